@@ -1,0 +1,50 @@
+//! `check`: varies all factors together, and explains the first world that disagrees.
+
+use super::study::Study;
+use super::survey::{Allowance, LEAST_WORLDS, MOST_WORLDS, Survey};
+use super::{Finding, Plan, Sensitivity, Subject};
+use crate::sandbox::HostError;
+use crate::world::FactorSet;
+
+pub fn check(subject: &dyn Subject, plan: &Plan) -> Result<Finding, HostError> {
+    let study = Study::begin(subject, plan)?;
+    if let Some(finding) = study.settled() {
+        return Ok(finding);
+    }
+    let survey = Survey { factors: plan.factors, allowance: study.allowance(), stop_at: &|_| true };
+    let mut tally = study.survey(&survey)?;
+    let cause = tally.found.pop().map(|(world, disagreement)| study.explain(world, &disagreement));
+    let causes = Vec::from_iter(cause.transpose()?);
+
+    let mut factors = study.sensitivities(&causes, tally.chosen);
+    if !causes.is_empty() || tally.stopped.is_some() {
+        // The worlds that could have called a factor stable were never tried.
+        factors.retain(|_, sensitivity| *sensitivity != Sensitivity::Stable);
+    }
+    Ok(Finding {
+        verdict: study.verdict(causes, tally.stopped, tally.chosen),
+        runs: 1 + tally.runs,
+        cut_short: tally.cut_short,
+        factors,
+        rates: None,
+    })
+}
+
+impl Study<'_> {
+    /// The varied factors in which the baseline made a choice. A lone factor need only reach it.
+    pub fn at_stake(&self) -> FactorSet {
+        let (plan, profile) = (self.plan, &self.baseline.profile);
+        let reached =
+            if plan.factors.len() == 1 { profile.touched(&plan.scope) } else { profile.chosen(&plan.scope) };
+        plan.factors.iter().filter(|factor| reached.contains(*factor)).collect()
+    }
+
+    /// All the worlds that the test may have after its baseline.
+    pub fn allowance(&self) -> Allowance {
+        let most = self.plan.runs.unwrap_or(MOST_WORLDS).saturating_sub(1);
+        match self.plan.runs {
+            Some(_) if !self.at_stake().is_empty() => Allowance::Exactly(most),
+            _ => Allowance::Within { least: LEAST_WORLDS - 1, most, time: self.plan.budget },
+        }
+    }
+}

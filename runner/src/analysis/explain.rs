@@ -1,0 +1,95 @@
+//! From a disagreeing world to its cause: the deviations, their source lines, and the margin.
+
+use super::shrink::Shrinker;
+use super::study::{Disagreement, Study};
+use super::survey::{Allowance, LEAST_WORLDS, Survey};
+use super::{Cause, Effect, Site};
+use crate::reduce;
+use crate::sandbox::{HostError, Outcome};
+use crate::world::{Choice, Deviation, Extent, FactorSet, Span, Trace, World};
+
+/// How many worlds a factor's absence gets to show that the cause does not need it.
+const WORLDS_WITHOUT: u64 = 1_000;
+/// A margin must hold at this many points between itself and the end of its scale.
+const MARGIN_PROBES: u64 = 8;
+
+impl Study<'_> {
+    pub fn explain(&self, world: World, way: &Disagreement) -> Result<Cause, HostError> {
+        let mut shrinker = Shrinker::new(self, way, world)?;
+        shrinker.shrink();
+        while let Some(world) = self.with_fewer_factors(shrinker.world().factors(), way)?
+            && shrinker.adopt(world)
+        {
+            shrinker.shrink();
+        }
+        let world = shrinker.world().clone();
+        let indices = 0..world.deviations.len();
+        let choices: Vec<_> = indices.clone().map(|index| entry(&mut shrinker, index)).collect();
+        let margin = indices.rev().find_map(|index| self.margin(&mut shrinker, index));
+        if let Some(fault) = shrinker.fault {
+            return Err(fault);
+        }
+
+        let run = self.subject.run(world.clone(), Trace::Only(choices.clone()))?;
+        let site = |(deviation, choice): (&Deviation, &Choice)| {
+            let traced = run.traced.iter().find(|traced| traced.asked.choice == *choice);
+            let stack = traced.map(|traced| self.subject.frames(&traced.stack)).unwrap_or_default();
+            Site { deviation: deviation.clone(), stack }
+        };
+        let sites = world.deviations.iter().zip(&choices).map(site).collect();
+        let effect = match (self.disagreement(&run), &self.baseline.outcome) {
+            (Some(Disagreement::Fails(failure)), _) => Effect::Fails(failure),
+            (Some(Disagreement::Passes), Outcome::Fail(failure)) => Effect::Passes(failure.clone()),
+            (Some(Disagreement::Step(step)), _) => Effect::Differs(self.baseline.difference(&run, step)),
+            _ => return Err(HostError("a world gave two results; did a mounted file change?".to_owned())),
+        };
+        Ok(Cause { world, effect, sites, margin })
+    }
+
+    /// One factor can seem needed only because it steered another's luck, as hash order may decide
+    /// which item gets which random number. So look for the same disagreement without each.
+    fn with_fewer_factors(&self, factors: FactorSet, way: &Disagreement) -> Result<Option<World>, HostError> {
+        let allowance =
+            Allowance::Within { least: LEAST_WORLDS, most: WORLDS_WITHOUT, time: self.plan.budget };
+        for rest in factors.iter().map(|factor| factors.without(FactorSet::only(factor))) {
+            let stop_at = &|found: &Disagreement| found.is_like(way);
+            let mut tally = self.survey(&Survey { factors: rest, allowance, stop_at })?;
+            if let Some((world, _)) = tally.found.pop().filter(|(_, found)| stop_at(found)) {
+                return Ok(Some(world));
+            }
+        }
+        Ok(None)
+    }
+
+    /// An answer is a margin if one step less has no effect, and every larger one that is tried has.
+    fn margin(&self, shrinker: &mut Shrinker, index: usize) -> Option<String> {
+        let world = shrinker.world().clone();
+        let Deviation { answer, span } = &world.deviations[index];
+        let (words, scale) = (answer.margin()?, answer.scale(self.ground())?);
+        let mut holds_at = |position| {
+            let answer = answer.scaled(position, self.ground());
+            answer.is_some_and(|it| shrinker.probe(world.with(index, Deviation::new(it, *span))).is_some())
+        };
+        let room = scale.end.saturating_sub(scale.position);
+        let mut beyond = (0..=MARGIN_PROBES).map(|step| (room * step / MARGIN_PROBES).max(room.min(1)));
+        (!holds_at(scale.position.checked_sub(1)?) && beyond.all(|extra| holds_at(scale.position + extra)))
+            .then_some(words)
+    }
+}
+
+/// The choice at which a deviation takes effect.
+///
+/// An answer that lasts a whole run is given to reads that do not matter too. The one that does is
+/// the last from which on the answer still has its effect. No machine changes its answer midway,
+/// so these worlds only serve to find the line, and none of them is reported.
+fn entry(shrinker: &mut Shrinker, index: usize) -> Choice {
+    let world = shrinker.world().clone();
+    let deviation = &world.deviations[index];
+    if deviation.question().extent != Extent::Run {
+        return deviation.choice(deviation.span.start);
+    }
+    let count = shrinker.best.profile.count_for(deviation);
+    deviation.choice(reduce::edge(0, count, |start| {
+        shrinker.probe(world.with(index, deviation.over(Span { start, end: None }))).is_some()
+    }))
+}

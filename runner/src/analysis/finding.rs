@@ -1,0 +1,79 @@
+//! What analysis finds out about one test.
+
+use crate::guest::Frame;
+use crate::sandbox::{Difference, Failure, Outcome};
+use crate::world::{Deviation, Factor, World};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub verdict: Verdict,
+    /// The sampled worlds that the verdict rests on, the baseline included.
+    pub runs: u64,
+    /// Whether the time budget ended the sampling.
+    pub cut_short: bool,
+    pub factors: BTreeMap<Factor, Sensitivity>,
+    pub rates: Option<BTreeMap<Factor, Rate>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    Deterministic,
+    Stable,
+    Flaky(Vec<Cause>),
+    /// It failed in every world tried, or one run hit a limit or needed what the sandbox lacks.
+    Stopped(Box<Incident>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sensitivity {
+    Untouched,
+    Stable,
+    Sensitive,
+}
+
+/// Of the worlds in which one factor alone deviated, how many disagreed with the baseline.
+#[derive(Clone, Copy, Debug)]
+pub struct Rate {
+    pub runs: u64,
+    pub disagreed: u64,
+}
+
+/// A run that did not pass.
+#[derive(Clone, Debug)]
+pub struct Incident {
+    pub world: World,
+    pub outcome: Outcome,
+    pub stack: Vec<Frame>,
+    /// The end of each of its streams.
+    pub output: [Vec<u8>; 2],
+}
+
+/// A smallest world that changes the baseline's result.
+#[derive(Clone, Debug)]
+pub struct Cause {
+    pub world: World,
+    pub effect: Effect,
+    /// One for each deviation.
+    pub sites: Vec<Site>,
+    /// Completes "once ...", where the result tips over at a figure.
+    pub margin: Option<String>,
+}
+
+/// What a cause does.
+#[derive(Clone, Debug)]
+pub enum Effect {
+    Fails(Failure),
+    /// The baseline has this failure, and the cause's world passes.
+    Passes(Failure),
+    /// Both pass, with the baseline's value first.
+    Differs(Difference),
+}
+
+/// Where a deviation enters the guest.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub deviation: Deviation,
+    /// Innermost first. Empty for a deviation that is there from the start.
+    pub stack: Vec<Frame>,
+}

@@ -1,0 +1,192 @@
+//! Reduces a disagreeing world to its fewest and simplest deviations.
+
+use super::study::{Disagreement, Study};
+use crate::reduce;
+use crate::sandbox::{HostError, Run};
+use crate::world::{Answer, Deviation, Extent, Span, World};
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+/// Spans are not split once a world has this many deviations: it then needs a whole stretch.
+const MOST_PIECES: usize = 16;
+/// How many other streams a deviation gets to do alone what several did together.
+const REDRAWS: u32 = 32;
+/// An event is tried at this many of the last occurrences, before a search takes over.
+const LAST_OCCURRENCES: u64 = 6;
+const MOST_ROUNDS: usize = 6;
+/// After this long only deviations are removed, and none is polished.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct Shrinker<'a> {
+    study: &'a Study<'a>,
+    target: &'a Disagreement,
+    /// The run of the smallest world so far. Its `consumed` is that world.
+    pub best: Run,
+    refuted: HashSet<World>,
+    /// The first fault of the host. After one, every world is taken not to hold.
+    pub fault: Option<HostError>,
+    started: Instant,
+}
+
+impl<'a> Shrinker<'a> {
+    /// `world` must disagree with the baseline in the way of `target`.
+    pub fn new(study: &'a Study, target: &'a Disagreement, world: World) -> Result<Self, HostError> {
+        let best = study.run(world)?;
+        Ok(Shrinker { study, target, best, refuted: HashSet::new(), fault: None, started: Instant::now() })
+    }
+
+    pub fn world(&self) -> &World {
+        &self.best.consumed
+    }
+
+    /// The run of `world`, if it disagrees in the same way.
+    pub fn probe(&mut self, world: World) -> Option<Run> {
+        if world.deviations.is_empty() || self.fault.is_some() || self.refuted.contains(&world) {
+            return None;
+        }
+        let run = self.study.run(world.clone()).map_err(|fault| self.fault = Some(fault)).ok()?;
+        let holds = self.study.disagreement(&run).is_some_and(|way| way.is_like(self.target));
+        if !holds {
+            self.refuted.insert(world);
+        }
+        holds.then_some(run)
+    }
+
+    /// Makes `world` the best, if it disagrees in the same way.
+    pub fn adopt(&mut self, world: World) -> bool {
+        self.probe(world).map(|run| self.best = run).is_some()
+    }
+
+    fn polish(&mut self, world: World) -> bool {
+        self.started.elapsed() < PATIENCE && self.adopt(world)
+    }
+
+    pub fn shrink(&mut self) {
+        for _ in 0..MOST_ROUNDS {
+            let before = self.world().clone();
+            self.delete(before.deviations.clone());
+            self.narrow();
+            self.redraw();
+            for index in (0..self.world().deviations.len()).rev() {
+                self.postpone(index);
+                self.simplify(index);
+                self.lower(index);
+            }
+            if *self.world() == before {
+                break;
+            }
+        }
+    }
+
+    /// A run lists its deviations in the order in which they entered, so the later ones stay.
+    fn delete(&mut self, deviations: Vec<Deviation>) -> Vec<Deviation> {
+        reduce::fewest(deviations, |rest| self.adopt(World { deviations: rest.to_vec() }))
+    }
+
+    /// Halves every span and deletes what is not needed, until only single occurrences are left.
+    fn narrow(&mut self) {
+        let mut pieces = self.world().deviations.clone();
+        while pieces.len() <= MOST_PIECES {
+            let halves: Vec<_> = pieces.iter().flat_map(|piece| self.halves(piece)).collect();
+            if halves == pieces {
+                break;
+            }
+            pieces = self.delete(halves);
+        }
+        self.adopt(joined(pieces));
+    }
+
+    fn halves(&self, deviation: &Deviation) -> Vec<Deviation> {
+        let range = deviation.span.within(self.best.profile.count_for(deviation));
+        if deviation.question().extent == Extent::Run {
+            return vec![deviation.clone()];
+        }
+        let middle = range.start.midpoint(range.end);
+        let halves = [range.start..middle, middle..range.end].into_iter().filter(|half| !half.is_empty());
+        halves.map(|half| deviation.over(Span::of(half))).collect()
+    }
+
+    /// Where a factor deviates more than once, tries whether one occurrence can do it all, with
+    /// another stream or at the end of its scale. Two maps that were both unlucky are one cause.
+    fn redraw(&mut self) {
+        for factor in self.world().factors().iter() {
+            let (own, others): (Vec<_>, Vec<_>) =
+                self.world().deviations.iter().cloned().partition(|it| it.factor() == factor);
+            let singles: Vec<_> = own.iter().flat_map(ends).rev().take(MOST_PIECES / 4).collect();
+            if singles.len() < 2 {
+                continue;
+            }
+            let ground = self.study.ground();
+            let stronger = |answer: &Answer, attempt| match attempt {
+                0 => answer.scaled(answer.scale(ground)?.end, ground),
+                seed => answer.reseeded(seed),
+            };
+            let attempts = (0..=REDRAWS).flat_map(|attempt| singles.iter().map(move |it| (it, attempt)));
+            let mut lone = attempts
+                .filter_map(|(it, attempt)| Some(Deviation::new(stronger(&it.answer, attempt)?, it.span)));
+            lone.any(|lone| self.polish(others.iter().cloned().chain([lone]).collect()));
+        }
+    }
+
+    fn nth(&self, index: usize) -> Option<(World, Deviation)> {
+        Some((self.world().clone(), self.world().deviations.get(index)?.clone()))
+    }
+
+    /// Moves an event to the last occurrence at which it still has its effect.
+    fn postpone(&mut self, index: usize) {
+        let Some((world, event)) = self.nth(index) else { return };
+        if event.question().extent != Extent::Event || !event.span.is_single() {
+            return;
+        }
+        let (start, count) = (event.span.start, self.best.profile.count_for(&event));
+        let mut holds_at = |occurrence| self.polish(world.with(index, event.over(Span::at(occurrence))));
+        let last = count.saturating_sub(LAST_OCCURRENCES).max(start + 1);
+        if !(last..count).rev().any(&mut holds_at) {
+            reduce::edge(start, last, holds_at);
+        }
+    }
+
+    fn simplify(&mut self, index: usize) {
+        while let Some((world, deviation)) = self.nth(index) {
+            let simpler = deviation.answer.simpler(deviation.span, self.study.ground());
+            if !simpler.into_iter().any(|simpler| self.polish(world.with(index, simpler))) {
+                break;
+            }
+        }
+    }
+
+    /// Moves an answer along its scale towards the baseline, as far as it keeps its effect.
+    fn lower(&mut self, index: usize) {
+        let Some((world, deviation)) = self.nth(index) else { return };
+        let ground = self.study.ground();
+        let Some(scale) = deviation.answer.scale(ground) else { return };
+        reduce::edge(scale.position, 0, |position| {
+            let lower = deviation.answer.scaled(position, ground);
+            lower.is_some_and(|lower| self.polish(world.with(index, Deviation::new(lower, deviation.span))))
+        });
+    }
+}
+
+/// The first and the last occurrence of a deviation, or the whole of one that lasts a run.
+fn ends(deviation: &Deviation) -> Vec<Deviation> {
+    match deviation.span {
+        Span { start, end: Some(end) } if end > start + 1 => {
+            vec![deviation.over(Span::at(start)), deviation.over(Span::at(end - 1))]
+        }
+        _ => vec![deviation.clone()],
+    }
+}
+
+/// Joins neighbouring pieces of one answer, unless they are few enough to show one by one.
+fn joined(mut pieces: Vec<Deviation>) -> World {
+    if pieces.len() > 3 {
+        pieces.dedup_by(|next, kept| {
+            let touches = next.answer == kept.answer && kept.span.end == Some(next.span.start);
+            if touches {
+                kept.span.end = next.span.end;
+            }
+            touches
+        });
+    }
+    World { deviations: pieces }
+}

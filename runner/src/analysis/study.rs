@@ -1,0 +1,121 @@
+//! One test under study: its plan, its baseline, and what it means to disagree with that.
+
+use super::{Cause, Finding, Incident, Sensitivity, Subject, Verdict};
+use crate::sandbox::{Compare, Failure, HostError, Outcome, Run, StepId};
+use crate::world::{Factor, FactorSet, Ground, Scope, Trace, World};
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+/// How much of the end of a stream an incident keeps.
+const KEPT_OUTPUT: usize = 2 << 10;
+
+/// Which worlds to try, and what must agree between them.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub factors: FactorSet,
+    pub scope: Scope,
+    pub seed: u64,
+    /// Exactly this many worlds for a test that makes a choice.
+    pub runs: Option<u64>,
+    /// Without `runs`: the time that a test's sampled worlds may take, added up over all workers.
+    pub budget: Duration,
+    pub compare: Compare,
+}
+
+/// How a run differs from the baseline.
+#[derive(Clone, Debug)]
+pub enum Disagreement {
+    Fails(Failure),
+    Passes,
+    Step(StepId),
+}
+
+impl Disagreement {
+    pub fn is_like(&self, other: &Disagreement) -> bool {
+        match (self, other) {
+            (Disagreement::Fails(one), Disagreement::Fails(other)) => one.is_like(other),
+            (Disagreement::Step(one), Disagreement::Step(other)) => one == other,
+            (Disagreement::Passes, Disagreement::Passes) => true,
+            _ => false,
+        }
+    }
+}
+
+pub struct Study<'a> {
+    pub subject: &'a dyn Subject,
+    pub plan: &'a Plan,
+    pub baseline: Run,
+    /// How long the baseline took.
+    pub pace: Duration,
+}
+
+impl<'a> Study<'a> {
+    pub fn begin(subject: &'a dyn Subject, plan: &'a Plan) -> Result<Study<'a>, HostError> {
+        let start = Instant::now();
+        let baseline = subject.run(World::BASELINE, Trace::Nothing)?;
+        Ok(Study { subject, plan, baseline, pace: start.elapsed() })
+    }
+
+    pub fn ground(&self) -> Ground<'_> {
+        Ground { scope: &self.plan.scope, profile: &self.baseline.profile }
+    }
+
+    pub fn run(&self, world: World) -> Result<Run, HostError> {
+        self.subject.run(world, Trace::Nothing)
+    }
+
+    /// Two failures agree, however they differ, and a limit agrees with everything.
+    pub fn disagreement(&self, run: &Run) -> Option<Disagreement> {
+        match (&self.baseline.outcome, &run.outcome) {
+            (Outcome::Pass, Outcome::Fail(failure)) => Some(Disagreement::Fails(failure.clone())),
+            (Outcome::Fail(_), Outcome::Pass) => Some(Disagreement::Passes),
+            (Outcome::Pass, Outcome::Pass) => {
+                self.baseline.parts_from(run, self.plan.compare).map(Disagreement::Step)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn incident(&self, run: &Run) -> Box<Incident> {
+        let end = |bytes: &[u8]| bytes[bytes.len().saturating_sub(KEPT_OUTPUT)..].to_vec();
+        Box::new(Incident {
+            world: run.consumed.clone(),
+            outcome: run.outcome.clone(),
+            stack: self.subject.frames(&run.stack),
+            output: [end(&run.stdout), end(&run.stderr)],
+        })
+    }
+
+    /// The finding, if the baseline shows that no more worlds should be tried.
+    pub fn settled(&self) -> Option<Finding> {
+        matches!(self.baseline.outcome, Outcome::Limit(_) | Outcome::Unsupported(_)).then(|| Finding {
+            verdict: Verdict::Stopped(self.incident(&self.baseline)),
+            runs: 1,
+            cut_short: false,
+            factors: BTreeMap::new(),
+            rates: None,
+        })
+    }
+
+    /// `chosen` holds the factors in which any world made a choice.
+    pub fn verdict(&self, causes: Vec<Cause>, stopped: Option<Box<Incident>>, chosen: FactorSet) -> Verdict {
+        match stopped {
+            _ if !causes.is_empty() => Verdict::Flaky(causes),
+            Some(incident) => Verdict::Stopped(incident),
+            None if self.baseline.outcome != Outcome::Pass => Verdict::Stopped(self.incident(&self.baseline)),
+            None if chosen.is_empty() && self.subject.is_seen_in_full() => Verdict::Deterministic,
+            None => Verdict::Stable,
+        }
+    }
+
+    /// Each varied factor's part in `causes`.
+    pub fn sensitivities(&self, causes: &[Cause], chosen: FactorSet) -> BTreeMap<Factor, Sensitivity> {
+        let touched = chosen.union(self.baseline.profile.touched(&self.plan.scope));
+        let sensitivity = |factor| match touched.contains(factor) {
+            _ if causes.iter().any(|cause| cause.world.factors().contains(factor)) => Sensitivity::Sensitive,
+            true => Sensitivity::Stable,
+            false => Sensitivity::Untouched,
+        };
+        self.plan.factors.iter().map(|factor| (factor, sensitivity(factor))).collect()
+    }
+}

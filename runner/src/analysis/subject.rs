@@ -1,0 +1,56 @@
+//! All that analysis needs of a test: to run it in a world, and to read a stack.
+
+use crate::guest::{CodeAddress, Frame};
+use crate::sandbox::{Entry, HostError, Run, Sandbox, Test, Watch};
+use crate::world::{Trace, World};
+use std::path::Path;
+
+/// One test, ready to run.
+pub trait Subject: Sync {
+    fn name(&self) -> &str;
+
+    fn run(&self, world: World, trace: Trace) -> Result<Run, HostError>;
+
+    /// Innermost first.
+    fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame>;
+
+    /// Whether every choice of the test shows, and none but its own.
+    fn is_seen_in_full(&self) -> bool;
+}
+
+/// A test in the sandbox.
+pub struct Sandboxed<'a> {
+    pub sandbox: &'a Sandbox,
+    pub test: &'a Test,
+}
+
+impl Subject for Sandboxed<'_> {
+    fn name(&self) -> &str {
+        &self.test.name
+    }
+
+    fn run(&self, world: World, trace: Trace) -> Result<Run, HostError> {
+        self.sandbox.run(self.test, world, Watch { trace, ..Watch::default() })
+    }
+
+    fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
+        self.sandbox.guest().frames(stack)
+    }
+
+    fn is_seen_in_full(&self) -> bool {
+        self.sandbox.guest().hooked.gaps.is_empty() && self.test.entry != Entry::Libtest
+    }
+}
+
+/// The frame at which a value enters the user's code: the innermost of their own.
+///
+/// `tests/common/` is Cargo's place for helpers that many tests share. It is a library to them,
+/// and a line in it would not tell one test's use from another's.
+pub fn own_frame(frames: &[Frame]) -> Option<&Frame> {
+    let is_helper = |path: &Path| path.ancestors().any(|folder| folder.ends_with("tests/common"));
+    let own = || frames.iter().filter(|frame| frame.own);
+    own()
+        .find(|frame| frame.place.as_ref().is_some_and(|place| !is_helper(&place.path)))
+        .or_else(|| own().find(|frame| frame.place.is_some()))
+        .or_else(|| own().next())
+}

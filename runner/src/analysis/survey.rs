@@ -1,0 +1,151 @@
+//! Runs numbered worlds on all workers.
+//!
+//! Worlds run in batches, and their results are then read in order. So the batches, whose size
+//! follows the clock, decide nothing but how much work is wasted past the last world that counts.
+
+use super::Incident;
+use super::study::{Disagreement, Study};
+use crate::sandbox::{HostError, Outcome};
+use crate::world::{FactorSet, Ground, Profile, Sampler, World};
+use rayon::prelude::*;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+/// The most worlds for one test, unless `--runs` says otherwise.
+pub const MOST_WORLDS: u64 = 5_000;
+/// A time budget never cuts a test to fewer worlds than this.
+pub const LEAST_WORLDS: u64 = 8;
+/// About how long a batch keeps each worker busy.
+const BATCH_TIME: Duration = Duration::from_millis(20);
+/// Of the disagreeing worlds, this many are kept, and as many more that each disagree in a new way.
+const KEPT: usize = 12;
+
+/// How many worlds to try, the baseline not counted.
+#[derive(Clone, Copy, Debug)]
+pub enum Allowance {
+    Exactly(u64),
+    /// As many as the test's choices are worth, within these bounds.
+    Within {
+        least: u64,
+        most: u64,
+        time: Duration,
+    },
+}
+
+/// Worlds over some factors, and when to stop.
+pub struct Survey<'a> {
+    pub factors: FactorSet,
+    pub allowance: Allowance,
+    /// Ends the survey at the first disagreement that it accepts.
+    pub stop_at: &'a (dyn Fn(&Disagreement) -> bool + Sync),
+}
+
+/// What a survey saw.
+#[derive(Default)]
+pub struct Tally {
+    pub runs: u64,
+    pub disagreed: u64,
+    pub cut_short: bool,
+    /// The factors in which any world made a choice.
+    pub chosen: FactorSet,
+    /// Some of the disagreeing worlds, in order. The one that ended the survey is last.
+    pub found: Vec<(World, Disagreement)>,
+    /// The run that hit a limit, or needed what the sandbox lacks.
+    pub stopped: Option<Box<Incident>>,
+}
+
+struct Trial {
+    disagreement: Option<(World, Disagreement)>,
+    stopped: Option<Box<Incident>>,
+    ends_survey: bool,
+    chosen: FactorSet,
+    worth: u64,
+    took: Duration,
+}
+
+impl Study<'_> {
+    /// How many worlds `factors` are worth to a run that asked what `profile` says.
+    pub fn worth(&self, factors: FactorSet, profile: &Profile) -> u64 {
+        let ground = Ground { scope: &self.plan.scope, profile };
+        factors.iter().map(|factor| factor.worth(ground)).max().unwrap_or(0)
+    }
+
+    pub fn survey(&self, survey: &Survey) -> Result<Tally, HostError> {
+        let sampler = Sampler::new(self.subject.name(), self.plan.seed, survey.factors, self.ground());
+        let (mut wanted, least, most, time) = match survey.allowance {
+            Allowance::Exactly(count) => (count, count, count, Duration::MAX),
+            Allowance::Within { least, most, time } => {
+                (self.worth(survey.factors, &self.baseline.profile).min(most), least, most, time)
+            }
+        };
+        let mut tally = Tally { chosen: self.baseline.profile.chosen(&self.plan.scope), ..Tally::default() };
+        let mut spent = Duration::ZERO;
+        while tally.runs < wanted {
+            let last = wanted.min(tally.runs + self.batch_size(tally.runs, spent));
+            let end = AtomicU64::new(u64::MAX);
+            let try_world = |k: u64| {
+                (k < end.load(Ordering::Relaxed)).then(|| {
+                    let trial = self.trial(survey, sampler.world(k), wanted < most);
+                    if trial.as_ref().map_or(true, |trial| trial.ends_survey) {
+                        end.fetch_min(k, Ordering::Relaxed);
+                    }
+                    trial
+                })
+            };
+            let trials: Vec<_> = (tally.runs + 1..=last).into_par_iter().filter_map(try_world).collect();
+            for trial in trials {
+                let trial = trial?;
+                // A deviation can lead the test to choices that the baseline never made.
+                wanted = wanted.max(trial.worth.min(most));
+                spent += trial.took;
+                if tally.add(trial) {
+                    return Ok(tally);
+                }
+            }
+            if spent >= time && (least..wanted).contains(&tally.runs) {
+                tally.cut_short = true;
+                break;
+            }
+        }
+        Ok(tally)
+    }
+
+    /// Batches start small, since most flaky tests show in the first few worlds.
+    fn batch_size(&self, done: u64, spent: Duration) -> u64 {
+        let pace = (spent + self.pace).as_nanos() / u128::from(done + 1);
+        let each = (BATCH_TIME.as_nanos() / pace.max(1)) as u64;
+        each.clamp(1, done.clamp(8, 1_024)) * rayon::current_num_threads() as u64
+    }
+
+    fn trial(&self, survey: &Survey, world: World, may_want_more: bool) -> Result<Trial, HostError> {
+        let start = Instant::now();
+        let run = self.run(world)?;
+        let disagreement = self.disagreement(&run);
+        let stopped = matches!(run.outcome, Outcome::Limit(_) | Outcome::Unsupported(_));
+        Ok(Trial {
+            ends_survey: stopped || disagreement.as_ref().is_some_and(survey.stop_at),
+            stopped: stopped.then(|| self.incident(&run)),
+            chosen: run.profile.chosen(&self.plan.scope),
+            worth: if may_want_more { self.worth(survey.factors, &run.profile) } else { 0 },
+            disagreement: disagreement.map(|disagreement| (run.consumed, disagreement)),
+            took: start.elapsed(),
+        })
+    }
+}
+
+impl Tally {
+    /// Gives whether the trial ends the survey.
+    fn add(&mut self, trial: Trial) -> bool {
+        self.runs += 1;
+        self.chosen = self.chosen.union(trial.chosen);
+        self.stopped = trial.stopped;
+        if let Some((world, disagreement)) = trial.disagreement {
+            self.disagreed += 1;
+            let is_new = !self.found.iter().any(|(_, known)| known.is_like(&disagreement));
+            if trial.ends_survey || self.found.len() < if is_new { 2 * KEPT } else { KEPT } {
+                self.found.push((world, disagreement));
+            }
+        }
+        trial.ends_survey
+    }
+}

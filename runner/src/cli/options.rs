@@ -1,0 +1,204 @@
+//! The options that several verbs share.
+
+use super::Error;
+use super::values::{self, Typed, typed};
+use crate::analysis::Plan;
+use crate::sandbox::{Compare, Entry, Inputs, Limits, Mount, Test};
+use crate::world::{Factor, FactorSet, Scope, units};
+use clap::{Args, ValueEnum, value_parser};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+const DEFAULT_BUDGET: Duration = Duration::from_secs(1);
+const LARGEST_STDIN: u64 = 1 << 30;
+
+/// What one run is given, and what it may use.
+#[derive(Args, Clone, Debug, Default)]
+pub struct Machine {
+    /// Give the guest a variable, the same in every world. Without a value, pass yours on
+    #[arg(long, value_name = "K[=V]", value_parser = typed(values::variable), help_heading = "Declared inputs")]
+    env: Vec<Typed<(String, String)>>,
+    /// Let the guest see a folder. Its changes stay in memory
+    #[arg(long, value_name = "HOST[::GUEST]", value_parser = typed(values::mount), help_heading = "Declared inputs")]
+    dir: Vec<Typed<Mount>>,
+    /// The guest's standard input, or - for yours [default: empty]
+    #[arg(long, value_name = "FILE", help_heading = "Declared inputs")]
+    stdin: Option<PathBuf>,
+    /// When the baseline starts. Other worlds are later [default: 2027-03-10T12:00:00.123456789Z]
+    #[arg(long, value_name = "DATE", value_parser = typed(values::date), help_heading = "Declared inputs")]
+    now: Option<Typed<u64>>,
+
+    /// Real time [default: 60s]
+    #[arg(long, value_name = "TIME", value_parser = typed(values::timeout), help_heading = "Limits for one run")]
+    timeout: Option<Typed<Duration>>,
+    /// The guest's memory [default: 1GiB]
+    #[arg(long, value_name = "SIZE", value_parser = typed(values::size), help_heading = "Limits for one run")]
+    max_memory: Option<Typed<u64>>,
+    /// The host's stack for the guest's calls [default: 8MiB]
+    #[arg(long, value_name = "SIZE", value_parser = typed(values::stack_size), help_heading = "Limits for one run")]
+    max_stack: Option<Typed<u64>>,
+    /// Standard output and error together [default: 64MiB]
+    #[arg(long, value_name = "SIZE", value_parser = typed(values::size), help_heading = "Limits for one run")]
+    max_output: Option<Typed<u64>>,
+    /// The files that the guest writes [default: 256MiB]
+    #[arg(long, value_name = "SIZE", value_parser = typed(values::size), help_heading = "Limits for one run")]
+    max_disk: Option<Typed<u64>>,
+    /// Files, folders and links that the guest makes [default: 100000]
+    #[arg(long, value_name = "N", help_heading = "Limits for one run")]
+    max_files: Option<u64>,
+    /// Open file descriptors [default: 4096]
+    #[arg(long, value_name = "N", help_heading = "Limits for one run")]
+    max_fds: Option<u64>,
+}
+
+fn or<T: Copy>(option: &Option<Typed<T>>, default: T) -> T {
+    option.as_ref().map_or(default, |typed| typed.value)
+}
+
+impl Machine {
+    pub fn limits(&self) -> Limits {
+        let default = Limits::default();
+        Limits {
+            timeout: or(&self.timeout, default.timeout),
+            memory: or(&self.max_memory, default.memory),
+            stack: or(&self.max_stack, default.stack),
+            output: or(&self.max_output, default.output),
+            disk: or(&self.max_disk, default.disk),
+            files: self.max_files.unwrap_or(default.files),
+            descriptors: self.max_fds.unwrap_or(default.descriptors),
+        }
+    }
+
+    pub fn inputs(&self, args: &[String]) -> Result<Inputs, Error> {
+        let default = Inputs::default();
+        Ok(Inputs {
+            args: args.to_vec(),
+            variables: self.env.iter().map(|typed| typed.value.clone()).collect(),
+            mounts: self.dir.iter().map(|typed| typed.value.clone()).collect(),
+            stdin: self.stdin.as_deref().map(read_stdin).transpose()?.map_or(default.stdin, Into::into),
+            now: or(&self.now, default.now),
+        })
+    }
+
+    /// These options as they were typed. `--env NAME` stays so, since its value may be a secret.
+    pub fn words(&self) -> Vec<String> {
+        fn text<T>(typed: &Typed<T>) -> String {
+            typed.text.clone()
+        }
+        let single = [
+            ("--stdin", self.stdin.as_ref().map(|path| path.display().to_string())),
+            ("--now", self.now.as_ref().map(text)),
+            ("--timeout", self.timeout.as_ref().map(text)),
+            ("--max-memory", self.max_memory.as_ref().map(text)),
+            ("--max-stack", self.max_stack.as_ref().map(text)),
+            ("--max-output", self.max_output.as_ref().map(text)),
+            ("--max-disk", self.max_disk.as_ref().map(text)),
+            ("--max-files", self.max_files.map(|count| count.to_string())),
+            ("--max-fds", self.max_fds.map(|count| count.to_string())),
+        ];
+        let given = (self.env.iter().map(|it| ("--env", text(it))))
+            .chain(self.dir.iter().map(|it| ("--dir", text(it))))
+            .chain(single.into_iter().filter_map(|(flag, value)| Some((flag, value?))));
+        given.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
+    }
+}
+
+fn read_stdin(path: &Path) -> Result<Vec<u8>, Error> {
+    let too_large = || io::Error::other(format!("it is larger than {}", units::size(LARGEST_STDIN)));
+    let read = || {
+        let source: Box<dyn Read> = match path.to_str() {
+            Some("-") => Box::new(io::stdin()),
+            _ if path.metadata()?.len() > LARGEST_STDIN => return Err(too_large()),
+            _ => Box::new(File::open(path)?),
+        };
+        let mut bytes = Vec::new();
+        let len = source.take(LARGEST_STDIN + 1).read_to_end(&mut bytes)?;
+        if len as u64 > LARGEST_STDIN { Err(too_large()) } else { Ok(bytes) }
+    };
+    read().map_err(|error| {
+        Error::usage(
+            format!("cannot read {} for `--stdin`: {error}", path.display()),
+            "name a file that can be read",
+        )
+    })
+}
+
+/// Which worlds there are.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Worlds")]
+pub struct Worlds {
+    /// Vary only these factors: clock, hash, random, env, fs, layout, pid
+    #[arg(long, value_name = "F,...", value_delimiter = ',')]
+    vary: Vec<Factor>,
+    /// Vary all factors but these
+    #[arg(long, value_name = "F,...", value_delimiter = ',')]
+    fix: Vec<Factor>,
+    /// Which worlds. Under `run`, pick one other than the baseline [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Also try what a healthy machine would not do
+    #[arg(long)]
+    extreme: bool,
+    /// How long one run may be held up, all pauses together [default: 2s, or 1h with --extreme]
+    #[arg(long, value_name = "TIME", value_parser = values::time)]
+    max_pause: Option<Duration>,
+}
+
+impl Worlds {
+    pub fn factors(&self) -> FactorSet {
+        let varied =
+            if self.vary.is_empty() { FactorSet::all() } else { self.vary.iter().copied().collect() };
+        varied.without(self.fix.iter().copied().collect())
+    }
+
+    pub fn scope(&self, inputs: &Inputs) -> Scope {
+        Scope { extreme: self.extreme, max_pause: self.max_pause, now: inputs.now }
+    }
+}
+
+/// How many worlds to try, and what must agree between them.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Worlds")]
+pub struct Sampling {
+    /// Exactly this many worlds for each test that makes a choice [default: up to 5000]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    runs: Option<u64>,
+    /// Without --runs: the time for one test's worlds, of which it gets 8 at least [default: 1s]
+    #[arg(long, value_name = "TIME", value_parser = values::time)]
+    budget: Option<Duration>,
+    /// What must agree [default: steps]
+    #[arg(long, value_name = "WHAT")]
+    compare: Option<Comparing>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Comparing {
+    /// Whether it passes
+    Outcome,
+    /// Also both streams, and the files written under a mount
+    Output,
+    /// For a command its output, and for a test its outcome
+    Steps,
+    /// For a command the last line of each stream and the files, and for a test its outcome
+    Final,
+}
+
+impl Sampling {
+    pub fn plan(&self, worlds: &Worlds, inputs: &Inputs, test: &Test) -> Plan {
+        let compare = match (self.compare.unwrap_or(Comparing::Steps), &test.entry) {
+            (Comparing::Output, _) | (Comparing::Steps, Entry::Command) => Compare::Output,
+            (Comparing::Final, Entry::Command) => Compare::Final,
+            _ => Compare::Outcome,
+        };
+        Plan {
+            factors: worlds.factors(),
+            scope: worlds.scope(inputs),
+            seed: worlds.seed.unwrap_or(0),
+            runs: self.runs,
+            budget: self.budget.unwrap_or(DEFAULT_BUDGET),
+            compare,
+        }
+    }
+}

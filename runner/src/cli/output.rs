@@ -1,0 +1,76 @@
+//! Where a report goes, and in which format.
+
+use super::Error;
+use crate::report::{human, json};
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Report")]
+pub struct Output {
+    /// The report's format [default: human]
+    #[arg(long, value_name = "FORMAT")]
+    format: Option<Format>,
+    /// Write the report to a file, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Human,
+    Json,
+}
+
+pub fn warn(words: &str) {
+    _ = write!(anstream::stderr(), "{}", human::warning(words));
+}
+
+impl Output {
+    /// Whether standard output is the report's alone, so that a guest's must not go there.
+    pub fn is_for_scripts(&self) -> bool {
+        self.format == Some(Format::Json) && self.output.is_none()
+    }
+
+    /// Whether the user asked for a report at all.
+    pub fn is_asked_for(&self) -> bool {
+        self.format == Some(Format::Json) || self.output.is_some()
+    }
+
+    /// Refuses a file that plainly cannot be written, before any work is done.
+    pub fn prepare(&self) -> Result<(), Error> {
+        let Some(path) = &self.output else { return Ok(()) };
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        match folder {
+            _ if path.is_dir() => Err(self.unwritable(&"it is a folder")),
+            Some(folder) if !folder.is_dir() => Err(self.unwritable(&"its folder does not exist")),
+            _ => Ok(()),
+        }
+    }
+
+    fn unwritable(&self, cause: &dyn std::fmt::Display) -> Error {
+        let place =
+            self.output.as_ref().map_or("standard output".to_owned(), |path| path.display().to_string());
+        Error::usage(
+            format!("cannot write the report to {place}: {cause}"),
+            "give `--output` a file that can be written",
+        )
+    }
+
+    /// A report that its file will not take goes to standard output, so that it is not lost.
+    pub fn write<R: Serialize>(&self, report: &R, human: impl FnOnce(&R) -> String) -> Result<(), Error> {
+        let text = if self.format == Some(Format::Json) { json::render(report) } else { human(report) };
+        let print = || match anstream::stdout().write_all(text.as_bytes()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            result => result,
+        };
+        let written = match &self.output {
+            Some(path) => std::fs::write(path, anstream::adapter::strip_str(&text).to_string())
+                .inspect_err(|_| _ = print()),
+            None => print(),
+        };
+        written.map_err(|error| self.unwritable(&error))
+    }
+}

@@ -1,0 +1,95 @@
+//! `run`: runs a program once, with its own output and exit code.
+
+use super::Error;
+use super::echo::{self, Piped};
+use super::modules::{Jobs, Module, Source};
+use super::options::{Machine, Worlds};
+use super::output::{Output, warn};
+use super::selection::Selection;
+use crate::report::{ExitCode, Outcome, RunReport, describe, human};
+use crate::sandbox::{Test, Watch};
+use crate::world::{Ground, Sampler, World};
+use std::io::Write;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A command or test binary, as .wasm or .wat [default: the tests of this Cargo package]
+    #[arg(value_name = "WASM")]
+    file: Option<PathBuf>,
+    /// Arguments for the guest
+    #[arg(value_name = "ARGS")]
+    args: Vec<String>,
+    /// Arguments for the guest, which may start with a dash
+    #[arg(last = true, value_name = "ARGS")]
+    rest: Vec<String>,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    worlds: Worlds,
+    #[command(flatten)]
+    machine: Machine,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub fn execute(args: &Args) -> Result<u8, Error> {
+    args.output.prepare()?;
+    let inputs = args.machine.inputs(&[&args.args[..], &args.rest].concat())?;
+    let sources = Source::all(args.file.as_slice(), &args.selection)?;
+    if sources.len() != 1 && args.output.is_asked_for() {
+        let cause = format!("a report is of one run, and {} targets are selected", sources.len());
+        return Err(Error::usage(cause, "select one with `--lib`, `--bin NAME` or `--test NAME`"));
+    }
+    args.jobs.with_workers(&args.machine.limits(), |engines| {
+        let mut first_failure = None;
+        for source in &sources {
+            let report = args.run(&source.load(engines, &args.machine, &inputs)?)?;
+            if args.output.is_asked_for() {
+                args.output.write(&report, human::run)?;
+            }
+            if report.guest_exit_code.is_none() && !args.output.is_for_scripts() {
+                _ = write!(anstream::stderr(), "\n{}", human::run(&report));
+            }
+            first_failure = first_failure.or(Some(exit_code(&report)).filter(|code| *code != 0));
+        }
+        Ok(first_failure.unwrap_or(0))
+    })
+}
+
+fn exit_code(report: &RunReport) -> u8 {
+    match (report.guest_exit_code, report.outcome) {
+        // A shell keeps one byte, and a failure must not turn into zero.
+        (Some(code), Outcome::Fail) => (code as u8).max(1),
+        (None, Outcome::Fail) => ExitCode::Aborted as u8,
+        _ => report.exit_code() as u8,
+    }
+}
+
+impl Args {
+    fn run(&self, module: &Module) -> Result<RunReport, Error> {
+        let (sandbox, test) = (&module.sandbox, Test::command());
+        let notes = module.notes();
+        notes.iter().for_each(|note| warn(note));
+        let world = match self.worlds.seed {
+            None => World::BASELINE,
+            Some(seed) => {
+                let baseline = sandbox.run(&test, World::BASELINE, Watch::default())?;
+                let ground =
+                    Ground { scope: &self.worlds.scope(sandbox.inputs()), profile: &baseline.profile };
+                Sampler::new(&test.name, seed, self.worlds.factors(), ground).any_world()
+            }
+        };
+        let run = |echo| sandbox.run(&test, world, Watch { echo, ..Watch::default() });
+        let run = if self.output.is_for_scripts() {
+            run(None)
+        } else {
+            echo::showing(Piped::AsTheyAre, |it| run(Some(it)))
+        }?;
+        let mut report = describe::run(&module.name, &test, sandbox.guest(), &run.consumed, &run);
+        report.notes = notes;
+        Ok(report)
+    }
+}

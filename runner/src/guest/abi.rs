@@ -1,0 +1,98 @@
+//! What an instrumented module and the sandbox agree on: added imports and exports.
+
+/// The module of the added imports.
+pub const MODULE: &str = "ndwasm";
+
+/// An `i64` global: how many allocations the guest has made.
+pub const ALLOCATIONS: &str = "ndwasm.allocations";
+/// An `i32` global that holds a [`Heap`].
+pub const HEAP: &str = "ndwasm.heap";
+/// The module's own stack pointer, where it has one.
+pub const STACK_POINTER: &str = "ndwasm.stack_pointer";
+
+/// What the allocator's hooks do.
+#[derive(Clone, Copy)]
+pub enum Heap {
+    /// Count, and nothing else.
+    Counted = 0,
+    /// Ask the host about each allocation.
+    Watched = 1,
+    /// Give one fixed address, inside a sealed function.
+    Sealed = 2,
+}
+
+/// The argument of [`Call::PathLength`].
+#[derive(Clone, Copy)]
+pub enum Folder {
+    Temp = 0,
+    Home = 1,
+}
+
+/// The argument of [`Call::Enter`] for a sealed function. Any other is a factor's number.
+pub const SEALED: i32 = -1;
+
+macro_rules! calls {
+    ($($(#[$doc:meta])* $call:ident $signature:literal,)*) => {
+        /// An added import.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Call {
+            $($(#[$doc])* $call,)*
+        }
+
+        impl Call {
+            pub const ALL: &[Call] = &[$(Call::$call),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Call::$call => stringify!($call),)* }
+            }
+
+            /// Its type, where `i` is an `i32` and `l` an `i64`, and results follow `>`.
+            pub(super) fn signature(self) -> &'static str {
+                match self { $(Call::$call => $signature,)* }
+            }
+        }
+    };
+}
+
+calls! {
+    /// Gives the table slot of the test to run, or zero to run libtest.
+    BeginTest ">i",
+    /// Takes the address of the test's `Result<(), String>`.
+    EndTest "i>",
+    /// Gives how many bytes the host wants for values that it hands to the guest, or zero.
+    ScratchWanted ">i",
+    ScratchGiven "i>",
+    /// Takes a name and what libc answered, and gives the value's address.
+    Getenv "ii>i",
+    /// Takes libc's list of variables, and gives this world's.
+    Environ "i>i",
+    /// Takes a name, a value or zero to unset, and whether to overwrite.
+    Setenv "iii>",
+    Putenv "i>",
+    Clearenv ">",
+    /// Takes the argument and the result of `sysconf`, and gives the result to use.
+    Sysconf "ii>i",
+    /// Takes a [`Folder`], and gives the length of its path.
+    PathLength "i>i",
+    /// Writes that path into a block, and a `PathBuf` that owns the block at the first argument.
+    PathWrite "ii>",
+    /// Writes an `io::Result<NonZeroUsize>`.
+    Cpus "i>",
+    ProcessId ">i",
+    HashKeys "i>",
+    HashSeed ">l",
+    /// Takes a factor's number or [`SEALED`].
+    Enter "i>",
+    Leave ">",
+    /// Takes the address of the panic's location.
+    Panic "i>",
+    /// Takes a payload's vtable, and gives the table slot of its `get`, or zero.
+    PayloadGetter "i>i",
+    /// Takes the payload's text, or zeros if that is not known.
+    Throw "ii>",
+    /// Takes a size, and gives the twins, gap and fill (or -1) of its placement.
+    Allocating "i>iii",
+    Unaligned ">i",
+    /// Takes a capability's number.
+    Needs "i>",
+}

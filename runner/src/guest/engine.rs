@@ -1,0 +1,133 @@
+//! Configures wasmtime for determinism and speed, on whatever address space the host allows.
+
+use super::Cache;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::Duration;
+use wasmtime::{
+    Config, Enabled, Engine, InstanceAllocationStrategy, Memory, MemoryType, Module, PoolingAllocationConfig,
+    Store, WasmBacktraceDetails,
+};
+
+/// How often the engines' epochs advance, and so how closely a timeout is kept.
+pub const TICK: Duration = Duration::from_millis(10);
+
+/// Enough for the stack of any test, and little enough that endless recursion is quick to report.
+const MOST_FRAMES: usize = 256;
+/// Pages that a run dirtied are reset in place up to this size, which saves faulting them in again.
+const KEPT_RESIDENT: usize = 2 << 20;
+const POOLED_TABLE_ELEMENTS: usize = 200_000;
+const POOLED_INSTANCE_STATE: usize = 16 << 20;
+
+/// The host gives too little to start an engine.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "cannot start the WebAssembly engine: {0}\nhelp: raise `ulimit -v`, or lower `--jobs` and `--max-stack`"
+)]
+pub struct EngineError(String);
+
+/// How memory is found for an instance, fastest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Allocation {
+    /// From slots reserved up front, and reused.
+    Pooled,
+    /// 4 GiB of address space for each instance, so that code needs no bounds checks.
+    OnDemand,
+    /// Little address space, and bounds checks.
+    Small,
+}
+
+/// The engines of one process.
+pub struct Engines {
+    jobs: usize,
+    max_stack: usize,
+    cache: Cache,
+    pooled: Option<Engine>,
+    /// For hosts without room for a pool, and for modules that do not fit its slots.
+    unpooled: Arc<OnceLock<Engine>>,
+}
+
+impl Engines {
+    /// Engines for `jobs` runs at a time, each with up to `max_stack` bytes of native stack.
+    pub fn new(jobs: usize, max_stack: usize, cache: Cache) -> Result<Engines, EngineError> {
+        let mut engines = Engines { jobs, max_stack, cache, pooled: None, unpooled: Arc::default() };
+        engines.pooled = engines.start(Allocation::Pooled).ok();
+        if engines.pooled.is_none() {
+            engines.unpooled().map_err(|error| EngineError(format!("{error:#}")))?;
+        }
+        let (pooled, unpooled) = (engines.pooled.clone(), Arc::downgrade(&engines.unpooled));
+        let tick = move || {
+            while let Some(unpooled) = unpooled.upgrade() {
+                pooled.iter().chain(unpooled.get()).for_each(Engine::increment_epoch);
+                thread::sleep(TICK);
+            }
+        };
+        let ticker = thread::Builder::new().name("ticker".to_owned()).spawn(tick);
+        ticker.map_err(|error| EngineError(error.to_string()))?;
+        Ok(engines)
+    }
+
+    fn unpooled(&self) -> wasmtime::Result<&Engine> {
+        if let Some(engine) = self.unpooled.get() {
+            return Ok(engine);
+        }
+        let engine = self.start(Allocation::OnDemand).or_else(|_| self.start(Allocation::Small))?;
+        Ok(self.unpooled.get_or_init(|| engine))
+    }
+
+    fn start(&self, allocation: Allocation) -> wasmtime::Result<Engine> {
+        let mut config = Config::new();
+        config
+            .cranelift_nan_canonicalization(true)
+            .relaxed_simd_deterministic(true)
+            .epoch_interruption(true)
+            .max_wasm_stack(self.max_stack)
+            .async_stack_size(self.max_stack + (1 << 20))
+            .native_unwind_info(cfg!(windows))
+            .wasm_backtrace_details(WasmBacktraceDetails::Disable)
+            .wasm_backtrace_max_frames(NonZeroUsize::new(MOST_FRAMES));
+        match allocation {
+            Allocation::Pooled => {
+                config.allocation_strategy(InstanceAllocationStrategy::Pooling(self.pool()));
+            }
+            Allocation::OnDemand => {}
+            Allocation::Small => {
+                config.memory_reservation(64 << 20).memory_guard_size(64 << 10);
+                config.memory_reservation_for_growth(64 << 20);
+            }
+        }
+        let engine = Engine::new(&config)?;
+        if allocation == Allocation::OnDemand {
+            // Nothing is reserved until an instance needs it, so try what all jobs will hold.
+            let mut store = Store::new(&engine, ());
+            for _ in 0..=self.jobs {
+                Memory::new(&mut store, MemoryType::new(1, None))?;
+            }
+        }
+        Ok(engine)
+    }
+
+    fn pool(&self) -> PoolingAllocationConfig {
+        let slots = u32::try_from(self.jobs).unwrap_or(u32::MAX).saturating_add(1);
+        let mut pool = PoolingAllocationConfig::new();
+        pool.total_core_instances(slots)
+            .total_memories(slots)
+            .total_tables(slots)
+            .total_stacks(0)
+            .total_gc_heaps(0)
+            .table_elements(POOLED_TABLE_ELEMENTS)
+            .max_core_instance_size(POOLED_INSTANCE_STATE)
+            .linear_memory_keep_resident(KEPT_RESIDENT)
+            .table_keep_resident(KEPT_RESIDENT)
+            .pagemap_scan(Enabled::Auto);
+        pool
+    }
+
+    pub(super) fn compile(&self, wasm: &[u8]) -> wasmtime::Result<Module> {
+        match self.pooled.as_ref().map(|engine| self.cache.module(engine, wasm)) {
+            Some(Ok(module)) => Ok(module),
+            _ => self.cache.module(self.unpooled()?, wasm),
+        }
+    }
+}

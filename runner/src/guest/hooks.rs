@@ -1,0 +1,190 @@
+//! Finds the functions of a module that get a hook, and says what could not be hooked.
+
+use super::known::{Hook, KNOWN, Known, THREAD_KEYS};
+use super::libtest::{self, Descriptor};
+use super::names;
+use super::outline::Outline;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use wasmparser::Operator;
+
+/// A module with this few functions was written by hand, and has no library to recognise.
+const HANDWRITTEN: usize = 16;
+
+/// What the sandbox can rely on in an instrumented module.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    /// Each read of a variable reaches the host.
+    pub variables: bool,
+    /// Each panic reaches the host.
+    pub panics: bool,
+    /// The host can run one test without libtest.
+    pub tests: bool,
+    /// The table slots of the `get` methods of panic payloads.
+    pub payload_getters: Vec<u32>,
+    /// What ndwasm cannot see in this module, in words for the user.
+    pub gaps: Vec<String>,
+}
+
+/// The plan for instrumenting one module.
+pub struct Hooks {
+    pub by_function: BTreeMap<u32, Hook>,
+    /// Optimised code inlines the making of a map, all but the call that draws a thread's keys the
+    /// first time. In these functions the store that says "drawn" is dropped, so every map draws.
+    pub forgetful: BTreeSet<u32>,
+    pub helpers: Helpers,
+    pub coverage: Coverage,
+}
+
+/// Functions of the module that hooks call.
+#[derive(Clone, Copy)]
+pub struct Helpers {
+    pub malloc: Option<u32>,
+    pub free: Option<u32>,
+    /// Rust's global allocator.
+    pub rust_alloc: Option<u32>,
+    pub payload_as_str: Option<u32>,
+}
+
+struct Index<'a> {
+    outline: &'a Outline<'a>,
+    by_path: HashMap<String, Vec<u32>>,
+}
+
+impl Index<'_> {
+    fn named(&self, path: &str) -> &[u32] {
+        self.by_path.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    fn one(&self, path: &str, signature: &str) -> Option<u32> {
+        self.named(path).iter().copied().find(|it| self.outline.signature(*it) == signature)
+    }
+
+    fn matching(&self, keep: impl Fn(&str) -> bool) -> BTreeSet<u32> {
+        self.by_path.iter().filter(|(path, _)| keep(path)).flat_map(|(_, all)| all).copied().collect()
+    }
+
+    fn calls(&self, caller: u32, path: &str) -> bool {
+        self.outline.operators(caller).any(|operator| {
+            matches!(operator, Operator::Call { function_index } if self.named(path).contains(&function_index))
+        })
+    }
+
+    fn applies(&self, known: &Known, function: u32) -> bool {
+        let in_crate = |path: &str, name| path.split("::").next() == Some(name);
+        known.calls.iter().all(|callee| self.calls(function, callee))
+            && known.beside.is_none_or(|name| self.by_path.keys().any(|path| in_crate(path, name)))
+    }
+}
+
+impl Hooks {
+    pub fn find(outline: &Outline, tests: Option<&[Descriptor]>) -> Hooks {
+        let mut index = Index { outline, by_path: HashMap::new() };
+        for (function, symbol) in &outline.names {
+            if outline.body(*function).is_some() {
+                index.by_path.entry(names::path(&names::readable(symbol))).or_default().push(*function);
+            }
+        }
+        let helpers = Helpers {
+            malloc: index.one("malloc", "i>i"),
+            free: index.one("free", "i>"),
+            rust_alloc: ["__rustc::__rust_alloc", "__rust_alloc"]
+                .iter()
+                .find_map(|path| index.one(path, "ii>i")),
+            payload_as_str: index.one("std::panicking::payload_as_str", "iii>"),
+        };
+        let mut by_function = BTreeMap::new();
+        let mut changed = BTreeSet::new();
+        for known in KNOWN {
+            for function in index.named(known.path).iter().filter(|it| index.applies(known, **it)) {
+                if known.signature == "*" || outline.signature(*function) == known.signature {
+                    by_function.insert(*function, known.hook);
+                } else {
+                    changed.insert(known.path);
+                }
+            }
+        }
+        retain_workable(&mut by_function, &index, helpers);
+        let main = tests.and_then(|tests| libtest::entry(outline, tests));
+        by_function.extend(main.map(|function| (function, Hook::TestMain)));
+
+        let has = |hook| by_function.values().any(|found| *found == hook);
+        let getters =
+            index.matching(|path| path.contains("Payload::get") || path.ends_with("RewrapBox::get"));
+        let slots =
+            outline.table.iter().filter(|(_, it)| getters.contains(it) && outline.signature(**it) == "ii>");
+        let coverage = Coverage {
+            variables: has(Hook::Getenv) || has(Hook::Environ),
+            panics: has(Hook::Panic) && has(Hook::Throw) && helpers.payload_as_str.is_some(),
+            tests: main.is_some(),
+            payload_getters: slots.map(|(slot, _)| *slot).collect(),
+            gaps: gaps(&index, &changed, has(Hook::Malloc)),
+        };
+        Hooks { forgetful: forgetful(&index), by_function, helpers, coverage }
+    }
+}
+
+/// Drops the hooks that lack something that they need in the module.
+fn retain_workable(by_function: &mut BTreeMap<u32, Hook>, index: &Index, helpers: Helpers) {
+    let has = |hook| by_function.values().any(|found| *found == hook);
+    let heap = helpers.malloc.is_some() && helpers.free.is_some();
+    // A block is set off from its aligned start, which only holds if all three see it, and if the
+    // allocator below them aligns every block.
+    let alignment = heap
+        && [Hook::RustAlloc, Hook::RustDealloc, Hook::RustRealloc].into_iter().all(has)
+        && !index.named("dlmalloc").is_empty();
+    // C code that names `environ` reads it without a call.
+    let variables =
+        helpers.malloc.is_some() && index.named("__wasilibc_initialize_environ_eagerly").is_empty();
+    let stack = index.outline.stack_pointer().is_some();
+    by_function.retain(|_, hook| match hook {
+        Hook::Malloc | Hook::Calloc | Hook::Realloc | Hook::Free => heap,
+        Hook::PosixMemalign | Hook::AlignedAlloc => heap,
+        Hook::RustAlloc | Hook::RustDealloc | Hook::RustRealloc => alignment,
+        Hook::Getenv | Hook::Environ => variables,
+        Hook::TempDir | Hook::HomeDir => helpers.rust_alloc.or(helpers.malloc).is_some(),
+        Hook::Throw | Hook::Sealed => stack,
+        _ => true,
+    });
+}
+
+fn forgetful(index: &Index) -> BTreeSet<u32> {
+    let mut functions = index.matching(|path| path.starts_with("std::sys::thread_local::"));
+    functions.retain(|function| {
+        let stores = index.outline.operators(*function).filter(|it| matches!(it, Operator::I32Store8 { .. }));
+        index.calls(*function, THREAD_KEYS) && stores.count() == 1
+    });
+    functions
+}
+
+fn gaps(index: &Index, changed: &BTreeSet<&str>, heap: bool) -> Vec<String> {
+    let outline = index.outline;
+    if outline.bodies.len() <= HANDWRITTEN {
+        return Vec::new();
+    }
+    if index.by_path.len() < outline.bodies.len() / 2 {
+        return vec![
+            "its function names are stripped, so hash keys count as `random`, heap addresses are not \
+             varied, and `temp_dir` and `process::id` do not work; build it without `strip`"
+                .to_owned(),
+        ];
+    }
+    let mut gaps = Vec::new();
+    let is_rust = outline.names.iter().any(|(_, symbol)| names::is_rust(symbol));
+    if !changed.is_empty() && is_rust {
+        let list = Vec::from_iter(changed.iter().map(|path| format!("`{path}`"))).join(", ");
+        gaps.push(format!("its std is not recognised in full ({list}); build it without LTO"));
+    }
+    let draws = outline.imports.iter().any(|import| import.name == "random_get");
+    let has_maps = !index.matching(|path| path.starts_with("hashbrown::raw::")).is_empty();
+    if draws && has_maps && index.named(THREAD_KEYS).is_empty() {
+        gaps.push(
+            "std's source of hash keys is not recognised, so they may count as `random`; build it without LTO"
+                .to_owned(),
+        );
+    }
+    let grows = |function| outline.operators(function).any(|it| matches!(it, Operator::MemoryGrow { .. }));
+    if !heap && (0..outline.functions.len() as u32).any(grows) {
+        gaps.push("its allocator is not recognised, so heap addresses are not varied".to_owned());
+    }
+    gaps
+}

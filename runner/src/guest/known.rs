@@ -1,0 +1,149 @@
+//! What ndwasm knows about the functions of std, libc and libraries: one table, by name.
+//!
+//! To teach it a library, add a row here and a test against the real crate in `tests/guests/`.
+
+use crate::world::Factor;
+use std::fmt;
+
+/// What is done in place of a function, or around it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hook {
+    /// Runs one test in place of libtest. Its function is found by shape and not by name.
+    TestMain,
+    Getenv,
+    Environ,
+    Setenv,
+    Unsetenv,
+    Putenv,
+    Clearenv,
+    Sysconf,
+    TempDir,
+    HomeDir,
+    Cpus,
+    ProcessId,
+    /// Writes 16 bytes of hash keys at its first argument.
+    HashKeys,
+    /// Gives a hasher's seed as its result.
+    HashSeed,
+    /// Whatever the function gets from the clock or the random source is this factor's choice.
+    Within(Factor),
+    /// The function sees the same clock, stack and heap in every world. For a seed that a library
+    /// stirs from those, when another hook varies what the seed is for.
+    Sealed,
+    /// A panic begins. The third argument is its location.
+    Panic,
+    /// A panic's message has been printed, and its payload is about to be thrown.
+    Throw,
+    Malloc,
+    Calloc,
+    Realloc,
+    PosixMemalign,
+    AlignedAlloc,
+    Free,
+    RustAlloc,
+    RustDealloc,
+    RustRealloc,
+    /// The guest tries something that the sandbox lacks.
+    Needs(Capability),
+}
+
+/// Something that the sandbox lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Capability {
+    Process,
+    Socket,
+    Thread,
+}
+
+impl Capability {
+    pub const ALL: [Capability; 3] = [Capability::Process, Capability::Socket, Capability::Thread];
+}
+
+impl fmt::Display for Capability {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Capability::Process => "it starts a process",
+            Capability::Socket => "it opens a socket",
+            Capability::Thread => "it spawns a thread",
+        })
+    }
+}
+
+/// One function, or every copy of a generic one.
+pub struct Known {
+    /// As [`names::path`](super::names::path) gives it.
+    pub path: &'static str,
+    /// As [`Outline::signature`](super::outline::Outline::signature) gives it, or `*` for any.
+    pub signature: &'static str,
+    pub hook: Hook,
+    /// The row holds only for a function that calls all of these.
+    pub calls: &'static [&'static str],
+    /// The row holds only in a module with a function of this crate.
+    pub beside: Option<&'static str>,
+}
+
+const fn row(path: &'static str, signature: &'static str, hook: Hook) -> Known {
+    Known { path, signature, hook, calls: &[], beside: None }
+}
+
+/// Where std draws the hash keys of a thread.
+pub const THREAD_KEYS: &str = "std::sys::random::hashmap_random_keys";
+
+pub const KNOWN: &[Known] = &[
+    // wasi-libc reads the environment once, so that no later read would reach the host.
+    row("getenv", "i>i", Hook::Getenv),
+    row("__wasilibc_get_environ", ">i", Hook::Environ),
+    row("setenv", "iii>i", Hook::Setenv),
+    row("unsetenv", "i>i", Hook::Unsetenv),
+    row("putenv", "i>i", Hook::Putenv),
+    row("clearenv", ">i", Hook::Clearenv),
+    row("sysconf", "i>i", Hook::Sysconf),
+    // These panic on WASI, or give nothing.
+    row("std::env::temp_dir", "i>", Hook::TempDir),
+    row("std::env::home_dir", "i>", Hook::HomeDir),
+    row("std::thread::functions::available_parallelism", "i>", Hook::Cpus),
+    row("std::thread::available_parallelism", "i>", Hook::Cpus),
+    row("std::process::id", ">i", Hook::ProcessId),
+    row("getpid", ">i", Hook::ProcessId),
+    // Panics.
+    row("std::panicking::panic_with_hook", "iiiii>", Hook::Panic),
+    row("std::panicking::rust_panic_with_hook", "iiiii>", Hook::Panic),
+    row("__rustc::rust_panic", "ii>", Hook::Throw),
+    row("rust_panic", "ii>", Hook::Throw),
+    // The allocator. A test's own global allocator sits above these, and sees every call.
+    row("malloc", "i>i", Hook::Malloc),
+    row("calloc", "ii>i", Hook::Calloc),
+    row("realloc", "ii>i", Hook::Realloc),
+    row("posix_memalign", "iii>i", Hook::PosixMemalign),
+    row("aligned_alloc", "ii>i", Hook::AlignedAlloc),
+    row("free", "i>", Hook::Free),
+    row("__rustc::__rdl_alloc", "ii>i", Hook::RustAlloc),
+    row("__rustc::__rdl_alloc_zeroed", "ii>i", Hook::RustAlloc),
+    row("__rustc::__rdl_dealloc", "iii>", Hook::RustDealloc),
+    row("__rustc::__rdl_realloc", "iiii>i", Hook::RustRealloc),
+    // std's maps. Unoptimised code runs the closure once a map. For optimised code, see
+    // `Hooks::forgetful`.
+    row(THREAD_KEYS, "i>", Hook::HashKeys),
+    row("std::hash::random::RandomState::new::{closure}", "ii>", Hook::HashKeys),
+    // foldhash, the hasher of hashbrown from 0.15, seeds from addresses and the clock.
+    row("foldhash::seed::gen_per_hasher_seed", ">l", Hook::HashSeed),
+    row("foldhash::seed::global::GlobalSeed::init_slow", ">", Hook::Sealed),
+    // ahash seeds each hasher from an address, and all of them from the random source. Optimised,
+    // the closure that draws has no name of its own.
+    row("ahash::random_state::DefaultRandomSource::gen_hasher_seed", "i>i", Hook::HashSeed),
+    row("ahash::random_state::get_fixed_seeds::{closure}", "*", Hook::Within(Factor::Hash)),
+    Known {
+        beside: Some("ahash"),
+        ..row("once_cell::race::once_box::OnceBox::init", "*", Hook::Within(Factor::Hash))
+    },
+    // What WASI lacks. These give an error, which a test may well survive.
+    row("__pthread_create", "*", Hook::Needs(Capability::Thread)),
+    row("pthread_create", "*", Hook::Needs(Capability::Thread)),
+    row("std::process::Command::spawn", "*", Hook::Needs(Capability::Process)),
+    row("std::process::Command::output", "*", Hook::Needs(Capability::Process)),
+    row("std::process::Command::status", "*", Hook::Needs(Capability::Process)),
+    row("std::net::tcp::TcpListener::bind", "*", Hook::Needs(Capability::Socket)),
+    row("std::net::tcp::TcpStream::connect", "*", Hook::Needs(Capability::Socket)),
+    row("std::net::tcp::TcpStream::connect_timeout", "*", Hook::Needs(Capability::Socket)),
+    row("std::net::udp::UdpSocket::bind", "*", Hook::Needs(Capability::Socket)),
+];

@@ -1,0 +1,114 @@
+//! Finds the tests of a Rust test binary in its data, and the place to run one without libtest.
+//!
+//! The layout of libtest's descriptors is not promised. What is read here is a guess, which the
+//! sandbox checks against libtest's own listing before it relies on it.
+
+use super::outline::Outline;
+use wasmparser::{ExternalKind, Operator};
+
+/// A string that libtest has, and other programs do not.
+const MARK: &[u8] = b"RUST_TEST_SHUFFLE_SEED";
+
+/// A `TestDescAndFn`, as 32-bit words.
+mod word {
+    pub const SHOULD_PANIC: usize = 0;
+    pub const EXPECTED: usize = 1;
+    pub const NAME_KIND: usize = 3;
+    pub const NAME: usize = 4;
+    pub const FILE: usize = 7;
+    pub const IGNORE_MESSAGE: usize = 9;
+    pub const LINE: usize = 11;
+    pub const COLUMN: usize = 12;
+    pub const FLAGS: usize = 15;
+    pub const FUNCTION_KIND: usize = 16;
+    pub const FUNCTION: usize = 17;
+    pub const COUNT: usize = 18;
+}
+const STATIC_NAME: u32 = 0x8000_0001;
+
+/// What `#[should_panic]` asks for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ShouldPanic {
+    No,
+    Yes,
+    With(String),
+}
+
+/// One `#[test]`.
+#[derive(Clone, Debug)]
+pub struct Descriptor {
+    address: u32,
+    pub name: String,
+    pub ignored: bool,
+    pub ignore_message: Option<String>,
+    pub should_panic: ShouldPanic,
+    /// The file, line and column of the function's name.
+    pub declared: (String, u32, u32),
+    /// The function's slot in the table. A benchmark has none, since only libtest can call it.
+    pub slot: Option<u32>,
+}
+
+fn words(bytes: &[u8]) -> impl Iterator<Item = u32> {
+    bytes.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word))
+}
+
+fn descriptor(outline: &Outline, address: u32) -> Option<Descriptor> {
+    let words: Vec<_> = words(outline.read(address, 4 * word::COUNT as u32)?).collect();
+    let text = |at: usize| match words[at + 1] {
+        0 => Some(String::new()),
+        len => String::from_utf8(outline.read(words[at], len)?.to_vec()).ok(),
+    };
+    let signature = outline.signature(*outline.table.get(&words[word::FUNCTION])?);
+    Some(Descriptor {
+        address,
+        name: text(word::NAME).filter(|name| !name.is_empty())?,
+        ignored: words[word::FLAGS] & 0xff != 0,
+        ignore_message: text(word::IGNORE_MESSAGE).filter(|message| !message.is_empty()),
+        should_panic: match words[word::SHOULD_PANIC] {
+            0 => ShouldPanic::No,
+            1 => ShouldPanic::Yes,
+            2 => ShouldPanic::With(text(word::EXPECTED)?),
+            _ => return None,
+        },
+        declared: (text(word::FILE)?, words[word::LINE], words[word::COLUMN]),
+        slot: match (words[word::FUNCTION_KIND], signature.as_str()) {
+            (0, "i>") => Some(words[word::FUNCTION]),
+            (1, "ii>") => None,
+            _ => return None,
+        },
+    })
+}
+
+/// The descriptors in the module's data, or `None` if it does not hold libtest.
+pub fn descriptors(outline: &Outline) -> Option<Vec<Descriptor>> {
+    outline.data.iter().find(|(_, bytes)| bytes.windows(MARK.len()).any(|it| it == MARK))?;
+    let candidates = outline.data.iter().flat_map(|(start, bytes)| {
+        let addressed = (*start..=u32::MAX).step_by(4).zip(words(bytes));
+        addressed.filter(|(_, word)| *word == STATIC_NAME).map(|(address, _)| address)
+    });
+    let starts = candidates.filter_map(|address| address.checked_sub(4 * word::NAME_KIND as u32));
+    Some(starts.filter_map(|address| descriptor(outline, address)).collect())
+}
+
+/// The function whose place a test takes. It is the generated `main`, which hands the list of
+/// descriptors to libtest. Where LTO has merged that away it is libc's `main`, at the price that
+/// std's runtime is not started and the thread has no name.
+pub fn entry(outline: &Outline, tests: &[Descriptor]) -> Option<u32> {
+    outline.stack_pointer()?;
+    tests.first()?;
+    let lists_tests = |function: &u32| {
+        let start: Vec<_> = outline.operators(*function).take(3).collect();
+        let [Operator::I32Const { value: list }, Operator::I32Const { value: len }, Operator::Call { .. }] =
+            start[..]
+        else {
+            return false;
+        };
+        let first = outline.read(list as u32, 4).and_then(|bytes| words(bytes).next());
+        len as usize == tests.len()
+            && tests.iter().any(|test| Some(test.address) == first)
+            && outline.signature(*function) == ">"
+    };
+    (0..outline.functions.len() as u32).find(lists_tests).or_else(|| {
+        outline.export("__main_void", ExternalKind::Func).filter(|main| outline.signature(*main) == ">i")
+    })
+}

@@ -1,0 +1,91 @@
+//! Reads a module: its kind and tests, instrumentation, symbols and compiled code.
+
+pub mod abi;
+mod cache;
+mod engine;
+mod error;
+mod format;
+mod hooks;
+mod known;
+pub mod libtest;
+mod names;
+mod outline;
+mod ownership;
+mod rewrite;
+mod symbols;
+mod wrappers;
+
+pub use cache::Cache;
+pub use engine::{EngineError, Engines, TICK};
+pub use error::{LoadError, Problem};
+pub use hooks::Coverage;
+pub use known::Capability;
+pub use ownership::Ownership;
+pub use symbols::{CodeAddress, Frame, Place};
+
+use crate::world::token::fingerprint;
+use hooks::Hooks;
+use outline::Outline;
+use rewrite::OffsetMap;
+use std::path::Path;
+use std::sync::Arc;
+use symbols::Symbols;
+
+/// A module that is ready to run.
+pub struct Guest {
+    /// The instrumented code.
+    pub code: wasmtime::Module,
+    /// Changes when the code or data change, but not with the folder that they were built in.
+    pub build: [u8; 3],
+    /// What the module's data says about its Rust tests, if it seems to hold libtest.
+    pub tests: Option<Vec<libtest::Descriptor>>,
+    pub hooked: Coverage,
+    /// The bytes of memory that it needs to start.
+    pub initial_memory: u64,
+    /// Where its stack starts, if it has one in linear memory.
+    pub stack_top: Option<u32>,
+    offsets: OffsetMap,
+    symbols: Symbols,
+}
+
+impl Guest {
+    /// Reads, instruments and compiles the `.wasm` or `.wat` file at `path`.
+    pub fn load(path: &Path, engines: &Engines, ownership: Ownership) -> Result<Guest, LoadError> {
+        format::read(path)
+            .and_then(|bytes| Guest::of_bytes(bytes.into(), engines, ownership))
+            .map_err(|problem| LoadError { path: path.to_owned(), problem })
+    }
+
+    fn of_bytes(bytes: Arc<[u8]>, engines: &Engines, ownership: Ownership) -> Result<Guest, Problem> {
+        let outline = Outline::parse(&bytes)?;
+        outline.require_command()?;
+        let tests = libtest::descriptors(&outline);
+        let hooks = Hooks::find(&outline, tests.as_deref());
+        let (instrumented, offsets) = rewrite::rewrite(&outline, &hooks)?;
+        let code = engines.compile(&instrumented).map_err(|error| {
+            // The offsets in the engine's complaint are those of a file that the user never saw.
+            outline::validate(&bytes).err().unwrap_or(Problem::Refused(format!("{error:#}")))
+        })?;
+        Ok(Guest {
+            code,
+            build: fingerprint(blake3::hash(&instrumented).as_bytes()),
+            tests,
+            hooked: hooks.coverage,
+            initial_memory: outline.initial_memory(),
+            stack_top: outline.stack_pointer().map(|(_, top)| top),
+            offsets,
+            symbols: Symbols::new(&bytes, &outline, ownership),
+        })
+    }
+
+    /// The frames of a backtrace that lie in the guest's own code, innermost first.
+    pub fn addresses(&self, backtrace: &wasmtime::WasmBacktrace) -> Vec<CodeAddress> {
+        let offsets = backtrace.frames().iter().filter_map(|frame| frame.module_offset());
+        offsets.filter_map(|offset| self.offsets.original(offset)).collect()
+    }
+
+    /// Gives each address its functions and lines, innermost first. Inlined calls are frames too.
+    pub fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
+        self.symbols.frames(stack)
+    }
+}

@@ -1,0 +1,216 @@
+//! The structure of a module, borrowed from its bytes.
+
+use super::Problem;
+use std::collections::HashMap;
+use std::ops::Range;
+use wasmparser::{
+    ConstExpr, DataKind, ElementItems, ElementKind, ExternalKind, FuncType, FunctionBody, Import,
+    KnownCustom, MemoryType, Name, Operator, Parser, Payload, TypeRef, ValType,
+};
+
+/// A parsed module. Function indices count the imported functions first.
+#[derive(Default)]
+pub struct Outline<'a> {
+    pub bytes: &'a [u8],
+    /// Every section but the custom ones and the code.
+    pub sections: Vec<Payload<'a>>,
+    /// `None` for a type that is not a function's.
+    pub types: Vec<Option<FuncType>>,
+    pub imports: Vec<Import<'a>>,
+    pub imported_functions: u32,
+    /// The type of each function, imported or not.
+    pub functions: Vec<u32>,
+    pub memories: Vec<MemoryType>,
+    /// For each global, its first value if it is a mutable `i32`.
+    pub globals: Vec<Option<u32>>,
+    pub exports: Vec<wasmparser::Export<'a>>,
+    /// The function in each slot of the first table.
+    pub table: HashMap<u32, u32>,
+    /// Data segments, each with its address.
+    pub data: Vec<(u32, &'a [u8])>,
+    pub bodies: Vec<FunctionBody<'a>>,
+    /// DWARF addresses count from here.
+    pub code_start: usize,
+    /// Symbols by function index.
+    pub names: Vec<(u32, &'a str)>,
+    pub debug_sections: HashMap<&'a str, Range<usize>>,
+}
+
+/// The complaint of a full validation, which costs too much to run on every load.
+pub fn validate(bytes: &[u8]) -> Result<(), Problem> {
+    wasmparser::Validator::new().validate_all(bytes)?;
+    Ok(())
+}
+
+fn constant(expression: &ConstExpr) -> Option<u32> {
+    match expression.get_operators_reader().read() {
+        Ok(Operator::I32Const { value }) => Some(value as u32),
+        _ => None,
+    }
+}
+
+impl<'a> Outline<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Problem> {
+        let mut outline = Outline { bytes, ..Outline::default() };
+        for payload in Parser::new(0).parse_all(bytes) {
+            match payload? {
+                Payload::CodeSectionStart { range, .. } => outline.code_start = range.start,
+                Payload::CodeSectionEntry(body) => outline.bodies.push(body),
+                Payload::CustomSection(section) => outline.read_custom(&section),
+                Payload::UnknownSection { id, .. } => {
+                    return Err(Problem::Invalid(format!("unknown section {id}")));
+                }
+                payload => {
+                    outline.read_section(&payload)?;
+                    outline.sections.push(payload);
+                }
+            }
+        }
+        Ok(outline)
+    }
+
+    fn read_section(&mut self, payload: &Payload<'a>) -> Result<(), Problem> {
+        match payload {
+            Payload::TypeSection(groups) => {
+                for group in groups.clone() {
+                    self.types.extend(group?.into_types().map(|ty| match ty.composite_type.inner {
+                        wasmparser::CompositeInnerType::Func(function) => Some(function),
+                        _ => None,
+                    }));
+                }
+            }
+            Payload::ImportSection(imports) => {
+                for import in imports.clone().into_imports() {
+                    let import = import?;
+                    let TypeRef::Func(ty) = import.ty else {
+                        let name = format!("`{}.{}`", import.module, import.name);
+                        return Err(Problem::Imports(name));
+                    };
+                    self.functions.push(ty);
+                    self.imported_functions += 1;
+                    self.imports.push(import);
+                }
+            }
+            Payload::FunctionSection(types) => {
+                self.functions.extend(types.clone().into_iter().collect::<Result<Vec<_>, _>>()?);
+            }
+            Payload::MemorySection(memories) => {
+                self.memories.extend(memories.clone().into_iter().collect::<Result<Vec<_>, _>>()?);
+            }
+            Payload::GlobalSection(globals) => {
+                for global in globals.clone() {
+                    let global = global?;
+                    self.globals.push(constant(&global.init_expr).filter(|_| global.ty.mutable));
+                }
+            }
+            Payload::ExportSection(exports) => {
+                self.exports = exports.clone().into_iter().collect::<Result<_, _>>()?;
+            }
+            Payload::ElementSection(elements) => {
+                for element in elements.clone() {
+                    let element = element?;
+                    if let ElementKind::Active { table_index: None | Some(0), offset_expr } = element.kind
+                        && let ElementItems::Functions(functions) = element.items
+                        && let Some(first) = constant(&offset_expr)
+                    {
+                        for (slot, function) in (first..=u32::MAX).zip(functions) {
+                            self.table.insert(slot, function?);
+                        }
+                    }
+                }
+            }
+            Payload::DataSection(segments) => {
+                for segment in segments.clone() {
+                    let segment = segment?;
+                    if let DataKind::Active { memory_index: 0, offset_expr } = segment.kind {
+                        self.data.extend(constant(&offset_expr).map(|at| (at, segment.data)));
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A custom section that does not parse is no reason to refuse a module.
+    fn read_custom(&mut self, section: &wasmparser::CustomSectionReader<'a>) {
+        if let KnownCustom::Name(names) = section.as_known() {
+            for subsection in names.map_while(Result::ok) {
+                if let Name::Function(functions) = subsection {
+                    let named = functions.into_iter().map_while(Result::ok);
+                    self.names.extend(named.map(|naming| (naming.index, naming.name)));
+                }
+            }
+        } else if section.name().starts_with(".debug_") {
+            let start = section.data_offset();
+            self.debug_sections.insert(section.name(), start..start + section.data().len());
+        }
+    }
+
+    /// Refuses a module that is not a WASI command.
+    pub fn require_command(&self) -> Result<(), Problem> {
+        if self.export("_start", ExternalKind::Func).is_none_or(|start| self.signature(start) != ">") {
+            return Err(Problem::Library);
+        }
+        match (self.export("memory", ExternalKind::Memory), self.memories.first()) {
+            (Some(0), Some(memory)) if !memory.memory64 && !memory.shared => Ok(()),
+            _ => Err(Problem::NoMemory),
+        }
+    }
+
+    pub fn export(&self, name: &str, kind: ExternalKind) -> Option<u32> {
+        let found = self.exports.iter().find(|export| export.name == name && export.kind == kind);
+        found.map(|export| export.index)
+    }
+
+    pub fn initial_memory(&self) -> u64 {
+        self.memories.iter().fold(0, |sum, memory| memory.initial.saturating_mul(1 << 16).saturating_add(sum))
+    }
+
+    pub fn function_type(&self, function: u32) -> Option<&FuncType> {
+        self.types.get(*self.functions.get(function as usize)? as usize)?.as_ref()
+    }
+
+    /// A function's type in short: `ii>l` takes two `i32` and gives an `i64`.
+    pub fn signature(&self, function: u32) -> String {
+        let letter = |ty: &ValType| match ty {
+            ValType::I32 => 'i',
+            ValType::I64 => 'l',
+            _ => '?',
+        };
+        self.function_type(function).map_or_else(String::new, |ty| {
+            let results = ty.results().iter().map(letter);
+            ty.params().iter().map(letter).chain(['>']).chain(results).collect()
+        })
+    }
+
+    pub fn body(&self, function: u32) -> Option<&FunctionBody<'a>> {
+        self.bodies.get(function.checked_sub(self.imported_functions)? as usize)
+    }
+
+    pub fn operators(&self, function: u32) -> impl Iterator<Item = Operator<'a>> + use<'a> {
+        let reader = self.body(function).and_then(|body| body.get_operators_reader().ok());
+        reader.into_iter().flatten().map_while(Result::ok)
+    }
+
+    /// The global that holds the stack pointer, and its first value. LLVM's linker makes it the
+    /// first global, and the compiler moves it by subtracting a frame's size.
+    pub fn stack_pointer(&self) -> Option<(u32, u32)> {
+        let top = (*self.globals.first()?)?;
+        let makes_frame = |function| {
+            let start: Vec<_> = self.operators(function).take(3).collect();
+            matches!(
+                start[..],
+                [Operator::GlobalGet { global_index: 0 }, Operator::I32Const { .. }, Operator::I32Sub]
+            )
+        };
+        (top > 0 && (0..self.functions.len() as u32).any(makes_frame)).then_some((0, top))
+    }
+
+    /// `len` bytes of the module's data from `address`.
+    pub fn read(&self, address: u32, len: u32) -> Option<&'a [u8]> {
+        self.data.iter().find_map(|(start, bytes)| {
+            bytes.get(address.checked_sub(*start)? as usize..)?.get(..len as usize)
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! Tells the user's own code from std and dependencies.
+
+use super::names;
+use std::path::{Path, PathBuf};
+
+/// Parts of the paths of toolchains, and of what Cargo downloads.
+const FOREIGN_PATHS: &[&str] = &[
+    "/rustc/",
+    "/rust/deps/",
+    "/lib/rustlib/",
+    "/registry/src/",
+    "/git/checkouts/",
+    "wasisdk:",
+    "/wasi-libc",
+    "/wasi-sysroot/",
+    "/libc-top-half/",
+    "/libc-bottom-half/",
+    "/include/c++/",
+];
+
+/// For code without lines: std's crates, and the libraries that stand between it and most tests.
+const FOREIGN_CRATES: &[&str] = &[
+    "__rustc",
+    "ahash",
+    "alloc",
+    "chrono",
+    "core",
+    "fastrand",
+    "foldhash",
+    "getrandom",
+    "hashbrown",
+    "indexmap",
+    "jiff",
+    "libc",
+    "once_cell",
+    "panic_abort",
+    "panic_unwind",
+    "rand",
+    "rand_chacha",
+    "rand_core",
+    "rustix",
+    "std",
+    "tempfile",
+    "test",
+    "time",
+    "tokio",
+    "uuid",
+    "wasi",
+    "wasip1",
+];
+
+/// Whose code is whose. Without a package to go by, it judges by paths and names alone.
+#[derive(Clone, Debug, Default)]
+pub struct Ownership {
+    /// The folders of packages, each with whether it is the user's.
+    pub packages: Vec<(PathBuf, bool)>,
+}
+
+impl Ownership {
+    pub fn owns_file(&self, path: &Path) -> bool {
+        let holders = self.packages.iter().filter(|(folder, _)| path.starts_with(folder));
+        if let Some((folder, own)) = holders.max_by_key(|(folder, _)| folder.as_os_str().len()) {
+            return *own && !path.strip_prefix(folder).is_ok_and(is_foreign);
+        }
+        let is_vendored = || path.ancestors().any(|folder| folder.join(".cargo-checksum.json").is_file());
+        !is_foreign(path) && !path.starts_with("library") && !is_vendored()
+    }
+
+    /// A C function cannot be told from libc's by its name, so only `main` counts.
+    pub fn owns_function(&self, symbol: &str) -> bool {
+        if !names::is_rust(symbol) {
+            return matches!(symbol, "main" | "__original_main" | "__main_argc_argv");
+        }
+        let path = names::path(&names::readable(symbol));
+        let first = path.trim_start_matches(['&', '*', '[', '(']).split("::").next().unwrap_or_default();
+        // A method of a type parameter or of a primitive type is generic code from a library.
+        let is_crate = first.starts_with(|letter: char| letter.is_lowercase() || letter == '_')
+            && !first.contains([' ', ']', ')'])
+            && first != "str";
+        is_crate && !FOREIGN_CRATES.contains(&first)
+    }
+}
+
+fn is_foreign(path: &Path) -> bool {
+    let text = path.to_string_lossy().replace('\\', "/");
+    FOREIGN_PATHS.iter().any(|part| text.contains(part))
+}

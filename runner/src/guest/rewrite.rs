@@ -1,0 +1,247 @@
+//! Writes the instrumented module, and the map from its code back to the original's.
+//!
+//! Hooks become wrappers after the module's own functions, and every use of a hooked function is
+//! pointed at its wrapper. Custom sections are left out: symbols come from the original.
+
+use super::abi::{self, Call};
+use super::hooks::{Helpers, Hooks};
+use super::known::Hook;
+use super::outline::Outline;
+use super::wrappers::{self, Links, Original};
+use super::{CodeAddress, Problem};
+use std::collections::HashMap;
+use std::convert::Infallible;
+use wasm_encoder::reencode::{Error, Reencode};
+use wasm_encoder::{
+    ConstExpr, Encode, EntityType, ExportKind, GlobalType, Instruction, Module, RawSection, SectionId,
+    ValType,
+};
+use wasmparser::{FunctionBody, Operator, Payload};
+
+/// Where a sealed function's frames go: near the far end of a stack that lies below all data.
+const SPARE_STACK: u32 = 1 << 14;
+
+/// Maps offsets in the instrumented module to addresses in the original's code section.
+#[derive(Default)]
+pub struct OffsetMap {
+    /// Pairs of a new and an old offset, from which the two run side by side.
+    anchors: Vec<(u32, u32)>,
+    /// Where the new code section starts in its module, and where the wrappers start in it.
+    base: usize,
+    wrappers: usize,
+}
+
+impl OffsetMap {
+    /// `None` inside a wrapper.
+    pub fn original(&self, offset: usize) -> Option<CodeAddress> {
+        let offset = offset.checked_sub(self.base).filter(|offset| *offset < self.wrappers)? as u32;
+        let before = self.anchors.partition_point(|(new, _)| *new <= offset).checked_sub(1)?;
+        let (new, old) = self.anchors[before];
+        Some(CodeAddress(old + (offset - new)))
+    }
+}
+
+struct Rewriter<'a> {
+    outline: &'a Outline<'a>,
+    hooks: &'a Hooks,
+    /// The new index of the wrapper of each hooked function.
+    wrappers: HashMap<u32, u32>,
+}
+
+impl Reencode for Rewriter<'_> {
+    type Error = Infallible;
+
+    fn function_index(&mut self, function: u32) -> Result<u32, Error> {
+        Ok(self.used_as(function))
+    }
+}
+
+/// The types that the rewriter adds, after those of the added imports.
+const HELPER_TYPES: [&str; 2] = ["i>", "ii>"];
+
+fn value_types(letters: &str) -> impl ExactSizeIterator<Item = ValType> {
+    letters.bytes().map(|letter| if letter == b'l' { ValType::I64 } else { ValType::I32 })
+}
+
+/// Gives the instrumented module and its map.
+pub fn rewrite(outline: &Outline, hooks: &Hooks) -> Result<(Vec<u8>, OffsetMap), Problem> {
+    let first_wrapper = (outline.functions.len() + Call::ALL.len()) as u32;
+    let wrappers = hooks.by_function.keys().copied().zip(first_wrapper..).collect();
+    let mut rewriter = Rewriter { outline, hooks, wrappers };
+    let mut module = Module::new();
+    rewriter.write_declarations(&mut module)?;
+    let (code, mut offsets) = rewriter.code()?;
+    module.section(&RawSection { id: SectionId::Code as u8, data: &code });
+    offsets.base = module.len() - code.len();
+    rewriter.copy(&mut module, SectionId::Data);
+    Ok((module.finish(), offsets))
+}
+
+impl Rewriter<'_> {
+    /// The new index of a function itself.
+    fn moved(&self, function: u32) -> u32 {
+        let shifts = function >= self.outline.imported_functions;
+        function.saturating_add(if shifts { Call::ALL.len() as u32 } else { 0 })
+    }
+
+    /// The new index for a use of a function. An index out of range stays out of range.
+    fn used_as(&self, function: u32) -> u32 {
+        match self.wrappers.get(&function) {
+            Some(wrapper) => *wrapper,
+            None if function as usize >= self.outline.functions.len() => u32::MAX,
+            None => self.moved(function),
+        }
+    }
+
+    fn copy(&self, module: &mut Module, id: SectionId) {
+        let sections = self.outline.sections.iter().filter_map(Payload::as_section);
+        for (id, range) in sections.filter(|(found, _)| *found == id as u8) {
+            module.section(&RawSection { id, data: &self.outline.bytes[range] });
+        }
+    }
+
+    /// Writes every section that comes before the code.
+    fn write_declarations(&mut self, module: &mut Module) -> Result<(), Problem> {
+        let outline = self.outline;
+        let (mut types, mut imports, mut functions, mut tables) = Default::default();
+        let (mut globals, mut exports, mut elements) = Default::default();
+        let mut start = None;
+        for section in &outline.sections {
+            match section {
+                Payload::TypeSection(it) => self.parse_type_section(&mut types, it.clone())?,
+                Payload::ImportSection(it) => self.parse_import_section(&mut imports, it.clone())?,
+                Payload::FunctionSection(it) => self.parse_function_section(&mut functions, it.clone())?,
+                Payload::TableSection(it) => self.parse_table_section(&mut tables, it.clone())?,
+                Payload::GlobalSection(it) => self.parse_global_section(&mut globals, it.clone())?,
+                Payload::ExportSection(it) => self.parse_export_section(&mut exports, it.clone())?,
+                Payload::ElementSection(it) => self.parse_element_section(&mut elements, it.clone())?,
+                Payload::StartSection { func, .. } => start = Some(self.used_as(*func)),
+                _ => {}
+            }
+        }
+
+        for signature in Call::ALL.iter().map(|call| call.signature()).chain(HELPER_TYPES) {
+            let (params, results) = signature.split_once('>').unwrap_or_default();
+            types.ty().function(value_types(params), value_types(results));
+        }
+        for (call, ty) in Call::ALL.iter().zip(outline.types.len() as u32..) {
+            imports.import(abi::MODULE, call.name(), EntityType::Function(ty));
+        }
+        for function in self.hooks.by_function.keys() {
+            functions.function(outline.functions.get(*function as usize).copied().unwrap_or(u32::MAX));
+        }
+        let links = self.links();
+        let variable = |val_type| GlobalType { val_type, mutable: true, shared: false };
+        globals.global(variable(ValType::I64), &ConstExpr::i64_const(0));
+        globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::Heap::Counted as i32));
+        exports.export(abi::ALLOCATIONS, ExportKind::Global, links.allocations);
+        exports.export(abi::HEAP, ExportKind::Global, links.heap);
+        if let Some((global, _)) = outline.stack_pointer() {
+            exports.export(abi::STACK_POINTER, ExportKind::Global, global);
+        }
+
+        module.section(&types).section(&imports).section(&functions).section(&tables);
+        self.copy(module, SectionId::Memory);
+        self.copy(module, SectionId::Tag);
+        module.section(&globals).section(&exports);
+        if let Some(function_index) = start {
+            module.section(&wasm_encoder::StartSection { function_index });
+        }
+        module.section(&elements);
+        self.copy(module, SectionId::DataCount);
+        Ok(())
+    }
+
+    fn links(&self) -> Links {
+        let (outline, helpers) = (self.outline, self.hooks.helpers);
+        let moved = |function: Option<u32>| function.map(|function| self.moved(function));
+        let wrapper = |hook| {
+            let found = self.hooks.by_function.iter().find(|(_, found)| **found == hook);
+            found.map(|(function, _)| self.used_as(*function))
+        };
+        let (stack_pointer, top) = outline.stack_pointer().unwrap_or_default();
+        let stack_is_first = top > 4 * SPARE_STACK && outline.data.iter().all(|(at, _)| *at >= top);
+        let helper_types = (outline.types.len() + Call::ALL.len()) as u32;
+        Links {
+            first_call: outline.imported_functions,
+            helpers: Helpers {
+                malloc: moved(helpers.malloc),
+                free: moved(helpers.free),
+                rust_alloc: moved(helpers.rust_alloc),
+                payload_as_str: moved(helpers.payload_as_str),
+            },
+            stack_pointer,
+            spare_stack: stack_is_first.then_some(SPARE_STACK),
+            allocations: outline.globals.len() as u32,
+            heap: outline.globals.len() as u32 + 1,
+            one_pointer: helper_types,
+            two_pointers: helper_types + 1,
+            rust_alloc: wrapper(Hook::RustAlloc),
+            rust_dealloc: wrapper(Hook::RustDealloc),
+        }
+    }
+
+    /// The contents of the code section.
+    fn code(&mut self) -> Result<(Vec<u8>, OffsetMap), Problem> {
+        let outline = self.outline;
+        let mut code = Vec::new();
+        (outline.bodies.len() + self.wrappers.len()).encode(&mut code);
+        let mut offsets = OffsetMap::default();
+        let (mut body, mut anchors) = (Vec::new(), Vec::new());
+        for (original, function) in outline.bodies.iter().zip(outline.imported_functions..) {
+            self.body(function, original, &mut body, &mut anchors)?;
+            body.len().encode(&mut code);
+            offsets.anchors.extend(anchors.drain(..).map(|(new, old): (usize, usize)| {
+                ((code.len() + new) as u32, (old - outline.code_start) as u32)
+            }));
+            code.append(&mut body);
+        }
+        offsets.wrappers = code.len();
+
+        let links = self.links();
+        for (function, hook) in &self.hooks.by_function {
+            let ty = outline.function_type(*function);
+            let ty = ty.ok_or_else(|| Problem::Invalid(format!("function {function} has no type")))?;
+            let original = Original {
+                index: self.moved(*function),
+                params: ty.params().len() as u32,
+                results: self.val_types(ty.results().to_vec())?,
+            };
+            wrappers::wrapper(*hook, &original, &links).encode(&mut code);
+        }
+        Ok((code, offsets))
+    }
+
+    /// Copies one body into `out`, but for the instructions that change. `anchors` gets an offset
+    /// in `out` and one in the original module wherever a copied stretch or a change begins.
+    fn body(
+        &self,
+        function: u32,
+        body: &FunctionBody,
+        out: &mut Vec<u8>,
+        anchors: &mut Vec<(usize, usize)>,
+    ) -> Result<(), Problem> {
+        let forgets = self.hooks.forgetful.contains(&function);
+        let mut copied = body.range().start;
+        anchors.push((0, copied));
+        let mut operators = body.get_operators_reader()?;
+        while !operators.eof() {
+            let (operator, offset) = operators.read_with_offset()?;
+            let replacement: &[Instruction] = match operator {
+                Operator::Call { function_index } => &[Instruction::Call(self.used_as(function_index))],
+                Operator::ReturnCall { function_index } => {
+                    &[Instruction::ReturnCall(self.used_as(function_index))]
+                }
+                Operator::RefFunc { function_index } => &[Instruction::RefFunc(self.used_as(function_index))],
+                Operator::I32Store8 { .. } if forgets => &[Instruction::Drop, Instruction::Drop],
+                _ => continue,
+            };
+            out.extend_from_slice(&self.outline.bytes[copied..offset]);
+            replacement.iter().for_each(|instruction| instruction.encode(out));
+            copied = operators.original_position();
+            anchors.push((out.len(), copied));
+        }
+        out.extend_from_slice(&self.outline.bytes[copied..body.range().end]);
+        Ok(())
+    }
+}

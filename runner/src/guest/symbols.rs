@@ -1,0 +1,129 @@
+//! From code addresses to functions and source lines, through the name section and DWARF.
+
+use super::outline::Outline;
+use super::{Ownership, names};
+use gimli::{EndianArcSlice, LittleEndian, Reader as _};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+type Reader = EndianArcSlice<LittleEndian>;
+
+/// An offset in the code section of the module as the user built it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CodeAddress(pub(super) u32);
+
+/// A place in a source file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// Relative to the folder of the build, where it lies inside that.
+    pub file: String,
+    /// Where the file was when it was compiled.
+    pub path: PathBuf,
+    pub line: u32,
+    pub column: Option<u32>,
+}
+
+/// One call on a stack.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    pub function: Option<String>,
+    pub place: Option<Place>,
+    /// Whether it is in the user's own code, and not in std or a dependency.
+    pub own: bool,
+}
+
+/// The symbols of one module. DWARF is parsed only as far as addresses are asked about.
+pub struct Symbols {
+    /// Where each function's code starts, and its symbol.
+    functions: Vec<(u32, Option<Box<str>>)>,
+    ownership: Ownership,
+    lazy: Mutex<Lazy>,
+}
+
+struct Lazy {
+    dwarf: Option<gimli::Dwarf<Reader>>,
+    context: Option<addr2line::Context<Reader>>,
+    known: HashMap<CodeAddress, Vec<Frame>>,
+}
+
+impl Symbols {
+    pub fn new(bytes: &Arc<[u8]>, outline: &Outline, ownership: Ownership) -> Symbols {
+        let names: HashMap<_, _> = outline.names.iter().copied().collect();
+        let functions = outline.bodies.iter().zip(outline.imported_functions..).map(|(body, index)| {
+            ((body.range().start - outline.code_start) as u32, names.get(&index).map(|it| (*it).into()))
+        });
+        let whole = Reader::new(Arc::clone(bytes), LittleEndian);
+        let section = |id: gimli::SectionId| {
+            let range: Range<usize> = outline.debug_sections.get(id.name()).cloned().unwrap_or(0..0);
+            Ok::<_, ()>(whole.range(range))
+        };
+        let dwarf = gimli::Dwarf::load(section).ok();
+        let lazy = Mutex::new(Lazy { dwarf, context: None, known: HashMap::new() });
+        Symbols { functions: functions.collect(), ownership, lazy }
+    }
+
+    pub fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
+        let mut lazy = self.lazy.lock().unwrap_or_else(PoisonError::into_inner);
+        let Lazy { dwarf, context, known } = &mut *lazy;
+        if let Some(dwarf) = dwarf.take() {
+            *context = addr2line::Context::from_dwarf(dwarf).ok();
+        }
+        let mut frames = Vec::new();
+        for address in stack {
+            let found = known.entry(*address).or_insert_with(|| self.look_up(context.as_ref(), *address));
+            frames.extend_from_slice(found);
+        }
+        frames
+    }
+
+    fn look_up(&self, context: Option<&addr2line::Context<Reader>>, address: CodeAddress) -> Vec<Frame> {
+        let mut found = context.and_then(|it| from_dwarf(it, address.0.into())).unwrap_or_default();
+        if found.is_empty() {
+            found.push((None, None));
+        }
+        // Line tables alone name a function without its path, and the name section has it whole.
+        let after = self.functions.partition_point(|(start, _)| *start <= address.0);
+        let symbol = after.checked_sub(1).and_then(|index| self.functions[index].1.as_deref());
+        if let (Some(outermost), Some(symbol)) = (found.last_mut(), symbol) {
+            outermost.0 = Some(symbol.to_owned());
+        }
+        let frame = |(symbol, place): (Option<String>, Option<Place>)| Frame {
+            own: match (&place, &symbol) {
+                (Some(place), _) => self.ownership.owns_file(&place.path),
+                (None, Some(symbol)) => self.ownership.owns_function(symbol),
+                (None, None) => false,
+            },
+            function: symbol.as_deref().map(names::readable),
+            place,
+        };
+        found.into_iter().map(frame).collect()
+    }
+}
+
+/// The symbols and places at an address, innermost first.
+fn from_dwarf(
+    context: &addr2line::Context<Reader>,
+    address: u64,
+) -> Option<Vec<(Option<String>, Option<Place>)>> {
+    let unit = context.find_dwarf_and_unit(address).skip_all_loads()?;
+    let built_in = unit.comp_dir.as_ref().and_then(|dir| Some(dir.to_string_lossy().ok()?.into_owned()));
+    let place = |location: addr2line::Location| {
+        let path = Path::new(location.file?);
+        let inside = built_in.as_ref().and_then(|dir| path.strip_prefix(dir).ok());
+        Some(Place {
+            file: inside.unwrap_or(path).to_string_lossy().into_owned(),
+            path: path.to_owned(),
+            line: location.line?,
+            column: location.column.filter(|column| *column > 0),
+        })
+    };
+    let mut frames = context.find_frames(address).skip_all_loads().ok()?;
+    let mut found = Vec::new();
+    while let Ok(Some(frame)) = frames.next() {
+        let symbol = frame.function.and_then(|name| Some(name.raw_name().ok()?.into_owned()));
+        found.push((symbol, frame.location.and_then(place)));
+    }
+    Some(found)
+}

@@ -1,0 +1,295 @@
+//! The code of hooks. Each wrapper has the type of the function that it stands for.
+//!
+//! A wrapper calls the guest's own functions, and the host never does, so a host call is a leaf.
+
+use super::abi::{self, Call, Folder, Heap};
+use super::hooks::Helpers;
+use super::known::Hook;
+use crate::world::factors::layout::MALLOC_ALIGNMENT;
+use wasm_encoder::BlockType::Empty;
+use wasm_encoder::{Function, InstructionSink, MemArg, ValType};
+
+/// The block that `malloc` gives inside a sealed function. No linker puts anything this low.
+const SEALED_BLOCK: i32 = 16;
+/// Only the start of a large fresh block is filled, so that the rest stays untouched and cheap.
+const MOST_FILLED: i32 = 1 << 16;
+/// Room on the stack for the results of calls that a wrapper makes.
+const FRAME: i32 = 32;
+const SPARE_LOCALS: u32 = 6;
+const ALIGNMENT: i32 = MALLOC_ALIGNMENT as i32;
+
+/// Indices in the instrumented module.
+pub struct Links {
+    pub first_call: u32,
+    /// The functions themselves, and not their wrappers.
+    pub helpers: Helpers,
+    pub stack_pointer: u32,
+    /// A stack pointer in a part of the stack that no live frame uses, if there is such a part.
+    pub spare_stack: Option<u32>,
+    pub allocations: u32,
+    pub heap: u32,
+    /// The types `i>` and `ii>`.
+    pub one_pointer: u32,
+    pub two_pointers: u32,
+    /// The wrappers of Rust's default allocator.
+    pub rust_alloc: Option<u32>,
+    pub rust_dealloc: Option<u32>,
+}
+
+/// The function that a wrapper stands for.
+pub struct Original {
+    pub index: u32,
+    pub params: u32,
+    pub results: Vec<ValType>,
+}
+
+struct Writer<'a> {
+    code: InstructionSink<'a>,
+    links: &'a Links,
+    original: &'a Original,
+}
+
+fn word(offset: u64) -> MemArg {
+    MemArg { offset, align: 2, memory_index: 0 }
+}
+
+/// The body of the wrapper that applies `hook` to `original`.
+pub fn wrapper(hook: Hook, original: &Original, links: &Links) -> Function {
+    let mut function = Function::new([(SPARE_LOCALS, ValType::I32)]);
+    let mut writer = Writer { code: function.instructions(), links, original };
+    writer.write(hook);
+    writer.code.end();
+    function
+}
+
+impl<'a> Writer<'a> {
+    fn write(&mut self, hook: Hook) {
+        match hook {
+            Hook::TestMain => self.test_main(),
+            Hook::Getenv => _ = self.top_up_scratch().args(1).forward().host(Call::Getenv),
+            Hook::Environ => _ = self.top_up_scratch().forward().host(Call::Environ),
+            Hook::Setenv => _ = self.args(3).host(Call::Setenv).forward(),
+            Hook::Unsetenv => _ = self.args(1).int(0).int(1).host(Call::Setenv).forward(),
+            Hook::Putenv => _ = self.args(1).host(Call::Putenv).forward(),
+            Hook::Clearenv => _ = self.host(Call::Clearenv).forward(),
+            Hook::Sysconf => _ = self.args(1).forward().host(Call::Sysconf),
+            Hook::TempDir => self.path(Folder::Temp),
+            Hook::HomeDir => self.path(Folder::Home),
+            Hook::Cpus => _ = self.args(1).host(Call::Cpus),
+            Hook::ProcessId => _ = self.host(Call::ProcessId),
+            Hook::HashKeys => _ = self.args(1).host(Call::HashKeys),
+            Hook::HashSeed => {
+                self.host(Call::HashSeed);
+                if self.original.results == [ValType::I32] {
+                    self.code.i32_wrap_i64();
+                }
+            }
+            Hook::Within(factor) => {
+                self.int(factor as i32).host(Call::Enter).forward().host(Call::Leave);
+            }
+            Hook::Sealed => self.sealed(),
+            Hook::Panic => _ = self.get(2).host(Call::Panic).forward(),
+            Hook::Throw => self.throw(),
+            Hook::Malloc | Hook::Calloc | Hook::Realloc | Hook::PosixMemalign | Hook::AlignedAlloc => {
+                self.allocate(hook);
+            }
+            Hook::Free => {
+                self.code.local_get(0).i32_const(SEALED_BLOCK).i32_ne().if_(Empty);
+                self.forward().code.end();
+            }
+            Hook::RustAlloc => self.rust_alloc(),
+            Hook::RustDealloc => {
+                self.code.local_get(0).i32_const(-ALIGNMENT).i32_and().local_set(0);
+                self.forward();
+            }
+            Hook::RustRealloc => self.rust_realloc(),
+            Hook::Needs(capability) => _ = self.int(capability as i32).host(Call::Needs).forward(),
+        }
+    }
+
+    fn int(&mut self, value: i32) -> &mut Self {
+        self.code.i32_const(value);
+        self
+    }
+
+    fn get(&mut self, local: u32) -> &mut Self {
+        self.code.local_get(local);
+        self
+    }
+
+    fn args(&mut self, count: u32) -> &mut Self {
+        (0..count).fold(self, Self::get)
+    }
+
+    fn host(&mut self, call: Call) -> &mut Self {
+        self.code.call(self.links.first_call + call as u32);
+        self
+    }
+
+    /// Calls a function that the plan promised. It traps if there is none.
+    fn helper(&mut self, function: Option<u32>) -> &mut InstructionSink<'a> {
+        match function {
+            Some(function) => self.code.call(function),
+            None => self.code.unreachable(),
+        }
+    }
+
+    /// Calls the original with the wrapper's arguments.
+    fn forward(&mut self) -> &mut Self {
+        let original = self.original;
+        self.args(original.params).code.call(original.index);
+        self
+    }
+
+    fn locals<const N: usize>(&self) -> [u32; N] {
+        const { assert!(N <= SPARE_LOCALS as usize) };
+        std::array::from_fn(|index| self.original.params + index as u32)
+    }
+
+    fn push_frame(&mut self, frame: u32) {
+        let pointer = self.links.stack_pointer;
+        self.code.global_get(pointer).i32_const(FRAME).i32_sub().local_tee(frame).global_set(pointer);
+    }
+
+    fn pop_frame(&mut self, frame: u32) {
+        self.code.local_get(frame).i32_const(FRAME).i32_add().global_set(self.links.stack_pointer);
+    }
+
+    fn heap_is(&mut self, heap: Heap) -> &mut InstructionSink<'a> {
+        self.code.global_get(self.links.heap).i32_const(heap as i32).i32_eq()
+    }
+
+    fn test_main(&mut self) {
+        let [slot, frame] = self.locals();
+        self.host(Call::BeginTest).code.local_tee(slot).i32_eqz().if_(Empty);
+        self.forward().code.return_().end();
+        self.code.i64_const(0).global_set(self.links.allocations);
+        self.push_frame(frame);
+        self.code.local_get(frame).local_get(slot).call_indirect(0, self.links.one_pointer);
+        self.get(frame).host(Call::EndTest).pop_frame(frame);
+        if !self.original.results.is_empty() {
+            self.int(0);
+        }
+    }
+
+    /// The host's values live in blocks whose sizes owe nothing to the values, so that an `env`
+    /// deviation does not move later allocations.
+    fn top_up_scratch(&mut self) -> &mut Self {
+        let [size] = self.locals();
+        self.host(Call::ScratchWanted).code.local_tee(size).if_(Empty).local_get(size);
+        self.helper(self.links.helpers.malloc);
+        self.host(Call::ScratchGiven).code.end();
+        self
+    }
+
+    fn path(&mut self, folder: Folder) {
+        let [len, block] = self.locals();
+        self.int(folder as i32).host(Call::PathLength).code.local_tee(len).if_(Empty).local_get(len);
+        match self.links.helpers.rust_alloc {
+            Some(alloc) => self.code.i32_const(1).call(alloc),
+            None => self.helper(self.links.helpers.malloc),
+        };
+        self.code.local_set(block).end();
+        self.args(1).get(block).host(Call::PathWrite);
+    }
+
+    fn sealed(&mut self) {
+        let [stack, heap] = self.locals();
+        let links = self.links;
+        self.code.global_get(links.stack_pointer).local_set(stack);
+        self.code.global_get(links.heap).local_set(heap);
+        if let Some(spare) = links.spare_stack {
+            self.code.i32_const(spare as i32).global_set(links.stack_pointer);
+        }
+        self.code.i32_const(Heap::Sealed as i32).global_set(links.heap);
+        self.int(abi::SEALED).host(Call::Enter).forward().host(Call::Leave);
+        self.code.local_get(stack).global_set(links.stack_pointer);
+        self.code.local_get(heap).global_set(links.heap);
+    }
+
+    /// Reads the message from the payload, since a test's own panic hook may not print it.
+    fn throw(&mut self) {
+        let [getter, frame, text, len] = self.locals();
+        if let Some(as_str) = self.links.helpers.payload_as_str {
+            self.get(1).host(Call::PayloadGetter).code.local_tee(getter).if_(Empty);
+            self.push_frame(frame);
+            self.get(frame).get(0).get(getter);
+            self.code.call_indirect(0, self.links.two_pointers);
+            self.code.local_get(frame).local_get(frame).i32_load(word(0));
+            self.code.local_get(frame).i32_load(word(4)).call(as_str);
+            self.code.local_get(frame).i32_load(word(0)).local_set(text);
+            self.code.local_get(frame).i32_load(word(4)).local_set(len);
+            self.pop_frame(frame);
+            self.code.end();
+        }
+        self.get(text).get(len).host(Call::Throw).forward();
+    }
+
+    fn allocate(&mut self, hook: Hook) {
+        let [size, twins, gap, fill, decoys, block] = self.locals();
+        let allocations = self.links.allocations;
+        self.code.global_get(allocations).i64_const(1).i64_add().global_set(allocations);
+        self.heap_is(Heap::Watched).i32_eqz().if_(Empty);
+        if hook == Hook::Malloc {
+            self.heap_is(Heap::Sealed).local_get(0).i32_const(ALIGNMENT).i32_le_u().i32_and();
+            self.code.if_(Empty).i32_const(SEALED_BLOCK).return_().end();
+        }
+        self.forward().code.return_().end();
+
+        match hook {
+            Hook::Calloc => self.args(2).code.i32_mul(),
+            _ => self.code.local_get(self.original.params - 1),
+        };
+        self.code.local_tee(size);
+        self.host(Call::Allocating).code.local_set(fill).local_set(gap).local_set(twins);
+        self.code.block(Empty).loop_(Empty).local_get(twins).i32_eqz().br_if(1);
+        self.hold_decoy(size, decoys, block);
+        self.code.local_get(twins).i32_const(1).i32_sub().local_set(twins).br(0).end().end();
+        self.code.local_get(gap).if_(Empty);
+        self.hold_decoy(gap, decoys, block);
+        self.code.end();
+
+        self.forward().code.local_set(block);
+
+        self.code.block(Empty).loop_(Empty).local_get(decoys).i32_eqz().br_if(1);
+        self.code.local_get(decoys).local_get(decoys).i32_load(word(0)).local_set(decoys);
+        self.helper(self.links.helpers.free).br(0).end().end();
+        if hook == Hook::Malloc {
+            self.code.local_get(fill).i32_const(0).i32_ge_s().local_get(block).i32_const(0).i32_ne();
+            self.code.i32_and().if_(Empty).local_get(block).local_get(fill);
+            self.code.local_get(size).i32_const(MOST_FILLED);
+            self.code.local_get(size).i32_const(MOST_FILLED).i32_lt_u().select().memory_fill(0).end();
+        }
+        self.get(block);
+    }
+
+    /// Allocates a decoy, and links it into the list `decoys` through its first word.
+    fn hold_decoy(&mut self, size: u32, decoys: u32, block: u32) {
+        self.code.local_get(size).i32_const(4).local_get(size).i32_const(4).i32_gt_u().select();
+        self.helper(self.links.helpers.malloc).local_tee(block).if_(Empty);
+        self.code.local_get(block).local_get(decoys).i32_store(word(0));
+        self.code.local_get(block).local_set(decoys).end();
+    }
+
+    /// Takes a size and an alignment. An unaligned block starts that alignment into a larger one.
+    fn rust_alloc(&mut self) {
+        let [block] = self.locals();
+        self.heap_is(Heap::Watched).local_get(1).i32_const(ALIGNMENT).i32_lt_u().i32_and().if_(Empty);
+        self.host(Call::Unaligned).code.if_(Empty);
+        self.code.local_get(0).i32_const(ALIGNMENT).i32_add().local_set(0);
+        self.forward().code.local_tee(block).local_get(1).i32_add();
+        self.code.i32_const(0).local_get(block).select().return_().end().end();
+        self.forward();
+    }
+
+    /// Takes a block, its size, its alignment and a new size. libc cannot resize an unaligned block.
+    fn rust_realloc(&mut self) {
+        let [block] = self.locals();
+        self.code.local_get(0).i32_const(ALIGNMENT - 1).i32_and().if_(Empty).local_get(3).local_get(2);
+        self.helper(self.links.rust_alloc).local_tee(block).if_(Empty).local_get(block).local_get(0);
+        self.get(1).get(3).get(1).get(3).code.i32_lt_u().select().memory_copy(0, 0);
+        self.args(3);
+        self.helper(self.links.rust_dealloc).end().local_get(block).return_().end();
+        self.forward();
+    }
+}

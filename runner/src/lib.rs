@@ -1,0 +1,25 @@
+//! Finds flaky tests, names the cause and the source line, and replays the failure exactly.
+//!
+//! The library's public part is small: [`main`] is the whole program, and [`report`] has the types
+//! of its JSON. The modules are layers, and each uses only those above it in this list.
+
+mod world;
+
+mod reduce;
+
+mod guest;
+
+mod sandbox;
+
+mod analysis;
+
+pub mod report;
+
+mod cargo;
+
+mod cli;
+
+#[cfg(test)]
+mod testing;
+
+pub use cli::main;

@@ -1,0 +1,241 @@
+//! Turns what analysis and the sandbox found into the stable result types.
+
+use super::diff::diff;
+use super::{
+    Cause, FORMAT, Frame, Incident, Outcome, Qualifier, Rate, RunReport, Sensitivity, Site, Step, TestReport,
+    TracedChoice, Verdict, source, text,
+};
+use crate::analysis::{self, Effect, Finding, own_frame};
+use crate::guest::{self, Guest, Place};
+use crate::sandbox::{self, Difference, Failure, Run, Test};
+use crate::world::{Deviation, World};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+const LONGEST_MESSAGE: usize = 4 << 10;
+
+/// Names the worlds of one test for the user.
+pub trait Naming {
+    fn token(&self, world: &World) -> String;
+
+    /// The whole command that replays a token.
+    fn replay(&self, token: &str) -> String;
+}
+
+/// One test of one module.
+pub struct Described<'a> {
+    pub module: &'a str,
+    pub test: &'a Test,
+    pub naming: &'a dyn Naming,
+}
+
+impl Described<'_> {
+    fn blank(&self, verdict: Verdict) -> TestReport {
+        TestReport {
+            module: self.module.to_owned(),
+            name: self.test.name.clone(),
+            verdict,
+            runs: 0,
+            cut_short: false,
+            factors: BTreeMap::new(),
+            rates: None,
+            causes: Vec::new(),
+            reason: None,
+            incident: None,
+        }
+    }
+
+    pub fn ignored(&self) -> TestReport {
+        TestReport {
+            reason: self.test.ignored.clone().filter(|it| !it.is_empty()),
+            ..self.blank(Verdict::Ignored)
+        }
+    }
+
+    pub fn finding(&self, finding: Finding) -> TestReport {
+        let mut report = match finding.verdict {
+            analysis::Verdict::Deterministic => self.blank(Verdict::Deterministic),
+            analysis::Verdict::Stable => self.blank(Verdict::Stable),
+            analysis::Verdict::Flaky(causes) => TestReport {
+                causes: causes.iter().map(|cause| self.cause(cause)).collect(),
+                ..self.blank(Verdict::Flaky)
+            },
+            analysis::Verdict::Stopped(incident) => self.incident(&incident),
+        };
+        report.runs = finding.runs;
+        report.cut_short = finding.cut_short;
+        report.factors = finding.factors.into_iter().map(|(factor, it)| (factor, sensitivity(it))).collect();
+        report.rates = finding.rates.map(|rates| {
+            let rate = |it: analysis::Rate| Rate { runs: it.runs, disagreed: it.disagreed };
+            rates.into_iter().map(|(factor, it)| (factor, rate(it))).collect()
+        });
+        report
+    }
+
+    fn incident(&self, incident: &analysis::Incident) -> TestReport {
+        let (outcome, reason) = outcome(&incident.outcome);
+        let verdict = match outcome {
+            Outcome::Limit => Verdict::Limit,
+            Outcome::Unsupported => Verdict::Unsupported,
+            Outcome::Pass | Outcome::Fail => Verdict::Fails,
+        };
+        let token = self.naming.token(&incident.world);
+        let [stdout, stderr] = incident.output.each_ref().map(|bytes| text::decode(bytes));
+        let incident = Incident {
+            replay: self.naming.replay(&token),
+            token,
+            location: match &incident.outcome {
+                sandbox::Outcome::Fail(failure) => failure.location().map(str::to_owned),
+                _ => None,
+            },
+            stack: incident.stack.iter().map(frame).collect(),
+            stdout,
+            stderr,
+        };
+        TestReport { reason, incident: Some(incident), ..self.blank(verdict) }
+    }
+
+    fn cause(&self, cause: &analysis::Cause) -> Cause {
+        let (deviating, baseline) = (self.naming.token(&cause.world), self.naming.token(&World::BASELINE));
+        let (verb, failure, step) = match &cause.effect {
+            Effect::Fails(failure) => ("fails", Some(failure), None),
+            Effect::Passes(failure) => ("passes", Some(failure), None),
+            Effect::Differs(difference) => ("differs", None, Some(step(difference))),
+        };
+        let baseline_fails = matches!(cause.effect, Effect::Passes(_));
+        let (failing, passing) = if baseline_fails { (baseline, deviating) } else { (deviating, baseline) };
+        let mut clauses: Vec<_> = cause.world.deviations.iter().map(Deviation::describe).collect();
+        clauses.dedup();
+        let margin = cause.margin.as_ref().map(|margin| format!("{verb} once {margin}"));
+        let lead = if baseline_fails { "passes only when " } else { "" };
+        let tail = margin.as_ref().map(|margin| format!("; {margin}")).unwrap_or_default();
+        Cause {
+            factors: cause.world.factors().iter().collect(),
+            summary: format!("{lead}{}{tail}", clauses.join(", and ")),
+            sites: cause.sites.iter().map(|site| self.site(site)).collect(),
+            tests: Vec::new(),
+            replay: self.naming.replay(&failing),
+            failing,
+            passing: Some(passing),
+            baseline_fails,
+            margin,
+            failure: failure.map(message),
+            location: failure.and_then(Failure::location).map(str::to_owned),
+            step,
+            advice: cause.world.deviations.last().map_or("", |it| it.answer.advice()).to_owned(),
+        }
+    }
+
+    fn site(&self, site: &analysis::Site) -> Site {
+        // What is there from the start enters at the test itself. An optimised test without lines
+        // is inlined into a closure of std's, and then only its name says where we are.
+        let declared = self.test.declared.clone().filter(|_| site.stack.is_empty());
+        let test = guest::Frame {
+            function: Some(self.test.name.clone()),
+            place: declared.map(|(file, line, column)| Place {
+                path: PathBuf::from(&file),
+                file,
+                line,
+                column: Some(column),
+            }),
+            own: true,
+        };
+        let own = own_frame(&site.stack).unwrap_or(&test);
+        Site {
+            factor: site.deviation.factor(),
+            frame: frame(own),
+            label: site.deviation.answer.point_out(site.deviation.span),
+            source: own.place.as_ref().and_then(source::line),
+            stack: site.stack.iter().map(frame).collect(),
+        }
+    }
+}
+
+/// The report of one run of `test` that was given `world`.
+pub fn run(module: &str, test: &Test, guest: &Guest, world: &World, run: &Run) -> RunReport {
+    let words = |deviation: &Deviation| format!("{}: {}", deviation.factor(), deviation.describe());
+    let unreached = world.deviations.iter().filter(|it| !run.consumed.deviations.contains(it));
+    let (outcome, reason) = outcome(&run.outcome);
+    RunReport {
+        format: FORMAT,
+        outcome,
+        digest: run.digest().to_string(),
+        module: module.to_owned(),
+        name: test.name.clone(),
+        guest_exit_code: match run.outcome {
+            sandbox::Outcome::Pass => Some(0),
+            sandbox::Outcome::Fail(Failure::Exit(code)) => Some(code),
+            _ => None,
+        },
+        reason,
+        stack: guest.frames(&run.stack).iter().filter(|_| outcome != Outcome::Pass).map(frame).collect(),
+        deviations: run.consumed.deviations.iter().map(words).collect(),
+        unreached: unreached.map(words).collect(),
+        trace: None,
+        verified: None,
+        stdout: text::decode(&run.stdout),
+        stderr: text::decode(&run.stderr),
+        notes: Vec::new(),
+    }
+}
+
+pub fn trace(guest: &Guest, run: &Run) -> Vec<TracedChoice> {
+    let choices = run.traced.iter().map(|traced| {
+        let asked = &traced.asked;
+        TracedChoice {
+            factor: asked.choice.question.factor,
+            answer: match (&asked.told, &asked.deviation) {
+                (Some(told), Some(deviation)) if told != deviation => format!("{told} ({deviation})"),
+                (told, deviation) => told.as_ref().or(deviation.as_ref()).cloned().unwrap_or_default(),
+            },
+            deviates: asked.deviation.is_some(),
+            frame: own_frame(&guest.frames(&traced.stack)).map(frame).unwrap_or_default(),
+        }
+    });
+    choices.collect()
+}
+
+fn outcome(outcome: &sandbox::Outcome) -> (Outcome, Option<String>) {
+    match outcome {
+        sandbox::Outcome::Pass => (Outcome::Pass, None),
+        sandbox::Outcome::Fail(failure) => (Outcome::Fail, Some(message(failure))),
+        sandbox::Outcome::Limit(limit) => (Outcome::Limit, Some(limit.to_string())),
+        sandbox::Outcome::Unsupported(lack) => (Outcome::Unsupported, Some(lack.clone())),
+    }
+}
+
+fn message(failure: &Failure) -> String {
+    text::cut(&failure.to_string(), LONGEST_MESSAGE)
+}
+
+fn sensitivity(sensitivity: analysis::Sensitivity) -> Sensitivity {
+    match sensitivity {
+        analysis::Sensitivity::Untouched => Sensitivity::Untouched,
+        analysis::Sensitivity::Stable => Sensitivity::Stable,
+        analysis::Sensitivity::Sensitive => Sensitivity::Sensitive,
+    }
+}
+
+fn frame(frame: &guest::Frame) -> Frame {
+    let place = frame.place.as_ref();
+    Frame {
+        file: place.map(|place| place.file.clone()),
+        line: place.map(|place| place.line),
+        column: place.and_then(|place| place.column),
+        function: frame.function.clone(),
+        own: frame.own,
+    }
+}
+
+fn step(difference: &Difference) -> Step {
+    Step {
+        index: difference.index,
+        name: difference.id.name.clone(),
+        line: difference.id.line,
+        qualifier: match difference.qualifier {
+            sandbox::Qualifier::Order => Qualifier::OrderNonDet,
+            sandbox::Qualifier::Value => Qualifier::NonDet,
+        },
+        diff: diff(&difference.texts),
+    }
+}

@@ -1,0 +1,45 @@
+//! Every exit code, in one place.
+
+use super::{Outcome, Report, RunReport, Verdict};
+
+/// What ndwasm tells the shell. `run` passes on the guest's own code where it has one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExitCode {
+    /// Nothing is wrong, or the replayed run passes.
+    Success = 0,
+    /// A test is flaky, or the replayed run fails.
+    Flaky = 1,
+    /// Bad usage, a bad file, a failed build, or a fault of the host.
+    Error = 2,
+    /// A test fails in every world, or a run hit a limit.
+    Fails = 3,
+    /// Nothing could be checked, or the run needs something that the sandbox lacks.
+    NothingChecked = 4,
+    /// Under `run`, the guest panicked, aborted or trapped. A shell gives this for `SIGABRT`.
+    Aborted = 134,
+}
+
+impl Report {
+    /// The exit code of `check` and `attribute`.
+    pub fn exit_code(&self) -> ExitCode {
+        match self.tests.iter().map(|test| test.verdict).min() {
+            Some(Verdict::Flaky) => ExitCode::Flaky,
+            Some(Verdict::Fails | Verdict::Limit) => ExitCode::Fails,
+            Some(Verdict::Stable | Verdict::Deterministic) => ExitCode::Success,
+            Some(Verdict::Unsupported | Verdict::Ignored) | None => ExitCode::NothingChecked,
+        }
+    }
+}
+
+impl RunReport {
+    /// The exit code of `replay`.
+    pub fn exit_code(&self) -> ExitCode {
+        match self.outcome {
+            Outcome::Pass => ExitCode::Success,
+            Outcome::Fail => ExitCode::Flaky,
+            Outcome::Limit => ExitCode::Fails,
+            Outcome::Unsupported => ExitCode::NothingChecked,
+        }
+    }
+}

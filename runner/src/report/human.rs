@@ -1,0 +1,287 @@
+//! Renders reports for a terminal. A finding reads like a compiler's error.
+//!
+//! The text has colours in it, for a stream that strips them where they do not belong. All text
+//! that a guest or a user may have chosen goes through [`text`].
+
+use super::text::{self, inline, shown};
+use super::{
+    Cause, Frame, Incident, Outcome, Qualifier, Report, RunReport, Site, Step, TestReport, Verdict, source,
+};
+use crate::world::Trace;
+use crate::world::units::count;
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::time::Duration;
+
+/// More of a message, an output or a backtrace is for `replay` to show.
+const MOST_LINES: usize = 12;
+/// This many tests are named in a note about several.
+const MOST_NAMED: usize = 5;
+
+pub fn report(report: &Report, took: Duration) -> String {
+    let mut out = String::new();
+    for verdict in [Verdict::Fails, Verdict::Limit, Verdict::Flaky] {
+        for test in report.tests.iter().filter(|test| test.verdict == verdict) {
+            let incident = test.incident.iter().map(|it| incident(test, it));
+            for group in test.causes.iter().map(|it| cause(test, it)).chain(incident) {
+                out += &paragraph(group);
+            }
+        }
+    }
+    out += &table(report);
+    for note in notes(report) {
+        out += &paragraph(Group::with_title(Level::NOTE.secondary_title(shown(&note))));
+    }
+    out + &summary(report, took)
+}
+
+/// A warning on a line of its own.
+pub fn warning(words: &str) -> String {
+    paragraph(Group::with_title(Level::WARNING.secondary_title(shown(words)))).trim_end().to_owned() + "\n"
+}
+
+fn paragraph(group: Group) -> String {
+    Renderer::styled().render(&[group]) + "\n\n"
+}
+
+fn full_name(test: &TestReport) -> String {
+    inline(&format!("{}::{}", test.module, test.name))
+}
+
+fn titled(test: &TestReport) -> Group<'static> {
+    Group::with_title(Level::ERROR.with_name(test.verdict.name()).primary_title(full_name(test)))
+}
+
+fn with<'a>(group: Group<'a>, name: &'a str, words: &str) -> Group<'a> {
+    group.element(Level::NOTE.with_name(name).message(shown(words)))
+}
+
+fn first_lines(text: &str) -> String {
+    let mut lines: Vec<_> = text.lines().take(MOST_LINES + 1).map(|line| text::cut(line, 400)).collect();
+    if let Some(extra) = lines.get_mut(MOST_LINES) {
+        *extra = "...".to_owned();
+    }
+    lines.join("\n")
+}
+
+fn cause<'a>(test: &TestReport, cause: &'a Cause) -> Group<'a> {
+    let mut group = titled(test);
+    let mut unplaced = Vec::new();
+    let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for site in &cause.sites {
+        match (&site.frame.file, site.frame.line, &site.source) {
+            (Some(file), Some(line), Some(source)) => {
+                by_file.entry(file).or_default().push((line, source, site))
+            }
+            _ => unplaced.push(site),
+        }
+    }
+    for (file, sites) in by_file {
+        group = group.element(snippet(file, sites));
+    }
+    for site in &unplaced {
+        group = with(group, site.factor.name(), &format!("{}, {}", site.label, whereabouts(&site.frame)));
+    }
+    if cause.baseline_fails {
+        group = with(group, "note", "it passes only when this happens, and fails in the baseline");
+    }
+    if let Some(margin) = &cause.margin {
+        group = with(group, "margin", margin);
+    }
+    if let Some(failure) = &cause.failure {
+        group = with(group, "fails with", &first_lines(failure));
+    }
+    if let Some(location) = &cause.location {
+        group = with(group, "fails at", location);
+    }
+    if let Some(step) = &cause.step {
+        group = with(group, "differs at", &difference(step));
+    }
+    group = with(group, "help", &cause.advice);
+    with(group, "replay", &cause.replay)
+}
+
+/// The lines of one file that have sites, with those between them folded away.
+fn snippet<'a>(
+    file: &str,
+    mut sites: Vec<(u32, &String, &Site)>,
+) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
+    sites.sort_by_key(|(line, _, site)| (*line, site.frame.column));
+    sites.dedup_by_key(|(line, _, site)| (*line, site.frame.column, &site.label));
+    let first = sites.first().map_or(1, |(line, ..)| *line);
+    let (mut text, mut annotations, mut last) = (String::new(), Vec::new(), None);
+    let mut start = 0;
+    for (line, source, site) in sites {
+        if last != Some(line) {
+            // The renderer would show one line between two marked ones, and we have not its text.
+            match last.map_or(0, |last| line - last) {
+                2 => text += "\n...\n",
+                gap => text += &"\n".repeat(gap as usize),
+            }
+            start = text.len();
+            text += source;
+        }
+        last = Some(line);
+        let span = source::expression(source, site.frame.column);
+        let label = inline(&format!("{}: {}", site.factor, site.label));
+        annotations.push(AnnotationKind::Primary.span(start + span.start..start + span.end).label(label));
+    }
+    Snippet::source(text).line_start(first as usize).path(inline(file)).annotations(annotations)
+}
+
+fn place(frame: &Frame) -> Option<String> {
+    let column = frame.column.map(|column| format!(":{column}")).unwrap_or_default();
+    Some(format!("{}:{}{column}", frame.file.as_ref()?, frame.line?))
+}
+
+fn whereabouts(frame: &Frame) -> String {
+    match (place(frame), &frame.function) {
+        (Some(place), _) => format!("at {place}"),
+        (None, Some(function)) => format!("in `{function}`"),
+        (None, None) => "outside the user's code".to_owned(),
+    }
+}
+
+fn difference(step: &Step) -> String {
+    let line = step.line.map(|line| format!(", line {line}")).unwrap_or_default();
+    let how = if step.qualifier == Qualifier::OrderNonDet { ", in order only" } else { "" };
+    let diff: String = step.diff.iter().map(|line| format!("\n{line}")).collect();
+    format!("step {} ({}{line}){how}; - is the baseline{diff}", step.index, step.name)
+}
+
+fn incident<'a>(test: &TestReport, incident: &'a Incident) -> Group<'a> {
+    let mut group = titled(test);
+    if let Some(location) = &incident.location {
+        group = group.element(Origin::path(inline(location)));
+    }
+    let name = if test.verdict == Verdict::Fails { "fails with" } else { "stopped" };
+    group = with(group, name, &first_lines(test.reason.as_deref().unwrap_or_default()));
+    // A panic says all that is needed itself.
+    if incident.location.is_none() {
+        for (name, output) in [("stdout", &incident.stdout), ("stderr", &incident.stderr)] {
+            let lines: Vec<_> = output.lines().collect();
+            if !output.trim().is_empty() && test.reason.as_deref() != Some(output.trim()) {
+                group = with(
+                    group,
+                    name,
+                    &first_lines(&lines[lines.len().saturating_sub(MOST_LINES)..].join("\n")),
+                );
+            }
+        }
+        group = with_backtrace(group, &incident.stack);
+    }
+    with(group, "replay", &incident.replay)
+}
+
+/// The frames out to the user's outermost, with each run of one frame folded into a line.
+fn with_backtrace<'a>(group: Group<'a>, stack: &[Frame]) -> Group<'a> {
+    let end = stack.iter().rposition(|frame| frame.own).map_or(stack.len(), |outermost| outermost + 1);
+    let start = stack.iter().position(|frame| frame.own).unwrap_or(0).saturating_sub(3);
+    let named = stack[start..end].chunk_by(|a, b| a.function == b.function).filter_map(|same| {
+        let at = place(&same[0]).map(|place| format!(" at {place}")).unwrap_or_default();
+        let times = if same.len() > 1 { format!(" ({} times)", same.len()) } else { String::new() };
+        Some(format!("{}{at}{times}", same[0].function.as_ref()?))
+    });
+    let lines: Vec<_> = named.collect();
+    if lines.is_empty() { group } else { with(group, "backtrace", &first_lines(&lines.join("\n"))) }
+}
+
+/// From `attribute`: for each test that made a choice, how each factor did alone.
+fn table(report: &Report) -> String {
+    let tests = report.tests.iter().filter(|test| test.verdict != Verdict::Deterministic);
+    let rows: Vec<_> = tests.filter_map(|test| Some((full_name(test), test.rates.as_ref()?))).collect();
+    let Some(width) = rows.iter().map(|(name, _)| name.chars().count()).max() else { return String::new() };
+    let mut out = "Worlds that disagreed when one factor deviated alone:\n".to_owned();
+    for (name, rates) in rows {
+        let cells = rates.iter().map(|(factor, rate)| format!("{factor} {}/{}", rate.disagreed, rate.runs));
+        _ = writeln!(out, "  {name:width$}  {}", cells.collect::<Vec<_>>().join(", "));
+    }
+    out + "\n"
+}
+
+fn some_names(tests: &[&TestReport]) -> String {
+    let names: Vec<_> = tests.iter().take(MOST_NAMED).map(|test| full_name(test)).collect();
+    let more = tests.len() - names.len();
+    names.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
+}
+
+fn notes(report: &Report) -> Vec<String> {
+    let mut notes = report.notes.clone();
+    let mut unsupported: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for test in report.tests.iter().filter(|test| test.verdict == Verdict::Unsupported) {
+        unsupported.entry(test.reason.as_deref().unwrap_or_default()).or_default().push(test);
+    }
+    notes.extend(
+        unsupported.iter().map(|(why, tests)| format!("unsupported, since {why}: {}", some_names(tests))),
+    );
+    let cut: Vec<_> = report.tests.iter().filter(|test| test.cut_short).collect();
+    if let Some(fewest) = cut.iter().map(|test| test.runs).min() {
+        let tests = count(cut.len() as u64, "test");
+        notes.push(format!(
+            "`--budget` cut {tests} short, to as few as {fewest} worlds: {}",
+            some_names(&cut)
+        ));
+    }
+    notes
+}
+
+fn summary(report: &Report, took: Duration) -> String {
+    let mut verdicts = BTreeMap::new();
+    report.tests.iter().for_each(|test| *verdicts.entry(test.verdict).or_insert(0) += 1);
+    let counts: Vec<_> =
+        verdicts.iter().map(|(verdict, number)| format!("{number} {}", verdict.name())).collect();
+    let counts = if counts.is_empty() { "nothing was checked".to_owned() } else { counts.join(", ") };
+    format!("{} in {:.1} s: {counts}\n", count(report.tests.len() as u64, "test"), took.as_secs_f64())
+}
+
+/// What follows the guest's own output.
+pub fn run(report: &RunReport) -> String {
+    let mut out = String::new();
+    if let Some(trace) = &report.trace {
+        let places: Vec<_> = trace
+            .iter()
+            .map(|it| place(&it.frame).or(it.frame.function.clone()).unwrap_or_default())
+            .collect();
+        let width = places.iter().map(|place| place.chars().count()).max().unwrap_or(0);
+        let first = if trace.len() == Trace::LONGEST { "The first " } else { "" };
+        _ = writeln!(out, "{first}{}, with * on each that deviates:", count(trace.len() as u64, "choice"));
+        for (choice, place) in trace.iter().zip(places) {
+            let mark = if choice.deviates { '*' } else { ' ' };
+            _ = writeln!(
+                out,
+                "{}",
+                inline(&format!("{mark} {:6}  {place:width$}  {}", choice.factor, choice.answer))
+            );
+        }
+        out.push('\n');
+    }
+    let (level, name, reason) = match report.outcome {
+        Outcome::Pass => (Level::NOTE, "passes", ""),
+        Outcome::Fail => (Level::ERROR, "fails", "fails with"),
+        Outcome::Limit => (Level::ERROR, "limit", "stopped"),
+        Outcome::Unsupported => (Level::WARNING, "unsupported", "stopped"),
+    };
+    let title = inline(&format!("{}::{}", report.module, report.name));
+    let mut group = Group::with_title(level.with_name(name).primary_title(title));
+    let world =
+        if report.deviations.is_empty() { "the baseline".to_owned() } else { report.deviations.join("\n") };
+    group = with(group, "world", &first_lines(&world));
+    if !report.unreached.is_empty() {
+        group = with(group, "never reached", &first_lines(&report.unreached.join("\n")));
+    }
+    if let Some(words) = &report.reason {
+        group = with(group, reason, &first_lines(words));
+    }
+    if report.guest_exit_code.is_none() {
+        group = with_backtrace(group, &report.stack);
+    }
+    if let Some(steps) = report.verified {
+        group = with(
+            group,
+            "verified",
+            &format!("a second run had the same memory at {}", count(steps as u64, "step")),
+        );
+    }
+    out + paragraph(with(group, "digest", &report.digest)).trim_end() + "\n"
+}

@@ -1,0 +1,246 @@
+//! The results that scripts depend on, and their renderers.
+//!
+//! These types are the JSON, field for field. A later release may add fields and variants, and
+//! never takes one away or changes its meaning without a new [`FORMAT`].
+
+pub(crate) mod describe;
+mod diff;
+mod exit;
+pub(crate) mod human;
+pub(crate) mod json;
+mod single;
+mod source;
+pub(crate) mod text;
+
+pub use crate::world::Factor;
+pub use exit::ExitCode;
+pub use single::{Outcome, RunReport, TracedChoice};
+
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// The version of the JSON.
+pub const FORMAT: u32 = 1;
+
+/// What `check` or `attribute` found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Always [`FORMAT`].
+    pub format: u32,
+    /// By module, then by name.
+    pub tests: Vec<TestReport>,
+    /// What ndwasm could not see or do, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+/// What was found about one test.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TestReport {
+    /// The Cargo target's name, or the file's stem.
+    pub module: String,
+    /// A command is one test named `main`.
+    pub name: String,
+    /// The result in one word.
+    pub verdict: Verdict,
+    /// The sampled worlds that were run, the baseline included, and none that was spent on explaining.
+    pub runs: u64,
+    /// Whether `--budget` ended the sampling.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cut_short: bool,
+    /// What is known about each factor that was varied.
+    pub factors: BTreeMap<Factor, Sensitivity>,
+    /// From `attribute`: how each factor did alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rates: Option<BTreeMap<Factor, Rate>>,
+    /// Empty unless it is flaky.
+    pub causes: Vec<Cause>,
+    /// The failure, the limit, what is unsupported, or why the test is ignored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The run that failed, hit the limit or was unsupported.
+    #[serde(flatten)]
+    pub incident: Option<Incident>,
+}
+
+/// The result for one test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Two worlds disagree.
+    Flaky,
+    /// It failed in every world tried.
+    Fails,
+    /// A run hit a limit.
+    Limit,
+    /// It made choices, and passed alike in every world tried.
+    Stable,
+    /// It passed, and made no choice that ndwasm can see.
+    Deterministic,
+    /// It needs something that the sandbox lacks.
+    Unsupported,
+    /// Its author said so.
+    Ignored,
+}
+
+/// A factor's part in a test's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Sensitivity {
+    /// The test never met it.
+    Untouched,
+    /// The test met it, and it is in no cause.
+    Stable,
+    /// It is in a cause.
+    Sensitive,
+}
+
+/// A share of ndwasm's worlds, which aim at rare cases. It is not a share of real runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Rate {
+    /// The baseline, and the worlds in which only this factor deviated.
+    pub runs: u64,
+    /// How many of them disagreed with the baseline.
+    pub disagreed: u64,
+}
+
+/// A run that did not pass.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Incident {
+    /// Names the run.
+    pub token: String,
+    /// The command that runs it again.
+    pub replay: String,
+    /// Where it panicked, as `file:line:column`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
+    /// Where it was when it ended, innermost first.
+    pub stack: Vec<Frame>,
+    /// The end of its standard output.
+    pub stdout: String,
+    /// The end of its standard error.
+    pub stderr: String,
+}
+
+/// A smallest set of deviations that changes the baseline's result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Cause {
+    /// The factors that deviate.
+    pub factors: Vec<Factor>,
+    /// What happens, in one line.
+    pub summary: String,
+    /// One for each deviation.
+    pub sites: Vec<Site>,
+    /// The other tests that it needs.
+    pub tests: Vec<String>,
+    /// The token of the world that fails or, where both pass, of the one that deviates.
+    pub failing: String,
+    /// The token of the world that passes or, where both do, of the baseline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passing: Option<String>,
+    /// Whether the baseline is the world that fails.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub baseline_fails: bool,
+    /// Where the result tips over: "fails once paused for 100 ms".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub margin: Option<String>,
+    /// How the failing world fails.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+    /// Where it panics, as `file:line:column`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
+    /// Where both worlds pass: the first step that differs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<Step>,
+    /// What to try.
+    pub advice: String,
+    /// The command that runs the `failing` world again.
+    pub replay: String,
+}
+
+/// Where a deviation enters the user's code.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Site {
+    /// The deviation's factor.
+    pub factor: Factor,
+    /// The innermost frame in the user's own code.
+    #[serde(flatten)]
+    pub frame: Frame,
+    /// What happens there.
+    pub label: String,
+    /// The text of the line, if the file could be read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// All frames, innermost first.
+    pub stack: Vec<Frame>,
+}
+
+/// One call on a stack. What the module does not say is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Frame {
+    /// Relative to the folder of the build, where it lies inside that.
+    pub file: Option<String>,
+    /// Counted from one.
+    pub line: Option<u32>,
+    /// Counted from one, in characters.
+    pub column: Option<u32>,
+    /// Without its hash.
+    pub function: Option<String>,
+    /// Whether it is in the user's own code.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub own: bool,
+}
+
+/// The first step at which two passing worlds differ.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// How many steps come before it.
+    pub index: usize,
+    /// `stdout`, `stderr`, or a file's path.
+    pub name: String,
+    /// For a stream, the line, counted from one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    /// How the two differ.
+    pub qualifier: Qualifier,
+    /// From the baseline's value to the deviating world's, as the lines of a unified diff.
+    pub diff: Vec<String>,
+}
+
+/// How two values differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Qualifier {
+    /// Only in order.
+    #[serde(rename = "order-nondet")]
+    OrderNonDet,
+    /// In value.
+    #[serde(rename = "nondet")]
+    NonDet,
+}
+
+impl Verdict {
+    /// The word that reports use.
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Flaky => "flaky",
+            Verdict::Fails => "fails",
+            Verdict::Limit => "limit",
+            Verdict::Stable => "stable",
+            Verdict::Deterministic => "deterministic",
+            Verdict::Unsupported => "unsupported",
+            Verdict::Ignored => "ignored",
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Virtual time. It moves when the guest reads it or sleeps, and never with the work done.
+
+use crate::world::Oracle;
+use crate::world::factors::clock::{
+    Answer, DATE, FILE_RESOLUTION, PAUSE, RESOLUTION, SLEEP, STEP_BACK, TICK,
+};
+use crate::world::units::{self, DAY};
+
+/// What the monotonic clock says at the start. It is far from zero, so that a guest can subtract.
+const UPTIME: u64 = 1_000 * DAY;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Wall,
+    Monotonic,
+    /// Time spent awake.
+    Cpu,
+}
+
+/// The clocks of one run. All times are in nanoseconds.
+pub struct Clock {
+    baseline_start: u64,
+    elapsed: u64,
+    /// How much of that was spent asleep or paused.
+    idle: u64,
+    stepped_back: u64,
+}
+
+fn resolution(oracle: &mut Oracle) -> Option<u64> {
+    let Some(&Answer::Resolution(step)) = oracle.ask(RESOLUTION) else { return None };
+    Some(u64::from(step).max(1))
+}
+
+fn floor(time: u64, step: Option<u64>) -> u64 {
+    step.map_or(time, |step| time - time % step)
+}
+
+impl Clock {
+    pub fn new(baseline_start: u64) -> Clock {
+        Clock { baseline_start, elapsed: 0, idle: 0, stepped_back: 0 }
+    }
+
+    pub fn elapsed(&self) -> u64 {
+        self.elapsed
+    }
+
+    fn wait(&mut self, nanos: u64) {
+        self.elapsed = self.elapsed.saturating_add(nanos);
+        self.idle = self.idle.saturating_add(nanos);
+    }
+
+    /// Moves time on by one read, and gives the time since the start.
+    pub fn tick(&mut self, oracle: &mut Oracle) -> u64 {
+        self.elapsed = self.elapsed.saturating_add(TICK);
+        if let Some(&Answer::Pause(nanos)) = oracle.ask(PAUSE) {
+            self.wait(nanos);
+        }
+        self.elapsed
+    }
+
+    /// What the wall clock said at the start, for a read at `elapsed`.
+    fn start(&mut self, oracle: &mut Oracle, elapsed: u64) -> u64 {
+        if let Some(&Answer::StepBack(nanos)) = oracle.ask(STEP_BACK) {
+            self.stepped_back = self.stepped_back.saturating_add(nanos);
+        }
+        let start = match oracle.ask_about(DATE, "", Some(elapsed)).1 {
+            Some(Answer::Date(moment)) => moment.start(self.baseline_start),
+            _ => self.baseline_start,
+        };
+        start.saturating_sub(self.stepped_back)
+    }
+
+    /// What a clock says, without moving time on.
+    pub fn peek(&mut self, oracle: &mut Oracle, kind: Kind) -> u64 {
+        let step = resolution(oracle);
+        let time = match kind {
+            Kind::Wall => self.start(oracle, self.elapsed).saturating_add(self.elapsed),
+            Kind::Monotonic => UPTIME.saturating_add(self.elapsed),
+            Kind::Cpu => self.elapsed - self.idle,
+        };
+        floor(time, step)
+    }
+
+    pub fn read(&mut self, oracle: &mut Oracle, kind: Kind) -> u64 {
+        let elapsed = self.tick(oracle);
+        let time = self.peek(oracle, kind);
+        oracle.tell(|| match (kind, jiff::Timestamp::from_nanosecond(time.into())) {
+            (Kind::Wall, Ok(date)) => format!("the wall clock says {date}"),
+            _ => format!("{} have passed", units::time(elapsed)),
+        });
+        time
+    }
+
+    pub fn resolution(&self, oracle: &mut Oracle) -> u64 {
+        resolution(oracle).unwrap_or(1)
+    }
+
+    /// A coarse clock wakes a sleeper on one of its steps, so no sleep ever measures too short.
+    pub fn sleep(&mut self, oracle: &mut Oracle, nanos: u64) {
+        oracle.ask::<Answer>(SLEEP);
+        let step = resolution(oracle).unwrap_or(1);
+        self.wait(nanos.div_ceil(step).saturating_mul(step));
+        self.tick(oracle);
+        oracle.tell(|| format!("a sleep of {}", units::time(nanos)));
+    }
+
+    /// Gives the function from a [`Clock::tick`] to the time on a file. `changed` is the file's last.
+    pub fn file_times(&mut self, oracle: &mut Oracle, changed: u64) -> impl Fn(u64) -> u64 + use<> {
+        let own = match oracle.ask(FILE_RESOLUTION) {
+            Some(&Answer::FileResolution(step)) => Some(u64::from(step).max(1)),
+            _ => None,
+        };
+        // Two steps at once could put a file's time ahead of the clock.
+        let step = resolution(oracle).or(own);
+        let start = self.start(oracle, changed);
+        oracle.tell(|| "the times of a file".to_owned());
+        move |elapsed| floor(start.saturating_add(elapsed), step)
+    }
+}

@@ -1,0 +1,107 @@
+//! The guest's table of file descriptors. It holds none of the host's.
+
+use super::fs::{Listed, NodeId};
+use super::inputs::Setting;
+use super::{Limit, Stream};
+use wasmtime_wasi::p1::types::{Errno, Fd, Fdflags};
+
+pub enum Descriptor {
+    Stdin,
+    Output(Stream),
+    /// A folder that is open from the start: the mount with this number, or else the root.
+    /// It is looked up when it is first used, so that a run that uses no file pays for none.
+    Preopen {
+        mount: usize,
+        folder: Option<OpenFolder>,
+    },
+    Folder(OpenFolder),
+    File(OpenFile),
+}
+
+pub struct OpenFolder {
+    pub node: NodeId,
+    /// The listing that is being read. A cookie is an index into it.
+    pub listing: Option<Vec<Listed>>,
+}
+
+pub struct OpenFile {
+    pub node: NodeId,
+    pub position: u64,
+    pub readable: bool,
+    pub writable: bool,
+    pub flags: Fdflags,
+}
+
+impl Descriptor {
+    /// The node that this keeps alive.
+    pub fn node(&self) -> Option<NodeId> {
+        match self {
+            Descriptor::Stdin | Descriptor::Output(_) => None,
+            Descriptor::Preopen { folder, .. } => folder.as_ref().map(|folder| folder.node),
+            Descriptor::Folder(folder) => Some(folder.node),
+            Descriptor::File(file) => Some(file.node),
+        }
+    }
+}
+
+pub struct Descriptors {
+    slots: Vec<Option<Descriptor>>,
+    /// No slot below this one is free.
+    first_free: usize,
+    limit: u64,
+}
+
+impl Descriptors {
+    pub fn new(setting: &Setting) -> Descriptors {
+        let streams =
+            [Descriptor::Stdin, Descriptor::Output(Stream::Stdout), Descriptor::Output(Stream::Stderr)];
+        let preopens =
+            (0..=setting.inputs.mounts.len()).map(|mount| Descriptor::Preopen { mount, folder: None });
+        let slots: Vec<_> = streams.into_iter().chain(preopens).map(Some).collect();
+        Descriptors { first_free: slots.len(), slots, limit: setting.limits.descriptors }
+    }
+
+    pub fn get(&mut self, fd: Fd) -> Result<&mut Descriptor, Errno> {
+        self.slots.get_mut(u32::from(fd) as usize).and_then(Option::as_mut).ok_or(Errno::Badf)
+    }
+
+    pub fn file(&mut self, fd: Fd) -> Result<&mut OpenFile, Errno> {
+        match self.get(fd)? {
+            Descriptor::File(file) => Ok(file),
+            Descriptor::Stdin | Descriptor::Output(_) => Err(Errno::Spipe),
+            Descriptor::Preopen { .. } | Descriptor::Folder(_) => Err(Errno::Badf),
+        }
+    }
+
+    /// Takes the lowest free number, as POSIX does.
+    pub fn insert(&mut self, descriptor: Descriptor) -> Result<Fd, Limit> {
+        let free = self.slots[self.first_free..].iter().position(Option::is_none);
+        let index = free.map_or(self.slots.len(), |free| self.first_free + free);
+        if index as u64 >= self.limit {
+            return Err(Limit::Descriptors(self.limit));
+        }
+        if index == self.slots.len() {
+            self.slots.push(None);
+        }
+        self.slots[index] = Some(descriptor);
+        self.first_free = index + 1;
+        Ok((index as u32).into())
+    }
+
+    pub fn remove(&mut self, fd: Fd) -> Result<Descriptor, Errno> {
+        let index = u32::from(fd) as usize;
+        let descriptor = self.slots.get_mut(index).and_then(Option::take).ok_or(Errno::Badf)?;
+        self.first_free = self.first_free.min(index);
+        Ok(descriptor)
+    }
+
+    /// Moves `from` to `to`, and gives what was there.
+    pub fn renumber(&mut self, from: Fd, to: Fd) -> Result<Option<Descriptor>, Errno> {
+        self.get(to)?;
+        if from == to {
+            return Ok(None);
+        }
+        let moved = self.remove(from)?;
+        Ok(Some(std::mem::replace(self.get(to)?, moved)))
+    }
+}

@@ -1,0 +1,182 @@
+//! Turns the way in which a guest stopped into the outcome of its run.
+
+use super::machine::{Machine, Stop};
+use super::run::Traced;
+use super::{Entry, Failure, HostError, Limit, Outcome, Run};
+use crate::guest::Guest;
+use crate::guest::libtest::ShouldPanic;
+use crate::world::factors::layout;
+use wasmtime::{Trap, WasmBacktrace};
+
+/// A stack pointer this near the end of the stack means that the next frame did not fit.
+const LAST_FRAME: u32 = 1 << 16;
+
+/// What std says where WASI lacks something, for the calls that have no hook.
+const LACKS: &[(&str, &str)] = &[
+    ("no filesystem on wasm", "it calls `temp_dir`, which needs function names and no LTO"),
+    ("condvar wait not supported", "it waits for another thread"),
+    ("not supported on this platform", "it asks for something that WASI lacks"),
+    ("not supported on wasm", "it asks for something that WASI lacks"),
+];
+
+pub fn conclude(
+    mut machine: Machine,
+    guest: &Guest,
+    entry: &Entry,
+    result: wasmtime::Result<()>,
+    stack_pointer: Option<u32>,
+) -> Result<Run, HostError> {
+    let backtrace = result.as_ref().err().and_then(|error| error.downcast_ref::<WasmBacktrace>());
+    let stack = backtrace.map(|backtrace| guest.addresses(backtrace)).unwrap_or_default();
+    let overflowed = guest
+        .stack_top
+        .zip(stack_pointer)
+        .filter(|(top, pointer)| pointer > top || (*pointer < LAST_FRAME && *top > 4 * LAST_FRAME));
+    let outcome = match result {
+        Ok(()) => exited(&machine, 0),
+        Err(error) => stopped(&machine, &error, overflowed.map(|(top, _)| top))?,
+    };
+    let outcome = judge(&mut machine, entry, outcome);
+    if matches!(outcome, Outcome::Limit(_)) {
+        machine.streams.keep_ends();
+    }
+    let changes = machine.fs.changes();
+    let (mut profile, consumed) = machine.oracle.finish();
+    profile.count_at_least(layout::PLACE, machine.allocations);
+    let traced = machine.traced.into_iter();
+    Ok(Run {
+        outcome,
+        consumed,
+        profile,
+        stdout: machine.streams.stdout,
+        stderr: machine.streams.stderr,
+        changes,
+        stack,
+        traced: traced.map(|(asked, at)| Traced { asked, stack: guest.addresses(&at) }).collect(),
+        memory_digests: machine.memory_digests,
+    })
+}
+
+fn exited(machine: &Machine, code: i32) -> Outcome {
+    match (code, machine.returned_ok) {
+        (0, Some(false)) => {
+            let stderr = machine.streams.stderr_end();
+            let error = stderr.rfind("Error: ").map_or("", |start| &stderr[start..]);
+            Outcome::Fail(Failure::Returned(error.trim_end().to_owned()))
+        }
+        (0, _) => Outcome::Pass,
+        _ => Outcome::Fail(Failure::Exit(code)),
+    }
+}
+
+fn stopped(
+    machine: &Machine,
+    error: &wasmtime::Error,
+    overflowed: Option<u32>,
+) -> Result<Outcome, HostError> {
+    let limits = &machine.setting.limits;
+    if let Some(limit) = error.downcast_ref::<Limit>() {
+        return Ok(Outcome::Limit(*limit));
+    }
+    Ok(match (error.downcast_ref::<Stop>(), error.downcast_ref::<Trap>(), overflowed) {
+        (Some(Stop::Exit(code)), ..) => exited(machine, *code),
+        (Some(Stop::Unsupported(what)), ..) => Outcome::Unsupported(what.clone()),
+        (Some(Stop::Trap(what)), ..) => Outcome::Fail(Failure::Trap(what.clone())),
+        (_, Some(Trap::Interrupt), _) => {
+            Outcome::Limit(Limit::Timeout { limit: limits.timeout, elapsed: machine.clock.elapsed() })
+        }
+        (_, Some(Trap::StackOverflow), _) => Outcome::Limit(Limit::Stack(limits.stack)),
+        (_, Some(Trap::MemoryOutOfBounds), Some(top)) => Outcome::Limit(Limit::LinkedStack(top.into())),
+        (_, Some(Trap::UnreachableCodeReached), _) => Outcome::Fail(aborted(machine)),
+        (_, Some(trap), _) => Outcome::Fail(Failure::Trap(trap.to_string())),
+        (None, None, _) => match (error.downcast_ref::<HostError>(), machine.memory_meter.refused) {
+            (Some(fault), _) => return Err(fault.clone()),
+            (None, Some(wanted)) => Outcome::Limit(Limit::Memory { limit: limits.memory, wanted }),
+            (None, None) => return Err(HostError(error.root_cause().to_string())),
+        },
+    })
+}
+
+/// A panic ends in the same trap as an abort.
+fn aborted(machine: &Machine) -> Failure {
+    let stderr = machine.streams.stderr_end();
+    let panic = match &machine.panic {
+        _ if !machine.setting.hooked.panics => printed_panic(&stderr),
+        Some(panic) if panic.thrown => {
+            let message = panic.message.as_deref().unwrap_or("a panic whose payload is no string");
+            Some((panic.location.as_str(), message))
+        }
+        _ => None,
+    };
+    match panic {
+        Some((location, message)) => {
+            Failure::Panic { location: location.to_owned(), message: message.to_owned() }
+        }
+        None => {
+            let message = printed_panic(&stderr).map(|(_, message)| message);
+            Failure::Abort(message.or(stderr.lines().last()).unwrap_or_default().to_owned())
+        }
+    }
+}
+
+/// The location and message of the last panic that std printed.
+fn printed_panic(stderr: &str) -> Option<(&str, &str)> {
+    let (location, rest) = stderr.rsplit_once(" panicked at ")?.1.split_once(":\n")?;
+    let trailers = ["\nnote: run with `RUST_BACKTRACE", "\nstack backtrace:"];
+    let end = trailers.iter().filter_map(|trailer| rest.find(trailer)).min();
+    Some((location, rest[..end.unwrap_or(rest.len())].trim_end_matches('\n')))
+}
+
+/// Applies what the test expects, and takes back the blame where the sandbox is at fault.
+fn judge(machine: &mut Machine, entry: &Entry, outcome: Outcome) -> Outcome {
+    if let Outcome::Fail(failure) = &outcome {
+        if let Some(wanted) = machine.memory_meter.refused {
+            return Outcome::Limit(Limit::Memory { limit: machine.setting.limits.memory, wanted });
+        }
+        if let Some(lack) = lack(machine, failure) {
+            return Outcome::Unsupported(lack);
+        }
+    }
+    match (entry, outcome) {
+        (Entry::Direct { should_panic: ShouldPanic::No, .. } | Entry::Command, outcome) => outcome,
+        (Entry::Direct { .. }, Outcome::Pass) => Outcome::Fail(Failure::NoPanic),
+        (Entry::Direct { should_panic, .. }, Outcome::Fail(Failure::Panic { location, message })) => {
+            let is_text = machine
+                .panic
+                .as_ref()
+                .is_none_or(|it| it.message.is_some() || !machine.setting.hooked.panics);
+            match should_panic {
+                ShouldPanic::With(expected) if !(is_text && message.contains(expected)) => {
+                    Outcome::Fail(Failure::OtherPanic { location, message, expected: expected.clone() })
+                }
+                _ => Outcome::Pass,
+            }
+        }
+        (Entry::Libtest, Outcome::Pass) => libtest_verdict(&mut machine.streams.stdout),
+        (_, outcome) => outcome,
+    }
+}
+
+fn lack(machine: &Machine, failure: &Failure) -> Option<String> {
+    if let Some(capability) = machine.needs {
+        return Some(capability.to_string());
+    }
+    let text = failure.to_string();
+    if text == "unsupported" && failure.location().is_some_and(|it| it.contains("library/std/")) {
+        return Some("it calls a function that std does not have on WASI".to_owned());
+    }
+    LACKS.iter().find(|(said, _)| text.contains(said)).map(|(_, lack)| (*lack).to_owned())
+}
+
+/// libtest exits 0 for a test that it skipped. Its closing line is cut off, since it holds a time.
+fn libtest_verdict(stdout: &mut Vec<u8>) -> Outcome {
+    const CLOSING: &[u8] = b"test result: ok. ";
+    let Some(start) = stdout.windows(CLOSING.len()).rposition(|window| window == CLOSING) else {
+        return Outcome::Pass;
+    };
+    if stdout.split_off(start)[CLOSING.len()..].starts_with(b"1 passed") {
+        Outcome::Pass
+    } else {
+        Outcome::Unsupported("libtest skips it on WASI, and its descriptor is not recognised".to_owned())
+    }
+}

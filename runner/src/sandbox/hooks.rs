@@ -1,0 +1,228 @@
+//! The host's side of the hooks that instrumentation adds. [`Call`] documents each.
+
+use super::environment::c_string;
+use super::machine::{Machine, Panic, Stop, Within, host_call};
+use crate::guest::Capability;
+use crate::guest::abi::{Call, Folder, MODULE};
+use crate::world::Factor;
+use crate::world::factors::{env, hash, layout, pid};
+use std::sync::Arc;
+use wasmtime::{Caller, Linker};
+use wiggle::{GuestError, GuestMemory, GuestPtr};
+
+/// The first word of an `Ok(())` whose error is a `String`: a capacity that no string can have.
+const OK_NOT_STRING: u32 = 0x8000_0000;
+/// The first byte of an `Ok` whose error is an `io::Error`: one past the error's own four tags.
+const OK_NOT_IO_ERROR: u32 = 4;
+/// `_SC_NPROCESSORS_CONF` and `_SC_NPROCESSORS_ONLN`.
+const CPU_COUNT_NAMES: [u32; 2] = [83, 84];
+/// Where the methods of a panic payload lie in its vtable, in words.
+const PAYLOAD_METHODS: std::ops::Range<u32> = 3..7;
+const LONGEST_MESSAGE: u32 = 1 << 20;
+const DEEPEST_WITHIN: usize = 64;
+
+type Hooked<T> = Result<T, GuestError>;
+
+macro_rules! link {
+    ($linker:ident: $($call:ident($($arg:ident),*) => $hook:expr,)*) => {$(
+        $linker.func_wrap(MODULE, Call::$call.name(), |mut caller: Caller<'_, Machine> $(, $arg: u32)*| {
+            host_call(&mut caller, |machine, memory| {
+                $hook(machine, memory $(, $arg)*).map_err(|error: GuestError| {
+                    Stop::Trap(format!("it passed a bad pointer to libc or std: {error}")).into()
+                })
+            })
+        })?;
+    )*};
+}
+
+pub fn link(linker: &mut Linker<Machine>) -> wasmtime::Result<()> {
+    link! { linker:
+        BeginTest() => begin_test,
+        EndTest(result) => end_test,
+        ScratchWanted() => scratch_wanted,
+        ScratchGiven(address) => scratch_given,
+        Getenv(name, found) => getenv,
+        Environ(list) => environ,
+        Setenv(name, value, overwrite) => setenv,
+        Putenv(entry) => putenv,
+        Clearenv() => clearenv,
+        Sysconf(name, found) => sysconf,
+        PathLength(folder) => path_length,
+        PathWrite(result, block) => path_write,
+        Cpus(result) => cpus,
+        ProcessId() => process_id,
+        HashKeys(result) => hash_keys,
+        HashSeed() => hash_seed,
+        Enter(factor) => enter,
+        Leave() => leave,
+        Panic(location) => panic,
+        PayloadGetter(vtable) => payload_getter,
+        Throw(text, len) => throw,
+        Allocating(size) => allocating,
+        Unaligned() => unaligned,
+        Needs(capability) => needs,
+    }
+    Ok(())
+}
+
+fn word(memory: &GuestMemory, address: u32, index: u32) -> Hooked<u32> {
+    memory.read(GuestPtr::<u32>::new(address).add(index)?)
+}
+
+fn write_words(memory: &mut GuestMemory, address: u32, words: &[u32]) -> Hooked<()> {
+    memory.copy_from_slice(words, GuestPtr::new((address, words.len() as u32)))
+}
+
+fn text(memory: &GuestMemory, address: u32, len: u32) -> Hooked<String> {
+    let bytes = memory.as_cow(GuestPtr::new((address, len.min(LONGEST_MESSAGE))))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn begin_test(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u32> {
+    machine.oracle.listening = true;
+    Ok(machine.test_slot.unwrap_or(0))
+}
+
+fn end_test(machine: &mut Machine, memory: &mut GuestMemory, result: u32) -> Hooked<()> {
+    machine.oracle.listening = false;
+    machine.returned_ok = Some(word(memory, result, 0)? == OK_NOT_STRING);
+    Ok(())
+}
+
+fn scratch_wanted(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u32> {
+    Ok(machine.environment.scratch_wanted(&machine.setting))
+}
+
+fn scratch_given(machine: &mut Machine, _: &mut GuestMemory, address: u32) -> Hooked<()> {
+    machine.environment.scratch_given(address);
+    Ok(())
+}
+
+fn getenv(machine: &mut Machine, memory: &mut GuestMemory, name: u32, found: u32) -> Hooked<u32> {
+    let name = c_string(memory, name)?;
+    if machine.is_panicking() && name == "RUST_BACKTRACE" {
+        return Ok(found);
+    }
+    machine.environment.getenv(&machine.setting, &mut machine.oracle, memory, &name, found)
+}
+
+fn environ(machine: &mut Machine, memory: &mut GuestMemory, list: u32) -> Hooked<u32> {
+    machine.environment.environ(&machine.setting, &mut machine.oracle, memory, list)
+}
+
+fn setenv(
+    machine: &mut Machine,
+    memory: &mut GuestMemory,
+    name: u32,
+    value: u32,
+    overwrite: u32,
+) -> Hooked<()> {
+    let name = c_string(memory, name)?;
+    let setting = Arc::clone(&machine.setting);
+    if overwrite != 0 || machine.environment.value(&setting, &mut machine.oracle, &name).is_none() {
+        let value = (value != 0).then(|| c_string(memory, value)).transpose()?;
+        machine.environment.set(name, value);
+    }
+    Ok(())
+}
+
+fn putenv(machine: &mut Machine, memory: &mut GuestMemory, entry: u32) -> Hooked<()> {
+    let entry = c_string(memory, entry)?;
+    match entry.split_once('=') {
+        Some((name, value)) => machine.environment.set(name.to_owned(), Some(value.to_owned())),
+        None => machine.environment.set(entry, None),
+    }
+    Ok(())
+}
+
+fn clearenv(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<()> {
+    machine.environment.clear();
+    Ok(())
+}
+
+fn sysconf(machine: &mut Machine, _: &mut GuestMemory, name: u32, found: u32) -> Hooked<u32> {
+    Ok(if CPU_COUNT_NAMES.contains(&name) { env::cpus(&mut machine.oracle) } else { found })
+}
+
+/// Both folders follow their variable, and fall back as std does on Unix.
+fn path_length(machine: &mut Machine, _: &mut GuestMemory, folder: u32) -> Hooked<u32> {
+    let (name, fallback) =
+        if folder == Folder::Home as u32 { ("HOME", env::HOME) } else { ("TMPDIR", "/tmp") };
+    let value = machine.environment.value(&machine.setting, &mut machine.oracle, name);
+    machine.pending_path = value.filter(|path| !path.is_empty()).unwrap_or_else(|| fallback.to_owned());
+    Ok(machine.pending_path.len() as u32)
+}
+
+/// A `PathBuf` is its capacity, address and length, and so is a `Some` of one.
+fn path_write(machine: &mut Machine, memory: &mut GuestMemory, result: u32, block: u32) -> Hooked<()> {
+    let len = machine.pending_path.len() as u32;
+    memory.copy_from_slice(machine.pending_path.as_bytes(), GuestPtr::new((block, len)))?;
+    write_words(memory, result, &[len, block, len])
+}
+
+fn cpus(machine: &mut Machine, memory: &mut GuestMemory, result: u32) -> Hooked<()> {
+    write_words(memory, result, &[OK_NOT_IO_ERROR, env::cpus(&mut machine.oracle)])
+}
+
+fn process_id(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u32> {
+    Ok(pid::id(&mut machine.oracle))
+}
+
+fn hash_keys(machine: &mut Machine, memory: &mut GuestMemory, result: u32) -> Hooked<()> {
+    let mut keys = [0; 16];
+    hash::keys(&mut machine.oracle, &mut keys);
+    memory.copy_from_slice(&keys, GuestPtr::new((result, 16)))
+}
+
+fn hash_seed(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u64> {
+    let mut seed = [0; 8];
+    hash::keys(&mut machine.oracle, &mut seed);
+    Ok(u64::from_le_bytes(seed))
+}
+
+fn enter(machine: &mut Machine, _: &mut GuestMemory, factor: u32) -> Hooked<()> {
+    machine.within.truncate(DEEPEST_WITHIN);
+    machine.within.push(Factor::ALL.get(factor as usize).map_or(Within::Sealed, |it| Within::Seeding(*it)));
+    Ok(())
+}
+
+fn leave(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<()> {
+    machine.within.pop();
+    Ok(())
+}
+
+/// A `Location` is the file's address and length, the line and the column.
+fn panic(machine: &mut Machine, memory: &mut GuestMemory, location: u32) -> Hooked<()> {
+    let field = |index| word(memory, location, index);
+    let file = text(memory, field(0)?, field(1)?).unwrap_or_default();
+    let location = format!("{}:{}:{}", file.trim_end_matches('\0'), field(2)?, field(3)?);
+    machine.panic = Some(Panic { location, ..Panic::default() });
+    Ok(())
+}
+
+fn payload_getter(machine: &mut Machine, memory: &mut GuestMemory, vtable: u32) -> Hooked<u32> {
+    let mut methods = PAYLOAD_METHODS.filter_map(|index| word(memory, vtable, index).ok());
+    Ok(methods.find(|slot| machine.setting.hooked.payload_getters.contains(slot)).unwrap_or(0))
+}
+
+fn throw(machine: &mut Machine, memory: &mut GuestMemory, address: u32, len: u32) -> Hooked<()> {
+    let message = (address != 0).then(|| text(memory, address, len)).transpose()?;
+    let panic = machine.panic.get_or_insert_default();
+    panic.thrown = true;
+    panic.message = message.filter(|message| message != "Box<dyn Any>");
+    Ok(())
+}
+
+fn allocating(machine: &mut Machine, _: &mut GuestMemory, size: u32) -> Hooked<(u32, u32, i32)> {
+    let placement = layout::place(&mut machine.oracle, size);
+    Ok((placement.twins, placement.gap, placement.fill.map_or(-1, i32::from)))
+}
+
+fn unaligned(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u32> {
+    Ok(layout::unaligned(&mut machine.oracle).into())
+}
+
+fn needs(machine: &mut Machine, _: &mut GuestMemory, capability: u32) -> Hooked<()> {
+    machine.needs = machine.needs.or(Capability::ALL.get(capability as usize).copied());
+    Ok(())
+}

@@ -1,0 +1,137 @@
+//! What one run may use, and what is said when it wants more.
+
+use crate::guest::TICK;
+use crate::world::units;
+use std::time::Duration;
+
+/// The bounds of one run. Sizes are in bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Real time, not the guest's.
+    pub timeout: Duration,
+    pub memory: u64,
+    pub stack: u64,
+    /// Both streams together.
+    pub output: u64,
+    pub disk: u64,
+    pub files: u64,
+    pub descriptors: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits {
+            timeout: Duration::from_secs(60),
+            memory: 1 << 30,
+            stack: 8 << 20,
+            output: 64 << 20,
+            disk: 256 << 20,
+            files: 100_000,
+            descriptors: 4_096,
+        }
+    }
+}
+
+impl Limits {
+    /// The stack of a thread that runs guests. wasmtime does not check that it is there.
+    pub fn thread_stack(&self) -> usize {
+        self.stack as usize + (8 << 20)
+    }
+
+    /// One more than the timeout holds, since the current epoch has already begun.
+    pub(super) fn epochs(&self) -> u64 {
+        u64::try_from(self.timeout.as_nanos().div_ceil(TICK.as_nanos())).unwrap_or(u64::MAX).min(1 << 60) + 1
+    }
+
+    pub(super) fn admit(&self, initial_memory: u64) -> Result<(), Limit> {
+        if initial_memory > self.memory {
+            return Err(Limit::Memory { limit: self.memory, wanted: initial_memory });
+        }
+        Ok(())
+    }
+}
+
+/// A limit that stopped a run. The message names it, its value and the flag that raises it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Limit {
+    #[error(
+        "it ran for more than {}, while {} passed on its own clock; raise `--timeout`",
+        units::time(limit.as_nanos() as u64), units::time(*elapsed)
+    )]
+    Timeout { limit: Duration, elapsed: u64 },
+    #[error("it needs {} of memory, more than {}; raise `--max-memory`", units::size(*wanted), units::size(*limit))]
+    Memory { limit: u64, wanted: u64 },
+    #[error("its calls nest deeper than {} of stack; raise `--max-stack`", units::size(*.0))]
+    Stack(u64),
+    #[error(
+        "it overflowed the {} stack that it was linked with, which `--max-stack` cannot raise; link it \
+         with `-C link-arg=-zstack-size=BYTES`",
+        units::size(*.0)
+    )]
+    LinkedStack(u64),
+    #[error("it printed more than {}; raise `--max-output`", units::size(*.0))]
+    Output(u64),
+    #[error("its files grew past {}; raise `--max-disk`", units::size(*.0))]
+    Disk(u64),
+    #[error("it made more than {0} files; raise `--max-files`")]
+    Files(u64),
+    #[error("it had more than {0} files open; raise `--max-fds`")]
+    Descriptors(u64),
+}
+
+/// Holds a run to its memory limit.
+pub struct MemoryMeter {
+    limit: u64,
+    used: u64,
+    /// The size that was asked for, if growth was ever refused. A guest that is refused aborts
+    /// just as it does for a panic, so only this tells the two apart.
+    pub refused: Option<u64>,
+}
+
+impl MemoryMeter {
+    pub fn new(limit: u64) -> Self {
+        MemoryMeter { limit, used: 0, refused: None }
+    }
+
+    fn grow(&mut self, current: usize, desired: usize, maximum: Option<usize>, unit: u64) -> bool {
+        if maximum.is_some_and(|maximum| desired > maximum) {
+            return false;
+        }
+        let wanted = (desired.saturating_sub(current) as u64).saturating_mul(unit).saturating_add(self.used);
+        if wanted > self.limit {
+            self.refused = Some(wanted);
+            return false;
+        }
+        self.used = wanted;
+        true
+    }
+}
+
+impl wasmtime::ResourceLimiter for MemoryMeter {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        const ADDRESSABLE: u64 = 1 << 32;
+        let maximum = maximum.or(usize::try_from(ADDRESSABLE).ok());
+        Ok(self.grow(current, desired, maximum, 1))
+    }
+
+    // Only growth that was allowed gets here, so the fault is the host's and must not reach the guest.
+    fn memory_grow_failed(&mut self, error: wasmtime::Error) -> wasmtime::Result<()> {
+        Err(error.context("the host has no memory left for the guest"))
+    }
+
+    // A table's first size is the module's own business, and is small.
+    fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        const FREE_ELEMENTS: usize = 1 << 20;
+        Ok(desired <= FREE_ELEMENTS || self.grow(current, desired, maximum, size_of::<usize>() as u64))
+    }
+}

@@ -1,0 +1,117 @@
+//! The tests of a guest.
+
+use super::inputs::Setting;
+use super::{HostError, Outcome, Sandbox, Watch};
+use crate::guest::libtest::{Descriptor, ShouldPanic};
+use crate::world::World;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+/// One unit of a guest: a Rust test, or the whole command.
+#[derive(Clone, Debug)]
+pub struct Test {
+    pub name: String,
+    pub entry: Entry,
+    /// Set if its author said so, to the reason or to nothing.
+    pub ignored: Option<String>,
+    /// The file, line and column of its name.
+    pub declared: Option<(String, u32, u32)>,
+}
+
+/// How a test is run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Entry {
+    Command,
+    /// The host calls the function in this table slot.
+    Direct {
+        slot: u32,
+        should_panic: ShouldPanic,
+    },
+    /// libtest runs it. Then libtest's own reads count as the test's, and `#[should_panic]` is skipped.
+    Libtest,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ListingError {
+    #[error(
+        "the test binary refuses its arguments: {0}\nhelp: what follows `--` goes to libtest; ndwasm's own options go before it"
+    )]
+    Arguments(String),
+    #[error(transparent)]
+    Host(#[from] HostError),
+}
+
+impl Test {
+    /// The whole guest as one test.
+    pub fn command() -> Test {
+        Test { name: "main".to_owned(), entry: Entry::Command, ignored: None, declared: None }
+    }
+
+    /// A test binary's name is not its file's, so that renaming the file changes no run.
+    pub(super) fn arguments(&self, setting: &Setting) -> Vec<String> {
+        let declared = setting.inputs.args.iter().map(String::as_str);
+        let args: Vec<_> = match self.entry {
+            Entry::Command => [setting.program.as_str()].into_iter().chain(declared).collect(),
+            Entry::Direct { .. } => ["test"].into_iter().chain(declared).collect(),
+            Entry::Libtest => {
+                vec!["test", "--exact", "--nocapture", "--include-ignored", "--test-threads=1", &self.name]
+            }
+        };
+        args.into_iter().map(str::to_owned).collect()
+    }
+}
+
+impl Sandbox {
+    /// The guest's tests, sorted by name. The declared arguments select as they do in libtest.
+    pub fn tests(&self) -> Result<Vec<Test>, ListingError> {
+        let Some(descriptors) = &self.guest.tests else { return Ok(vec![Test::command()]) };
+        let Ok(all) = self.list(&[])? else { return Ok(vec![Test::command()]) };
+        let ignored = self.list(&["--ignored"])?.unwrap_or_default();
+        let calm = self.list(&["-Zunstable-options", "--exclude-should-panic"])?.unwrap_or_default();
+        let args: Vec<_> = self.inputs().args.iter().map(String::as_str).collect();
+        let selected = match args[..] {
+            [] => all.clone(),
+            _ => self.list(&args)?.map_err(ListingError::Arguments)?,
+        };
+        let runs_ignored = args.iter().any(|arg| matches!(*arg, "--ignored" | "--include-ignored"));
+
+        let agrees = |it: &Descriptor| {
+            all.contains(&it.name)
+                && it.ignored == ignored.contains(&it.name)
+                && (it.should_panic == ShouldPanic::No) == calm.contains(&it.name)
+        };
+        let trusted = self.guest.hooked.tests && descriptors.iter().all(agrees);
+        let by_name: HashMap<_, _> =
+            descriptors.iter().filter(|_| trusted).map(|it| (&it.name, it)).collect();
+        let test = |name: String| {
+            let descriptor = by_name.get(&name);
+            let direct = descriptor
+                .and_then(|it| Some(Entry::Direct { slot: it.slot?, should_panic: it.should_panic.clone() }));
+            let reason = || descriptor.and_then(|it| it.ignore_message.clone()).unwrap_or_default();
+            Test {
+                entry: direct.unwrap_or(Entry::Libtest),
+                ignored: (ignored.contains(&name) && !runs_ignored).then(reason),
+                declared: descriptor.map(|it| it.declared.clone()),
+                name,
+            }
+        };
+        Ok(selected.into_iter().map(test).collect())
+    }
+
+    /// The names that libtest lists with these options, or its complaint.
+    fn list(&self, options: &[&str]) -> Result<Result<BTreeSet<String>, String>, HostError> {
+        let args = ["test"].iter().chain(options).chain(&["--list"]);
+        // The listing must not depend on the limits and variables that are meant for the tests.
+        let setting = Arc::new(self.setting.for_listing());
+        let args = args.map(|arg| (*arg).to_owned()).collect();
+        let run = self.run_with(setting, &Test::command(), args, World::BASELINE, Watch::default())?;
+        if run.outcome != Outcome::Pass {
+            let complaint = String::from_utf8_lossy(&run.stderr);
+            return Ok(Err(complaint.trim().trim_start_matches("error: ").to_owned()));
+        }
+        let stdout = String::from_utf8_lossy(&run.stdout);
+        let names =
+            stdout.lines().filter_map(|it| it.strip_suffix(": test").or(it.strip_suffix(": benchmark")));
+        Ok(Ok(names.map(str::to_owned).collect()))
+    }
+}

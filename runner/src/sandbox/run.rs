@@ -1,0 +1,124 @@
+//! What a run yields, and how it can be watched.
+
+use super::{Change, Limit, Stream};
+use crate::guest::CodeAddress;
+use crate::world::{Asked, Profile, Trace, World};
+use std::fmt;
+use std::sync::mpsc::SyncSender;
+
+/// What to report of a run besides its result. Watching never changes the run.
+#[derive(Clone, Default)]
+pub struct Watch {
+    pub trace: Trace,
+    /// Digest the guest's memory after each write to a stream, and at the end.
+    pub memory: bool,
+    /// Gets the guest's output as it is written.
+    pub echo: Option<Echo>,
+}
+
+/// Where output goes while the run is under way.
+pub type Echo = SyncSender<(Stream, Vec<u8>)>;
+
+/// A traced choice, and the calls that led to it.
+#[derive(Clone, Debug)]
+pub struct Traced {
+    pub asked: Asked,
+    pub stack: Vec<CodeAddress>,
+}
+
+/// The result of running one test in one world.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub outcome: Outcome,
+    /// The deviations that answered a choice, in the order in which they first did.
+    pub consumed: World,
+    pub profile: Profile,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    /// What the guest changed under its mounts, sorted by path.
+    pub changes: Vec<(String, Change)>,
+    /// Where the guest was when it trapped or was stopped.
+    pub stack: Vec<CodeAddress>,
+    pub traced: Vec<Traced>,
+    pub memory_digests: Vec<blake3::Hash>,
+}
+
+/// How a run ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Pass,
+    Fail(Failure),
+    Limit(Limit),
+    /// It needs what the text says, which the sandbox lacks.
+    Unsupported(String),
+}
+
+/// How a run failed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Failure {
+    Panic {
+        location: String,
+        message: String,
+    },
+    /// A `#[should_panic]` test panicked with another message.
+    OtherPanic {
+        location: String,
+        message: String,
+        expected: String,
+    },
+    /// A `#[should_panic]` test returned.
+    NoPanic,
+    /// A test returned an `Err` or a failing exit code, and printed this.
+    Returned(String),
+    Exit(i32),
+    /// With the last line that it printed, which often says why.
+    Abort(String),
+    Trap(String),
+}
+
+impl Failure {
+    /// Whether both are one kind of failure at one place. Their messages may differ.
+    pub fn is_like(&self, other: &Failure) -> bool {
+        use Failure::{Abort, OtherPanic, Panic, Returned};
+        match (self, other) {
+            (Panic { location: one, .. }, Panic { location: other, .. })
+            | (OtherPanic { location: one, .. }, OtherPanic { location: other, .. }) => one == other,
+            (Returned(_), Returned(_)) | (Abort(_), Abort(_)) => true,
+            _ => self == other,
+        }
+    }
+
+    /// Where the guest says that it panicked, as `file:line:column`.
+    pub fn location(&self) -> Option<&str> {
+        match self {
+            Failure::Panic { location, .. } | Failure::OtherPanic { location, .. } => {
+                Some(location.as_str()).filter(|location| !location.is_empty())
+            }
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Failure::Panic { message, .. } => f.write_str(message),
+            Failure::OtherPanic { message, expected, .. } => {
+                write!(f, "the panic's message lacks {expected:?}: {message}")
+            }
+            Failure::NoPanic => f.write_str("it should panic, and did not"),
+            Failure::Returned(text) if text.is_empty() => f.write_str("it returned a failure"),
+            Failure::Returned(text) | Failure::Trap(text) => f.write_str(text),
+            Failure::Exit(code) => write!(f, "exit code {code}"),
+            Failure::Abort(text) if text.is_empty() => f.write_str("it aborted"),
+            Failure::Abort(text) => write!(f, "it aborted: {text}"),
+        }
+    }
+}
+
+/// A fault of the host during a run. It says nothing about the test.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(
+    "ndwasm could not finish a run, through no fault of the test: {0}\nhelp: free some memory or lower `--jobs`, and try again"
+)]
+pub struct HostError(pub String);

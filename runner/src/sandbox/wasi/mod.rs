@@ -1,0 +1,32 @@
+//! WASI preview 1 on the virtual machine. wasmtime-wasi decodes the arguments; the meaning is ours.
+
+mod files;
+mod io;
+mod link;
+mod preview1;
+mod process;
+mod time;
+
+pub use link::{link, link_unknown};
+
+use super::Limit;
+use super::fs::FsError;
+use wasmtime_wasi::p1::types::Error;
+
+type Result<T> = std::result::Result<T, Error>;
+
+impl From<Limit> for Error {
+    fn from(limit: Limit) -> Error {
+        Error::trap(limit.into())
+    }
+}
+
+impl From<FsError> for Error {
+    fn from(error: FsError) -> Error {
+        match error {
+            FsError::Errno(errno) => errno.into(),
+            FsError::Limit(limit) => limit.into(),
+            FsError::Host(fault) => Error::trap(fault.into()),
+        }
+    }
+}

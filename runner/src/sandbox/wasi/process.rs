@@ -1,0 +1,51 @@
+//! Arguments, variables and random bytes.
+
+use super::Result;
+use crate::sandbox::machine::{Machine, Within};
+use crate::world::Factor;
+use crate::world::factors::hash;
+use wiggle::{GuestMemory, GuestPtr};
+
+/// How many strings there are, and how many bytes they take with their zeros.
+pub fn sizes(strings: &[String]) -> Result<(u32, u32)> {
+    let bytes: usize = strings.iter().map(|string| string.len() + 1).sum();
+    Ok((strings.len().try_into()?, bytes.try_into()?))
+}
+
+pub fn write_strings(
+    memory: &mut GuestMemory,
+    strings: &[String],
+    list: GuestPtr<GuestPtr<u8>>,
+    mut text: GuestPtr<u8>,
+) -> Result<()> {
+    for (string, index) in strings.iter().zip(0..) {
+        let len = string.len().try_into()?;
+        memory.write(list.add(index)?, text)?;
+        memory.copy_from_slice(string.as_bytes(), text.as_array(len))?;
+        memory.write(text.add(len)?, 0)?;
+        text = text.add(len + 1)?;
+    }
+    Ok(())
+}
+
+impl Machine {
+    /// Fills `bytes` from the random source, or from what stands for it where the guest is.
+    pub(super) fn draw(&mut self, bytes: &mut [u8]) {
+        match self.within.last() {
+            Some(Within::Sealed) => bytes.fill(0x5a),
+            Some(Within::Seeding(Factor::Hash)) => hash::keys(&mut self.oracle, bytes),
+            _ => self.entropy.draw(&mut self.oracle, bytes),
+        }
+    }
+
+    pub(super) fn random(&mut self, memory: &mut GuestMemory, buffer: GuestPtr<[u8]>) -> Result<()> {
+        if let Some(bytes) = memory.as_slice_mut(buffer)? {
+            self.draw(bytes);
+        } else {
+            let mut bytes = memory.to_vec(buffer)?;
+            self.draw(&mut bytes);
+            memory.copy_from_slice(&bytes, buffer)?;
+        }
+        Ok(())
+    }
+}

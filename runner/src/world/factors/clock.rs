@@ -1,0 +1,260 @@
+//! The `clock` factor: the date, the clock's resolution, and pauses.
+
+use super::{ENDLESS, ends};
+use crate::world::factor::Rules;
+use crate::world::moment::{self, Moment};
+use crate::world::stream::Dice;
+use crate::world::units::{self, SECOND};
+use crate::world::{Deviation, Extent, Factor, Ground, Question, Scale, Span};
+use serde::{Deserialize, Serialize};
+
+/// What the wall clock says. Samples are the times of the reads, since the start of the run.
+pub const DATE: Question = Question::new(Factor::Clock, 0, Extent::Run);
+pub const RESOLUTION: Question = Question::new(Factor::Clock, 1, Extent::Run);
+pub const FILE_RESOLUTION: Question = Question::new(Factor::Clock, 2, Extent::Run);
+/// Whether the guest is held up before a read of the clock, or at the end of a sleep.
+pub const PAUSE: Question = Question::new(Factor::Clock, 3, Extent::Event);
+pub const STEP_BACK: Question = Question::new(Factor::Clock, 4, Extent::Event);
+/// Never deviates. It counts the sleeps, each of which a coarse clock rounds up.
+pub const SLEEP: Question = Question::new(Factor::Clock, 5, Extent::Each);
+
+/// 2027-03-10T12:00:00.123456789Z.
+pub const BASELINE_START: u64 = 1_804_680_000_123_456_789;
+/// What each read adds to the clock, in nanoseconds. It is not round, so that no reading is.
+pub const TICK: u64 = 1_013;
+
+/// The most that a healthy machine holds one run up.
+const HEALTHY_PAUSE: u64 = 2 * SECOND;
+const EXTREME_PAUSE: u64 = 3_600 * SECOND;
+/// Those of macOS's wall clock, of browsers, of Linux's coarse clocks, and of Windows.
+const RESOLUTIONS: [u32; 5] = [1_000, 1_000_000, 4_000_000, 10_000_000, 15_625_000];
+
+/// Another clock. Times are in nanoseconds.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Answer {
+    Date(Moment),
+    /// All clocks, and so file times, move in steps of this size.
+    Resolution(u32),
+    /// File times alone move in steps of this size, as they do on Linux.
+    FileResolution(u32),
+    Pause(u64),
+    /// The wall clock is set back by this much.
+    StepBack(u64),
+}
+
+/// How long one run may be held up in all.
+pub fn pause_budget(ground: Ground) -> u64 {
+    let default = if ground.scope.extreme { EXTREME_PAUSE } else { HEALTHY_PAUSE };
+    ground.scope.max_pause.map_or(default, |pause| pause.as_nanos().try_into().unwrap_or(u64::MAX))
+}
+
+/// What a clock of this resolution may add to the test's sleeps.
+fn oversleep(resolution: u32, ground: Ground) -> u64 {
+    ground.profile.count(SLEEP).saturating_mul(resolution.into())
+}
+
+/// The resolutions that stay within the budget for pauses, finest first.
+fn resolutions(ground: Ground) -> &'static [u32] {
+    let budget = pause_budget(ground);
+    &RESOLUTIONS[..RESOLUTIONS.partition_point(|step| oversleep(*step, ground) <= budget)]
+}
+
+/// Pauses lie on a ladder of whole microseconds with three significant digits, so that a margin
+/// comes out as the round figure that the test's author wrote.
+fn rung_of(nanos: u64) -> u64 {
+    let micros = nanos / 1_000;
+    let decade = micros.max(1).ilog10().saturating_sub(2);
+    900 * u64::from(decade) + micros / 10_u64.pow(decade)
+}
+
+fn pause_at(rung: u64) -> Option<u64> {
+    let decade = rung.saturating_sub(100) / 900;
+    let scale = 10_u64.checked_pow(u32::try_from(decade).ok()? + 3)?;
+    (rung - 900 * decade).checked_mul(scale)
+}
+
+fn pause(nanos: u64, span: Span) -> Option<Deviation> {
+    let nanos = pause_at(rung_of(nanos)).filter(|nanos| *nanos > 0)?;
+    Some(Deviation::new(Answer::Pause(nanos), span))
+}
+
+fn date(moment: Moment) -> Deviation {
+    Deviation::throughout(Answer::Date(moment))
+}
+
+impl Rules for Answer {
+    fn question(&self) -> Question {
+        match self {
+            Answer::Date(_) => DATE,
+            Answer::Resolution(_) => RESOLUTION,
+            Answer::FileResolution(_) => FILE_RESOLUTION,
+            Answer::Pause(_) => PAUSE,
+            Answer::StepBack(_) => STEP_BACK,
+        }
+    }
+
+    fn worth(Ground { profile, .. }: Ground) -> u64 {
+        let reads = profile.count(RESOLUTION).saturating_sub(profile.count(SLEEP));
+        match (profile.count(DATE), reads) {
+            (1.., _) => ENDLESS,
+            (0, 0) => 0,
+            (0, _) => profile.count(PAUSE).saturating_mul(128),
+        }
+    }
+
+    fn aimed(_: &mut Dice, ground: Ground) -> Vec<Vec<Deviation>> {
+        let (budget, stops) = (pause_budget(ground), ground.profile.count(PAUSE));
+        let dates = moment::aimed(ground).into_iter().map(date);
+        // A pause before the first read would only change the date.
+        let later: Vec<_> = (1..stops.min(9)).chain(stops.saturating_sub(8).max(9)..stops).collect();
+        let mut pauses: Vec<_> = ends(&later).map(|stop| pause(budget, Span::at(*stop))).collect();
+        if stops > 2 {
+            pauses.insert(1, pause(budget / (stops - 1), Span::of(1..stops)));
+        }
+        let mut others: Vec<_> =
+            resolutions(ground).last().map(|step| Answer::Resolution(*step)).into_iter().collect();
+        if ground.profile.count(FILE_RESOLUTION) > 0 {
+            others.push(Answer::FileResolution(RESOLUTIONS[3]));
+        }
+        let mut others: Vec<_> = others.into_iter().map(Deviation::throughout).collect();
+        if ground.scope.extreme {
+            let reads = ends(ground.profile.samples(DATE)).filter(|read| read.occurrence > 0);
+            let step = |at| Deviation::new(Answer::StepBack(3_600 * SECOND), Span::at(at));
+            others.extend(reads.map(|read| step(read.occurrence)));
+        }
+        // The kinds take turns, so that a test with few worlds meets each.
+        let kinds = [dates.collect(), pauses.into_iter().flatten().collect(), others];
+        let turns = 0..kinds.iter().map(Vec::len).max().unwrap_or(0);
+        let in_turn = turns.flat_map(|turn| kinds.iter().filter_map(move |kind| kind.get(turn)));
+        in_turn.map(|deviation| vec![deviation.clone()]).collect()
+    }
+
+    fn draw(dice: &mut Dice, ground: Ground, world: &mut Vec<Deviation>) {
+        let moment = moment::draw(dice, ground);
+        world.push(date(moment));
+        let mut budget = pause_budget(ground);
+        match (dice.below(8), dice.pick(resolutions(ground))) {
+            (0, Some(&step)) => {
+                budget -= oversleep(step, ground);
+                world.push(Deviation::throughout(Answer::Resolution(step)));
+            }
+            (1, Some(&step)) => world.push(Deviation::throughout(Answer::FileResolution(step))),
+            _ => {}
+        }
+        // A pause would move the reads away from the boundary that the date aims at.
+        let stops = ground.profile.count(PAUSE).max(2);
+        if !moment.is_between_reads() && dice.one_in(2) {
+            let count = 1 + dice.below(3);
+            for _ in 0..count {
+                let most = (budget / count) >> (dice.below(4) * dice.below(5));
+                let stop = 1 + dice.below(stops - 1);
+                world.extend(pause(most - dice.below(most / 2), Span::at(stop)));
+            }
+        }
+        if ground.scope.extreme && dice.one_in(4) {
+            let read = 1 + dice.below(ground.profile.count(DATE).saturating_sub(1));
+            let step = Answer::StepBack(10_u64.pow(6 + dice.below(7) as u32));
+            world.push(Deviation::new(step, Span::at(read)));
+        }
+    }
+
+    fn simpler(&self, span: Span, ground: Ground) -> Vec<Deviation> {
+        let finer = |step: u32| RESOLUTIONS.into_iter().take_while(move |finer| *finer < step);
+        match *self {
+            Answer::Date(moment) => moment.simpler(ground).into_iter().map(date).collect(),
+            Answer::Resolution(step) => {
+                finer(step).map(|step| Deviation::new(Answer::Resolution(step), span)).collect()
+            }
+            Answer::FileResolution(step) => {
+                finer(step).map(|step| Deviation::new(Answer::FileResolution(step), span)).collect()
+            }
+            // A pause that only carries a read over the end of a second need not happen at all.
+            Answer::Pause(_) => moment::seconds_ending(ground).into_iter().map(date).collect(),
+            Answer::StepBack(_) => Vec::new(),
+        }
+    }
+
+    fn scale(&self, ground: Ground) -> Option<Scale> {
+        match *self {
+            Answer::Date(moment) => moment.scale(ground),
+            Answer::Pause(nanos) | Answer::StepBack(nanos) => {
+                let position = rung_of(nanos);
+                Some(Scale { position, end: rung_of(pause_budget(ground)).max(position) })
+            }
+            Answer::Resolution(_) | Answer::FileResolution(_) => None,
+        }
+    }
+
+    fn scaled(&self, position: u64, ground: Ground) -> Option<Self> {
+        match self {
+            Answer::Date(moment) => moment.scaled(position, ground).map(Answer::Date),
+            Answer::Pause(_) => pause_at(position).map(Answer::Pause),
+            Answer::StepBack(_) => pause_at(position).map(Answer::StepBack),
+            Answer::Resolution(_) | Answer::FileResolution(_) => None,
+        }
+    }
+
+    fn margin(&self) -> Option<String> {
+        match *self {
+            Answer::Date(moment) => moment.margin(),
+            Answer::Pause(nanos) => Some(format!("paused for {}", units::time(nanos))),
+            Answer::StepBack(nanos) => Some(format!("the clock steps back by {}", units::time(nanos))),
+            Answer::Resolution(_) | Answer::FileResolution(_) => None,
+        }
+    }
+
+    fn describe(&self, span: Span) -> String {
+        match *self {
+            Answer::Date(moment) => moment.describe("between two reads of the clock"),
+            Answer::Resolution(step) => {
+                format!("the clock moves in steps of {}", units::time(step.into()))
+            }
+            Answer::FileResolution(step) => {
+                format!("file times move in steps of {}", units::time(step.into()))
+            }
+            Answer::Pause(nanos) => {
+                let when = if span.is_single() { "a read" } else { "each of several reads" };
+                format!("the test is paused for {} before {when} of the clock", units::time(nanos))
+            }
+            Answer::StepBack(nanos) => format!("the wall clock steps back by {}", units::time(nanos)),
+        }
+    }
+
+    fn point_out(&self, span: Span) -> String {
+        match *self {
+            Answer::Date(moment) => moment.describe("just before this read"),
+            Answer::Pause(nanos) if span.is_single() => {
+                format!("the test is paused for {} just before this", units::time(nanos))
+            }
+            _ => self.describe(span),
+        }
+    }
+
+    fn advice(&self) -> &'static str {
+        match self {
+            Answer::Date(moment) if moment.is_between_reads() => "read the clock once, and pass the value on",
+            Answer::Date(_) => "pass the date in as an argument, and give the test a fixed one",
+            Answer::Resolution(_) => "two reads can be equal: break ties with a counter",
+            Answer::FileResolution(_) => "file times lag the clock and can be equal: set them in the test",
+            Answer::Pause(_) => {
+                "a busy machine can stall at any line: pass the instants in, or drop the upper bound"
+            }
+            Answer::StepBack(_) => "measure intervals with `Instant`, which never goes back",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_ladder_of_pauses_rises_and_holds_every_round_figure() {
+        let pauses: Vec<_> = (0..8_000).map(|rung| pause_at(rung).unwrap()).collect();
+        assert!(pauses.is_sorted_by(|low, high| low < high));
+        assert!(pauses.iter().zip(0..).all(|(nanos, rung)| rung_of(*nanos) == rung));
+        for millis in [1, 50, 100, 999, 1_500, 2_000] {
+            assert!(pauses.contains(&(millis * 1_000_000)), "{millis} ms");
+        }
+    }
+}

@@ -1,0 +1,297 @@
+//! The `env` factor: the variables that differ between machines, their order, and the CPU count.
+
+use super::simpler_seeds;
+use crate::world::factor::Rules;
+use crate::world::stream::{Dice, scramble};
+use crate::world::token::fingerprint;
+use crate::world::{Deviation, Extent, Factor, Ground, Oracle, Question, Span};
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+
+/// A variable's value. The resource is its name.
+const VARIABLE: Question = Question::new(Factor::Env, 0, Extent::Run);
+const ORDER: Question = Question::new(Factor::Env, 1, Extent::Run);
+const CPUS: Question = Question::new(Factor::Env, 2, Extent::Run);
+
+const BASELINE_CPUS: u32 = 4;
+const OTHER_CPUS: [u32; 8] = [1, 64, 2, 3, 8, 12, 16, 192];
+
+/// A variable that differs between healthy machines.
+struct Ambient {
+    name: &'static str,
+    baseline: Value,
+    /// The most telling first.
+    others: &'static [Value],
+}
+
+type Value = Option<&'static str>;
+
+const fn ambient(name: &'static str, baseline: Value, others: &'static [Value]) -> Ambient {
+    Ambient { name, baseline, others }
+}
+
+const LOCALES: &[Value] = &[
+    Some("de_DE.UTF-8"),
+    Some("C"),
+    Some("tr_TR.UTF-8"),
+    Some("ja_JP.UTF-8"),
+    Some("fr_FR.UTF-8"),
+    Some("en_GB.UTF-8"),
+    Some("en_US.UTF-8"),
+    Some("C.UTF-8"),
+    None,
+];
+const USERS: &[Value] = &[None, Some("root"), Some("mary.o-neil")];
+const ON: &[Value] = &[Some("1")];
+const EDITORS: &[Value] = &[Some("vim"), Some("code --wait")];
+
+/// Sorted by name.
+const AMBIENT: &[Ambient] = &[
+    ambient("CI", None, &[Some("true"), Some("1")]),
+    ambient("CLICOLOR", None, &[Some("0"), Some("1")]),
+    ambient("CLICOLOR_FORCE", None, ON),
+    ambient("COLORTERM", None, &[Some("truecolor")]),
+    ambient("COLUMNS", None, &[Some("40"), Some("80"), Some("237")]),
+    ambient("EDITOR", None, EDITORS),
+    ambient("FORCE_COLOR", None, ON),
+    ambient("GITHUB_ACTIONS", None, &[Some("true")]),
+    ambient("HOME", Some(HOME), &[None, Some("/root"), Some("/Users/Zoë Ng")]),
+    ambient("HOSTNAME", None, &[Some("3f9c1b7a52de"), Some("build-7.example.com")]),
+    ambient("LANG", Some("en_US.UTF-8"), LOCALES),
+    ambient("LANGUAGE", None, &[Some("de:en"), Some("ja")]),
+    ambient("LC_ALL", None, LOCALES),
+    ambient("LC_COLLATE", None, LOCALES),
+    ambient("LC_CTYPE", None, LOCALES),
+    ambient("LC_MESSAGES", None, LOCALES),
+    ambient("LC_MONETARY", None, LOCALES),
+    ambient("LC_NUMERIC", None, LOCALES),
+    ambient("LC_TIME", None, LOCALES),
+    ambient("LINES", None, &[Some("24"), Some("67")]),
+    ambient("LOGNAME", Some("user"), USERS),
+    ambient("NO_COLOR", None, ON),
+    ambient("PAGER", None, &[Some("less -R"), Some("cat")]),
+    ambient("PATH", Some("/usr/local/bin:/usr/bin:/bin"), &[Some("/opt/homebrew/bin:/usr/bin:/bin")]),
+    ambient("RUST_BACKTRACE", None, &[Some("1"), Some("full"), Some("0")]),
+    ambient("RUST_LOG", None, &[Some("debug"), Some("warn")]),
+    ambient("SHELL", Some("/bin/bash"), &[None, Some("/bin/zsh"), Some("/usr/bin/fish")]),
+    ambient("TERM", Some("xterm-256color"), &[None, Some("dumb"), Some("screen")]),
+    ambient("TMPDIR", None, &[Some("/var/folders/k2/T/"), Some("/var/tmp")]),
+    ambient(
+        "TZ",
+        None,
+        &[
+            Some("Pacific/Kiritimati"),
+            Some("America/Los_Angeles"),
+            Some("Asia/Kolkata"),
+            Some("Europe/Berlin"),
+            Some("UTC"),
+        ],
+    ),
+    ambient("USER", Some("user"), USERS),
+    ambient("VISUAL", None, EDITORS),
+    ambient("XDG_CACHE_HOME", None, &[Some("/var/xdg/cache")]),
+    ambient("XDG_CONFIG_HOME", None, &[Some("/var/xdg/config")]),
+    ambient("XDG_DATA_HOME", None, &[Some("/var/xdg/data")]),
+];
+
+/// What `--extreme` tries for any other variable that the test reads.
+const UNKNOWN: &[Value] = &[Some("1"), Some(""), Some("0"), Some("true"), Some("ünexpected value")];
+
+/// The baseline's home folder.
+pub const HOME: &str = "/home/user";
+
+/// The folders that a variable may name. They exist in every world.
+pub fn folders() -> impl Iterator<Item = &'static str> {
+    let names_folder = |name: &str| matches!(name, "HOME" | "TMPDIR") || name.starts_with("XDG_");
+    let variables = AMBIENT.iter().filter(move |ambient| names_folder(ambient.name));
+    variables.flat_map(|it| it.others.iter().chain([&it.baseline])).flatten().copied()
+}
+
+/// The names of the variables that a world may set, in order.
+pub fn ambient_names() -> impl Iterator<Item = &'static str> {
+    AMBIENT.iter().map(|ambient| ambient.name)
+}
+
+fn find(name: &str) -> Option<&'static Ambient> {
+    AMBIENT.binary_search_by_key(&name, |ambient| ambient.name).ok().map(|index| &AMBIENT[index])
+}
+
+/// A variable's value in the baseline.
+pub fn baseline(name: &str) -> Value {
+    find(name)?.baseline
+}
+
+/// Another environment.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Answer {
+    /// A variable has another value, or none.
+    Variable {
+        name: Cow<'static, str>,
+        value: Option<Cow<'static, str>>,
+    },
+    /// The variables are listed in the order that this seed gives. The baseline sorts them.
+    Order(u32),
+    Cpus(u32),
+}
+
+/// The value of a variable that neither the user nor the guest has set.
+pub fn variable(oracle: &mut Oracle, name: &str) -> Option<Cow<'static, str>> {
+    let value = match oracle.ask_about(VARIABLE, name, None).1 {
+        Some(Answer::Variable { value, .. }) => value.clone(),
+        _ => baseline(name).map(Cow::Borrowed),
+    };
+    oracle.tell(|| state(name, value.as_deref()));
+    value
+}
+
+/// Puts `entries`, which come sorted by name, into this world's order.
+pub fn order<T>(oracle: &mut Oracle, entries: &mut [T], name: impl Fn(&T) -> &[u8]) {
+    if let Some(&Answer::Order(seed)) = oracle.ask(ORDER) {
+        entries.sort_by_cached_key(|entry| {
+            scramble(u64::from_le_bytes(fingerprint(name(entry))) ^ scramble(seed.into()))
+        });
+    }
+    oracle.tell(|| format!("the order of {} variables", entries.len()));
+}
+
+/// How many CPUs the machine has.
+pub fn cpus(oracle: &mut Oracle) -> u32 {
+    let count = if let Some(&Answer::Cpus(count)) = oracle.ask(CPUS) { count } else { BASELINE_CPUS };
+    oracle.tell(|| Answer::Cpus(count).describe(Span::ALL));
+    count.max(1)
+}
+
+fn state(name: &str, value: Option<&str>) -> String {
+    match value {
+        Some(value) => format!("`{name}` is set to \"{value}\""),
+        None => format!("`{name}` is not set"),
+    }
+}
+
+fn setting(name: Cow<'static, str>, value: Value) -> Answer {
+    Answer::Variable { name, value: value.map(Cow::Borrowed) }
+}
+
+/// The deviating answers for one variable, most telling first.
+fn settings(name: &str, ground: Ground) -> Vec<Answer> {
+    match find(name) {
+        Some(ambient) => {
+            let others = ambient.others.iter().filter(|value| **value != ambient.baseline);
+            others.map(|value| setting(ambient.name.into(), *value)).collect()
+        }
+        None if ground.scope.extreme => {
+            UNKNOWN.iter().map(|value| setting(name.to_owned().into(), *value)).collect()
+        }
+        None => Vec::new(),
+    }
+}
+
+/// For each thing that the test read and that can deviate, its deviating answers.
+fn options(ground: Ground) -> Vec<Vec<Answer>> {
+    let profile = ground.profile;
+    let mut options: Vec<_> = profile.resources(VARIABLE).map(|name| settings(name, ground)).collect();
+    if profile.count(CPUS) > 0 {
+        options.push(OTHER_CPUS.map(Answer::Cpus).into());
+    }
+    if profile.count(ORDER) > 0 {
+        options.push((1..=8).map(Answer::Order).collect());
+    }
+    options.retain(|answers| !answers.is_empty());
+    options
+}
+
+impl Rules for Answer {
+    fn question(&self) -> Question {
+        match self {
+            Answer::Variable { .. } => VARIABLE,
+            Answer::Order(_) => ORDER,
+            Answer::Cpus(_) => CPUS,
+        }
+    }
+
+    fn resource(&self) -> &str {
+        if let Answer::Variable { name, .. } = self { name } else { "" }
+    }
+
+    // Enough to meet each pair of answers several times, and what a deviation alone leads to read.
+    fn worth(ground: Ground) -> u64 {
+        let answers: u64 = options(ground).iter().map(|answers| answers.len() as u64).sum();
+        if answers == 0 { 0 } else { 48 + 8 * answers * answers }
+    }
+
+    // Everything at once, and then each answer alone, since one variable can hide another.
+    fn aimed(_: &mut Dice, ground: Ground) -> Vec<Vec<Deviation>> {
+        let options = options(ground);
+        let whole = |answer: &Answer| Deviation::throughout(answer.clone());
+        let mut worlds = Vec::new();
+        if options.len() > 1 {
+            let nth = |n| options.iter().filter_map(|it: &Vec<_>| it.get(n)).map(whole).collect();
+            worlds.extend([nth(0), nth(1)]);
+        }
+        for rank in 0..options.iter().map(Vec::len).max().unwrap_or(0) {
+            worlds.extend(options.iter().filter_map(|it| it.get(rank)).map(|it| vec![whole(it)]));
+        }
+        worlds
+    }
+
+    fn draw(dice: &mut Dice, ground: Ground, world: &mut Vec<Deviation>) {
+        let mut add = |answer| world.push(Deviation::throughout(answer));
+        for ambient in AMBIENT {
+            if let (Some(value), true) = (dice.pick(ambient.others), dice.one_in(3)) {
+                add(setting(ambient.name.into(), *value));
+            }
+        }
+        if ground.scope.extreme {
+            for name in ground.profile.resources(VARIABLE).filter(|name| find(name).is_none()) {
+                if let (Some(value), true) = (dice.pick(UNKNOWN), dice.one_in(2)) {
+                    add(setting(name.to_owned().into(), *value));
+                }
+            }
+        }
+        add(Answer::Order(dice.seed()));
+        if let (Some(count), false) = (dice.pick(&OTHER_CPUS), dice.one_in(4)) {
+            add(Answer::Cpus(*count));
+        }
+    }
+
+    fn simpler(&self, span: Span, ground: Ground) -> Vec<Deviation> {
+        let answers: Vec<_> = match self {
+            Answer::Variable { name, .. } => settings(name, ground),
+            Answer::Order(seed) => simpler_seeds(*seed).map(Answer::Order).collect(),
+            Answer::Cpus(_) => {
+                let mut counts = OTHER_CPUS;
+                counts.sort_unstable();
+                counts.map(Answer::Cpus).into()
+            }
+        };
+        let before = answers.into_iter().take_while(|answer| answer != self);
+        before.map(|answer| Deviation::new(answer, span)).collect()
+    }
+
+    fn describe(&self, _: Span) -> String {
+        match self {
+            Answer::Variable { name, value } => state(name, value.as_deref()),
+            Answer::Order(_) => "the variables are listed in another order".to_owned(),
+            Answer::Cpus(1) => "the machine has one CPU".to_owned(),
+            Answer::Cpus(count) => format!("the machine has {count} CPUs"),
+        }
+    }
+
+    fn advice(&self) -> &'static str {
+        match self {
+            Answer::Variable { .. } => {
+                "pass the setting in as an argument, or declare the variable with `--env`"
+            }
+            Answer::Order(_) => "sort the variables: they have no set order",
+            Answer::Cpus(_) => "pass the number of workers in as an argument",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_table_is_sorted_for_its_binary_search() {
+        assert!(super::ambient_names().is_sorted());
+    }
+}

@@ -1,0 +1,22 @@
+//! The model: factors, choices, deviations, worlds and tokens. Plain data, with no I/O.
+
+mod choice;
+mod deviation;
+mod factor;
+pub mod factors;
+mod moment;
+mod oracle;
+mod profile;
+mod sampler;
+mod scope;
+mod stream;
+pub mod token;
+pub mod units;
+
+pub use choice::{Choice, Extent, Question, Span};
+pub use deviation::{Deviation, World};
+pub use factor::{Answer, Factor, FactorSet, Scale};
+pub use oracle::{Asked, Oracle, Trace};
+pub use profile::Profile;
+pub use sampler::Sampler;
+pub use scope::{Ground, Scope};

@@ -1,0 +1,160 @@
+//! Answers the choices of one run from its world, and keeps account of them.
+
+use super::profile::Sample;
+use super::stream::{Key, Purpose};
+use super::{Answer, Choice, Factor, Profile, Question, World};
+
+/// Which choices a run lists.
+#[derive(Clone, Debug, Default)]
+pub enum Trace {
+    #[default]
+    Nothing,
+    Only(Vec<Choice>),
+    /// The first [`Trace::LONGEST`] choices, but for those that no reader needs: see [`Oracle::tell`].
+    Everything,
+}
+
+impl Trace {
+    pub const LONGEST: usize = 10_000;
+}
+
+/// A choice that was made, and what came of it.
+#[derive(Clone, Debug)]
+pub struct Asked {
+    pub choice: Choice,
+    /// The answer in words, where the asker gave them.
+    pub told: Option<String>,
+    /// What the deviation that answered it does.
+    pub deviation: Option<String>,
+}
+
+/// One run's source of answers.
+pub struct Oracle {
+    key: Key,
+    world: World,
+    /// Has the bit of each question for which the world has a deviation.
+    deviating: u128,
+    /// False outside the test's body, where nothing is the test's choice.
+    pub listening: bool,
+    profile: Profile,
+    /// Indices into the world, in the order in which they first answered.
+    consumed: Vec<usize>,
+    trace: Trace,
+    /// Traced choices of the host call under way.
+    pending: Vec<Asked>,
+    traced: usize,
+}
+
+const _: () = assert!(Question::LIMIT <= u128::BITS as usize);
+
+impl Oracle {
+    pub fn new(test: &str, world: World, trace: Trace) -> Oracle {
+        let bits = world.deviations.iter().map(|deviation| 1 << deviation.question().index());
+        Oracle {
+            key: Key::of_test(test),
+            deviating: bits.fold(0, |all, bit| all | bit),
+            world,
+            listening: true,
+            profile: Profile::default(),
+            consumed: Vec::new(),
+            trace,
+            pending: Vec::new(),
+            traced: 0,
+        }
+    }
+
+    /// Whether every asking of `question` has to reach the oracle, or a count at the end will do.
+    pub fn cares_about(&self, question: Question) -> bool {
+        self.deviating >> question.index() & 1 == 1
+            || matches!(&self.trace, Trace::Only(all) if all.iter().any(|it| it.question == question))
+    }
+
+    /// Makes a choice. `None` is the baseline's answer.
+    pub fn ask<'a, A>(&'a mut self, question: Question) -> Option<&'a A>
+    where
+        &'a A: TryFrom<&'a Answer>,
+    {
+        self.ask_about(question, "", None).1
+    }
+
+    /// Makes a choice about `resource`, and also gives its occurrence. `detail` goes into the profile.
+    pub fn ask_about<'a, A>(
+        &'a mut self,
+        question: Question,
+        resource: &str,
+        detail: Option<u64>,
+    ) -> (u64, Option<&'a A>)
+    where
+        &'a A: TryFrom<&'a Answer>,
+    {
+        if !self.listening {
+            return (u64::MAX, None);
+        }
+        let occurrence = self.profile.count_one(question, resource);
+        if let (Some(detail), 0) = (detail, self.deviating) {
+            self.profile.sample(question, Sample { occurrence, detail });
+        }
+        let found = self.find(question, resource, occurrence);
+        let deviation = found.map(|index| &self.world.deviations[index]);
+        if !matches!(self.trace, Trace::Nothing) {
+            let choice = Choice { question, resource: resource.to_owned(), occurrence };
+            if !matches!(&self.trace, Trace::Only(wanted) if !wanted.contains(&choice)) {
+                let deviation = deviation.map(|deviation| deviation.describe());
+                self.pending.push(Asked { choice, told: None, deviation });
+            }
+        }
+        (occurrence, deviation.and_then(|deviation| (&deviation.answer).try_into().ok()))
+    }
+
+    fn find(&mut self, question: Question, resource: &str, occurrence: u64) -> Option<usize> {
+        if self.deviating >> question.index() & 1 == 0 {
+            return None;
+        }
+        let index = self.world.deviations.iter().position(|deviation| {
+            deviation.span.contains(occurrence)
+                && deviation.question() == question
+                && deviation.answer.resource() == resource
+        })?;
+        if !self.consumed.contains(&index) {
+            self.consumed.push(index);
+        }
+        Some(index)
+    }
+
+    /// Puts the answer to the last choice into words, if the run is traced. One host call can ask
+    /// several questions. A full trace shows those that were told or that deviated.
+    pub fn tell(&mut self, words: impl FnOnce() -> String) {
+        if let Some(asked) = self.pending.last_mut() {
+            asked.told = Some(words());
+        }
+    }
+
+    /// Takes the choices traced since the last call.
+    pub fn take_traced(&mut self) -> Vec<Asked> {
+        let mut asked = std::mem::take(&mut self.pending);
+        if matches!(self.trace, Trace::Everything) {
+            asked.retain(|asked| asked.told.is_some() || asked.deviation.is_some());
+            asked.truncate(Trace::LONGEST - self.traced);
+            self.traced += asked.len();
+            if self.traced == Trace::LONGEST {
+                self.trace = Trace::Nothing;
+            }
+        }
+        asked
+    }
+
+    pub fn has_traced(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    /// Fills `bytes` from the stream that `factor` has for this seed and occurrence.
+    pub fn fill(&self, factor: Factor, seed: u32, occurrence: u64, bytes: &mut [u8]) {
+        self.key.stream(Purpose::Answer, factor, [seed.into(), occurrence]).fill(bytes);
+    }
+
+    /// What was asked, and the deviations that answered, in the order in which they first did.
+    pub fn finish(self) -> (Profile, World) {
+        let consumed = self.consumed.iter().map(|index| self.world.deviations[*index].clone());
+        (self.profile, consumed.collect())
+    }
+}

@@ -1,0 +1,30 @@
+//! What bounds the worlds of a test.
+
+use super::Profile;
+use super::factors::clock;
+use std::time::Duration;
+
+/// How wide the worlds may be.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    /// Also draw what a healthy machine would not do.
+    pub extreme: bool,
+    /// The most that one run may be held up, all pauses together. `None` leaves it to `clock`.
+    pub max_pause: Option<Duration>,
+    /// When the baseline starts, in nanoseconds since 1970.
+    pub now: u64,
+}
+
+impl Default for Scope {
+    fn default() -> Self {
+        Scope { extreme: false, max_pause: None, now: clock::BASELINE_START }
+    }
+}
+
+/// All that a world may be drawn from, besides the seed.
+#[derive(Clone, Copy)]
+pub struct Ground<'a> {
+    pub scope: &'a Scope,
+    /// What the test asked in its baseline run.
+    pub profile: &'a Profile,
+}
