@@ -1,6 +1,6 @@
 //! From a Cargo package to guests.
 
-mod toolchain;
+pub mod toolchain;
 
 use cargo_metadata::{Message, MetadataCommand, TargetKind};
 use std::ffi::OsString;

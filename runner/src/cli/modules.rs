@@ -5,7 +5,7 @@ use super::options::Machine;
 use super::selection::Selection;
 use crate::cargo;
 use crate::guest::{Cache, Engines, Guest, LoadError, Ownership};
-use crate::sandbox::{Inputs, Limits, Sandbox, SetupError};
+use crate::sandbox::{Inputs, Limits, Program, Sandbox};
 use clap::{Args, value_parser};
 use std::path::{Path, PathBuf};
 
@@ -95,12 +95,9 @@ impl Source {
 
     pub fn load(&self, engines: &Engines, machine: &Machine, inputs: &Inputs) -> Result<Module, Error> {
         let guest = Guest::load(&self.path, engines, Ownership::default())?;
-        let program = self.path.file_name().unwrap_or_default().to_string_lossy();
-        let sandbox =
-            Sandbox::new(guest, &program, inputs.clone(), machine.limits()).map_err(|error| match error {
-                SetupError::Link(problem) => LoadError { path: self.path.clone(), problem }.into(),
-                SetupError::Mount(error) => Error::from(error),
-            })?;
+        let program = Program::link(guest, &self.path.file_name().unwrap_or_default().to_string_lossy());
+        let program = program.map_err(|problem| LoadError { path: self.path.clone(), problem })?;
+        let sandbox = Sandbox::new(&program, inputs.clone(), machine.limits())?;
         let args =
             inputs.args.first().map(|_| "--".to_owned()).into_iter().chain(inputs.args.iter().cloned());
         let words = self.words.iter().cloned().chain(machine.words()).chain(args).collect();
@@ -112,9 +109,9 @@ impl Module {
     /// What ndwasm cannot see or provide in this module.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = self.sandbox.guest().hooked.gaps.clone();
-        if !self.sandbox.unknown_imports.is_empty() {
+        if !self.sandbox.program().unknown_imports.is_empty() {
             let imports: Vec<_> =
-                self.sandbox.unknown_imports.iter().map(|name| format!("`{name}`")).collect();
+                self.sandbox.program().unknown_imports.iter().map(|name| format!("`{name}`")).collect();
             notes.push(format!(
                 "WASI lacks its imports {}; a test that calls one is unsupported",
                 imports.join(", ")

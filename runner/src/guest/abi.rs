@@ -28,8 +28,8 @@ pub enum Folder {
     Home = 1,
 }
 
-/// The argument of [`Call::Enter`] for a sealed function. Any other is a factor's number.
-pub const SEALED: i32 = -1;
+/// The argument of [`Call::Enter`] for a function whose answers are fixed. Any other is a factor's number.
+pub const FIXED: i32 = -1;
 
 macro_rules! calls {
     ($($(#[$doc:meta])* $call:ident $signature:literal,)*) => {
@@ -81,7 +81,7 @@ calls! {
     ProcessId ">i",
     HashKeys "i>",
     HashSeed ">l",
-    /// Takes a factor's number or [`SEALED`].
+    /// Takes a factor's number or [`FIXED`].
     Enter "i>",
     Leave ">",
     /// Takes the address of the panic's location.

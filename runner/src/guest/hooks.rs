@@ -4,6 +4,7 @@ use super::known::{Hook, KNOWN, Known, THREAD_KEYS};
 use super::libtest::{self, Descriptor};
 use super::names;
 use super::outline::Outline;
+use crate::world::Factor;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use wasmparser::Operator;
 
@@ -104,6 +105,11 @@ impl Hooks {
             }
         }
         retain_workable(&mut by_function, &index, helpers);
+        let mut forgetful = key_fillers(&index, |function| index.calls(function, THREAD_KEYS));
+        if index.named(THREAD_KEYS).is_empty() {
+            forgetful = key_fillers(&index, |function| has_inlined_draw(outline, function));
+            by_function.extend(forgetful.iter().map(|function| (*function, Hook::Within(Factor::Hash))));
+        }
         let main = tests.and_then(|tests| libtest::entry(outline, tests));
         by_function.extend(main.map(|function| (function, Hook::TestMain)));
 
@@ -117,9 +123,9 @@ impl Hooks {
             panics: has(Hook::Panic) && has(Hook::Throw) && helpers.payload_as_str.is_some(),
             tests: main.is_some(),
             payload_getters: slots.map(|(slot, _)| *slot).collect(),
-            gaps: gaps(&index, &changed, has(Hook::Malloc)),
+            gaps: gaps(&index, &changed, has(Hook::Malloc), has(Hook::HashKeys) || !forgetful.is_empty()),
         };
-        Hooks { forgetful: forgetful(&index), by_function, helpers, coverage }
+        Hooks { forgetful, by_function, helpers, coverage }
     }
 }
 
@@ -147,16 +153,35 @@ fn retain_workable(by_function: &mut BTreeMap<u32, Hook>, index: &Index, helpers
     });
 }
 
-fn forgetful(index: &Index) -> BTreeSet<u32> {
+/// The copies of the function that fills std's thread-local hash keys, in optimised code.
+///
+/// It has one byte to store, its state. One that stores another, or that counts a key up, belongs
+/// to a thread-local of the user's with the making of a map inlined, and must keep its state.
+fn key_fillers(index: &Index, draws: impl Fn(u32) -> bool) -> BTreeSet<u32> {
     let mut functions = index.matching(|path| path.starts_with("std::sys::thread_local::"));
     functions.retain(|function| {
-        let stores = index.outline.operators(*function).filter(|it| matches!(it, Operator::I32Store8 { .. }));
-        index.calls(*function, THREAD_KEYS) && stores.count() == 1
+        let mut stored = BTreeSet::new();
+        for operator in index.outline.operators(*function) {
+            match operator {
+                Operator::I32Store8 { memarg } => _ = stored.insert(memarg.offset),
+                Operator::I64Add => return false,
+                _ => {}
+            }
+        }
+        stored.len() == 1 && draws(*function)
     });
     functions
 }
 
-fn gaps(index: &Index, changed: &BTreeSet<&str>, heap: bool) -> Vec<String> {
+/// LTO inlines std's draw, which then shows only by the message with which it would fail.
+fn has_inlined_draw(outline: &Outline, function: u32) -> bool {
+    const MESSAGE: &[u8] = b"failed to generate random data";
+    outline.operators(function).any(|operator| {
+        matches!(operator, Operator::I32Const { value } if outline.read(value as u32, MESSAGE.len() as u32) == Some(MESSAGE))
+    })
+}
+
+fn gaps(index: &Index, changed: &BTreeSet<&str>, heap: bool, keys: bool) -> Vec<String> {
     let outline = index.outline;
     if outline.bodies.len() <= HANDWRITTEN {
         return Vec::new();
@@ -176,7 +201,7 @@ fn gaps(index: &Index, changed: &BTreeSet<&str>, heap: bool) -> Vec<String> {
     }
     let draws = outline.imports.iter().any(|import| import.name == "random_get");
     let has_maps = !index.matching(|path| path.starts_with("hashbrown::raw::")).is_empty();
-    if draws && has_maps && index.named(THREAD_KEYS).is_empty() {
+    if draws && has_maps && !keys {
         gaps.push(
             "std's source of hash keys is not recognised, so they may count as `random`; build it without LTO"
                 .to_owned(),

@@ -27,8 +27,10 @@ pub enum Hook {
     HashSeed,
     /// Whatever the function gets from the clock or the random source is this factor's choice.
     Within(Factor),
-    /// The function sees the same clock, stack and heap in every world. For a seed that a library
-    /// stirs from those, when another hook varies what the seed is for.
+    /// The function gets the same time and random bytes in every world. It is for a seed that all
+    /// maps share, when another hook varies each map: or else the first map would take the blame.
+    Fixed,
+    /// As `Fixed`, with the same stack and heap addresses too. The function must keep no block.
     Sealed,
     /// A panic begins. The third argument is its location.
     Panic,
@@ -131,10 +133,10 @@ pub const KNOWN: &[Known] = &[
     // ahash seeds each hasher from an address, and all of them from the random source. Optimised,
     // the closure that draws has no name of its own.
     row("ahash::random_state::DefaultRandomSource::gen_hasher_seed", "i>i", Hook::HashSeed),
-    row("ahash::random_state::get_fixed_seeds::{closure}", "*", Hook::Within(Factor::Hash)),
+    row("ahash::random_state::get_fixed_seeds::{closure}", "*", Hook::Fixed),
     Known {
         beside: Some("ahash"),
-        ..row("once_cell::race::once_box::OnceBox::init", "*", Hook::Within(Factor::Hash))
+        ..row("once_cell::race::once_box::OnceBox::init", "*", Hook::Fixed)
     },
     // What WASI lacks. These give an error, which a test may well survive.
     row("__pthread_create", "*", Hook::Needs(Capability::Thread)),

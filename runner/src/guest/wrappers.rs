@@ -87,6 +87,7 @@ impl<'a> Writer<'a> {
             Hook::Within(factor) => {
                 self.int(factor as i32).host(Call::Enter).forward().host(Call::Leave);
             }
+            Hook::Fixed => _ = self.int(abi::FIXED).host(Call::Enter).forward().host(Call::Leave),
             Hook::Sealed => self.sealed(),
             Hook::Panic => _ = self.get(2).host(Call::Panic).forward(),
             Hook::Throw => self.throw(),
@@ -202,7 +203,7 @@ impl<'a> Writer<'a> {
             self.code.i32_const(spare as i32).global_set(links.stack_pointer);
         }
         self.code.i32_const(Heap::Sealed as i32).global_set(links.heap);
-        self.int(abi::SEALED).host(Call::Enter).forward().host(Call::Leave);
+        self.int(abi::FIXED).host(Call::Enter).forward().host(Call::Leave);
         self.code.local_get(stack).global_set(links.stack_pointer);
         self.code.local_get(heap).global_set(links.heap);
     }

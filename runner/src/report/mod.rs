@@ -192,7 +192,7 @@ pub struct Frame {
     pub file: Option<String>,
     /// Counted from one.
     pub line: Option<u32>,
-    /// Counted from one, in characters.
+    /// Counted from one, in bytes.
     pub column: Option<u32>,
     /// Without its hash.
     pub function: Option<String>,

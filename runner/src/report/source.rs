@@ -22,8 +22,8 @@ pub fn line(place: &Place) -> Option<String> {
 
 /// The bytes of `line` that hold the call which starts at `column`: its path and its arguments.
 pub fn expression(line: &str, column: Option<u32>) -> Range<usize> {
-    let from_column = column.and_then(|column| line.char_indices().nth((column as usize).checked_sub(1)?));
-    let Some((start, _)) = from_column else { return line.len() - line.trim_start().len()..line.len() };
+    let start = column.and_then(|column| (column as usize).checked_sub(1));
+    let Some(start) = start.filter(|start| *start < line.len() && line.is_char_boundary(*start)) else { return line.len() - line.trim_start().len()..line.len() };
     let (mut depth, mut generics, mut quoted, mut before) = (0, 0, false, ' ');
     for (offset, letter) in line[start..].char_indices() {
         let end = start + offset + letter.len_utf8();
@@ -52,7 +52,7 @@ mod tests {
     fn a_call_is_underlined_to_its_closing_bracket() {
         let cases = [
             ("let t = SystemTime::now().max(a);", 9, "SystemTime::now()"),
-            ("é.collect::<HashMap<_, (u8, u8)>>();", 3, "collect::<HashMap<_, (u8, u8)>>()"),
+            ("é.collect::<HashMap<_, (u8, u8)>>();", 4, "collect::<HashMap<_, (u8, u8)>>()"),
             (r#"f(var(")\""), 2)"#, 3, r#"var(")\"")"#),
             ("for entry in listing {", 14, "listing"),
             ("    Rc::new(Symbol {", 5, "Rc::new(Symbol {"),

@@ -91,8 +91,8 @@ fn stopped(
         (_, Some(trap), _) => Outcome::Fail(Failure::Trap(trap.to_string())),
         (None, None, _) => match (error.downcast_ref::<HostError>(), machine.memory_meter.refused) {
             (Some(fault), _) => return Err(fault.clone()),
-            (None, Some(wanted)) => Outcome::Limit(Limit::Memory { limit: limits.memory, wanted }),
-            (None, None) => return Err(HostError(error.root_cause().to_string())),
+            (None, true) => Outcome::Limit(Limit::Memory(limits.memory)),
+            (None, false) => return Err(HostError(error.root_cause().to_string())),
         },
     })
 }
@@ -130,8 +130,8 @@ fn printed_panic(stderr: &str) -> Option<(&str, &str)> {
 /// Applies what the test expects, and takes back the blame where the sandbox is at fault.
 fn judge(machine: &mut Machine, entry: &Entry, outcome: Outcome) -> Outcome {
     if let Outcome::Fail(failure) = &outcome {
-        if let Some(wanted) = machine.memory_meter.refused {
-            return Outcome::Limit(Limit::Memory { limit: machine.setting.limits.memory, wanted });
+        if machine.memory_meter.refused {
+            return Outcome::Limit(Limit::Memory(machine.setting.limits.memory));
         }
         if let Some(lack) = lack(machine, failure) {
             return Outcome::Unsupported(lack);

@@ -182,7 +182,7 @@ fn hash_seed(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u64> {
 
 fn enter(machine: &mut Machine, _: &mut GuestMemory, factor: u32) -> Hooked<()> {
     machine.within.truncate(DEEPEST_WITHIN);
-    machine.within.push(Factor::ALL.get(factor as usize).map_or(Within::Sealed, |it| Within::Seeding(*it)));
+    machine.within.push(Factor::ALL.get(factor as usize).map_or(Within::Fixed, |it| Within::Seeding(*it)));
     Ok(())
 }
 

@@ -51,7 +51,6 @@ impl Inputs {
 
 /// What all runs of one sandbox share.
 pub struct Setting {
-    pub program: String,
     pub inputs: Inputs,
     pub limits: Limits,
     pub hooked: Coverage,
@@ -62,25 +61,19 @@ pub struct Setting {
 }
 
 impl Setting {
-    pub fn new(
-        program: &str,
-        inputs: Inputs,
-        limits: Limits,
-        hooked: Coverage,
-    ) -> Result<Setting, MountError> {
+    pub fn new(inputs: Inputs, limits: Limits, hooked: Coverage) -> Result<Setting, MountError> {
         let ambient = env::ambient_names().filter_map(|name| Some((name, env::baseline(name)?)));
         let declared = inputs.variables.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let variables: BTreeMap<_, _> = ambient.chain(declared).collect();
         let environ = variables.iter().map(|(name, value)| format!("{name}={value}")).collect();
         let root = Lower::root(env::folders().chain(["/tmp"]), &inputs.mounts)?;
-        Ok(Setting { program: program.to_owned(), inputs, limits, hooked, root, environ })
+        Ok(Setting { inputs, limits, hooked, root, environ })
     }
 
     /// The same guest with default limits, and a libtest that accepts its unstable options.
     pub fn for_listing(&self) -> Setting {
         let memory = self.limits.memory.max(Limits::default().memory);
         Setting {
-            program: self.program.clone(),
             inputs: self.inputs.clone(),
             limits: Limits { memory, ..Limits::default() },
             hooked: self.hooked.clone(),

@@ -45,7 +45,7 @@ impl Limits {
 
     pub(super) fn admit(&self, initial_memory: u64) -> Result<(), Limit> {
         if initial_memory > self.memory {
-            return Err(Limit::Memory { limit: self.memory, wanted: initial_memory });
+            return Err(Limit::InitialMemory { limit: self.memory, wanted: initial_memory });
         }
         Ok(())
     }
@@ -59,8 +59,10 @@ pub enum Limit {
         units::time(limit.as_nanos() as u64), units::time(*elapsed)
     )]
     Timeout { limit: Duration, elapsed: u64 },
-    #[error("it needs {} of memory, more than {}; raise `--max-memory`", units::size(*wanted), units::size(*limit))]
-    Memory { limit: u64, wanted: u64 },
+    #[error("it needs {} of memory to start, more than {}; raise `--max-memory`", units::size(*wanted), units::size(*limit))]
+    InitialMemory { limit: u64, wanted: u64 },
+    #[error("it needs more than {} of memory; raise `--max-memory`", units::size(*.0))]
+    Memory(u64),
     #[error("its calls nest deeper than {} of stack; raise `--max-stack`", units::size(*.0))]
     Stack(u64),
     #[error(
@@ -83,14 +85,14 @@ pub enum Limit {
 pub struct MemoryMeter {
     limit: u64,
     used: u64,
-    /// The size that was asked for, if growth was ever refused. A guest that is refused aborts
+    /// Whether growth was ever refused. A guest that is refused aborts
     /// just as it does for a panic, so only this tells the two apart.
-    pub refused: Option<u64>,
+    pub refused: bool,
 }
 
 impl MemoryMeter {
     pub fn new(limit: u64) -> Self {
-        MemoryMeter { limit, used: 0, refused: None }
+        MemoryMeter { limit, used: 0, refused: false }
     }
 
     fn grow(&mut self, current: usize, desired: usize, maximum: Option<usize>, unit: u64) -> bool {
@@ -99,7 +101,7 @@ impl MemoryMeter {
         }
         let wanted = (desired.saturating_sub(current) as u64).saturating_mul(unit).saturating_add(self.used);
         if wanted > self.limit {
-            self.refused = Some(wanted);
+            self.refused = true;
             return false;
         }
         self.used = wanted;

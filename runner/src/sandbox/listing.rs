@@ -1,6 +1,5 @@
 //! The tests of a guest.
 
-use super::inputs::Setting;
 use super::{HostError, Outcome, Sandbox, Watch};
 use crate::guest::libtest::{Descriptor, ShouldPanic};
 use crate::world::World;
@@ -48,10 +47,10 @@ impl Test {
     }
 
     /// A test binary's name is not its file's, so that renaming the file changes no run.
-    pub(super) fn arguments(&self, setting: &Setting) -> Vec<String> {
-        let declared = setting.inputs.args.iter().map(String::as_str);
+    pub(super) fn arguments(&self, program: &str, declared: &[String]) -> Vec<String> {
+        let declared = declared.iter().map(String::as_str);
         let args: Vec<_> = match self.entry {
-            Entry::Command => [setting.program.as_str()].into_iter().chain(declared).collect(),
+            Entry::Command => [program].into_iter().chain(declared).collect(),
             Entry::Direct { .. } => ["test"].into_iter().chain(declared).collect(),
             Entry::Libtest => {
                 vec!["test", "--exact", "--nocapture", "--include-ignored", "--test-threads=1", &self.name]
@@ -64,7 +63,7 @@ impl Test {
 impl Sandbox {
     /// The guest's tests, sorted by name. The declared arguments select as they do in libtest.
     pub fn tests(&self) -> Result<Vec<Test>, ListingError> {
-        let Some(descriptors) = &self.guest.tests else { return Ok(vec![Test::command()]) };
+        let Some(descriptors) = &self.guest().tests else { return Ok(vec![Test::command()]) };
         let Ok(all) = self.list(&[])? else { return Ok(vec![Test::command()]) };
         let ignored = self.list(&["--ignored"])?.unwrap_or_default();
         let calm = self.list(&["-Zunstable-options", "--exclude-should-panic"])?.unwrap_or_default();
@@ -80,7 +79,7 @@ impl Sandbox {
                 && it.ignored == ignored.contains(&it.name)
                 && (it.should_panic == ShouldPanic::No) == calm.contains(&it.name)
         };
-        let trusted = self.guest.hooked.tests && descriptors.iter().all(agrees);
+        let trusted = self.guest().hooked.tests && descriptors.iter().all(agrees);
         let by_name: HashMap<_, _> =
             descriptors.iter().filter(|_| trusted).map(|it| (&it.name, it)).collect();
         let test = |name: String| {
@@ -104,7 +103,7 @@ impl Sandbox {
         // The listing must not depend on the limits and variables that are meant for the tests.
         let setting = Arc::new(self.setting.for_listing());
         let args = args.map(|arg| (*arg).to_owned()).collect();
-        let run = self.run_with(setting, &Test::command(), args, World::BASELINE, Watch::default())?;
+        let run = self.program.run(setting, &Test::command(), args, World::BASELINE, Watch::default())?;
         if run.outcome != Outcome::Pass {
             let complaint = String::from_utf8_lossy(&run.stderr);
             return Ok(Err(complaint.trim().trim_start_matches("error: ").to_owned()));

@@ -31,7 +31,7 @@ pub enum Stop {
 pub enum Within {
     /// The clock and the random source seed something that belongs to this factor.
     Seeding(Factor),
-    Sealed,
+    Fixed,
 }
 
 /// The guest's last panic.

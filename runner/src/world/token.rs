@@ -73,3 +73,64 @@ impl FromStr for Token {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::seeded;
+    use crate::world::factors::{clock, env, fs, hash, layout, pid, random};
+    use crate::world::{Answer, Deviation, Span};
+    use proptest::prelude::*;
+
+    /// One of every kind of answer. A new kind needs a token of its own, since this one is stored.
+    fn every_answer() -> Token {
+        // Day 1, second 2 and nanosecond 3, at a later read 4 ns into the run.
+        let moment = postcard::from_bytes(&[1, 1, 1, 2, 1, 3, 4, 1]).unwrap();
+        let answers: [Answer; _] = [
+            clock::Answer::Date(moment).into(),
+            clock::Answer::Resolution(1).into(),
+            clock::Answer::FileResolution(2).into(),
+            clock::Answer::Pause(3).into(),
+            clock::Answer::StepBack(4).into(),
+            hash::Answer(5).into(),
+            random::Answer::Stream(6).into(),
+            random::Answer::Forced { offset: 1, len: 2, value: 3 }.into(),
+            random::Answer::Repeat { len: 2 }.into(),
+            env::Answer::Variable { name: "CI".into(), value: Some("1".into()) }.into(),
+            env::Answer::Order(7).into(),
+            env::Answer::Cpus(8).into(),
+            fs::Answer::Listing(fs::Order::Hashed(9)).into(),
+            fs::Answer::Inodes(10).into(),
+            fs::Answer::MountedTimes(11).into(),
+            fs::Answer::ShortStream.into(),
+            fs::Answer::Transfer(fs::Mishap::DiskFull).into(),
+            layout::Answer::Place { seed: 12, which: layout::Which::Half }.into(),
+            layout::Answer::Content(13).into(),
+            layout::Answer::Unaligned.into(),
+            layout::Answer::Stack(16).into(),
+            pid::Answer(14).into(),
+        ];
+        let origin = Origin { module: [1; 2], build: [2; 3], test: [3; 5], inputs: [4; 2] };
+        Token { origin, world: answers.into_iter().map(|it| Deviation::new(it, Span::of(1..3))).collect() }
+    }
+
+    #[test]
+    fn a_stored_token_of_format_1_opens_whole() {
+        let stored = include_str!("../../../tests/stored/format-1.world").trim();
+        assert_eq!(every_answer().to_string(), stored);
+        assert_eq!(stored.parse(), Ok(every_answer()));
+    }
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn a_token_that_is_cut_or_mistyped_is_refused(at in any::<prop::sample::Index>(), letter in "[A-Za-z0-9]") {
+            let word = every_answer().to_string();
+            let (before, after) = word.split_at(at.index(word.len()));
+            prop_assert!(before.parse::<Token>().is_err());
+            let mistyped = format!("{before}{letter}{}", &after[1..]);
+            prop_assert_eq!(mistyped.parse::<Token>().is_ok(), mistyped == word);
+        }
+    }
+}

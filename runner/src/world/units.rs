@@ -14,7 +14,7 @@ fn in_largest_unit(amount: u64, units: &[(u64, &str)]) -> String {
 /// "100 ms", "1.5 s".
 pub fn time(nanos: u64) -> String {
     const UNITS: &[(u64, &str)] =
-        &[(1, "ns"), (1_000, "µs"), (1_000_000, "ms"), (SECOND, "s"), (3_600 * SECOND, "h"), (DAY, "d")];
+        &[(1, "ns"), (1_000, "µs"), (1_000_000, "ms"), (SECOND, "s"), (3_600 * SECOND, "h"), (DAY, "days")];
     in_largest_unit(nanos, UNITS)
 }
 

@@ -32,7 +32,7 @@ impl Machine {
     /// Fills `bytes` from the random source, or from what stands for it where the guest is.
     pub(super) fn draw(&mut self, bytes: &mut [u8]) {
         match self.within.last() {
-            Some(Within::Sealed) => bytes.fill(0x5a),
+            Some(Within::Fixed) => bytes.fill(0x5a),
             Some(Within::Seeding(Factor::Hash)) => hash::keys(&mut self.oracle, bytes),
             _ => self.entropy.draw(&mut self.oracle, bytes),
         }

@@ -1,0 +1,90 @@
+//! Commands: their output as steps, and `run`.
+
+use crate::driver::{assert_has, items, json, ndwasm, ndwasm_in, paste, program, settled, text};
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+use std::fs;
+
+fn commands() -> String {
+    program("commands", "-g")
+}
+
+fn check(name: &str, options: &[&str]) -> Value {
+    json(&[&["check", &commands()], options, &["--", name]].concat())["tests"][0].take()
+}
+
+#[test]
+fn the_first_line_that_differs_is_shown_with_a_diff() {
+    insta::assert_snapshot!(settled(&ndwasm(&["check", &commands(), "--", "names"]).stdout));
+    let result = check("names", &[]);
+    assert_eq!((&result["module"], &result["name"]), (&json!("commands"), &json!("main")));
+    assert_eq!(result["causes"][0]["step"]["qualifier"], "order-nondet");
+}
+
+#[test]
+fn compare_decides_what_must_agree() {
+    assert_eq!(check("names", &["--compare", "outcome"])["verdict"], "stable");
+    assert_eq!(check("names", &["--compare", "final"])["verdict"], "stable");
+    assert_eq!(check("two-causes", &["--compare", "final"])["causes"][0]["factors"], json!(["env"]));
+}
+
+#[test]
+fn files_are_steps_under_a_mount_and_nowhere_else() {
+    let site = tempfile::tempdir().unwrap();
+    ["a.html", "b.html"].iter().for_each(|name| fs::write(site.path().join(name), "").unwrap());
+    let result = check("index", &["--dir", &format!("{}::/site", site.path().display())]);
+    let cause = &result["causes"][0];
+    assert_eq!((&cause["factors"], &cause["step"]["name"]), (&json!(["fs"]), &json!("/site/index.txt")));
+    assert!(!site.path().join("index.txt").exists());
+    assert_eq!(check("scratch", &["--dir", &format!("{}::.", site.path().display())])["verdict"], "stable");
+}
+
+#[test]
+fn attribute_gives_each_cause() {
+    let report = json(&["attribute", &commands(), "--", "two-causes"]);
+    let factors = items(&report["tests"][0]["causes"]).iter().map(|cause| cause["factors"].to_string());
+    assert_eq!(BTreeSet::from_iter(factors), BTreeSet::from([r#"["env"]"#, r#"["pid"]"#].map(String::from)));
+}
+
+#[test]
+fn the_standard_streams_may_move_only_some_bytes() {
+    assert_eq!(check("one-write", &[])["causes"][0]["factors"], json!(["fs"]));
+    assert_eq!(check("one-read", &["--stdin", "rustfmt.toml"])["causes"][0]["factors"], json!(["fs"]));
+}
+
+#[test]
+fn declared_inputs_reach_the_guest_and_the_replay_command() {
+    let folder = tempfile::Builder::new().prefix("it's é ").tempdir().unwrap();
+    fs::write(folder.path().join("note.txt"), "noted").unwrap();
+    fs::write(folder.path().join("in put"), "\u{feff}piped\r\n").unwrap();
+    let module = commands();
+    let mount = format!("{}::.", folder.path().display());
+    let inputs = ["--env", "GREETING=a 'b'\n$c", "--dir", &mount, "--stdin", "in put", "--now", "2030-01-01"];
+    let args = [&[&*module], &inputs[..], &["--", "echo", "--x", "*"]].concat();
+    let line = r#"["--x", "*"] Ok("a 'b'\n$c") Some("noted")"#;
+
+    let ran = ndwasm_in(folder.path(), &[&["run"], &args[..]].concat());
+    assert_eq!((ran.code, ran.stdout), (0, format!("{line}\n1893456000\n\u{feff}piped\r\n")));
+    let report = crate::driver::json_in(folder.path(), &[&["check"], &args[..]].concat());
+    let replayed = paste(folder.path(), text(&report["tests"][0]["causes"][0]["replay"]));
+    assert_eq!((replayed.code, replayed.stderr.as_str()), (0, ""));
+    assert_has(&replayed.stdout, &[line, "piped"]);
+}
+
+#[test]
+fn run_gives_the_guests_exit_code_and_a_seed_picks_a_world() {
+    let unruly = program("unruly", "-O");
+    assert_eq!(ndwasm(&["run", &unruly, "exit-code"]).code, 7);
+    assert_eq!(ndwasm(&["run", &unruly, "abort"]).code, 134);
+    assert_eq!(json(&["run", &unruly, "exit-code"])["exit_code"], 7);
+    let output = |more: &[&str]| ndwasm(&[&["run", &commands(), "two-causes"], more].concat()).stdout;
+    assert_eq!(output(&[]), "4242\nNone\n");
+    assert_eq!(output(&["--seed", "3"]), output(&["--seed", "3"]));
+    assert_ne!(output(&["--seed", "3"]), output(&["--seed", "4"]));
+}
+
+#[test]
+fn run_leaves_a_test_binary_to_libtest() {
+    let done = ndwasm(&["run", &program("files", "--test -g"), "symlinks"]);
+    assert_has(&done.stdout, &["test symlinks_are_followed_as_in_posix ... ok", "1 passed"]);
+}

@@ -1,0 +1,139 @@
+//! Builds guests, and runs ndwasm on them.
+
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{Mutex, Once};
+
+pub const NDWASM: &str = env!("CARGO_BIN_EXE_ndwasm");
+
+/// A path in the repository.
+pub fn root(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
+}
+
+/// A path in a folder that lasts from one test run to the next.
+pub fn scratch(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(path)
+}
+
+/// The tests add their target one at a time, so that no two calls of rustup meet.
+fn require_target() {
+    static ADDED: Once = Once::new();
+    ADDED.call_once(|| {
+        let libdir = Command::new("rustc").args(["--print=target-libdir", "--target=wasm32-wasip1"]).output();
+        if !Path::new(String::from_utf8(libdir.unwrap().stdout).unwrap().trim()).is_dir() {
+            assert!(
+                Command::new("rustup").args(["target", "add", "wasm32-wasip1"]).status().unwrap().success()
+            );
+        }
+    });
+}
+
+/// Compiles `tests/guests/programs/NAME.rs` with these options for rustc, once in a test run.
+pub fn program(name: &str, options: &str) -> String {
+    static BUILT: Mutex<BTreeMap<PathBuf, ()>> = Mutex::new(BTreeMap::new());
+    require_target();
+    let folder = scratch("programs").join(options.replace([' ', '='], ""));
+    let module = folder.join(format!("{name}.wasm"));
+    let mut built = BUILT.lock().unwrap();
+    built.entry(module.clone()).or_insert_with(|| {
+        std::fs::create_dir_all(&folder).unwrap();
+        let mut rustc = Command::new("rustc");
+        rustc.current_dir(root("tests/guests/programs")).arg(format!("{name}.rs")).arg("--edition=2021");
+        if !options.contains("--target") {
+            rustc.arg("--target=wasm32-wasip1");
+        }
+        assert!(rustc.args(options.split_whitespace()).arg("-o").arg(&module).status().unwrap().success());
+    });
+    module.display().to_string()
+}
+
+/// `program`, with ndwasm's cache and Cargo's output kept in the scratch folder.
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    require_target();
+    let mut command = Command::new(program);
+    command.env("NDWASM_CACHE_DIR", scratch("cache")).env("CARGO_TARGET_DIR", scratch("target"));
+    command.env_remove("CLICOLOR_FORCE").env_remove("RUSTFLAGS").stdin(Stdio::null());
+    command
+}
+
+#[derive(Debug)]
+pub struct Done {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn finish(command: &mut Command) -> Done {
+    let output = command.output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Done { code: output.status.code().unwrap_or_else(|| panic!("killed: {stderr}")), stdout, stderr }
+}
+
+pub fn ndwasm(args: &[&str]) -> Done {
+    ndwasm_in(&root(""), args)
+}
+
+pub fn ndwasm_in(folder: &Path, args: &[&str]) -> Done {
+    finish(command(NDWASM).current_dir(folder).args(args))
+}
+
+/// Runs a verb for its JSON. `check` and `attribute` get all the time that their worlds take.
+pub fn json_in(folder: &Path, args: &[&str]) -> Value {
+    let mut all = vec![args[0], "--format", "json"];
+    if matches!(args[0], "check" | "attribute") && !args.contains(&"--budget") {
+        all.extend(["--budget", "1h"]);
+    }
+    all.extend(&args[1..]);
+    let done = ndwasm_in(folder, &all);
+    serde_json::from_str(&done.stdout).unwrap_or_else(|error| panic!("{error}: {done:?}"))
+}
+
+pub fn json(args: &[&str]) -> Value {
+    json_in(&root(""), args)
+}
+
+/// Runs a command that ndwasm printed, as a user would paste it.
+pub fn paste(folder: &Path, line: &str) -> Done {
+    let path =
+        format!("{}:{}", Path::new(NDWASM).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    finish(command("bash").current_dir(folder).env("PATH", path).args(["-c", line]))
+}
+
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().unwrap_or_else(|| panic!("no list: {value}"))
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("no string: {value}"))
+}
+
+pub fn test<'a>(report: &'a Value, name: &str) -> &'a Value {
+    items(&report["tests"])
+        .iter()
+        .find(|test| test["name"] == name)
+        .unwrap_or_else(|| panic!("no {name}: {report}"))
+}
+
+/// A human report without what changes with the toolchain, the folder or the machine's speed.
+pub fn settled(report: &str) -> String {
+    let line = |line: &str| match (line.split_once("ndwasm replay "), line.split_once(" in ")) {
+        (Some((before, _)), _) => format!("{before}ndwasm replay TOKEN ...\n"),
+        (_, Some((count, rest))) if count.starts_with(char::is_numeric) && rest.contains(" s: ") => {
+            format!("{count} in 0.1 s: {}\n", rest.split_once(" s: ").unwrap().1)
+        }
+        _ => format!("{line}\n"),
+    };
+    report.lines().map(line).collect()
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}

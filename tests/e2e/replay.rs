@@ -1,0 +1,93 @@
+//! `replay`: the same run anywhere, its trace, and what it says after a change.
+
+use crate::driver::{NDWASM, assert_has, command, finish, items, json, ndwasm, program, scratch, text};
+use serde_json::Value;
+use std::fs;
+
+fn failing(filter: &str) -> (String, String) {
+    let module = program("blame", "--test -g");
+    let token =
+        text(&json(&["check", &module, "--filter", filter])["tests"][0]["causes"][0]["failing"]).to_owned();
+    (token, module)
+}
+
+#[test]
+fn the_digest_is_the_same_in_another_folder_zone_and_job_count() {
+    let (token, module) = failing("at_midnight");
+    let here = json(&["replay", &token, &module]);
+    assert_eq!(here["outcome"], "fail");
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(&module, folder.path().join("renamed é.wasm")).unwrap();
+    fs::write(folder.path().join("saved"), format!("\u{feff}{token}\r\n")).unwrap();
+    let mut elsewhere = command(NDWASM);
+    elsewhere.current_dir(folder.path()).env_clear().envs([
+        ("TZ", "Asia/Tokyo"),
+        ("CI", "1"),
+        ("RUST_BACKTRACE", "full"),
+    ]);
+    elsewhere.env("NDWASM_CACHE_DIR", "cache");
+    let done = finish(elsewhere.args(["replay", "saved", "renamed é.wasm", "--jobs=7", "--format=json"]));
+    assert_eq!((done.code, done.stderr.as_str()), (1, ""));
+    assert_eq!(serde_json::from_str::<Value>(&done.stdout).unwrap()["digest"], here["digest"]);
+}
+
+#[test]
+fn trace_lists_each_choice_with_its_line_and_verify_runs_twice() {
+    let (token, module) = failing("upper_bound");
+    let report = json(&["replay", &token, &module, "--trace", "--verify"]);
+    let lines =
+        items(&report["trace"]).iter().map(|it| (it["line"].as_u64().unwrap(), it["deviates"] == true));
+    let first = report["trace"][0]["line"].as_u64().unwrap();
+    let mut lines = Vec::from_iter(lines.map(|(line, deviates)| (line - first, deviates)));
+    lines.dedup();
+    assert_eq!(lines, [(0, false), (1, false), (2, false), (3, true), (3, false), (4, false)]);
+    assert!(report["verified"].as_u64().unwrap() >= 2);
+    let human = ndwasm(&["replay", &token, &module, "--trace"]);
+    assert_has(&human.stdout, &["* clock   blame.rs:", "fails: blame::flaky_with_an_upper_bound_on_a_sleep"]);
+    assert_has(&human.stderr, &["panicked at blame.rs"]);
+}
+
+#[test]
+fn after_a_rebuild_it_warns_and_goes_on() {
+    let (token, _) = failing("on_sundays");
+    let done = ndwasm(&["replay", &token, &program("blame", "--test -g -Copt-level=1")]);
+    assert_eq!(done.code, 1);
+    assert_has(&done.stderr, &["was rebuilt"]);
+}
+
+#[test]
+fn deviations_that_were_never_reached_are_named() {
+    let (token, module) = failing("temporary_folder");
+    let done = ndwasm(&["replay", &token, &module, "--env", "TMPDIR=/tmp"]);
+    assert_eq!(done.code, 0);
+    assert_has(&done.stdout, &["never reached: env: `TMPDIR`"]);
+    assert_has(&done.stderr, &["declared inputs are not those", "may prove nothing"]);
+}
+
+#[test]
+fn a_long_world_goes_into_a_file() {
+    let module = program("outcomes", "--test -g");
+    let report =
+        json(&["check", &program("scripted", "-g"), "--max-output", "1k", "--compare=outcome", "--", "vO"]);
+    let result = &report["tests"][0];
+    assert_eq!(result["verdict"], "limit");
+    assert!(text(&result["token"]).starts_with(scratch("cache").to_str().unwrap()), "{result}");
+    assert_eq!(crate::driver::paste(&scratch(""), text(&result["replay"])).code, 3);
+    assert_eq!(ndwasm(&["replay", text(&result["token"]), &module]).code, 2);
+}
+
+#[test]
+fn a_damaged_or_unwritable_cache_does_no_harm() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |cache: &std::path::Path| {
+        let module = crate::driver::root("tests/guests/modules/nan-bits.wat");
+        finish(command(NDWASM).env("NDWASM_CACHE_DIR", cache).arg("run").arg(module)).stdout
+    };
+    let right = run(folder.path());
+    let entry = fs::read_dir(folder.path().join("code")).unwrap().next().unwrap().unwrap().path();
+    let whole = fs::read(&entry).unwrap();
+    fs::write(&entry, Vec::from_iter(whole.iter().enumerate().map(|(at, byte)| byte ^ u8::from(at > 4_096))))
+        .unwrap();
+    assert_eq!((run(folder.path()), fs::read(&entry).unwrap()), (right.clone(), whole));
+    assert_eq!(run(&entry), right);
+}
