@@ -107,8 +107,11 @@ impl Known {
     }
 }
 
+/// A site's factor, its resource, and its file and line or else its function.
+type Place<'a> = (Factor, &'a str, Option<(&'a str, u32)>, Option<&'a str>);
+
 /// What tells one cause from another to a reader.
-fn places(cause: &Cause) -> BTreeSet<(Factor, &str, Option<(&str, u32)>, Option<&str>)> {
+fn places(cause: &Cause) -> BTreeSet<Place<'_>> {
     let places = cause.sites.iter().map(|site| {
         let frame = own_frame(&site.stack);
         let line = frame.and_then(|it| it.place.as_ref()).map(|it| (it.file.as_str(), it.line));

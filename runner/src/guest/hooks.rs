@@ -71,9 +71,8 @@ impl Index<'_> {
     }
 
     fn applies(&self, known: &Known, function: u32) -> bool {
-        let in_crate = |path: &str, name| path.split("::").next() == Some(name);
         known.calls.iter().all(|callee| self.calls(function, callee))
-            && known.beside.is_none_or(|name| self.by_path.keys().any(|path| in_crate(path, name)))
+            && known.beside.is_none_or(|name| self.by_path.keys().any(|path| path.starts_with(name)))
     }
 }
 

@@ -23,6 +23,8 @@ pub enum Hook {
     ProcessId,
     /// Writes 16 bytes of hash keys at its first argument.
     HashKeys,
+    /// As `HashKeys`, and makes the thread's keys, at its second argument, count as not yet drawn.
+    MapKeys,
     /// Gives a hasher's seed as its result.
     HashSeed,
     /// Whatever the function gets from the clock or the random source is this factor's choice.
@@ -80,7 +82,7 @@ pub struct Known {
     pub hook: Hook,
     /// The row holds only for a function that calls all of these.
     pub calls: &'static [&'static str],
-    /// The row holds only in a module with a function of this crate.
+    /// The row holds only in a module with a function whose path starts so.
     pub beside: Option<&'static str>,
 }
 
@@ -123,10 +125,14 @@ pub const KNOWN: &[Known] = &[
     row("__rustc::__rdl_alloc_zeroed", "ii>i", Hook::RustAlloc),
     row("__rustc::__rdl_dealloc", "iii>", Hook::RustDealloc),
     row("__rustc::__rdl_realloc", "iiii>i", Hook::RustRealloc),
-    // std's maps. Unoptimised code runs the closure once a map. For optimised code, see
-    // `Hooks::forgetful`.
+    // std's maps. Unoptimised code runs the closure once a map, and has no use for the thread's
+    // keys. For optimised code, see `Hooks::forgetful`.
     row(THREAD_KEYS, "i>", Hook::HashKeys),
-    row("std::hash::random::RandomState::new::{closure}", "ii>", Hook::HashKeys),
+    row("std::hash::random::RandomState::new::{closure}", "ii>", Hook::MapKeys),
+    Known {
+        beside: Some("std::hash::random::RandomState::new::{closure}"),
+        ..row("std::hash::random::RandomState::new::KEYS::__rust_std_internal_init_fn", "i>", Hook::Fixed)
+    },
     // foldhash, the hasher of hashbrown from 0.15, seeds from addresses and the clock.
     row("foldhash::seed::gen_per_hasher_seed", ">l", Hook::HashSeed),
     row("foldhash::seed::global::GlobalSeed::init_slow", ">", Hook::Sealed),
@@ -134,10 +140,7 @@ pub const KNOWN: &[Known] = &[
     // the closure that draws has no name of its own.
     row("ahash::random_state::DefaultRandomSource::gen_hasher_seed", "i>i", Hook::HashSeed),
     row("ahash::random_state::get_fixed_seeds::{closure}", "*", Hook::Fixed),
-    Known {
-        beside: Some("ahash"),
-        ..row("once_cell::race::once_box::OnceBox::init", "*", Hook::Fixed)
-    },
+    Known { beside: Some("ahash::"), ..row("once_cell::race::once_box::OnceBox::init", "*", Hook::Fixed) },
     // What WASI lacks. These give an error, which a test may well survive.
     row("__pthread_create", "*", Hook::Needs(Capability::Thread)),
     row("pthread_create", "*", Hook::Needs(Capability::Thread)),

@@ -78,6 +78,12 @@ impl<'a> Writer<'a> {
             Hook::Cpus => _ = self.args(1).host(Call::Cpus),
             Hook::ProcessId => _ = self.host(Call::ProcessId),
             Hook::HashKeys => _ = self.args(1).host(Call::HashKeys),
+            Hook::MapKeys => {
+                // The state follows the two keys: one for drawn, and zero for not.
+                let state = MemArg { align: 0, ..word(16) };
+                self.args(1).host(Call::HashKeys).get(1).code.i32_load8_u(state).i32_const(1).i32_eq();
+                self.code.if_(Empty).local_get(1).i32_const(0).i32_store8(state).end();
+            }
             Hook::HashSeed => {
                 self.host(Call::HashSeed);
                 if self.original.results == [ValType::I32] {

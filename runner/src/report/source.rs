@@ -23,7 +23,9 @@ pub fn line(place: &Place) -> Option<String> {
 /// The bytes of `line` that hold the call which starts at `column`: its path and its arguments.
 pub fn expression(line: &str, column: Option<u32>) -> Range<usize> {
     let start = column.and_then(|column| (column as usize).checked_sub(1));
-    let Some(start) = start.filter(|start| *start < line.len() && line.is_char_boundary(*start)) else { return line.len() - line.trim_start().len()..line.len() };
+    let Some(start) = start.filter(|start| *start < line.len() && line.is_char_boundary(*start)) else {
+        return line.len() - line.trim_start().len()..line.len();
+    };
     let (mut depth, mut generics, mut quoted, mut before) = (0, 0, false, ' ');
     for (offset, letter) in line[start..].char_indices() {
         let end = start + offset + letter.len_utf8();
