@@ -23,30 +23,38 @@ pub fn scratch(path: &str) -> PathBuf {
 fn require_target() {
     static ADDED: Once = Once::new();
     ADDED.call_once(|| {
-        let libdir = Command::new("rustc").args(["--print=target-libdir", "--target=wasm32-wasip1"]).output();
-        if !Path::new(String::from_utf8(libdir.unwrap().stdout).unwrap().trim()).is_dir() {
-            assert!(
-                Command::new("rustup").args(["target", "add", "wasm32-wasip1"]).status().unwrap().success()
-            );
+        for target in ["wasm32-wasip1", "wasm32-wasip1-threads"] {
+            let libdir = Command::new("rustc").args(["--print=target-libdir", "--target", target]).output();
+            if !Path::new(String::from_utf8(libdir.unwrap().stdout).unwrap().trim()).is_dir() {
+                assert!(Command::new("rustup").args(["target", "add", target]).status().unwrap().success());
+            }
         }
     });
 }
 
 /// Compiles `tests/guests/programs/NAME.rs` with these options for rustc, once in a test run.
+/// The option `native` builds it for the host.
 pub fn program(name: &str, options: &str) -> String {
     static BUILT: Mutex<BTreeMap<PathBuf, ()>> = Mutex::new(BTreeMap::new());
     require_target();
     let folder = scratch("programs").join(options.replace([' ', '='], ""));
     let module = folder.join(format!("{name}.wasm"));
-    let mut built = BUILT.lock().unwrap();
+    let mut built = BUILT.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
     built.entry(module.clone()).or_insert_with(|| {
         std::fs::create_dir_all(&folder).unwrap();
         let mut rustc = Command::new("rustc");
         rustc.current_dir(root("tests/guests/programs")).arg(format!("{name}.rs")).arg("--edition=2021");
-        if !options.contains("--target") {
-            rustc.arg("--target=wasm32-wasip1");
-        }
-        assert!(rustc.args(options.split_whitespace()).arg("-o").arg(&module).status().unwrap().success());
+        let target = options.contains("--target") || options.contains("native");
+        rustc.args((!target).then_some("--target=wasm32-wasip1"));
+        assert!(
+            rustc
+                .args(options.split_whitespace().filter(|it| *it != "native"))
+                .arg("-o")
+                .arg(&module)
+                .status()
+                .unwrap()
+                .success()
+        );
     });
     module.display().to_string()
 }

@@ -128,7 +128,7 @@ fn the_file_system_does_what_the_hosts_does() {
     assert!(items(&report["tests"]).iter().all(|result| result["verdict"] == "stable"), "{report:#}");
     if cfg!(target_os = "linux") {
         let temporary = tempfile::tempdir().unwrap();
-        let mut native = std::process::Command::new(program("files", "--test --target=host-tuple"));
+        let mut native = std::process::Command::new(program("files", "--test native"));
         assert_has(
             &crate::driver::finish(native.env("TMPDIR", temporary.path())).stdout,
             &["6 passed; 0 failed"],

@@ -72,8 +72,11 @@ impl Study<'_> {
         };
         let room = scale.end.saturating_sub(scale.position);
         let mut beyond = (0..=MARGIN_PROBES).map(|step| (room * step / MARGIN_PROBES).max(room.min(1)));
-        (!holds_at(scale.position.checked_sub(1)?) && beyond.all(|extra| holds_at(scale.position + extra)))
-            .then_some(words)
+        // One step from the baseline is no margin: then any other answer has the effect.
+        (scale.position > 1
+            && !holds_at(scale.position - 1)
+            && beyond.all(|extra| holds_at(scale.position + extra)))
+        .then_some(words)
     }
 }
 

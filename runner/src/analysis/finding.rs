@@ -2,6 +2,7 @@
 
 use crate::guest::Frame;
 use crate::sandbox::{Difference, Failure, Outcome};
+use crate::world::factors::clock;
 use crate::world::{Deviation, Factor, World};
 use std::collections::BTreeMap;
 
@@ -58,6 +59,14 @@ pub struct Cause {
     pub sites: Vec<Site>,
     /// Completes "once ...", where the result tips over at a figure.
     pub margin: Option<String>,
+}
+
+impl Cause {
+    /// Whether pauses alone mend the baseline. On a real machine the test's own work is that pause.
+    pub fn only_wants_time(&self) -> bool {
+        matches!(self.effect, Effect::Passes(_))
+            && self.world.deviations.iter().all(|it| it.question() == clock::PAUSE)
+    }
 }
 
 /// What a cause does.

@@ -99,6 +99,12 @@ impl<'a> Study<'a> {
 
     /// `chosen` holds the factors in which any world made a choice.
     pub fn verdict(&self, causes: Vec<Cause>, stopped: Option<Box<Incident>>, chosen: FactorSet) -> Verdict {
+        if !causes.is_empty() && causes.iter().all(Cause::only_wants_time) {
+            let mut incident = self.incident(&self.baseline);
+            let lack = "it passes only if time passes while it computes, and here computing takes none";
+            incident.outcome = Outcome::Unsupported(lack.to_owned());
+            return Verdict::Stopped(incident);
+        }
         match stopped {
             _ if !causes.is_empty() => Verdict::Flaky(causes),
             Some(incident) => Verdict::Stopped(incident),

@@ -1,33 +1,75 @@
 //! From a Cargo package to guests.
+//!
+//! Cargo never builds the user's own manifests. It builds a shadow of the workspace, in which we may
+//! change dependencies and the lock file, with ndwasm between it and rustc.
 
+mod build;
+mod invocation;
+mod manifest;
+pub mod native;
+mod runtime;
+mod shadow;
 pub mod toolchain;
+mod workaround;
+mod workspace;
+pub mod wrapper;
 
-use cargo_metadata::{Message, MetadataCommand, TargetKind};
-use std::ffi::OsString;
+pub use build::build;
+pub use workspace::Workspace;
+
+use crate::guest::Ownership;
+use crate::sandbox::Package;
+use cargo_metadata::TargetKind;
 use std::io;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::sync::Arc;
 
-const TARGET: &str = "wasm32-wasip1";
+/// A build for threads serves the tests that spawn none as well.
+pub const TARGET: &str = "wasm32-wasip1-threads";
 
 /// Which tests to build, in Cargo's own terms.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub manifest_path: Option<PathBuf>,
-    /// The options that select packages and targets.
-    pub selectors: Vec<String>,
+    pub workspace: bool,
+    pub packages: Vec<String>,
+    pub excluded: Vec<String>,
+    /// The options that select targets.
+    pub targets: Vec<String>,
     /// The options that change what is built: features, the profile and the like.
     pub settings: Vec<String>,
+    /// The name of the profile.
+    pub profile: String,
+    /// Rebuild std so that panics unwind.
+    pub unwind: bool,
+}
+
+/// One Cargo target of one package.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TargetId {
+    pub package: String,
+    pub name: String,
+    /// `lib`, `bin`, `test`, `example` or `bench`.
+    pub kind: String,
 }
 
 /// One test binary.
 #[derive(Clone, Debug)]
 pub struct Artifact {
-    /// The Cargo target's name.
-    pub name: String,
+    pub target: TargetId,
     pub path: PathBuf,
-    /// The options that select this target alone.
-    pub selectors: Vec<String>,
+    pub world: Arc<Package>,
+}
+
+/// What a build for WebAssembly gave.
+#[derive(Debug)]
+pub struct Built {
+    pub artifacts: Vec<Artifact>,
+    /// The targets that were selected and did not build, each with its first error.
+    pub unbuilt: Vec<(TargetId, String)>,
+    /// What was worked round, in words.
+    pub notes: Vec<String>,
+    pub ownership: Ownership,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -39,61 +81,51 @@ pub enum CargoError {
     )]
     Package(String),
     #[error(
-        "the Rust target {0} is not installed, and rustup could not add it\nhelp: run `rustup target add {0}`, or install it as you installed Rust"
+        "{0} is not installed, and rustup could not add it\nhelp: run `rustup {1}`, or install it as you installed Rust"
     )]
-    Target(&'static str),
-    #[error("the tests do not build for {TARGET}\nhelp: mend the errors that Cargo printed above")]
-    Build,
+    Toolchain(String, String),
+    #[error("cannot set up the build in {}: {cause}\nhelp: point `CARGO_TARGET_DIR` at a folder that can be written", path.display())]
+    Shadow { path: PathBuf, cause: io::Error },
+    #[error(
+        "Cargo could not build the tests: {0}\nhelp: check that `cargo test` works with the same options"
+    )]
+    Cargo(String),
+    #[error(
+        "no test target builds for WebAssembly:\n{0}\nhelp: mend that, or put what cannot build behind `cfg(not(target_family = \"wasm\"))`"
+    )]
+    NothingBuilt(String),
 }
 
-fn cargo() -> OsString {
-    std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into())
+impl Request {
+    /// The options that select packages.
+    pub fn package_words(&self) -> Vec<String> {
+        let pairs = (self.packages.iter().map(|it| ["-p", it]))
+            .chain(self.excluded.iter().map(|it| ["--exclude", it]));
+        self.workspace
+            .then_some("--workspace")
+            .into_iter()
+            .chain(pairs.flatten())
+            .map(str::to_owned)
+            .collect()
+    }
 }
 
-/// Builds the selected tests, with Cargo's progress on standard error.
-pub fn build(request: &Request) -> Result<Vec<Artifact>, CargoError> {
-    let mut metadata = MetadataCommand::new();
-    if let Some(path) = &request.manifest_path {
-        metadata.manifest_path(path);
-    }
-    let metadata = metadata.no_deps().exec().map_err(|error| match error {
-        cargo_metadata::Error::Io(error) => CargoError::Missing("cargo", error),
-        cargo_metadata::Error::CargoMetadata { stderr } => {
-            CargoError::Package(stderr.trim().trim_start_matches("error: ").to_owned())
-        }
-        other => CargoError::Package(other.to_string()),
-    })?;
-    toolchain::require_target(TARGET)?;
-
-    let mut command = Command::new(cargo());
-    command.args(["test", "--no-run", "--message-format=json-render-diagnostics", "--target", TARGET]);
-    command.arg("--target-dir").arg(metadata.target_directory.join("ndwasm"));
-    command.args(["--config", "profile.release.debug='limited'", "--config", "profile.release.strip=false"]);
-    command
-        .args(request.manifest_path.iter().flat_map(|path| ["--manifest-path".as_ref(), path.as_os_str()]));
-    command.args(&request.selectors).args(&request.settings);
-    let output = command.stdin(Stdio::null()).stderr(Stdio::inherit()).output();
-    let output = output.map_err(|error| CargoError::Missing("cargo", error))?;
-    if !output.status.success() {
-        return Err(CargoError::Build);
-    }
-
-    let mut artifacts = Vec::new();
-    for message in Message::parse_stream(output.stdout.as_slice()).map_while(Result::ok) {
-        let Message::CompilerArtifact(built) = message else { continue };
-        let (Some(path), true) = (built.executable, built.profile.test) else { continue };
-        let package = metadata.packages.iter().find(|it| it.id == built.package_id);
-        let package = package.filter(|_| metadata.packages.len() > 1).map(|it| it.name.to_string());
-        let mut selectors: Vec<_> = package.into_iter().flat_map(|name| ["-p".to_owned(), name]).collect();
-        let name = built.target.name;
-        selectors.extend(match built.target.kind.first() {
+impl TargetId {
+    fn new(package: &str, target: &cargo_metadata::Target) -> TargetId {
+        let kind = match target.kind.first() {
             Some(kind @ (TargetKind::Test | TargetKind::Bin | TargetKind::Example | TargetKind::Bench)) => {
-                vec![format!("--{kind}"), name.clone()]
+                kind.to_string()
             }
-            _ => vec!["--lib".to_owned()],
-        });
-        artifacts.push(Artifact { name, path: path.into(), selectors });
+            _ => "lib".to_owned(),
+        };
+        TargetId { package: package.to_owned(), name: target.name.clone(), kind }
     }
-    artifacts.sort_by(|a, b| (&a.name, &a.selectors).cmp(&(&b.name, &b.selectors)));
-    Ok(artifacts)
+
+    /// The options that select this target among those of its package.
+    pub fn words(&self) -> Vec<String> {
+        [format!("--{}", self.kind)]
+            .into_iter()
+            .chain((self.kind != "lib").then(|| self.name.clone()))
+            .collect()
+    }
 }

@@ -1,30 +1,37 @@
-//! Makes sure that the toolchain can build for a target.
+//! Makes sure that the toolchain has what a build needs.
 
 use super::CargoError;
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-fn is_installed(target: &str) -> Result<bool, CargoError> {
+/// A folder that rustc prints.
+fn folder(args: &[&str]) -> Result<PathBuf, CargoError> {
     let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-    let output = Command::new(rustc).args(["--print", "target-libdir", "--target", target]).output();
-    let output = output.map_err(|error| CargoError::Missing("rustc", error))?;
-    let folder = String::from_utf8_lossy(&output.stdout);
-    Ok(Path::new(folder.trim()).read_dir().is_ok_and(|mut entries| entries.next().is_some()))
+    let output =
+        Command::new(rustc).args(args).output().map_err(|error| CargoError::Missing("rustc", error))?;
+    Ok(String::from_utf8_lossy(&output.stdout).trim().into())
 }
 
-/// Adds `target` through rustup if it is missing, and says so.
-pub fn require_target(target: &'static str) -> Result<(), CargoError> {
-    if is_installed(target)? {
+/// Has rustup add `what` unless `folder` holds something, and says so.
+fn require(what: String, folder: PathBuf, args: [&str; 3]) -> Result<(), CargoError> {
+    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         return Ok(());
     }
-    anstream::eprintln!(
-        "note: the Rust target {target} is missing; adding it with `rustup target add {target}`"
-    );
-    let mut rustup = Command::new("rustup");
-    rustup.args(["target", "add", target]).stdin(Stdio::null()).stdout(std::io::stderr());
-    if rustup.status().is_ok_and(|status| status.success()) {
+    anstream::eprintln!("note: {what} is missing; adding it with `rustup {}`", args.join(" "));
+    let status = Command::new("rustup").args(args).stdin(Stdio::null()).stdout(std::io::stderr()).status();
+    if status.is_ok_and(|status| status.success()) {
         Ok(())
     } else {
-        Err(CargoError::Target(target))
+        Err(CargoError::Toolchain(what, args.join(" ")))
     }
+}
+
+pub fn require_target(target: &str) -> Result<(), CargoError> {
+    let libraries = folder(&["--print", "target-libdir", "--target", target])?;
+    require(format!("the Rust target {target}"), libraries, ["target", "add", target])
+}
+
+pub fn require_std_source() -> Result<(), CargoError> {
+    let source = folder(&["--print", "sysroot"])?.join("lib/rustlib/src/rust/library");
+    require("the source of std".to_owned(), source, ["component", "add", "rust-src"])
 }

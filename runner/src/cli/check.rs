@@ -1,20 +1,17 @@
 //! `check` and `attribute`, which differ only in the analysis that each test gets.
 
 use super::Error;
-use super::modules::{Jobs, Module, Source};
-use super::naming::Named;
+use super::call::Call;
+use super::confirm::Twins;
+use super::examine::{Analysis, cases, examine, progress_bar};
+use super::modules::{Sources, already_built};
 use super::options::{Machine, Sampling, Worlds};
 use super::output::Output;
 use super::selection::Selection;
-use crate::analysis::{Finding, Plan, Sandboxed, Subject};
-use crate::report::describe::Described;
-use crate::report::{FORMAT, Report, TestReport, Verdict, human, text};
-use crate::sandbox::{Entry, HostError, Test};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use rayon::prelude::*;
+use super::workers::Jobs;
+use crate::report::{Unbuilt, human, text};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,114 +39,76 @@ pub struct Args {
     output: Output,
     #[command(flatten)]
     selection: Selection,
+    /// Also build natively: rerun the failing tests there, and list the tests that `cfg` removed
+    #[arg(long, help_heading = "Cargo")]
+    confirm_native: bool,
 }
 
-type Analysis = fn(&dyn Subject, &Plan) -> Result<Finding, HostError>;
-
-pub fn execute(args: &Args, analysis: Analysis) -> Result<u8, Error> {
-    args.output.prepare()?;
-    let inputs = args.machine.inputs(&args.args)?;
-    let sources = Source::all(&args.files, &args.selection)?;
-    let start = Instant::now();
-    let report = args.jobs.with_workers(&args.machine.limits(), |engines| {
-        let progress = progress_bar();
-        let mut modules = Vec::new();
-        for source in &sources {
-            progress.set_message(format!("compiling {}", text::inline(&source.name)));
-            let module = source.load(engines, &args.machine, &inputs)?;
-            let mut tests = module.sandbox.tests()?;
-            tests.retain(|test| args.selects(&module, test));
-            progress.inc_length(tests.len() as u64);
-            modules.push((module, tests));
-        }
-        args.examine(&modules, analysis, &progress)
-    })?;
-    args.output.write(&report, |report| human::report(report, start.elapsed()))?;
-    Ok(report.exit_code() as u8)
-}
-
-/// It draws only where standard error is a terminal.
-fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {pos}/{len} tests  {wide_msg}");
-    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
-    let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(Duration::from_millis(100));
+pub fn execute(call: &Call, analysis: Analysis) -> Result<u8, Error> {
+    let args: Args = call.options(&[])?;
+    if let (Some(file), true) = (args.files.first(), args.confirm_native) {
+        return Err(already_built("--confirm-native", file));
     }
-    bar
+    args.output.prepare(&args.files)?;
+    let sources = Sources::find(&args.files, &args.selection)?;
+    let start = Instant::now();
+    let (cases, mut report) = args.jobs.with_workers(&args.machine.limits(), |engines| {
+        let progress = progress_bar();
+        let mut all = Vec::new();
+        for source in &sources.list {
+            progress.set_message(format!("compiling {}", text::inline(&source.name)));
+            let module = source.load(engines, &args.machine, &args.args)?;
+            let mut tests = module.sandbox.tests()?;
+            tests.retain(|test| args.selects(&source.name, &test.name));
+            all.extend(cases(call, &module, tests)?);
+        }
+        let report = examine(call, &all, analysis, &progress)?;
+        Ok((all, report))
+    })?;
+    let took = start.elapsed();
+
+    if let Some((workspace, built)) = &sources.cargo {
+        report.from_cargo = true;
+        report.notes.splice(..0, built.notes.iter().cloned());
+        report.unbuilt.extend(built.unbuilt.iter().map(|(target, reason)| Unbuilt {
+            package: target.package.clone(),
+            module: target.name.clone(),
+            reason: reason.clone(),
+        }));
+        if args.confirm_native {
+            let twins = Twins {
+                workspace,
+                request: &args.selection.request(),
+                cases: &cases,
+                unbuilt: &built.unbuilt,
+                args: &args.args,
+                selects: &|module, test| args.selects(module, test),
+                timeout: args.machine.limits().timeout,
+            };
+            // What was found so far still stands.
+            if let Err(error) = twins.confirm(&mut report) {
+                report.notes.push(format!("nothing was confirmed natively: {error}"));
+            }
+        }
+    }
+    if report.tests.is_empty() && !args.filter.is_empty() {
+        report.notes.push("no test matches `--filter`".to_owned());
+    }
+    args.output.write(&report, |report| human::report(report, took))?;
+    Ok(report.exit_code() as u8)
 }
 
 impl Args {
     /// A filter may also be a name as reports print it, with its module.
-    fn selects(&self, module: &Module, test: &Test) -> bool {
+    fn selects(&self, module: &str, test: &str) -> bool {
         let matches = |filter: &String| {
-            let in_module = filter.strip_prefix(&module.name).and_then(|rest| rest.strip_prefix("::"));
+            let in_module = filter.strip_prefix(module).and_then(|rest| rest.strip_prefix("::"));
             if self.exact {
-                test.name == *filter || in_module == Some(&test.name)
+                test == filter || in_module == Some(test)
             } else {
-                test.name.contains(filter) || in_module.is_some_and(|rest| test.name.starts_with(rest))
+                test.contains(filter) || in_module.is_some_and(|rest| test.starts_with(rest))
             }
         };
         self.filter.is_empty() || self.filter.iter().any(matches)
-    }
-
-    fn examine(
-        &self,
-        modules: &[(Module, Vec<Test>)],
-        analysis: Analysis,
-        progress: &ProgressBar,
-    ) -> Result<Report, Error> {
-        let all =
-            modules.iter().flat_map(|(module, tests)| tests.iter().map(move |test| Named { module, test }));
-        let (worlds, flaky) = (AtomicU64::new(0), AtomicU64::new(0));
-        let add = |counter: &AtomicU64, more| counter.fetch_add(more, Ordering::Relaxed) + more;
-        progress.set_message("");
-        let reports = all.collect::<Vec<_>>().into_par_iter().with_max_len(1).map(|named| {
-            let report = self.examine_one(&named, analysis)?;
-            let is_flaky = report.verdict == Verdict::Flaky;
-            progress.set_message(format!(
-                "{} worlds, {} flaky",
-                add(&worlds, report.runs),
-                add(&flaky, is_flaky.into())
-            ));
-            progress.inc(1);
-            Ok(report)
-        });
-        let tests = reports.collect::<Result<Vec<_>, Error>>()?;
-        Ok(Report { format: FORMAT, notes: self.notes(modules, &tests), tests })
-    }
-
-    fn examine_one(&self, named: &Named, analysis: Analysis) -> Result<TestReport, HostError> {
-        let Named { module, test } = *named;
-        let described = Described { module: &module.name, test, naming: named };
-        if test.ignored.is_some() {
-            return Ok(described.ignored());
-        }
-        let plan = self.sampling.plan(&self.worlds, module.sandbox.inputs(), test);
-        Ok(described.finding(analysis(&Sandboxed { sandbox: &module.sandbox, test }, &plan)?))
-    }
-
-    fn notes(&self, modules: &[(Module, Vec<Test>)], reports: &[TestReport]) -> Vec<String> {
-        let mut notes = Vec::new();
-        for (module, tests) in modules {
-            let name = &module.name;
-            notes.extend(module.notes());
-            if tests.iter().any(|test| test.entry == Entry::Libtest) {
-                notes.push(format!(
-                    "{name}: libtest runs some of its tests, and libtest's own reads count as theirs"
-                ));
-            }
-            let causes = reports.iter().filter(|test| test.module == *name).flat_map(|test| &test.causes);
-            if causes.flat_map(|cause| &cause.sites).any(|site| site.frame.line.is_none()) {
-                notes.push(format!(
-                    "{name}: it has no debug information for your code, so sites have no line; build it with \
-                     `-g`, or with `debug = \"line-tables-only\"` in its Cargo profile"
-                ));
-            }
-        }
-        if reports.is_empty() && !self.filter.is_empty() {
-            notes.push("no test matches `--filter`".to_owned());
-        }
-        notes
     }
 }

@@ -1,19 +1,26 @@
 //! The command line: one file a verb, each of which parses, calls and prints.
 
+mod call;
 mod check;
+mod config;
+mod confirm;
 mod echo;
 mod error;
+mod examine;
 mod modules;
 mod naming;
 mod options;
 mod output;
 mod replay;
 mod run;
+mod runner;
 mod selection;
 mod values;
+mod workers;
 
 use crate::report::{ExitCode, text};
-use clap::{Parser, Subcommand};
+use call::Call;
+use clap::{CommandFactory, Parser, Subcommand};
 use error::Error;
 use std::ffi::OsString;
 use std::io::Write;
@@ -38,29 +45,45 @@ enum Verb {
     Replay(replay::Args),
     /// Run a program once, hermetically, with its own output and exit code
     Run(run::Args),
+    /// Be the target runner of `cargo test` or `cargo nextest run`, under which a flaky test fails
+    Runner(runner::Args),
 }
 
 /// Runs ndwasm with these arguments, the first of which is the program's name.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> std::process::ExitCode {
     let mut args: Vec<_> = args.into_iter().collect();
+    if let Some(code) = crate::cargo::wrapper::serve(args.get(1..).unwrap_or_default()) {
+        return code;
+    }
     // Cargo passes a subcommand its own name.
     if args.get(1).is_some_and(|first| first == "ndwasm") {
         args.remove(1);
     }
-    let result = match Cli::try_parse_from(args).map(|cli| cli.verb) {
-        Ok(Verb::Check(args)) => check::execute(&args, crate::analysis::check),
-        Ok(Verb::Attribute(args)) => check::execute(&args, crate::analysis::attribute),
-        Ok(Verb::Replay(args)) => replay::execute(&args),
-        Ok(Verb::Run(args)) => run::execute(&args),
-        Err(usage) => {
-            _ = usage.print();
-            Ok(if usage.use_stderr() { ExitCode::Error } else { ExitCode::Success } as u8)
-        }
-    };
-    let code = result.unwrap_or_else(|error: Error| {
+    let code = dispatch(&args).unwrap_or_else(|error: Error| {
         let red = anstyle::AnsiColor::BrightRed.on_default().bold();
         _ = writeln!(anstream::stderr(), "{red}error{red:#}: {}", text::shown(&error.to_string()));
         ExitCode::Error as u8
     });
     code.into()
+}
+
+fn dispatch(args: &[OsString]) -> Result<u8, Error> {
+    let mut verbs = Cli::command();
+    let matches = match verbs.try_get_matches_from_mut(args) {
+        Ok(matches) => matches,
+        Err(usage) => {
+            _ = usage.print();
+            return Ok(if usage.use_stderr() { ExitCode::Error } else { ExitCode::Success } as u8);
+        }
+    };
+    let (name, given) = matches.subcommand().expect("a verb is required");
+    let verb = verbs.find_subcommand(name).expect("it was just matched");
+    let call = Call::new(&verbs, verb, &args[2..], given)?;
+    match name {
+        "check" => check::execute(&call, crate::analysis::check),
+        "attribute" => check::execute(&call, crate::analysis::attribute),
+        "replay" => replay::execute(&call),
+        "run" => run::execute(&call),
+        _ => runner::execute(&call),
+    }
 }

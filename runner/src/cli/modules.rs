@@ -1,111 +1,142 @@
-//! From the command line's files or Cargo package to sandboxes, and the workers that run them.
+//! From the command line's files or Cargo package to sandboxes.
 
 use super::Error;
 use super::options::Machine;
 use super::selection::Selection;
-use crate::cargo;
-use crate::guest::{Cache, Engines, Guest, LoadError, Ownership};
-use crate::sandbox::{Inputs, Limits, Program, Sandbox};
-use clap::{Args, value_parser};
+use crate::cargo::{self, Artifact, Built, TargetId, Workspace};
+use crate::guest::{Engines, Guest, LoadError, Ownership};
+use crate::sandbox::{Inputs, Package, Program, Sandbox};
 use std::path::{Path, PathBuf};
-
-/// Where ndwasm keeps what it can make again: compiled code, and worlds too long for a token.
-pub fn cache_folder() -> Option<PathBuf> {
-    let chosen = std::env::var_os("NDWASM_CACHE_DIR").filter(|folder| !folder.is_empty());
-    chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("ndwasm")))
-}
-
-#[derive(Args, Clone, Debug, Default)]
-pub struct Jobs {
-    /// How many worlds run at a time [default: all cores]
-    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024), help_heading = "Options")]
-    jobs: Option<u16>,
-}
-
-impl Jobs {
-    /// Does `work` on threads that can run guests.
-    pub fn with_workers<T: Send>(
-        &self,
-        limits: &Limits,
-        work: impl FnOnce(&Engines) -> Result<T, Error> + Send,
-    ) -> Result<T, Error> {
-        let cores = || std::thread::available_parallelism().map_or(1, Into::into);
-        let jobs = self.jobs.map_or_else(cores, Into::into);
-        let cache = Cache { folder: cache_folder().map(|folder| folder.join("code")) };
-        let workers =
-            rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(limits.thread_stack()).build();
-        let workers = workers.map_err(|error| {
-            Error::usage(format!("cannot start {jobs} workers: {error}"), "lower `--jobs` or `--max-stack`")
-        })?;
-        let engines = Engines::new(jobs, limits.stack as usize, cache)?;
-        workers.install(|| work(&engines))
-    }
-}
+use std::sync::Arc;
 
 /// A module on disk.
+#[derive(Clone)]
 pub struct Source {
     /// The Cargo target's name, or the file's stem.
     pub name: String,
     pub path: PathBuf,
+    /// The Cargo target, if ndwasm built it.
+    pub target: Option<TargetId>,
     /// The words that name this module on a command line.
-    pub words: Vec<String>,
+    words: Vec<String>,
+    package: Option<Arc<Package>>,
+    ownership: Ownership,
+}
+
+/// The modules of a call.
+pub struct Sources {
+    pub list: Vec<Source>,
+    /// What else came of building them, if ndwasm did.
+    pub cargo: Option<(Workspace, Built)>,
 }
 
 /// A module in its sandbox.
 pub struct Module {
-    pub name: String,
+    pub source: Source,
     pub sandbox: Sandbox,
     /// The words that name the module, its inputs and its limits on a command line.
     pub words: Vec<String>,
 }
 
-impl Source {
-    pub fn of_file(path: &Path) -> Source {
-        let text = path.display().to_string();
-        Source {
-            name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-            path: path.to_owned(),
-            words: vec![if text.starts_with('-') { format!("./{text}") } else { text }],
-        }
-    }
-
-    /// The named files or, if there are none, the tests of the selected package.
-    pub fn all(files: &[PathBuf], selection: &Selection) -> Result<Vec<Source>, Error> {
+impl Sources {
+    /// The named files or, if there are none, the tests of the selected packages.
+    pub fn find(files: &[PathBuf], selection: &Selection) -> Result<Sources, Error> {
         let request = selection.request();
         let manifest = request
             .manifest_path
             .iter()
             .flat_map(|it| ["--manifest-path".to_owned(), it.display().to_string()]);
-        let manifest: Vec<_> = manifest.collect();
+        // Which packages are built together decides their features, so a replay selects the same.
+        let before: Vec<_> = manifest.chain(request.package_words()).collect();
+        let after: Vec<_> =
+            request.settings.iter().cloned().chain(request.unwind.then(|| "--unwind".to_owned())).collect();
         if let Some(file) = files.first() {
-            if let Some(option) = manifest.iter().chain(&request.selectors).chain(&request.settings).next() {
-                let cause =
-                    format!("`{option}` is for a Cargo package, and {} is already built", file.display());
-                return Err(Error::usage(cause, "leave one of them out; `--filter` selects tests by name"));
+            if let Some(option) = before.iter().chain(&request.targets).chain(&after).next() {
+                return Err(already_built(option, file));
             }
-            return Ok(files.iter().map(|file| Source::of_file(file)).collect());
+            let list = files.iter().map(|file| Source::of_file(file, selection.in_package.as_deref()));
+            return Ok(Sources { list: list.collect::<Result<_, _>>()?, cargo: None });
         }
-        let source = |artifact: cargo::Artifact| Source {
-            words: [&manifest[..], &artifact.selectors, &request.settings].concat(),
-            name: artifact.name,
-            path: artifact.path,
+        let workspace = Workspace::find(request.manifest_path.as_deref())?;
+        let built = cargo::build(&workspace, &request)?;
+        let source = |artifact: &Artifact| Source {
+            name: artifact.target.name.clone(),
+            path: artifact.path.clone(),
+            target: Some(artifact.target.clone()),
+            words: [&before[..], &artifact.target.words(), &after].concat(),
+            package: Some(Arc::clone(&artifact.world)),
+            ownership: built.ownership.clone(),
         };
-        Ok(cargo::build(&request)?.into_iter().map(source).collect())
+        Ok(Sources { list: built.artifacts.iter().map(source).collect(), cargo: Some((workspace, built)) })
+    }
+}
+
+pub fn already_built(option: &str, file: &Path) -> Error {
+    let cause = format!("`{option}` is for a Cargo package, and {} is already built", file.display());
+    Error::usage(cause, "leave one of them out; `--filter` selects tests by name")
+}
+
+impl Source {
+    /// A file, with the world of the package in the folder `package` if there is one.
+    pub fn of_file(path: &Path, package: Option<&Path>) -> Result<Source, Error> {
+        let text = path.display().to_string();
+        let mut source = Source {
+            name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            path: path.to_owned(),
+            target: None,
+            words: vec![if text.starts_with('-') { format!("./{text}") } else { text }],
+            package: None,
+            ownership: Ownership::default(),
+        };
+        if let Some(folder) = package {
+            let workspace = Workspace::find(Some(&folder.join("Cargo.toml")))?;
+            let world = workspace.world_in(folder, path).ok_or_else(|| {
+                Error::usage(
+                    format!("{} holds a workspace, and no package", folder.display()),
+                    "name a member's folder",
+                )
+            })?;
+            // Cargo adds a dash and 16 hex digits to a target's name.
+            let without_hash = source.name.rsplit_once('-').filter(|(_, hash)| hash.len() == 16);
+            source.name = without_hash.map_or(&*source.name, |(name, _)| name).to_owned();
+            source.words.extend(["--in-package".to_owned(), folder.display().to_string()]);
+            (source.package, source.ownership) = (Some(Arc::new(world)), workspace.ownership());
+        }
+        Ok(source)
     }
 
-    pub fn load(&self, engines: &Engines, machine: &Machine, inputs: &Inputs) -> Result<Module, Error> {
-        let guest = Guest::load(&self.path, engines, Ownership::default())?;
-        let program = Program::link(guest, &self.path.file_name().unwrap_or_default().to_string_lossy());
-        let program = program.map_err(|problem| LoadError { path: self.path.clone(), problem })?;
-        let sandbox = Sandbox::new(&program, inputs.clone(), machine.limits())?;
-        let args =
-            inputs.args.first().map(|_| "--".to_owned()).into_iter().chain(inputs.args.iter().cloned());
+    pub fn load(&self, engines: &Engines, machine: &Machine, args: &[String]) -> Result<Module, Error> {
+        let guest = Guest::load(&self.path, engines, self.ownership.clone())?;
+        let file_name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let program = Program::link(guest, if self.package.is_some() { &self.name } else { &file_name });
+        self.load_from(
+            &program.map_err(|problem| LoadError { path: self.path.clone(), problem })?,
+            machine,
+            args,
+        )
+    }
+
+    /// As [`Source::load`], where that has been done before.
+    pub fn load_from(
+        &self,
+        program: &Arc<Program>,
+        machine: &Machine,
+        args: &[String],
+    ) -> Result<Module, Error> {
+        let inputs = Inputs { package: self.package.clone(), ..machine.inputs(args)? };
+        let sandbox = Sandbox::new(program, inputs, machine.limits())?;
+        let args = args.first().map(|_| "--".to_owned()).into_iter().chain(args.iter().cloned());
         let words = self.words.iter().cloned().chain(machine.words()).chain(args).collect();
-        Ok(Module { name: self.name.clone(), sandbox, words })
+        Ok(Module { source: self.clone(), sandbox, words })
     }
 }
 
 impl Module {
+    /// The same module with other inputs and limits.
+    pub fn with(&self, machine: &Machine) -> Result<Module, Error> {
+        self.source.load_from(self.sandbox.program(), machine, &self.sandbox.inputs().args)
+    }
+
     /// What ndwasm cannot see or provide in this module.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = self.sandbox.guest().hooked.gaps.clone();
@@ -117,6 +148,6 @@ impl Module {
                 imports.join(", ")
             ));
         }
-        notes.into_iter().map(|note| format!("{}: {note}", self.name)).collect()
+        notes.into_iter().map(|note| format!("{}: {note}", self.source.name)).collect()
     }
 }

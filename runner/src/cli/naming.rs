@@ -1,7 +1,8 @@
 //! Tokens as the user meets them: in reports, in replay commands, and in files.
 
 use super::Error;
-use super::modules::{Module, cache_folder};
+use super::modules::Module;
+use super::workers::cache_folder;
 use crate::report::describe::Naming;
 use crate::report::text::{self, quoted};
 use crate::sandbox::Test;
@@ -24,10 +25,10 @@ pub struct Named<'a> {
 impl Named<'_> {
     pub fn origin(&self) -> Origin {
         Origin {
-            module: fingerprint(self.module.name.as_bytes()),
+            module: fingerprint(self.module.source.name.as_bytes()),
             build: self.module.sandbox.guest().build,
             test: fingerprint(self.test.name.as_bytes()),
-            inputs: self.module.sandbox.inputs().fingerprint(),
+            inputs: self.module.sandbox.declared,
         }
     }
 }

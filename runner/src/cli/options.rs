@@ -1,14 +1,17 @@
 //! The options that several verbs share.
 
 use super::Error;
+use super::config::Config;
 use super::values::{self, Typed, typed};
 use crate::analysis::Plan;
 use crate::sandbox::{Compare, Entry, Inputs, Limits, Mount, Test};
 use crate::world::{Factor, FactorSet, Scope, units};
 use clap::{Args, ValueEnum, value_parser};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 const DEFAULT_BUDGET: Duration = Duration::from_secs(1);
@@ -71,14 +74,23 @@ impl Machine {
         }
     }
 
+    /// Of the mounts at one path, the last. A replay command repeats those of `ndwasm.toml`.
+    fn mounts(&self) -> impl Iterator<Item = &Typed<Mount>> {
+        let is_last = |(index, mount): &(usize, &Typed<Mount>)| {
+            self.dir[index + 1..].iter().all(|it| it.value.guest != mount.value.guest)
+        };
+        self.dir.iter().enumerate().filter(is_last).map(|(_, mount)| mount)
+    }
+
     pub fn inputs(&self, args: &[String]) -> Result<Inputs, Error> {
         let default = Inputs::default();
         Ok(Inputs {
             args: args.to_vec(),
             variables: self.env.iter().map(|typed| typed.value.clone()).collect(),
-            mounts: self.dir.iter().map(|typed| typed.value.clone()).collect(),
-            stdin: self.stdin.as_deref().map(read_stdin).transpose()?.map_or(default.stdin, Into::into),
+            mounts: self.mounts().map(|typed| typed.value.clone()).collect(),
+            stdin: self.stdin.as_deref().map(read_stdin).transpose()?.unwrap_or(default.stdin),
             now: or(&self.now, default.now),
+            package: None,
         })
     }
 
@@ -99,13 +111,23 @@ impl Machine {
             ("--max-fds", self.max_fds.map(|count| count.to_string())),
         ];
         let given = (self.env.iter().map(|it| ("--env", text(it))))
-            .chain(self.dir.iter().map(|it| ("--dir", text(it))))
+            .chain(self.mounts().map(|it| ("--dir", text(it))))
             .chain(single.into_iter().filter_map(|(flag, value)| Some((flag, value?))));
         given.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
     }
 }
 
-fn read_stdin(path: &Path) -> Result<Vec<u8>, Error> {
+/// Each file is read once, since a pipe has its bytes only once.
+fn read_stdin(path: &Path) -> Result<Arc<[u8]>, Error> {
+    static READ: Mutex<BTreeMap<PathBuf, Arc<[u8]>>> = Mutex::new(BTreeMap::new());
+    let mut read = READ.lock().unwrap_or_else(PoisonError::into_inner);
+    if !read.contains_key(path) {
+        read.insert(path.to_owned(), read_bounded(path)?.into());
+    }
+    Ok(Arc::clone(&read[path]))
+}
+
+fn read_bounded(path: &Path) -> Result<Vec<u8>, Error> {
     let too_large = || io::Error::other(format!("it is larger than {}", units::size(LARGEST_STDIN)));
     let read = || {
         let source: Box<dyn Read> = match path.to_str() {
@@ -153,8 +175,13 @@ impl Worlds {
         varied.without(self.fix.iter().copied().collect())
     }
 
-    pub fn scope(&self, inputs: &Inputs) -> Scope {
-        Scope { extreme: self.extreme, max_pause: self.max_pause, now: inputs.now }
+    pub fn scope(&self, inputs: &Inputs, config: &Config) -> Scope {
+        Scope {
+            extreme: self.extreme,
+            max_pause: self.max_pause,
+            now: inputs.now,
+            variables: config.variables.clone(),
+        }
     }
 }
 
@@ -186,7 +213,11 @@ enum Comparing {
 }
 
 impl Sampling {
-    pub fn plan(&self, worlds: &Worlds, inputs: &Inputs, test: &Test) -> Plan {
+    pub fn says_what_to_compare(&self) -> bool {
+        self.compare.is_some()
+    }
+
+    pub fn plan(&self, worlds: &Worlds, scope: Scope, test: &Test) -> Plan {
         let compare = match (self.compare.unwrap_or(Comparing::Steps), &test.entry) {
             (Comparing::Output, _) | (Comparing::Steps, Entry::Command) => Compare::Output,
             (Comparing::Final, Entry::Command) => Compare::Final,
@@ -194,7 +225,7 @@ impl Sampling {
         };
         Plan {
             factors: worlds.factors(),
-            scope: worlds.scope(inputs),
+            scope,
             seed: worlds.seed.unwrap_or(0),
             runs: self.runs,
             budget: self.budget.unwrap_or(DEFAULT_BUDGET),

@@ -28,6 +28,14 @@ pub fn warn(words: &str) {
     _ = write!(anstream::stderr(), "{}", human::warning(words));
 }
 
+/// A reader that has gone away is no error.
+pub fn print(text: &str) -> io::Result<()> {
+    match anstream::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}
+
 impl Output {
     /// Whether standard output is the report's alone, so that a guest's must not go there.
     pub fn is_for_scripts(&self) -> bool {
@@ -39,11 +47,17 @@ impl Output {
         self.format == Some(Format::Json) || self.output.is_some()
     }
 
-    /// Refuses a file that plainly cannot be written, before any work is done.
-    pub fn prepare(&self) -> Result<(), Error> {
+    /// Refuses a file that plainly cannot be written or is one of the `inputs`, before any work is done.
+    pub fn prepare(&self, inputs: &[PathBuf]) -> Result<(), Error> {
         let Some(path) = &self.output else { return Ok(()) };
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         match folder {
+            _ if inputs.iter().any(|input| {
+                input.canonicalize().is_ok_and(|it| path.canonicalize().is_ok_and(|own| own == it))
+            }) =>
+            {
+                Err(self.unwritable(&"it is the module itself"))
+            }
             _ if path.is_dir() => Err(self.unwritable(&"it is a folder")),
             Some(folder) if !folder.is_dir() => Err(self.unwritable(&"its folder does not exist")),
             _ => Ok(()),
@@ -62,14 +76,10 @@ impl Output {
     /// A report that its file will not take goes to standard output, so that it is not lost.
     pub fn write<R: Serialize>(&self, report: &R, human: impl FnOnce(&R) -> String) -> Result<(), Error> {
         let text = if self.format == Some(Format::Json) { json::render(report) } else { human(report) };
-        let print = || match anstream::stdout().write_all(text.as_bytes()) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            result => result,
-        };
         let written = match &self.output {
             Some(path) => std::fs::write(path, anstream::adapter::strip_str(&text).to_string())
-                .inspect_err(|_| _ = print()),
-            None => print(),
+                .inspect_err(|_| _ = print(&text)),
+            None => print(&text),
         };
         written.map_err(|error| self.unwritable(&error))
     }

@@ -1,15 +1,17 @@
 //! `replay`: runs the world of a token again.
 
 use super::Error;
+use super::call::Call;
 use super::echo::{self, Piped};
-use super::modules::{Jobs, Module, Source};
+use super::modules::{Module, Source, Sources};
 use super::naming::{Named, read_token};
 use super::options::Machine;
 use super::output::{Output, warn};
 use super::selection::Selection;
+use super::workers::Jobs;
 use crate::guest::Engines;
 use crate::report::{Outcome, RunReport, describe, human};
-use crate::sandbox::{self, HostError, Inputs, Run, Test, Watch};
+use crate::sandbox::{self, HostError, Run, Test, Watch};
 use crate::world::token::{Origin, Token, fingerprint};
 use crate::world::{Trace, World};
 use std::path::PathBuf;
@@ -40,13 +42,14 @@ pub struct Args {
     selection: Selection,
 }
 
-pub fn execute(args: &Args) -> Result<u8, Error> {
+pub fn execute(call: &Call) -> Result<u8, Error> {
+    let args: Args = call.options(&[])?;
     let token = read_token(&args.token)?;
-    args.output.prepare()?;
-    let inputs = args.machine.inputs(&args.args)?;
-    let sources = Source::all(args.file.as_slice(), &args.selection)?;
+    args.output.prepare(args.file.as_slice())?;
+    let sources = Sources::find(args.file.as_slice(), &args.selection)?.list;
     let report = args.jobs.with_workers(&args.machine.limits(), |engines| {
-        let (module, test) = args.find(&token.origin, &sources, engines, &inputs)?;
+        let (module, test) = args.find(&token.origin, &sources, engines)?;
+        let module = module.with(&call.options(&call.overrides_for(&module.source.name, &test.name))?)?;
         args.replay(&token, &module, &test)
     })?;
     args.output.write(&report, human::run)?;
@@ -55,18 +58,12 @@ pub fn execute(args: &Args) -> Result<u8, Error> {
 
 impl Args {
     /// The token's test: in the very build if that is there, and else in a module of its name.
-    fn find(
-        &self,
-        origin: &Origin,
-        sources: &[Source],
-        engines: &Engines,
-        inputs: &Inputs,
-    ) -> Result<(Module, Test), Error> {
+    fn find(&self, origin: &Origin, sources: &[Source], engines: &Engines) -> Result<(Module, Test), Error> {
         let is_named = |source: &&Source| fingerprint(source.name.as_bytes()) == origin.module;
         let any_is_named = sources.iter().any(|source| is_named(&source));
         let mut found = None;
         for source in sources.iter().filter(|source| is_named(source) || !any_is_named) {
-            let module = source.load(engines, &self.machine, inputs)?;
+            let module = source.load(engines, &self.machine, &self.args)?;
             let mut tests = module.sandbox.tests()?.into_iter();
             match tests.find(|test| fingerprint(test.name.as_bytes()) == origin.test) {
                 Some(test) if module.sandbox.guest().build == origin.build => return Ok((module, test)),
@@ -90,7 +87,7 @@ impl Args {
         if here.build != token.origin.build {
             notes.push(format!(
                 "{} was rebuilt since this token was made, so the run may differ",
-                module.name
+                module.source.name
             ));
         }
         if here.inputs != token.origin.inputs {
@@ -111,7 +108,7 @@ impl Args {
             echo::showing(Piped::AsText, |it| run(Some(it)))
         }?;
         let guest = module.sandbox.guest();
-        let mut report = describe::run(&module.name, test, guest, &token.world, &run);
+        let mut report = describe::run(&module.source.name, test, guest, &token.world, &run);
         if report.outcome == Outcome::Pass && !report.unreached.is_empty() {
             notes.push("some deviations were never reached, so this pass may prove nothing".to_owned());
             notes.last().inspect(|note| warn(note));

@@ -1,11 +1,13 @@
 //! `run`: runs a program once, with its own output and exit code.
 
 use super::Error;
+use super::call::Call;
 use super::echo::{self, Piped};
-use super::modules::{Jobs, Module, Source};
+use super::modules::{Module, Sources};
 use super::options::{Machine, Worlds};
 use super::output::{Output, warn};
 use super::selection::Selection;
+use super::workers::Jobs;
 use crate::report::{ExitCode, Outcome, RunReport, describe, human};
 use crate::sandbox::{Test, Watch};
 use crate::world::{Ground, Sampler, World};
@@ -35,10 +37,11 @@ pub struct Args {
     selection: Selection,
 }
 
-pub fn execute(args: &Args) -> Result<u8, Error> {
-    args.output.prepare()?;
-    let inputs = args.machine.inputs(&[&args.args[..], &args.rest].concat())?;
-    let sources = Source::all(args.file.as_slice(), &args.selection)?;
+pub fn execute(call: &Call) -> Result<u8, Error> {
+    let args: Args = call.options(&[])?;
+    args.output.prepare(args.file.as_slice())?;
+    let words = [&args.args[..], &args.rest].concat();
+    let sources = Sources::find(args.file.as_slice(), &args.selection)?.list;
     if sources.len() != 1 && args.output.is_asked_for() {
         let cause = format!("a report is of one run, and {} targets are selected", sources.len());
         return Err(Error::usage(cause, "select one with `--lib`, `--bin NAME` or `--test NAME`"));
@@ -46,7 +49,7 @@ pub fn execute(args: &Args) -> Result<u8, Error> {
     args.jobs.with_workers(&args.machine.limits(), |engines| {
         let mut first_failure = None;
         for source in &sources {
-            let report = args.run(&source.load(engines, &args.machine, &inputs)?)?;
+            let report = args.run(call, &source.load(engines, &args.machine, &words)?)?;
             if args.output.is_asked_for() {
                 args.output.write(&report, human::run)?;
             }
@@ -69,7 +72,7 @@ fn exit_code(report: &RunReport) -> u8 {
 }
 
 impl Args {
-    fn run(&self, module: &Module) -> Result<RunReport, Error> {
+    fn run(&self, call: &Call, module: &Module) -> Result<RunReport, Error> {
         let (sandbox, test) = (&module.sandbox, Test::command());
         let notes = module.notes();
         notes.iter().for_each(|note| warn(note));
@@ -77,8 +80,10 @@ impl Args {
             None => World::BASELINE,
             Some(seed) => {
                 let baseline = sandbox.run(&test, World::BASELINE, Watch::default())?;
-                let ground =
-                    Ground { scope: &self.worlds.scope(sandbox.inputs()), profile: &baseline.profile };
+                let ground = Ground {
+                    scope: &self.worlds.scope(sandbox.inputs(), &call.config),
+                    profile: &baseline.profile,
+                };
                 Sampler::new(&test.name, seed, self.worlds.factors(), ground).any_world()
             }
         };
@@ -88,7 +93,7 @@ impl Args {
         } else {
             echo::showing(Piped::AsTheyAre, |it| run(Some(it)))
         }?;
-        let mut report = describe::run(&module.name, &test, sandbox.guest(), &run.consumed, &run);
+        let mut report = describe::run(&module.source.name, &test, sandbox.guest(), &run.consumed, &run);
         report.notes = notes;
         Ok(report)
     }

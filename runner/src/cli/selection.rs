@@ -73,6 +73,12 @@ pub struct Selection {
     /// Both --locked and --offline
     #[arg(long)]
     frozen: bool,
+    /// Rebuild std so that panics unwind, for tests that catch them
+    #[arg(long)]
+    unwind: bool,
+    /// Give a WASM that Cargo built the folder, files and variables of the package in this folder
+    #[arg(long, value_name = "DIR", help_heading = "Declared inputs")]
+    pub in_package: Option<PathBuf>,
 }
 
 fn words(switches: &[(&str, bool)], lists: &[(&str, &[String])]) -> Vec<String> {
@@ -87,9 +93,16 @@ impl Selection {
     pub fn request(&self) -> Request {
         Request {
             manifest_path: self.manifest_path.clone(),
-            selectors: words(
+            workspace: self.workspace,
+            packages: self.package.clone(),
+            excluded: self.exclude.clone(),
+            profile: self
+                .profile
+                .clone()
+                .unwrap_or_else(|| if self.release { "release" } else { "test" }.to_owned()),
+            unwind: self.unwind,
+            targets: words(
                 &[
-                    ("--workspace", self.workspace),
                     ("--lib", self.lib),
                     ("--bins", self.bins),
                     ("--examples", self.examples),
@@ -98,8 +111,6 @@ impl Selection {
                     ("--all-targets", self.all_targets),
                 ],
                 &[
-                    ("-p", &self.package),
-                    ("--exclude", &self.exclude),
                     ("--bin", &self.bin),
                     ("--example", &self.example),
                     ("--test", &self.test),

@@ -10,6 +10,9 @@ pub const HEAP: &str = "ndwasm.heap";
 /// The module's own stack pointer, where it has one.
 pub const STACK_POINTER: &str = "ndwasm.stack_pointer";
 
+/// How many turns of loops lie between two calls of [`Call::Worked`].
+pub const TURNS: i32 = 1 << 15;
+
 /// What the allocator's hooks do.
 #[derive(Clone, Copy)]
 pub enum Heap {
@@ -76,11 +79,27 @@ calls! {
     PathLength "i>i",
     /// Writes that path into a block, and a `PathBuf` that owns the block at the first argument.
     PathWrite "ii>",
+    /// Takes a path, and gives the length of its absolute form with a zero, or zero if it needs none.
+    AbsoluteLength "i>i",
+    /// Writes that form into a block, and gives an earlier block that may now be freed, or zero.
+    AbsoluteWrite "i>i",
+    /// Takes the buffer, its size and the result of `getcwd`, and gives the result to use.
+    Getcwd "iii>i",
+    /// Takes the result of `chdir`, and gives it back.
+    Chdir "i>i",
     /// Writes an `io::Result<NonZeroUsize>`.
     Cpus "i>",
     ProcessId ">i",
     HashKeys "i>",
     HashSeed ">l",
+    /// Takes how many bytes of the result are wanted from the random source.
+    Draw "i>l",
+    DrawBytes "ii>",
+    /// The guest has been round loops another [`TURNS`] times.
+    Worked ">",
+    /// These take the operands of their instruction, and then its offset.
+    Wait32 "iili>i",
+    Wait64 "illi>i",
     /// Takes a factor's number or [`FIXED`].
     Enter "i>",
     Leave ">",

@@ -81,6 +81,7 @@ impl Engines {
         config
             .cranelift_nan_canonicalization(true)
             .relaxed_simd_deterministic(true)
+            .wasm_exceptions(true)
             .epoch_interruption(true)
             .max_wasm_stack(self.max_stack)
             .async_stack_size(self.max_stack + (1 << 20))
@@ -109,13 +110,14 @@ impl Engines {
     }
 
     fn pool(&self) -> PoolingAllocationConfig {
-        let slots = u32::try_from(self.jobs).unwrap_or(u32::MAX).saturating_add(1);
+        let slots = self.jobs.min(1 << 16) as u32 + 1;
         let mut pool = PoolingAllocationConfig::new();
         pool.total_core_instances(slots)
-            .total_memories(slots)
+            // Exceptions live on a heap that takes a memory's slot.
+            .total_memories(2 * slots)
             .total_tables(slots)
             .total_stacks(0)
-            .total_gc_heaps(0)
+            .total_gc_heaps(slots)
             .table_elements(POOLED_TABLE_ELEMENTS)
             .max_core_instance_size(POOLED_INSTANCE_STATE)
             .linear_memory_keep_resident(KEPT_RESIDENT)

@@ -53,7 +53,7 @@ pub enum Problem {
     )]
     NoMemory,
     #[error(
-        "the module imports {0}, and only functions can be provided\nhelp: build it with `--target wasm32-wasip1`"
+        "the module imports {0}, and no table or global can be provided\nhelp: build it with `--target wasm32-wasip1`"
     )]
     Imports(String),
     #[error(

@@ -18,6 +18,8 @@ pub struct Coverage {
     pub variables: bool,
     /// Each panic reaches the host.
     pub panics: bool,
+    /// Panics unwind, so the guest can catch them.
+    pub unwinds: bool,
     /// The host can run one test without libtest.
     pub tests: bool,
     /// The table slots of the `get` methods of panic payloads.
@@ -95,7 +97,11 @@ impl Hooks {
         let mut by_function = BTreeMap::new();
         let mut changed = BTreeSet::new();
         for known in KNOWN {
-            for function in index.named(known.path).iter().filter(|it| index.applies(known, **it)) {
+            let functions = match known.path.strip_suffix('*') {
+                Some(start) => index.matching(|path| path.starts_with(start)),
+                None => index.named(known.path).iter().copied().collect(),
+            };
+            for function in functions.iter().filter(|it| index.applies(known, **it)) {
                 if known.signature == "*" || outline.signature(*function) == known.signature {
                     by_function.insert(*function, known.hook);
                 } else {
@@ -120,6 +126,7 @@ impl Hooks {
         let coverage = Coverage {
             variables: has(Hook::Getenv) || has(Hook::Environ),
             panics: has(Hook::Panic) && has(Hook::Throw) && helpers.payload_as_str.is_some(),
+            unwinds: !outline.tags.is_empty(),
             tests: main.is_some(),
             payload_getters: slots.map(|(slot, _)| *slot).collect(),
             gaps: gaps(&index, &changed, has(Hook::Malloc), has(Hook::HashKeys) || !forgetful.is_empty()),
@@ -143,7 +150,7 @@ fn retain_workable(by_function: &mut BTreeMap<u32, Hook>, index: &Index, helpers
     let stack = index.outline.stack_pointer().is_some();
     by_function.retain(|_, hook| match hook {
         Hook::Malloc | Hook::Calloc | Hook::Realloc | Hook::Free => heap,
-        Hook::PosixMemalign | Hook::AlignedAlloc => heap,
+        Hook::PosixMemalign | Hook::AlignedAlloc | Hook::FindPath => heap,
         Hook::RustAlloc | Hook::RustDealloc | Hook::RustRealloc => alignment,
         Hook::Getenv | Hook::Environ => variables,
         Hook::TempDir | Hook::HomeDir => helpers.rust_alloc.or(helpers.malloc).is_some(),

@@ -17,6 +17,10 @@ pub enum Hook {
     Putenv,
     Clearenv,
     Sysconf,
+    /// Resolves a path, its first argument, to a preopened folder.
+    FindPath,
+    Getcwd,
+    Chdir,
     TempDir,
     HomeDir,
     Cpus,
@@ -27,6 +31,11 @@ pub enum Hook {
     MapKeys,
     /// Gives a hasher's seed as its result.
     HashSeed,
+    /// Gives random bytes as its result, in place of a generator that the random source seeds. So
+    /// each draw is a choice with a line of its own.
+    Draw,
+    /// The same for the slice in its second and third arguments.
+    DrawBytes,
     /// Whatever the function gets from the clock or the random source is this factor's choice.
     Within(Factor),
     /// The function gets the same time and random bytes in every world. It is for a seed that all
@@ -75,7 +84,7 @@ impl fmt::Display for Capability {
 
 /// One function, or every copy of a generic one.
 pub struct Known {
-    /// As [`names::path`](super::names::path) gives it.
+    /// As [`names::path`](super::names::path) gives it. A `*` at its end stands for the rest.
     pub path: &'static str,
     /// As [`Outline::signature`](super::outline::Outline::signature) gives it, or `*` for any.
     pub signature: &'static str,
@@ -102,6 +111,11 @@ pub const KNOWN: &[Known] = &[
     row("putenv", "i>i", Hook::Putenv),
     row("clearenv", ">i", Hook::Clearenv),
     row("sysconf", "i>i", Hook::Sysconf),
+    // A WASI program starts in `/`, and has the code to go elsewhere only if it calls `chdir`.
+    row("__wasilibc_find_relpath", "iiii>i", Hook::FindPath),
+    row("__wasilibc_find_relpath_alloc", "iiiii>i", Hook::FindPath),
+    row("getcwd", "ii>i", Hook::Getcwd),
+    row("chdir", "i>i", Hook::Chdir),
     // These panic on WASI, or give nothing.
     row("std::env::temp_dir", "i>", Hook::TempDir),
     row("std::env::home_dir", "i>", Hook::HomeDir),
@@ -141,6 +155,31 @@ pub const KNOWN: &[Known] = &[
     row("ahash::random_state::DefaultRandomSource::gen_hasher_seed", "i>i", Hook::HashSeed),
     row("ahash::random_state::get_fixed_seeds::{closure}", "*", Hook::Fixed),
     Known { beside: Some("ahash::"), ..row("once_cell::race::once_box::OnceBox::init", "*", Hook::Fixed) },
+    // rand's thread generator, before 0.10 and since. Optimised code inlines these, and then the
+    // seed is the one choice. getrandom and uuid ask the random source each time, and need no row.
+    row("rand::rngs::thread::ThreadRng::next_u32", "i>i", Hook::Draw),
+    row("rand::rngs::thread::ThreadRng::next_u64", "i>l", Hook::Draw),
+    row("rand::rngs::thread::ThreadRng::fill_bytes", "iii>", Hook::DrawBytes),
+    row("rand::rngs::thread::ThreadRng::try_next_u32", "i>i", Hook::Draw),
+    row("rand::rngs::thread::ThreadRng::try_next_u64", "i>l", Hook::Draw),
+    row("rand::rngs::thread::ThreadRng::try_fill_bytes", "iii>", Hook::DrawBytes),
+    Known {
+        beside: Some("rand::rngs::thread::ThreadRng::next_"),
+        ..row("rand::rngs::thread::THREAD_RNG_KEY::*", "*", Hook::Fixed)
+    },
+    Known {
+        beside: Some("rand::rngs::thread::ThreadRng::try_next_"),
+        ..row("rand::rngs::thread::THREAD_RNG_KEY::*", "*", Hook::Fixed)
+    },
+    // fastrand seeds itself from the clock. Optimised, that is inlined into its thread-local.
+    row("fastrand::global_rng::random_seed", "*", Hook::Within(Factor::Random)),
+    Known {
+        calls: &["std::time::Instant::now", "std::thread::current::current"],
+        ..row("std::sys::thread_local::*", "*", Hook::Within(Factor::Random))
+    },
+    // tokio seeds the fairness of `select!` from a map's keys. Its timers, like chrono, time and
+    // jiff, read std's clock, and indexmap uses std's keys: they need no row.
+    row("tokio::loom::std::rand::seed", ">l", Hook::Draw),
     // What WASI lacks. These give an error, which a test may well survive.
     row("__pthread_create", "*", Hook::Needs(Capability::Thread)),
     row("pthread_create", "*", Hook::Needs(Capability::Thread)),

@@ -84,6 +84,11 @@ impl Guest {
         offsets.filter_map(|offset| self.offsets.original(offset)).collect()
     }
 
+    /// Whether the guest's own code would catch a panic at this stack, if panics unwound.
+    pub fn would_catch(&self, stack: &[CodeAddress]) -> bool {
+        self.symbols.would_catch(stack)
+    }
+
     /// Gives each address its functions and lines, innermost first. Inlined calls are frames too.
     pub fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
         self.symbols.frames(stack)

@@ -16,11 +16,15 @@ pub struct Outline<'a> {
     pub sections: Vec<Payload<'a>>,
     /// `None` for a type that is not a function's.
     pub types: Vec<Option<FuncType>>,
+    /// The imported functions. An imported memory or tag is defined by the rewriter instead.
     pub imports: Vec<Import<'a>>,
     pub imported_functions: u32,
     /// The type of each function, imported or not.
     pub functions: Vec<u32>,
     pub memories: Vec<MemoryType>,
+    /// The type of each exception tag.
+    pub tags: Vec<u32>,
+    pub start: Option<u32>,
     /// For each global, its first value if it is a mutable `i32`.
     pub globals: Vec<Option<u32>>,
     pub exports: Vec<wasmparser::Export<'a>>,
@@ -28,6 +32,10 @@ pub struct Outline<'a> {
     pub table: HashMap<u32, u32>,
     /// Data segments, each with its address.
     pub data: Vec<(u32, &'a [u8])>,
+    /// How many of the last of those the start function copies into place, as it does in a module
+    /// whose threads share their memory.
+    pub copied_data: usize,
+    segments: Vec<&'a [u8]>,
     pub bodies: Vec<FunctionBody<'a>>,
     /// DWARF addresses count from here.
     pub code_start: usize,
@@ -66,7 +74,36 @@ impl<'a> Outline<'a> {
                 }
             }
         }
+        outline.place_copied_data();
         Ok(outline)
+    }
+
+    /// Reads the addresses of passive segments from the linker's start function.
+    fn place_copied_data(&mut self) {
+        let Some(start) = self.start.filter(|_| self.shares_memory() && self.data.is_empty()) else { return };
+        let mut constants = Vec::new();
+        for operator in self.operators(start) {
+            match operator {
+                Operator::I32Const { value } => constants.push(value as u32),
+                Operator::GlobalSet { .. } => _ = constants.pop(),
+                Operator::MemoryInit { data_index, mem: 0 } => {
+                    match (&constants[..], self.segments.get(data_index as usize)) {
+                        (&[.., address, 0, len], Some(bytes)) if bytes.len() == len as usize => {
+                            self.data.push((address, bytes))
+                        }
+                        _ => return self.data.clear(),
+                    }
+                }
+                Operator::Call { .. } => return self.data.clear(),
+                _ => constants.clear(),
+            }
+        }
+        self.copied_data = self.data.len();
+    }
+
+    /// Whether it was built for threads.
+    pub fn shares_memory(&self) -> bool {
+        self.memories.first().is_some_and(|memory| memory.shared)
     }
 
     fn read_section(&mut self, payload: &Payload<'a>) -> Result<(), Problem> {
@@ -82,13 +119,16 @@ impl<'a> Outline<'a> {
             Payload::ImportSection(imports) => {
                 for import in imports.clone().into_imports() {
                     let import = import?;
-                    let TypeRef::Func(ty) = import.ty else {
-                        let name = format!("`{}.{}`", import.module, import.name);
-                        return Err(Problem::Imports(name));
-                    };
-                    self.functions.push(ty);
-                    self.imported_functions += 1;
-                    self.imports.push(import);
+                    match import.ty {
+                        TypeRef::Func(ty) => {
+                            self.functions.push(ty);
+                            self.imported_functions += 1;
+                            self.imports.push(import);
+                        }
+                        TypeRef::Memory(memory) => self.memories.push(memory),
+                        TypeRef::Tag(tag) => self.tags.push(tag.func_type_idx),
+                        _ => return Err(Problem::Imports(format!("`{}.{}`", import.module, import.name))),
+                    }
                 }
             }
             Payload::FunctionSection(types) => {
@@ -97,6 +137,12 @@ impl<'a> Outline<'a> {
             Payload::MemorySection(memories) => {
                 self.memories.extend(memories.clone().into_iter().collect::<Result<Vec<_>, _>>()?);
             }
+            Payload::TagSection(tags) => {
+                for tag in tags.clone() {
+                    self.tags.push(tag?.func_type_idx);
+                }
+            }
+            Payload::StartSection { func, .. } => self.start = Some(*func),
             Payload::GlobalSection(globals) => {
                 for global in globals.clone() {
                     let global = global?;
@@ -122,6 +168,7 @@ impl<'a> Outline<'a> {
             Payload::DataSection(segments) => {
                 for segment in segments.clone() {
                     let segment = segment?;
+                    self.segments.push(segment.data);
                     if let DataKind::Active { memory_index: 0, offset_expr } = segment.kind {
                         self.data.extend(constant(&offset_expr).map(|at| (at, segment.data)));
                     }
@@ -153,7 +200,7 @@ impl<'a> Outline<'a> {
             return Err(Problem::Library);
         }
         match (self.export("memory", ExternalKind::Memory), self.memories.first()) {
-            (Some(0), Some(memory)) if !memory.memory64 && !memory.shared => Ok(()),
+            (Some(0), Some(memory)) if !memory.memory64 => Ok(()),
             _ => Err(Problem::NoMemory),
         }
     }

@@ -59,11 +59,13 @@ pub struct Ownership {
 impl Ownership {
     pub fn owns_file(&self, path: &Path) -> bool {
         let holders = self.packages.iter().filter(|(folder, _)| path.starts_with(folder));
-        if let Some((folder, own)) = holders.max_by_key(|(folder, _)| folder.as_os_str().len()) {
-            return *own && !path.strip_prefix(folder).is_ok_and(is_foreign);
-        }
-        let is_vendored = || path.ancestors().any(|folder| folder.join(".cargo-checksum.json").is_file());
-        !is_foreign(path) && !path.starts_with("library") && !is_vendored()
+        let holder = holders.max_by_key(|(folder, _)| folder.as_os_str().len());
+        // A user's package may itself lie anywhere, even among Cargo's downloads.
+        let (base, own) = holder.map_or((Path::new(""), true), |(folder, own)| (folder, *own));
+        let mut folders = path.ancestors().take_while(|folder| *folder != base);
+        own && !path.strip_prefix(base).is_ok_and(|inside| is_foreign(&Path::new("/").join(inside)))
+            && !path.starts_with("library")
+            && !folders.any(|folder| folder.join(".cargo-checksum.json").is_file())
     }
 
     /// A C function cannot be told from libc's by its name, so only `main` counts.

@@ -13,7 +13,8 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 use wasm_encoder::reencode::{Error, Reencode};
 use wasm_encoder::{
-    ConstExpr, Encode, EntityType, ExportKind, GlobalType, Instruction, Module, RawSection, SectionId,
+    BlockType, ConstExpr, DataCountSection, DataSection, Encode, EntityType, ExportKind, GlobalType,
+    ImportSection, Instruction, MemorySection, Module, RawSection, SectionId, TagKind, TagSection, TagType,
     ValType,
 };
 use wasmparser::{FunctionBody, Operator, Payload};
@@ -63,17 +64,24 @@ fn value_types(letters: &str) -> impl ExactSizeIterator<Item = ValType> {
     letters.bytes().map(|letter| if letter == b'l' { ValType::I64 } else { ValType::I32 })
 }
 
+/// A memory of the instance's own, which a pool can hold. The maximum of a shared one is only there
+/// because it must be, and `--max-memory` takes its place.
+fn unshared(memory: wasmparser::MemoryType) -> wasmparser::MemoryType {
+    wasmparser::MemoryType { shared: false, maximum: memory.maximum.filter(|_| !memory.shared), ..memory }
+}
+
 /// Gives the instrumented module and its map.
 pub fn rewrite(outline: &Outline, hooks: &Hooks) -> Result<(Vec<u8>, OffsetMap), Problem> {
     let first_wrapper = (outline.functions.len() + Call::ALL.len()) as u32;
     let wrappers = hooks.by_function.keys().copied().zip(first_wrapper..).collect();
     let mut rewriter = Rewriter { outline, hooks, wrappers };
     let mut module = Module::new();
-    rewriter.write_declarations(&mut module)?;
+    let data = rewriter.data()?;
+    rewriter.write_declarations(&mut module, data.len())?;
     let (code, mut offsets) = rewriter.code()?;
     module.section(&RawSection { id: SectionId::Code as u8, data: &code });
     offsets.base = module.len() - code.len();
-    rewriter.copy(&mut module, SectionId::Data);
+    module.section(&data);
     Ok((module.finish(), offsets))
 }
 
@@ -93,29 +101,35 @@ impl Rewriter<'_> {
         }
     }
 
-    fn copy(&self, module: &mut Module, id: SectionId) {
-        let sections = self.outline.sections.iter().filter_map(Payload::as_section);
-        for (id, range) in sections.filter(|(found, _)| *found == id as u8) {
-            module.section(&RawSection { id, data: &self.outline.bytes[range] });
+    /// What the start function would copy on every run goes into the memory's image instead.
+    fn data(&mut self) -> Result<DataSection, Problem> {
+        let (outline, mut data) = (self.outline, DataSection::new());
+        for section in &outline.sections {
+            if let Payload::DataSection(segments) = section {
+                self.parse_data_section(&mut data, segments.clone())?;
+            }
         }
+        for (address, bytes) in &outline.data[outline.data.len() - outline.copied_data..] {
+            data.active(0, &ConstExpr::i32_const(*address as i32), bytes.iter().copied());
+        }
+        Ok(data)
     }
 
     /// Writes every section that comes before the code.
-    fn write_declarations(&mut self, module: &mut Module) -> Result<(), Problem> {
+    fn write_declarations(&mut self, module: &mut Module, segments: u32) -> Result<(), Problem> {
         let outline = self.outline;
-        let (mut types, mut imports, mut functions, mut tables) = Default::default();
+        let (mut types, mut functions, mut tables) = Default::default();
         let (mut globals, mut exports, mut elements) = Default::default();
-        let mut start = None;
         for section in &outline.sections {
             match section {
                 Payload::TypeSection(it) => self.parse_type_section(&mut types, it.clone())?,
-                Payload::ImportSection(it) => self.parse_import_section(&mut imports, it.clone())?,
+
                 Payload::FunctionSection(it) => self.parse_function_section(&mut functions, it.clone())?,
                 Payload::TableSection(it) => self.parse_table_section(&mut tables, it.clone())?,
                 Payload::GlobalSection(it) => self.parse_global_section(&mut globals, it.clone())?,
                 Payload::ExportSection(it) => self.parse_export_section(&mut exports, it.clone())?,
                 Payload::ElementSection(it) => self.parse_element_section(&mut elements, it.clone())?,
-                Payload::StartSection { func, .. } => start = Some(self.used_as(*func)),
+
                 _ => {}
             }
         }
@@ -123,6 +137,10 @@ impl Rewriter<'_> {
         for signature in Call::ALL.iter().map(|call| call.signature()).chain(HELPER_TYPES) {
             let (params, results) = signature.split_once('>').unwrap_or_default();
             types.ty().function(value_types(params), value_types(results));
+        }
+        let mut imports = ImportSection::new();
+        for import in &outline.imports {
+            imports.import(import.module, import.name, self.entity_type(import.ty)?);
         }
         for (call, ty) in Call::ALL.iter().zip(outline.types.len() as u32..) {
             imports.import(abi::MODULE, call.name(), EntityType::Function(ty));
@@ -134,6 +152,7 @@ impl Rewriter<'_> {
         let variable = |val_type| GlobalType { val_type, mutable: true, shared: false };
         globals.global(variable(ValType::I64), &ConstExpr::i64_const(0));
         globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::Heap::Counted as i32));
+        globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::TURNS));
         exports.export(abi::ALLOCATIONS, ExportKind::Global, links.allocations);
         exports.export(abi::HEAP, ExportKind::Global, links.heap);
         if let Some((global, _)) = outline.stack_pointer() {
@@ -141,14 +160,25 @@ impl Rewriter<'_> {
         }
 
         module.section(&types).section(&imports).section(&functions).section(&tables);
-        self.copy(module, SectionId::Memory);
-        self.copy(module, SectionId::Tag);
+        let mut memories = MemorySection::new();
+        for memory in &outline.memories {
+            memories.memory(self.memory_type(unshared(*memory))?);
+        }
+        module.section(&memories);
+        let mut tags = TagSection::new();
+        outline
+            .tags
+            .iter()
+            .for_each(|ty| _ = tags.tag(TagType { kind: TagKind::Exception, func_type_idx: *ty }));
+        if !tags.is_empty() {
+            module.section(&tags);
+        }
         module.section(&globals).section(&exports);
-        if let Some(function_index) = start {
+        if let Some(function_index) = outline.start.map(|start| self.used_as(start)) {
             module.section(&wasm_encoder::StartSection { function_index });
         }
         module.section(&elements);
-        self.copy(module, SectionId::DataCount);
+        module.section(&DataCountSection { count: segments });
         Ok(())
     }
 
@@ -222,6 +252,9 @@ impl Rewriter<'_> {
         anchors: &mut Vec<(usize, usize)>,
     ) -> Result<(), Problem> {
         let forgets = self.hooks.forgetful.contains(&function);
+        let is_done_by_image = self.outline.copied_data > 0 && self.outline.start == Some(function);
+        let host = |call: Call| Instruction::Call(self.outline.imported_functions + call as u32);
+        let turns = self.outline.globals.len() as u32 + 2;
         let mut copied = body.range().start;
         anchors.push((0, copied));
         let mut operators = body.get_operators_reader()?;
@@ -234,10 +267,42 @@ impl Rewriter<'_> {
                 }
                 Operator::RefFunc { function_index } => &[Instruction::RefFunc(self.used_as(function_index))],
                 Operator::I32Store8 { .. } if forgets => &[Instruction::Drop, Instruction::Drop],
+                Operator::MemoryInit { .. } | Operator::MemoryFill { .. } if is_done_by_image => {
+                    &[Instruction::Drop, Instruction::Drop, Instruction::Drop]
+                }
+                Operator::Loop { .. } => {
+                    out.extend_from_slice(&self.outline.bytes[copied..operators.original_position()]);
+                    copied = offset;
+                    &[
+                        Instruction::GlobalGet(turns),
+                        Instruction::I32Const(1),
+                        Instruction::I32Sub,
+                        Instruction::GlobalSet(turns),
+                        Instruction::GlobalGet(turns),
+                        Instruction::I32Eqz,
+                        Instruction::If(BlockType::Empty),
+                        Instruction::I32Const(abi::TURNS),
+                        Instruction::GlobalSet(turns),
+                        host(Call::Worked),
+                        Instruction::End,
+                    ]
+                }
+                // The engine would wait in real time.
+                Operator::MemoryAtomicWait32 { memarg } => {
+                    &[Instruction::I32Const(memarg.offset as i32), host(Call::Wait32)]
+                }
+                Operator::MemoryAtomicWait64 { memarg } => {
+                    &[Instruction::I32Const(memarg.offset as i32), host(Call::Wait64)]
+                }
                 _ => continue,
             };
             out.extend_from_slice(&self.outline.bytes[copied..offset]);
-            replacement.iter().for_each(|instruction| instruction.encode(out));
+            for instruction in replacement {
+                if matches!(instruction, Instruction::Call(_)) {
+                    anchors.push((out.len(), offset));
+                }
+                instruction.encode(out);
+            }
             copied = operators.original_position();
             anchors.push((out.len(), copied));
         }

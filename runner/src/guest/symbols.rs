@@ -4,7 +4,7 @@ use super::outline::Outline;
 use super::{Ownership, names};
 use gimli::{EndianArcSlice, LittleEndian, Reader as _};
 use std::collections::HashMap;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -65,17 +65,42 @@ impl Symbols {
     }
 
     pub fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
+        let mut frames = Vec::new();
+        self.each_frame(stack, |frame| {
+            frames.push(frame.clone());
+            ControlFlow::<()>::Continue(())
+        });
+        frames
+    }
+
+    /// Whether the guest's own code would catch a panic at this stack, if panics unwound.
+    pub fn would_catch(&self, stack: &[CodeAddress]) -> bool {
+        let verdict = self.each_frame(stack, |frame| match frame.function.as_deref() {
+            // std's runtime and libtest call this, and then catch for themselves.
+            Some(name) if name.contains("__rust_begin_short_backtrace") => ControlFlow::Break(false),
+            Some(name) if !frame.own && name.contains("catch_unwind") => ControlFlow::Break(true),
+            _ => ControlFlow::Continue(()),
+        });
+        verdict.unwrap_or(false)
+    }
+
+    fn each_frame<T>(
+        &self,
+        stack: &[CodeAddress],
+        mut visit: impl FnMut(&Frame) -> ControlFlow<T>,
+    ) -> Option<T> {
         let mut lazy = self.lazy.lock().unwrap_or_else(PoisonError::into_inner);
         let Lazy { dwarf, context, known } = &mut *lazy;
         if let Some(dwarf) = dwarf.take() {
             *context = addr2line::Context::from_dwarf(dwarf).ok();
         }
-        let mut frames = Vec::new();
-        for address in stack {
-            let found = known.entry(*address).or_insert_with(|| self.look_up(context.as_ref(), *address));
-            frames.extend_from_slice(found);
-        }
-        frames
+        stack
+            .iter()
+            .try_for_each(|address| {
+                let found = known.entry(*address).or_insert_with(|| self.look_up(context.as_ref(), *address));
+                found.iter().try_for_each(&mut visit)
+            })
+            .break_value()
     }
 
     fn look_up(&self, context: Option<&addr2line::Context<Reader>>, address: CodeAddress) -> Vec<Frame> {

@@ -73,6 +73,14 @@ impl<'a> Writer<'a> {
             Hook::Putenv => _ = self.args(1).host(Call::Putenv).forward(),
             Hook::Clearenv => _ = self.host(Call::Clearenv).forward(),
             Hook::Sysconf => _ = self.args(1).forward().host(Call::Sysconf),
+            Hook::FindPath => self.find_path(),
+            Hook::Getcwd => _ = self.args(2).forward().host(Call::Getcwd),
+            Hook::Chdir => _ = self.forward().host(Call::Chdir),
+            Hook::Draw if self.original.results == [ValType::I32] => {
+                _ = self.int(4).host(Call::Draw).code.i32_wrap_i64()
+            }
+            Hook::Draw => _ = self.int(8).host(Call::Draw),
+            Hook::DrawBytes => _ = self.get(1).get(2).host(Call::DrawBytes),
             Hook::TempDir => self.path(Folder::Temp),
             Hook::HomeDir => self.path(Folder::Home),
             Hook::Cpus => _ = self.args(1).host(Call::Cpus),
@@ -198,6 +206,15 @@ impl<'a> Writer<'a> {
         };
         self.code.local_set(block).end();
         self.args(1).get(block).host(Call::PathWrite);
+    }
+
+    fn find_path(&mut self) {
+        let [len] = self.locals();
+        self.args(1).host(Call::AbsoluteLength).code.local_tee(len).if_(Empty).local_get(len);
+        self.helper(self.links.helpers.malloc).local_tee(0);
+        self.host(Call::AbsoluteWrite);
+        self.helper(self.links.helpers.free).end();
+        self.forward();
     }
 
     fn sealed(&mut self) {

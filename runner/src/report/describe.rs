@@ -9,7 +9,6 @@ use crate::analysis::{self, Effect, Finding, own_frame};
 use crate::guest::{self, Guest, Place};
 use crate::sandbox::{self, Difference, Failure, Run, Test};
 use crate::world::{Deviation, World};
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 const LONGEST_MESSAGE: usize = 4 << 10;
@@ -31,18 +30,7 @@ pub struct Described<'a> {
 
 impl Described<'_> {
     fn blank(&self, verdict: Verdict) -> TestReport {
-        TestReport {
-            module: self.module.to_owned(),
-            name: self.test.name.clone(),
-            verdict,
-            runs: 0,
-            cut_short: false,
-            factors: BTreeMap::new(),
-            rates: None,
-            causes: Vec::new(),
-            reason: None,
-            incident: None,
-        }
+        TestReport::blank(self.module, &self.test.name, verdict)
     }
 
     pub fn ignored(&self) -> TestReport {
@@ -84,6 +72,7 @@ impl Described<'_> {
         let incident = Incident {
             replay: self.naming.replay(&token),
             token,
+            deviating: incident.world.factors().iter().collect(),
             location: match &incident.outcome {
                 sandbox::Outcome::Fail(failure) => failure.location().map(str::to_owned),
                 _ => None,

@@ -16,6 +16,8 @@ pub enum ExitCode {
     Fails = 3,
     /// Nothing could be checked, or the run needs something that the sandbox lacks.
     NothingChecked = 4,
+    /// Under `runner`, a test is flaky, fails or hit a limit. It is libtest's code for a failure.
+    TestsFailed = 101,
     /// Under `run`, the guest panicked, aborted or trapped. A shell gives this for `SIGABRT`.
     Aborted = 134,
 }
@@ -23,7 +25,12 @@ pub enum ExitCode {
 impl Report {
     /// The exit code of `check` and `attribute`.
     pub fn exit_code(&self) -> ExitCode {
-        match self.tests.iter().map(|test| test.verdict).min() {
+        match self
+            .tests
+            .iter()
+            .map(|test| if test.accepted.is_some() { Verdict::Stable } else { test.verdict })
+            .min()
+        {
             Some(Verdict::Flaky) => ExitCode::Flaky,
             Some(Verdict::Fails | Verdict::Limit) => ExitCode::Fails,
             Some(Verdict::Stable | Verdict::Deterministic) => ExitCode::Success,

@@ -6,6 +6,7 @@
 use super::text::{self, inline, shown};
 use super::{
     Cause, Frame, Incident, Outcome, Qualifier, Report, RunReport, Site, Step, TestReport, Verdict, source,
+    summary,
 };
 use crate::world::Trace;
 use crate::world::units::count;
@@ -16,10 +17,13 @@ use std::time::Duration;
 
 /// More of a message, an output or a backtrace is for `replay` to show.
 const MOST_LINES: usize = 12;
-/// This many tests are named in a note about several.
-const MOST_NAMED: usize = 5;
 
 pub fn report(report: &Report, took: Duration) -> String {
+    findings(report) + &table(report) + &paragraphs(&summary::notes(report)) + &summary::closing(report, took)
+}
+
+/// Each cause, and each test that failed or hit a limit.
+pub fn findings(report: &Report) -> String {
     let mut out = String::new();
     for verdict in [Verdict::Fails, Verdict::Limit, Verdict::Flaky] {
         for test in report.tests.iter().filter(|test| test.verdict == verdict) {
@@ -29,11 +33,11 @@ pub fn report(report: &Report, took: Duration) -> String {
             }
         }
     }
-    out += &table(report);
-    for note in notes(report) {
-        out += &paragraph(Group::with_title(Level::NOTE.secondary_title(shown(&note))));
-    }
-    out + &summary(report, took)
+    out
+}
+
+pub fn paragraphs(notes: &[String]) -> String {
+    notes.iter().map(|note| paragraph(Group::with_title(Level::NOTE.secondary_title(shown(note))))).collect()
 }
 
 /// A warning on a line of its own.
@@ -45,12 +49,16 @@ fn paragraph(group: Group) -> String {
     Renderer::styled().render(&[group]) + "\n\n"
 }
 
-fn full_name(test: &TestReport) -> String {
+pub fn full_name(test: &TestReport) -> String {
     inline(&format!("{}::{}", test.module, test.name))
 }
 
 fn titled(test: &TestReport) -> Group<'static> {
-    Group::with_title(Level::ERROR.with_name(test.verdict.name()).primary_title(full_name(test)))
+    Group::with_title(
+        if test.accepted.is_some() { Level::WARNING } else { Level::ERROR }
+            .with_name(test.verdict.name())
+            .primary_title(full_name(test)),
+    )
 }
 
 fn with<'a>(group: Group<'a>, name: &'a str, words: &str) -> Group<'a> {
@@ -97,6 +105,9 @@ fn cause<'a>(test: &TestReport, cause: &'a Cause) -> Group<'a> {
     }
     if let Some(step) = &cause.step {
         group = with(group, "differs at", &difference(step));
+    }
+    if let Some(reason) = &test.accepted {
+        group = with(group, "accepted", reason);
     }
     group = with(group, "help", &cause.advice);
     with(group, "replay", &cause.replay)
@@ -157,6 +168,13 @@ fn incident<'a>(test: &TestReport, incident: &'a Incident) -> Group<'a> {
     }
     let name = if test.verdict == Verdict::Fails { "fails with" } else { "stopped" };
     group = with(group, name, &first_lines(test.reason.as_deref().unwrap_or_default()));
+    if !incident.deviating.is_empty() {
+        let factors = Vec::from_iter(incident.deviating.iter().map(|factor| factor.name())).join(", ");
+        let note = format!(
+            "the baseline does not end so, and this world deviates in {factors}; an endless loop that needs rare answers looks like this"
+        );
+        group = with(group, "note", &note);
+    }
     // A panic says all that is needed itself.
     if incident.location.is_none() {
         for (name, output) in [("stdout", &incident.stdout), ("stderr", &incident.stderr)] {
@@ -198,41 +216,6 @@ fn table(report: &Report) -> String {
         _ = writeln!(out, "  {name:width$}  {}", cells.collect::<Vec<_>>().join(", "));
     }
     out + "\n"
-}
-
-fn some_names(tests: &[&TestReport]) -> String {
-    let names: Vec<_> = tests.iter().take(MOST_NAMED).map(|test| full_name(test)).collect();
-    let more = tests.len() - names.len();
-    names.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
-}
-
-fn notes(report: &Report) -> Vec<String> {
-    let mut notes = report.notes.clone();
-    let mut unsupported: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for test in report.tests.iter().filter(|test| test.verdict == Verdict::Unsupported) {
-        unsupported.entry(test.reason.as_deref().unwrap_or_default()).or_default().push(test);
-    }
-    notes.extend(
-        unsupported.iter().map(|(why, tests)| format!("unsupported, since {why}: {}", some_names(tests))),
-    );
-    let cut: Vec<_> = report.tests.iter().filter(|test| test.cut_short).collect();
-    if let Some(fewest) = cut.iter().map(|test| test.runs).min() {
-        let tests = count(cut.len() as u64, "test");
-        notes.push(format!(
-            "`--budget` cut {tests} short, to as few as {fewest} worlds: {}",
-            some_names(&cut)
-        ));
-    }
-    notes
-}
-
-fn summary(report: &Report, took: Duration) -> String {
-    let mut verdicts = BTreeMap::new();
-    report.tests.iter().for_each(|test| *verdicts.entry(test.verdict).or_insert(0) += 1);
-    let counts: Vec<_> =
-        verdicts.iter().map(|(verdict, number)| format!("{number} {}", verdict.name())).collect();
-    let counts = if counts.is_empty() { "nothing was checked".to_owned() } else { counts.join(", ") };
-    format!("{} in {:.1} s: {counts}\n", count(report.tests.len() as u64, "test"), took.as_secs_f64())
 }
 
 /// What follows the guest's own output.

@@ -8,8 +8,10 @@ mod diff;
 mod exit;
 pub(crate) mod human;
 pub(crate) mod json;
+pub(crate) mod libtest;
 mod single;
 mod source;
+mod summary;
 pub(crate) mod text;
 
 pub use crate::world::Factor;
@@ -30,21 +32,45 @@ pub struct Report {
     pub format: u32,
     /// By module, then by name.
     pub tests: Vec<TestReport>,
+    /// The selected Cargo targets that do not build for WebAssembly.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unbuilt: Vec<Unbuilt>,
+    /// Whether the tests are a Cargo package's. Its doctests are never checked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub from_cargo: bool,
     /// What ndwasm could not see or do, in words.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+}
+
+/// A Cargo target that was left out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Unbuilt {
+    /// The package that it belongs to.
+    pub package: String,
+    /// The target's name.
+    pub module: String,
+    /// Its first error, or the dependency that does not build and the chain that brings it in.
+    pub reason: String,
 }
 
 /// What was found about one test.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TestReport {
+    /// The Cargo package, if ndwasm built the test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
     /// The Cargo target's name, or the file's stem.
     pub module: String,
     /// A command is one test named `main`.
     pub name: String,
     /// The result in one word.
     pub verdict: Verdict,
+    /// The reason that `ndwasm.toml` gives for living with this flake.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<String>,
     /// The sampled worlds that were run, the baseline included, and none that was spent on explaining.
     pub runs: u64,
     /// Whether `--budget` ended the sampling.
@@ -117,6 +143,9 @@ pub struct Incident {
     pub token: String,
     /// The command that runs it again.
     pub replay: String,
+    /// The factors that deviate in it. If there are any, the baseline did not end so.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deviating: Vec<Factor>,
     /// Where it panicked, as `file:line:column`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<String>,
@@ -228,6 +257,34 @@ pub enum Qualifier {
     /// In value.
     #[serde(rename = "nondet")]
     NonDet,
+}
+
+impl Report {
+    pub(crate) fn of(tests: Vec<TestReport>) -> Report {
+        Report { format: FORMAT, tests, unbuilt: Vec::new(), from_cargo: false, notes: Vec::new() }
+    }
+}
+
+impl TestReport {
+    /// The `reason` of a test that only the native build has.
+    pub(crate) const REMOVED: &str = "`cfg` removes it from the WebAssembly build";
+
+    pub(crate) fn blank(module: &str, name: &str, verdict: Verdict) -> TestReport {
+        TestReport {
+            package: None,
+            module: module.to_owned(),
+            name: name.to_owned(),
+            verdict,
+            accepted: None,
+            runs: 0,
+            cut_short: false,
+            factors: BTreeMap::new(),
+            rates: None,
+            causes: Vec::new(),
+            reason: None,
+            incident: None,
+        }
+    }
 }
 
 impl Verdict {

@@ -9,6 +9,9 @@ use crate::world::units::{self, DAY};
 /// What the monotonic clock says at the start. It is far from zero, so that a guest can subtract.
 const UPTIME: u64 = 1_000 * DAY;
 
+/// The most that work adds to a coarse clock in one run. It never moves the baseline's.
+const MOST_WORKED: u64 = 100_000_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Wall,
@@ -24,6 +27,10 @@ pub struct Clock {
     /// How much of that was spent asleep or paused.
     idle: u64,
     stepped_back: u64,
+    /// Stretches of looping since the last read.
+    pub work: u64,
+    /// What work has added to a coarse clock.
+    worked: u64,
 }
 
 fn resolution(oracle: &mut Oracle) -> Option<u64> {
@@ -37,7 +44,7 @@ fn floor(time: u64, step: Option<u64>) -> u64 {
 
 impl Clock {
     pub fn new(baseline_start: u64) -> Clock {
-        Clock { baseline_start, elapsed: 0, idle: 0, stepped_back: 0 }
+        Clock { baseline_start, elapsed: 0, idle: 0, stepped_back: 0, work: 0, worked: 0 }
     }
 
     pub fn elapsed(&self) -> u64 {
@@ -73,6 +80,13 @@ impl Clock {
     /// What a clock says, without moving time on.
     pub fn peek(&mut self, oracle: &mut Oracle, kind: Kind) -> u64 {
         let step = resolution(oracle);
+        // Two reads with real work between them are not equal on any real clock.
+        if let (Some(step), 2..) = (step, std::mem::take(&mut self.work))
+            && self.worked + step <= MOST_WORKED
+        {
+            self.worked += step;
+            self.elapsed = self.elapsed.saturating_add(step);
+        }
         let time = match kind {
             Kind::Wall => self.start(oracle, self.elapsed).saturating_add(self.elapsed),
             Kind::Monotonic => UPTIME.saturating_add(self.elapsed),

@@ -6,16 +6,23 @@ use super::{Entry, Failure, HostError, Limit, Outcome, Run};
 use crate::guest::Guest;
 use crate::guest::libtest::ShouldPanic;
 use crate::world::factors::layout;
-use wasmtime::{Trap, WasmBacktrace};
+use wasmtime::{ThrownException, Trap, WasmBacktrace};
 
 /// A stack pointer this near the end of the stack means that the next frame did not fit.
 const LAST_FRAME: u32 = 1 << 16;
+
+const PANIC_EXIT_CODE: i32 = 101;
 
 /// What std says where WASI lacks something, for the calls that have no hook.
 const LACKS: &[(&str, &str)] = &[
     ("no filesystem on wasm", "it calls `temp_dir`, which needs function names and no LTO"),
     ("condvar wait not supported", "it waits for another thread"),
     ("not supported on this platform", "it asks for something that WASI lacks"),
+    (
+        "number of hardware threads is not known",
+        "it asks for the CPU count, which optimised code cannot be given",
+    ),
+    ("kind: Unsupported", "it asks for something that WASI lacks"),
     ("not supported on wasm", "it asks for something that WASI lacks"),
 ];
 
@@ -36,7 +43,12 @@ pub fn conclude(
         Ok(()) => exited(&machine, 0),
         Err(error) => stopped(&machine, &error, overflowed.map(|(top, _)| top))?,
     };
-    let outcome = judge(&mut machine, entry, outcome);
+    let outcome = match outcome {
+        Outcome::Fail(Failure::Panic { .. }) if !guest.hooked.unwinds && guest.would_catch(&stack) => {
+            Outcome::Unsupported("it catches a panic, which needs unwinding; pass `--unwind`".to_owned())
+        }
+        outcome => judge(&mut machine, entry, outcome),
+    };
     if matches!(outcome, Outcome::Limit(_)) {
         machine.streams.keep_ends();
     }
@@ -65,6 +77,10 @@ fn exited(machine: &Machine, code: i32) -> Outcome {
             Outcome::Fail(Failure::Returned(error.trim_end().to_owned()))
         }
         (0, _) => Outcome::Pass,
+        // std's runtime caught a panic that unwound all the way.
+        (PANIC_EXIT_CODE, None) if machine.panic.as_ref().is_some_and(|it| it.thrown) => {
+            Outcome::Fail(panicked(machine))
+        }
         _ => Outcome::Fail(Failure::Exit(code)),
     }
 }
@@ -81,13 +97,18 @@ fn stopped(
     Ok(match (error.downcast_ref::<Stop>(), error.downcast_ref::<Trap>(), overflowed) {
         (Some(Stop::Exit(code)), ..) => exited(machine, *code),
         (Some(Stop::Unsupported(what)), ..) => Outcome::Unsupported(what.clone()),
+        (Some(Stop::Deadlock), ..) => Outcome::Fail(Failure::Deadlock),
         (Some(Stop::Trap(what)), ..) => Outcome::Fail(Failure::Trap(what.clone())),
         (_, Some(Trap::Interrupt), _) => {
             Outcome::Limit(Limit::Timeout { limit: limits.timeout, elapsed: machine.clock.elapsed() })
         }
         (_, Some(Trap::StackOverflow), _) => Outcome::Limit(Limit::Stack(limits.stack)),
         (_, Some(Trap::MemoryOutOfBounds), Some(top)) => Outcome::Limit(Limit::LinkedStack(top.into())),
-        (_, Some(Trap::UnreachableCodeReached), _) => Outcome::Fail(aborted(machine)),
+        (_, Some(Trap::UnreachableCodeReached), _) if machine.setting.hooked.unwinds => {
+            Outcome::Fail(aborted(machine))
+        }
+        (_, Some(Trap::UnreachableCodeReached), _) => Outcome::Fail(panicked(machine)),
+        _ if error.is::<ThrownException>() => Outcome::Fail(panicked(machine)),
         (_, Some(trap), _) => Outcome::Fail(Failure::Trap(trap.to_string())),
         (None, None, _) => match (error.downcast_ref::<HostError>(), machine.memory_meter.refused) {
             (Some(fault), _) => return Err(fault.clone()),
@@ -97,8 +118,8 @@ fn stopped(
     })
 }
 
-/// A panic ends in the same trap as an abort.
-fn aborted(machine: &Machine) -> Failure {
+/// A panic that does not unwind ends in the same trap as an abort.
+fn panicked(machine: &Machine) -> Failure {
     let stderr = machine.streams.stderr_end();
     let panic = match &machine.panic {
         _ if !machine.setting.hooked.panics => printed_panic(&stderr),
@@ -112,11 +133,14 @@ fn aborted(machine: &Machine) -> Failure {
         Some((location, message)) => {
             Failure::Panic { location: location.to_owned(), message: message.to_owned() }
         }
-        None => {
-            let message = printed_panic(&stderr).map(|(_, message)| message);
-            Failure::Abort(message.or(stderr.lines().last()).unwrap_or_default().to_owned())
-        }
+        None => aborted(machine),
     }
+}
+
+fn aborted(machine: &Machine) -> Failure {
+    let stderr = machine.streams.stderr_end();
+    let message = printed_panic(&stderr).map(|(_, message)| message);
+    Failure::Abort(message.or(stderr.lines().last()).unwrap_or_default().to_owned())
 }
 
 /// The location and message of the last panic that std printed.
@@ -138,7 +162,17 @@ fn judge(machine: &mut Machine, entry: &Entry, outcome: Outcome) -> Outcome {
         }
     }
     match (entry, outcome) {
-        (Entry::Direct { should_panic: ShouldPanic::No, .. } | Entry::Command, outcome) => outcome,
+        (Entry::Direct { should_panic: ShouldPanic::No, .. }, outcome) => outcome,
+        // A package's own harness closes as libtest does.
+        (Entry::Command, Outcome::Pass) if machine.setting.inputs.package.is_some() => {
+            cut_at(&mut machine.streams.stdout, b" filtered out; finished in ");
+            Outcome::Pass
+        }
+        (Entry::Direct { .. }, Outcome::Fail(Failure::Abort(_))) if !machine.setting.hooked.panics => {
+            Outcome::Unsupported(
+                "it should panic, and in this build a silent panic cannot be told from an abort".to_owned(),
+            )
+        }
         (Entry::Direct { .. }, Outcome::Pass) => Outcome::Fail(Failure::NoPanic),
         (Entry::Direct { should_panic, .. }, Outcome::Fail(Failure::Panic { location, message })) => {
             let is_text = machine
@@ -168,13 +202,15 @@ fn lack(machine: &Machine, failure: &Failure) -> Option<String> {
     LACKS.iter().find(|(said, _)| text.contains(said)).map(|(_, lack)| (*lack).to_owned())
 }
 
+/// Cuts output off at the last `mark`, and gives what followed that.
+fn cut_at(output: &mut Vec<u8>, mark: &[u8]) -> Option<Vec<u8>> {
+    let start = output.windows(mark.len()).rposition(|window| window == mark)?;
+    Some(output.split_off(start).split_off(mark.len()))
+}
+
 /// libtest exits 0 for a test that it skipped. Its closing line is cut off, since it holds a time.
 fn libtest_verdict(stdout: &mut Vec<u8>) -> Outcome {
-    const CLOSING: &[u8] = b"test result: ok. ";
-    let Some(start) = stdout.windows(CLOSING.len()).rposition(|window| window == CLOSING) else {
-        return Outcome::Pass;
-    };
-    if stdout.split_off(start)[CLOSING.len()..].starts_with(b"1 passed") {
+    if cut_at(stdout, b"test result: ok. ").is_none_or(|counts| counts.starts_with(b"1 passed")) {
         Outcome::Pass
     } else {
         Outcome::Unsupported("libtest skips it on WASI, and its descriptor is not recognised".to_owned())

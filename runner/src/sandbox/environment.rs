@@ -11,7 +11,7 @@ use wiggle::{GuestError, GuestMemory, GuestPtr};
 const LONGEST: usize = 4_096;
 /// A guest that sets more variables than this is taken to own them all.
 const MOST_OWN: usize = 4_096;
-/// Room for the text of every variable that one world can set.
+/// Room for the text of every ambient variable that one world can set.
 const TEXT_ROOM: usize = 1_536;
 
 #[derive(Default)]
@@ -27,8 +27,12 @@ pub struct Environment {
     whole: Option<Vec<String>>,
 }
 
-/// The C string at `address`, cut to a length that no name of ours has.
 pub fn c_string(memory: &GuestMemory, address: u32) -> Result<String, GuestError> {
+    Ok(String::from_utf8_lossy(&c_bytes(memory, address)?).into_owned())
+}
+
+/// The C string at `address`, cut to a length that no name of ours and no valid path has.
+pub fn c_bytes(memory: &GuestMemory, address: u32) -> Result<Vec<u8>, GuestError> {
     let mut bytes = Vec::new();
     for address in (address..=u32::MAX).take(LONGEST) {
         match memory.read(GuestPtr::<u8>::new(address))? {
@@ -36,7 +40,7 @@ pub fn c_string(memory: &GuestMemory, address: u32) -> Result<String, GuestError
             byte => bytes.push(byte),
         }
     }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(bytes)
 }
 
 fn name_of(entry: &str) -> &str {
@@ -59,12 +63,12 @@ impl Environment {
     }
 
     fn is_fixed(&self, setting: &Setting, name: &str) -> bool {
-        self.owns_all || self.own.contains_key(name) || setting.inputs.variables.contains_key(name)
+        self.owns_all || self.own.contains_key(name) || setting.variables.contains_key(name)
     }
 
     /// A variable's value as the guest would read it now.
     pub fn value(&self, setting: &Setting, oracle: &mut Oracle, name: &str) -> Option<String> {
-        match (self.own.get(name), setting.inputs.variables.get(name)) {
+        match (self.own.get(name), setting.variables.get(name)) {
             (Some(own), _) => own.clone(),
             _ if self.owns_all => None,
             (None, Some(declared)) => Some(declared.clone()),
@@ -83,8 +87,8 @@ impl Environment {
 
     /// Makes the baseline's list into this world's. An entry keeps its address, if it had one.
     fn vary(&self, setting: &Setting, oracle: &mut Oracle, entries: &mut Vec<(String, Option<u32>)>) {
-        for name in env::ambient_names() {
-            if let Some(value) = self.deviating(setting, oracle, name) {
+        for name in env::listed_names(oracle) {
+            if let Some(value) = self.deviating(setting, oracle, &name) {
                 entries.retain(|(entry, _)| name_of(entry) != name);
                 entries.extend(value.map(|value| (format!("{name}={value}"), None)));
             }
@@ -110,8 +114,8 @@ impl Environment {
     }
 
     /// How many bytes the guest should allocate before it reads a variable. Zero if there is room.
-    pub fn scratch_wanted(&mut self, setting: &Setting) -> u32 {
-        let needed = TEXT_ROOM + 4 * (self.most_entries(setting) + 1);
+    pub fn scratch_wanted(&mut self, setting: &Setting, oracle: &Oracle) -> u32 {
+        let needed = TEXT_ROOM + env::extra_text(oracle) + 4 * (self.most_entries(setting) + 1);
         self.scratch_wanted = if self.scratch.len() < needed { 2 * needed as u32 } else { 0 };
         self.scratch_wanted
     }

@@ -1,6 +1,6 @@
 //! The host's side of the hooks that instrumentation adds. [`Call`] documents each.
 
-use super::environment::c_string;
+use super::environment::{c_bytes, c_string};
 use super::machine::{Machine, Panic, Stop, Within, host_call};
 use crate::guest::Capability;
 use crate::guest::abi::{Call, Folder, MODULE};
@@ -49,6 +49,13 @@ pub fn link(linker: &mut Linker<Machine>) -> wasmtime::Result<()> {
         Sysconf(name, found) => sysconf,
         PathLength(folder) => path_length,
         PathWrite(result, block) => path_write,
+        AbsoluteLength(path) => absolute_length,
+        AbsoluteWrite(block) => absolute_write,
+        Getcwd(buffer, size, found) => getcwd,
+        Chdir(result) => chdir,
+        Draw(len) => draw,
+        DrawBytes(address, len) => draw_bytes,
+        Worked() => worked,
         Cpus(result) => cpus,
         ProcessId() => process_id,
         HashKeys(result) => hash_keys,
@@ -90,7 +97,7 @@ fn end_test(machine: &mut Machine, memory: &mut GuestMemory, result: u32) -> Hoo
 }
 
 fn scratch_wanted(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u32> {
-    Ok(machine.environment.scratch_wanted(&machine.setting))
+    Ok(machine.environment.scratch_wanted(&machine.setting, &machine.oracle))
 }
 
 fn scratch_given(machine: &mut Machine, _: &mut GuestMemory, address: u32) -> Hooked<()> {
@@ -149,15 +156,70 @@ fn path_length(machine: &mut Machine, _: &mut GuestMemory, folder: u32) -> Hooke
     let (name, fallback) =
         if folder == Folder::Home as u32 { ("HOME", env::HOME) } else { ("TMPDIR", "/tmp") };
     let value = machine.environment.value(&machine.setting, &mut machine.oracle, name);
-    machine.pending_path = value.filter(|path| !path.is_empty()).unwrap_or_else(|| fallback.to_owned());
+    machine.pending_path =
+        value.filter(|path| !path.is_empty()).unwrap_or_else(|| fallback.to_owned()).into_bytes();
     Ok(machine.pending_path.len() as u32)
 }
 
 /// A `PathBuf` is its capacity, address and length, and so is a `Some` of one.
 fn path_write(machine: &mut Machine, memory: &mut GuestMemory, result: u32, block: u32) -> Hooked<()> {
     let len = machine.pending_path.len() as u32;
-    memory.copy_from_slice(machine.pending_path.as_bytes(), GuestPtr::new((block, len)))?;
+    memory.copy_from_slice(&machine.pending_path, GuestPtr::new((block, len)))?;
     write_words(memory, result, &[len, block, len])
+}
+
+fn absolute_length(machine: &mut Machine, memory: &mut GuestMemory, path: u32) -> Hooked<u32> {
+    let Some(folder) = machine.working_folder.of(&machine.setting) else { return Ok(0) };
+    if matches!(memory.read(GuestPtr::<u8>::new(path))?, 0 | b'/') {
+        return Ok(0);
+    }
+    // Without this, `chdir(".")` would leave a dot in what `getcwd` gives.
+    let path = c_bytes(memory, path)?;
+    let path = if path == b"." { &[] } else { path.strip_prefix(b"./").unwrap_or(&path) };
+    let slash: &[u8] = if path.is_empty() { b"" } else { b"/" };
+    machine.pending_path = [folder.as_bytes(), slash, path, b"\0"].concat();
+    Ok(machine.pending_path.len() as u32)
+}
+
+fn absolute_write(machine: &mut Machine, memory: &mut GuestMemory, block: u32) -> Hooked<u32> {
+    memory
+        .copy_from_slice(&machine.pending_path, GuestPtr::new((block, machine.pending_path.len() as u32)))?;
+    Ok(machine.working_folder.keep(block))
+}
+
+fn getcwd(
+    machine: &mut Machine,
+    memory: &mut GuestMemory,
+    buffer: u32,
+    size: u32,
+    found: u32,
+) -> Hooked<u32> {
+    let folder = machine.working_folder.of(&machine.setting);
+    if let Some(folder) = folder.filter(|folder| buffer != 0 && folder.len() < size as usize) {
+        let bytes = [folder.as_bytes(), b"\0"].concat();
+        memory.copy_from_slice(&bytes, GuestPtr::new((buffer, bytes.len() as u32)))?;
+    }
+    Ok(found)
+}
+
+fn chdir(machine: &mut Machine, _: &mut GuestMemory, result: u32) -> Hooked<u32> {
+    machine.working_folder.handed_over |= result == 0;
+    Ok(result)
+}
+
+fn draw(machine: &mut Machine, _: &mut GuestMemory, len: u32) -> Hooked<u64> {
+    let mut bytes = [0; 8];
+    machine.draw(&mut bytes[..len.min(8) as usize]);
+    Ok(u64::from_le_bytes(bytes))
+}
+
+fn draw_bytes(machine: &mut Machine, memory: &mut GuestMemory, address: u32, len: u32) -> Hooked<()> {
+    machine.random(memory, GuestPtr::new((address, len)))
+}
+
+fn worked(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<()> {
+    machine.clock.work += 1;
+    Ok(())
 }
 
 fn cpus(machine: &mut Machine, memory: &mut GuestMemory, result: u32) -> Hooked<()> {

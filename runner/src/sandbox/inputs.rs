@@ -25,6 +25,20 @@ pub struct Inputs {
     pub stdin: Arc<[u8]>,
     /// When the baseline starts, in nanoseconds since 1970.
     pub now: u64,
+    pub package: Option<Arc<Package>>,
+}
+
+/// What `cargo test` gives a package's tests without their asking. Paths are the host's, and the
+/// guest's too.
+#[derive(Clone, Debug, Default)]
+pub struct Package {
+    /// The working folder.
+    pub folder: String,
+    pub variables: BTreeMap<String, String>,
+    /// Reached by their paths alone, and not as preopened folders.
+    pub mounts: Vec<Mount>,
+    /// Folders that exist, whether or not the host has them.
+    pub folders: Vec<String>,
 }
 
 impl Default for Inputs {
@@ -35,12 +49,13 @@ impl Default for Inputs {
             mounts: Vec::new(),
             stdin: Arc::default(),
             now: clock::BASELINE_START,
+            package: None,
         }
     }
 }
 
 impl Inputs {
-    /// Covers all but the contents and host paths of mounts.
+    /// Covers all but what depends on where things lie: the package, and the host's side of mounts.
     pub fn fingerprint(&self) -> [u8; 2] {
         let mounts: Vec<_> = self.mounts.iter().map(|mount| &mount.guest).collect();
         let stdin = blake3::hash(&self.stdin);
@@ -56,18 +71,34 @@ pub struct Setting {
     pub hooked: Coverage,
     /// The file system before any change.
     pub root: Arc<Lower>,
+    /// The variables that never vary: the package's, and the declared ones.
+    pub variables: BTreeMap<String, String>,
     /// The baseline's variables, each as `NAME=value`.
     pub environ: Vec<String>,
 }
 
 impl Setting {
-    pub fn new(inputs: Inputs, limits: Limits, hooked: Coverage) -> Result<Setting, MountError> {
+    pub fn new(mut inputs: Inputs, limits: Limits, hooked: Coverage) -> Result<Setting, MountError> {
+        let none = Package::default();
+        let package = inputs.package.as_deref().unwrap_or(&none);
+        let variables: BTreeMap<_, _> =
+            package.variables.clone().into_iter().chain(inputs.variables.clone()).collect();
         let ambient = env::ambient_names().filter_map(|name| Some((name, env::baseline(name)?)));
-        let declared = inputs.variables.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        let variables: BTreeMap<_, _> = ambient.chain(declared).collect();
-        let environ = variables.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        let root = Lower::root(env::folders().chain(["/tmp"]), &inputs.mounts)?;
-        Ok(Setting { inputs, limits, hooked, root, environ })
+        let all: BTreeMap<_, _> =
+            ambient.chain(variables.iter().map(|(name, value)| (&**name, &**value))).collect();
+        let environ = all.iter().map(|(name, value)| format!("{name}={value}")).collect();
+
+        // With a working folder, a relative path means a place in that.
+        for mount in
+            inputs.mounts.iter_mut().filter(|it| !it.guest.starts_with('/') && !package.folder.is_empty())
+        {
+            mount.guest = format!("{}/{}", package.folder, mount.guest);
+            mount.guest = mount.path_from_root().trim_start_matches('.').to_owned();
+        }
+        let mut folders: Vec<_> = env::folders().chain(["/tmp"]).collect();
+        folders.extend(package.folders.iter().map(String::as_str));
+        let root = Lower::root(&folders, &[&package.mounts[..], &inputs.mounts].concat())?;
+        Ok(Setting { inputs, limits, hooked, root, variables, environ })
     }
 
     /// The same guest with default limits, and a libtest that accepts its unstable options.
@@ -78,6 +109,7 @@ impl Setting {
             limits: Limits { memory, ..Limits::default() },
             hooked: self.hooked.clone(),
             root: Arc::clone(&self.root),
+            variables: BTreeMap::new(),
             environ: vec!["RUSTC_BOOTSTRAP=1".to_owned()],
         }
     }

@@ -63,11 +63,16 @@ impl Test {
 impl Sandbox {
     /// The guest's tests, sorted by name. The declared arguments select as they do in libtest.
     pub fn tests(&self) -> Result<Vec<Test>, ListingError> {
+        self.tests_selected_by(&self.inputs().args)
+    }
+
+    /// The tests that libtest would run with these arguments.
+    pub fn tests_selected_by(&self, args: &[String]) -> Result<Vec<Test>, ListingError> {
         let Some(descriptors) = &self.guest().tests else { return Ok(vec![Test::command()]) };
         let Ok(all) = self.list(&[])? else { return Ok(vec![Test::command()]) };
         let ignored = self.list(&["--ignored"])?.unwrap_or_default();
         let calm = self.list(&["-Zunstable-options", "--exclude-should-panic"])?.unwrap_or_default();
-        let args: Vec<_> = self.inputs().args.iter().map(String::as_str).collect();
+        let args: Vec<_> = args.iter().map(String::as_str).collect();
         let selected = match args[..] {
             [] => all.clone(),
             _ => self.list(&args)?.map_err(ListingError::Arguments)?,

@@ -7,6 +7,7 @@ use super::fs::FileSystem;
 use super::inputs::Setting;
 use super::limits::MemoryMeter;
 use super::streams::Streams;
+use super::working_folder::WorkingFolder;
 use super::{Entry, Watch};
 use crate::guest::Capability;
 use crate::world::factors::random::Entropy;
@@ -22,6 +23,8 @@ pub enum Stop {
     Exit(i32),
     #[error("{0}")]
     Unsupported(String),
+    #[error("deadlock")]
+    Deadlock,
     #[error("{0}")]
     Trap(String),
 }
@@ -56,12 +59,13 @@ pub struct Machine {
     pub streams: Streams,
     pub descriptors: Descriptors,
     pub fs: FileSystem,
+    pub working_folder: WorkingFolder,
     /// The table slot of the test, if the host runs it in place of libtest.
     pub test_slot: Option<u32>,
     /// Whether that test returned `Ok`, once it has returned.
     pub returned_ok: Option<bool>,
     /// The path that the guest is allocating room for.
-    pub pending_path: String,
+    pub pending_path: Vec<u8>,
     pub within: Vec<Within>,
     pub panic: Option<Panic>,
     /// The first thing that the guest tried and the sandbox lacks.
@@ -93,7 +97,8 @@ impl Machine {
             fs: FileSystem::new(&setting.root, &setting.limits),
             test_slot: if let Entry::Direct { slot, .. } = entry { Some(*slot) } else { None },
             returned_ok: None,
-            pending_path: String::new(),
+            pending_path: Vec::new(),
+            working_folder: WorkingFolder::default(),
             within: Vec::new(),
             panic: None,
             needs: None,

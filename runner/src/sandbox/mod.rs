@@ -14,10 +14,12 @@ mod program;
 mod run;
 mod steps;
 mod streams;
+mod threads;
 mod wasi;
+mod working_folder;
 
 pub use fs::{Change, MountError};
-pub use inputs::{Inputs, Mount};
+pub use inputs::{Inputs, Mount, Package};
 pub use limits::{Limit, Limits};
 pub use listing::{Entry, ListingError, Test};
 pub use program::Program;
@@ -34,12 +36,15 @@ use std::sync::Arc;
 pub struct Sandbox {
     program: Arc<Program>,
     setting: Arc<Setting>,
+    /// The fingerprint of the declared inputs.
+    pub declared: [u8; 2],
 }
 
 impl Sandbox {
     pub fn new(program: &Arc<Program>, inputs: Inputs, limits: Limits) -> Result<Sandbox, MountError> {
+        let declared = inputs.fingerprint();
         let setting = Arc::new(Setting::new(inputs, limits, program.guest.hooked.clone())?);
-        Ok(Sandbox { program: Arc::clone(program), setting })
+        Ok(Sandbox { program: Arc::clone(program), setting, declared })
     }
 
     pub fn program(&self) -> &Arc<Program> {

@@ -2,7 +2,7 @@
 
 use super::inputs::Setting;
 use super::machine::{self, Machine};
-use super::{HostError, Run, Test, Watch, ending, hooks, wasi};
+use super::{HostError, Run, Test, Watch, ending, hooks, threads, wasi};
 use crate::guest::{Guest, Problem, abi};
 use crate::world::factors::layout;
 use crate::world::{Oracle, World};
@@ -34,6 +34,7 @@ impl Program {
             let mut linker = Linker::new(guest.code.engine());
             wasi::link(&mut linker)?;
             hooks::link(&mut linker)?;
+            threads::link(&mut linker)?;
             let unknown = wasi::link_unknown(&mut linker, &guest.code)?;
             wasmtime::Result::<_>::Ok((linker.instantiate_pre(&guest.code)?, unknown))
         };

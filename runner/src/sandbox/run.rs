@@ -74,6 +74,7 @@ pub enum Failure {
     /// With the last line that it printed, which often says why.
     Abort(String),
     Trap(String),
+    Deadlock,
 }
 
 impl Failure {
@@ -109,6 +110,7 @@ impl fmt::Display for Failure {
             Failure::NoPanic => f.write_str("it should panic, and did not"),
             Failure::Returned(text) if text.is_empty() => f.write_str("it returned a failure"),
             Failure::Returned(text) | Failure::Trap(text) => f.write_str(text),
+            Failure::Deadlock => f.write_str("deadlock: it waits for something that nothing will do"),
             Failure::Exit(code) => write!(f, "exit code {code}"),
             Failure::Abort(text) if text.is_empty() => f.write_str("it aborted"),
             Failure::Abort(text) => write!(f, "it aborted: {text}"),

@@ -4,7 +4,6 @@
 //! files that it changed under a mount. How the two streams interleave is not compared.
 
 use super::{Change, Outcome, Run};
-use std::collections::BTreeSet;
 
 /// What must agree between two worlds that both pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,8 +97,9 @@ impl Run {
         if self.changes == other.changes {
             return None;
         }
-        let paths: BTreeSet<_> = self.changes.iter().chain(&other.changes).map(|(path, _)| path).collect();
-        let path = paths.into_iter().find(|path| self.change(path) != other.change(path))?;
+        // This run's own paths come first, so that a file whose name varies is always the same step.
+        let mut paths = self.changes.iter().chain(&other.changes).map(|(path, _)| path);
+        let path = paths.find(|path| self.change(path) != other.change(path))?;
         Some(StepId { name: path.clone(), line: None })
     }
 

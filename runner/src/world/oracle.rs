@@ -69,6 +69,11 @@ impl Oracle {
             || matches!(&self.trace, Trace::Only(all) if all.iter().any(|it| it.question == question))
     }
 
+    /// The world's deviating answers to `question`, without making a choice.
+    pub fn answers(&self, question: Question) -> impl Iterator<Item = &Answer> {
+        self.world.deviations.iter().filter(move |it| it.question() == question).map(|it| &it.answer)
+    }
+
     /// Makes a choice. `None` is the baseline's answer.
     pub fn ask<'a, A>(&'a mut self, question: Question) -> Option<&'a A>
     where

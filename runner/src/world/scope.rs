@@ -2,6 +2,7 @@
 
 use super::Profile;
 use super::factors::clock;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 /// How wide the worlds may be.
@@ -13,11 +14,13 @@ pub struct Scope {
     pub max_pause: Option<Duration>,
     /// When the baseline starts, in nanoseconds since 1970.
     pub now: u64,
+    /// More variables to vary, each with its values. `None` is unset.
+    pub variables: BTreeMap<String, Vec<Option<String>>>,
 }
 
 impl Default for Scope {
     fn default() -> Self {
-        Scope { extreme: false, max_pause: None, now: clock::BASELINE_START }
+        Scope { extreme: false, max_pause: None, now: clock::BASELINE_START, variables: BTreeMap::new() }
     }
 }
 

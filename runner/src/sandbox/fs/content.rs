@@ -23,7 +23,7 @@ impl FileSystem {
     }
 
     pub fn resize(&mut self, id: NodeId, size: u64, now: Stamp) -> Result<()> {
-        self.own(id, size, now).map(drop)
+        if self.device(id).is_some() { Ok(()) } else { self.own(id, size, now).map(drop) }
     }
 
     /// Notes that something of `old` bytes now has `new`, unless that passes the limit.

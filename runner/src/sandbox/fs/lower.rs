@@ -6,6 +6,7 @@
 use super::content::window;
 use super::{FsError, Listed, Result};
 use crate::sandbox::{HostError, Mount};
+use crate::world::factors::env;
 use crate::world::token::fingerprint;
 use cap_std::fs::{Dir, FileType};
 use std::borrow::Cow;
@@ -44,12 +45,21 @@ pub struct Lower {
     shape: Shape,
 }
 
+/// A file that every Unix has. What is written to one is dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Device {
+    Null,
+    Zero,
+    Random,
+}
+
 enum Shape {
     File {
         size: u64,
         bytes: OnceLock<Vec<u8>>,
     },
     Link(Arc<str>),
+    Device(Device),
     Folder {
         /// Fixed folders and mounts. They hide the host's entries of the same name.
         fixed: BTreeMap<Arc<str>, Arc<Lower>>,
@@ -62,6 +72,7 @@ enum Shape {
 #[derive(Default)]
 struct Plan {
     mount: Option<Arc<Dir>>,
+    device: Option<Device>,
     children: BTreeMap<String, Plan>,
 }
 
@@ -72,6 +83,9 @@ impl Plan {
 
     /// A fixed folder that lies in a mount shows what the host has at its place.
     fn build(self, path: String, inherited: Option<Host>) -> Arc<Lower> {
+        if let (Some(device), None) = (self.device, &self.mount) {
+            return Lower::new(path, None, Shape::Device(device));
+        }
         let own = self.mount.map(|mount| Host { mount, path: PathBuf::from(".") });
         let host = own.or(inherited.filter(|host| host.mount.is_dir(&host.path)));
         let child = |(name, plan): (String, Plan)| {
@@ -131,12 +145,20 @@ fn number_of(path: &str) -> u64 {
 
 impl Lower {
     /// The root, with these empty folders and these mounts. Of two mounts at one path the last wins.
-    pub fn root<'a>(
-        folders: impl Iterator<Item = &'a str>,
-        mounts: &[Mount],
-    ) -> std::result::Result<Arc<Lower>, MountError> {
+    pub fn root(folders: &[&str], mounts: &[Mount]) -> std::result::Result<Arc<Lower>, MountError> {
         let mut plan = Plan::default();
-        folders.for_each(|path| _ = plan.at(path));
+        folders.iter().for_each(|path| _ = plan.at(path));
+        let devices = [
+            ("null", Device::Null),
+            ("zero", Device::Zero),
+            ("random", Device::Random),
+            ("urandom", Device::Random),
+        ];
+        for (name, device) in devices {
+            plan.at("dev").at(name).device = Some(device);
+        }
+        // A shell that a variable names is there, though nothing can run it.
+        env::shells().for_each(|path| plan.at(path).device = Some(Device::Null));
         for Mount { host, guest } in mounts {
             let folder = Dir::open_ambient_dir(host, cap_std::ambient_authority());
             let folder = folder.map_err(|cause| MountError { host: host.clone(), cause })?;
@@ -162,12 +184,17 @@ impl Lower {
         match self.shape {
             Shape::File { .. } => Filetype::RegularFile,
             Shape::Link(_) => Filetype::SymbolicLink,
+            Shape::Device(_) => Filetype::CharacterDevice,
             Shape::Folder { .. } => Filetype::Directory,
         }
     }
 
     pub fn size(&self) -> u64 {
         if let Shape::File { size, .. } = self.shape { size } else { 0 }
+    }
+
+    pub fn device(&self) -> Option<Device> {
+        if let Shape::Device(device) = self.shape { Some(device) } else { None }
     }
 
     pub fn target(&self) -> Option<Arc<str>> {
@@ -231,7 +258,7 @@ impl Lower {
             }
         }
         let shown = fixed.iter().filter(|(_, child)| self.host.is_none() || child.leads_to_mount());
-        kinds.extend(shown.map(|(name, _)| (Arc::clone(name), Filetype::Directory)));
+        kinds.extend(shown.map(|(name, child)| (Arc::clone(name), child.kind())));
         let listed = |(name, kind): (Arc<str>, _)| Listed {
             number: number_of(&format!("{}/{name}", self.path)),
             name,

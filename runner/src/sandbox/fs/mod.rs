@@ -11,7 +11,7 @@ mod path;
 
 pub use changes::Change;
 pub use edit::Opening;
-pub use lower::{Lower, MountError};
+pub use lower::{Device, Lower, MountError};
 pub use path::At;
 
 use super::{HostError, Limit, Limits};
@@ -137,8 +137,9 @@ impl Node {
     }
 
     fn kind(&self) -> Filetype {
-        match self.content {
-            Content::Mounted(_) | Content::File(_) => Filetype::RegularFile,
+        match &self.content {
+            Content::Mounted(lower) => lower.kind(),
+            Content::File(_) => Filetype::RegularFile,
             Content::Folder(_) => Filetype::Directory,
             Content::Link(_) => Filetype::SymbolicLink,
             Content::Gone => Filetype::Unknown,
@@ -216,6 +217,10 @@ impl FileSystem {
 
     pub fn parent(&mut self, id: NodeId) -> Result<NodeId> {
         Ok(self.folder(id)?.parent)
+    }
+
+    pub fn device(&self, id: NodeId) -> Option<Device> {
+        if let Content::Mounted(lower) = &self.node(id).content { lower.device() } else { None }
     }
 
     pub fn link_target(&self, id: NodeId) -> Option<Arc<str>> {

@@ -2,7 +2,7 @@
 
 use super::Result;
 use crate::sandbox::descriptors::Descriptor;
-use crate::sandbox::fs::Stamp;
+use crate::sandbox::fs::{Device, Stamp};
 use crate::sandbox::machine::Machine;
 use crate::world::factors::fs::{self, Mishap, Transfer};
 use wasmtime_wasi::p1::types::{Ciovec, Errno, Fd, Fdflags, Iovec, Whence};
@@ -10,6 +10,9 @@ use wiggle::{GuestMemory, GuestPtr, GuestType};
 
 /// `IOV_MAX` on Linux and in wasi-libc.
 const MOST_BUFFERS: u32 = 1_024;
+
+/// Linux gives no more in one read of `/dev/urandom`.
+const MOST_FROM_DEVICE: usize = 32 << 20;
 
 /// The guest's buffers for one call.
 pub struct Buffers(Vec<GuestPtr<[u8]>>);
@@ -99,6 +102,16 @@ impl Machine {
             (Descriptor::Folder(_) | Descriptor::Preopen { .. }, _) => return Err(Errno::Isdir.into()),
             _ => return Err(Errno::Badf.into()),
         };
+        match self.fs.device(node) {
+            None | Some(Device::Null) => {}
+            Some(device) => {
+                let mut bytes = vec![0; buffers.len().min(MOST_FROM_DEVICE)];
+                if device == Device::Random {
+                    self.draw(&mut bytes);
+                }
+                return buffers.fill(memory, &bytes);
+            }
+        }
         let left = self.fs.status(node).size.saturating_sub(start);
         let len = self.transfer(Transfer::FileRead, left.min(buffers.len() as u64) as usize)?;
         let count = buffers.fill(memory, &self.fs.read(node, start, len)?)?;
@@ -132,8 +145,8 @@ impl Machine {
             _ => return Err(Errno::Badf.into()),
         };
         let len = self.transfer(Transfer::FileWrite, buffers.len())?;
-        if len == 0 {
-            return Ok(0);
+        if len == 0 || self.fs.device(node).is_some() {
+            return Ok(len as u32);
         }
         // Only the write that finishes the job moves the clock, so that `fs` cannot shift `clock`.
         let now = if len == buffers.len() { self.now() } else { Stamp::Elapsed(self.clock.elapsed()) };

@@ -92,6 +92,7 @@ pub fn link_unknown(linker: &mut Linker<Machine>, module: &Module) -> wasmtime::
         let is_known = match import.module() {
             MODULE => NAMES.contains(&import.name()),
             abi::MODULE => abi::Call::ALL.iter().any(|call| call.name() == import.name()),
+            "wasi" if import.name() == "thread-spawn" => true,
             _ => unknown.contains(&name),
         };
         if let (false, Some(ty)) = (is_known, import.ty().func()) {

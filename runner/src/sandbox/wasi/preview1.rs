@@ -309,7 +309,7 @@ impl WasiSnapshotPreview1 for Machine {
     }
 
     fn random_get(&mut self, memory: Mem, buffer: Bytes, len: u32) -> Result<()> {
-        self.random(memory, buffer.as_array(len))
+        Ok(self.random(memory, buffer.as_array(len))?)
     }
 
     fn sock_accept(&mut self, _: Mem, fd: Fd, _: types::Fdflags) -> Result<Fd> {

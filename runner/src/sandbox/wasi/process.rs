@@ -4,7 +4,7 @@ use super::Result;
 use crate::sandbox::machine::{Machine, Within};
 use crate::world::Factor;
 use crate::world::factors::hash;
-use wiggle::{GuestMemory, GuestPtr};
+use wiggle::{GuestError, GuestMemory, GuestPtr};
 
 /// How many strings there are, and how many bytes they take with their zeros.
 pub fn sizes(strings: &[String]) -> Result<(u32, u32)> {
@@ -30,7 +30,7 @@ pub fn write_strings(
 
 impl Machine {
     /// Fills `bytes` from the random source, or from what stands for it where the guest is.
-    pub(super) fn draw(&mut self, bytes: &mut [u8]) {
+    pub fn draw(&mut self, bytes: &mut [u8]) {
         match self.within.last() {
             Some(Within::Fixed) => bytes.fill(0x5a),
             Some(Within::Seeding(Factor::Hash)) => hash::keys(&mut self.oracle, bytes),
@@ -38,7 +38,11 @@ impl Machine {
         }
     }
 
-    pub(super) fn random(&mut self, memory: &mut GuestMemory, buffer: GuestPtr<[u8]>) -> Result<()> {
+    pub fn random(
+        &mut self,
+        memory: &mut GuestMemory,
+        buffer: GuestPtr<[u8]>,
+    ) -> std::result::Result<(), GuestError> {
         if let Some(bytes) = memory.as_slice_mut(buffer)? {
             self.draw(bytes);
         } else {

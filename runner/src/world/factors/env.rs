@@ -100,16 +100,43 @@ const UNKNOWN: &[Value] = &[Some("1"), Some(""), Some("0"), Some("true"), Some("
 /// The baseline's home folder.
 pub const HOME: &str = "/home/user";
 
+/// Every value that the variables with these names may have.
+fn values_of(keep: fn(&str) -> bool) -> impl Iterator<Item = &'static str> {
+    let variables = AMBIENT.iter().filter(move |ambient| keep(ambient.name));
+    variables.flat_map(|it| it.others.iter().chain([&it.baseline])).flatten().copied()
+}
+
 /// The folders that a variable may name. They exist in every world.
 pub fn folders() -> impl Iterator<Item = &'static str> {
-    let names_folder = |name: &str| matches!(name, "HOME" | "TMPDIR") || name.starts_with("XDG_");
-    let variables = AMBIENT.iter().filter(move |ambient| names_folder(ambient.name));
-    variables.flat_map(|it| it.others.iter().chain([&it.baseline])).flatten().copied()
+    values_of(|name| matches!(name, "HOME" | "TMPDIR" | "PATH") || name.starts_with("XDG_"))
+        .flat_map(|it| it.split(':'))
+}
+
+/// The files that `SHELL` may name. They exist in every world.
+pub fn shells() -> impl Iterator<Item = &'static str> {
+    values_of(|name| name == "SHELL")
 }
 
 /// The names of the variables that a world may set, in order.
 pub fn ambient_names() -> impl Iterator<Item = &'static str> {
     AMBIENT.iter().map(|ambient| ambient.name)
+}
+
+/// The names that a listing of the variables asks about: the ambient ones, and any that deviate.
+pub fn listed_names(oracle: &Oracle) -> Vec<Cow<'static, str>> {
+    let others = oracle.answers(VARIABLE).map(|answer| answer.resource()).filter(|name| find(name).is_none());
+    ambient_names().map(Cow::Borrowed).chain(others.map(|name| name.to_owned().into())).collect()
+}
+
+/// How many bytes this world's values take as `NAME=value`, beyond those of ambient variables.
+pub fn extra_text(oracle: &Oracle) -> usize {
+    let len = |answer: &crate::world::Answer| match <&Answer>::try_from(answer) {
+        Ok(Answer::Variable { name, value: Some(value) }) if find(name).is_none() || value.len() > 64 => {
+            2 * (name.len() + value.len() + 16)
+        }
+        _ => 0,
+    };
+    oracle.answers(VARIABLE).map(len).sum()
 }
 
 fn find(name: &str) -> Option<&'static Ambient> {
@@ -174,6 +201,13 @@ fn setting(name: Cow<'static, str>, value: Value) -> Answer {
 
 /// The deviating answers for one variable, most telling first.
 fn settings(name: &str, ground: Ground) -> Vec<Answer> {
+    if let Some(values) = ground.scope.variables.get(name) {
+        let answer = |value: &Option<String>| Answer::Variable {
+            name: name.to_owned().into(),
+            value: value.clone().map(Into::into),
+        };
+        return values.iter().filter(|value| value.as_deref() != baseline(name)).map(answer).collect();
+    }
     match find(name) {
         Some(ambient) => {
             let others = ambient.others.iter().filter(|value| **value != ambient.baseline);
@@ -236,13 +270,23 @@ impl Rules for Answer {
 
     fn draw(dice: &mut Dice, ground: Ground, world: &mut Vec<Deviation>) {
         let mut add = |answer| world.push(Deviation::throughout(answer));
-        for ambient in AMBIENT {
+        let own = &ground.scope.variables;
+        for name in own.keys() {
+            if let (Some(answer), true) = (dice.pick(&settings(name, ground)), dice.one_in(2)) {
+                add(answer.clone());
+            }
+        }
+        for ambient in AMBIENT.iter().filter(|ambient| !own.contains_key(ambient.name)) {
             if let (Some(value), true) = (dice.pick(ambient.others), dice.one_in(3)) {
                 add(setting(ambient.name.into(), *value));
             }
         }
         if ground.scope.extreme {
-            for name in ground.profile.resources(VARIABLE).filter(|name| find(name).is_none()) {
+            for name in ground
+                .profile
+                .resources(VARIABLE)
+                .filter(|name| find(name).is_none() && !own.contains_key(*name))
+            {
                 if let (Some(value), true) = (dice.pick(UNKNOWN), dice.one_in(2)) {
                     add(setting(name.to_owned().into(), *value));
                 }

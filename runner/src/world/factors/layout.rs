@@ -103,9 +103,9 @@ pub fn stack_offset(oracle: &mut Oracle) -> u32 {
     }
 }
 
-fn share(dice: &mut Dice, ground: Ground, which: Which, unaligned: bool) -> Vec<Deviation> {
+fn share(dice: &mut Dice, ground: Ground, which: Which, low: u16, unaligned: bool) -> Vec<Deviation> {
     let mut answers = vec![
-        Answer::Stack(MALLOC_ALIGNMENT as u16 * (1 + dice.below(255) as u16)),
+        Answer::Stack(MALLOC_ALIGNMENT as u16 * (8 * dice.below(31) as u16 + low)),
         Answer::Place { seed: dice.seed(), which },
         Answer::Content(1 + dice.below(255) as u8),
     ];
@@ -133,12 +133,13 @@ impl Rules for Answer {
     // moves the first and not the second.
     fn aimed(dice: &mut Dice, ground: Ground) -> Vec<Vec<Deviation>> {
         let bits = (0..3).flat_map(|bit| [false, true].map(|value| Which::Bit { bit, value }));
-        bits.enumerate().map(|(index, which)| share(dice, ground, which, index % 2 == 0)).collect()
+        // The stack's low bits count up, so that the few worlds of a small test cover them.
+        bits.zip(1..).map(|(which, low)| share(dice, ground, which, low, low % 2 == 1)).collect()
     }
 
     fn draw(dice: &mut Dice, ground: Ground, world: &mut Vec<Deviation>) {
-        let unaligned = dice.one_in(2);
-        world.extend(share(dice, ground, Which::Half, unaligned));
+        let (low, unaligned) = (1 + dice.below(8) as u16, dice.one_in(2));
+        world.extend(share(dice, ground, Which::Half, low, unaligned));
     }
 
     fn simpler(&self, span: Span, _: Ground) -> Vec<Deviation> {

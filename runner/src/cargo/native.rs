@@ -1,0 +1,98 @@
+//! The same tests built for the host, to tell a broken test from one that WebAssembly breaks.
+
+use super::shadow::Shadow;
+use super::workspace::{Workspace, folder_of};
+use super::{CargoError, Request, TargetId, invocation, manifest, runtime};
+use crate::sandbox::Package;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+/// One test binary for the host.
+pub struct Binary {
+    path: PathBuf,
+    world: Package,
+    /// Whether it speaks libtest's command line. If not, it is one test.
+    has_harness: bool,
+}
+
+/// Builds the selected tests for the host, in a folder of their own.
+pub fn build(workspace: &Workspace, request: &Request) -> Result<BTreeMap<TargetId, Binary>, CargoError> {
+    let shadow = Shadow::open(workspace, "native")?;
+    shadow.update(&[])?;
+    let folder = workspace.build_folder().join("native");
+    let names: Vec<_> = workspace.selected(request).iter().map(|member| member.name.as_str()).collect();
+    let transcript =
+        invocation::run(invocation::command(&shadow, request, &names, false, &folder)?, &shadow)?;
+    if !transcript.succeeded {
+        let error = transcript.errors.values().next().unwrap_or(&transcript.complaints);
+        return Err(CargoError::Cargo(format!("natively, {}", error.trim())));
+    }
+    let binary = |(target, path): &(TargetId, PathBuf)| {
+        let member = workspace.member(&target.package)?;
+        let mut world = workspace.world_of(member, &folder);
+        if let Some(script) = transcript.scripts.get(&target.package) {
+            runtime::add_build_script(&mut world, script, &shadow);
+        }
+        world.variables.remove("CARGO");
+        let text = std::fs::read_to_string(folder_of(member).join("Cargo.toml")).ok()?;
+        let has_harness = has_harness(&manifest::parse(&text).ok()?, target);
+        Some((target.clone(), Binary { path: path.clone(), world, has_harness }))
+    };
+    Ok(transcript.executables.iter().filter_map(binary).collect())
+}
+
+fn has_harness(manifest: &toml::Table, target: &TargetId) -> bool {
+    let entry = manifest.get(&target.kind).and_then(|section| match section.as_array() {
+        Some(entries) => {
+            entries.iter().find(|it| it.get("name").and_then(toml::Value::as_str) == Some(&target.name))
+        }
+        None => Some(section),
+    });
+    entry.and_then(|entry| entry.get("harness")?.as_bool()).unwrap_or(true)
+}
+
+impl Binary {
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.path);
+        command.current_dir(&self.world.folder).envs(&self.world.variables);
+        command.stdin(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
+    /// The names of the tests that `args` select, each with whether it is ignored.
+    pub fn tests(&self, args: &[String]) -> Vec<(String, bool)> {
+        let list = |args: &[String]| {
+            let output =
+                self.command().args(args).arg("--list").output().map(|it| it.stdout).unwrap_or_default();
+            let names = String::from_utf8_lossy(&output)
+                .lines()
+                .filter_map(|it| Some(it.strip_suffix(": test")?.to_owned()))
+                .collect();
+            Vec::into_iter(names)
+        };
+        if !self.has_harness {
+            return vec![("main".to_owned(), false)];
+        }
+        let ignored: Vec<_> = list(&["--ignored".to_owned()]).collect();
+        list(args).map(|name| (name.clone(), ignored.contains(&name))).collect()
+    }
+
+    /// Runs one test, outside any sandbox. One that outlasts `timeout` has not passed.
+    pub fn passes(&self, test: &str, variables: &BTreeMap<String, String>, timeout: Duration) -> bool {
+        let mut command = self.command();
+        command
+            .args(self.has_harness.then_some(["--exact", "--include-ignored", test]).into_iter().flatten());
+        let Ok(mut child) = command.envs(variables).stdout(Stdio::null()).spawn() else { return false };
+        let start = Instant::now();
+        while start.elapsed() < timeout {
+            match child.try_wait() {
+                Ok(None) => std::thread::sleep(Duration::from_millis(2)),
+                ended => return ended.is_ok_and(|status| status.is_some_and(|status| status.success())),
+            }
+        }
+        _ = child.kill().and_then(|()| child.wait());
+        false
+    }
+}

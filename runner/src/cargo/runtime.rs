@@ -1,0 +1,102 @@
+//! The world that `cargo test` gives a test: its folder, its workspace and Cargo's variables.
+
+use super::manifest;
+use super::shadow::Shadow;
+use super::workspace::{Workspace, folder_of};
+use crate::sandbox::{Mount, Package};
+use cargo_metadata::BuildScript;
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+fn in_place(path: &Path) -> Mount {
+    Mount { host: path.to_owned(), guest: text(path) }
+}
+
+fn or_empty(value: Option<impl Display>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+impl Workspace {
+    /// The world of the member in `folder`, for a test binary that Cargo itself built at `binary`.
+    pub fn world_in(&self, folder: &Path, binary: &Path) -> Option<Package> {
+        let folder = folder.canonicalize().ok()?;
+        let member =
+            self.members().iter().find(|it| folder_of(it).canonicalize().is_ok_and(|it| it == folder))?;
+        // It lies in TARGET/TRIPLE/PROFILE/deps.
+        Some(self.world_of(member, std::path::absolute(binary).ok()?.ancestors().nth(3)?))
+    }
+
+    /// `built_in` is the folder of the build's target triple.
+    pub(super) fn world_of(&self, member: &cargo_metadata::Package, built_in: &Path) -> Package {
+        let version = &member.version;
+        let about = [
+            ("NAME", member.name.to_string()),
+            ("VERSION", version.to_string()),
+            ("VERSION_MAJOR", version.major.to_string()),
+            ("VERSION_MINOR", version.minor.to_string()),
+            ("VERSION_PATCH", version.patch.to_string()),
+            ("VERSION_PRE", version.pre.to_string()),
+            ("AUTHORS", member.authors.join(":")),
+            ("DESCRIPTION", or_empty(member.description.as_ref())),
+            ("HOMEPAGE", or_empty(member.homepage.as_ref())),
+            ("REPOSITORY", or_empty(member.repository.as_ref())),
+            ("LICENSE", or_empty(member.license.as_ref())),
+            ("LICENSE_FILE", or_empty(member.license_file.as_ref())),
+            ("RUST_VERSION", or_empty(member.rust_version.as_ref())),
+            ("README", or_empty(member.readme.as_ref())),
+        ];
+        // Cargo has had the folder for tests' files in both places.
+        let folders = Vec::from_iter(built_in.ancestors().take(2).map(|folder| text(&folder.join("tmp"))));
+        let mut variables = configured_variables(&std::env::current_dir().unwrap_or_default());
+        variables.extend(about.map(|(name, value)| (format!("CARGO_PKG_{name}"), value)));
+        variables.extend([
+            ("CARGO".to_owned(), "cargo".to_owned()),
+            ("CARGO_MANIFEST_DIR".to_owned(), text(folder_of(member))),
+            ("CARGO_MANIFEST_PATH".to_owned(), member.manifest_path.to_string()),
+            ("CARGO_TARGET_TMPDIR".to_owned(), folders[0].clone()),
+        ]);
+        let others = self.members().iter().map(folder_of).chain(self.outside_folders());
+        let outside = others.filter(|folder| !folder.starts_with(self.root()) && folder.is_dir());
+        let mounts = [self.root()].into_iter().chain(outside).map(in_place).collect();
+        Package { folder: text(folder_of(member)), variables, mounts, folders }
+    }
+}
+
+/// A build script ran in the shadow, so a path that it passed on may lead there.
+pub fn add_build_script(world: &mut Package, script: &BuildScript, shadow: &Shadow) {
+    world.variables.extend(script.env.iter().map(|(name, value)| (name.clone(), shadow.unshadowed(value))));
+    world.variables.insert("OUT_DIR".to_owned(), script.out_dir.to_string());
+    world.mounts.push(Mount { host: shadow.real.clone(), guest: text(&shadow.base) });
+    world.mounts.extend(script.out_dir.is_dir().then(|| in_place(script.out_dir.as_std_path())));
+}
+
+/// The `[env]` tables of Cargo's configuration, as seen from `folder`.
+fn configured_variables(folder: &Path) -> BTreeMap<String, String> {
+    let home =
+        std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".cargo")));
+    let mut variables = BTreeMap::new();
+    for cargo in folder.ancestors().map(|folder| folder.join(".cargo")).chain(home) {
+        let file =
+            ["config", "config.toml"].iter().find_map(|name| std::fs::read_to_string(cargo.join(name)).ok());
+        let Some(toml::Value::Table(table)) =
+            file.and_then(|file| manifest::parse(&file).ok()?.remove("env"))
+        else {
+            continue;
+        };
+        for (name, entry) in table {
+            let is_on = |key| entry.get(key).and_then(toml::Value::as_bool) == Some(true);
+            let Some(value) = entry.get("value").unwrap_or(&entry).as_str() else { continue };
+            let base = cargo.parent().filter(|_| is_on("relative"));
+            // A value of the host's own would win natively, but nothing of the host may reach a guest.
+            variables
+                .entry(name)
+                .or_insert_with(|| base.map_or_else(|| value.to_owned(), |base| text(&base.join(value))));
+        }
+    }
+    variables
+}

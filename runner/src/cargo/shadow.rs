@@ -1,0 +1,154 @@
+//! A copy of the workspace that Cargo may change: its own manifests and lock file, and links for the rest.
+//!
+//! A file is written only when its content changes, so that Cargo finds the last build fresh.
+
+use super::workaround::Workaround;
+use super::workspace::{Workspace, folder_of};
+use super::{CargoError, manifest};
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+const MANIFEST: &str = "Cargo.toml";
+const LOCK: &str = "Cargo.lock";
+
+pub struct Shadow<'a> {
+    pub workspace: &'a Workspace,
+    /// The deepest folder that holds the whole workspace, and the folder that stands for it.
+    pub real: PathBuf,
+    pub base: PathBuf,
+    /// For our own notes about this shadow.
+    pub state: PathBuf,
+    /// The folders that have a manifest of the workspace.
+    packages: BTreeSet<&'a Path>,
+    /// Held while the shadow is in use, so that two calls of ndwasm take turns.
+    _lock: File,
+}
+
+#[cfg(unix)]
+fn link(target: &Path, at: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, at)
+}
+
+#[cfg(windows)]
+fn link(target: &Path, at: &Path) -> io::Result<()> {
+    use std::os::windows::fs::{symlink_dir, symlink_file};
+    if target.is_dir() { symlink_dir(target, at) } else { symlink_file(target, at) }
+}
+
+/// Removes whatever is at `path`, and never what a link there leads to.
+fn remove(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
+pub fn write_if_changed(path: &Path, content: &[u8]) -> io::Result<()> {
+    if !path.is_symlink() && fs::read(path).is_ok_and(|old| old == content) {
+        return Ok(());
+    }
+    remove(path)?;
+    fs::write(path, content)
+}
+
+impl<'a> Shadow<'a> {
+    /// The workspace's shadow for one `purpose`.
+    pub fn open(workspace: &'a Workspace, purpose: &str) -> Result<Shadow<'a>, CargoError> {
+        let packages: BTreeSet<_> =
+            workspace.members().iter().map(folder_of).chain([workspace.root()]).collect();
+        let holds_all = |folder: &&Path| packages.iter().all(|package| package.starts_with(folder));
+        let real = workspace.root().ancestors().find(holds_all).unwrap_or(workspace.root()).to_owned();
+        let name = blake3::hash(workspace.root().as_os_str().as_encoded_bytes()).to_hex();
+        let state = workspace.build_folder().join("shadows").join(format!("{}-{purpose}", &name[..12]));
+        let lock = || {
+            fs::create_dir_all(&state)?;
+            let file = File::create(state.join("lock"))?;
+            file.lock().map(|()| file)
+        };
+        let _lock = lock().map_err(|cause| CargoError::Shadow { path: state.clone(), cause })?;
+        Ok(Shadow { workspace, real, base: state.join("workspace"), state, packages, _lock })
+    }
+
+    /// The place in the shadow of a path in the workspace.
+    pub fn of(&self, path: &Path) -> PathBuf {
+        self.base.join(path.strip_prefix(&self.real).unwrap_or(path))
+    }
+
+    /// `text` with the shadow's paths turned into the user's own.
+    pub fn unshadowed(&self, text: &str) -> String {
+        text.replace(&*self.base.to_string_lossy(), &self.real.to_string_lossy())
+    }
+
+    pub fn manifest(&self) -> PathBuf {
+        self.of(self.workspace.root()).join(MANIFEST)
+    }
+
+    /// A digest of the user's manifests and lock file.
+    pub fn digest(&self) -> String {
+        let mut hasher = blake3::Hasher::new();
+        for path in self.packages.iter().map(|it| it.join(MANIFEST)).chain([self.workspace.root().join(LOCK)])
+        {
+            hasher.update(blake3::hash(&fs::read(path).unwrap_or_default()).as_bytes());
+        }
+        hasher.finalize().to_string()
+    }
+
+    /// Makes the shadow what the workspace is now, with these changes.
+    pub fn update(&self, workarounds: &[Workaround]) -> Result<(), CargoError> {
+        let done = self.mirror(&self.real, workarounds).and_then(|()| self.copy_lock());
+        done.map_err(|cause| CargoError::Shadow { path: self.base.clone(), cause })
+    }
+
+    fn mirror(&self, folder: &Path, workarounds: &[Workaround]) -> io::Result<()> {
+        let here = self.of(folder);
+        if here.is_symlink() {
+            remove(&here)?;
+        }
+        fs::create_dir_all(&here)?;
+        let mut wanted = BTreeSet::new();
+        if folder == self.workspace.root() {
+            wanted.insert(LOCK.into());
+        }
+        for entry in fs::read_dir(folder)? {
+            let (path, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
+            // Cargo would walk into these to see whether a build script must run again.
+            let holds_shadow =
+                self.base.starts_with(&path) && !self.packages.iter().any(|it| it.starts_with(&path));
+            if name == ".git" || holds_shadow || wanted.contains(&name) {
+                continue;
+            }
+            let copy = here.join(&name);
+            if self.packages.iter().any(|package| package.starts_with(&path)) {
+                self.mirror(&path, workarounds)?;
+            } else if name == MANIFEST && self.packages.contains(folder) {
+                let is_root = folder == self.workspace.root();
+                let text =
+                    manifest::shadowed(&fs::read_to_string(&path)?, folder, &self.real, is_root, workarounds);
+                write_if_changed(&copy, text.map_err(io::Error::other)?.as_bytes())?;
+            } else if !copy.read_link().is_ok_and(|target| target == path) {
+                remove(&copy)?;
+                link(&path, &copy)?;
+            }
+            wanted.insert(name);
+        }
+        for entry in fs::read_dir(&here)? {
+            let entry = entry?;
+            if !wanted.contains(&entry.file_name()) {
+                remove(&entry.path())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each build starts from the user's lock file. Without one, the shadow keeps the one that Cargo made.
+    fn copy_lock(&self) -> io::Result<()> {
+        match fs::read(self.workspace.root().join(LOCK)) {
+            Ok(lock) => write_if_changed(&self.of(self.workspace.root()).join(LOCK), &lock),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+}

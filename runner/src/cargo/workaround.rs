@@ -1,0 +1,225 @@
+//! Decides what to do about a dependency that does not build for WebAssembly.
+
+use super::shadow::{Shadow, write_if_changed};
+use super::workspace::{folder_of, metadata};
+use super::{CargoError, Request, TARGET};
+use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package, PackageId};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+/// Features that their own crate refuses on WebAssembly. For a crate that is not here, the features
+/// that bring in what fails are worked out, or else its defaults are turned off.
+const REFUSED_FEATURES: &[(&str, &[&str])] = &[
+    ("criterion", &["rayon"]),
+    ("tokio", &["fs", "io-std", "net", "process", "rt-multi-thread", "signal", "parking_lot"]),
+];
+
+/// One change to the shadow's manifests.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Workaround {
+    pub change: Change,
+    /// What failed, how it came in, and its first error.
+    pub why: String,
+    /// The folder of what failed, with its last change, if the user can edit it.
+    local: Option<(PathBuf, SystemTime)>,
+}
+
+/// `key` is a dependency's name in the manifest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Change {
+    /// A member goes without this dev-dependency.
+    Drop { member: String, key: String },
+    /// Each of these features gives way to those parts of it that build.
+    Trim { key: String, replacements: BTreeMap<String, Vec<String>> },
+}
+
+/// A package that did not build.
+#[derive(Debug)]
+pub struct Culprit {
+    pub name: String,
+    pub error: String,
+}
+
+/// What to do for one member.
+pub enum Remedy {
+    Try(Workaround),
+    /// Nothing helps, for this reason.
+    GiveUp(String),
+}
+
+impl Workaround {
+    pub fn note(&self) -> String {
+        match &self.change {
+            Change::Drop { member, key } => {
+                format!("{member} was built without its dev-dependency `{key}`, since {}", self.why)
+            }
+            Change::Trim { key, replacements } => {
+                let features =
+                    Vec::from_iter(replacements.keys().map(|feature| format!("`{feature}`"))).join(", ");
+                format!("`{key}` was built without all of {features}, since {}", self.why)
+            }
+        }
+    }
+}
+
+/// The workarounds of the last build, so that the next does not meet the same failures again.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Memory {
+    /// Of the manifests that they were made for.
+    digest: String,
+    pub workarounds: Vec<Workaround>,
+}
+
+impl Memory {
+    const FILE: &str = "workarounds.json";
+
+    pub fn load(shadow: &Shadow) -> Memory {
+        let digest = shadow.digest();
+        let is_current =
+            |it: &Workaround| it.local.as_ref().is_none_or(|(folder, then)| last_change(folder) == *then);
+        let stored = std::fs::read(shadow.state.join(Memory::FILE)).ok();
+        let stored = stored.and_then(|bytes| serde_json::from_slice::<Memory>(&bytes).ok());
+        let stored = stored.filter(|it| it.digest == digest && it.workarounds.iter().all(is_current));
+        stored.unwrap_or(Memory { digest, workarounds: Vec::new() })
+    }
+
+    /// It is only a shortcut, so a failure to save it is no error.
+    pub fn save(&self, shadow: &Shadow) {
+        _ = write_if_changed(&shadow.state.join(Memory::FILE), &serde_json::to_vec(self).unwrap_or_default());
+    }
+}
+
+fn last_change(path: &Path) -> SystemTime {
+    let is_source = |entry: &std::fs::DirEntry| entry.file_name() != "target" && entry.file_name() != ".git";
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => {
+            let entries = path.read_dir().into_iter().flatten().flatten().filter(is_source);
+            entries.map(|entry| last_change(&entry.path())).max().unwrap_or(SystemTime::UNIX_EPOCH)
+        }
+        found => found.and_then(|it| it.modified()).unwrap_or(SystemTime::UNIX_EPOCH),
+    }
+}
+
+/// The resolved dependencies of the shadow.
+pub struct Graph(Metadata);
+
+impl Graph {
+    pub fn of(shadow: &Shadow, request: &Request) -> Result<Graph, CargoError> {
+        let mut options = vec![format!("--filter-platform={TARGET}"), "--all-features".to_owned()];
+        if request.settings.iter().any(|it| it == "--offline" || it == "--frozen") {
+            options.push("--offline".to_owned());
+        }
+        let mut command = MetadataCommand::new();
+        command.manifest_path(shadow.manifest());
+        // Optional dependencies that are off may not be downloaded, and then those that are on must do.
+        let all = metadata(command.clone().other_options(options.clone()));
+        options.remove(1);
+        Ok(Graph(all.or_else(|_| metadata(command.other_options(options)))?))
+    }
+
+    /// The shortest chain from `member` to the culprit, through a first step of this kind.
+    fn chain(&self, member: &str, first: DependencyKind, culprit: &str) -> Option<Vec<&Package>> {
+        let nodes: BTreeMap<&PackageId, _> =
+            self.0.resolve.iter().flat_map(|it| &it.nodes).map(|it| (&it.id, it)).collect();
+        let start =
+            self.0.workspace_packages().into_iter().find(|package| package.name.as_str() == member)?;
+        let (mut chains, mut seen) = (VecDeque::from([vec![start]]), BTreeSet::new());
+        while let Some(chain) = chains.pop_front() {
+            let last = chain.last()?;
+            if last.name.as_str() == culprit {
+                return Some(chain);
+            }
+            let kinds: &[_] = match first {
+                DependencyKind::Development if chain.len() == 1 => &[first],
+                _ => &[DependencyKind::Normal, DependencyKind::Build],
+            };
+            for next in &nodes.get(&last.id)?.deps {
+                if next.dep_kinds.iter().any(|it| kinds.contains(&it.kind)) && seen.insert(&next.pkg) {
+                    chains.push_back([&chain[..], &[&self.0[&next.pkg]]].concat());
+                }
+            }
+        }
+        None
+    }
+
+    /// What to try for `member`, or `None` if it does not need the culprit.
+    pub fn remedy(
+        &self,
+        shadow: &Shadow,
+        member: &str,
+        culprit: &Culprit,
+        tried: &[Workaround],
+    ) -> Option<Remedy> {
+        let needed = self.chain(member, DependencyKind::Normal, &culprit.name);
+        let for_tests = self.chain(member, DependencyKind::Development, &culprit.name);
+        let chains: Vec<_> = [&for_tests, &needed].into_iter().flatten().collect();
+        let why = |chain: &[&Package]| match chain {
+            [_] => format!("it does not build for WebAssembly: {}", culprit.error),
+            _ => {
+                let names = Vec::from_iter(chain.iter().map(|package| package.name.as_str())).join(" -> ");
+                format!("`{}` does not build for WebAssembly ({names}): {}", culprit.name, culprit.error)
+            }
+        };
+        let attempt = |chain: &[&Package], change: Option<Change>| {
+            let change = change.filter(|change| tried.iter().all(|it| it.change != *change))?;
+            let folder =
+                chain.last().filter(|it| it.source.is_none()).map(|it| folder_of(it).to_string_lossy());
+            let folder = folder.map(|folder| PathBuf::from(shadow.unshadowed(&folder)));
+            let local = folder.map(|folder| (folder.clone(), last_change(&folder)));
+            Some(Remedy::Try(Workaround { change, why: why(chain), local }))
+        };
+        let trimmed = chains.iter().find_map(|chain| attempt(chain, self.trim(chain)));
+        let dropped = || {
+            let chain = for_tests.as_ref()?;
+            let key = key_of(chain.first()?, chain.get(1)?)?;
+            attempt(chain, Some(Change::Drop { member: member.to_owned(), key }))
+        };
+        // A dependency that is merely optional may not be what brought the culprit in.
+        trimmed.or_else(dropped).or_else(|| Some(Remedy::GiveUp(why(chains.last()?))))
+    }
+
+    /// Trims the features of the first package in the chain that is not the user's.
+    fn trim(&self, chain: &[&Package]) -> Option<Change> {
+        let at = chain.iter().position(|package| !self.0.workspace_members.contains(&package.id))?;
+        let (package, key) = (chain[at], key_of(chain[at.checked_sub(1)?], chain[at])?);
+        let known = REFUSED_FEATURES.iter().find(|(name, _)| *name == package.name.as_str());
+        let replacements = match (known, chain.get(at + 1)) {
+            (Some((_, refused)), _) => replacements(package, &|item| refused.contains(&item)),
+            (None, Some(next)) => {
+                let next = key_of(package, next)?;
+                let name = |item: &str| item.trim_start_matches("dep:").split('/').next().map(str::to_owned);
+                replacements(package, &|item| name(item).as_ref() == Some(&next))
+            }
+            (None, None) => {
+                let has_defaults = package.features.get("default").is_some_and(|it| !it.is_empty());
+                BTreeMap::from_iter(has_defaults.then(|| ("default".to_owned(), Vec::new())))
+            }
+        };
+        (!replacements.is_empty()).then_some(Change::Trim { key, replacements })
+    }
+}
+
+/// The name by which `package` knows `dependency`.
+fn key_of(package: &Package, dependency: &Package) -> Option<String> {
+    let entry = package.dependencies.iter().find(|entry| entry.name == dependency.name.as_str())?;
+    Some(entry.rename.clone().unwrap_or_else(|| entry.name.clone()))
+}
+
+/// For each feature of `package` that leads to something `is_bad`, the sound features below it.
+fn replacements(package: &Package, is_bad: &dyn Fn(&str) -> bool) -> BTreeMap<String, Vec<String>> {
+    let below = |feature: &String| {
+        let (mut all, mut pending) = (BTreeSet::new(), vec![feature]);
+        while let Some(item) = pending.pop() {
+            if all.insert(item.clone()) {
+                pending.extend(package.features.get(item).into_iter().flatten());
+            }
+        }
+        all
+    };
+    let is_tainted = |feature: &String| below(feature).iter().any(|item| is_bad(item));
+    let is_sound = |item: &String| package.features.contains_key(item) && !is_tainted(item);
+    let tainted = package.features.keys().filter(|feature| is_tainted(feature));
+    tainted.map(|feature| (feature.clone(), below(feature).into_iter().filter(is_sound).collect())).collect()
+}

@@ -1,0 +1,103 @@
+//! The user's workspace, as Cargo sees it without resolving dependencies.
+
+use super::{CargoError, Request, TargetId};
+use crate::guest::Ownership;
+use cargo_metadata::{Metadata, MetadataCommand, Package, Target};
+use std::path::{Path, PathBuf};
+use wildmatch::WildMatch;
+
+pub struct Workspace {
+    pub(super) metadata: Metadata,
+}
+
+pub fn folder_of(package: &Package) -> &Path {
+    package.manifest_path.as_std_path().parent().unwrap_or(Path::new("/"))
+}
+
+pub fn metadata(command: &MetadataCommand) -> Result<Metadata, CargoError> {
+    command.exec().map_err(|error| match error {
+        cargo_metadata::Error::Io(error) => CargoError::Missing("cargo", error),
+        cargo_metadata::Error::CargoMetadata { stderr } => {
+            CargoError::Package(stderr.trim().trim_start_matches("error: ").to_owned())
+        }
+        other => CargoError::Package(other.to_string()),
+    })
+}
+
+impl Workspace {
+    /// The workspace of this manifest, or else of the current folder.
+    pub fn find(manifest: Option<&Path>) -> Result<Workspace, CargoError> {
+        let mut command = MetadataCommand::new();
+        if let Some(path) = manifest {
+            command.manifest_path(path);
+        }
+        Ok(Workspace { metadata: metadata(command.no_deps())? })
+    }
+
+    pub fn root(&self) -> &Path {
+        self.metadata.workspace_root.as_std_path()
+    }
+
+    pub fn members(&self) -> &[Package] {
+        &self.metadata.packages
+    }
+
+    pub fn member(&self, name: &str) -> Option<&Package> {
+        self.members().iter().find(|package| package.name.as_str() == name)
+    }
+
+    /// The folder in which ndwasm builds. Nothing else in the target folder is touched.
+    pub fn build_folder(&self) -> PathBuf {
+        self.metadata.target_directory.join("ndwasm").into()
+    }
+
+    /// The folders of path dependencies that are not members.
+    pub fn outside_folders(&self) -> impl Iterator<Item = &Path> {
+        let dependencies = self.members().iter().flat_map(|package| &package.dependencies);
+        let paths = dependencies.filter_map(|dependency| Some(dependency.path.as_ref()?.as_std_path()));
+        paths.filter(|path| !self.members().iter().any(|member| folder_of(member) == *path))
+    }
+
+    pub fn ownership(&self) -> Ownership {
+        let own = self.members().iter().map(|member| (folder_of(member).to_owned(), true));
+        Ownership {
+            packages: own.chain(self.outside_folders().map(|path| (path.to_owned(), false))).collect(),
+        }
+    }
+
+    /// The members that the request selects.
+    pub fn selected(&self, request: &Request) -> Vec<&Package> {
+        let names = |specs: &[String], package: &Package| {
+            specs.iter().any(|spec| {
+                let name = spec.rsplit(['#', '/']).next().and_then(|it| it.split(['@', ':']).next());
+                *spec == package.id.repr || WildMatch::new(name.unwrap_or(spec)).matches(&package.name)
+            })
+        };
+        let is_selected = |package: &&Package| match (request.workspace, &request.packages[..]) {
+            (true, _) => !names(&request.excluded, package),
+            (false, []) => self.metadata.workspace_default_members.contains(&package.id),
+            (false, specs) => names(specs, package),
+        };
+        self.members().iter().filter(is_selected).collect()
+    }
+}
+
+/// The targets of `package` whose tests the request selects.
+pub fn selected_targets(package: &Package, request: &Request) -> Vec<TargetId> {
+    let has = |word: &str| request.targets.iter().any(|it| it == word);
+    let is_selected = |target: &Target, id: &TargetId| {
+        let flag = format!("--{}", id.kind);
+        let by_name = |pair: &[String]| pair[0] == flag && WildMatch::new(&pair[1]).matches(&id.name);
+        let by_kind = match id.kind.as_str() {
+            "lib" => has("--lib"),
+            "test" => false,
+            "bench" => has("--benches"),
+            _ => has(&format!("{flag}s")),
+        };
+        let by_default = target.test && (request.targets.is_empty() || has("--tests"));
+        by_default || by_kind || has("--all-targets") || request.targets.windows(2).any(by_name)
+    };
+    let targets = package.targets.iter().filter(|target| !target.is_custom_build());
+    let with_ids = targets.map(|target| (target, TargetId::new(&package.name, target)));
+    with_ids.filter(|(target, id)| is_selected(target, id)).map(|(_, id)| id).collect()
+}

@@ -1,0 +1,105 @@
+//! One call of a verb: what was typed, laid over what `ndwasm.toml` says.
+
+use super::Error;
+use super::config::{ARGS, Config, Layer};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Command, FromArgMatches};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// Each of these adds to what an earlier layer said. Any other option replaces it.
+const ADDING: [&str; 2] = ["env", "dir"];
+/// Either of these replaces both.
+const FACTORS: [&str; 2] = ["vary", "fix"];
+/// In the file these mean the report and the worlds of a check, and not those of one run.
+const FOR_CHECKS: [&str; 3] = ["format", "output", "seed"];
+/// The ids of the arguments that name a module.
+const MODULES: [&str; 3] = ["files", "file", "command"];
+
+pub struct Call {
+    verb: Command,
+    /// The words after the verb.
+    typed: Vec<OsString>,
+    given: ArgMatches,
+    pub config: Config,
+}
+
+impl Call {
+    /// `given` is what `verb`, one of `verbs`, made of `typed`.
+    pub fn new(
+        verbs: &Command,
+        verb: &Command,
+        typed: &[OsString],
+        given: &ArgMatches,
+    ) -> Result<Call, Error> {
+        let manifest = given.try_get_one::<PathBuf>("manifest_path").ok().flatten();
+        let folders =
+            [std::env::current_dir().ok(), manifest.and_then(|path| std::path::absolute(path).ok())];
+        let config = Config::find(&Vec::from_iter(folders.into_iter().flatten()), verbs)?;
+        Ok(Call { verb: verb.clone(), typed: typed.to_vec(), given: given.clone(), config })
+    }
+
+    /// The positions of the overrides that apply to a test.
+    pub fn overrides_for(&self, module: &str, test: &str) -> Vec<usize> {
+        let overrides = self.config.overrides.iter().enumerate();
+        overrides.filter(|(_, (pattern, _))| pattern.matches(module, test)).map(|(index, _)| index).collect()
+    }
+
+    fn was_typed(&self, keep: impl Fn(&clap::Arg) -> bool) -> bool {
+        let is_typed = |arg: &clap::Arg| {
+            self.given.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine)
+        };
+        self.verb.get_arguments().any(|arg| keep(arg) && is_typed(arg))
+    }
+
+    /// Whether the file's value for an option is one that this call takes.
+    fn takes(&self, key: &str) -> bool {
+        let Some(arg) = self.verb.get_arguments().find(|arg| arg.get_long() == Some(key)) else {
+            return false;
+        };
+        let is_replaced = |long: &str| {
+            !ADDING.contains(&key) && (long == key || [long, key].iter().all(|it| FACTORS.contains(it)))
+        };
+        let is_built = self.was_typed(|arg| MODULES.contains(&arg.get_id().as_str()));
+        let is_single_run = matches!(self.verb.get_name(), "run" | "replay");
+        !(self.was_typed(|arg| arg.get_long().is_some_and(is_replaced))
+            || (is_built && arg.get_help_heading() == Some("Cargo"))
+            || (is_single_run && FOR_CHECKS.contains(&key)))
+    }
+
+    /// Some of the verb's options, from the file with these of its overrides, and then as typed.
+    pub fn options<T: FromArgMatches>(&self, overrides: &[usize]) -> Result<T, Error> {
+        let mut layers = self.config.options.clone();
+        for layer in overrides.iter().map(|index| &self.config.overrides[*index].1) {
+            lay_over(&mut layers, layer);
+        }
+        let from_file = layers.iter().filter(|(key, _)| self.takes(key)).flat_map(|(_, words)| words);
+        let mut words: Vec<_> = from_file.map(OsString::from).chain(self.typed.iter().cloned()).collect();
+        let takes_args = self.verb.get_arguments().any(|arg| arg.is_last_set());
+        let has_args =
+            self.typed.iter().any(|word| word == "--") || self.was_typed(|arg| arg.get_id() == ARGS);
+        if let (Some(args), true) = (layers.get(ARGS), takes_args && !has_args) {
+            words.extend(["--".into()].into_iter().chain(args.iter().map(OsString::from)));
+        }
+        let matches = self.verb.clone().no_binary_name(true).try_get_matches_from(words);
+        matches.and_then(|matches| T::from_arg_matches(&matches)).map_err(|error| {
+            Error::usage(
+                error.to_string().trim().trim_start_matches("error: "),
+                "check ndwasm.toml against the options given",
+            )
+        })
+    }
+}
+
+fn lay_over(under: &mut Layer, layer: &Layer) {
+    if FACTORS.iter().any(|key| layer.contains_key(*key)) {
+        under.retain(|key, _| !FACTORS.contains(&key.as_str()));
+    }
+    for (key, words) in layer {
+        let kept = under.entry(key.clone()).or_default();
+        if !ADDING.contains(&key.as_str()) {
+            kept.clear();
+        }
+        kept.extend_from_slice(words);
+    }
+}

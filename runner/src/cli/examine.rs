@@ -1,0 +1,148 @@
+//! Gives each selected test its analysis, on all workers, and gathers the report.
+
+use super::Error;
+use super::call::Call;
+use super::modules::Module;
+use super::naming::Named;
+use super::options::{Sampling, Worlds};
+use crate::analysis::{Finding, Plan, Sandboxed, Subject};
+use crate::report::describe::Described;
+use crate::report::{Report, TestReport, Verdict};
+use crate::sandbox::{Entry, HostError, Test};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+pub type Analysis = fn(&dyn Subject, &Plan) -> Result<Finding, HostError>;
+
+/// One test, with the inputs and the plan that apply to it.
+pub struct Case {
+    pub module: Arc<Module>,
+    pub test: Test,
+    pub plan: Plan,
+}
+
+/// It draws only where standard error is a terminal.
+pub fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {pos}/{len} tests  {wide_msg}");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
+    let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    bar
+}
+
+/// Tests that have the same overrides share one sandbox.
+pub fn cases(call: &Call, module: &Module, tests: Vec<Test>) -> Result<Vec<Case>, Error> {
+    let mut settings = BTreeMap::new();
+    let mut cases = Vec::new();
+    for test in tests {
+        let overrides = call.overrides_for(&module.source.name, &test.name);
+        if !settings.contains_key(&overrides) {
+            let worlds: Worlds = call.options(&overrides)?;
+            if worlds.factors().is_empty() && overrides.is_empty() {
+                return Err(Error::usage(
+                    "`--vary` and `--fix` leave no factor to vary",
+                    "fix fewer, or use `ndwasm run`",
+                ));
+            }
+            let module = Arc::new(module.with(&call.options(&overrides)?)?);
+            settings.insert(overrides.clone(), (module, worlds, call.options::<Sampling>(&overrides)?));
+        }
+        let (module, worlds, sampling) = &settings[&overrides];
+        let plan = sampling.plan(worlds, worlds.scope(module.sandbox.inputs(), &call.config), &test);
+        cases.push(Case { module: Arc::clone(module), test, plan });
+    }
+    Ok(cases)
+}
+
+impl Case {
+    fn examine(&self, analysis: Analysis) -> Result<TestReport, HostError> {
+        let Case { module, test, plan } = self;
+        let described = Described { module: &module.source.name, test, naming: &Named { module, test } };
+        let mut report = match test.ignored {
+            Some(_) => described.ignored(),
+            None => described.finding(analysis(&Sandboxed { sandbox: &module.sandbox, test }, plan)?),
+        };
+        report.package = module.source.target.as_ref().map(|target| target.package.clone());
+        Ok(report)
+    }
+
+    fn notes(&self, report: &TestReport) -> impl Iterator<Item = String> {
+        let lacks_lines =
+            report.causes.iter().flat_map(|cause| &cause.sites).any(|site| site.frame.line.is_none());
+        let notes = [
+            (
+                self.test.entry == Entry::Libtest,
+                "libtest runs some of its tests, and libtest's own reads count as theirs",
+            ),
+            (
+                lacks_lines,
+                "it has no debug information for your code, so sites have no line; build it with `-g`, or with \
+                 `debug = \"line-tables-only\"` in its Cargo profile",
+            ),
+        ];
+        let notes = notes.into_iter().filter(|(applies, _)| *applies);
+        self.module
+            .notes()
+            .into_iter()
+            .chain(notes.map(|(_, note)| format!("{}: {note}", self.module.source.name)))
+    }
+}
+
+/// The report has one test for each case, in their order.
+pub fn examine(
+    call: &Call,
+    cases: &[Case],
+    analysis: Analysis,
+    progress: &ProgressBar,
+) -> Result<Report, Error> {
+    let (worlds, flaky) = (AtomicU64::new(0), AtomicU64::new(0));
+    let add = |counter: &AtomicU64, more| counter.fetch_add(more, Ordering::Relaxed) + more;
+    progress.set_length(cases.len() as u64);
+    progress.set_message("");
+    let reports = cases.par_iter().with_max_len(1).map(|case| {
+        let report = case.examine(analysis)?;
+        let is_flaky = report.verdict == Verdict::Flaky;
+        progress.set_message(format!(
+            "{} worlds, {} flaky",
+            add(&worlds, report.runs),
+            add(&flaky, is_flaky.into())
+        ));
+        progress.inc(1);
+        Ok(report)
+    });
+    let mut report = Report::of(reports.collect::<Result<_, Error>>()?);
+    progress.finish_and_clear();
+    for note in cases.iter().zip(&report.tests).flat_map(|(case, test)| case.notes(test)) {
+        if !report.notes.contains(&note) {
+            report.notes.push(note);
+        }
+    }
+    accept(call, &mut report);
+    Ok(report)
+}
+
+/// Marks the flakes that the file accepts, and points out each entry that has none left.
+fn accept(call: &Call, report: &mut Report) {
+    for (pattern, reason) in &call.config.accepted {
+        let (mut flaky, mut passing) = (false, false);
+        for test in report.tests.iter_mut().filter(|test| pattern.matches(&test.module, &test.name)) {
+            passing |= matches!(test.verdict, Verdict::Stable | Verdict::Deterministic);
+            if test.verdict == Verdict::Flaky {
+                test.accepted.get_or_insert_with(|| reason.clone());
+                flaky = true;
+            }
+        }
+        if passing && !flaky {
+            let text = &pattern.text;
+            report.notes.push(format!(
+                "`{text}` is accepted in ndwasm.toml, but is no longer flaky; remove its entry"
+            ));
+        }
+    }
+}

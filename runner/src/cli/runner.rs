@@ -1,0 +1,80 @@
+//! `runner`: stands in for a test binary under `cargo test` and nextest, and speaks as libtest does.
+
+use super::Error;
+use super::call::Call;
+use super::echo::{self, Piped};
+use super::examine::{cases, examine};
+use super::modules::{Module, Source};
+use super::options::{Machine, Sampling, Worlds};
+use super::output::print;
+use super::workers::Jobs;
+use crate::analysis::check;
+use crate::report::{ExitCode, libtest};
+use crate::sandbox::{Compare, Entry, Outcome, Test, Watch};
+use crate::world::World;
+use indicatif::ProgressBar;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+/// With one of these a test binary prints something and runs no test.
+const QUERIES: [&str; 3] = ["--list", "--help", "-h"];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The test binary, and then libtest's own arguments. ndwasm's options go before it
+    #[arg(value_name = "WASM [ARGS]", required = true, trailing_var_arg = true)]
+    command: Vec<String>,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    worlds: Worlds,
+    #[command(flatten)]
+    sampling: Sampling,
+    #[command(flatten)]
+    machine: Machine,
+}
+
+pub fn execute(call: &Call) -> Result<u8, Error> {
+    let args: Args = call.options(&[])?;
+    let (path, rest) = args.command.split_first().map_or(("", &[][..]), |(path, rest)| (path, rest));
+    let package = std::env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
+    let source = Source::of_file(Path::new(path), package.as_deref())?;
+    let is_query = rest.iter().any(|arg| QUERIES.contains(&arg.as_str()));
+    let code = args.jobs.with_workers(&args.machine.limits(), |engines| {
+        let module = source.load(engines, &args.machine, rest)?;
+        if is_query {
+            return show_baseline(&module);
+        }
+        let tests = module.sandbox.tests()?;
+        let is_command = tests.iter().any(|test| test.entry == Entry::Command);
+        if is_command {
+            show_baseline(&module)?;
+        }
+        // libtest's arguments have done their work, and would only clutter the replay command.
+        let module = if is_command {
+            module
+        } else {
+            source.load_from(module.sandbox.program(), &args.machine, &[])?
+        };
+        let start = Instant::now();
+        let mut cases = cases(call, &module, tests)?;
+        // Cargo judges a test by its exit code alone.
+        if !args.sampling.says_what_to_compare() {
+            cases.iter_mut().for_each(|case| case.plan.compare = Compare::Outcome);
+        }
+        let report = examine(call, &cases, check, &ProgressBar::hidden())?;
+        let filtered_out = module.sandbox.tests()?.len().saturating_sub(cases.len());
+        _ = print(&libtest::render(&report, filtered_out, start.elapsed()));
+        Ok(libtest::exit_code(&report))
+    })?;
+    Ok(code as u8)
+}
+
+/// Runs the binary as a command, with its own output.
+fn show_baseline(module: &Module) -> Result<ExitCode, Error> {
+    let run = |echo| {
+        module.sandbox.run(&Test::command(), World::BASELINE, Watch { echo: Some(echo), ..Watch::default() })
+    };
+    let passes = echo::showing(Piped::AsTheyAre, run)?.outcome == Outcome::Pass;
+    Ok(if passes { ExitCode::Success } else { ExitCode::TestsFailed })
+}

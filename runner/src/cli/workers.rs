@@ -1,0 +1,40 @@
+//! The threads and engines that run guests.
+
+use super::Error;
+use crate::guest::{Cache, Engines};
+use crate::sandbox::Limits;
+use clap::{Args, value_parser};
+use std::path::PathBuf;
+
+/// Where ndwasm keeps what it can make again: compiled code, and worlds too long for a token.
+pub fn cache_folder() -> Option<PathBuf> {
+    let chosen = std::env::var_os("NDWASM_CACHE_DIR").filter(|folder| !folder.is_empty());
+    chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("ndwasm")))
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct Jobs {
+    /// How many worlds run at a time [default: all cores]
+    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024), help_heading = "Options")]
+    jobs: Option<u16>,
+}
+
+impl Jobs {
+    /// Does `work` on threads that can run guests.
+    pub fn with_workers<T: Send>(
+        &self,
+        limits: &Limits,
+        work: impl FnOnce(&Engines) -> Result<T, Error> + Send,
+    ) -> Result<T, Error> {
+        let cores = || std::thread::available_parallelism().map_or(1, Into::into);
+        let jobs = self.jobs.map_or_else(cores, Into::into);
+        let cache = Cache { folder: cache_folder().map(|folder| folder.join("code")) };
+        let workers =
+            rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(limits.thread_stack()).build();
+        let workers = workers.map_err(|error| {
+            Error::usage(format!("cannot start {jobs} workers: {error}"), "lower `--jobs` or `--max-stack`")
+        })?;
+        let engines = Engines::new(jobs, limits.stack as usize, cache)?;
+        workers.install(|| work(&engines))
+    }
+}

@@ -1,0 +1,74 @@
+//! The end of a human report: what was left out and why, and the counts.
+
+use super::human::full_name;
+use super::{Report, TestReport, Verdict};
+use crate::world::units::count;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// This many tests are named in a note about several.
+const MOST_NAMED: usize = 8;
+
+fn names(tests: &[&TestReport], most: usize) -> String {
+    let names: Vec<_> = tests.iter().take(most).map(|test| full_name(test)).collect();
+    let more = tests.len() - names.len();
+    names.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
+}
+
+pub fn notes(report: &Report) -> Vec<String> {
+    let mut notes = report.notes.clone();
+    let mut unbuilt: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for target in &report.unbuilt {
+        unbuilt.entry((&target.package, &target.reason)).or_default().push(format!("`{}`", target.module));
+    }
+    for ((package, why), targets) in unbuilt {
+        notes.push(format!("left out {} of {package}, which did not build: {why}", targets.join(", ")));
+    }
+    let mut unsupported: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for test in report.tests.iter().filter(|test| test.verdict == Verdict::Unsupported) {
+        unsupported.entry(test.reason.as_deref().unwrap_or_default()).or_default().push(test);
+    }
+    for (why, tests) in unsupported {
+        // The user asked for this list.
+        let most = if why == TestReport::REMOVED { usize::MAX } else { MOST_NAMED };
+        notes.push(format!("unsupported, since {why}: {}", names(&tests, most)));
+    }
+    let cut: Vec<_> = report.tests.iter().filter(|test| test.cut_short).collect();
+    if let Some(fewest) = cut.iter().map(|test| test.runs).min() {
+        let tests = count(cut.len() as u64, "test");
+        notes.push(format!(
+            "`--budget` cut {tests} short, to as few as {fewest} worlds: {}",
+            names(&cut, MOST_NAMED)
+        ));
+    }
+    notes
+}
+
+pub fn closing(report: &Report, took: Duration) -> String {
+    let mut verdicts = BTreeMap::new();
+    report.tests.iter().for_each(|test| *verdicts.entry(test.verdict).or_insert(0_u64) += 1);
+    let accepted = report.tests.iter().filter(|test| test.accepted.is_some()).count();
+    let words = |(verdict, number): (&Verdict, _)| match verdict {
+        Verdict::Flaky if accepted > 0 => format!("{number} flaky ({accepted} accepted)"),
+        _ => format!("{number} {}", verdict.name()),
+    };
+    let counts: Vec<_> = verdicts.iter().map(words).collect();
+    let counts = if counts.is_empty() { "nothing was checked".to_owned() } else { counts.join(", ") };
+    let all = report.tests.len() as u64;
+    let mut out = format!("{} in {:.1} s: {counts}\n", count(all, "test"), took.as_secs_f64());
+
+    let of = |verdict| verdicts.get(&verdict).copied().unwrap_or(0);
+    let wanted = all - of(Verdict::Ignored);
+    let checked = wanted - of(Verdict::Unsupported) - of(Verdict::Limit);
+    if report.from_cargo {
+        let share =
+            (100 * checked).checked_div(wanted).map(|share| format!(" ({share}%)")).unwrap_or_default();
+        let left_out = match report.unbuilt.len() as u64 {
+            0 => "doctests".to_owned(),
+            targets => format!("doctests and {}", count(targets, "unbuilt target")),
+        };
+        out +=
+            &format!("checked {checked} of {}{share}; {left_out} were not checked\n", count(wanted, "test"));
+    }
+    out
+}
