@@ -3,9 +3,12 @@
 mod bad_input;
 mod blame;
 mod commands;
+mod config;
 mod corpus;
+mod dependencies;
 mod driver;
 mod packages;
 mod replay;
+mod runner;
 mod unruly;
 mod verdicts;

@@ -1,8 +1,13 @@
 //! With no file, the commands build the Cargo package in the current folder.
 
 use crate::bad_input::assert_refused;
-use crate::driver::{NDWASM, assert_has, command, finish, ndwasm, paste, root, settled};
+use crate::driver::{
+    NDWASM, assert_has, command, finish, items, json_in, ndwasm, ndwasm_in, paste, root, settled, test, text,
+};
+use serde_json::Value;
+use std::collections::BTreeMap;
 use std::fs;
+use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 /// A folder with these files.
@@ -68,6 +73,186 @@ fn a_missing_target_is_added_through_rustup() {
         ndwasm.env("PATH", &path).env("RUSTC", tools.path().join("rustc")).env("RUSTUP_RESULT", result);
         let done = finish(ndwasm.current_dir(folder.path()).arg("check"));
         assert_eq!(done.code, code, "{done:?}");
-        assert_has(&done.stderr, &["rustup got: target add wasm32-wasip1", said]);
+        assert_has(&done.stderr, &["rustup got: target add wasm32-wasip1-threads", said]);
     }
+}
+
+/// Every file below `folder`, but for ndwasm's own build.
+pub fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let mut all = BTreeMap::new();
+    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        if !path.is_dir() {
+            all.insert(path.clone(), fs::read(path).unwrap());
+        } else if !path.ends_with("target/ndwasm") {
+            all.extend(files(&path));
+        }
+    }
+    all
+}
+
+pub fn verdicts(report: &Value) -> Vec<String> {
+    let line = |test: &Value| {
+        format!("{}::{} {}", text(&test["module"]), text(&test["name"]), text(&test["verdict"]))
+    };
+    items(&report["tests"]).iter().map(line).collect()
+}
+
+/// Holds natively under `cargo test`, so it must hold under ndwasm.
+pub const WORLD: &str = r#"
+#![deny(warnings)]
+use std::{env, fs, path::Path};
+#[cfg(target_family = "wasm")]
+fn only_a_lint() {}
+
+#[test]
+fn folder() {
+    let here = Path::new(env!("CARGO_MANIFEST_DIR"));
+    assert_eq!(env::current_dir().unwrap(), here);
+    assert_eq!(fs::read_to_string("../shared.txt").unwrap(), "shared");
+    assert_eq!(fs::canonicalize(".").unwrap(), here);
+    assert!(here.parent().unwrap().join(file!()).is_file());
+    fs::write("made.txt", "").unwrap();
+    fs::rename("made.txt", "tests/moved.txt").unwrap();
+    env::set_current_dir("tests").unwrap();
+    assert_eq!(env::current_dir().unwrap(), here.join("tests"));
+    fs::remove_file("moved.txt").unwrap();
+}
+
+#[test]
+fn variables() {
+    assert_eq!(env::var("CARGO_MANIFEST_DIR").unwrap(), env!("CARGO_MANIFEST_DIR"));
+    assert_eq!(env::var("CARGO_PKG_VERSION_MINOR").unwrap(), "1");
+    assert_eq!(env::var("FROM_CONFIG").unwrap(), "configured");
+    fs::write(concat!(env!("CARGO_TARGET_TMPDIR"), "/scratch"), "").unwrap();
+    assert!(env::home_dir().unwrap().is_dir() && std::thread::available_parallelism().is_ok());
+}
+"#;
+
+fn workspace() -> TempDir {
+    let script =
+        r#"fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made", "7").unwrap(); }"#;
+    let engine = r#"
+        #[test] fn generated() { assert_eq!(std::fs::read(std::env::var("OUT_DIR").unwrap() + "/made").unwrap(), b"7"); }
+        #[test] fn deep_stack() { assert_eq!(std::hint::black_box([1_u8; 2 << 20])[9], 1); }
+        #[cfg(feature = "extra")] #[test] fn featured() {}
+        #[cfg(from_flags)] #[test] fn flagged() {}
+        pub use outside::ANSWER;"#;
+    let engine_manifest =
+        manifest("engine") + "[features]\nextra = []\n[dependencies]\noutside.path = \"../../outside\"\n";
+    package(&[
+        ("outside/Cargo.toml", &manifest("outside")),
+        ("outside/src/lib.rs", "pub const ANSWER: u8 = 42;"),
+        ("root/Cargo.toml", "\u{feff}[workspace]\r\nmembers = [\"engine\", \"app\"]\r\nresolver = \"2\"\r\n"),
+        (
+            "root/.cargo/config.toml",
+            "build.rustflags = \"--cfg from_flags -C target-cpu=native\"\nenv.FROM_CONFIG = \"configured\"",
+        ),
+        ("root/shared.txt", "shared"),
+        ("root/engine/Cargo.toml", &engine_manifest),
+        ("root/engine/build.rs", script),
+        ("root/engine/src/lib.rs", engine),
+        ("root/app/Cargo.toml", &(manifest("app") + "[[test]]\nname = \"own\"\nharness = false\n")),
+        ("root/app/src/main.rs", "use std::os::unix::process::parent_id; fn main() { parent_id(); }"),
+        ("root/app/tests/world.rs", WORLD),
+        ("root/app/tests/own.rs", "fn main() { assert!(std::env::var_os(\"CI\").is_none()); }"),
+        ("root/app/tests/broken.rs", "#[test] fn f() { missing_function() }"),
+    ])
+}
+
+#[test]
+fn a_workspace_is_checked_as_it_is_and_left_as_it_was() {
+    let folder = workspace();
+    let before = files(folder.path());
+    let check = |from: &str, args: &[&str]| {
+        let mut ndwasm = command(NDWASM);
+        ndwasm.env_remove("CARGO_TARGET_DIR").current_dir(folder.path().join(from));
+        finish(ndwasm.args(["check", "--runs=40"]).args(args))
+    };
+    let json = |from, args: &[&str]| {
+        let done = check(from, &[args, &["--format=json"]].concat());
+        serde_json::from_str::<Value>(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"))
+    };
+    let report = json("root", &[]);
+    let wanted = [
+        "own::main flaky",
+        "world::folder stable",
+        "world::variables stable",
+        "engine::deep_stack deterministic",
+        "engine::flagged deterministic",
+        "engine::generated stable",
+    ];
+    assert_eq!(verdicts(&report), wanted, "{report:#}");
+    assert_eq!(report["tests"][0]["causes"][0]["sites"][0]["file"], "app/tests/own.rs");
+
+    let again = check("root", &[]);
+    assert_eq!((again.code, again.stderr.as_str()), (1, ""));
+    let left_out = [
+        "`app` of app",
+        "`broken` of app",
+        "cannot find function `missing_function`",
+        "app/tests/broken.rs:1:18",
+    ];
+    assert_has(&again.stdout, &left_out);
+    assert_has(
+        &again.stdout,
+        &["checked 6 of 6 tests (100%); doctests and 2 unbuilt targets were not checked"],
+    );
+
+    assert_eq!(items(&json("root/engine", &["--features", "extra"])["tests"]).len(), 4);
+    assert_eq!(
+        items(&json("root", &["--workspace", "--exclude", "engine", "--test", "w*"])["tests"]).len(),
+        2
+    );
+    assert_eq!(check("root", &["-p", "nobody"]).code, 2);
+    assert_eq!(check("root", &["--test", "nothing"]).code, 2);
+    assert_eq!(files(folder.path()), before);
+
+    fs::write(folder.path().join("root/app/tests/broken.rs"), "#[test] fn mended() {}").unwrap();
+    assert_eq!(verdicts(&json("root/app", &["--test", "broken"])), ["broken::mended deterministic"]);
+}
+
+const CATCHING: &str = r#"
+    #[test] fn catches() { assert!(std::panic::catch_unwind(|| panic!("caught")).is_err()); }
+    #[test] fn catches_on_ci() { assert!(std::panic::catch_unwind(|| std::env::var("CI").unwrap()).is_err()); }
+    #[test] #[should_panic(expected = "second")]
+    fn panics_twice() { _ = std::panic::catch_unwind(|| panic!("first")); panic!("second"); }"#;
+
+#[test]
+fn unwind_runs_the_tests_that_catch_panics() {
+    let folder = package(&[("Cargo.toml", &manifest("catching")), ("src/lib.rs", CATCHING)]);
+    let plain = json_in(folder.path(), &["check"]);
+    assert!(items(&plain["tests"]).iter().all(|test| text(&test["reason"]).contains("--unwind")), "{plain}");
+    let report = json_in(folder.path(), &["check", "--unwind"]);
+    let wanted = [
+        "catching::catches deterministic",
+        "catching::catches_on_ci flaky",
+        "catching::panics_twice deterministic",
+    ];
+    assert_eq!(verdicts(&report), wanted);
+    assert_eq!(paste(folder.path(), text(&report["tests"][1]["causes"][0]["replay"])).code, 1);
+}
+
+#[test]
+fn confirm_native_tells_a_broken_test_from_one_that_webassembly_breaks() {
+    let source = r#"
+        #[test] fn broken() { assert_eq!(1, 2); }
+        #[test] fn needs_the_host() { assert!(!cfg!(target_family = "wasm")); }
+        #[cfg(not(target_family = "wasm"))] #[test] fn removed() {}"#;
+    let folder = package(&[("Cargo.toml", &manifest("twins")), ("src/lib.rs", source)]);
+    assert_eq!(
+        verdicts(&json_in(folder.path(), &["check"])),
+        ["twins::broken fails", "twins::needs_the_host fails"]
+    );
+    let report = json_in(folder.path(), &["check", "--confirm-native"]);
+    assert_eq!(
+        verdicts(&report),
+        ["twins::broken fails", "twins::needs_the_host unsupported", "twins::removed unsupported"]
+    );
+    assert_has(text(&test(&report, "needs_the_host")["reason"]), &["passes natively"]);
+    let human = ndwasm_in(folder.path(), &["check", "--confirm-native"]).stdout;
+    assert_has(
+        &human,
+        &["`cfg` removes it from the WebAssembly build: twins::removed", "checked 1 of 3 tests (33%)"],
+    );
+    assert!(!folder.path().join("Cargo.lock").exists());
 }

@@ -14,7 +14,7 @@ fn blame() -> String {
 #[test]
 fn each_ending_gets_its_verdict() {
     let report = json(&["check", &outcomes(), "--max-output", "1MiB"]);
-    assert_eq!(items(&report["tests"]).len(), 15);
+    assert_eq!(items(&report["tests"]).len(), 18);
     for result in items(&report["tests"]) {
         assert!(text(&result["name"]).starts_with(text(&result["verdict"])), "{result}");
     }

@@ -16,8 +16,14 @@ const VARIABLE: &str = "NDWASM_RUSTC_WRAPPER";
 /// Cargo does not know of the flags below, so this names the build folder. Raise it when they change.
 pub const REVISION: u32 = 1;
 
-/// Hooks need names, and sites need lines. A native test has this much stack on the main thread.
-const WASM_FLAGS: &[&str] = &["-Cstrip=none", "-Clink-arg=-zstack-size=8388608"];
+/// Hooks need names, and some need their generic arguments. A native test has this much stack on the
+/// main thread. Running one test beside another takes a thread, whether or not they spawn one.
+const WASM_FLAGS: &[&str] = &[
+    "-Cstrip=none",
+    "-Csymbol-mangling-version=v0",
+    "-Clink-arg=-zstack-size=8388608",
+    "-Clink-arg=--export=pthread_create",
+];
 const UNWIND_FLAGS: &[&str] =
     &["-Cpanic=unwind", "-Ctarget-feature=+exception-handling", "-Cllvm-args=-wasm-use-legacy-eh=false"];
 /// std is built as the toolchain's is, whatever the profile.

@@ -73,7 +73,9 @@ impl Index<'_> {
     }
 
     fn applies(&self, known: &Known, function: u32) -> bool {
-        known.calls.iter().all(|callee| self.calls(function, callee))
+        let symbol = || self.outline.names.iter().find(|(index, _)| *index == function).map(|it| it.1);
+        known.of.is_none_or(|part| symbol().is_some_and(|symbol| names::readable(symbol).contains(part)))
+            && known.calls.iter().all(|callee| self.calls(function, callee))
             && known.beside.is_none_or(|name| self.by_path.keys().any(|path| path.starts_with(name)))
     }
 }

@@ -91,12 +91,14 @@ pub struct Known {
     pub hook: Hook,
     /// The row holds only for a function that calls all of these.
     pub calls: &'static [&'static str],
+    /// The row holds only for a copy whose generic arguments contain this.
+    pub of: Option<&'static str>,
     /// The row holds only in a module with a function whose path starts so.
     pub beside: Option<&'static str>,
 }
 
 const fn row(path: &'static str, signature: &'static str, hook: Hook) -> Known {
-    Known { path, signature, hook, calls: &[], beside: None }
+    Known { path, signature, hook, calls: &[], of: None, beside: None }
 }
 
 /// Where std draws the hash keys of a thread.
@@ -155,21 +157,20 @@ pub const KNOWN: &[Known] = &[
     row("ahash::random_state::DefaultRandomSource::gen_hasher_seed", "i>i", Hook::HashSeed),
     row("ahash::random_state::get_fixed_seeds::{closure}", "*", Hook::Fixed),
     Known { beside: Some("ahash::"), ..row("once_cell::race::once_box::OnceBox::init", "*", Hook::Fixed) },
-    // rand's thread generator, before 0.10 and since. Optimised code inlines these, and then the
-    // seed is the one choice. getrandom and uuid ask the random source each time, and need no row.
-    row("rand::rngs::thread::ThreadRng::next_u32", "i>i", Hook::Draw),
-    row("rand::rngs::thread::ThreadRng::next_u64", "i>l", Hook::Draw),
-    row("rand::rngs::thread::ThreadRng::fill_bytes", "iii>", Hook::DrawBytes),
-    row("rand::rngs::thread::ThreadRng::try_next_u32", "i>i", Hook::Draw),
-    row("rand::rngs::thread::ThreadRng::try_next_u64", "i>l", Hook::Draw),
-    row("rand::rngs::thread::ThreadRng::try_fill_bytes", "iii>", Hook::DrawBytes),
+    // rand's thread generator, before 0.10 and since. Only v0 mangling tells it from a generator with
+    // a seed. Without that, or inlined, its seed is the one choice. getrandom and uuid ask the random
+    // source each time, and need no row.
+    Known { of: Some("OsRng"), ..row("rand_core::block::BlockRng::next_u32", "i>i", Hook::Draw) },
+    Known { of: Some("OsRng"), ..row("rand_core::block::BlockRng::next_u64", "i>l", Hook::Draw) },
+    Known { of: Some("OsRng"), ..row("rand_core::block::BlockRng::fill_bytes", "iii>", Hook::DrawBytes) },
+    Known { of: Some("rngs::thread::"), ..row("rand_core::block::BlockRng::next_word", "i>i", Hook::Draw) },
     Known {
-        beside: Some("rand::rngs::thread::ThreadRng::next_"),
-        ..row("rand::rngs::thread::THREAD_RNG_KEY::*", "*", Hook::Fixed)
+        of: Some("rngs::thread::"),
+        ..row("rand_core::block::BlockRng::next_u64_from_u32", "i>l", Hook::Draw)
     },
     Known {
-        beside: Some("rand::rngs::thread::ThreadRng::try_next_"),
-        ..row("rand::rngs::thread::THREAD_RNG_KEY::*", "*", Hook::Fixed)
+        of: Some("rngs::thread::"),
+        ..row("rand_core::block::BlockRng::fill_bytes", "iii>", Hook::DrawBytes)
     },
     // fastrand seeds itself from the clock. Optimised, that is inlined into its thread-local.
     row("fastrand::global_rng::random_seed", "*", Hook::Within(Factor::Random)),

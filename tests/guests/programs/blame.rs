@@ -148,3 +148,21 @@ fn steady_with_blocks_that_grow_and_keep_their_bytes() {
     assert!(text.starts_with("012") && text.ends_with("19981999"));
     assert!(black_box(vec![0_u8; 5_000]).iter().all(|byte| *byte == 0));
 }
+
+#[test]
+fn steady_since_real_work_shows_on_any_clock() {
+    let start = Instant::now();
+    (0..200_000).for_each(|turn| _ = black_box(turn));
+    assert!(start.elapsed() > Duration::ZERO);
+}
+
+#[test]
+fn steady_with_the_files_that_every_unix_has() {
+    use std::io::Read;
+    fs::write("/dev/null", "dropped").unwrap();
+    assert_eq!(fs::read("/dev/null").unwrap(), b"");
+    let mut bytes = [0; 16];
+    fs::File::open("/dev/urandom").unwrap().read_exact(&mut bytes).unwrap();
+    assert_ne!(bytes, [0; 16]);
+    assert!(env::var_os("SHELL").is_none_or(|shell| fs::exists(shell).unwrap()));
+}

@@ -92,3 +92,20 @@ fn limit_in_a_world_that_is_not_the_baseline() {
         println!("waiting for the build server");
     }
 }
+
+#[test]
+fn unsupported_with_a_caught_panic() {
+    assert!(panic::catch_unwind(|| panic!("caught")).is_err());
+}
+
+#[test]
+fn unsupported_with_a_file_lock() {
+    std::fs::File::create("/tmp/lock").unwrap().lock().unwrap();
+}
+
+#[test]
+fn unsupported_since_its_work_takes_no_time() {
+    let start = std::time::Instant::now();
+    (0..1_000).for_each(|turn| _ = black_box(turn));
+    assert!(start.elapsed().as_micros() > 5);
+}

@@ -9,6 +9,7 @@ impl FileSystem {
     /// Up to `len` bytes from `offset`.
     pub fn read(&self, id: NodeId, offset: u64, len: usize) -> Result<Cow<'_, [u8]>> {
         match &self.node(id).content {
+            Content::Mounted(lower) if lower.device().is_some() => Ok(Cow::default()),
             Content::Mounted(lower) => lower.read(offset, len),
             Content::File(bytes) => Ok(window(bytes, offset, len).into()),
             _ => Err(Errno::Isdir.into()),

@@ -1,0 +1,97 @@
+//! Dependencies that do not build for WebAssembly are worked round, or named with their chain.
+
+use crate::bad_input::assert_refused;
+use crate::driver::{assert_has, command, finish, json_in, ndwasm_in};
+use crate::packages::{files, manifest, package, verdicts};
+use std::fs;
+use tempfile::TempDir;
+
+const REFUSES: &str = "#[cfg(target_family = \"wasm\")] compile_error!(\"Unix only\"); pub fn f() {}";
+const FAILING_SCRIPT: &str =
+    r#"fn main() { assert!(!std::env::var("TARGET").unwrap().contains("wasm"), "no C compiler"); }"#;
+
+/// A package `user` with these files, beside some packages for it to depend on.
+fn beside_dependencies(own: &[(&str, &str)]) -> TempDir {
+    let middle = manifest("middle") + "[dependencies]\nunix-only.path = \"../unix-only\"\n";
+    let optional = manifest("optional")
+        + "[features]\ndefault = [\"all\"]\nall = [\"plain\", \"fork\"]\nplain = []\nfork = [\"dep:unix-only\"]\n"
+        + "[dependencies]\nunix-only = { path = \"../unix-only\", optional = true }\n";
+    let others = [
+        ("unix-only/Cargo.toml", &*manifest("unix-only")),
+        ("unix-only/src/lib.rs", REFUSES),
+        ("middle/Cargo.toml", &middle),
+        ("middle/src/lib.rs", "pub use unix_only::f;"),
+        ("optional/Cargo.toml", &optional),
+        ("optional/src/lib.rs", "#[cfg(feature = \"plain\")] pub fn plain() {}"),
+        ("scripted/Cargo.toml", &manifest("scripted")),
+        ("scripted/build.rs", FAILING_SCRIPT),
+        ("scripted/src/lib.rs", ""),
+    ];
+    package(&[&others, own].concat())
+}
+
+#[test]
+fn dev_dependencies_are_dropped_and_features_trimmed_once_and_for_all() {
+    let user = manifest("user")
+        + "[dependencies]\noptional.path = \"../optional\"\n"
+        + "[dev-dependencies]\nrenamed = { package = \"middle\", path = \"../middle\" }\nscripted.path = \"../scripted\"\n";
+    let folder = beside_dependencies(&[
+        ("user/Cargo.toml", &user),
+        ("user/src/lib.rs", "#[test] fn runs() { optional::plain() }"),
+        ("user/tests/needs.rs", "#[test] fn needs() { renamed::f() }"),
+    ]);
+    let user = folder.path().join("user");
+    assert_eq!(finish(command("cargo").arg("generate-lockfile").current_dir(&user)).code, 0);
+    let before = files(folder.path());
+    assert_eq!(verdicts(&json_in(&user, &["check", "--locked"])), ["user::runs deterministic"]);
+
+    let again = ndwasm_in(&user, &["check"]);
+    assert_eq!(again.code, 0);
+    assert!(!again.stderr.contains("Compiling"), "{}", again.stderr);
+    let said = [
+        "without its dev-dependency `renamed`",
+        "(user -> middle -> unix-only): error: Unix only",
+        "without its dev-dependency `scripted`",
+        "no C compiler",
+        "`optional` was built without all of `all`, `default`, `fork`",
+        "left out `needs` of user",
+    ];
+    assert_has(&again.stdout, &said);
+    assert_eq!(files(folder.path()), before);
+
+    fs::write(folder.path().join("unix-only/src/lib.rs"), "pub fn f() {}").unwrap();
+    assert_eq!(
+        verdicts(&json_in(&user, &["check"])),
+        ["needs::needs deterministic", "user::runs deterministic"]
+    );
+}
+
+#[test]
+fn where_nothing_helps_the_chain_is_named_and_other_members_go_on() {
+    let folder = beside_dependencies(&[
+        ("all/Cargo.toml", "[workspace]\nmembers = [\"stuck\", \"free\"]\nresolver = \"2\"\n"),
+        ("all/stuck/Cargo.toml", &(manifest("stuck") + "[dependencies]\nmiddle.path = \"../../middle\"\n")),
+        ("all/stuck/src/lib.rs", "#[test] fn never() {}"),
+        ("all/free/Cargo.toml", &manifest("free")),
+        ("all/free/src/lib.rs", "#[test] fn runs() {}"),
+    ]);
+    let chain = "`unix-only` does not build for WebAssembly (stuck -> middle -> unix-only)";
+    let report = json_in(&folder.path().join("all"), &["check"]);
+    assert_eq!(verdicts(&report), ["free::runs deterministic"]);
+    assert_has(&report["unbuilt"].to_string(), &[chain]);
+    assert_refused(&folder.path().join("all/stuck"), &["check"], &[chain]);
+}
+
+#[test]
+fn the_features_of_tokio_and_proptest_are_trimmed() {
+    let root = manifest("trimmed")
+        + "[workspace.dependencies]\ntokio = { version = \"=1.55.0\", features = [\"full\"] }\n"
+        + "[dependencies]\ntokio.workspace = true\n[dev-dependencies]\nproptest = \"=1.12.0\"\n";
+    let source = r#"
+        #[tokio::test] async fn sleeps() { tokio::time::sleep(std::time::Duration::from_secs(9)).await }
+        #[cfg(test)] proptest::proptest! { #[test] fn halves(n: u8) { assert!(n / 2 <= n) } }"#;
+    let folder = package(&[("Cargo.toml", &root), ("src/lib.rs", source)]);
+    let report = json_in(folder.path(), &["check", "--runs=10"]);
+    assert_eq!(verdicts(&report), ["trimmed::halves stable", "trimmed::sleeps stable"]);
+    assert_has(&report["notes"].to_string(), &["`tokio` was built without", "`proptest` was built without"]);
+}

@@ -1,0 +1,81 @@
+//! `ndwasm runner` under `cargo test` and nextest.
+
+use crate::driver::{Done, assert_has, paste};
+use crate::packages::{WORLD, manifest, package};
+use tempfile::TempDir;
+
+const TESTS: &str = r#"
+    /// ```
+    /// println!("{}", std::process::id());
+    /// ```
+    pub fn documented() {}
+    #[test] fn passes() {}
+    #[test] fn flakes() { assert!(std::env::var_os("CI").is_none() && std::fs::exists("Cargo.toml").unwrap()); }
+    #[test] #[should_panic] fn panics() { panic!() }
+    #[test] #[ignore = "slow"] fn skipped() { panic!() }
+    #[test] fn spawns() { std::process::Command::new("x").status().unwrap(); }"#;
+
+fn with_runner() -> TempDir {
+    let config = "build.target = \"wasm32-wasip1\"\ntarget.wasm32-wasip1.runner = \"ndwasm runner --runs 30\"\nenv.FROM_CONFIG = \"configured\"";
+    package(&[
+        ("Cargo.toml", "[workspace]\nmembers = [\"run\"]\nresolver = \"2\""),
+        (".cargo/config.toml", config),
+        ("shared.txt", "shared"),
+        ("run/Cargo.toml", &manifest("run")),
+        ("run/src/lib.rs", TESTS),
+        ("run/tests/world.rs", &WORLD.replace("#![deny(warnings)]", "")),
+    ])
+}
+
+fn shell(folder: &TempDir, line: &str) -> Done {
+    paste(folder.path(), &format!("unset CARGO_TARGET_DIR NEXTEST_PROFILE; {line} 2>&1"))
+}
+
+#[test]
+fn cargo_test_fails_a_flaky_test_and_keeps_its_filters() {
+    let folder = with_runner();
+    let all = shell(&folder, "cargo test --lib");
+    assert_eq!(all.code, 101);
+    let lines = [
+        "test flakes ... FAILED",
+        "test panics ... ok",
+        "test skipped ... ignored, slow",
+        "flaky: run::flakes",
+    ];
+    assert_has(&all.stdout, &lines);
+    assert_has(
+        &all.stdout,
+        &["test spawns ... ignored, unsupported", "2 passed; 1 failed; 2 ignored; 0 measured; 0 filtered"],
+    );
+    let replay = all.stdout.lines().find_map(|line| line.split_once("= replay: ")).unwrap().1;
+    assert_has(&shell(&folder, replay).stdout, &["world: env: `CI`"]);
+
+    let rest = shell(&folder, "cargo test -- --skip flakes --test-threads 1 --nocapture");
+    assert_eq!(rest.code, 0, "{}", rest.stdout);
+    assert_has(
+        &rest.stdout,
+        &["1 filtered out", "test folder ... ok", "test variables ... ok", "documented (line 2) ... ok"],
+    );
+    assert_has(
+        &shell(&folder, "cargo test --lib -- --ignored").stdout,
+        &["test skipped ... FAILED", "4 filtered out"],
+    );
+    assert_has(&shell(&folder, "cargo test --lib -- --list").stdout, &["flakes: test", "5 tests"]);
+}
+
+#[test]
+fn nextest_lists_and_runs_through_it() {
+    let folder = with_runner();
+    if shell(&folder, "cargo nextest --version").code != 0 {
+        assert!(std::env::var_os("CI").is_none(), "CI must have cargo-nextest");
+        return eprintln!("skipped: cargo-nextest is not installed");
+    }
+    let all = shell(&folder, "cargo nextest run --no-fail-fast --color never");
+    assert_eq!(all.code, 100);
+    assert_has(&all.stdout, &["6 tests run: 5 passed, 1 failed, 1 skipped", "flaky: run::flakes"]);
+    assert_eq!(shell(&folder, "cargo nextest run -E 'not test(flakes)'").code, 0);
+    assert_has(
+        &shell(&folder, "cargo nextest run --run-ignored only --color never").stdout,
+        &["0 passed, 1 failed"],
+    );
+}
