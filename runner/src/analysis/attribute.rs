@@ -93,6 +93,10 @@ impl Known {
             return Ok(());
         }
         if self.ways.iter().any(|known| known.is_like(&way)) {
+            // One race shows in many schedules, and one would take long to tell from another.
+            if self.causes.iter().any(|cause| cause.world.factors().contains(Factor::Schedule)) {
+                world.deviations.retain(|deviation| deviation.factor() != Factor::Schedule);
+            }
             let rest = self.causes.iter().fold(world, |rest, cause| rest.minus(&cause.world));
             let run = study.run(rest)?;
             let Some(still) = study.disagreement(&run) else { return Ok(()) };
@@ -100,6 +104,7 @@ impl Known {
         }
         let cause = study.explain(world, &way)?;
         self.ways.push(way);
+        let Some(cause) = cause else { return Ok(()) };
         if !self.causes.iter().any(|known| places(known).is_subset(&places(&cause))) {
             self.causes.push(cause);
         }

@@ -14,7 +14,7 @@ pub fn check(subject: &dyn Subject, plan: &Plan) -> Result<Finding, HostError> {
     let survey = Survey { factors: plan.factors, allowance: study.allowance(), stop_at: &|_| true };
     let mut tally = study.survey(&survey)?;
     let cause = tally.found.pop().map(|(world, disagreement)| study.explain(world, &disagreement));
-    let causes = Vec::from_iter(cause.transpose()?);
+    let causes = Vec::from_iter(cause.transpose()?.flatten());
 
     let mut factors = study.sensitivities(&causes, tally.chosen);
     if !causes.is_empty() || tally.stopped.is_some() {

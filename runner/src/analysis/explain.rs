@@ -3,10 +3,10 @@
 use super::shrink::Shrinker;
 use super::study::{Disagreement, Study};
 use super::survey::{Allowance, LEAST_WORLDS, Survey};
-use super::{Cause, Effect, Site};
+use super::{Cause, Effect, Site, race};
 use crate::reduce;
-use crate::sandbox::{HostError, Outcome};
-use crate::world::{Choice, Deviation, Extent, FactorSet, Span, Trace, World};
+use crate::sandbox::{HostError, Outcome, Watch};
+use crate::world::{Choice, Deviation, Extent, Factor, FactorSet, Span, Trace, World};
 
 /// How many worlds a factor's absence gets to show that the cause does not need it.
 const WORLDS_WITHOUT: u64 = 1_000;
@@ -14,13 +14,17 @@ const WORLDS_WITHOUT: u64 = 1_000;
 const MARGIN_PROBES: u64 = 8;
 
 impl Study<'_> {
-    pub fn explain(&self, world: World, way: &Disagreement) -> Result<Cause, HostError> {
+    /// `None` if all that another test did was to stand in for a factor that is not varied.
+    pub fn explain(&self, world: World, way: &Disagreement) -> Result<Option<Cause>, HostError> {
         let mut shrinker = Shrinker::new(self, way, world)?;
         shrinker.shrink();
         while let Some(world) = self.with_fewer_factors(shrinker.world().factors(), way)?
             && shrinker.adopt(world)
         {
             shrinker.shrink();
+        }
+        if !shrinker.world().factors().without(self.plan.factors).is_empty() {
+            return Ok(None);
         }
         let world = shrinker.world().clone();
         let indices = 0..world.deviations.len();
@@ -30,7 +34,11 @@ impl Study<'_> {
             return Err(fault);
         }
 
-        let run = self.subject.run(world.clone(), Trace::Only(choices.clone()))?;
+        let journal =
+            [Factor::Schedule, Factor::Order].into_iter().any(|factor| world.factors().contains(factor));
+        let run = self
+            .subject
+            .run(world.clone(), Watch { trace: Trace::Only(choices.clone()), journal, ..Watch::default() })?;
         let site = |(deviation, choice): (&Deviation, &Choice)| {
             let traced = run.traced.iter().find(|traced| traced.asked.choice == *choice);
             let stack = traced.map(|traced| self.subject.frames(&traced.stack)).unwrap_or_default();
@@ -43,7 +51,8 @@ impl Study<'_> {
             (Some(Disagreement::Step(step)), _) => Effect::Differs(self.baseline.difference(&run, step)),
             _ => return Err(HostError("a world gave two results; did a mounted file change?".to_owned())),
         };
-        Ok(Cause { world, effect, sites, margin })
+        let (turns, blocked) = (race::turns(self.subject, &run.journal), self.blocked(&run));
+        Ok(Some(Cause { world, effect, sites, turns, blocked, margin }))
     }
 
     /// One factor can seem needed only because it steered another's luck, as hash order may decide
@@ -51,7 +60,11 @@ impl Study<'_> {
     fn with_fewer_factors(&self, factors: FactorSet, way: &Disagreement) -> Result<Option<World>, HostError> {
         let allowance =
             Allowance::Within { least: LEAST_WORLDS, most: WORLDS_WITHOUT, time: self.plan.budget };
-        for rest in factors.iter().map(|factor| factors.without(FactorSet::only(factor))) {
+        // An earlier test also moves addresses and the clock, which any factor might do as well.
+        let without = |factor| {
+            if factor == Factor::Order { FactorSet::all() } else { factors }.without(FactorSet::only(factor))
+        };
+        for rest in factors.iter().map(without) {
             let stop_at = &|found: &Disagreement| found.is_like(way);
             let mut tally = self.survey(&Survey { factors: rest, allowance, stop_at })?;
             if let Some((world, _)) = tally.found.pop().filter(|(_, found)| stop_at(found)) {

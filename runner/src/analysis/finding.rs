@@ -1,7 +1,7 @@
 //! What analysis finds out about one test.
 
 use crate::guest::Frame;
-use crate::sandbox::{Difference, Failure, Outcome};
+use crate::sandbox::{Actor, Deed, Difference, Failure, Outcome};
 use crate::world::factors::clock;
 use crate::world::{Deviation, Factor, World};
 use std::collections::BTreeMap;
@@ -46,6 +46,8 @@ pub struct Incident {
     pub world: World,
     pub outcome: Outcome,
     pub stack: Vec<Frame>,
+    /// In a deadlock, where each thread is blocked.
+    pub blocked: Vec<Turn>,
     /// The end of each of its streams.
     pub output: [Vec<u8>; 2],
 }
@@ -57,6 +59,10 @@ pub struct Cause {
     pub effect: Effect,
     /// One for each deviation.
     pub sites: Vec<Site>,
+    /// For a race or another test: who did what, in order.
+    pub turns: Vec<Turn>,
+    /// In a deadlock, where each thread is blocked.
+    pub blocked: Vec<Turn>,
     /// Completes "once ...", where the result tips over at a figure.
     pub margin: Option<String>,
 }
@@ -77,6 +83,18 @@ pub enum Effect {
     Passes(Failure),
     /// Both pass, with the baseline's value first.
     Differs(Difference),
+}
+
+/// One act of one thread.
+#[derive(Clone, Debug)]
+pub struct Turn {
+    pub actor: Actor,
+    pub deed: Deed,
+    /// Whether a deviation had another thread run here.
+    pub deviates: bool,
+    /// Whether this is the other side of a deviation's own site.
+    pub is_side: bool,
+    pub stack: Vec<Frame>,
 }
 
 /// Where a deviation enters the guest.

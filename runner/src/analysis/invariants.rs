@@ -5,7 +5,7 @@
 use super::study::Study;
 use super::{Plan, Sandboxed, Subject, Verdict, check};
 use crate::guest::{Cache, Engines, Guest, Ownership};
-use crate::sandbox::{Compare, Inputs, Limits, Mount, Outcome, Program, Run, Sandbox, Test};
+use crate::sandbox::{Compare, Inputs, Limits, Mount, Outcome, Program, Run, Sandbox, Test, Watch};
 use crate::testing::{compile, seeded};
 use crate::world::{Factor, FactorSet, Ground, Sampler, Scope, Trace, World};
 use proptest::prelude::*;
@@ -69,7 +69,7 @@ impl Scripted {
     }
 
     fn run(&self, world: &World) -> Run {
-        self.subject().run(world.clone(), Trace::Nothing).unwrap()
+        self.subject().run(world.clone(), Watch::default()).unwrap()
     }
 
     fn worlds(&self, factors: FactorSet, extreme: bool, seed: u64, count: u64) -> Vec<World> {
@@ -117,7 +117,7 @@ proptest! {
         let guest = Scripted::new(&script);
         for world in guest.worlds(FactorSet::all(), extreme, seed, 12) {
             let run = guest.run(&world);
-            let again = guest.subject().run(run.consumed.clone(), Trace::Everything).unwrap();
+            let again = guest.subject().run(run.consumed.clone(), Watch { trace: Trace::Everything, journal: true, ..Watch::default() }).unwrap();
             prop_assert_eq!((again.digest(), again.consumed), (run.digest(), run.consumed));
         }
     }
@@ -178,7 +178,7 @@ proptest! {
         let factors = FactorSet::all().without(FactorSet::only(Factor::Layout));
         for world in Scripted::new(&format!("{script}cmhvp")).worlds(factors, false, seed, 6) {
             for test in &tests {
-                let run = Sandboxed { sandbox: &sandbox, test }.run(world.clone(), Trace::Nothing).unwrap();
+                let run = Sandboxed { sandbox: &sandbox, test }.run(world.clone(), Watch::default()).unwrap();
                 prop_assert_eq!(run.outcome, Outcome::Pass);
                 prop_assert_eq!(run.profile.chosen(&Scope::default()), FactorSet::default());
                 prop_assert_eq!(run.consumed, World::BASELINE);

@@ -3,7 +3,8 @@
 use super::study::{Disagreement, Study};
 use crate::reduce;
 use crate::sandbox::{HostError, Run};
-use crate::world::{Answer, Deviation, Extent, Span, World};
+use crate::world::factors::schedule;
+use crate::world::{Answer, Deviation, Extent, Factor, Span, World};
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
@@ -13,6 +14,7 @@ const MOST_PIECES: usize = 16;
 const REDRAWS: u32 = 32;
 /// An event is tried at this many of the last occurrences, before a search takes over.
 const LAST_OCCURRENCES: u64 = 6;
+const MOST_SINGLE_SWITCHES: usize = 128;
 const MOST_ROUNDS: usize = 6;
 /// After this long only deviations are removed, and none is polished.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -65,6 +67,7 @@ impl<'a> Shrinker<'a> {
         for _ in 0..MOST_ROUNDS {
             let before = self.world().clone();
             self.delete(before.deviations.clone());
+            self.spell_out();
             self.narrow();
             self.redraw();
             for index in (0..self.world().deviations.len()).rev() {
@@ -75,6 +78,15 @@ impl<'a> Shrinker<'a> {
             if *self.world() == before {
                 break;
             }
+        }
+    }
+
+    /// Priorities cannot be reduced, but the switches that they made can.
+    fn spell_out(&mut self) {
+        let rest = self.world().deviations.iter().filter(|it| it.question() != schedule::PRIORITIES);
+        let world: World = rest.chain(&self.best.spelled).cloned().collect();
+        if !self.best.spelled.is_empty() && self.adopt(world) {
+            self.delete(self.world().deviations.clone());
         }
     }
 
@@ -97,12 +109,17 @@ impl<'a> Shrinker<'a> {
     }
 
     fn halves(&self, deviation: &Deviation) -> Vec<Deviation> {
-        let range = deviation.span.within(self.best.profile.count_for(deviation));
         if deviation.question().extent == Extent::Run {
             return vec![deviation.clone()];
         }
-        let middle = range.start.midpoint(range.end);
-        let halves = [range.start..middle, middle..range.end].into_iter().filter(|half| !half.is_empty());
+        let covered = self.best.profile.covered_by(deviation);
+        let (Some(first), Some(last)) = (covered.first(), covered.last()) else { return Vec::new() };
+        let middle = if covered.len() > 1 {
+            covered[covered.len() / 2].start
+        } else {
+            first.start.midpoint(first.end)
+        };
+        let halves = [first.start..middle, middle..last.end].into_iter().filter(|half| !half.is_empty());
         halves.map(|half| deviation.over(Span::of(half))).collect()
     }
 
@@ -116,6 +133,10 @@ impl<'a> Shrinker<'a> {
             if singles.len() < 2 {
                 continue;
             }
+            // One switch may do what several did, if it comes at another point.
+            if factor == Factor::Schedule {
+                self.fewer_switches(&own, &others);
+            }
             let ground = self.study.ground();
             let stronger = |answer: &Answer, attempt| match attempt {
                 0 => answer.scaled(answer.scale(ground)?.end, ground),
@@ -126,6 +147,16 @@ impl<'a> Shrinker<'a> {
                 .filter_map(|(it, attempt)| Some(Deviation::new(stronger(&it.answer, attempt)?, it.span)));
             lone.any(|lone| self.polish(others.iter().cloned().chain([lone]).collect()));
         }
+    }
+
+    /// Tries each single switch at which threads meet in place of several.
+    fn fewer_switches(&mut self, own: &[Deviation], others: &[Deviation]) {
+        let points = self.study.ground().profile.samples(schedule::POINT).iter().take(MOST_SINGLE_SWITCHES);
+        let mut singles = points
+            .rev()
+            .map(|it| Deviation::new(schedule::Answer::Preempt { to: None }, Span::at(it.occurrence)));
+        _ = own.len() > 1
+            && singles.any(|single| self.polish(others.iter().cloned().chain([single]).collect()));
     }
 
     fn nth(&self, index: usize) -> Option<(World, Deviation)> {

@@ -1,8 +1,8 @@
 //! One test under study: its plan, its baseline, and what it means to disagree with that.
 
-use super::{Cause, Finding, Incident, Sensitivity, Subject, Verdict};
-use crate::sandbox::{Compare, Failure, HostError, Outcome, Run, StepId};
-use crate::world::{Factor, FactorSet, Ground, Scope, Trace, World};
+use super::{Cause, Finding, Incident, Sensitivity, Subject, Turn, Verdict};
+use crate::sandbox::{Actor, Compare, Deed, Failure, HostError, Outcome, Run, StepId, WORKER_PANICS, Watch};
+use crate::world::{Factor, FactorSet, Ground, Scope, World};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -52,7 +52,11 @@ pub struct Study<'a> {
 impl<'a> Study<'a> {
     pub fn begin(subject: &'a dyn Subject, plan: &'a Plan) -> Result<Study<'a>, HostError> {
         let start = Instant::now();
-        let baseline = subject.run(World::BASELINE, Trace::Nothing)?;
+        let mut baseline = subject.run(World::BASELINE, Watch::default())?;
+        // In another world such a panic is a failure, since the baseline shows that none is meant.
+        if baseline.thread > 0 && matches!(baseline.outcome, Outcome::Fail(Failure::Panic { .. })) {
+            baseline.outcome = Outcome::Unsupported(WORKER_PANICS.to_owned());
+        }
         Ok(Study { subject, plan, baseline, pace: start.elapsed() })
     }
 
@@ -61,7 +65,7 @@ impl<'a> Study<'a> {
     }
 
     pub fn run(&self, world: World) -> Result<Run, HostError> {
-        self.subject.run(world, Trace::Nothing)
+        self.subject.run(world, Watch::default())
     }
 
     /// Two failures agree, however they differ, and a limit agrees with everything.
@@ -69,11 +73,23 @@ impl<'a> Study<'a> {
         match (&self.baseline.outcome, &run.outcome) {
             (Outcome::Pass, Outcome::Fail(failure)) => Some(Disagreement::Fails(failure.clone())),
             (Outcome::Fail(_), Outcome::Pass) => Some(Disagreement::Passes),
-            (Outcome::Pass, Outcome::Pass) => {
+            // Another test's output is in the same streams.
+            (Outcome::Pass, Outcome::Pass) if !run.consumed.factors().contains(Factor::Order) => {
                 self.baseline.parts_from(run, self.plan.compare).map(Disagreement::Step)
             }
             _ => None,
         }
+    }
+
+    pub fn blocked(&self, run: &Run) -> Vec<Turn> {
+        let turn = |(thread, stack): &(usize, Vec<_>)| Turn {
+            actor: Actor { thread: *thread, is_other_test: false },
+            deed: Deed::Wait,
+            deviates: false,
+            is_side: false,
+            stack: self.subject.frames(stack),
+        };
+        run.blocked.iter().map(turn).collect()
     }
 
     pub fn incident(&self, run: &Run) -> Box<Incident> {
@@ -82,6 +98,7 @@ impl<'a> Study<'a> {
             world: run.consumed.clone(),
             outcome: run.outcome.clone(),
             stack: self.subject.frames(&run.stack),
+            blocked: self.blocked(run),
             output: [end(&run.stdout), end(&run.stderr)],
         })
     }
@@ -116,7 +133,10 @@ impl<'a> Study<'a> {
 
     /// Each varied factor's part in `causes`.
     pub fn sensitivities(&self, causes: &[Cause], chosen: FactorSet) -> BTreeMap<Factor, Sensitivity> {
-        let touched = chosen.union(self.baseline.profile.touched(&self.plan.scope));
+        let mut touched = chosen.union(self.baseline.profile.touched(&self.plan.scope));
+        if !self.plan.scope.company.is_empty() {
+            touched = touched.union(FactorSet::only(Factor::Order));
+        }
         let sensitivity = |factor| match touched.contains(factor) {
             _ if causes.iter().any(|cause| cause.world.factors().contains(factor)) => Sensitivity::Sensitive,
             true => Sensitivity::Stable,

@@ -2,14 +2,14 @@
 
 use crate::guest::{CodeAddress, Frame};
 use crate::sandbox::{Entry, HostError, Run, Sandbox, Test, Watch};
-use crate::world::{Trace, World};
+use crate::world::World;
 use std::path::Path;
 
 /// One test, ready to run.
 pub trait Subject: Sync {
     fn name(&self) -> &str;
 
-    fn run(&self, world: World, trace: Trace) -> Result<Run, HostError>;
+    fn run(&self, world: World, watch: Watch) -> Result<Run, HostError>;
 
     /// Innermost first.
     fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame>;
@@ -29,8 +29,8 @@ impl Subject for Sandboxed<'_> {
         &self.test.name
     }
 
-    fn run(&self, world: World, trace: Trace) -> Result<Run, HostError> {
-        self.sandbox.run(self.test, world, Watch { trace, ..Watch::default() })
+    fn run(&self, world: World, watch: Watch) -> Result<Run, HostError> {
+        self.sandbox.run(self.test, world, watch)
     }
 
     fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {

@@ -6,7 +6,7 @@
 use super::Incident;
 use super::study::{Disagreement, Study};
 use crate::sandbox::{HostError, Outcome};
-use crate::world::{FactorSet, Ground, Profile, Sampler, World};
+use crate::world::{Factor, FactorSet, Ground, Profile, Sampler, World};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -121,12 +121,14 @@ impl Study<'_> {
         let start = Instant::now();
         let run = self.run(world)?;
         let disagreement = self.disagreement(&run);
-        let stopped = matches!(run.outcome, Outcome::Limit(_) | Outcome::Unsupported(_));
+        // What happens only beside another test, but for a disagreement, is not this test's doing.
+        let has_company = run.consumed.factors().contains(Factor::Order);
+        let stopped = matches!(run.outcome, Outcome::Limit(_) | Outcome::Unsupported(_)) && !has_company;
         Ok(Trial {
             ends_survey: stopped || disagreement.as_ref().is_some_and(survey.stop_at),
             stopped: stopped.then(|| self.incident(&run)),
-            chosen: run.profile.chosen(&self.plan.scope),
-            worth: if may_want_more { self.worth(survey.factors, &run.profile) } else { 0 },
+            chosen: if has_company { FactorSet::default() } else { run.profile.chosen(&self.plan.scope) },
+            worth: if may_want_more && !has_company { self.worth(survey.factors, &run.profile) } else { 0 },
             disagreement: disagreement.map(|disagreement| (run.consumed, disagreement)),
             took: start.elapsed(),
         })

@@ -5,10 +5,12 @@ use super::call::Call;
 use super::modules::Module;
 use super::naming::Named;
 use super::options::{Sampling, Worlds};
-use crate::analysis::{Finding, Plan, Sandboxed, Subject};
+use crate::analysis::{Alone, Finding, Plan, Sandboxed, Subject, company};
+use crate::guest::libtest::ShouldPanic;
 use crate::report::describe::Described;
 use crate::report::{Report, TestReport, Verdict};
-use crate::sandbox::{Entry, HostError, Test};
+use crate::sandbox::{Entry, HostError, Outcome, Test, Watch};
+use crate::world::{Factor, World};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -57,7 +59,33 @@ pub fn cases(call: &Call, module: &Module, tests: Vec<Test>) -> Result<Vec<Case>
         let plan = sampling.plan(worlds, worlds.scope(module.sandbox.inputs(), &call.config), &test);
         cases.push(Case { module: Arc::clone(module), test, plan });
     }
+    find_company(&mut cases)?;
     Ok(cases)
+}
+
+/// Runs each of a module's tests once, to tell each which of the others could disturb it.
+fn find_company(cases: &mut [Case]) -> Result<(), HostError> {
+    let is_direct =
+        |case: &&mut Case| case.test.ignored.is_none() && matches!(case.test.entry, Entry::Direct { .. });
+    let mut cases: Vec<_> = cases.iter_mut().filter(is_direct).collect();
+    let [first, _, ..] = &cases[..] else { return Ok(()) };
+    if !cases.iter().any(|case| case.plan.factors.contains(Factor::Order)) {
+        return Ok(());
+    }
+    let hooked = &first.module.sandbox.guest().hooked;
+    let alone = cases.par_iter().with_max_len(1).map(|case| {
+        let run = case.module.sandbox.run(
+            &case.test,
+            World::BASELINE,
+            Watch { footprint: true, ..Watch::default() },
+        )?;
+        let returns = run.outcome == Outcome::Pass
+            && matches!(case.test.entry, Entry::Direct { should_panic: ShouldPanic::No, .. });
+        Ok(Alone { name: &case.test.name, footprint: run.footprint, returns })
+    });
+    let all = company(&alone.collect::<Result<Vec<_>, HostError>>()?, hooked.threads, hooked.beside);
+    cases.iter_mut().zip(all).for_each(|(case, company)| case.plan.scope.company = company);
+    Ok(())
 }
 
 impl Case {

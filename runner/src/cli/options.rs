@@ -54,6 +54,9 @@ pub struct Machine {
     /// Open file descriptors [default: 4096]
     #[arg(long, value_name = "N", help_heading = "Limits for one run")]
     max_fds: Option<u64>,
+    /// Threads at one time [default: 256]
+    #[arg(long, value_name = "N", help_heading = "Limits for one run")]
+    max_threads: Option<u64>,
 }
 
 fn or<T: Copy>(option: &Option<Typed<T>>, default: T) -> T {
@@ -70,6 +73,7 @@ impl Machine {
             output: or(&self.max_output, default.output),
             disk: or(&self.max_disk, default.disk),
             files: self.max_files.unwrap_or(default.files),
+            threads: self.max_threads.unwrap_or(default.threads),
             descriptors: self.max_fds.unwrap_or(default.descriptors),
         }
     }
@@ -108,6 +112,7 @@ impl Machine {
             ("--max-output", self.max_output.as_ref().map(text)),
             ("--max-disk", self.max_disk.as_ref().map(text)),
             ("--max-files", self.max_files.map(|count| count.to_string())),
+            ("--max-threads", self.max_threads.map(|count| count.to_string())),
             ("--max-fds", self.max_fds.map(|count| count.to_string())),
         ];
         let given = (self.env.iter().map(|it| ("--env", text(it))))
@@ -151,7 +156,7 @@ fn read_bounded(path: &Path) -> Result<Vec<u8>, Error> {
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Worlds")]
 pub struct Worlds {
-    /// Vary only these factors: clock, hash, random, env, fs, layout, pid
+    /// Vary only these factors: clock, hash, random, env, fs, layout, pid, schedule, order
     #[arg(long, value_name = "F,...", value_delimiter = ',')]
     vary: Vec<Factor>,
     /// Vary all factors but these
@@ -180,6 +185,7 @@ impl Worlds {
             extreme: self.extreme,
             max_pause: self.max_pause,
             now: inputs.now,
+            company: Vec::new(),
             variables: config.variables.clone(),
         }
     }

@@ -100,8 +100,13 @@ impl Args {
         notes.iter().for_each(|note| warn(note));
 
         let trace = if self.trace { Trace::Everything } else { Trace::Nothing };
-        let run =
-            |echo| module.sandbox.run(test, token.world.clone(), Watch { trace, memory: self.verify, echo });
+        let run = |echo| {
+            module.sandbox.run(
+                test,
+                token.world.clone(),
+                Watch { trace, memory: self.verify, echo, ..Watch::default() },
+            )
+        };
         let run = if self.output.is_for_scripts() {
             run(None)
         } else {

@@ -1,5 +1,7 @@
 //! What an instrumented module and the sandbox agree on: added imports and exports.
 
+use crate::world::Sharing;
+
 /// The module of the added imports.
 pub const MODULE: &str = "ndwasm";
 
@@ -7,8 +9,23 @@ pub const MODULE: &str = "ndwasm";
 pub const ALLOCATIONS: &str = "ndwasm.allocations";
 /// An `i32` global that holds a [`Heap`].
 pub const HEAP: &str = "ndwasm.heap";
+/// An `i32` global: whether points reach the host.
+pub const POINTS: &str = "ndwasm.points";
 /// The module's own stack pointer, where it has one.
 pub const STACK_POINTER: &str = "ndwasm.stack_pointer";
+
+/// The addresses that [`Call::Point`] gets for the points that have none.
+pub const LIFE: i32 = Sharing::LIFE as i32;
+pub const FILES: i32 = Sharing::FILES as i32;
+
+/// What a thread is about to do at a point. The last two are std's own, at a static of its own.
+#[derive(Clone, Copy)]
+pub enum Touch {
+    Read = 0,
+    Write = 1,
+    RuntimeRead = 2,
+    RuntimeWrite = 3,
+}
 
 /// How many turns of loops lie between two calls of [`Call::Worked`].
 pub const TURNS: i32 = 1 << 15;
@@ -58,8 +75,10 @@ macro_rules! calls {
 }
 
 calls! {
-    /// Gives the table slot of the test to run, or zero to run libtest.
-    BeginTest ">i",
+    /// Gives the table slot of a test to run on a thread of its own, or zero.
+    Beside ">i",
+    /// Gives the table slot of the next test to run. Zero ends them or, at first, runs libtest.
+    NextTest ">i",
     /// Takes the address of the test's `Result<(), String>`.
     EndTest "i>",
     /// Gives how many bytes the host wants for values that it hands to the guest, or zero.
@@ -98,8 +117,19 @@ calls! {
     /// The guest has been round loops another [`TURNS`] times.
     Worked ">",
     /// These take the operands of their instruction, and then its offset.
-    Wait32 "iili>i",
-    Wait64 "illi>i",
+    Wait32 "iili>",
+    Wait64 "illi>",
+    Notify "iii>i",
+    /// Gives the result of the last wait.
+    Woken ">i",
+    /// Takes an address and a [`Touch`], and gives whether to call [`Call::Switch`].
+    Point "ii>i",
+    /// Returns when it is this thread's turn.
+    Switch ">",
+    /// Takes whether the thread is now to pass no points, and gives whether it was.
+    Quiet "i>i",
+    /// Takes the result of `memory.grow`, and gives it back.
+    Grew "i>i",
     /// Takes a factor's number or [`FIXED`].
     Enter "i>",
     Leave ">",

@@ -39,6 +39,7 @@ enum Allocation {
 }
 
 /// The engines of one process.
+#[derive(Clone)]
 pub struct Engines {
     jobs: usize,
     max_stack: usize,
@@ -82,6 +83,7 @@ impl Engines {
             .cranelift_nan_canonicalization(true)
             .relaxed_simd_deterministic(true)
             .wasm_exceptions(true)
+            .shared_memory(true)
             .epoch_interruption(true)
             .max_wasm_stack(self.max_stack)
             .async_stack_size(self.max_stack + (1 << 20))
@@ -124,6 +126,11 @@ impl Engines {
             .table_keep_resident(KEPT_RESIDENT)
             .pagemap_scan(Enabled::Auto);
         pool
+    }
+
+    /// A pool cannot hold a shared memory, and would need a slot for every thread of every job.
+    pub(super) fn compile_shared(&self, wasm: &[u8]) -> wasmtime::Result<Module> {
+        self.cache.module(self.unpooled()?, wasm)
     }
 
     pub(super) fn compile(&self, wasm: &[u8]) -> wasmtime::Result<Module> {

@@ -1,11 +1,12 @@
 //! Finds the functions of a module that get a hook, and says what could not be hooked.
 
-use super::known::{Hook, KNOWN, Known, THREAD_KEYS};
+use super::known::{ALLOCATOR, Capability, Hook, KNOWN, Known, RUNTIME, THREAD_KEYS};
 use super::libtest::{self, Descriptor};
 use super::names;
 use super::outline::Outline;
 use crate::world::Factor;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 use wasmparser::Operator;
 
 /// A module with this few functions was written by hand, and has no library to recognise.
@@ -20,6 +21,15 @@ pub struct Coverage {
     pub panics: bool,
     /// Panics unwind, so the guest can catch them.
     pub unwinds: bool,
+    /// It was built for threads.
+    pub threads: bool,
+    /// std's code round a thread's own is told from that.
+    pub thread_bodies: bool,
+    /// The host can run a second test on a thread of its own.
+    pub beside: bool,
+    /// Where the main thread's thread-locals are, and the statics that can change, but for libc's.
+    pub thread_locals: Range<u32>,
+    pub statics: Range<u32>,
     /// The host can run one test without libtest.
     pub tests: bool,
     /// The table slots of the `get` methods of panic payloads.
@@ -34,6 +44,10 @@ pub struct Hooks {
     /// Optimised code inlines the making of a map, all but the call that draws a thread's keys the
     /// first time. In these functions the store that says "drawn" is dropped, so every map draws.
     pub forgetful: BTreeSet<u32>,
+    pub allocator: BTreeSet<u32>,
+    /// In Rust's modules, libc's atomics are the insides of what std's already stand for.
+    pub without_points: BTreeSet<u32>,
+    pub runtime: BTreeSet<u32>,
     pub helpers: Helpers,
     pub coverage: Coverage,
 }
@@ -46,6 +60,7 @@ pub struct Helpers {
     /// Rust's global allocator.
     pub rust_alloc: Option<u32>,
     pub payload_as_str: Option<u32>,
+    pub pthread_create: Option<u32>,
 }
 
 struct Index<'a> {
@@ -94,6 +109,7 @@ impl Hooks {
             rust_alloc: ["__rustc::__rust_alloc", "__rust_alloc"]
                 .iter()
                 .find_map(|path| index.one(path, "ii>i")),
+            pthread_create: index.one("__pthread_create", "iiii>i").or(index.one("pthread_create", "iiii>i")),
             payload_as_str: index.one("std::panicking::payload_as_str", "iii>"),
         };
         let mut by_function = BTreeMap::new();
@@ -129,11 +145,31 @@ impl Hooks {
             variables: has(Hook::Getenv) || has(Hook::Environ),
             panics: has(Hook::Panic) && has(Hook::Throw) && helpers.payload_as_str.is_some(),
             unwinds: !outline.tags.is_empty(),
+            threads: outline.shares_memory(),
+            thread_bodies: has(Hook::ThreadBody),
+            beside: outline.shares_memory()
+                && main.is_some()
+                && helpers.pthread_create.is_some()
+                && outline.tables.len() == 1,
+            thread_locals: outline.thread_locals.clone(),
+            statics: statics(&index),
             tests: main.is_some(),
             payload_getters: slots.map(|(slot, _)| *slot).collect(),
             gaps: gaps(&index, &changed, has(Hook::Malloc), has(Hook::HashKeys) || !forgetful.is_empty()),
         };
-        Hooks { forgetful, by_function, helpers, coverage }
+        let allocator = index.matching(|path| ALLOCATOR.contains(&path));
+        let (rust, other): (Vec<_>, Vec<_>) =
+            outline.names.iter().partition(|(_, symbol)| names::is_rust(symbol));
+        let is_libc = |symbol: &str| {
+            symbol.starts_with("__") || symbol.starts_with("pthread_") || symbol.starts_with("wasi_thread")
+        };
+        let libc = other
+            .into_iter()
+            .filter(|(_, symbol): &(u32, &str)| !rust.is_empty() && is_libc(symbol))
+            .map(|(function, _)| function);
+        let without_points = libc.chain(allocator.iter().copied()).collect();
+        let runtime = index.matching(|path| RUNTIME.iter().any(|start| path.starts_with(start)));
+        Hooks { allocator, without_points, runtime, forgetful, by_function, helpers, coverage }
     }
 }
 
@@ -157,6 +193,8 @@ fn retain_workable(by_function: &mut BTreeMap<u32, Hook>, index: &Index, helpers
         Hook::Getenv | Hook::Environ => variables,
         Hook::TempDir | Hook::HomeDir => helpers.rust_alloc.or(helpers.malloc).is_some(),
         Hook::Throw | Hook::Sealed => stack,
+        Hook::Spawn | Hook::Join | Hook::ThreadBody => index.outline.shares_memory(),
+        Hook::Needs(Capability::Thread) => !index.outline.shares_memory(),
         _ => true,
     });
 }
@@ -189,12 +227,31 @@ fn has_inlined_draw(outline: &Outline, function: u32) -> bool {
     })
 }
 
+/// From the last data segment, past those that start as zeros, to the allocator's own. libc is linked
+/// last, so its statics come last.
+fn statics(index: &Index) -> Range<u32> {
+    const LARGEST: u32 = 16 << 20;
+    let Some((start, bytes)) = index.outline.data.iter().max_by_key(|(address, _)| *address) else {
+        return 0..0;
+    };
+    let data_end = start.saturating_add(bytes.len() as u32);
+    let loads = index.named("dlmalloc").iter().flat_map(|function| index.outline.operators(*function));
+    let offsets = loads.filter_map(|it| {
+        if let Operator::I32Load { memarg } = it { u32::try_from(memarg.offset).ok() } else { None }
+    });
+    let end = offsets.filter(|offset| *offset >= data_end).min().unwrap_or(data_end);
+    *start
+        ..end
+            .min(start.saturating_add(LARGEST))
+            .min(u32::try_from(index.outline.initial_memory()).unwrap_or(u32::MAX))
+}
+
 fn gaps(index: &Index, changed: &BTreeSet<&str>, heap: bool, keys: bool) -> Vec<String> {
     let outline = index.outline;
     if outline.bodies.len() <= HANDWRITTEN {
         return Vec::new();
     }
-    if index.by_path.len() < outline.bodies.len() / 2 {
+    if outline.names.len() < outline.bodies.len() / 2 {
         return vec![
             "its function names are stripped, so hash keys count as `random`, heap addresses are not \
              varied, and `temp_dir` and `process::id` do not work; build it without `strip`"

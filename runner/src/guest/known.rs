@@ -56,6 +56,12 @@ pub enum Hook {
     RustAlloc,
     RustDealloc,
     RustRealloc,
+    /// std spawns a thread. That has no points in it, and one after it.
+    Spawn,
+    /// std joins a thread, which has no points in it.
+    Join,
+    /// A thread's own code runs in here. There is a point before it and one after, and none outside.
+    ThreadBody,
     /// The guest tries something that the sandbox lacks.
     Needs(Capability),
 }
@@ -77,7 +83,7 @@ impl fmt::Display for Capability {
         f.write_str(match self {
             Capability::Process => "it starts a process",
             Capability::Socket => "it opens a socket",
-            Capability::Thread => "it spawns a thread",
+            Capability::Thread => "it spawns a thread, and was not built for `wasm32-wasip1-threads`",
         })
     }
 }
@@ -100,6 +106,25 @@ pub struct Known {
 const fn row(path: &'static str, signature: &'static str, hook: Hook) -> Known {
     Known { path, signature, hook, calls: &[], of: None, beside: None }
 }
+
+/// The allocator holds a spin lock, so no thread is switched out in it.
+pub const ALLOCATOR: &[&str] = &[
+    "dlmalloc",
+    "dlfree",
+    "malloc",
+    "free",
+    "calloc",
+    "realloc",
+    "prepend_alloc",
+    "internal_memalign",
+    "dispose_chunk",
+    "try_realloc_chunk",
+    "sbrk",
+];
+
+/// The starts of the paths of std's code that has statics of its own.
+pub const RUNTIME: &[&str] =
+    &["std::io::", "std::env::", "std::sys::env::", "std::thread::", "std::panicking::", "std::rt::"];
 
 /// Where std draws the hash keys of a thread.
 pub const THREAD_KEYS: &str = "std::sys::random::hashmap_random_keys";
@@ -181,6 +206,12 @@ pub const KNOWN: &[Known] = &[
     // tokio seeds the fairness of `select!` from a map's keys. Its timers, like chrono, time and
     // jiff, read std's clock, and indexmap uses std's keys: they need no row.
     row("tokio::loom::std::rand::seed", ">l", Hook::Draw),
+    // std's threads.
+    row("std::thread::lifecycle::spawn_unchecked", "*", Hook::Spawn),
+    row("std::thread::Builder::spawn_unchecked_", "*", Hook::Spawn),
+    row("std::thread::lifecycle::JoinInner::join", "*", Hook::Join),
+    row("std::thread::JoinInner::join", "*", Hook::Join),
+    row("std::sys::backtrace::__rust_begin_short_backtrace", "*", Hook::ThreadBody),
     // What WASI lacks. These give an error, which a test may well survive.
     row("__pthread_create", "*", Hook::Needs(Capability::Thread)),
     row("pthread_create", "*", Hook::Needs(Capability::Thread)),

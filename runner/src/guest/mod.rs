@@ -6,6 +6,7 @@ mod engine;
 mod error;
 mod format;
 mod hooks;
+mod instructions;
 mod known;
 pub mod libtest;
 mod names;
@@ -20,7 +21,9 @@ pub use engine::{EngineError, Engines, TICK};
 pub use error::{LoadError, Problem};
 pub use hooks::Coverage;
 pub use known::Capability;
+pub use names::path as function_path;
 pub use ownership::Ownership;
+pub use rewrite::Variant;
 pub use symbols::{CodeAddress, Frame, Place};
 
 use crate::world::token::fingerprint;
@@ -28,13 +31,22 @@ use hooks::Hooks;
 use outline::Outline;
 use rewrite::OffsetMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use symbols::Symbols;
+
+/// One instrumented form of a module.
+pub struct Code {
+    pub module: wasmtime::Module,
+    offsets: OffsetMap,
+}
 
 /// A module that is ready to run.
 pub struct Guest {
-    /// The instrumented code.
-    pub code: wasmtime::Module,
+    pub solo: Code,
+    /// Compiled when a test first spawns a thread.
+    shared: OnceLock<Result<Code, String>>,
+    bytes: Arc<[u8]>,
+    engines: Engines,
     /// Changes when the code or data change, but not with the folder that they were built in.
     pub build: [u8; 3],
     /// What the module's data says about its Rust tests, if it seems to hold libtest.
@@ -44,7 +56,6 @@ pub struct Guest {
     pub initial_memory: u64,
     /// Where its stack starts, if it has one in linear memory.
     pub stack_top: Option<u32>,
-    offsets: OffsetMap,
     symbols: Symbols,
 }
 
@@ -61,27 +72,53 @@ impl Guest {
         outline.require_command()?;
         let tests = libtest::descriptors(&outline);
         let hooks = Hooks::find(&outline, tests.as_deref());
-        let (instrumented, offsets) = rewrite::rewrite(&outline, &hooks)?;
-        let code = engines.compile(&instrumented).map_err(|error| {
+        let (instrumented, offsets) = rewrite::rewrite(&outline, &hooks, Variant::Solo)?;
+        let module = engines.compile(&instrumented).map_err(|error| {
             // The offsets in the engine's complaint are those of a file that the user never saw.
             outline::validate(&bytes).err().unwrap_or(Problem::Refused(format!("{error:#}")))
         })?;
         Ok(Guest {
-            code,
+            solo: Code { module, offsets },
+            shared: OnceLock::new(),
+            engines: engines.clone(),
             build: fingerprint(blake3::hash(&instrumented).as_bytes()),
             tests,
             hooked: hooks.coverage,
             initial_memory: outline.initial_memory(),
             stack_top: outline.stack_pointer().map(|(_, top)| top),
-            offsets,
             symbols: Symbols::new(&bytes, &outline, ownership),
+            bytes: Arc::clone(&bytes),
         })
+    }
+
+    /// The code for threads that share their memory.
+    pub fn shared(&self) -> Result<&Code, &String> {
+        let compile = || {
+            let outline = Outline::parse(&self.bytes)?;
+            let hooks = Hooks::find(&outline, self.tests.as_deref());
+            let (instrumented, offsets) = rewrite::rewrite(&outline, &hooks, Variant::Shared)?;
+            let module = self
+                .engines
+                .compile_shared(&instrumented)
+                .map_err(|error| Problem::Refused(format!("{error:#}")))?;
+            Ok::<_, Problem>(Code { module, offsets })
+        };
+        // A worker that waits for its share of a compilation takes up other work, which may need this code.
+        let apart = || std::thread::scope(|scope| scope.spawn(compile).join());
+        let compiled = self.shared.get_or_init(|| {
+            apart().map_err(|_| "the compiler panicked".to_owned())?.map_err(|it| it.to_string())
+        });
+        compiled.as_ref()
     }
 
     /// The frames of a backtrace that lie in the guest's own code, innermost first.
     pub fn addresses(&self, backtrace: &wasmtime::WasmBacktrace) -> Vec<CodeAddress> {
-        let offsets = backtrace.frames().iter().filter_map(|frame| frame.module_offset());
-        offsets.filter_map(|offset| self.offsets.original(offset)).collect()
+        let address = |frame: &wasmtime::FrameInfo| {
+            let is_solo = frame.module().image_range() == self.solo.module.image_range();
+            let code = if is_solo { &self.solo } else { self.shared.get()?.as_ref().ok()? };
+            code.offsets.original(frame.module_offset()?)
+        };
+        backtrace.frames().iter().filter_map(address).collect()
     }
 
     /// Whether the guest's own code would catch a panic at this stack, if panics unwound.

@@ -25,6 +25,10 @@ pub struct Outline<'a> {
     /// The type of each exception tag.
     pub tags: Vec<u32>,
     pub start: Option<u32>,
+    /// The size of each table.
+    pub tables: Vec<u64>,
+    /// Where the start function puts the main thread's thread-locals.
+    pub thread_locals: Range<u32>,
     /// For each global, its first value if it is a mutable `i32`.
     pub globals: Vec<Option<u32>>,
     pub exports: Vec<wasmparser::Export<'a>>,
@@ -81,11 +85,11 @@ impl<'a> Outline<'a> {
     /// Reads the addresses of passive segments from the linker's start function.
     fn place_copied_data(&mut self) {
         let Some(start) = self.start.filter(|_| self.shares_memory() && self.data.is_empty()) else { return };
-        let mut constants = Vec::new();
+        let (mut constants, mut thread_locals) = (Vec::new(), None);
         for operator in self.operators(start) {
             match operator {
                 Operator::I32Const { value } => constants.push(value as u32),
-                Operator::GlobalSet { .. } => _ = constants.pop(),
+                Operator::GlobalSet { .. } => thread_locals = constants.pop(),
                 Operator::MemoryInit { data_index, mem: 0 } => {
                     match (&constants[..], self.segments.get(data_index as usize)) {
                         (&[.., address, 0, len], Some(bytes)) if bytes.len() == len as usize => {
@@ -99,6 +103,10 @@ impl<'a> Outline<'a> {
             }
         }
         self.copied_data = self.data.len();
+        if let Some((address, bytes)) = self.data.iter().find(|(address, _)| Some(*address) == thread_locals)
+        {
+            self.thread_locals = *address..address.saturating_add(bytes.len() as u32);
+        }
     }
 
     /// Whether it was built for threads.
@@ -136,6 +144,11 @@ impl<'a> Outline<'a> {
             }
             Payload::MemorySection(memories) => {
                 self.memories.extend(memories.clone().into_iter().collect::<Result<Vec<_>, _>>()?);
+            }
+            Payload::TableSection(tables) => {
+                for table in tables.clone() {
+                    self.tables.push(table?.ty.initial);
+                }
             }
             Payload::TagSection(tags) => {
                 for tag in tags.clone() {

@@ -5,6 +5,7 @@
 
 use super::abi::{self, Call};
 use super::hooks::{Helpers, Hooks};
+use super::instructions::Patcher;
 use super::known::Hook;
 use super::outline::Outline;
 use super::wrappers::{self, Links, Original};
@@ -13,11 +14,11 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 use wasm_encoder::reencode::{Error, Reencode};
 use wasm_encoder::{
-    BlockType, ConstExpr, DataCountSection, DataSection, Encode, EntityType, ExportKind, GlobalType,
+    ConstExpr, DataCountSection, DataSection, Elements, Encode, EntityType, ExportKind, GlobalType,
     ImportSection, Instruction, MemorySection, Module, RawSection, SectionId, TagKind, TagSection, TagType,
     ValType,
 };
-use wasmparser::{FunctionBody, Operator, Payload};
+use wasmparser::{FunctionBody, Payload};
 
 /// Where a sealed function's frames go: near the far end of a stack that lies below all data.
 const SPARE_STACK: u32 = 1 << 14;
@@ -42,7 +43,17 @@ impl OffsetMap {
     }
 }
 
+/// The two forms of a module that was built for threads. Any other has only the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    /// It has a memory of its own, and stops if it spawns.
+    Solo,
+    /// It imports the memory that all its threads share.
+    Shared,
+}
+
 struct Rewriter<'a> {
+    variant: Variant,
     outline: &'a Outline<'a>,
     hooks: &'a Hooks,
     /// The new index of the wrapper of each hooked function.
@@ -55,10 +66,18 @@ impl Reencode for Rewriter<'_> {
     fn function_index(&mut self, function: u32) -> Result<u32, Error> {
         Ok(self.used_as(function))
     }
+
+    /// Makes room for the start function of a test that runs beside another.
+    fn table_type(&mut self, table: wasmparser::TableType) -> Result<wasm_encoder::TableType, Error> {
+        let extra = u64::from(self.hooks.coverage.beside);
+        let (initial, maximum) =
+            (table.initial.saturating_add(extra), table.maximum.map(|it| it.saturating_add(extra)));
+        wasm_encoder::reencode::utils::table_type(self, wasmparser::TableType { initial, maximum, ..table })
+    }
 }
 
 /// The types that the rewriter adds, after those of the added imports.
-const HELPER_TYPES: [&str; 2] = ["i>", "ii>"];
+const HELPER_TYPES: [&str; 3] = ["i>", "ii>", "i>i"];
 
 fn value_types(letters: &str) -> impl ExactSizeIterator<Item = ValType> {
     letters.bytes().map(|letter| if letter == b'l' { ValType::I64 } else { ValType::I32 })
@@ -71,10 +90,10 @@ fn unshared(memory: wasmparser::MemoryType) -> wasmparser::MemoryType {
 }
 
 /// Gives the instrumented module and its map.
-pub fn rewrite(outline: &Outline, hooks: &Hooks) -> Result<(Vec<u8>, OffsetMap), Problem> {
+pub fn rewrite(outline: &Outline, hooks: &Hooks, variant: Variant) -> Result<(Vec<u8>, OffsetMap), Problem> {
     let first_wrapper = (outline.functions.len() + Call::ALL.len()) as u32;
     let wrappers = hooks.by_function.keys().copied().zip(first_wrapper..).collect();
-    let mut rewriter = Rewriter { outline, hooks, wrappers };
+    let mut rewriter = Rewriter { variant, outline, hooks, wrappers };
     let mut module = Module::new();
     let data = rewriter.data()?;
     rewriter.write_declarations(&mut module, data.len())?;
@@ -109,7 +128,8 @@ impl Rewriter<'_> {
                 self.parse_data_section(&mut data, segments.clone())?;
             }
         }
-        for (address, bytes) in &outline.data[outline.data.len() - outline.copied_data..] {
+        let copied = if self.variant == Variant::Solo { outline.copied_data } else { 0 };
+        for (address, bytes) in &outline.data[outline.data.len() - copied..] {
             data.active(0, &ConstExpr::i32_const(*address as i32), bytes.iter().copied());
         }
         Ok(data)
@@ -149,22 +169,38 @@ impl Rewriter<'_> {
             functions.function(outline.functions.get(*function as usize).copied().unwrap_or(u32::MAX));
         }
         let links = self.links();
+        functions.function(links.two_pointers);
+        if let Some(slot) = links.beside {
+            functions.function(links.two_pointers + 1);
+            elements.active(
+                None,
+                &ConstExpr::i32_const(slot as i32),
+                Elements::Functions([links.point + 1][..].into()),
+            );
+        }
         let variable = |val_type| GlobalType { val_type, mutable: true, shared: false };
         globals.global(variable(ValType::I64), &ConstExpr::i64_const(0));
         globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::Heap::Counted as i32));
         globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::TURNS));
+        (0..4).for_each(|_| _ = globals.global(variable(ValType::I32), &ConstExpr::i32_const(0)));
+        (0..2).for_each(|_| _ = globals.global(variable(ValType::I64), &ConstExpr::i64_const(0)));
+        exports.export(abi::POINTS, ExportKind::Global, links.points);
         exports.export(abi::ALLOCATIONS, ExportKind::Global, links.allocations);
         exports.export(abi::HEAP, ExportKind::Global, links.heap);
         if let Some((global, _)) = outline.stack_pointer() {
             exports.export(abi::STACK_POINTER, ExportKind::Global, global);
         }
 
-        module.section(&types).section(&imports).section(&functions).section(&tables);
         let mut memories = MemorySection::new();
-        for memory in &outline.memories {
-            memories.memory(self.memory_type(unshared(*memory))?);
+        for (index, memory) in outline.memories.iter().enumerate() {
+            if self.variant == Variant::Shared && index == 0 {
+                let largest = wasmparser::MemoryType { maximum: Some(1 << 16), ..*memory };
+                imports.import(abi::MODULE, "memory", self.memory_type(largest)?);
+            } else {
+                memories.memory(self.memory_type(unshared(*memory))?);
+            }
         }
-        module.section(&memories);
+        module.section(&types).section(&imports).section(&functions).section(&tables).section(&memories);
         let mut tags = TagSection::new();
         outline
             .tags
@@ -191,6 +227,7 @@ impl Rewriter<'_> {
         };
         let (stack_pointer, top) = outline.stack_pointer().unwrap_or_default();
         let stack_is_first = top > 4 * SPARE_STACK && outline.data.iter().all(|(at, _)| *at >= top);
+        let global = |nth: u32| outline.globals.len() as u32 + nth;
         let helper_types = (outline.types.len() + Call::ALL.len()) as u32;
         Links {
             first_call: outline.imported_functions,
@@ -198,12 +235,19 @@ impl Rewriter<'_> {
                 malloc: moved(helpers.malloc),
                 free: moved(helpers.free),
                 rust_alloc: moved(helpers.rust_alloc),
+                pthread_create: moved(helpers.pthread_create),
                 payload_as_str: moved(helpers.payload_as_str),
             },
             stack_pointer,
             spare_stack: stack_is_first.then_some(SPARE_STACK),
-            allocations: outline.globals.len() as u32,
-            heap: outline.globals.len() as u32 + 1,
+            allocations: global(0),
+            heap: global(1),
+            turns: global(2),
+            points: global(3),
+            spare_words: [4, 5, 6].map(global),
+            spare_longs: [7, 8].map(global),
+            point: (outline.functions.len() + Call::ALL.len() + self.wrappers.len()) as u32,
+            beside: outline.tables.first().filter(|_| self.hooks.coverage.beside).map(|size| *size as u32),
             one_pointer: helper_types,
             two_pointers: helper_types + 1,
             rust_alloc: wrapper(Hook::RustAlloc),
@@ -215,11 +259,22 @@ impl Rewriter<'_> {
     fn code(&mut self) -> Result<(Vec<u8>, OffsetMap), Problem> {
         let outline = self.outline;
         let mut code = Vec::new();
-        (outline.bodies.len() + self.wrappers.len()).encode(&mut code);
+        let links = self.links();
+        (outline.bodies.len() + self.wrappers.len() + 1 + usize::from(links.beside.is_some()))
+            .encode(&mut code);
         let mut offsets = OffsetMap::default();
         let (mut body, mut anchors) = (Vec::new(), Vec::new());
         for (original, function) in outline.bodies.iter().zip(outline.imported_functions..) {
-            self.body(function, original, &mut body, &mut anchors)?;
+            let used_as = &|function| self.used_as(function);
+            let patcher = Patcher {
+                outline,
+                hooks: self.hooks,
+                links: &links,
+                variant: self.variant,
+                function,
+                used_as,
+            };
+            copy_body(&patcher, original, &mut body, &mut anchors)?;
             body.len().encode(&mut code);
             offsets.anchors.extend(anchors.drain(..).map(|(new, old): (usize, usize)| {
                 ((code.len() + new) as u32, (old - outline.code_start) as u32)
@@ -228,7 +283,6 @@ impl Rewriter<'_> {
         }
         offsets.wrappers = code.len();
 
-        let links = self.links();
         for (function, hook) in &self.hooks.by_function {
             let ty = outline.function_type(*function);
             let ty = ty.ok_or_else(|| Problem::Invalid(format!("function {function} has no type")))?;
@@ -239,74 +293,42 @@ impl Rewriter<'_> {
             };
             wrappers::wrapper(*hook, &original, &links).encode(&mut code);
         }
+        wrappers::point(&links).encode(&mut code);
+        if links.beside.is_some() {
+            wrappers::beside(&links).encode(&mut code);
+        }
         Ok((code, offsets))
     }
+}
 
-    /// Copies one body into `out`, but for the instructions that change. `anchors` gets an offset
-    /// in `out` and one in the original module wherever a copied stretch or a change begins.
-    fn body(
-        &self,
-        function: u32,
-        body: &FunctionBody,
-        out: &mut Vec<u8>,
-        anchors: &mut Vec<(usize, usize)>,
-    ) -> Result<(), Problem> {
-        let forgets = self.hooks.forgetful.contains(&function);
-        let is_done_by_image = self.outline.copied_data > 0 && self.outline.start == Some(function);
-        let host = |call: Call| Instruction::Call(self.outline.imported_functions + call as u32);
-        let turns = self.outline.globals.len() as u32 + 2;
-        let mut copied = body.range().start;
-        anchors.push((0, copied));
-        let mut operators = body.get_operators_reader()?;
-        while !operators.eof() {
-            let (operator, offset) = operators.read_with_offset()?;
-            let replacement: &[Instruction] = match operator {
-                Operator::Call { function_index } => &[Instruction::Call(self.used_as(function_index))],
-                Operator::ReturnCall { function_index } => {
-                    &[Instruction::ReturnCall(self.used_as(function_index))]
-                }
-                Operator::RefFunc { function_index } => &[Instruction::RefFunc(self.used_as(function_index))],
-                Operator::I32Store8 { .. } if forgets => &[Instruction::Drop, Instruction::Drop],
-                Operator::MemoryInit { .. } | Operator::MemoryFill { .. } if is_done_by_image => {
-                    &[Instruction::Drop, Instruction::Drop, Instruction::Drop]
-                }
-                Operator::Loop { .. } => {
-                    out.extend_from_slice(&self.outline.bytes[copied..operators.original_position()]);
-                    copied = offset;
-                    &[
-                        Instruction::GlobalGet(turns),
-                        Instruction::I32Const(1),
-                        Instruction::I32Sub,
-                        Instruction::GlobalSet(turns),
-                        Instruction::GlobalGet(turns),
-                        Instruction::I32Eqz,
-                        Instruction::If(BlockType::Empty),
-                        Instruction::I32Const(abi::TURNS),
-                        Instruction::GlobalSet(turns),
-                        host(Call::Worked),
-                        Instruction::End,
-                    ]
-                }
-                // The engine would wait in real time.
-                Operator::MemoryAtomicWait32 { memarg } => {
-                    &[Instruction::I32Const(memarg.offset as i32), host(Call::Wait32)]
-                }
-                Operator::MemoryAtomicWait64 { memarg } => {
-                    &[Instruction::I32Const(memarg.offset as i32), host(Call::Wait64)]
-                }
-                _ => continue,
-            };
-            out.extend_from_slice(&self.outline.bytes[copied..offset]);
-            for instruction in replacement {
-                if matches!(instruction, Instruction::Call(_)) {
-                    anchors.push((out.len(), offset));
-                }
+/// Copies one body into `out`, with its patches. `anchors` gets an offset in `out` and one in the
+/// original module wherever a copied stretch begins, and at each added call.
+fn copy_body(
+    patcher: &Patcher,
+    body: &FunctionBody,
+    out: &mut Vec<u8>,
+    anchors: &mut Vec<(usize, usize)>,
+) -> Result<(), Problem> {
+    let bytes = patcher.outline.bytes;
+    let mut copied = body.range().start;
+    anchors.push((0, copied));
+    let mut operators = body.get_operators_reader()?;
+    while !operators.eof() {
+        let (operator, start) = operators.read_with_offset()?;
+        let own = &bytes[start..operators.original_position()];
+        let Some(patch) = patcher.patch(&operator, own) else { continue };
+        out.extend_from_slice(&bytes[copied..start]);
+        for (added, own) in [(patch.before, if patch.kept { own } else { &[] }), (patch.after, &[])] {
+            for instruction in added {
+                anchors.extend(matches!(instruction, Instruction::Call(_)).then_some((out.len(), start)));
                 instruction.encode(out);
             }
-            copied = operators.original_position();
-            anchors.push((out.len(), copied));
+            anchors.extend((!own.is_empty()).then_some((out.len(), start)));
+            out.extend_from_slice(own);
         }
-        out.extend_from_slice(&self.outline.bytes[copied..body.range().end]);
-        Ok(())
+        copied = operators.original_position();
+        anchors.push((out.len(), copied));
     }
+    out.extend_from_slice(&bytes[copied..body.range().end]);
+    Ok(())
 }

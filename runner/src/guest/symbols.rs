@@ -75,13 +75,23 @@ impl Symbols {
 
     /// Whether the guest's own code would catch a panic at this stack, if panics unwound.
     pub fn would_catch(&self, stack: &[CodeAddress]) -> bool {
-        let verdict = self.each_frame(stack, |frame| match frame.function.as_deref() {
+        let mut is_caught = false;
+        self.each_frame(stack, |frame| match frame.function.as_deref().unwrap_or_default() {
             // std's runtime and libtest call this, and then catch for themselves.
-            Some(name) if name.contains("__rust_begin_short_backtrace") => ControlFlow::Break(false),
-            Some(name) if !frame.own && name.contains("catch_unwind") => ControlFlow::Break(true),
+            name if name.contains("__rust_begin_short_backtrace") && !is_caught => ControlFlow::Break(()),
+            name if !frame.own && name.contains("catch_unwind") => {
+                is_caught = true;
+                ControlFlow::Continue(())
+            }
+            // A scope of threads catches only to wait for them, and then panics again.
+            name if is_caught && !frame.own && (name.contains("thread::scope") || name == "scope") => {
+                is_caught = false;
+                ControlFlow::Continue(())
+            }
+            _ if is_caught => ControlFlow::Break(()),
             _ => ControlFlow::Continue(()),
         });
-        verdict.unwrap_or(false)
+        is_caught
     }
 
     fn each_frame<T>(

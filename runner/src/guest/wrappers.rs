@@ -2,7 +2,7 @@
 //!
 //! A wrapper calls the guest's own functions, and the host never does, so a host call is a leaf.
 
-use super::abi::{self, Call, Folder, Heap};
+use super::abi::{self, Call, Folder, Heap, Touch};
 use super::hooks::Helpers;
 use super::known::Hook;
 use crate::world::factors::layout::MALLOC_ALIGNMENT;
@@ -14,7 +14,9 @@ const SEALED_BLOCK: i32 = 16;
 /// Only the start of a large fresh block is filled, so that the rest stays untouched and cheap.
 const MOST_FILLED: i32 = 1 << 16;
 /// Room on the stack for the results of calls that a wrapper makes.
-const FRAME: i32 = 32;
+const FRAME: i32 = 64;
+/// The stack of a test that runs beside another, as large as libtest makes it.
+const BESIDE_STACK: i32 = 2 << 20;
 const SPARE_LOCALS: u32 = 6;
 const ALIGNMENT: i32 = MALLOC_ALIGNMENT as i32;
 
@@ -28,6 +30,14 @@ pub struct Links {
     pub spare_stack: Option<u32>,
     pub allocations: u32,
     pub heap: u32,
+    pub points: u32,
+    pub turns: u32,
+    /// Globals that hold an instruction's operands for a moment.
+    pub spare_words: [u32; 3],
+    pub spare_longs: [u32; 2],
+    /// The function that [`point`] writes, and the table slot of the one that [`beside`] does.
+    pub point: u32,
+    pub beside: Option<u32>,
     /// The types `i>` and `ii>`.
     pub one_pointer: u32,
     pub two_pointers: u32,
@@ -59,6 +69,29 @@ pub fn wrapper(hook: Hook, original: &Original, links: &Links) -> Function {
     let mut writer = Writer { code: function.instructions(), links, original };
     writer.write(hook);
     writer.code.end();
+    function
+}
+
+/// Takes an address and a [`Touch`], and lets the scheduler decide.
+pub fn point(links: &Links) -> Function {
+    let mut function = Function::new([]);
+    let host = |call: Call| links.first_call + call as u32;
+    let mut code = function.instructions();
+    code.global_get(links.points).if_(Empty).local_get(0).local_get(1).call(host(Call::Point));
+    code.if_(Empty).call(host(Call::Switch)).end().end().end();
+    function
+}
+
+/// A start function for `pthread_create`, which runs the test in the table slot that it is given.
+pub fn beside(links: &Links) -> Function {
+    let mut function = Function::new([(SPARE_LOCALS, ValType::I32)]);
+    let original = &Original { index: 0, params: 1, results: Vec::new() };
+    let mut writer = Writer { code: function.instructions(), links, original };
+    let [frame] = writer.locals();
+    writer.push_frame(frame);
+    writer.code.local_get(frame).local_get(0).call_indirect(0, links.one_pointer);
+    writer.pop_frame(frame);
+    writer.code.i32_const(0).end();
     function
 }
 
@@ -118,6 +151,7 @@ impl<'a> Writer<'a> {
                 self.forward();
             }
             Hook::RustRealloc => self.rust_realloc(),
+            Hook::Spawn | Hook::Join | Hook::ThreadBody => self.quiet(hook),
             Hook::Needs(capability) => _ = self.int(capability as i32).host(Call::Needs).forward(),
         }
     }
@@ -176,12 +210,23 @@ impl<'a> Writer<'a> {
 
     fn test_main(&mut self) {
         let [slot, frame] = self.locals();
-        self.host(Call::BeginTest).code.local_tee(slot).i32_eqz().if_(Empty);
-        self.forward().code.return_().end();
-        self.code.i64_const(0).global_set(self.links.allocations);
+        let links = self.links;
         self.push_frame(frame);
-        self.code.local_get(frame).local_get(slot).call_indirect(0, self.links.one_pointer);
-        self.get(frame).host(Call::EndTest).pop_frame(frame);
+        if let (Some(start), Some(create)) = (links.beside, links.helpers.pthread_create) {
+            // The frame holds the thread's attributes, whose first is the stack's size, and then its handle.
+            self.host(Call::Beside).code.local_tee(slot).if_(Empty);
+            self.get(frame).int(0).int(FRAME).code.memory_fill(0);
+            self.get(frame).int(BESIDE_STACK).code.i32_store(word(0));
+            self.get(frame).int(FRAME - 4).code.i32_add();
+            self.get(frame).int(start as i32).get(slot).code.call(create).drop().end();
+        }
+        self.host(Call::NextTest).code.local_tee(slot).i32_eqz().if_(Empty);
+        self.pop_frame(frame);
+        self.forward().code.return_().end().loop_(Empty);
+        self.host(Call::Switch).code.i64_const(0).global_set(links.allocations);
+        self.code.local_get(frame).local_get(slot).call_indirect(0, links.one_pointer);
+        self.get(frame).host(Call::EndTest).host(Call::NextTest).code.local_tee(slot).br_if(0).end();
+        self.pop_frame(frame);
         if !self.original.results.is_empty() {
             self.int(0);
         }
@@ -206,6 +251,22 @@ impl<'a> Writer<'a> {
         };
         self.code.local_set(block).end();
         self.args(1).get(block).host(Call::PathWrite);
+    }
+
+    fn life_point(&mut self, is_wanted: bool) -> &mut Self {
+        if is_wanted {
+            self.code.i32_const(abi::LIFE).i32_const(Touch::Write as i32).call(self.links.point);
+        }
+        self
+    }
+
+    fn quiet(&mut self, hook: Hook) {
+        let [was_quiet] = self.locals();
+        let is_body = hook == Hook::ThreadBody;
+        self.int((!is_body).into()).host(Call::Quiet).code.local_set(was_quiet);
+        self.life_point(is_body).forward().life_point(is_body);
+        self.get(was_quiet).host(Call::Quiet).code.drop();
+        self.life_point(hook == Hook::Spawn);
     }
 
     fn find_path(&mut self) {

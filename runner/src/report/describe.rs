@@ -3,12 +3,13 @@
 use super::diff::diff;
 use super::{
     Cause, FORMAT, Frame, Incident, Outcome, Qualifier, Rate, RunReport, Sensitivity, Site, Step, TestReport,
-    TracedChoice, Verdict, source, text,
+    TracedChoice, Verdict, source, text, turns,
 };
 use crate::analysis::{self, Effect, Finding, own_frame};
 use crate::guest::{self, Guest, Place};
 use crate::sandbox::{self, Difference, Failure, Run, Test};
-use crate::world::{Deviation, World};
+use crate::world::factors::order;
+use crate::world::{Deviation, Factor, World};
 use std::path::PathBuf;
 
 const LONGEST_MESSAGE: usize = 4 << 10;
@@ -78,6 +79,7 @@ impl Described<'_> {
                 _ => None,
             },
             stack: incident.stack.iter().map(frame).collect(),
+            blocked: incident.blocked.iter().map(|it| turns::turn(it, None, true)).collect(),
             stdout,
             stderr,
         };
@@ -98,11 +100,18 @@ impl Described<'_> {
         let margin = cause.margin.as_ref().map(|margin| format!("{verb} once {margin}"));
         let lead = if baseline_fails { "passes only when " } else { "" };
         let tail = margin.as_ref().map(|margin| format!("; {margin}")).unwrap_or_default();
+        let other = cause
+            .world
+            .deviations
+            .iter()
+            .find_map(|it| Some(<&order::Answer>::try_from(&it.answer).ok()?.test()));
         Cause {
             factors: cause.world.factors().iter().collect(),
             summary: format!("{lead}{}{tail}", clauses.join(", and ")),
-            sites: cause.sites.iter().map(|site| self.site(site)).collect(),
-            tests: Vec::new(),
+            sites: self.sites(cause, other),
+            tests: other.into_iter().map(str::to_owned).collect(),
+            timeline: cause.turns.iter().map(|it| turns::turn(it, other, false)).collect(),
+            blocked: cause.blocked.iter().map(|it| turns::turn(it, other, true)).collect(),
             replay: self.naming.replay(&failing),
             failing,
             passing: Some(passing),
@@ -113,6 +122,27 @@ impl Described<'_> {
             step,
             advice: cause.world.deviations.last().map_or("", |it| it.answer.advice()).to_owned(),
         }
+    }
+
+    /// A switch at the edge of a thread's life has no line, nor has another test, and then the sides
+    /// of the race stand for it.
+    fn sites(&self, cause: &analysis::Cause, other: Option<&str>) -> Vec<Site> {
+        let factor = if other.is_some() { Factor::Order } else { Factor::Schedule };
+        let is_side = |turn: &&analysis::Turn| turn.is_side || (turn.deviates && other.is_some());
+        let sides: Vec<_> =
+            cause.turns.iter().filter(is_side).filter_map(|it| turns::side(it, factor, other)).collect();
+        let is_shown = |site: &&analysis::Site| {
+            sides.is_empty()
+                || own_frame(&site.stack).is_some()
+                || !matches!(site.deviation.factor(), Factor::Schedule | Factor::Order)
+        };
+        let mut sites: Vec<_> = cause.sites.iter().filter(is_shown).map(|site| self.site(site)).collect();
+        for side in sides {
+            if sites.iter().all(|site| site.frame != side.frame || site.label != side.label) {
+                sites.push(side);
+            }
+        }
+        sites
     }
 
     fn site(&self, site: &analysis::Site) -> Site {
@@ -205,7 +235,7 @@ fn sensitivity(sensitivity: analysis::Sensitivity) -> Sensitivity {
     }
 }
 
-fn frame(frame: &guest::Frame) -> Frame {
+pub(super) fn frame(frame: &guest::Frame) -> Frame {
     let place = frame.place.as_ref();
     Frame {
         file: place.map(|place| place.file.clone()),

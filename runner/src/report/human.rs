@@ -5,8 +5,8 @@
 
 use super::text::{self, inline, shown};
 use super::{
-    Cause, Frame, Incident, Outcome, Qualifier, Report, RunReport, Site, Step, TestReport, Verdict, source,
-    summary,
+    Cause, Frame, Incident, Outcome, Qualifier, Report, RunReport, Site, Step, TestReport, Turn, Verdict,
+    source, summary,
 };
 use crate::world::Trace;
 use crate::world::units::count;
@@ -91,6 +91,11 @@ fn cause<'a>(test: &TestReport, cause: &'a Cause) -> Group<'a> {
     for site in &unplaced {
         group = with(group, site.factor.name(), &format!("{}, {}", site.label, whereabouts(&site.frame)));
     }
+    if !cause.tests.is_empty() {
+        group = with(group, "order", &cause.summary);
+    }
+    group = with_turns(group, "in order", &cause.timeline);
+    group = with_turns(group, "blocked", &cause.blocked);
     if cause.baseline_fails {
         group = with(group, "note", "it passes only when this happens, and fails in the baseline");
     }
@@ -154,6 +159,23 @@ fn whereabouts(frame: &Frame) -> String {
     }
 }
 
+/// A table of who did what, and where.
+fn with_turns<'a>(group: Group<'a>, name: &'a str, turns: &[Turn]) -> Group<'a> {
+    let places: Vec<_> =
+        turns.iter().map(|it| place(&it.frame).or(it.frame.function.clone()).unwrap_or_default()).collect();
+    let who = turns.iter().map(|turn| turn.thread.chars().count()).max().unwrap_or(0);
+    let at = places.iter().map(|place| place.chars().count()).max().unwrap_or(0);
+    let rows = turns
+        .iter()
+        .zip(places)
+        .map(|(turn, place)| format!("{:who$}  {place:at$}  {}", turn.thread, turn.action));
+    if turns.is_empty() {
+        group
+    } else {
+        with(group, name, &first_lines(&rows.collect::<Vec<_>>().join("\n")))
+    }
+}
+
 fn difference(step: &Step) -> String {
     let line = step.line.map(|line| format!(", line {line}")).unwrap_or_default();
     let how = if step.qualifier == Qualifier::OrderNonDet { ", in order only" } else { "" };
@@ -175,8 +197,9 @@ fn incident<'a>(test: &TestReport, incident: &'a Incident) -> Group<'a> {
         );
         group = with(group, "note", &note);
     }
-    // A panic says all that is needed itself.
-    if incident.location.is_none() {
+    group = with_turns(group, "blocked", &incident.blocked);
+    // A panic or a deadlock says all that is needed itself.
+    if incident.location.is_none() && incident.blocked.is_empty() {
         for (name, output) in [("stdout", &incident.stdout), ("stderr", &incident.stderr)] {
             let lines: Vec<_> = output.lines().collect();
             if !output.trim().is_empty() && test.reason.as_deref() != Some(output.trim()) {

@@ -13,6 +13,7 @@ mod single;
 mod source;
 mod summary;
 pub(crate) mod text;
+mod turns;
 
 pub use crate::world::Factor;
 pub use exit::ExitCode;
@@ -151,6 +152,9 @@ pub struct Incident {
     pub location: Option<String>,
     /// Where it was when it ended, innermost first.
     pub stack: Vec<Frame>,
+    /// In a deadlock, where each thread is blocked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocked: Vec<Turn>,
     /// The end of its standard output.
     pub stdout: String,
     /// The end of its standard error.
@@ -165,7 +169,7 @@ pub struct Cause {
     pub factors: Vec<Factor>,
     /// What happens, in one line.
     pub summary: String,
-    /// One for each deviation.
+    /// One for each deviation and, for a race, one for its other side.
     pub sites: Vec<Site>,
     /// The other tests that it needs.
     pub tests: Vec<String>,
@@ -189,6 +193,12 @@ pub struct Cause {
     /// Where both worlds pass: the first step that differs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<Step>,
+    /// For a race or another test: who did what, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub timeline: Vec<Turn>,
+    /// In a deadlock, where each thread is blocked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocked: Vec<Turn>,
     /// What to try.
     pub advice: String,
     /// The command that runs the `failing` world again.
@@ -211,6 +221,19 @@ pub struct Site {
     pub source: Option<String>,
     /// All frames, innermost first.
     pub stack: Vec<Frame>,
+}
+
+/// One act of one thread.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Turn {
+    /// `main`, `thread N` in the order of spawning, or the other test's name.
+    pub thread: String,
+    /// What it did, in words.
+    pub action: String,
+    /// The innermost frame in the user's own code.
+    #[serde(flatten)]
+    pub frame: Frame,
 }
 
 /// One call on a stack. What the module does not say is `None`.

@@ -109,11 +109,29 @@ impl Clock {
         resolution(oracle).unwrap_or(1)
     }
 
+    /// Time passes while no thread reads it.
+    pub fn pass_until(&mut self, elapsed: u64) {
+        self.wait(elapsed.saturating_sub(self.elapsed));
+    }
+
+    /// When a sleep that starts now ends, for a thread that others run beside.
+    pub fn deadline(&mut self, oracle: &mut Oracle, nanos: u64) -> u64 {
+        let length = Clock::length_of_sleep(oracle, nanos);
+        let start = self.tick(oracle);
+        oracle.tell(|| format!("a sleep of {}", units::time(nanos)));
+        start.saturating_add(length)
+    }
+
     /// A coarse clock wakes a sleeper on one of its steps, so no sleep ever measures too short.
-    pub fn sleep(&mut self, oracle: &mut Oracle, nanos: u64) {
+    fn length_of_sleep(oracle: &mut Oracle, nanos: u64) -> u64 {
         oracle.ask::<Answer>(SLEEP);
         let step = resolution(oracle).unwrap_or(1);
-        self.wait(nanos.div_ceil(step).saturating_mul(step));
+        nanos.div_ceil(step).saturating_mul(step)
+    }
+
+    /// The only thread sleeps.
+    pub fn sleep(&mut self, oracle: &mut Oracle, nanos: u64) {
+        self.wait(Clock::length_of_sleep(oracle, nanos));
         self.tick(oracle);
         oracle.tell(|| format!("a sleep of {}", units::time(nanos)));
     }

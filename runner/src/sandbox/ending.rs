@@ -11,6 +11,10 @@ use wasmtime::{ThrownException, Trap, WasmBacktrace};
 /// A stack pointer this near the end of the stack means that the next frame did not fit.
 const LAST_FRAME: u32 = 1 << 16;
 
+/// Without unwinding a panic ends all threads, where natively it ends one.
+pub const WORKER_PANICS: &str =
+    "a thread that it spawns panics, maybe on purpose, which needs unwinding; pass `--unwind`";
+
 const PANIC_EXIT_CODE: i32 = 101;
 
 /// What std says where WASI lacks something, for the calls that have no hook.
@@ -26,15 +30,28 @@ const LACKS: &[(&str, &str)] = &[
     ("not supported on wasm", "it asks for something that WASI lacks"),
 ];
 
-pub fn conclude(
-    mut machine: Machine,
-    guest: &Guest,
-    entry: &Entry,
-    result: wasmtime::Result<()>,
-    stack_pointer: Option<u32>,
-) -> Result<Run, HostError> {
-    let backtrace = result.as_ref().err().and_then(|error| error.downcast_ref::<WasmBacktrace>());
-    let stack = backtrace.map(|backtrace| guest.addresses(backtrace)).unwrap_or_default();
+/// How a guest stopped.
+pub struct End {
+    pub machine: Box<Machine>,
+    pub result: wasmtime::Result<()>,
+    /// The main thread's, if it is the one that stopped.
+    pub stack_pointer: Option<u32>,
+    pub thread: usize,
+    /// In a deadlock, the other threads, each with an error that has its backtrace.
+    pub blocked: Vec<(usize, wasmtime::Error)>,
+}
+
+impl End {
+    pub fn new(machine: Box<Machine>, result: wasmtime::Result<()>, stack_pointer: Option<u32>) -> End {
+        End { machine, result, stack_pointer, thread: 0, blocked: Vec::new() }
+    }
+}
+
+pub fn conclude(end: End, guest: &Guest, entry: &Entry) -> Result<Run, HostError> {
+    let End { mut machine, result, stack_pointer, thread, blocked } = end;
+    let stack_of =
+        |error: &wasmtime::Error| error.downcast_ref::<WasmBacktrace>().map(|it| guest.addresses(it));
+    let stack = result.as_ref().err().and_then(stack_of).unwrap_or_default();
     let overflowed = guest
         .stack_top
         .zip(stack_pointer)
@@ -43,7 +60,28 @@ pub fn conclude(
         Ok(()) => exited(&machine, 0),
         Err(error) => stopped(&machine, &error, overflowed.map(|(top, _)| top))?,
     };
+    let is_deadlock = outcome == Outcome::Fail(Failure::Deadlock);
+    let own = (is_deadlock && !stack.is_empty()).then(|| (thread, stack.clone()));
+    let mut blocked = Vec::from_iter(
+        blocked.iter().filter_map(|(thread, error)| Some((*thread, stack_of(error)?))).chain(own),
+    );
+    blocked.sort_by_key(|(thread, _)| *thread);
+    let company = &machine.company;
+    let is_others = if is_deadlock {
+        !company.has_begun
+    } else {
+        !machine.oracle.voice.is_heard && company.returned_ok.is_none()
+    };
+    let is_void = company.has_other && is_others;
     let outcome = match outcome {
+        _ if is_void => Outcome::Unsupported("the other test of this world did not get through".to_owned()),
+        // Natively the test would see the panic when it joins, and might panic in turn as it should.
+        Outcome::Fail(Failure::Panic { .. })
+            if thread > 0
+                && matches!(entry, Entry::Direct { should_panic, .. } if *should_panic != ShouldPanic::No) =>
+        {
+            Outcome::Unsupported(WORKER_PANICS.to_owned())
+        }
         Outcome::Fail(Failure::Panic { .. }) if !guest.hooked.unwinds && guest.would_catch(&stack) => {
             Outcome::Unsupported("it catches a panic, which needs unwinding; pass `--unwind`".to_owned())
         }
@@ -53,6 +91,12 @@ pub fn conclude(
         machine.streams.keep_ends();
     }
     let changes = machine.fs.changes();
+    let unfinished: Vec<_> =
+        machine.scheduler.others().map(|index| machine.scheduler.threads[index].voice.thread).collect();
+    let Machine { scheduler, oracle, .. } = &mut *machine;
+    if scheduler.has_spawned() {
+        std::mem::take(&mut scheduler.sharing).report(oracle, unfinished.into_iter());
+    }
     let (mut profile, consumed) = machine.oracle.finish();
     profile.count_at_least(layout::PLACE, machine.allocations);
     let traced = machine.traced.into_iter();
@@ -64,13 +108,18 @@ pub fn conclude(
         stderr: machine.streams.stderr,
         changes,
         stack,
+        thread,
+        blocked,
+        spelled: machine.scheduler.spelled,
+        footprint: machine.footprint,
+        journal: machine.journal.finish(guest),
         traced: traced.map(|(asked, at)| Traced { asked, stack: guest.addresses(&at) }).collect(),
         memory_digests: machine.memory_digests,
     })
 }
 
 fn exited(machine: &Machine, code: i32) -> Outcome {
-    match (code, machine.returned_ok) {
+    match (code, machine.company.returned_ok) {
         (0, Some(false)) => {
             let stderr = machine.streams.stderr_end();
             let error = stderr.rfind("Error: ").map_or("", |start| &stderr[start..]);
@@ -97,6 +146,7 @@ fn stopped(
     Ok(match (error.downcast_ref::<Stop>(), error.downcast_ref::<Trap>(), overflowed) {
         (Some(Stop::Exit(code)), ..) => exited(machine, *code),
         (Some(Stop::Unsupported(what)), ..) => Outcome::Unsupported(what.clone()),
+        (Some(stop @ Stop::Spawns), ..) => Outcome::Unsupported(stop.to_string()),
         (Some(Stop::Deadlock), ..) => Outcome::Fail(Failure::Deadlock),
         (Some(Stop::Trap(what)), ..) => Outcome::Fail(Failure::Trap(what.clone())),
         (_, Some(Trap::Interrupt), _) => {

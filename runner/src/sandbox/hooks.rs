@@ -1,7 +1,8 @@
 //! The host's side of the hooks that instrumentation adds. [`Call`] documents each.
 
 use super::environment::{c_bytes, c_string};
-use super::machine::{Machine, Panic, Stop, Within, host_call};
+use super::machine::{Machine, Panic, Stop, Within};
+use super::seat::{Seat, host_call};
 use crate::guest::Capability;
 use crate::guest::abi::{Call, Folder, MODULE};
 use crate::world::Factor;
@@ -10,8 +11,6 @@ use std::sync::Arc;
 use wasmtime::{Caller, Linker};
 use wiggle::{GuestError, GuestMemory, GuestPtr};
 
-/// The first word of an `Ok(())` whose error is a `String`: a capacity that no string can have.
-const OK_NOT_STRING: u32 = 0x8000_0000;
 /// The first byte of an `Ok` whose error is an `io::Error`: one past the error's own four tags.
 const OK_NOT_IO_ERROR: u32 = 4;
 /// `_SC_NPROCESSORS_CONF` and `_SC_NPROCESSORS_ONLN`.
@@ -25,7 +24,7 @@ type Hooked<T> = Result<T, GuestError>;
 
 macro_rules! link {
     ($linker:ident: $($call:ident($($arg:ident),*) => $hook:expr,)*) => {$(
-        $linker.func_wrap(MODULE, Call::$call.name(), |mut caller: Caller<'_, Machine> $(, $arg: u32)*| {
+        $linker.func_wrap(MODULE, Call::$call.name(), |mut caller: Caller<'_, Seat> $(, $arg: u32)*| {
             host_call(&mut caller, |machine, memory| {
                 $hook(machine, memory $(, $arg)*).map_err(|error: GuestError| {
                     Stop::Trap(format!("it passed a bad pointer to libc or std: {error}")).into()
@@ -35,10 +34,11 @@ macro_rules! link {
     )*};
 }
 
-pub fn link(linker: &mut Linker<Machine>) -> wasmtime::Result<()> {
+pub fn link(linker: &mut Linker<Seat>) -> wasmtime::Result<()> {
     link! { linker:
-        BeginTest() => begin_test,
-        EndTest(result) => end_test,
+        Beside() => beside,
+        NextTest() => Machine::next_test,
+        EndTest(result) => Machine::end_test,
         ScratchWanted() => scratch_wanted,
         ScratchGiven(address) => scratch_given,
         Getenv(name, found) => getenv,
@@ -55,7 +55,6 @@ pub fn link(linker: &mut Linker<Machine>) -> wasmtime::Result<()> {
         Chdir(result) => chdir,
         Draw(len) => draw,
         DrawBytes(address, len) => draw_bytes,
-        Worked() => worked,
         Cpus(result) => cpus,
         ProcessId() => process_id,
         HashKeys(result) => hash_keys,
@@ -85,15 +84,8 @@ fn text(memory: &GuestMemory, address: u32, len: u32) -> Hooked<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-fn begin_test(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u32> {
-    machine.oracle.listening = true;
-    Ok(machine.test_slot.unwrap_or(0))
-}
-
-fn end_test(machine: &mut Machine, memory: &mut GuestMemory, result: u32) -> Hooked<()> {
-    machine.oracle.listening = false;
-    machine.returned_ok = Some(word(memory, result, 0)? == OK_NOT_STRING);
-    Ok(())
+fn beside(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u32> {
+    Ok(machine.company.beside())
 }
 
 fn scratch_wanted(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u32> {
@@ -110,6 +102,7 @@ fn getenv(machine: &mut Machine, memory: &mut GuestMemory, name: u32, found: u32
     if machine.is_panicking() && name == "RUST_BACKTRACE" {
         return Ok(found);
     }
+    machine.note_use('v', &name, false);
     machine.environment.getenv(&machine.setting, &mut machine.oracle, memory, &name, found)
 }
 
@@ -125,6 +118,7 @@ fn setenv(
     overwrite: u32,
 ) -> Hooked<()> {
     let name = c_string(memory, name)?;
+    machine.note_use('v', &name, true);
     let setting = Arc::clone(&machine.setting);
     if overwrite != 0 || machine.environment.value(&setting, &mut machine.oracle, &name).is_none() {
         let value = (value != 0).then(|| c_string(memory, value)).transpose()?;
@@ -155,6 +149,7 @@ fn sysconf(machine: &mut Machine, _: &mut GuestMemory, name: u32, found: u32) ->
 fn path_length(machine: &mut Machine, _: &mut GuestMemory, folder: u32) -> Hooked<u32> {
     let (name, fallback) =
         if folder == Folder::Home as u32 { ("HOME", env::HOME) } else { ("TMPDIR", "/tmp") };
+    machine.note_use('v', name, false);
     let value = machine.environment.value(&machine.setting, &mut machine.oracle, name);
     machine.pending_path =
         value.filter(|path| !path.is_empty()).unwrap_or_else(|| fallback.to_owned()).into_bytes();
@@ -169,10 +164,11 @@ fn path_write(machine: &mut Machine, memory: &mut GuestMemory, result: u32, bloc
 }
 
 fn absolute_length(machine: &mut Machine, memory: &mut GuestMemory, path: u32) -> Hooked<u32> {
-    let Some(folder) = machine.working_folder.of(&machine.setting) else { return Ok(0) };
     if matches!(memory.read(GuestPtr::<u8>::new(path))?, 0 | b'/') {
         return Ok(0);
     }
+    machine.note_use('w', "", false);
+    let Some(folder) = machine.working_folder.of(&machine.setting) else { return Ok(0) };
     // Without this, `chdir(".")` would leave a dot in what `getcwd` gives.
     let path = c_bytes(memory, path)?;
     let path = if path == b"." { &[] } else { path.strip_prefix(b"./").unwrap_or(&path) };
@@ -194,6 +190,7 @@ fn getcwd(
     size: u32,
     found: u32,
 ) -> Hooked<u32> {
+    machine.note_use('w', "", false);
     let folder = machine.working_folder.of(&machine.setting);
     if let Some(folder) = folder.filter(|folder| buffer != 0 && folder.len() < size as usize) {
         let bytes = [folder.as_bytes(), b"\0"].concat();
@@ -203,6 +200,7 @@ fn getcwd(
 }
 
 fn chdir(machine: &mut Machine, _: &mut GuestMemory, result: u32) -> Hooked<u32> {
+    machine.note_use('w', "", true);
     machine.working_folder.handed_over |= result == 0;
     Ok(result)
 }
@@ -215,11 +213,6 @@ fn draw(machine: &mut Machine, _: &mut GuestMemory, len: u32) -> Hooked<u64> {
 
 fn draw_bytes(machine: &mut Machine, memory: &mut GuestMemory, address: u32, len: u32) -> Hooked<()> {
     machine.random(memory, GuestPtr::new((address, len)))
-}
-
-fn worked(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<()> {
-    machine.clock.work += 1;
-    Ok(())
 }
 
 fn cpus(machine: &mut Machine, memory: &mut GuestMemory, result: u32) -> Hooked<()> {

@@ -16,6 +16,8 @@ pub struct Limits {
     pub disk: u64,
     pub files: u64,
     pub descriptors: u64,
+    /// At one time, the main thread included.
+    pub threads: u64,
 }
 
 impl Default for Limits {
@@ -28,6 +30,7 @@ impl Default for Limits {
             disk: 256 << 20,
             files: 100_000,
             descriptors: 4_096,
+            threads: 256,
         }
     }
 }
@@ -38,9 +41,12 @@ impl Limits {
         self.stack as usize + (8 << 20)
     }
 
-    /// One more than the timeout holds, since the current epoch has already begun.
-    pub(super) fn epochs(&self) -> u64 {
-        u64::try_from(self.timeout.as_nanos().div_ceil(TICK.as_nanos())).unwrap_or(u64::MAX).min(1 << 60) + 1
+    /// One more than is left of the timeout, since the current epoch has already begun.
+    pub(super) fn epochs(&self, spent: Duration) -> u64 {
+        u64::try_from(self.timeout.saturating_sub(spent).as_nanos().div_ceil(TICK.as_nanos()))
+            .unwrap_or(u64::MAX)
+            .min(1 << 60)
+            + 1
     }
 
     pub(super) fn admit(&self, initial_memory: u64) -> Result<(), Limit> {
@@ -79,6 +85,8 @@ pub enum Limit {
     Files(u64),
     #[error("it had more than {0} files open; raise `--max-fds`")]
     Descriptors(u64),
+    #[error("it had more than {0} threads at once; raise `--max-threads`")]
+    Threads(u64),
 }
 
 /// Holds a run to its memory limit.

@@ -5,6 +5,7 @@ use crate::guest::libtest::{Descriptor, ShouldPanic};
 use crate::world::World;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 /// One unit of a guest: a Rust test, or the whole command.
 #[derive(Clone, Debug)]
@@ -15,6 +16,8 @@ pub struct Test {
     pub ignored: Option<String>,
     /// The file, line and column of its name.
     pub declared: Option<(String, u32, u32)>,
+    /// Set once its baseline has spawned a thread. It saves later runs a false start, and changes none.
+    pub(super) spawns: Arc<AtomicBool>,
 }
 
 /// How a test is run.
@@ -43,7 +46,13 @@ pub enum ListingError {
 impl Test {
     /// The whole guest as one test.
     pub fn command() -> Test {
-        Test { name: "main".to_owned(), entry: Entry::Command, ignored: None, declared: None }
+        Test {
+            name: "main".to_owned(),
+            entry: Entry::Command,
+            ignored: None,
+            declared: None,
+            spawns: Arc::default(),
+        }
     }
 
     /// A test binary's name is not its file's, so that renaming the file changes no run.
@@ -96,6 +105,7 @@ impl Sandbox {
                 entry: direct.unwrap_or(Entry::Libtest),
                 ignored: (ignored.contains(&name) && !runs_ignored).then(reason),
                 declared: descriptor.map(|it| it.declared.clone()),
+                spawns: Arc::default(),
                 name,
             }
         };

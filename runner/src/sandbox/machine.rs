@@ -1,20 +1,22 @@
 //! The state of one run: everything that a host call can read or change.
 
 use super::clock::Clock;
+use super::company::Company;
 use super::descriptors::Descriptors;
 use super::environment::Environment;
 use super::fs::FileSystem;
 use super::inputs::Setting;
+use super::journal::Journal;
 use super::limits::MemoryMeter;
 use super::streams::Streams;
+use super::threads::Scheduler;
 use super::working_folder::WorkingFolder;
-use super::{Entry, Watch};
-use crate::guest::Capability;
+use super::{Footprint, Test, Watch};
+use crate::guest::{Capability, Guest};
 use crate::world::factors::random::Entropy;
-use crate::world::{Asked, Factor, Oracle};
+use crate::world::{Asked, Factor, Oracle, Voice, World};
 use std::sync::Arc;
-use wasmtime::{AsContextMut, Caller, Memory, WasmBacktrace};
-use wiggle::GuestMemory;
+use wasmtime::WasmBacktrace;
 
 /// The host ends the run. A [`Limit`](super::Limit) or a [`HostError`](super::HostError) does too.
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +25,9 @@ pub enum Stop {
     Exit(i32),
     #[error("{0}")]
     Unsupported(String),
+    /// The run has to begin again, with a memory that threads can share.
+    #[error("it spawns a thread")]
+    Spawns,
     #[error("deadlock")]
     Deadlock,
     #[error("{0}")]
@@ -51,7 +56,6 @@ pub struct Machine {
     pub setting: Arc<Setting>,
     pub args: Vec<String>,
     pub oracle: Oracle,
-    pub memory: Option<Memory>,
     pub memory_meter: MemoryMeter,
     pub clock: Clock,
     pub entropy: Entropy,
@@ -60,10 +64,10 @@ pub struct Machine {
     pub descriptors: Descriptors,
     pub fs: FileSystem,
     pub working_folder: WorkingFolder,
-    /// The table slot of the test, if the host runs it in place of libtest.
-    pub test_slot: Option<u32>,
-    /// Whether that test returned `Ok`, once it has returned.
-    pub returned_ok: Option<bool>,
+    pub scheduler: Scheduler,
+    pub company: Company,
+    pub footprint: Footprint,
+    pub journal: Journal,
     /// The path that the guest is allocating room for.
     pub pending_path: Vec<u8>,
     pub within: Vec<Within>,
@@ -71,7 +75,7 @@ pub struct Machine {
     /// The first thing that the guest tried and the sandbox lacks.
     pub needs: Option<Capability>,
     pub allocations: u64,
-    digests_memory: bool,
+    pub digests_memory: bool,
     pub traced: Vec<(Asked, Arc<WasmBacktrace>)>,
     pub memory_digests: Vec<blake3::Hash>,
 }
@@ -79,15 +83,17 @@ pub struct Machine {
 impl Machine {
     pub fn new(
         setting: Arc<Setting>,
-        entry: &Entry,
+        guest: &Guest,
+        test: &Test,
         args: Vec<String>,
-        oracle: Oracle,
+        world: World,
         watch: Watch,
     ) -> Machine {
+        let mut oracle = Oracle::new(&test.name, world, watch.trace);
+        let company = Company::new(guest, &test.entry, &mut oracle);
         Machine {
             args,
             oracle,
-            memory: None,
             memory_meter: MemoryMeter::new(setting.limits.memory),
             clock: Clock::new(setting.inputs.now),
             entropy: Entropy::default(),
@@ -95,8 +101,10 @@ impl Machine {
             streams: Streams::new(&setting, watch.echo),
             descriptors: Descriptors::new(&setting),
             fs: FileSystem::new(&setting.root, &setting.limits),
-            test_slot: if let Entry::Direct { slot, .. } = entry { Some(*slot) } else { None },
-            returned_ok: None,
+            scheduler: Scheduler::new(Voice::TEST),
+            company,
+            footprint: Footprint::new(watch.footprint),
+            journal: Journal::new(watch.journal),
             pending_path: Vec::new(),
             working_folder: WorkingFolder::default(),
             within: Vec::new(),
@@ -112,50 +120,13 @@ impl Machine {
 
     /// What the runtime asks before a test's body is not the test's choice.
     pub fn await_test(&mut self) {
-        self.oracle.listening = self.test_slot.is_none();
+        if self.company.replaces_libtest() {
+            self.oracle.voice = Voice::RUNTIME;
+        }
     }
 
     /// Whether the guest is printing a panic. What std asks for that is not the test's choice.
     pub fn is_panicking(&self) -> bool {
         self.panic.as_ref().is_some_and(|panic| !panic.thrown)
-    }
-}
-
-/// Runs one host call, with the guest's memory at hand.
-pub fn host_call<T>(
-    caller: &mut Caller<'_, Machine>,
-    call: impl FnOnce(&mut Machine, &mut GuestMemory) -> wasmtime::Result<T>,
-) -> wasmtime::Result<T> {
-    // A start section runs before the sandbox has seen the instance.
-    let memory = caller.data().memory.or_else(|| caller.get_export("memory")?.into_memory());
-    let memory = memory.ok_or_else(|| wasmtime::format_err!("the memory is missing"))?;
-    let (bytes, machine) = memory.data_and_store_mut(&mut *caller);
-    let result = call(machine, &mut GuestMemory::Unshared(bytes));
-    let has_written = std::mem::take(&mut machine.streams.has_written);
-    locate_choices(&mut *caller);
-    if has_written {
-        digest_memory(caller);
-    }
-    result
-}
-
-/// Gives the traced choices of the host call under way their backtrace.
-pub fn locate_choices(mut store: impl AsContextMut<Data = Machine>) {
-    let mut store = store.as_context_mut();
-    if !store.data().oracle.has_traced() {
-        return;
-    }
-    let backtrace = Arc::new(WasmBacktrace::capture(&store));
-    let machine = store.data_mut();
-    let traced = machine.oracle.take_traced().into_iter();
-    machine.traced.extend(traced.map(|asked| (asked, Arc::clone(&backtrace))));
-}
-
-/// Notes a digest of the guest's memory, if the run is watched for that.
-pub fn digest_memory(mut store: impl AsContextMut<Data = Machine>) {
-    let mut store = store.as_context_mut();
-    if let (true, Some(memory)) = (store.data().digests_memory, store.data().memory) {
-        let digest = blake3::hash(memory.data(&store));
-        store.data_mut().memory_digests.push(digest);
     }
 }

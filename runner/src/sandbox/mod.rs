@@ -1,25 +1,33 @@
 //! One run: the virtual machine, its WASI, and its limits.
 
 mod clock;
+mod company;
 mod descriptors;
 mod ending;
 mod environment;
+mod footprint;
 mod fs;
 mod hooks;
 mod inputs;
+mod instance;
+mod journal;
 mod limits;
 mod listing;
 mod machine;
 mod program;
 mod run;
+mod seat;
 mod steps;
 mod streams;
 mod threads;
 mod wasi;
 mod working_folder;
 
+pub use ending::WORKER_PANICS;
+pub use footprint::Footprint;
 pub use fs::{Change, MountError};
 pub use inputs::{Inputs, Mount, Package};
+pub use journal::{Act, Actor, Deed};
 pub use limits::{Limit, Limits};
 pub use listing::{Entry, ListingError, Test};
 pub use program::Program;

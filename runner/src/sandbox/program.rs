@@ -1,13 +1,19 @@
-//! A guest linked to the sandbox, and the life of one instance of it.
+//! A guest linked to the sandbox. A run has an instance from the pool until it spawns a thread, and
+//! is then begun again with a memory that threads can share.
 
+use super::ending::{self, End};
 use super::inputs::Setting;
-use super::machine::{self, Machine};
-use super::{HostError, Run, Test, Watch, ending, hooks, threads, wasi};
-use crate::guest::{Guest, Problem, abi};
-use crate::world::factors::layout;
-use crate::world::{Oracle, World};
-use std::sync::Arc;
-use wasmtime::{Global, InstancePre, Linker, ModuleExport, Store, Val};
+use super::instance::{self, Exports};
+use super::machine::{Machine, Stop};
+use super::seat::{self, Memory, Seat};
+use super::threads::{self, Threaded};
+use super::{HostError, Run, Test, Watch, hooks, wasi};
+use crate::guest::{Guest, Problem, Variant};
+use crate::world::World;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+use wasmtime::{InstancePre, Linker, Module, Store};
 
 /// A guest whose imports are resolved.
 pub struct Program {
@@ -16,38 +22,45 @@ pub struct Program {
     pub(super) name: String,
     /// The imports that nothing provides. Calling one ends the run as unsupported.
     pub unknown_imports: Vec<String>,
-    linked: InstancePre<Machine>,
+    solo: InstancePre<Seat>,
     exports: Exports,
+    threaded: OnceLock<Result<Threaded, HostError>>,
 }
 
-struct Exports {
-    start: Option<ModuleExport>,
-    memory: Option<ModuleExport>,
-    allocations: Option<ModuleExport>,
-    heap: Option<ModuleExport>,
-    stack_pointer: Option<ModuleExport>,
+fn linker(module: &Module, variant: Variant) -> wasmtime::Result<(Linker<Seat>, Vec<String>)> {
+    let mut linker = Linker::new(module.engine());
+    wasi::link(&mut linker)?;
+    hooks::link(&mut linker)?;
+    threads::link(&mut linker, variant)?;
+    let unknown = wasi::link_unknown(&mut linker, module)?;
+    Ok((linker, unknown))
 }
 
 impl Program {
     pub fn link(guest: Guest, name: &str) -> Result<Arc<Program>, Problem> {
+        let module = &guest.solo.module;
+        let linked = linker(module, Variant::Solo)
+            .and_then(|(linker, unknown)| Ok((linker.instantiate_pre(module)?, unknown)));
+        let (solo, unknown_imports) = linked.map_err(|error| Problem::Refused(format!("{error:#}")))?;
+        let exports = Exports::of(module);
+        Ok(Arc::new(Program {
+            guest,
+            name: name.to_owned(),
+            unknown_imports,
+            solo,
+            exports,
+            threaded: OnceLock::new(),
+        }))
+    }
+
+    fn threaded(&self) -> Result<&Threaded, HostError> {
         let link = || {
-            let mut linker = Linker::new(guest.code.engine());
-            wasi::link(&mut linker)?;
-            hooks::link(&mut linker)?;
-            threads::link(&mut linker)?;
-            let unknown = wasi::link_unknown(&mut linker, &guest.code)?;
-            wasmtime::Result::<_>::Ok((linker.instantiate_pre(&guest.code)?, unknown))
+            let code = self.guest.shared().map_err(|problem| HostError(problem.clone()))?;
+            let (linker, _) =
+                linker(&code.module, Variant::Shared).map_err(|error| HostError(error.to_string()))?;
+            Ok(Threaded::new(code, linker))
         };
-        let (linked, unknown_imports) = link().map_err(|error| Problem::Refused(format!("{error:#}")))?;
-        let export = |name| guest.code.get_export_index(name);
-        let exports = Exports {
-            start: export("_start"),
-            memory: export("memory"),
-            allocations: export(abi::ALLOCATIONS),
-            heap: export(abi::HEAP),
-            stack_pointer: export(abi::STACK_POINTER),
-        };
-        Ok(Arc::new(Program { guest, name: name.to_owned(), unknown_imports, linked, exports }))
+        self.threaded.get_or_init(link).as_ref().map_err(HostError::clone)
     }
 
     pub(super) fn run(
@@ -58,54 +71,47 @@ impl Program {
         world: World,
         watch: Watch,
     ) -> Result<Run, HostError> {
-        let oracle = Oracle::new(&test.name, world, watch.trace.clone());
-        let epochs = setting.limits.epochs();
-        let mut store =
-            Store::new(self.guest.code.engine(), Machine::new(setting, &test.entry, args, oracle, watch));
-        store.limiter(|machine| &mut machine.memory_meter);
-        store.set_epoch_deadline(epochs);
-        let mut stack_pointer = None;
-        let result = self.start(&mut store, &mut stack_pointer);
-        machine::digest_memory(&mut store);
-        let stack_pointer = stack_pointer.and_then(|global| global.get(&mut store).i32());
-        ending::conclude(
-            store.into_data(),
-            &self.guest,
-            &test.entry,
-            result,
-            stack_pointer.map(|it| it as u32),
-        )
+        let machine = |world, watch| {
+            Box::new(Machine::new(Arc::clone(&setting), &self.guest, test, args.clone(), world, watch))
+        };
+        if !self.guest.hooked.threads {
+            return ending::conclude(self.run_solo(machine(world, watch)), &self.guest, &test.entry);
+        }
+        let mut echoed = 0;
+        if !test.spawns.load(Ordering::Relaxed) {
+            let end = self.run_solo(machine(world.clone(), watch.clone()));
+            if !matches!(end.result.as_ref().err().and_then(|error| error.downcast_ref()), Some(Stop::Spawns))
+            {
+                return ending::conclude(end, &self.guest, &test.entry);
+            }
+            echoed = end.machine.streams.written();
+            test.spawns.fetch_or(world.deviations.is_empty(), Ordering::Relaxed);
+        }
+        let (threaded, mut machine) = (self.threaded()?, machine(world, watch));
+        machine.streams.echoed = echoed;
+        ending::conclude(threaded.run(machine, self.guest.initial_memory), &self.guest, &test.entry)
     }
 
-    fn start(&self, store: &mut Store<Machine>, stack_pointer: &mut Option<Global>) -> wasmtime::Result<()> {
-        store.data().setting.limits.admit(self.guest.initial_memory)?;
-        let instance = self.linked.instantiate(&mut *store)?;
-        let mut export = |export: &Option<_>| instance.get_module_export(&mut *store, export.as_ref()?);
-        let start = export(&self.exports.start).and_then(|it| it.into_func());
-        let start = start.ok_or_else(|| wasmtime::format_err!("`_start` is missing"))?;
-        let [allocations, heap, pointer] =
-            [&self.exports.allocations, &self.exports.heap, &self.exports.stack_pointer]
-                .map(|global| export(global).and_then(|it| it.into_global()));
-        *stack_pointer = pointer;
-        store.data_mut().memory = export(&self.exports.memory).and_then(|it| it.into_memory());
-
-        let oracle = &mut store.data_mut().oracle;
-        let questions = [layout::PLACE, layout::CONTENT, layout::ALIGNMENT];
-        let watched = questions.into_iter().any(|question| oracle.cares_about(question));
-        if let (Some(pointer), Some(top)) = (pointer, self.guest.stack_top) {
-            // No more than a sixteenth of a small stack is given up.
-            let offset = layout::stack_offset(oracle).min(top / 256 * 16);
-            machine::locate_choices(&mut *store);
-            pointer.set(&mut *store, Val::I32((top - offset) as i32))?;
-        }
-        if let (Some(heap), true) = (heap, watched) {
-            heap.set(&mut *store, Val::I32(abi::Heap::Watched as i32))?;
-        }
-        store.data_mut().await_test();
-
-        let result = start.typed::<(), ()>(&*store)?.call(&mut *store, ());
-        let count = allocations.and_then(|global| global.get(&mut *store).i64());
-        store.data_mut().allocations = count.unwrap_or(0) as u64;
-        result
+    fn run_solo(&self, machine: Box<Machine>) -> End {
+        let epochs = machine.setting.limits.epochs(Duration::ZERO);
+        let mut store = Store::new(self.guest.solo.module.engine(), Seat::new(machine, 0, None, None));
+        store.limiter(|seat| &mut seat.memory_meter);
+        store.set_epoch_deadline(epochs);
+        let mut globals = None;
+        let mut start = || {
+            store.data().setting.limits.admit(self.guest.initial_memory)?;
+            let instance = self.solo.instantiate(&mut store)?;
+            let mut export = |export: &Option<_>| instance.get_module_export(&mut store, export.as_ref()?);
+            let start = export(&self.exports.start).and_then(|it| it.into_func());
+            let start = start.ok_or_else(|| wasmtime::format_err!("`_start` is missing"))?;
+            store.data_mut().memory =
+                export(&self.exports.memory).and_then(|it| it.into_memory()).map(Memory::Own);
+            globals = Some(instance::prepare(&mut store, instance, &self.exports, false)?);
+            start.typed::<(), ()>(&store)?.call(&mut store, ())
+        };
+        let result = start();
+        seat::digest_memory(&mut store);
+        let stack_pointer = globals.and_then(|globals| globals.finish(&mut store));
+        End::new(store.into_data().into_machine(), result, stack_pointer)
     }
 }

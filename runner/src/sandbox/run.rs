@@ -1,8 +1,8 @@
 //! What a run yields, and how it can be watched.
 
-use super::{Change, Limit, Stream};
+use super::{Act, Change, Footprint, Limit, Stream};
 use crate::guest::CodeAddress;
-use crate::world::{Asked, Profile, Trace, World};
+use crate::world::{Asked, Deviation, Profile, Trace, World};
 use std::fmt;
 use std::sync::mpsc::SyncSender;
 
@@ -12,6 +12,9 @@ pub struct Watch {
     pub trace: Trace,
     /// Digest the guest's memory after each write to a stream, and at the end.
     pub memory: bool,
+    /// Fill [`Run::footprint`], and [`Run::journal`].
+    pub footprint: bool,
+    pub journal: bool,
     /// Gets the guest's output as it is written.
     pub echo: Option<Echo>,
 }
@@ -39,6 +42,14 @@ pub struct Run {
     pub changes: Vec<(String, Change)>,
     /// Where the guest was when it trapped or was stopped.
     pub stack: Vec<CodeAddress>,
+    /// The thread that ended the run, in the order of spawning.
+    pub thread: usize,
+    /// In a deadlock, each thread and where it is blocked.
+    pub blocked: Vec<(usize, Vec<CodeAddress>)>,
+    /// The switches that a schedule by priorities made, as deviations of their own.
+    pub spelled: Vec<Deviation>,
+    pub footprint: Footprint,
+    pub journal: Vec<Act>,
     pub traced: Vec<Traced>,
     pub memory_digests: Vec<blake3::Hash>,
 }
@@ -110,7 +121,7 @@ impl fmt::Display for Failure {
             Failure::NoPanic => f.write_str("it should panic, and did not"),
             Failure::Returned(text) if text.is_empty() => f.write_str("it returned a failure"),
             Failure::Returned(text) | Failure::Trap(text) => f.write_str(text),
-            Failure::Deadlock => f.write_str("deadlock: it waits for something that nothing will do"),
+            Failure::Deadlock => f.write_str("deadlock: every thread is blocked"),
             Failure::Exit(code) => write!(f, "exit code {code}"),
             Failure::Abort(text) if text.is_empty() => f.write_str("it aborted"),
             Failure::Abort(text) => write!(f, "it aborted: {text}"),

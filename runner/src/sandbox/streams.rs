@@ -23,6 +23,8 @@ pub struct Streams {
     pub stderr: Vec<u8>,
     /// Set by each write, for whoever wants to know of one.
     pub has_written: bool,
+    /// How many bytes an earlier start of this run has already shown.
+    pub echoed: usize,
     limit: u64,
     echo: Option<Echo>,
 }
@@ -35,9 +37,14 @@ impl Streams {
             stdout: Vec::new(),
             stderr: Vec::new(),
             has_written: false,
+            echoed: 0,
             limit: setting.limits.output,
             echo,
         }
+    }
+
+    pub fn written(&self) -> usize {
+        self.stdout.len() + self.stderr.len()
     }
 
     pub fn unread(&self) -> usize {
@@ -52,7 +59,7 @@ impl Streams {
     }
 
     pub fn write(&mut self, stream: Stream, bytes: &[u8]) -> Result<(), Limit> {
-        let room = self.limit.saturating_sub((self.stdout.len() + self.stderr.len()) as u64);
+        let room = self.limit.saturating_sub(self.written() as u64);
         let fitting = &bytes[..bytes.len().min(usize::try_from(room).unwrap_or(usize::MAX))];
         match stream {
             Stream::Stdout => self.stdout.extend_from_slice(fitting),
@@ -60,7 +67,9 @@ impl Streams {
         }
         self.has_written = true;
         if let Some(echo) = &self.echo {
-            _ = echo.send((stream, fitting.to_vec()));
+            let shown = fitting.len().min(self.echoed);
+            self.echoed -= shown;
+            _ = echo.send((stream, fitting[shown..].to_vec()));
         }
         if fitting.len() < bytes.len() { Err(Limit::Output(self.limit)) } else { Ok(()) }
     }

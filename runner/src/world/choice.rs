@@ -13,6 +13,9 @@ pub struct Question {
     pub extent: Extent,
     /// Whether asking this costs a test the verdict `deterministic`.
     pub counts: Counts,
+    /// Whether each thread counts its own occurrences, so that a schedule does not move the answers.
+    /// The thread's name is then the high half of an occurrence. The main thread's is zero.
+    pub is_per_thread: bool,
 }
 
 /// How far an answer to a question reaches. It decides how a deviation may be narrowed.
@@ -43,17 +46,26 @@ impl Question {
 
     pub const fn new(factor: Factor, slot: u8, extent: Extent) -> Self {
         assert!((slot as usize) < Self::SLOTS);
-        Question { factor, slot, extent, counts: Counts::Always }
+        Question { factor, slot, extent, counts: Counts::Always, is_per_thread: false }
     }
 
     pub const fn counting(self, counts: Counts) -> Self {
         Question { counts, ..self }
     }
 
+    pub const fn per_thread(self) -> Self {
+        Question { is_per_thread: true, ..self }
+    }
+
     /// A small number that no other question has.
     pub const fn index(self) -> usize {
         self.factor as usize * Self::SLOTS + self.slot as usize
     }
+}
+
+/// The thread that an occurrence belongs to, where each counts its own.
+pub fn thread_of(occurrence: u64) -> u32 {
+    (occurrence >> 32) as u32
 }
 
 /// One asking of a question.

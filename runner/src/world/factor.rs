@@ -196,6 +196,10 @@ factors! {
     Layout = layout,
     /// The process id.
     Pid = pid,
+    /// Which thread runs, and when.
+    Schedule = schedule,
+    /// Which other test runs before a test, or beside it.
+    Order = order,
 }
 
 impl fmt::Display for Factor {

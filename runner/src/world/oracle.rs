@@ -1,8 +1,8 @@
 //! Answers the choices of one run from its world, and keeps account of them.
 
 use super::profile::Sample;
-use super::stream::{Key, Purpose};
-use super::{Answer, Choice, Factor, Profile, Question, World};
+use super::stream::{Key, Purpose, scramble};
+use super::{Answer, Choice, Extent, Factor, Profile, Question, World};
 
 /// Which choices a run lists.
 #[derive(Clone, Debug, Default)]
@@ -28,14 +28,35 @@ pub struct Asked {
     pub deviation: Option<String>,
 }
 
+/// The thread that asks, and whether it is the test's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Voice {
+    /// Follows from which thread spawned it, and how many that had spawned before.
+    pub thread: u32,
+    /// False for the runtime and for another test, whose askings are not the test's choices.
+    pub is_heard: bool,
+}
+
+impl Voice {
+    pub const TEST: Voice = Voice { thread: 0, is_heard: true };
+    pub const RUNTIME: Voice = Voice { thread: 1, is_heard: false };
+
+    /// The voice of this thread's `nth` child.
+    pub fn child(self, nth: u32) -> Voice {
+        Voice { thread: 2 + (scramble(u64::from(self.thread) << 32 | u64::from(nth)) >> 36) as u32, ..self }
+    }
+}
+
 /// One run's source of answers.
 pub struct Oracle {
     key: Key,
     world: World,
     /// Has the bit of each question for which the world has a deviation.
     deviating: u128,
-    /// False outside the test's body, where nothing is the test's choice.
-    pub listening: bool,
+    /// Who is asking.
+    pub voice: Voice,
+    /// Counts the askings that are not the test's, so that they too get different bytes each.
+    unheard: u64,
     profile: Profile,
     /// Indices into the world, in the order in which they first answered.
     consumed: Vec<usize>,
@@ -54,7 +75,8 @@ impl Oracle {
             key: Key::of_test(test),
             deviating: bits.fold(0, |all, bit| all | bit),
             world,
-            listening: true,
+            voice: Voice::TEST,
+            unheard: 1 << 63,
             profile: Profile::default(),
             consumed: Vec::new(),
             trace,
@@ -67,6 +89,23 @@ impl Oracle {
     pub fn cares_about(&self, question: Question) -> bool {
         self.deviating >> question.index() & 1 == 1
             || matches!(&self.trace, Trace::Only(all) if all.iter().any(|it| it.question == question))
+    }
+
+    pub fn has_not_asked(&self, question: Question) -> bool {
+        self.profile.count(question) == 0
+    }
+
+    /// Whether this is the baseline, from whose samples the other worlds are drawn.
+    pub fn wants_samples(&self) -> bool {
+        self.deviating == 0 && self.voice.is_heard
+    }
+
+    pub(super) fn sample(&mut self, question: Question, sample: Sample) {
+        self.profile.sample(question, sample);
+    }
+
+    pub(super) fn next_occurrence(&self, question: Question, thread: u32) -> u64 {
+        self.profile.next_occurrence(question, thread)
     }
 
     /// The world's deviating answers to `question`, without making a choice.
@@ -92,10 +131,16 @@ impl Oracle {
     where
         &'a A: TryFrom<&'a Answer>,
     {
-        if !self.listening {
-            return (u64::MAX, None);
+        if !self.voice.is_heard {
+            // A machine has one date and one process id, whoever asks.
+            self.unheard += 1;
+            let found = (question.extent == Extent::Run).then(|| self.find(question, resource, 0)).flatten();
+            return (
+                self.unheard,
+                found.and_then(|index| (&self.world.deviations[index].answer).try_into().ok()),
+            );
         }
-        let occurrence = self.profile.count_one(question, resource);
+        let occurrence = self.profile.count_one(question, resource, self.voice.thread);
         if let (Some(detail), 0) = (detail, self.deviating) {
             self.profile.sample(question, Sample { occurrence, detail });
         }

@@ -1,8 +1,9 @@
 //! What one run asked of its machine, in a size that does not grow with the number of askings.
 
-use super::choice::Counts;
+use super::choice::{Counts, thread_of};
 use super::{Deviation, FactorSet, Question, Scope};
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// Samples kept of each question. The last asking takes the place of the last sample.
 const MOST_SAMPLES: usize = 1024;
@@ -22,6 +23,8 @@ struct Tally {
     count: u64,
     samples: Vec<Sample>,
     resources: BTreeMap<String, u64>,
+    /// For a question that each thread counts for itself.
+    threads: BTreeMap<u32, u32>,
 }
 
 /// How often a run asked each question.
@@ -46,19 +49,23 @@ impl Profile {
     fn tally_mut(&mut self, question: Question) -> &mut Tally {
         let place = &mut self.places[question.index()];
         if *place == 0 {
-            let (samples, resources) = Default::default();
-            self.tallies.push(Tally { question, count: 0, samples, resources });
+            let (samples, resources, threads) = Default::default();
+            self.tallies.push(Tally { question, count: 0, samples, resources, threads });
             *place = self.tallies.len() as u8;
         }
         &mut self.tallies[usize::from(*place) - 1]
     }
 
     /// Counts one asking, and gives its occurrence.
-    pub(super) fn count_one(&mut self, question: Question, resource: &str) -> u64 {
+    pub(super) fn count_one(&mut self, question: Question, resource: &str, thread: u32) -> u64 {
         let tally = self.tally_mut(question);
         let mut occurrence = tally.count;
         tally.count += 1;
-        if let Some(count) = tally.resources.get_mut(resource) {
+        if question.is_per_thread {
+            let count = tally.threads.entry(thread).or_default();
+            occurrence = u64::from(thread) << 32 | u64::from(*count);
+            *count = count.saturating_add(1);
+        } else if let Some(count) = tally.resources.get_mut(resource) {
             occurrence = *count;
             *count += 1;
         } else if !resource.is_empty() && tally.resources.len() < MOST_RESOURCES {
@@ -85,11 +92,39 @@ impl Profile {
         self.tally(question).map_or(0, |tally| tally.count)
     }
 
-    /// How often the run asked what `deviation` answers.
+    /// The occurrence that `thread` would make next.
+    pub(super) fn next_occurrence(&self, question: Question, thread: u32) -> u64 {
+        let count = self.tally(question).and_then(|tally| tally.threads.get(&thread).copied());
+        u64::from(thread) << 32 | u64::from(count.unwrap_or(0))
+    }
+
+    /// The occurrences of each thread that asked a question which threads count for themselves.
+    pub fn threads(&self, question: Question) -> Vec<Range<u64>> {
+        let threads = self.tally(question).into_iter().flat_map(|tally| tally.threads.keys());
+        threads.map(|thread| u64::from(*thread) << 32..self.next_occurrence(question, *thread)).collect()
+    }
+
+    /// One past the run's last occurrence of what `deviation` answers, in the thread where it starts.
     pub fn count_for(&self, deviation: &Deviation) -> u64 {
-        self.tally(deviation.question()).map_or(0, |tally| {
+        let question = deviation.question();
+        if question.is_per_thread {
+            return self.next_occurrence(question, thread_of(deviation.span.start));
+        }
+        self.tally(question).map_or(0, |tally| {
             tally.resources.get(deviation.answer.resource()).copied().unwrap_or(tally.count)
         })
+    }
+
+    /// The run's occurrences that `deviation` covers, as one range for each thread.
+    pub fn covered_by(&self, deviation: &Deviation) -> Vec<Range<u64>> {
+        let (question, span) = (deviation.question(), deviation.span);
+        let all = if question.is_per_thread {
+            self.threads(question)
+        } else {
+            Vec::from_iter(std::iter::once(0..self.count_for(deviation)))
+        };
+        let covered = all.into_iter().map(|made| made.start.max(span.start)..span.within(made.end).end);
+        covered.filter(|range| !range.is_empty()).collect()
     }
 
     /// Only a baseline run has samples.

@@ -1,5 +1,6 @@
 //! Numbers the worlds of a test. World k follows from the seed, k and the baseline run alone.
 
+use super::factors::schedule;
 use super::stream::{Dice, Key};
 use super::{Deviation, Factor, FactorSet, Ground, World};
 
@@ -45,6 +46,7 @@ impl<'a> Sampler<'a> {
                 factor.draw(&mut dice, self.ground, &mut deviations);
             }
         }
+        schedule::share_pause_budget(&mut deviations, k);
         World { deviations }
     }
 
@@ -55,6 +57,7 @@ impl<'a> Sampler<'a> {
             let mut dice = Dice::new(&self.key, *factor, self.seed, u64::MAX);
             factor.draw(&mut dice, self.ground, &mut deviations);
         }
+        schedule::share_pause_budget(&mut deviations, self.seed);
         World { deviations }
     }
 }

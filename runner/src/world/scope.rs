@@ -1,7 +1,7 @@
 //! What bounds the worlds of a test.
 
 use super::Profile;
-use super::factors::clock;
+use super::factors::{clock, order};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -14,13 +14,21 @@ pub struct Scope {
     pub max_pause: Option<Duration>,
     /// When the baseline starts, in nanoseconds since 1970.
     pub now: u64,
+    /// The other tests that are worth running with this one, the likeliest to matter first.
+    pub company: Vec<order::Answer>,
     /// More variables to vary, each with its values. `None` is unset.
     pub variables: BTreeMap<String, Vec<Option<String>>>,
 }
 
 impl Default for Scope {
     fn default() -> Self {
-        Scope { extreme: false, max_pause: None, now: clock::BASELINE_START, variables: BTreeMap::new() }
+        Scope {
+            extreme: false,
+            max_pause: None,
+            now: clock::BASELINE_START,
+            company: Vec::new(),
+            variables: BTreeMap::new(),
+        }
     }
 }
 

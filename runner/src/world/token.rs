@@ -78,11 +78,11 @@ impl FromStr for Token {
 mod tests {
     use super::*;
     use crate::testing::seeded;
-    use crate::world::factors::{clock, env, fs, hash, layout, pid, random};
+    use crate::world::factors::{clock, env, fs, hash, layout, order, pid, random, schedule};
     use crate::world::{Answer, Deviation, Span};
     use proptest::prelude::*;
 
-    /// One of every kind of answer. A new kind needs a token of its own, since this one is stored.
+    /// One of every kind of answer that one thread can meet. A new kind needs a token of its own, since this one is stored.
     fn every_answer() -> Token {
         // Day 1, second 2 and nanosecond 3, at a later read 4 ns into the run.
         let moment = postcard::from_bytes(&[1, 1, 1, 2, 1, 3, 4, 1]).unwrap();
@@ -119,6 +119,25 @@ mod tests {
         let stored = include_str!("../../../tests/stored/format-1.world").trim();
         assert_eq!(every_answer().to_string(), stored);
         assert_eq!(stored.parse(), Ok(every_answer()));
+    }
+
+    #[test]
+    fn a_stored_token_with_threads_and_other_tests_opens_whole() {
+        let answers: [Answer; _] = [
+            schedule::Answer::Preempt { to: Some(1) }.into(),
+            schedule::Answer::Stall(2).into(),
+            schedule::Answer::Next(3).into(),
+            schedule::Answer::Priorities { seed: 4, changes: vec![5] }.into(),
+            schedule::Answer::WakeLast.into(),
+            schedule::Answer::Spurious.into(),
+            order::Answer::After("a".to_owned()).into(),
+            order::Answer::Beside { test: "b".to_owned(), theirs: Some(6), ours: None }.into(),
+        ];
+        let token =
+            Token { world: answers.into_iter().map(Deviation::throughout).collect(), ..every_answer() };
+        let stored = include_str!("../../../tests/stored/format-1-threads.world").trim();
+        assert_eq!(token.to_string(), stored);
+        assert_eq!(stored.parse(), Ok(token));
     }
 
     proptest! {

@@ -69,7 +69,20 @@ impl Machine {
     }
 
     pub(super) fn path(&mut self, memory: &GuestMemory, fd: Fd, path: GuestPtr<str>) -> Result<GuestPath> {
-        Ok(GuestPath { base: self.open_folder(fd)?.node, path: text(memory, path)? })
+        let path = text(memory, path)?;
+        self.note_path(&path, false);
+        Ok(GuestPath { base: self.open_folder(fd)?.node, path })
+    }
+
+    pub(super) fn path_to_change(
+        &mut self,
+        memory: &GuestMemory,
+        fd: Fd,
+        path: GuestPtr<str>,
+    ) -> Result<GuestPath> {
+        let path = text(memory, path)?;
+        self.note_path(&path, true);
+        Ok(GuestPath { base: self.open_folder(fd)?.node, path })
     }
 
     /// The node behind a descriptor. A standard stream has none.

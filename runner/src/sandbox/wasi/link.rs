@@ -2,7 +2,8 @@
 //! fiber a run. Ours never wait, so each future is polled once.
 
 use crate::guest::abi;
-use crate::sandbox::machine::{Machine, Stop, host_call};
+use crate::sandbox::machine::Stop;
+use crate::sandbox::seat::{Seat, host_call};
 use wasmtime::{Caller, Linker, Module};
 use wasmtime_wasi::p1::wasi_snapshot_preview1 as generated;
 use wiggle::GuestError;
@@ -21,8 +22,8 @@ macro_rules! calls {
     ($define:ident: $($kind:ident $name:ident($($arg:ident: $ty:ty),*);)*) => {
         const NAMES: &[&str] = &[$(stringify!($name)),*];
 
-        pub fn $define(linker: &mut Linker<Machine>) -> wasmtime::Result<()> {
-            $(linker.func_wrap(MODULE, stringify!($name), |mut caller: Caller<'_, Machine> $(, $arg: $ty)*| {
+        pub fn $define(linker: &mut Linker<Seat>) -> wasmtime::Result<()> {
+            $(linker.func_wrap(MODULE, stringify!($name), |mut caller: Caller<'_, Seat> $(, $arg: $ty)*| {
                 host_call(&mut caller, |machine, memory| {
                     calls!(@$kind generated::$name(machine, memory $(, $arg)*))
                         .map_err(|error| blame(stringify!($name), error))
@@ -85,7 +86,7 @@ calls! { link:
 }
 
 /// Defines every other import of `module` to end the run as unsupported, and gives their names.
-pub fn link_unknown(linker: &mut Linker<Machine>, module: &Module) -> wasmtime::Result<Vec<String>> {
+pub fn link_unknown(linker: &mut Linker<Seat>, module: &Module) -> wasmtime::Result<Vec<String>> {
     let mut unknown = Vec::new();
     for import in module.imports() {
         let name = format!("{}.{}", import.module(), import.name());
@@ -97,9 +98,8 @@ pub fn link_unknown(linker: &mut Linker<Machine>, module: &Module) -> wasmtime::
         };
         if let (false, Some(ty)) = (is_known, import.ty().func()) {
             let lack = format!("it calls the import `{name}`, which is not part of WASI");
-            let stop = move |_: Caller<'_, Machine>, _: &[_], _: &mut [_]| {
-                Err(Stop::Unsupported(lack.clone()).into())
-            };
+            let stop =
+                move |_: Caller<'_, Seat>, _: &[_], _: &mut [_]| Err(Stop::Unsupported(lack.clone()).into());
             linker.allow_shadowing(true).func_new(import.module(), import.name(), ty.clone(), stop)?;
             unknown.push(name);
         }

@@ -184,7 +184,7 @@ impl WasiSnapshotPreview1 for Machine {
     }
 
     async fn path_create_directory(&mut self, memory: Mem<'_, '_>, fd: Fd, path: Path) -> Result<()> {
-        let (path, now) = (self.path(memory, fd, path)?, self.now());
+        let (path, now) = (self.path_to_change(memory, fd, path)?, self.now());
         Ok(self.fs.make_folder(path.at(), now)?)
     }
 
@@ -224,7 +224,8 @@ impl WasiSnapshotPreview1 for Machine {
         to_fd: Fd,
         to: Path,
     ) -> Result<()> {
-        let (from, to) = (self.path(memory, from_fd, from)?, self.path(memory, to_fd, to)?);
+        let (from, to) =
+            (self.path_to_change(memory, from_fd, from)?, self.path_to_change(memory, to_fd, to)?);
         let now = self.now();
         Ok(self.fs.hard_link(from.at(), follows(flags), to.at(), now)?)
     }
@@ -240,7 +241,9 @@ impl WasiSnapshotPreview1 for Machine {
         _inherited: Rights,
         flags: types::Fdflags,
     ) -> Result<Fd> {
-        let path = self.path(memory, fd, path)?;
+        let changes =
+            rights.contains(Rights::FD_WRITE) || how.intersects(types::Oflags::CREAT | types::Oflags::TRUNC);
+        let path = if changes { self.path_to_change(memory, fd, path) } else { self.path(memory, fd, path) }?;
         self.open(path.at(), follows(lookup), how, rights, flags)
     }
 
@@ -259,7 +262,7 @@ impl WasiSnapshotPreview1 for Machine {
     }
 
     async fn path_remove_directory(&mut self, memory: Mem<'_, '_>, fd: Fd, path: Path) -> Result<()> {
-        let (path, now) = (self.path(memory, fd, path)?, self.now());
+        let (path, now) = (self.path_to_change(memory, fd, path)?, self.now());
         Ok(self.fs.remove_folder(path.at(), now)?)
     }
 
@@ -271,18 +274,19 @@ impl WasiSnapshotPreview1 for Machine {
         to_fd: Fd,
         to: Path,
     ) -> Result<()> {
-        let (from, to) = (self.path(memory, from_fd, from)?, self.path(memory, to_fd, to)?);
+        let (from, to) =
+            (self.path_to_change(memory, from_fd, from)?, self.path_to_change(memory, to_fd, to)?);
         let now = self.now();
         Ok(self.fs.rename(from.at(), to.at(), now)?)
     }
 
     async fn path_symlink(&mut self, memory: Mem<'_, '_>, target: Path, fd: Fd, path: Path) -> Result<()> {
-        let (path, now) = (self.path(memory, fd, path)?, self.now());
+        let (path, now) = (self.path_to_change(memory, fd, path)?, self.now());
         Ok(self.fs.symlink(&text(memory, target)?, path.at(), now)?)
     }
 
     async fn path_unlink_file(&mut self, memory: Mem<'_, '_>, fd: Fd, path: Path) -> Result<()> {
-        let (path, now) = (self.path(memory, fd, path)?, self.now());
+        let (path, now) = (self.path_to_change(memory, fd, path)?, self.now());
         Ok(self.fs.remove_file(path.at(), now)?)
     }
 
@@ -305,6 +309,7 @@ impl WasiSnapshotPreview1 for Machine {
     }
 
     fn sched_yield(&mut self, _: Mem) -> Result<()> {
+        self.yield_now();
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use crate::sandbox::clock::Kind;
 use crate::sandbox::descriptors::Descriptor;
 use crate::sandbox::machine::Machine;
 use wasmtime_wasi::p1::types::{
-    Clockid, Errno, Event, EventFdReadwrite, Eventrwflags, Eventtype, Fd, Subclockflags, Subscription,
+    Clockid, Errno, Error, Event, EventFdReadwrite, Eventrwflags, Eventtype, Fd, Subclockflags, Subscription,
     SubscriptionClock, SubscriptionU,
 };
 use wiggle::{GuestMemory, GuestPtr};
@@ -77,7 +77,7 @@ impl Machine {
         }
         let soonest = coming.iter().map(|(wait, _)| *wait).min().unwrap_or(0);
         if soonest > 0 {
-            self.clock.sleep(&mut self.oracle, soonest);
+            self.rest(None, Some(soonest)).map_err(|stop| Error::trap(stop.into()))?;
         }
         let mut count = 0;
         for (_, event) in coming.into_iter().filter(|(wait, _)| *wait == soonest) {

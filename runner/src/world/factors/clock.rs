@@ -61,13 +61,13 @@ fn resolutions(ground: Ground) -> &'static [u32] {
 
 /// Pauses lie on a ladder of whole microseconds with three significant digits, so that a margin
 /// comes out as the round figure that the test's author wrote.
-fn rung_of(nanos: u64) -> u64 {
+pub fn rung_of(nanos: u64) -> u64 {
     let micros = nanos / 1_000;
     let decade = micros.max(1).ilog10().saturating_sub(2);
     900 * u64::from(decade) + micros / 10_u64.pow(decade)
 }
 
-fn pause_at(rung: u64) -> Option<u64> {
+pub fn pause_at(rung: u64) -> Option<u64> {
     let decade = rung.saturating_sub(100) / 900;
     let scale = 10_u64.checked_pow(u32::try_from(decade).ok()? + 3)?;
     (rung - 900 * decade).checked_mul(scale)

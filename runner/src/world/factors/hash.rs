@@ -7,7 +7,7 @@ use crate::world::{Deviation, Extent, Factor, Ground, Oracle, Question, Span};
 use serde::{Deserialize, Serialize};
 
 /// Asked each time that a hasher is seeded: once a map where the module shows that.
-const KEYS: Question = Question::new(Factor::Hash, 0, Extent::Each);
+const KEYS: Question = Question::new(Factor::Hash, 0, Extent::Each).per_thread();
 
 /// Keys from the stream with this seed. The baseline's stream is number zero.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

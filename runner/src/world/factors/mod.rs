@@ -5,8 +5,10 @@ pub mod env;
 pub mod fs;
 pub mod hash;
 pub mod layout;
+pub mod order;
 pub mod pid;
 pub mod random;
+pub mod schedule;
 
 /// The worth of a factor that has more answers than any budget can try.
 const ENDLESS: u64 = u64::MAX;

@@ -8,9 +8,9 @@ use crate::world::{Deviation, Extent, Factor, Ground, Oracle, Question, Span, un
 use serde::{Deserialize, Serialize};
 
 /// Which stream a draw comes from.
-const STREAM: Question = Question::new(Factor::Random, 0, Extent::Each);
+const STREAM: Question = Question::new(Factor::Random, 0, Extent::Each).per_thread();
 /// Whether some bytes of a draw are forced. Its samples are the lengths of the draws.
-const FORCED: Question = Question::new(Factor::Random, 1, Extent::Each);
+const FORCED: Question = Question::new(Factor::Random, 1, Extent::Each).per_thread();
 
 /// A default world forces at most this many bytes, which nature does once in 65,536 times.
 pub const NATURAL_BYTES: u32 = 2;

@@ -1,0 +1,101 @@
+//! Picks, from all that the threads or tests of a run did, the few acts that show a race.
+
+use super::{Subject, Turn, own_frame};
+use crate::sandbox::{Act, Deed};
+use crate::world::Sharing;
+use std::collections::BTreeSet;
+
+/// How far a switched-out thread is followed, to see what it goes on to touch.
+const LOOKAHEAD: usize = 64;
+/// How many of the other side's lines are shown for one switch.
+const MOST_OTHERS: usize = 3;
+
+struct Acts<'a> {
+    subject: &'a dyn Subject,
+    all: &'a [Act],
+}
+
+/// The acts that matter, in order. The first of each switch's other side is marked.
+pub fn turns(subject: &dyn Subject, journal: &[Act]) -> Vec<Turn> {
+    let acts = Acts { subject, all: journal };
+    let (mut shown, mut other_sides) = (BTreeSet::new(), BTreeSet::new());
+    for switch in (0..journal.len()).filter(|index| journal[*index].deviates).take(LOOKAHEAD) {
+        let (own, others) = acts.around(switch);
+        other_sides
+            .extend(others.iter().find(|it| journal[**it].deed == Deed::Write).or(others.first()).copied());
+        shown.extend(own.into_iter().chain(others));
+    }
+    if shown.is_empty() {
+        shown.extend(acts.left_behind().into_iter().flatten());
+        other_sides.clone_from(&shown);
+    }
+    let turn = |index: usize| {
+        let Act { actor, deed, deviates, ref stack, .. } = journal[index];
+        Turn { actor, deed, deviates, is_side: other_sides.contains(&index), stack: subject.frames(stack) }
+    };
+    shown.into_iter().map(turn).collect()
+}
+
+impl Acts<'_> {
+    /// The user's line, by its file and number, or else its function.
+    fn line(&self, index: usize) -> Option<(String, u32)> {
+        let frames = self.subject.frames(&self.all[index].stack);
+        let frame = own_frame(&frames)?;
+        frame
+            .place
+            .as_ref()
+            .map(|it| (it.file.clone(), it.line))
+            .or_else(|| Some((frame.function.clone()?, 0)))
+    }
+
+    fn touches_data(&self, index: usize) -> bool {
+        self.all[index].key > Sharing::FILES.into() && self.line(index).is_some()
+    }
+
+    /// The acts of the thread that was switched out, and those of the others that met them meanwhile.
+    fn around(&self, switch: usize) -> (Vec<usize>, Vec<usize>) {
+        let (all, actor) = (self.all, self.all[switch].actor);
+        let is_own = |index: &usize| all[*index].actor == actor;
+        let resumed = (switch + 1..all.len()).find(is_own).unwrap_or(all.len());
+        let meanwhile: Vec<_> = (switch + 1..resumed).filter(|index| self.touches_data(*index)).collect();
+        let is_met = |index: &usize| {
+            self.touches_data(*index) && meanwhile.iter().any(|other| all[*other].key == all[*index].key)
+        };
+        let earlier = (0..switch).rev().filter(is_own).take(LOOKAHEAD).find(is_met);
+        let later = (switch..all.len()).filter(is_own).take(LOOKAHEAD).find(is_met);
+
+        let key = later.filter(|it| *it == switch).or(earlier).or(later).map(|index| all[index].key);
+        let mut lines = BTreeSet::new();
+        let mut others: Vec<_> = match key {
+            Some(key) => meanwhile.iter().copied().filter(|index| all[*index].key == key).collect(),
+            None => Vec::from_iter(meanwhile.last().copied()),
+        };
+        others.retain(|index| lines.insert((all[*index].actor.thread, self.line(*index))));
+        others.truncate(MOST_OTHERS);
+        let mut own = Vec::from_iter([earlier, Some(switch), later].into_iter().flatten());
+        // A sleep that the switched-out thread outlasted.
+        let has_slept =
+            |index: &usize| all[*index].deed == Deed::Sleep && !is_own(index) && self.line(*index).is_some();
+        own.extend(others.first().and_then(|first| {
+            (0..*first).rev().take_while(|it| *first - it < 4 * LOOKAHEAD).find(has_slept)
+        }));
+        (own, others)
+    }
+
+    /// The test's last use of something that the test before it wrote, and that write.
+    fn left_behind(&self) -> Option<[usize; 2]> {
+        let all = self.all;
+        let (theirs, ours): (Vec<_>, Vec<_>) =
+            (0..all.len()).partition(|index| all[*index].actor.is_other_test);
+        let writes: Vec<_> =
+            theirs.into_iter().filter(|it| all[*it].deed == Deed::Write && self.touches_data(*it)).collect();
+        let write_of = |used: usize| {
+            writes.iter().rfind(|write| all[**write].key == all[used].key).map(|write| [*write, used])
+        };
+        let uses = || ours.iter().rev().copied().filter(|used| self.touches_data(*used));
+        uses()
+            .filter(|used| all[*used].deed == Deed::Read)
+            .find_map(write_of)
+            .or_else(|| uses().find_map(write_of))
+    }
+}

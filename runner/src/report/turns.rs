@@ -1,0 +1,60 @@
+//! Puts the acts of threads into words.
+
+use super::describe::frame;
+use super::{Factor, Site, Turn, source};
+use crate::analysis::{self, own_frame};
+use crate::guest::function_path;
+use crate::sandbox::Deed;
+
+/// The function that the user's line called, as `Type::method`.
+fn callee(turn: &analysis::Turn) -> Option<String> {
+    let own = own_frame(&turn.stack)?;
+    let inside = turn.stack.iter().take_while(|frame| !std::ptr::eq(*frame, own)).last()?;
+    let path = function_path(inside.function.as_ref()?);
+    let start = path.rmatch_indices("::").nth(1).map_or(0, |(at, _)| at + 2);
+    Some(path[start..].to_owned())
+}
+
+fn action(turn: &analysis::Turn, is_blocked: bool) -> String {
+    let callee = callee(turn)
+        .map(|name| if name.ends_with("drop_in_place") { "a drop".to_owned() } else { format!("`{name}`") });
+    match (turn.deed, callee) {
+        (_, None) if is_blocked => "is blocked".to_owned(),
+        (_, Some(callee)) if is_blocked => format!("is blocked in {callee}"),
+        (Deed::Wait | Deed::Sleep, None) => "ends".to_owned(),
+        (Deed::Wait | Deed::Sleep, Some(callee)) => format!("waits in {callee}"),
+        (_, None) if turn.deviates => "is switched out as it starts or ends".to_owned(),
+        (_, Some(callee)) if turn.deviates => format!("is switched out in {callee}"),
+        (Deed::Read, callee) => format!("reads{}", callee.map(|it| format!(" in {it}")).unwrap_or_default()),
+        (Deed::Write, callee) => {
+            format!("writes{}", callee.map(|it| format!(" in {it}")).unwrap_or_default())
+        }
+    }
+}
+
+/// `other` is the name of the world's other test, if it has one.
+pub fn turn(turn: &analysis::Turn, other: Option<&str>, is_blocked: bool) -> Turn {
+    let thread = match (other.filter(|_| turn.actor.is_other_test), turn.actor.thread) {
+        (Some(test), _) => test.to_owned(),
+        (None, 0) => "main".to_owned(),
+        (None, number) => format!("thread {number}"),
+    };
+    Turn {
+        thread,
+        action: action(turn, is_blocked),
+        frame: own_frame(&turn.stack).map(frame).unwrap_or_default(),
+    }
+}
+
+/// The act as one side of a race, if it has a place in the user's code.
+pub fn side(act: &analysis::Turn, factor: Factor, other: Option<&str>) -> Option<Site> {
+    let own = own_frame(&act.stack)?;
+    let Turn { thread, action, frame: place } = turn(act, other, false);
+    Some(Site {
+        factor,
+        frame: place,
+        label: format!("{thread} {action}"),
+        source: own.place.as_ref().and_then(source::line),
+        stack: act.stack.iter().map(frame).collect(),
+    })
+}

@@ -1,0 +1,145 @@
+//! What one store holds: its memory and, while its thread runs, the machine.
+
+use super::machine::Machine;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, Mutex, PoisonError};
+use wasmtime::{AsContextMut, Caller, SharedMemory, WasmBacktrace};
+use wiggle::{GuestMemory, GuestPtr};
+
+const HELD: &str = "the running thread has the machine";
+
+#[derive(Clone)]
+pub enum Memory {
+    Own(wasmtime::Memory),
+    Shared(SharedMemory),
+}
+
+/// Where the machine lies between two threads' turns.
+#[derive(Clone)]
+pub struct Baton(Arc<Mutex<Option<Box<Machine>>>>);
+
+pub struct Seat {
+    machine: Option<Box<Machine>>,
+    pub thread: usize,
+    pub memory: Option<Memory>,
+    baton: Option<Baton>,
+}
+
+impl Baton {
+    pub fn holding(machine: Box<Machine>) -> Baton {
+        Baton(Arc::new(Mutex::new(Some(machine))))
+    }
+
+    fn swap(&self, machine: Option<Box<Machine>>) -> Option<Box<Machine>> {
+        std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), machine)
+    }
+
+    pub fn take(&self) -> Box<Machine> {
+        self.swap(None).expect("the machine was put down")
+    }
+
+    pub fn with<T>(&self, act: impl FnOnce(&mut Machine) -> T) -> T {
+        let mut machine = self.take();
+        let result = act(&mut machine);
+        self.swap(Some(machine));
+        result
+    }
+}
+
+impl Seat {
+    pub fn new(machine: Box<Machine>, thread: usize, memory: Option<Memory>, baton: Option<Baton>) -> Seat {
+        Seat { machine: Some(machine), thread, memory, baton }
+    }
+
+    pub fn put_down(&mut self) {
+        if let (Some(baton), true) = (&self.baton, self.machine.is_some()) {
+            baton.swap(self.machine.take());
+        }
+    }
+
+    pub fn pick_up(&mut self) {
+        self.machine = self.baton.as_ref().map(Baton::take);
+    }
+
+    pub fn into_machine(self) -> Box<Machine> {
+        self.machine.expect(HELD)
+    }
+}
+
+impl Deref for Seat {
+    type Target = Machine;
+
+    fn deref(&self) -> &Machine {
+        self.machine.as_ref().expect(HELD)
+    }
+}
+
+impl DerefMut for Seat {
+    fn deref_mut(&mut self) -> &mut Machine {
+        self.machine.as_mut().expect(HELD)
+    }
+}
+
+/// Runs one host call, with the guest's memory at hand.
+pub fn host_call<T>(
+    caller: &mut Caller<'_, Seat>,
+    call: impl FnOnce(&mut Machine, &mut GuestMemory) -> wasmtime::Result<T>,
+) -> wasmtime::Result<T> {
+    // A start section runs before the sandbox has seen the instance.
+    if caller.data().memory.is_none() {
+        caller.data_mut().memory =
+            caller.get_export("memory").and_then(|it| it.into_memory()).map(Memory::Own);
+    }
+    let result = match caller.data_mut() {
+        &mut Seat { memory: Some(Memory::Own(memory)), .. } => {
+            let (bytes, seat) = memory.data_and_store_mut(&mut *caller);
+            call(seat, &mut GuestMemory::Unshared(bytes))
+        }
+        Seat { memory: Some(Memory::Shared(memory)), machine: Some(machine), .. } => {
+            call(machine, &mut GuestMemory::Shared(memory.data()))
+        }
+        _ => wasmtime::bail!("the memory is missing"),
+    };
+    locate(&mut *caller);
+    if std::mem::take(&mut caller.data_mut().streams.has_written) {
+        digest_memory(caller);
+    }
+    result
+}
+
+/// Gives what the host call under way has traced or journalled its backtrace.
+pub fn locate(mut store: impl AsContextMut<Data = Seat>) {
+    let mut store = store.as_context_mut();
+    if !store.data().oracle.has_traced() && !store.data().journal.lacks_stack() {
+        return;
+    }
+    let backtrace = Arc::new(WasmBacktrace::capture(&store));
+    let machine = &mut **store.data_mut();
+    machine.journal.locate(&backtrace);
+    let traced = machine.oracle.take_traced().into_iter();
+    machine.traced.extend(traced.map(|asked| (asked, Arc::clone(&backtrace))));
+}
+
+/// Notes a digest of the guest's memory, if the run is watched for that.
+pub fn digest_memory(mut store: impl AsContextMut<Data = Seat>) {
+    let mut store = store.as_context_mut();
+    if !store.data().digests_memory {
+        return;
+    }
+    match store.data().memory.clone() {
+        Some(Memory::Own(memory)) => {
+            let digest = blake3::hash(memory.data(&store));
+            store.data_mut().memory_digests.push(digest);
+        }
+        Some(Memory::Shared(memory)) => digest_shared(store.data_mut(), &memory),
+        None => {}
+    }
+}
+
+pub fn digest_shared(machine: &mut Machine, memory: &SharedMemory) {
+    if machine.digests_memory {
+        let all = GuestPtr::new((0, u32::try_from(memory.data_size()).unwrap_or(u32::MAX)));
+        let bytes: Vec<u8> = GuestMemory::Shared(memory.data()).to_vec(all).unwrap_or_default();
+        machine.memory_digests.push(blake3::hash(&bytes));
+    }
+}

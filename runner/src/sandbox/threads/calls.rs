@@ -1,0 +1,163 @@
+//! The host calls of threads. Each only tells the scheduler, and [`Call::Switch`] then does what it decided.
+
+use super::hand_over;
+use super::scheduler::{Context, Woken};
+use crate::guest::Variant;
+use crate::guest::abi::{self, Call, MODULE, Touch};
+use crate::sandbox::Limit;
+use crate::sandbox::journal::Deed;
+use crate::sandbox::machine::{Machine, Stop, Within};
+use crate::sandbox::seat::{Seat, host_call};
+use wasmtime::{Caller, Linker, Result};
+use wiggle::{GuestPtr, GuestType};
+
+macro_rules! context {
+    ($machine:ident) => {
+        &mut Context { oracle: &mut $machine.oracle, clock: &mut $machine.clock }
+    };
+}
+
+impl Machine {
+    /// Inside a function whose answers are fixed, the thread has a stack that all threads share.
+    fn may_switch(&self) -> bool {
+        self.scheduler.has_spawned() && !self.within.contains(&Within::Fixed)
+    }
+
+    /// Does what the scheduler is told, and notes it in the journal as the doing of the thread that asked.
+    fn schedule(&mut self, deed: Deed, key: u32, decide: impl FnOnce(&mut Machine)) {
+        let actor = self.actor();
+        self.scheduler.deviated = false;
+        decide(self);
+        self.journal.note(actor, deed, key.into(), self.scheduler.deviated);
+    }
+
+    /// The guest is about to touch `address`. Gives whether another thread is to run first.
+    fn point(&mut self, address: u32, touch: u32) -> bool {
+        let me = self.scheduler.current;
+        if self.scheduler.me().is_quiet || self.within.contains(&Within::Fixed) {
+            return false;
+        }
+        let writes = touch == Touch::Write as u32 || touch == Touch::RuntimeWrite as u32;
+        let is_touch = address == abi::FILES as u32 || self.setting.hooked.statics.contains(&address);
+        if is_touch && self.oracle.voice.is_heard {
+            self.footprint.touch(address, writes, touch >= Touch::RuntimeRead as u32);
+        }
+        self.schedule(if writes { Deed::Write } else { Deed::Read }, address, |machine| {
+            if is_touch {
+                machine.company.touch(&mut machine.scheduler, &mut machine.clock);
+            }
+            if machine.scheduler.has_spawned() && machine.scheduler.current == me {
+                machine.scheduler.point(context!(machine), address, writes);
+            }
+        });
+        self.scheduler.current != me
+    }
+
+    /// Waits for a notification at `address`, for a time, or for the first of both.
+    pub fn rest(&mut self, address: Option<u32>, nanos: Option<u64>) -> std::result::Result<(), Stop> {
+        if !self.scheduler.has_spawned() {
+            self.scheduler.me().woken = Woken::TimedOut;
+            self.clock.sleep(&mut self.oracle, nanos.ok_or(Stop::Deadlock)?);
+            return Ok(());
+        }
+        let until = nanos.map(|nanos| self.clock.deadline(&mut self.oracle, nanos));
+        self.schedule(
+            if until.is_some() { Deed::Sleep } else { Deed::Wait },
+            address.unwrap_or(0),
+            |machine| {
+                machine.scheduler.rest(context!(machine), address, until);
+            },
+        );
+        Ok(())
+    }
+
+    pub fn yield_now(&mut self) {
+        if self.may_switch() {
+            self.scheduler.yield_now(context!(self));
+        }
+    }
+
+    pub(super) fn end_thread(&mut self) {
+        self.schedule(Deed::Wait, 0, |machine| machine.scheduler.end_thread(context!(machine)));
+        self.journal.skip_stack();
+        // A thread that has ended has no stack to show a choice at.
+        self.oracle.take_traced();
+    }
+
+    fn spawn(&mut self, argument: u32) -> Result<u32> {
+        let limit = self.setting.limits.threads;
+        if self.scheduler.others().count() as u64 + 1 >= limit {
+            return Err(Limit::Threads(limit).into());
+        }
+        let is_quiet = self.setting.hooked.thread_bodies && !self.company.is_starting();
+        Ok(self.scheduler.spawn(&mut self.oracle, argument, is_quiet) as u32)
+    }
+}
+
+fn wait<T: GuestType + PartialEq>(
+    mut caller: Caller<'_, Seat>,
+    address: u32,
+    expected: T,
+    timeout: i64,
+    offset: u32,
+) -> Result<()> {
+    host_call(&mut caller, |machine, memory| {
+        let address = address.saturating_add(offset);
+        let found = memory.read(GuestPtr::<T>::new(address));
+        if found.map_err(|error| Stop::Trap(format!("it waited on a bad address: {error}")))? != expected {
+            machine.scheduler.me().woken = Woken::NotEqual;
+            return Ok(());
+        }
+        Ok(machine.rest(Some(address), u64::try_from(timeout).ok())?)
+    })
+}
+
+pub fn link(linker: &mut Linker<Seat>, variant: Variant) -> Result<()> {
+    type Called<'a> = Caller<'a, Seat>;
+    linker.func_wrap(MODULE, Call::Wait32.name(), wait::<u32>)?;
+    linker.func_wrap(MODULE, Call::Wait64.name(), wait::<u64>)?;
+    linker.func_wrap(MODULE, Call::Woken.name(), |mut caller: Called| {
+        caller.data_mut().scheduler.me().woken as u32
+    })?;
+    linker.func_wrap(
+        MODULE,
+        Call::Notify.name(),
+        |mut caller: Called, address: u32, most: u32, offset: u32| {
+            host_call(&mut caller, |machine, _| {
+                Ok(machine.scheduler.notify(&mut machine.oracle, address.saturating_add(offset), most))
+            })
+        },
+    )?;
+    linker.func_wrap(MODULE, Call::Point.name(), |mut caller: Called, address: u32, touch: u32| {
+        host_call(&mut caller, |machine, _| Ok(u32::from(machine.point(address, touch))))
+    })?;
+    linker.func_wrap(MODULE, Call::Worked.name(), |mut caller: Called| {
+        host_call(&mut caller, |machine, _| {
+            machine.clock.work += 1;
+            if machine.may_switch() {
+                machine.scheduler.worked(context!(machine), abi::TURNS as u64);
+            }
+            Ok(())
+        })
+    })?;
+    linker.func_wrap(MODULE, Call::Quiet.name(), |mut caller: Called, is_quiet: u32| {
+        u32::from(std::mem::replace(&mut caller.data_mut().scheduler.me().is_quiet, is_quiet != 0))
+    })?;
+    linker.func_wrap(MODULE, Call::Grew.name(), |mut caller: Called, result: i32| {
+        caller.data_mut().memory_meter.refused |= result < 0;
+        result
+    })?;
+    linker.func_wrap("wasi", "thread-spawn", move |mut caller: Called, argument: u32| match variant {
+        Variant::Solo => Err(Stop::Spawns.into()),
+        Variant::Shared => host_call(&mut caller, |machine, _| machine.spawn(argument)),
+    })?;
+    match variant {
+        Variant::Solo => linker.func_wrap(MODULE, Call::Switch.name(), || ())?,
+        Variant::Shared => {
+            linker.func_wrap_async(MODULE, Call::Switch.name(), |caller: Called, (): ()| {
+                Box::new(hand_over(caller))
+            })?
+        }
+    };
+    Ok(())
+}

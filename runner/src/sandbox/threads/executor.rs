@@ -1,0 +1,147 @@
+//! Runs the threads of one run, each as a future that is polled while it is the scheduler's choice.
+//!
+//! There is one machine, and the running thread's store has it. To switch, a thread puts it down
+//! and returns `Pending`. Nothing is ever woken, so nothing depends on the host's own threads.
+
+use crate::guest::Code;
+use crate::sandbox::ending::End;
+use crate::sandbox::instance::{self, Exports};
+use crate::sandbox::machine::{Machine, Stop};
+use crate::sandbox::seat::{self, Baton, Memory, Seat};
+use std::pin::Pin;
+use std::task::{Context, Poll, Waker};
+use std::time::Instant;
+use wasmtime::{
+    Caller, Extern, ExternType, Instance, Linker, MemoryType, Module, Result, SharedMemory, Store,
+};
+
+const PAGE: u64 = 1 << 16;
+
+/// The code of a module for threads that share their memory.
+pub struct Threaded {
+    module: Module,
+    linker: Linker<Seat>,
+    exports: Exports,
+}
+
+/// What a thread ended with: its result and its stack pointer.
+type Ended = (Result<()>, Option<u32>);
+type Fiber<'a> = Pin<Box<dyn Future<Output = Ended> + 'a>>;
+
+/// Lets the other threads run, if it is no longer this one's turn.
+pub async fn hand_over(mut caller: Caller<'_, Seat>) -> Result<()> {
+    let seat = caller.data_mut();
+    if seat.scheduler.current.is_some_and(|current| current != seat.thread) {
+        let own = (std::mem::take(&mut seat.within), seat.panic.take(), seat.oracle.voice);
+        seat.put_down();
+        let mut has_waited = false;
+        std::future::poll_fn(|_| {
+            if std::mem::replace(&mut has_waited, true) { Poll::Ready(()) } else { Poll::Pending }
+        })
+        .await;
+        seat.pick_up();
+        let machine = &mut **seat;
+        (machine.within, machine.panic, machine.oracle.voice) = own;
+    }
+    if seat.scheduler.current.is_none() { Err(Stop::Deadlock.into()) } else { Ok(()) }
+}
+
+impl Threaded {
+    pub fn new(code: &Code, linker: Linker<Seat>) -> Threaded {
+        Threaded { module: code.module.clone(), linker, exports: Exports::of(&code.module) }
+    }
+
+    /// The engine does not limit a shared memory, so its maximum is the limit.
+    fn memory(&self, machine: &Machine, initial: u64) -> Result<SharedMemory> {
+        let limits = &machine.setting.limits;
+        limits.admit(initial)?;
+        let pages = |bytes: u64| (bytes / PAGE).min(PAGE) as u32;
+        SharedMemory::new(self.module.engine(), MemoryType::shared(pages(initial), pages(limits.memory)))
+    }
+
+    pub fn run(&self, machine: Box<Machine>, initial_memory: u64) -> End {
+        let memory = match self.memory(&machine, initial_memory) {
+            Ok(memory) => memory,
+            Err(error) => return End::new(machine, Err(error), None),
+        };
+        let (baton, started) = (Baton::holding(machine), Instant::now());
+        let mut fibers: Vec<Option<Fiber>> = Vec::new();
+        let poll = |fiber: &mut Fiber| fiber.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+        let mut current = 0;
+        let (result, stack_pointer) = loop {
+            fibers.resize_with(fibers.len().max(current + 1), || None);
+            let start = || Box::pin(self.thread(current, &baton, &memory, started)) as Fiber;
+            match poll(fibers[current].get_or_insert_with(start)) {
+                Poll::Ready((Ok(()), _)) if current > 0 => {
+                    fibers[current] = None;
+                    baton.with(Machine::end_thread);
+                }
+                Poll::Ready(ended) => {
+                    fibers[current] = None;
+                    break ended;
+                }
+                Poll::Pending => {}
+            }
+            match baton.with(|machine| machine.scheduler.current) {
+                Some(next) => current = next,
+                None => break (Err(Stop::Deadlock.into()), None),
+            }
+        };
+
+        // A thread that is polled in a deadlock stops, and its error has its stack.
+        let mut blocked = Vec::new();
+        if baton.with(|machine| machine.scheduler.current.is_none()) {
+            for (index, fiber) in fibers.iter_mut().enumerate() {
+                if let Some(Poll::Ready((Err(error), _))) = fiber.as_mut().map(poll) {
+                    blocked.push((index, error));
+                }
+            }
+        }
+        drop(fibers);
+        let mut machine = baton.take();
+        seat::digest_shared(&mut machine, &memory);
+        End { blocked, thread: current, ..End::new(machine, result, stack_pointer.filter(|_| current == 0)) }
+    }
+
+    async fn thread(&self, index: usize, baton: &Baton, memory: &SharedMemory, started: Instant) -> Ended {
+        let mut machine = baton.take();
+        if index > 0 {
+            (machine.within, machine.panic) = Default::default();
+            machine.oracle.voice = machine.scheduler.me().voice;
+        }
+        let epochs = machine.setting.limits.epochs(started.elapsed());
+        let seat = Seat::new(machine, index, Some(Memory::Shared(memory.clone())), Some(baton.clone()));
+        let mut store = Store::new(self.module.engine(), seat);
+        store.set_epoch_deadline(epochs);
+        let mut globals = None;
+        let result = async {
+            let instance = self.instantiate(&mut store, memory).await?;
+            let argument = store.data_mut().scheduler.me().argument;
+            globals = Some(instance::prepare(&mut store, instance, &self.exports, true)?);
+            if index == 0 {
+                instance.get_typed_func::<(), ()>(&mut store, "_start")?.call_async(&mut store, ()).await
+            } else {
+                let start = instance.get_typed_func::<(u32, u32), ()>(&mut store, "wasi_thread_start");
+                let start = start.map_err(|_| {
+                    Stop::Trap("it spawns a thread, and exports no `wasi_thread_start`".to_owned())
+                })?;
+                start.call_async(&mut store, (index as u32, argument)).await
+            }
+        }
+        .await;
+        let stack_pointer = globals.and_then(|globals| globals.finish(&mut store));
+        store.data_mut().put_down();
+        (result, stack_pointer)
+    }
+
+    async fn instantiate(&self, store: &mut Store<Seat>, memory: &SharedMemory) -> Result<Instance> {
+        let mut imports = Vec::new();
+        for import in self.module.imports() {
+            imports.push(match import.ty() {
+                ExternType::Memory(_) => Extern::SharedMemory(memory.clone()),
+                _ => self.linker.get(&mut *store, import.module(), import.name())?,
+            });
+        }
+        Instance::new_async(store, &self.module, &imports).await
+    }
+}

@@ -1,0 +1,116 @@
+//! Switches aimed at addresses that two threads share.
+//!
+//! Most points of a run are a thread's own business, and a switch there changes nothing. Each shared
+//! address keeps only a few of its points, so a busy lock cannot drown a quiet one.
+
+use super::Strategy;
+use crate::world::choice::thread_of;
+use crate::world::factors::schedule::{Answer, POINT};
+use crate::world::profile::Sample;
+use crate::world::stream::Dice;
+use crate::world::{Deviation, Ground, Oracle, Span};
+use std::collections::BTreeMap;
+
+/// Of one thread's points at one address, this many are kept from each end.
+const EACH_END: usize = 6;
+const MOST_ADDRESSES: usize = 4_096;
+/// A thread that the run left unfinished is taken to have this many more points.
+const UNSEEN_POINTS: u64 = 12;
+const MOST_AIMED: usize = 256;
+
+#[derive(Default)]
+struct Uses {
+    is_written: bool,
+    by_thread: BTreeMap<u32, Vec<u64>>,
+}
+
+/// Which thread touched which address at which point, in a baseline run.
+#[derive(Default)]
+pub struct Sharing(BTreeMap<u32, Uses>);
+
+impl Sharing {
+    /// Stands for the address of a point at the edge of a thread's life, which is always worth a switch.
+    pub const LIFE: u32 = 1;
+    /// Stands for the address of a file call.
+    pub const FILES: u32 = 2;
+
+    pub fn note(&mut self, address: u32, writes: bool, point: u64) {
+        if self.0.len() >= MOST_ADDRESSES && !self.0.contains_key(&address) {
+            return;
+        }
+        let uses = self.0.entry(address).or_default();
+        uses.is_written |= writes;
+        let points = uses.by_thread.entry(thread_of(point)).or_default();
+        if points.len() == 2 * EACH_END {
+            points.remove(EACH_END);
+        }
+        points.push(point);
+    }
+
+    /// Puts the points worth a switch into the profile, those of the quietest addresses first.
+    pub fn report(self, oracle: &mut Oracle, unfinished: impl Iterator<Item = u32>) {
+        let is_shared = |(address, uses): &(u32, Uses)| {
+            *address == Sharing::LIFE || (uses.is_written && uses.by_thread.len() > 1)
+        };
+        let points =
+            |(address, uses): (u32, Uses)| (address, Vec::from_iter(uses.by_thread.into_values().flatten()));
+        let mut shared: Vec<_> = self.0.into_iter().filter(is_shared).map(points).collect();
+        for thread in unfinished {
+            let next = oracle.next_occurrence(POINT, thread);
+            shared.push((Sharing::LIFE, Vec::from_iter(next..next + UNSEEN_POINTS)));
+        }
+        shared.sort_by_key(|(_, points)| points.len());
+        for (address, points) in shared {
+            points
+                .into_iter()
+                .for_each(|occurrence| oracle.sample(POINT, Sample { occurrence, detail: address.into() }));
+        }
+    }
+}
+
+/// A point at which two threads meet or, now and then, any point.
+pub fn any_point(dice: &mut Dice, ground: Ground) -> Option<u64> {
+    if dice.one_in(8) {
+        let points = dice.pick(&ground.profile.threads(POINT))?.clone();
+        return Some(points.start + dice.below(points.end - points.start));
+    }
+    Some(dice.pick(ground.profile.samples(POINT))?.occurrence)
+}
+
+pub struct Aim;
+
+fn preempt(point: u64, to: Option<u32>) -> Deviation {
+    Deviation::new(Answer::Preempt { to }, Span::at(point))
+}
+
+impl Strategy for Aim {
+    fn weight(&self, ground: Ground) -> u64 {
+        if ground.profile.samples(POINT).is_empty() { 0 } else { 5 }
+    }
+
+    /// Each point alone, in any order, since a slow test may get no further than the first few.
+    fn aimed(&self, dice: &mut Dice, ground: Ground) -> Vec<Vec<Deviation>> {
+        let mut points: Vec<_> = ground.profile.samples(POINT).iter().take(MOST_AIMED).collect();
+        points.sort_by_cached_key(|_| dice.seed());
+        points.into_iter().map(|point| vec![preempt(point.occurrence, None)]).collect()
+    }
+
+    /// A chain of switches. Each goes to the thread of the next, often for the same address.
+    fn draw(&self, dice: &mut Dice, ground: Ground, world: &mut Vec<Deviation>) {
+        let samples = ground.profile.samples(POINT);
+        let length = 2 + dice.below(2) * dice.below(3);
+        let mut here = dice.pick(samples);
+        for step in 1..=length {
+            let Some(point) = here else { return };
+            let same_address = dice.one_in(2);
+            let meets = |other: &&Sample| {
+                thread_of(other.occurrence) != thread_of(point.occurrence)
+                    && (!same_address || other.detail == point.detail)
+            };
+            let count = samples.iter().filter(meets).count() as u64;
+            here = samples.iter().filter(meets).nth(dice.below(count) as usize);
+            let to = here.filter(|_| step < length).map(|next| thread_of(next.occurrence));
+            world.push(preempt(point.occurrence, to));
+        }
+    }
+}
