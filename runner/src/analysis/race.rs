@@ -21,8 +21,10 @@ pub fn turns(subject: &dyn Subject, journal: &[Act]) -> Vec<Turn> {
     let (mut shown, mut other_sides) = (BTreeSet::new(), BTreeSet::new());
     for switch in (0..journal.len()).filter(|index| journal[*index].deviates).take(LOOKAHEAD) {
         let (own, others) = acts.around(switch);
+        let is_telling = |index: &&usize| journal[**index].deed == Deed::Write && !acts.is_drop(**index);
+        other_sides.extend(others.iter().find(is_telling).or(others.first()).copied());
         other_sides
-            .extend(others.iter().find(|it| journal[**it].deed == Deed::Write).or(others.first()).copied());
+            .extend(own.iter().filter(|index| journal[**index].deed == Deed::Sleep && **index != switch));
         shown.extend(own.into_iter().chain(others));
     }
     if shown.is_empty() {
@@ -46,6 +48,13 @@ impl Acts<'_> {
             .as_ref()
             .map(|it| (it.file.clone(), it.line))
             .or_else(|| Some((frame.function.clone()?, 0)))
+    }
+
+    /// Letting go of a lock says less than taking it.
+    fn is_drop(&self, index: usize) -> bool {
+        let frames = self.subject.frames(&self.all[index].stack);
+        let callee = frames.iter().take_while(|frame| !frame.own).last();
+        callee.and_then(|frame| frame.function.as_ref()).is_some_and(|name| name.contains("drop_in_place"))
     }
 
     fn touches_data(&self, index: usize) -> bool {
@@ -85,8 +94,9 @@ impl Acts<'_> {
     /// The test's last use of something that the test before it wrote, and that write.
     fn left_behind(&self) -> Option<[usize; 2]> {
         let all = self.all;
-        let (theirs, ours): (Vec<_>, Vec<_>) =
-            (0..all.len()).partition(|index| all[*index].actor.is_other_test);
+        let (theirs, ours): (Vec<_>, Vec<_>) = (0..all.len())
+            .filter(|index| !self.is_drop(*index))
+            .partition(|index| all[*index].actor.is_other_test);
         let writes: Vec<_> =
             theirs.into_iter().filter(|it| all[*it].deed == Deed::Write && self.touches_data(*it)).collect();
         let write_of = |used: usize| {

@@ -169,7 +169,9 @@ impl<'a> Shrinker<'a> {
         if event.question().extent != Extent::Event || !event.span.is_single() {
             return;
         }
-        let (start, count) = (event.span.start, self.best.profile.count_for(&event));
+        // A thread that is held up may not get as far as it does in the baseline.
+        let count = self.best.profile.count_for(&event).max(self.study.baseline.profile.count_for(&event));
+        let start = event.span.start;
         let mut holds_at = |occurrence| self.polish(world.with(index, event.over(Span::at(occurrence))));
         let last = count.saturating_sub(LAST_OCCURRENCES).max(start + 1);
         if !(last..count).rev().any(&mut holds_at) {

@@ -20,6 +20,8 @@ pub struct Plan {
     /// Without `runs`: the time that a test's sampled worlds may take, added up over all workers.
     pub budget: Duration,
     pub compare: Compare,
+    /// Leave the output uncompared in worlds with another clock. A test harness prints how long it took.
+    pub allows_timings: bool,
 }
 
 /// How a run differs from the baseline.
@@ -73,12 +75,17 @@ impl<'a> Study<'a> {
         match (&self.baseline.outcome, &run.outcome) {
             (Outcome::Pass, Outcome::Fail(failure)) => Some(Disagreement::Fails(failure.clone())),
             (Outcome::Fail(_), Outcome::Pass) => Some(Disagreement::Passes),
-            // Another test's output is in the same streams.
-            (Outcome::Pass, Outcome::Pass) if !run.consumed.factors().contains(Factor::Order) => {
+            (Outcome::Pass, Outcome::Pass) if self.compares_output(run.consumed.factors()) => {
                 self.baseline.parts_from(run, self.plan.compare).map(Disagreement::Step)
             }
             _ => None,
         }
+    }
+
+    /// Another test's output is in the same streams.
+    fn compares_output(&self, deviating: FactorSet) -> bool {
+        let moves_time = deviating.contains(Factor::Clock) || deviating.contains(Factor::Schedule);
+        !(deviating.contains(Factor::Order) || (self.plan.allows_timings && moves_time))
     }
 
     pub fn blocked(&self, run: &Run) -> Vec<Turn> {

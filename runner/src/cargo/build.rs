@@ -6,11 +6,15 @@ use super::workaround::{Change, Graph, Memory, Remedy, Workaround};
 use super::workspace::{Workspace, selected_targets};
 use super::{Artifact, Built, CargoError, Request, TARGET, TargetId, toolchain, wrapper};
 use cargo_metadata::Package;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 struct Builder<'a> {
-    request: &'a Request,
+    /// Narrowed as members are given up.
+    request: Request,
+    /// Every workaround of this call, those that did not help too.
+    tried: Vec<Workaround>,
     shadow: Shadow<'a>,
     memory: Memory,
     /// The members that are still worth building.
@@ -32,8 +36,14 @@ pub fn build(workspace: &Workspace, request: &Request) -> Result<Built, CargoErr
     }
 
     let shadow = Shadow::open(workspace, if request.unwind { "unwind" } else { "wasm" })?;
-    let mut builder =
-        Builder { request, memory: Memory::load(&shadow), shadow, members, unbuilt: Vec::new() };
+    let mut builder = Builder {
+        request: request.clone(),
+        tried: Vec::new(),
+        memory: Memory::load(&shadow),
+        shadow,
+        members,
+        unbuilt: Vec::new(),
+    };
     let transcript = builder.build()?;
     builder.memory.save(&builder.shadow);
     let artifacts = builder.sort_out(&transcript);
@@ -77,8 +87,13 @@ impl Builder<'_> {
         let workarounds = &self.memory.workarounds;
         self.shadow.update(workarounds)?;
         let names: Vec<_> = self.members.iter().map(|member| member.name.as_str()).collect();
-        let mut cargo =
-            invocation::command(&self.shadow, self.request, &names, !workarounds.is_empty(), &self.folder())?;
+        let mut cargo = invocation::command(
+            &self.shadow,
+            &self.request,
+            &names,
+            !workarounds.is_empty(),
+            &self.folder(),
+        )?;
         cargo.args(["--target", TARGET, "--config", &format!("profile.{}.lto=false", self.request.profile)]);
         if self.request.unwind {
             cargo.env("RUSTC_BOOTSTRAP", "1").arg("-Zbuild-std=std,panic_unwind,test");
@@ -91,13 +106,20 @@ impl Builder<'_> {
         let Some(culprit) = transcript.culprits.iter().find(|it| transcript.was_stopped_by(it)) else {
             return Ok(false);
         };
-        let graph = Graph::of(&self.shadow, self.request)?;
-        let tried = self.memory.workarounds.clone();
+        let graph = Graph::of(&self.shadow, &self.request)?;
+        let tried = [&self.tried[..], &self.memory.workarounds].concat();
         let remedy = |member: &Package| graph.remedy(&self.shadow, &member.name, culprit, &tried);
         let remedies: Vec<_> = self.members.iter().filter_map(|it| Some((*it, remedy(it)?))).collect();
         // One member's features can break a dependency for all, so none is given up while there is hope.
         let has_hope = remedies.iter().any(|(_, remedy)| matches!(remedy, Remedy::Try(_)));
         let adapts = !remedies.is_empty();
+        // Turning off one of the culprit's own features was a guess, and it was wrong.
+        let is_guess = |it: &Workaround| {
+            it.culprit == culprit.name
+                && matches!(&it.change, Change::Trim { key, .. } if *key == culprit.name)
+        };
+        self.memory.workarounds.retain(|it| !is_guess(it));
+        self.tried = tried;
         for (member, remedy) in remedies {
             match remedy {
                 Remedy::Try(new) if self.memory.workarounds.iter().all(|it| it.change != new.change) => {
@@ -106,13 +128,40 @@ impl Builder<'_> {
                 Remedy::GiveUp(why) if !has_hope => {
                     self.members.retain(|other| other.id != member.id);
                     self.unbuilt.extend(
-                        selected_targets(member, self.request).into_iter().map(|it| (it, why.clone())),
+                        selected_targets(member, &self.request).into_iter().map(|it| (it, why.clone())),
                     );
                 }
                 _ => {}
             }
         }
+        if !has_hope {
+            self.narrow();
+        }
         Ok(adapts)
+    }
+
+    /// Cargo refuses a target or a feature that none of the members has, and some are gone now.
+    fn narrow(&mut self) {
+        let request = &mut self.request;
+        self.members.retain(|member| !selected_targets(member, request).is_empty());
+        if !request.targets.is_empty() {
+            let targets = self.members.iter().flat_map(|member| selected_targets(member, request));
+            request.targets =
+                BTreeSet::from_iter(targets.map(|target| target.words())).into_iter().flatten().collect();
+        }
+        let is_left = |feature: &&str| match feature.split_once('/') {
+            Some((name, _)) => self
+                .members
+                .iter()
+                .any(|it| it.name.as_str() == name || it.dependencies.iter().any(|it| it.name == name)),
+            None => self.members.iter().any(|member| member.features.contains_key(*feature)),
+        };
+        for at in 1..request.settings.len() {
+            if request.settings[at - 1] == "--features" {
+                request.settings[at] =
+                    Vec::from_iter(request.settings[at].split([' ', ',']).filter(is_left)).join(",");
+            }
+        }
     }
 
     /// Gives the binaries that can run, and notes the others as unbuilt.

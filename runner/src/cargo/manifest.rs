@@ -1,7 +1,7 @@
 //! Rewrites one manifest for the shadow.
 
 use super::workaround::{Change, Workaround};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use toml::{Table, Value};
 
@@ -11,16 +11,16 @@ pub fn parse(text: &str) -> Result<Table, toml::de::Error> {
     text.trim_start_matches('\u{feff}').parse()
 }
 
-/// The manifest in `folder`, for a shadow that holds all of `base`.
+/// The manifest in `folder`, for a shadow that holds the folders `mirrored`.
 pub fn shadowed(
     text: &str,
     folder: &Path,
-    base: &Path,
+    mirrored: &BTreeSet<&Path>,
     is_root: bool,
     workarounds: &[Workaround],
 ) -> Result<String, toml::de::Error> {
     let mut manifest = parse(text)?;
-    anchor_paths(&mut manifest, folder, base);
+    anchor_paths(&mut manifest, folder, mirrored);
     // The shadow may lie inside the workspace, where Cargo would look upwards for a root.
     if is_root && !manifest.contains_key("workspace") {
         manifest.insert("workspace".to_owned(), Table::new().into());
@@ -38,30 +38,55 @@ pub fn shadowed(
     Ok(manifest.to_string())
 }
 
-/// Makes each path that leads out of `base` absolute, since the shadow has nothing there.
-fn anchor_paths(table: &mut Table, folder: &Path, base: &Path) {
+/// The folders of the other manifests that Cargo may read for the one in `folder`: those of path
+/// dependencies and patches, and that of the workspace which it inherits from.
+pub fn neighbours(folder: &Path) -> Vec<PathBuf> {
+    let read = |folder: &Path| parse(&std::fs::read_to_string(folder.join("Cargo.toml")).ok()?).ok();
+    let Some(mut manifest) = read(folder) else { return Vec::new() };
+    let mut found = Vec::new();
+    let mut inherits = manifest
+        .get("package")
+        .and_then(Value::as_table)
+        .into_iter()
+        .flatten()
+        .any(|(_, it)| it.get("workspace").is_some());
+    let mut visit = |_: &str, entries: &mut Table| {
+        inherits |= entries.values().any(|entry| entry.get("workspace").is_some());
+        found.extend(entries.values().filter_map(|entry| Some(follow(folder, entry.get("path")?.as_str()?))));
+    };
+    each_dependency_table(&mut manifest, &mut visit);
+    let patches = manifest.get_mut("patch").and_then(Value::as_table_mut).into_iter().flatten();
+    patches.filter_map(|(_, patch)| patch.as_table_mut()).for_each(|patch| visit("patch", patch));
+    let is_root = |above: &&Path| read(above).is_some_and(|it| it.contains_key("workspace"));
+    found.extend(folder.ancestors().filter(|_| inherits).find(is_root).map(Path::to_owned));
+    found.retain(|folder| folder.join("Cargo.toml").is_file());
+    found
+}
+
+/// Makes each path that leads out of what is mirrored absolute, since the shadow has nothing there.
+fn anchor_paths(table: &mut Table, folder: &Path, mirrored: &BTreeSet<&Path>) {
     for (key, value) in table.iter_mut().filter(|(key, _)| *key != "metadata") {
         match value {
             Value::String(path) if matches!(key.as_str(), "path" | "build" | "readme" | "license-file") => {
-                let (whole, escapes) = follow(folder, path, base);
-                if escapes {
+                let whole = follow(folder, path);
+                if !mirrored.iter().any(|folder| whole.starts_with(folder)) {
                     *path = whole.to_string_lossy().into_owned();
                 }
             }
-            Value::Table(inner) => anchor_paths(inner, folder, base),
+            Value::Table(inner) => anchor_paths(inner, folder, mirrored),
             Value::Array(items) => {
                 items
                     .iter_mut()
                     .filter_map(Value::as_table_mut)
-                    .for_each(|it| anchor_paths(it, folder, base));
+                    .for_each(|it| anchor_paths(it, folder, mirrored));
             }
             _ => {}
         }
     }
 }
 
-/// Where `path` leads from `folder`, as Cargo works it out, and whether that is outside `base`.
-fn follow(folder: &Path, path: &str, base: &Path) -> (PathBuf, bool) {
+/// Where `path` leads from `folder`, as Cargo works it out.
+fn follow(folder: &Path, path: &str) -> PathBuf {
     let mut whole = PathBuf::new();
     for part in folder.join(path).components() {
         match part {
@@ -69,8 +94,7 @@ fn follow(folder: &Path, path: &str, base: &Path) -> (PathBuf, bool) {
             part => whole.push(part),
         }
     }
-    let escapes = !whole.starts_with(base);
-    (whole, escapes)
+    whole
 }
 
 /// Calls `visit` with the name of each table of dependencies, and the table.
@@ -82,7 +106,9 @@ fn each_dependency_table(table: &mut Table, visit: &mut impl FnMut(&str, &mut Ta
                 let platforms = targets.iter_mut().filter_map(|(_, platform)| platform.as_table_mut());
                 platforms.for_each(|platform| each_dependency_table(platform, visit));
             }
-            (name, Value::Table(entries)) if name == "dependencies" || DEV_TABLES.contains(&name) => {
+            (name, Value::Table(entries))
+                if matches!(name, "dependencies" | "build-dependencies") || DEV_TABLES.contains(&name) =>
+            {
                 visit(name, entries)
             }
             _ => {}

@@ -60,18 +60,39 @@ impl Workspace {
             ("CARGO_MANIFEST_PATH".to_owned(), member.manifest_path.to_string()),
             ("CARGO_TARGET_TMPDIR".to_owned(), folders[0].clone()),
         ]);
-        let others = self.members().iter().map(folder_of).chain(self.outside_folders());
-        let outside = others.filter(|folder| !folder.starts_with(self.root()) && folder.is_dir());
-        let mounts = [self.root()].into_iter().chain(outside).map(in_place).collect();
+        // Fixtures also lie elsewhere in the repository, or behind a link in the package.
+        let repository = self.root().ancestors().find(|folder| folder.join(".git").exists());
+        let entries = ["", "tests"]
+            .into_iter()
+            .flat_map(|name| folder_of(member).join(name).read_dir())
+            .flatten()
+            .flatten();
+        let linked = entries
+            .filter(|entry| entry.path().is_symlink())
+            .filter_map(|entry| entry.path().canonicalize().ok());
+        let local = self
+            .members()
+            .iter()
+            .map(folder_of)
+            .chain(self.outside_folders())
+            .chain([self.root()])
+            .chain(repository);
+        let mut outermost: Vec<_> = local
+            .map(Path::to_owned)
+            .chain(linked)
+            .filter(|it| it.is_dir() && it.parent().is_some())
+            .collect();
+        outermost.sort();
+        outermost.dedup_by(|inner, outer| inner.starts_with(outer));
+        let mounts = outermost.iter().map(|folder| in_place(folder)).collect();
         Package { folder: text(folder_of(member)), variables, mounts, folders }
     }
 }
 
-/// A build script ran in the shadow, so a path that it passed on may lead there.
+/// Where a build script runs in the shadow, a path that it passed on may lead there.
 pub fn add_build_script(world: &mut Package, script: &BuildScript, shadow: &Shadow) {
     world.variables.extend(script.env.iter().map(|(name, value)| (name.clone(), shadow.unshadowed(value))));
     world.variables.insert("OUT_DIR".to_owned(), script.out_dir.to_string());
-    world.mounts.push(Mount { host: shadow.real.clone(), guest: text(&shadow.base) });
     world.mounts.extend(script.out_dir.is_dir().then(|| in_place(script.out_dir.as_std_path())));
 }
 

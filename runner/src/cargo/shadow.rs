@@ -15,12 +15,12 @@ const LOCK: &str = "Cargo.lock";
 
 pub struct Shadow<'a> {
     pub workspace: &'a Workspace,
-    /// The deepest folder that holds the whole workspace, and the folder that stands for it.
+    /// The deepest folder that holds the workspace and its path dependencies, and the folder that stands for it.
     pub real: PathBuf,
     pub base: PathBuf,
     /// For our own notes about this shadow.
     pub state: PathBuf,
-    /// The folders that have a manifest of the workspace.
+    /// The folders that have one of their manifests.
     packages: BTreeSet<&'a Path>,
     /// Held while the shadow is in use, so that two calls of ndwasm take turns.
     _lock: File,
@@ -57,8 +57,13 @@ pub fn write_if_changed(path: &Path, content: &[u8]) -> io::Result<()> {
 impl<'a> Shadow<'a> {
     /// The workspace's shadow for one `purpose`.
     pub fn open(workspace: &'a Workspace, purpose: &str) -> Result<Shadow<'a>, CargoError> {
-        let packages: BTreeSet<_> =
-            workspace.members().iter().map(folder_of).chain([workspace.root()]).collect();
+        let packages: BTreeSet<_> = workspace
+            .members()
+            .iter()
+            .map(folder_of)
+            .chain([workspace.root()])
+            .chain(workspace.outside_folders())
+            .collect();
         let holds_all = |folder: &&Path| packages.iter().all(|package| package.starts_with(folder));
         let real = workspace.root().ancestors().find(holds_all).unwrap_or(workspace.root()).to_owned();
         let name = blake3::hash(workspace.root().as_os_str().as_encoded_bytes()).to_hex();
@@ -117,7 +122,9 @@ impl<'a> Shadow<'a> {
             // Cargo would walk into these to see whether a build script must run again.
             let holds_shadow =
                 self.base.starts_with(&path) && !self.packages.iter().any(|it| it.starts_with(&path));
-            if name == ".git" || holds_shadow || wanted.contains(&name) {
+            // Of a folder that merely lies above some packages, nothing else is needed.
+            let is_needed = self.packages.iter().any(|it| it.starts_with(&path) || path.starts_with(it));
+            if !is_needed || name == ".git" || holds_shadow || wanted.contains(&name) {
                 continue;
             }
             let copy = here.join(&name);
@@ -125,8 +132,13 @@ impl<'a> Shadow<'a> {
                 self.mirror(&path, workarounds)?;
             } else if name == MANIFEST && self.packages.contains(folder) {
                 let is_root = folder == self.workspace.root();
-                let text =
-                    manifest::shadowed(&fs::read_to_string(&path)?, folder, &self.real, is_root, workarounds);
+                let text = manifest::shadowed(
+                    &fs::read_to_string(&path)?,
+                    folder,
+                    &self.packages,
+                    is_root,
+                    workarounds,
+                );
                 write_if_changed(&copy, text.map_err(io::Error::other)?.as_bytes())?;
             } else if !copy.read_link().is_ok_and(|target| target == path) {
                 remove(&copy)?;

@@ -10,16 +10,20 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 /// Features that their own crate refuses on WebAssembly. For a crate that is not here, the features
-/// that bring in what fails are worked out, or else its defaults are turned off.
+/// that bring in what fails are worked out, or else each of its own is tried.
 const REFUSED_FEATURES: &[(&str, &[&str])] = &[
     ("criterion", &["rayon"]),
     ("tokio", &["fs", "io-std", "net", "process", "rt-multi-thread", "signal", "parking_lot"]),
 ];
 
+/// Each guess at the feature that breaks a crate costs a build of it.
+const MOST_GUESSES: usize = 8;
+
 /// One change to the shadow's manifests.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Workaround {
     pub change: Change,
+    pub culprit: String,
     /// What failed, how it came in, and its first error.
     pub why: String,
     /// The folder of what failed, with its last change, if the user can edit it.
@@ -58,7 +62,10 @@ impl Workaround {
             Change::Trim { key, replacements } => {
                 let features =
                     Vec::from_iter(replacements.keys().map(|feature| format!("`{feature}`"))).join(", ");
-                format!("`{key}` was built without all of {features}, since {}", self.why)
+                format!(
+                    "`{key}` was built without its features {features}, or with only their other parts, since {}",
+                    self.why
+                )
             }
         }
     }
@@ -168,9 +175,11 @@ impl Graph {
                 chain.last().filter(|it| it.source.is_none()).map(|it| folder_of(it).to_string_lossy());
             let folder = folder.map(|folder| PathBuf::from(shadow.unshadowed(&folder)));
             let local = folder.map(|folder| (folder.clone(), last_change(&folder)));
-            Some(Remedy::Try(Workaround { change, why: why(chain), local }))
+            Some(Remedy::Try(Workaround { change, culprit: culprit.name.clone(), why: why(chain), local }))
         };
-        let trimmed = chains.iter().find_map(|chain| attempt(chain, self.trim(chain)));
+        let trimmed = chains
+            .iter()
+            .find_map(|chain| self.trims(chain).into_iter().find_map(|it| attempt(chain, Some(it))));
         let dropped = || {
             let chain = for_tests.as_ref()?;
             let key = key_of(chain.first()?, chain.get(1)?)?;
@@ -180,24 +189,38 @@ impl Graph {
         trimmed.or_else(dropped).or_else(|| Some(Remedy::GiveUp(why(chains.last()?))))
     }
 
-    /// Trims the features of the first package in the chain that is not the user's.
-    fn trim(&self, chain: &[&Package]) -> Option<Change> {
-        let at = chain.iter().position(|package| !self.0.workspace_members.contains(&package.id))?;
-        let (package, key) = (chain[at], key_of(chain[at.checked_sub(1)?], chain[at])?);
+    /// The ways to trim the features of the first package in the chain that is not the user's, or else
+    /// of the last.
+    fn trims(&self, chain: &[&Package]) -> Vec<Change> {
+        let at = chain
+            .iter()
+            .position(|package| !self.0.workspace_members.contains(&package.id))
+            .unwrap_or(chain.len() - 1);
+        let package = chain[at];
+        let Some(key) = at.checked_sub(1).and_then(|before| key_of(chain[before], package)) else {
+            return Vec::new();
+        };
         let known = REFUSED_FEATURES.iter().find(|(name, _)| *name == package.name.as_str());
-        let replacements = match (known, chain.get(at + 1)) {
-            (Some((_, refused)), _) => replacements(package, &|item| refused.contains(&item)),
+        let ways = match (known, chain.get(at + 1)) {
+            (Some((_, refused)), _) => vec![replacements(package, &|item| refused.contains(&item))],
             (None, Some(next)) => {
-                let next = key_of(package, next)?;
                 let name = |item: &str| item.trim_start_matches("dep:").split('/').next().map(str::to_owned);
-                replacements(package, &|item| name(item).as_ref() == Some(&next))
+                vec![replacements(package, &|item| name(item) == key_of(package, next))]
             }
             (None, None) => {
-                let has_defaults = package.features.get("default").is_some_and(|it| !it.is_empty());
-                BTreeMap::from_iter(has_defaults.then(|| ("default".to_owned(), Vec::new())))
+                let node = self.0.resolve.iter().flat_map(|it| &it.nodes).find(|node| node.id == package.id);
+                let on =
+                    node.into_iter().flat_map(|node| &node.features).filter(|it| it.as_str() != "default");
+                let each = on
+                    .take(MOST_GUESSES)
+                    .map(|feature| replacements(package, &|item| item == feature.as_str()));
+                let has_defaults = package.features.get("default").is_some_and(|it| it.len() > 1);
+                each.chain(has_defaults.then(|| BTreeMap::from([("default".to_owned(), Vec::new())])))
+                    .collect()
             }
         };
-        (!replacements.is_empty()).then_some(Change::Trim { key, replacements })
+        let ways = ways.into_iter().filter(|replacements| !replacements.is_empty());
+        ways.map(|replacements| Change::Trim { key: key.clone(), replacements }).collect()
     }
 }
 

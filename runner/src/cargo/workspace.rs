@@ -1,13 +1,15 @@
 //! The user's workspace, as Cargo sees it without resolving dependencies.
 
-use super::{CargoError, Request, TargetId};
+use super::{CargoError, Request, TargetId, manifest};
 use crate::guest::Ownership;
 use cargo_metadata::{Metadata, MetadataCommand, Package, Target};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use wildmatch::WildMatch;
 
 pub struct Workspace {
-    pub(super) metadata: Metadata,
+    metadata: Metadata,
+    outside: BTreeSet<PathBuf>,
 }
 
 pub fn folder_of(package: &Package) -> &Path {
@@ -31,7 +33,18 @@ impl Workspace {
         if let Some(path) = manifest {
             command.manifest_path(path);
         }
-        Ok(Workspace { metadata: metadata(command.no_deps())? })
+        let metadata = metadata(command.no_deps())?;
+        let own = metadata.packages.iter().map(folder_of).chain([metadata.workspace_root.as_std_path()]);
+        let own: BTreeSet<_> = own.map(Path::to_owned).collect();
+        let (mut outside, mut pending) = (BTreeSet::new(), Vec::from_iter(own.iter().cloned()));
+        while let Some(folder) = pending.pop() {
+            pending.extend(
+                manifest::neighbours(&folder)
+                    .into_iter()
+                    .filter(|it| !own.contains(it) && outside.insert(it.clone())),
+            );
+        }
+        Ok(Workspace { metadata, outside })
     }
 
     pub fn root(&self) -> &Path {
@@ -51,11 +64,9 @@ impl Workspace {
         self.metadata.target_directory.join("ndwasm").into()
     }
 
-    /// The folders of path dependencies that are not members.
+    /// The folders of the local manifests that are not the workspace's.
     pub fn outside_folders(&self) -> impl Iterator<Item = &Path> {
-        let dependencies = self.members().iter().flat_map(|package| &package.dependencies);
-        let paths = dependencies.filter_map(|dependency| Some(dependency.path.as_ref()?.as_std_path()));
-        paths.filter(|path| !self.members().iter().any(|member| folder_of(member) == *path))
+        self.outside.iter().map(PathBuf::as_path)
     }
 
     pub fn ownership(&self) -> Ownership {

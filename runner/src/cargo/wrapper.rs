@@ -1,7 +1,8 @@
 //! Stands between Cargo and rustc, as `RUSTC_WRAPPER`.
 //!
-//! Flags added here leave the user's `RUSTFLAGS` and configuration as they are. rustc is shown the
-//! real workspace in place of the shadow, so paths in the binary are the user's. And a test target
+//! Flags added here leave the user's `RUSTFLAGS` and configuration as they are. rustc and build
+//! scripts are shown the real workspace in place of the shadow, so paths in the binary are the user's.
+//! And a test target
 //! that fails is passed off as built, with an empty file, since `cargo test` cannot keep going.
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 const VARIABLE: &str = "NDWASM_RUSTC_WRAPPER";
+
+/// Stands in place of rustc when the wrapper is to run a build script.
+const BUILD_SCRIPT: &str = "--build-script";
 
 /// Cargo does not know of the flags below, so this names the build folder. Raise it when they change.
 pub const REVISION: u32 = 1;
@@ -34,16 +38,15 @@ const HOST_OPTIONS: &[&str] = &[
     "target-cpu=",
     "linker=",
     "linker-flavor=",
-    "link-arg=-fuse-ld",
-    "link-arg=--ld-path",
-    "link-arg=-Wl,",
-    "link-args=-Wl,",
-    "link-args=-fuse-ld",
     "instrument-coverage",
     "prefer-dynamic",
     "split-debuginfo=",
     "lto",
 ];
+
+/// The starts of the arguments that WebAssembly's linker knows. Any other is meant for the host's.
+const WASM_LINK_ARGS: &[&str] =
+    &["-zstack-size", "-L", "-l", "--export=", "--allow-", "--import-", "--initial-", "--max-memory"];
 
 /// What the wrapper is told by the ndwasm that runs Cargo.
 #[derive(Serialize, Deserialize)]
@@ -62,6 +65,15 @@ impl Orders {
         Ok(())
     }
 
+    /// Gives `command` the user's folder and paths. Gives whether that changed anything.
+    fn unshadow(&self, command: &mut Command) -> io::Result<bool> {
+        let folder = self.real(&std::env::current_dir()?);
+        for name in ["CARGO_MANIFEST_DIR", "CARGO_MANIFEST_PATH"] {
+            command.envs(std::env::var_os(name).and_then(|path| Some((name, self.real(path.as_ref())?))));
+        }
+        Ok(folder.map(|folder| command.current_dir(folder)).is_some())
+    }
+
     fn real(&self, path: &Path) -> Option<PathBuf> {
         Some(self.real.components().chain(path.strip_prefix(&self.shadow).ok()?.components()).collect())
     }
@@ -72,7 +84,9 @@ pub fn serve(args: &[OsString]) -> Option<ExitCode> {
     let orders = serde_json::from_str(&std::env::var(VARIABLE).ok()?).ok()?;
     let (rustc, args) = args.split_first()?;
     let args = Vec::from_iter(args.iter().map(|arg| arg.to_string_lossy().into_owned()));
-    Some(compile(&orders, rustc, &args).unwrap_or_else(|error| {
+    let result =
+        if rustc == BUILD_SCRIPT { run_build_script(&orders, &args) } else { compile(&orders, rustc, &args) };
+    Some(result.unwrap_or_else(|error| {
         _ = writeln!(io::stderr(), "error: cannot run {}: {error}", rustc.display());
         ExitCode::FAILURE
     }))
@@ -86,7 +100,9 @@ fn values<'a>(args: &'a [String], flag: &'a str) -> impl Iterator<Item = &'a str
 fn without_host_options(args: &[String]) -> Vec<String> {
     let is_for_host = |option: &str| {
         let features = option.strip_prefix("target-feature=");
-        HOST_OPTIONS.iter().any(|start| option.starts_with(start))
+        let link_arg = option.strip_prefix("link-arg=").or(option.strip_prefix("link-args="));
+        link_arg.is_some_and(|arg| !WASM_LINK_ARGS.iter().any(|start| arg.starts_with(start)))
+            || HOST_OPTIONS.iter().any(|start| option.starts_with(start))
             || features.is_some_and(|it| {
                 ["sse", "avx", "aes", "neon", "crt-static"].iter().any(|name| it.contains(name))
             })
@@ -106,12 +122,7 @@ fn compile(orders: &Orders, rustc: &OsString, args: &[String]) -> io::Result<Exi
     let mut command =
         Command::new(orders.inner.as_ref().map_or(rustc.as_os_str(), |inner| inner.as_os_str()));
     command.args(orders.inner.is_some().then_some(rustc)).env_remove(VARIABLE);
-    if let Some(folder) = orders.real(&std::env::current_dir()?) {
-        command.current_dir(folder);
-    }
-    for name in ["CARGO_MANIFEST_DIR", "CARGO_MANIFEST_PATH"] {
-        command.envs(std::env::var_os(name).and_then(|path| Some((name, orders.real(path.as_ref())?))));
-    }
+    let is_shadowed = orders.unshadow(&mut command)?;
 
     let is_wasm = values(args, "--target").any(|target| target.starts_with("wasm32"));
     command.args(if is_wasm { without_host_options(args) } else { args.to_vec() });
@@ -132,8 +143,18 @@ fn compile(orders: &Orders, rustc: &OsString, args: &[String]) -> io::Result<Exi
     let is_program = values(args, "--crate-type").all(|kind| kind == "bin");
     let may_fail = is_wasm && is_cargos && is_program && std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some();
     if !may_fail {
-        return Ok(if command.status()?.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+        if !command.status()?.success() {
+            return Ok(ExitCode::FAILURE);
+        }
+        if is_shadowed
+            && is_cargos
+            && values(args, "--crate-name").any(|name| name.starts_with("build_script_"))
+        {
+            launch_through_wrapper(&output_stem(args))?;
+        }
+        return Ok(ExitCode::SUCCESS);
     }
+    _ = fs::remove_file(output_stem(args).with_extension("d"));
     let output = command.stdout(Stdio::inherit()).output()?;
     io::stderr().write_all(&output.stderr)?;
     if !output.status.success() {
@@ -142,23 +163,60 @@ fn compile(orders: &Orders, rustc: &OsString, args: &[String]) -> io::Result<Exi
     Ok(ExitCode::SUCCESS)
 }
 
-/// Leaves an empty file where Cargo expects the program.
-fn pass_off(args: &[String], errors: &str) -> io::Result<()> {
+/// The path of rustc's outputs, without an extension.
+fn output_stem(args: &[String]) -> PathBuf {
     let first = |flag| values(args, flag).next().unwrap_or_default();
     let extra =
         values(args, "-C").find_map(|option| option.strip_prefix("extra-filename=")).unwrap_or_default();
-    let stem = Path::new(first("--out-dir")).join(format!("{}{extra}", first("--crate-name")));
+    Path::new(first("--out-dir")).join(format!("{}{extra}", first("--crate-name")))
+}
+
+/// Leaves an empty file where Cargo expects the program.
+fn pass_off(args: &[String], errors: &str) -> io::Result<()> {
+    let stem = output_stem(args);
     _ = fs::remove_file(stem.with_extension("wasm"));
     fs::write(stem.with_extension("wasm"), "")?;
-    // Cargo keeps the failure until a file in rustc's list of inputs changes. That list is whole only
-    // after an error with a code, other than a missing module. Without it, Cargo tries again.
-    if !errors.contains(r#""code":{"code":"E"#)
-        || errors.contains("E0583")
-        || errors.contains("couldn't read")
-    {
+    // Cargo keeps the failure until a file in rustc's list of inputs changes. A file that is missing
+    // is not in that list, and without the list Cargo tries again.
+    if errors.contains("E0583") || errors.contains("couldn't read") {
         _ = fs::remove_file(stem.with_extension("d"));
     }
     Ok(())
+}
+
+/// Cargo has no wrapper for build scripts, so a shell script that calls ours takes the binary's place.
+#[cfg(unix)]
+fn launch_through_wrapper(script: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let real = script.with_extension("real");
+    fs::rename(script, &real)?;
+    let real = real.to_string_lossy().replace('\'', r"'\''");
+    fs::write(script, format!("#!/bin/sh\nexec \"$RUSTC_WRAPPER\" {BUILD_SCRIPT} '{real}'\n"))?;
+    fs::set_permissions(script, fs::Permissions::from_mode(0o755))
+}
+
+/// Elsewhere a build script runs in the shadow.
+#[cfg(not(unix))]
+fn launch_through_wrapper(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+/// Cargo would look in the shadow for the files that the script says it depends on.
+fn run_build_script(orders: &Orders, args: &[String]) -> io::Result<ExitCode> {
+    let mut script = Command::new(args.first().map_or("", String::as_str));
+    orders.unshadow(&mut script)?;
+    let output = script.stderr(Stdio::inherit()).output()?;
+    let folder = script.get_current_dir().unwrap_or(Path::new(""));
+    for line in String::from_utf8_lossy(&output.stdout).lines() {
+        match line.split_once("rerun-if-changed=").filter(|(start, _)| matches!(*start, "cargo:" | "cargo::"))
+        {
+            Some((start, path)) => {
+                writeln!(io::stdout(), "{start}rerun-if-changed={}", folder.join(path).display())?
+            }
+            None => writeln!(io::stdout(), "{line}")?,
+        }
+    }
+    Ok(if output.status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 #[cfg(test)]

@@ -9,8 +9,9 @@ use std::path::PathBuf;
 
 /// Each of these adds to what an earlier layer said. Any other option replaces it.
 const ADDING: [&str; 2] = ["env", "dir"];
-/// Either of these replaces both.
-const FACTORS: [&str; 2] = ["vary", "fix"];
+/// The options of one group answer one question, so any of them replaces all.
+const GROUPS: [&[&str]; 3] =
+    [&["vary", "fix"], &["workspace", "package", "exclude"], &["release", "profile"]];
 /// In the file these mean the report and the worlds of a check, and not those of one run.
 const FOR_CHECKS: [&str; 3] = ["format", "output", "seed"];
 /// The ids of the arguments that name a module.
@@ -57,9 +58,7 @@ impl Call {
         let Some(arg) = self.verb.get_arguments().find(|arg| arg.get_long() == Some(key)) else {
             return false;
         };
-        let is_replaced = |long: &str| {
-            !ADDING.contains(&key) && (long == key || [long, key].iter().all(|it| FACTORS.contains(it)))
-        };
+        let is_replaced = |long: &str| replaces(long, key);
         let is_built = self.was_typed(|arg| MODULES.contains(&arg.get_id().as_str()));
         let is_single_run = matches!(self.verb.get_name(), "run" | "replay");
         !(self.was_typed(|arg| arg.get_long().is_some_and(is_replaced))
@@ -91,15 +90,14 @@ impl Call {
     }
 }
 
+fn replaces(later: &str, earlier: &str) -> bool {
+    let in_one_group = GROUPS.iter().any(|group| group.contains(&later) && group.contains(&earlier));
+    in_one_group || (later == earlier && !ADDING.contains(&later))
+}
+
 fn lay_over(under: &mut Layer, layer: &Layer) {
-    if FACTORS.iter().any(|key| layer.contains_key(*key)) {
-        under.retain(|key, _| !FACTORS.contains(&key.as_str()));
-    }
+    under.retain(|earlier, _| !layer.keys().any(|later| replaces(later, earlier)));
     for (key, words) in layer {
-        let kept = under.entry(key.clone()).or_default();
-        if !ADDING.contains(&key.as_str()) {
-            kept.clear();
-        }
-        kept.extend_from_slice(words);
+        under.entry(key.clone()).or_default().extend_from_slice(words);
     }
 }

@@ -56,7 +56,12 @@ pub fn cases(call: &Call, module: &Module, tests: Vec<Test>) -> Result<Vec<Case>
             settings.insert(overrides.clone(), (module, worlds, call.options::<Sampling>(&overrides)?));
         }
         let (module, worlds, sampling) = &settings[&overrides];
-        let plan = sampling.plan(worlds, worlds.scope(module.sandbox.inputs(), &call.config), &test);
+        let plan = sampling.plan(
+            worlds,
+            worlds.scope(module.sandbox.inputs(), &call.config),
+            &test,
+            module.sandbox.inputs().package.is_some(),
+        );
         cases.push(Case { module: Arc::clone(module), test, plan });
     }
     find_company(&mut cases)?;

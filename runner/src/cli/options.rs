@@ -223,7 +223,7 @@ impl Sampling {
         self.compare.is_some()
     }
 
-    pub fn plan(&self, worlds: &Worlds, scope: Scope, test: &Test) -> Plan {
+    pub fn plan(&self, worlds: &Worlds, scope: Scope, test: &Test, in_package: bool) -> Plan {
         let compare = match (self.compare.unwrap_or(Comparing::Steps), &test.entry) {
             (Comparing::Output, _) | (Comparing::Steps, Entry::Command) => Compare::Output,
             (Comparing::Final, Entry::Command) => Compare::Final,
@@ -236,6 +236,7 @@ impl Sampling {
             runs: self.runs,
             budget: self.budget.unwrap_or(DEFAULT_BUDGET),
             compare,
+            allows_timings: in_package && self.compare.is_none(),
         }
     }
 }

@@ -43,12 +43,12 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     let code = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let module = source.load(engines, &args.machine, rest)?;
         if is_query {
-            return show_baseline(&module);
+            return show_baseline(&module, &Test::command());
         }
         let tests = module.sandbox.tests()?;
         let is_command = tests.iter().any(|test| test.entry == Entry::Command);
         if is_command {
-            show_baseline(&module)?;
+            show_baseline(&module, &Test::command())?;
         }
         // libtest's arguments have done their work, and would only clutter the replay command.
         let module = if is_command {
@@ -62,6 +62,11 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
         if !args.sampling.says_what_to_compare() {
             cases.iter_mut().for_each(|case| case.plan.compare = Compare::Outcome);
         }
+        if !is_command && rest.iter().any(|arg| arg == "--nocapture" || arg == "--no-capture") {
+            for case in cases.iter().filter(|case| case.test.ignored.is_none()) {
+                show_baseline(&case.module, &case.test)?;
+            }
+        }
         let report = examine(call, &cases, check, &ProgressBar::hidden())?;
         let filtered_out = module.sandbox.tests()?.len().saturating_sub(cases.len());
         _ = print(&libtest::render(&report, filtered_out, start.elapsed()));
@@ -70,11 +75,10 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     Ok(code as u8)
 }
 
-/// Runs the binary as a command, with its own output.
-fn show_baseline(module: &Module) -> Result<ExitCode, Error> {
-    let run = |echo| {
-        module.sandbox.run(&Test::command(), World::BASELINE, Watch { echo: Some(echo), ..Watch::default() })
-    };
+/// Runs a test once, with its own output.
+fn show_baseline(module: &Module, test: &Test) -> Result<ExitCode, Error> {
+    let run =
+        |echo| module.sandbox.run(test, World::BASELINE, Watch { echo: Some(echo), ..Watch::default() });
     let passes = echo::showing(Piped::AsTheyAre, run)?.outcome == Outcome::Pass;
     Ok(if passes { ExitCode::Success } else { ExitCode::TestsFailed })
 }

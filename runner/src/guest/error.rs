@@ -15,7 +15,7 @@ pub struct LoadError {
 #[derive(Debug, thiserror::Error)]
 pub enum Problem {
     #[error(
-        "cannot read the file: {0}\nhelp: check the path, or leave it out to use the Cargo package in this folder"
+        "cannot read the file: {0}\nhelp: check the path, or leave it out to use the Cargo package in this folder; `--filter` selects tests by name"
     )]
     Unreadable(#[from] io::Error),
     #[error(

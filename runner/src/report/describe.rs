@@ -110,7 +110,7 @@ impl Described<'_> {
             summary: format!("{lead}{}{tail}", clauses.join(", and ")),
             sites: self.sites(cause, other),
             tests: other.into_iter().map(str::to_owned).collect(),
-            timeline: cause.turns.iter().map(|it| turns::turn(it, other, false)).collect(),
+            timeline: turns::timeline(&cause.turns, other),
             blocked: cause.blocked.iter().map(|it| turns::turn(it, other, true)).collect(),
             replay: self.naming.replay(&failing),
             failing,

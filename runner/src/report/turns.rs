@@ -6,18 +6,28 @@ use crate::analysis::{self, own_frame};
 use crate::guest::function_path;
 use crate::sandbox::Deed;
 
+const DROP: &str = "a drop";
+
 /// The function that the user's line called, as `Type::method`.
 fn callee(turn: &analysis::Turn) -> Option<String> {
     let own = own_frame(&turn.stack)?;
     let inside = turn.stack.iter().take_while(|frame| !std::ptr::eq(*frame, own)).last()?;
     let path = function_path(inside.function.as_ref()?);
+    // std's functions for threads live in private modules.
+    if let Some((_, name)) = path
+        .strip_prefix("std::thread::")
+        .filter(|it| !it.contains(char::is_uppercase))
+        .and_then(|it| it.rsplit_once("::"))
+    {
+        return Some(format!("thread::{name}"));
+    }
     let start = path.rmatch_indices("::").nth(1).map_or(0, |(at, _)| at + 2);
     Some(path[start..].to_owned())
 }
 
 fn action(turn: &analysis::Turn, is_blocked: bool) -> String {
     let callee = callee(turn)
-        .map(|name| if name.ends_with("drop_in_place") { "a drop".to_owned() } else { format!("`{name}`") });
+        .map(|name| if name.ends_with("drop_in_place") { DROP.to_owned() } else { format!("`{name}`") });
     match (turn.deed, callee) {
         (_, None) if is_blocked => "is blocked".to_owned(),
         (_, Some(callee)) if is_blocked => format!("is blocked in {callee}"),
@@ -57,4 +67,11 @@ pub fn side(act: &analysis::Turn, factor: Factor, other: Option<&str>) -> Option
         source: own.place.as_ref().and_then(source::line),
         stack: act.stack.iter().map(frame).collect(),
     })
+}
+
+/// The turns in order, without those that a reader could not tell from the one before.
+pub fn timeline(turns: &[analysis::Turn], other: Option<&str>) -> Vec<Turn> {
+    let mut timeline: Vec<_> = turns.iter().map(|it| turn(it, other, false)).collect();
+    timeline.dedup();
+    timeline
 }

@@ -213,11 +213,6 @@ fn judge(machine: &mut Machine, entry: &Entry, outcome: Outcome) -> Outcome {
     }
     match (entry, outcome) {
         (Entry::Direct { should_panic: ShouldPanic::No, .. }, outcome) => outcome,
-        // A package's own harness closes as libtest does.
-        (Entry::Command, Outcome::Pass) if machine.setting.inputs.package.is_some() => {
-            cut_at(&mut machine.streams.stdout, b" filtered out; finished in ");
-            Outcome::Pass
-        }
         (Entry::Direct { .. }, Outcome::Fail(Failure::Abort(_))) if !machine.setting.hooked.panics => {
             Outcome::Unsupported(
                 "it should panic, and in this build a silent panic cannot be told from an abort".to_owned(),

@@ -34,7 +34,7 @@ impl Machine {
     /// The guest is about to touch `address`. Gives whether another thread is to run first.
     fn point(&mut self, address: u32, touch: u32) -> bool {
         let me = self.scheduler.current;
-        if self.scheduler.me().is_quiet || self.within.contains(&Within::Fixed) {
+        if self.scheduler.me().is_quiet || self.is_panicking() || self.within.contains(&Within::Fixed) {
             return false;
         }
         let writes = touch == Touch::Write as u32 || touch == Touch::RuntimeWrite as u32;

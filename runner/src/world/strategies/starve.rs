@@ -17,9 +17,9 @@ fn stall(nanos: u64, point: u64) -> Option<Deviation> {
 }
 
 impl Strategy for Starve {
-    /// Where no thread sleeps or reads the clock, a stall is only a switch.
+    /// Where no thread sleeps or reads the clock, a stall only keeps a thread out for longer than a switch.
     fn weight(&self, ground: Ground) -> u64 {
-        if ground.profile.count(clock::RESOLUTION) > 0 { 2 } else { 0 }
+        if ground.profile.count(clock::RESOLUTION) > 0 { 3 } else { 1 }
     }
 
     fn aimed(&self, _: &mut Dice, ground: Ground) -> Vec<Vec<Deviation>> {
