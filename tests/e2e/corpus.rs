@@ -4,21 +4,21 @@ use crate::driver::{items, json_in, root, test, text};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
-const FILES: [&str; 9] = ["clock", "hash", "random", "env", "fs", "layout", "pid", "mixed", "pure"];
+const FILES: [&str; 12] = [
+    "clock", "hash", "random", "env", "fs", "layout", "pid", "mixed", "pure", "threads", "order", "parallel",
+];
 
 fn score(verb: &str, settings: &[&str]) {
     let corpus = root("tests/guests/corpus");
     let labels = std::fs::read_to_string(corpus.join("labels.tsv")).unwrap();
     let selectors = FILES.iter().flat_map(|file| ["--test", file]);
-    let report = json_in(&corpus, &[&[verb], settings, &Vec::from_iter(selectors)].concat());
+    let report = json_in(&corpus, &[&[verb, "--runs=1500"], settings, &Vec::from_iter(selectors)].concat());
     let mut scored = 0;
     for row in labels.lines().skip(1) {
-        let [file, name, expect, factors, lines, ..] = row.split('\t').collect::<Vec<_>>()[..] else {
+        let [file, name, expect, factors, lines, partner, ..] = row.split('\t').collect::<Vec<_>>()[..]
+        else {
             panic!()
         };
-        if !FILES.contains(&file) {
-            continue;
-        }
         scored += 1;
         let call = |args: &[&str]| json_in(&corpus, &[args, settings, &["--test", file]].concat());
         let result = test(&report, name);
@@ -31,6 +31,7 @@ fn score(verb: &str, settings: &[&str]) {
         match expect {
             "flaky" => {
                 assert_explained(result, file, factors, lines);
+                assert_eq!(result["causes"][0]["tests"][0].as_str().unwrap_or("-"), partner);
                 for (world, outcome) in [("failing", "fail"), ("passing", "pass")] {
                     assert_eq!(
                         call(&["replay", text(&result["causes"][0][world])])["outcome"],

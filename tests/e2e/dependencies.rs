@@ -53,7 +53,7 @@ fn dev_dependencies_are_dropped_and_features_trimmed_once_and_for_all() {
         "(user -> middle -> unix-only): error: Unix only",
         "without its dev-dependency `scripted`",
         "no C compiler",
-        "`optional` was built without all of `all`, `default`, `fork`",
+        "`optional` was built without its features `all`, `default`, `fork`",
         "left out `needs` of user",
     ];
     assert_has(&again.stdout, &said);
@@ -70,8 +70,12 @@ fn dev_dependencies_are_dropped_and_features_trimmed_once_and_for_all() {
 fn where_nothing_helps_the_chain_is_named_and_other_members_go_on() {
     let folder = beside_dependencies(&[
         ("all/Cargo.toml", "[workspace]\nmembers = [\"stuck\", \"free\"]\nresolver = \"2\"\n"),
-        ("all/stuck/Cargo.toml", &(manifest("stuck") + "[dependencies]\nmiddle.path = \"../../middle\"\n")),
+        (
+            "all/stuck/Cargo.toml",
+            &(manifest("stuck") + "[features]\nmore = []\n[dependencies]\nmiddle.path = \"../../middle\"\n"),
+        ),
         ("all/stuck/src/lib.rs", "#[test] fn never() {}"),
+        ("all/stuck/tests/own.rs", ""),
         ("all/free/Cargo.toml", &manifest("free")),
         ("all/free/src/lib.rs", "#[test] fn runs() {}"),
     ]);
@@ -79,6 +83,9 @@ fn where_nothing_helps_the_chain_is_named_and_other_members_go_on() {
     let report = json_in(&folder.path().join("all"), &["check"]);
     assert_eq!(verdicts(&report), ["free::runs deterministic"]);
     assert_has(&report["unbuilt"].to_string(), &[chain]);
+    let narrowed =
+        json_in(&folder.path().join("all"), &["check", "--lib", "--test", "own", "--features", "stuck/more"]);
+    assert_eq!(verdicts(&narrowed), ["free::runs deterministic"]);
     assert_refused(&folder.path().join("all/stuck"), &["check"], &[chain]);
 }
 
@@ -94,4 +101,42 @@ fn the_features_of_tokio_and_proptest_are_trimmed() {
     let report = json_in(folder.path(), &["check", "--runs=10"]);
     assert_eq!(verdicts(&report), ["trimmed::halves stable", "trimmed::sleeps stable"]);
     assert_has(&report["notes"].to_string(), &["`tokio` was built without", "`proptest` was built without"]);
+}
+
+#[test]
+fn only_the_feature_that_breaks_a_dependency_is_turned_off() {
+    let picky = manifest("picky") + "[features]\ndefault = [\"exact\", \"os\"]\nexact = []\nos = []\n";
+    let source =
+        "#[cfg(feature = \"os\")] compile_error!(\"no\"); pub const EXACT: bool = cfg!(feature = \"exact\");";
+    let folder = package(&[
+        ("picky/Cargo.toml", &picky),
+        ("picky/src/lib.rs", source),
+        ("user/Cargo.toml", &(manifest("user") + "[dependencies]\npicky.path = \"../picky\"\n")),
+        ("user/src/lib.rs", "#[test] fn exact() { assert!(picky::EXACT) }"),
+    ]);
+    assert_eq!(verdicts(&json_in(&folder.path().join("user"), &["check"])), ["user::exact deterministic"]);
+}
+
+#[test]
+fn build_scripts_and_path_dependencies_see_the_real_folders() {
+    let script = r#"fn main() {
+        std::fs::copy("../answer.rs", "src/generated.rs").unwrap();
+        println!("cargo:rerun-if-changed=../answer.rs");
+    }"#;
+    let folder = package(&[
+        ("answer.rs", "pub const ANSWER: u8 = 42;"),
+        (".git/HEAD", ""),
+        ("helper/Cargo.toml", &(manifest("helper") + "[dependencies]\ncycle.path = \"../cycle\"\n")),
+        ("helper/src/lib.rs", "pub use cycle::ANSWER;"),
+        ("cycle/Cargo.toml", &(manifest("cycle") + "[dev-dependencies]\nhelper.path = \"../helper\"\n")),
+        ("cycle/build.rs", script),
+        ("cycle/src/lib.rs", "include!(\"generated.rs\");"),
+        (
+            "cycle/tests/it.rs",
+            "#[test] fn reads() { assert!(std::fs::read(\"../answer.rs\").unwrap().len() < helper::ANSWER.into()) }",
+        ),
+    ]);
+    let package = folder.path().join("cycle");
+    assert_eq!(verdicts(&json_in(&package, &["check"])), ["it::reads stable"]);
+    assert_eq!(ndwasm_in(&package, &["check"]).stderr, "");
 }

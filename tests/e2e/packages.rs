@@ -154,7 +154,10 @@ fn workspace() -> TempDir {
         ("root/app/Cargo.toml", &(manifest("app") + "[[test]]\nname = \"own\"\nharness = false\n")),
         ("root/app/src/main.rs", "use std::os::unix::process::parent_id; fn main() { parent_id(); }"),
         ("root/app/tests/world.rs", WORLD),
-        ("root/app/tests/own.rs", "fn main() { assert!(std::env::var_os(\"CI\").is_none()); }"),
+        (
+            "root/app/tests/own.rs",
+            "fn main() { println!(\"{:?}\", std::time::Instant::now()); assert!(std::env::var_os(\"CI\").is_none()); }",
+        ),
         ("root/app/tests/broken.rs", "#[test] fn f() { missing_function() }"),
     ])
 }
@@ -182,6 +185,7 @@ fn a_workspace_is_checked_as_it_is_and_left_as_it_was() {
         "engine::generated stable",
     ];
     assert_eq!(verdicts(&report), wanted, "{report:#}");
+    assert_eq!(report["tests"][0]["causes"][0]["factors"][0], "env");
     assert_eq!(report["tests"][0]["causes"][0]["sites"][0]["file"], "app/tests/own.rs");
 
     let again = check("root", &[]);

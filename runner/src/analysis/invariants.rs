@@ -16,7 +16,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, SystemTime};
 use tempfile::TempDir;
 
-const READS: &str = "[cmshrevlitwapn]{1,24}";
+const READS: &str = "[cmshrevlitwapnj]{1,24}";
 const WRITES: &str = "[WDRLMSTt]{1,24}";
 const FILES: [&str; 4] = ["a.txt", "b.txt", "c.txt", "sub/d.txt"];
 
@@ -124,17 +124,20 @@ proptest! {
 
     #[test]
     fn i3_one_factor_changes_its_own_answers_and_no_others(script in READS, seed: u64) {
-        let guest = Scripted::new(&format!("{script}chrelap"));
+        let guest = Scripted::new(&format!("{script}chrelapj"));
         let baseline = String::from_utf8(guest.run(&World::BASELINE).stdout).unwrap();
-        for factor in Factor::ALL.iter().copied() {
+        // A command has no other test.
+        for factor in Factor::ALL.iter().copied().filter(|factor| *factor != Factor::Order) {
             let mut changed = Vec::new();
             for world in guest.worlds(FactorSet::only(factor), false, seed, 8) {
                 let output = String::from_utf8(guest.run(&world).stdout).unwrap();
                 let differing = output.lines().zip(baseline.lines()).filter(|(a, b)| a != b);
                 changed.extend(differing.map(|(line, _)| line.split(' ').next().unwrap().to_owned()));
             }
-            // The guest itself allocates for the strings that these two hand it.
-            changed.retain(|name| !(name == "layout" && matches!(factor, Factor::Env | Factor::Fs)));
+            // The guest itself allocates for the strings that these two hand it, and threads for themselves.
+            changed.retain(|name| !(name == "layout" && matches!(factor, Factor::Env | Factor::Fs | Factor::Schedule)));
+            // Time passes while a thread is held up.
+            changed.retain(|name| !(name == "clock" && factor == Factor::Schedule));
             changed.dedup();
             prop_assert_eq!(changed, [factor.name()]);
         }

@@ -79,15 +79,24 @@ impl Acts<'_> {
             Some(key) => meanwhile.iter().copied().filter(|index| all[*index].key == key).collect(),
             None => Vec::from_iter(meanwhile.last().copied()),
         };
+        // Where the thread that ends the run met it, the others are bystanders.
+        let is_last = |index: &usize| all.last().is_some_and(|last| last.actor == all[*index].actor);
+        if others.iter().any(is_last) {
+            others.retain(is_last);
+        }
         others.retain(|index| lines.insert((all[*index].actor.thread, self.line(*index))));
         others.truncate(MOST_OTHERS);
         let mut own = Vec::from_iter([earlier, Some(switch), later].into_iter().flatten());
         // A sleep that the switched-out thread outlasted.
-        let has_slept =
-            |index: &usize| all[*index].deed == Deed::Sleep && !is_own(index) && self.line(*index).is_some();
-        own.extend(others.first().and_then(|first| {
-            (0..*first).rev().take_while(|it| *first - it < 4 * LOOKAHEAD).find(has_slept)
-        }));
+        if let Some(&first) = others.first() {
+            let before =
+                (0..first).rev().filter(|index| all[*index].actor == all[first].actor).take(LOOKAHEAD);
+            own.extend(
+                before
+                    .filter(|index| all[*index].deed == Deed::Sleep)
+                    .find(|index| self.line(*index).is_some()),
+            );
+        }
         (own, others)
     }
 

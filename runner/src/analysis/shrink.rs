@@ -4,7 +4,7 @@ use super::study::{Disagreement, Study};
 use crate::reduce;
 use crate::sandbox::{HostError, Run};
 use crate::world::factors::schedule;
-use crate::world::{Answer, Deviation, Extent, Factor, Span, World};
+use crate::world::{Answer, Deviation, Extent, Factor, FactorSet, Sampler, Span, World};
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
@@ -14,10 +14,11 @@ const MOST_PIECES: usize = 16;
 const REDRAWS: u32 = 32;
 /// An event is tried at this many of the last occurrences, before a search takes over.
 const LAST_OCCURRENCES: u64 = 6;
-const MOST_SINGLE_SWITCHES: usize = 128;
+/// How many schedules with fewer switches are tried, for each switch that might go.
+const SHORTER_SCHEDULES: usize = 128;
 const MOST_ROUNDS: usize = 6;
 /// After this long only deviations are removed, and none is polished.
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Shrinker<'a> {
     study: &'a Study<'a>,
@@ -133,9 +134,8 @@ impl<'a> Shrinker<'a> {
             if singles.len() < 2 {
                 continue;
             }
-            // One switch may do what several did, if it comes at another point.
-            if factor == Factor::Schedule {
-                self.fewer_switches(&own, &others);
+            if factor == Factor::Schedule && self.fewer_switches(&own, &others) {
+                continue;
             }
             let ground = self.study.ground();
             let stronger = |answer: &Answer, attempt| match attempt {
@@ -149,14 +149,29 @@ impl<'a> Shrinker<'a> {
         }
     }
 
-    /// Tries each single switch at which threads meet in place of several.
-    fn fewer_switches(&mut self, own: &[Deviation], others: &[Deviation]) {
-        let points = self.study.ground().profile.samples(schedule::POINT).iter().take(MOST_SINGLE_SWITCHES);
-        let mut singles = points
-            .rev()
-            .map(|it| Deviation::new(schedule::Answer::Preempt { to: None }, Span::at(it.occurrence)));
-        _ = own.len() > 1
-            && singles.any(|single| self.polish(others.iter().cloned().chain([single]).collect()));
+    /// Two switches can undo each other, and other points can do with fewer. Deleting one at a time
+    /// finds neither, so this deletes pairs, and then tries the sampler's shorter schedules.
+    fn fewer_switches(&mut self, own: &[Deviation], others: &[Deviation]) -> bool {
+        let with = |switches: Vec<Deviation>| others.iter().cloned().chain(switches).collect::<World>();
+        let count = own.len().min(MOST_PIECES);
+        let mut pairs = (0..count).flat_map(|second| (0..second).map(move |first| [first, second]));
+        let without = |pair: [usize; 2]| {
+            (0..own.len()).filter(|it| !pair.contains(it)).map(|it| own[it].clone()).collect()
+        };
+        if pairs.any(|pair| self.polish(with(without(pair)))) {
+            return true;
+        }
+        let study = self.study;
+        let sampler =
+            Sampler::new(study.subject.name(), 0, FactorSet::only(Factor::Schedule), study.ground());
+        let is_shorter = |world: &World| {
+            world.deviations.len() < own.len()
+                && world.deviations.iter().all(|it| it.question() == schedule::POINT)
+        };
+        let worlds = (1..8 * SHORTER_SCHEDULES as u64).map(|k| sampler.world(k)).filter(is_shorter);
+        worlds
+            .take(SHORTER_SCHEDULES * (own.len() - 1).min(3))
+            .any(|world| self.polish(with(world.deviations)))
     }
 
     fn nth(&self, index: usize) -> Option<(World, Deviation)> {

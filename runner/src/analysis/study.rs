@@ -56,7 +56,7 @@ impl<'a> Study<'a> {
         let start = Instant::now();
         let mut baseline = subject.run(World::BASELINE, Watch::default())?;
         // In another world such a panic is a failure, since the baseline shows that none is meant.
-        if baseline.thread > 0 && matches!(baseline.outcome, Outcome::Fail(Failure::Panic { .. })) {
+        if baseline.lost_thread && matches!(baseline.outcome, Outcome::Fail(Failure::Panic { .. })) {
             baseline.outcome = Outcome::Unsupported(WORKER_PANICS.to_owned());
         }
         Ok(Study { subject, plan, baseline, pace: start.elapsed() })
@@ -73,6 +73,7 @@ impl<'a> Study<'a> {
     /// Two failures agree, however they differ, and a limit agrees with everything.
     pub fn disagreement(&self, run: &Run) -> Option<Disagreement> {
         match (&self.baseline.outcome, &run.outcome) {
+            _ if self.baseline.lost_thread && run.lost_thread && run.outcome != Outcome::Pass => None,
             (Outcome::Pass, Outcome::Fail(failure)) => Some(Disagreement::Fails(failure.clone())),
             (Outcome::Fail(_), Outcome::Pass) => Some(Disagreement::Passes),
             (Outcome::Pass, Outcome::Pass) if self.compares_output(run.consumed.factors()) => {

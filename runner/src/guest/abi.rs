@@ -9,7 +9,7 @@ pub const MODULE: &str = "ndwasm";
 pub const ALLOCATIONS: &str = "ndwasm.allocations";
 /// An `i32` global that holds a [`Heap`].
 pub const HEAP: &str = "ndwasm.heap";
-/// An `i32` global: whether points reach the host.
+/// An `i32` global: the point after this many reaches the host. At zero, none does.
 pub const POINTS: &str = "ndwasm.points";
 /// The module's own stack pointer, where it has one.
 pub const STACK_POINTER: &str = "ndwasm.stack_pointer";
@@ -122,8 +122,8 @@ calls! {
     Notify "iii>i",
     /// Gives the result of the last wait.
     Woken ">i",
-    /// Takes an address and a [`Touch`], and gives whether to call [`Call::Switch`].
-    Point "ii>i",
+    /// Takes an address and a [`Touch`], and gives whether to call [`Call::Switch`] and the new [`POINTS`].
+    Point "ii>ii",
     /// Returns when it is this thread's turn.
     Switch ">",
     /// Takes whether the thread is now to pass no points, and gives whether it was.

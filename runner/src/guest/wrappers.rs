@@ -74,10 +74,12 @@ pub fn wrapper(hook: Hook, original: &Original, links: &Links) -> Function {
 
 /// Takes an address and a [`Touch`], and lets the scheduler decide.
 pub fn point(links: &Links) -> Function {
-    let mut function = Function::new([]);
+    let mut function = Function::new([(1, ValType::I32)]);
     let host = |call: Call| links.first_call + call as u32;
     let mut code = function.instructions();
-    code.global_get(links.points).if_(Empty).local_get(0).local_get(1).call(host(Call::Point));
+    code.global_get(links.points).if_(Empty);
+    code.global_get(links.points).i32_const(1).i32_sub().local_tee(2).global_set(links.points);
+    code.local_get(2).br_if(0).local_get(0).local_get(1).call(host(Call::Point)).global_set(links.points);
     code.if_(Empty).call(host(Call::Switch)).end().end().end();
     function
 }

@@ -7,11 +7,13 @@ use super::{
 };
 use crate::analysis::{self, Effect, Finding, own_frame};
 use crate::guest::{self, Guest, Place};
-use crate::sandbox::{self, Difference, Failure, Run, Test};
+use crate::sandbox::{self, Deed, Difference, Failure, Run, Test};
 use crate::world::factors::order;
 use crate::world::{Deviation, Factor, World};
 use std::path::PathBuf;
 
+/// The other sides of races are added to a cause's sites only up to this many. Its timeline has them all.
+const MOST_SITES: usize = 6;
 const LONGEST_MESSAGE: usize = 4 << 10;
 
 /// Names the worlds of one test for the user.
@@ -120,7 +122,7 @@ impl Described<'_> {
             failure: failure.map(message),
             location: failure.and_then(Failure::location).map(str::to_owned),
             step,
-            advice: cause.world.deviations.last().map_or("", |it| it.answer.advice()).to_owned(),
+            advice: advice(cause).to_owned(),
         }
     }
 
@@ -128,7 +130,7 @@ impl Described<'_> {
     /// of the race stand for it.
     fn sites(&self, cause: &analysis::Cause, other: Option<&str>) -> Vec<Site> {
         let factor = if other.is_some() { Factor::Order } else { Factor::Schedule };
-        let is_side = |turn: &&analysis::Turn| turn.is_side || (turn.deviates && other.is_some());
+        let is_side = |turn: &&analysis::Turn| if turn.deviates { other.is_some() } else { turn.is_side };
         let sides: Vec<_> =
             cause.turns.iter().filter(is_side).filter_map(|it| turns::side(it, factor, other)).collect();
         let is_shown = |site: &&analysis::Site| {
@@ -138,7 +140,9 @@ impl Described<'_> {
         };
         let mut sites: Vec<_> = cause.sites.iter().filter(is_shown).map(|site| self.site(site)).collect();
         for side in sides {
-            if sites.iter().all(|site| site.frame != side.frame || site.label != side.label) {
+            if sites.len() < MOST_SITES
+                && sites.iter().all(|site| site.frame != side.frame || site.label != side.label)
+            {
                 sites.push(side);
             }
         }
@@ -220,6 +224,16 @@ fn outcome(outcome: &sandbox::Outcome) -> (Outcome, Option<String>) {
         sandbox::Outcome::Fail(failure) => (Outcome::Fail, Some(message(failure))),
         sandbox::Outcome::Limit(limit) => (Outcome::Limit, Some(limit.to_string())),
         sandbox::Outcome::Unsupported(lack) => (Outcome::Unsupported, Some(lack.clone())),
+    }
+}
+
+fn advice(cause: &analysis::Cause) -> &'static str {
+    let outlasts_sleep = cause.margin.is_some() && cause.turns.iter().any(|turn| turn.deed == Deed::Sleep);
+    match cause.world.deviations.last() {
+        _ if outlasts_sleep => {
+            "the test sleeps to wait for a thread, or waits with a timeout: join it, or wait for its message"
+        }
+        last => last.map_or("", |it| it.answer.advice()),
     }
 }
 

@@ -35,10 +35,10 @@ fn action(turn: &analysis::Turn, is_blocked: bool) -> String {
         (Deed::Wait | Deed::Sleep, Some(callee)) => format!("waits in {callee}"),
         (_, None) if turn.deviates => "is switched out as it starts or ends".to_owned(),
         (_, Some(callee)) if turn.deviates => format!("is switched out in {callee}"),
-        (Deed::Read, callee) => format!("reads{}", callee.map(|it| format!(" in {it}")).unwrap_or_default()),
-        (Deed::Write, callee) => {
-            format!("writes{}", callee.map(|it| format!(" in {it}")).unwrap_or_default())
-        }
+        (_, Some(callee)) if callee == DROP => "drops a value".to_owned(),
+        (_, Some(callee)) => format!("calls {callee}"),
+        (Deed::Read, None) => "reads".to_owned(),
+        (Deed::Write, None) => "writes".to_owned(),
     }
 }
 

@@ -108,7 +108,7 @@ pub fn conclude(end: End, guest: &Guest, entry: &Entry) -> Result<Run, HostError
         stderr: machine.streams.stderr,
         changes,
         stack,
-        thread,
+        lost_thread: machine.scheduler.work_since_panic.is_some(),
         blocked,
         spelled: machine.scheduler.spelled,
         footprint: machine.footprint,

@@ -42,8 +42,8 @@ pub struct Run {
     pub changes: Vec<(String, Change)>,
     /// Where the guest was when it trapped or was stopped.
     pub stack: Vec<CodeAddress>,
-    /// The thread that ended the run, in the order of spawning.
-    pub thread: usize,
+    /// Whether a spawned thread panicked, and was left as it was for want of unwinding.
+    pub lost_thread: bool,
     /// In a deadlock, each thread and where it is blocked.
     pub blocked: Vec<(usize, Vec<CodeAddress>)>,
     /// The switches that a schedule by priorities made, as deviations of their own.

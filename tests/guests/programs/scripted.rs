@@ -91,6 +91,18 @@ fn main() {
             'a' => println!("layout {:p} {:p}", Box::new(turn), &turn),
             'p' => println!("pid {}", process::id()),
             'n' => println!("nan {:x}", (black_box(0.0_f64) / black_box(0.0)).to_bits()),
+            'j' => {
+                let order = std::sync::Mutex::new(Vec::with_capacity(3));
+                let worker = |name| {
+                    order.lock().unwrap().push(name);
+                    (random::<2>(), hash_order())
+                };
+                let draws = thread::scope(|scope| {
+                    [0, 1, 2].map(|name| scope.spawn(move || worker(name))).map(|it| it.join().unwrap())
+                });
+                println!("schedule {:?}", order.into_inner().unwrap());
+                println!("random {:?}\nhash {:?}", draws.map(|it| it.0), draws.map(|it| it.1));
+            }
             'F' => assert!(random::<1>()[0] % 40 != 7),
             'O' if env::var_os("CI").is_some() => (0..).for_each(|line: u64| println!("{line}")),
             'O' => {}

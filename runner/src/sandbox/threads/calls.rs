@@ -11,6 +11,13 @@ use crate::sandbox::seat::{Seat, host_call};
 use wasmtime::{Caller, Linker, Result};
 use wiggle::{GuestPtr, GuestType};
 
+/// A run that has passed this many points is a stress test. From then on only one in `STRIDE` of a
+/// thread's points is one, so that it ends in reasonable time. A prime falls on every step of a loop.
+const ALL_POINTS: u64 = 200_000;
+const STRIDE: u32 = 61;
+/// How many reports of work a run gets to end well, once a thread has panicked.
+const WORK_AFTER_PANIC: u32 = 64;
+
 macro_rules! context {
     ($machine:ident) => {
         &mut Context { oracle: &mut $machine.oracle, clock: &mut $machine.clock }
@@ -129,11 +136,23 @@ pub fn link(linker: &mut Linker<Seat>, variant: Variant) -> Result<()> {
         },
     )?;
     linker.func_wrap(MODULE, Call::Point.name(), |mut caller: Called, address: u32, touch: u32| {
-        host_call(&mut caller, |machine, _| Ok(u32::from(machine.point(address, touch))))
+        host_call(&mut caller, |machine, _| {
+            machine.scheduler.points += 1;
+            Ok((
+                u32::from(machine.point(address, touch)),
+                if machine.scheduler.points < ALL_POINTS { 1 } else { STRIDE },
+            ))
+        })
     })?;
     linker.func_wrap(MODULE, Call::Worked.name(), |mut caller: Called| {
         host_call(&mut caller, |machine, _| {
             machine.clock.work += 1;
+            if let Some(work) = &mut machine.scheduler.work_since_panic {
+                *work += 1;
+                if *work > WORK_AFTER_PANIC {
+                    return Err(Stop::Deadlock.into());
+                }
+            }
             if machine.may_switch() {
                 machine.scheduler.worked(context!(machine), abi::TURNS as u64);
             }

@@ -12,7 +12,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 use std::time::Instant;
 use wasmtime::{
-    Caller, Extern, ExternType, Instance, Linker, MemoryType, Module, Result, SharedMemory, Store,
+    Caller, Extern, ExternType, Instance, Linker, MemoryType, Module, Result, SharedMemory, Store, Trap,
 };
 
 const PAGE: u64 = 1 << 16;
@@ -46,6 +46,13 @@ pub async fn hand_over(mut caller: Caller<'_, Seat>) -> Result<()> {
     if seat.scheduler.current.is_none() { Err(Stop::Deadlock.into()) } else { Ok(()) }
 }
 
+/// Whether a thread of the test has stopped for a panic that could not unwind.
+fn is_panic(machine: &Machine, error: &wasmtime::Error) -> bool {
+    let has_thrown =
+        machine.panic.as_ref().is_some_and(|panic| panic.thrown) && !machine.setting.hooked.unwinds;
+    has_thrown && machine.oracle.voice.is_heard && error.downcast_ref() == Some(&Trap::UnreachableCodeReached)
+}
+
 impl Threaded {
     pub fn new(code: &Code, linker: Linker<Seat>) -> Threaded {
         Threaded { module: code.module.clone(), linker, exports: Exports::of(&code.module) }
@@ -68,13 +75,25 @@ impl Threaded {
         let mut fibers: Vec<Option<Fiber>> = Vec::new();
         let poll = |fiber: &mut Fiber| fiber.as_mut().poll(&mut Context::from_waker(Waker::noop()));
         let mut current = 0;
-        let (result, stack_pointer) = loop {
+        let mut lost = None;
+        let (mut result, stack_pointer) = loop {
             fibers.resize_with(fibers.len().max(current + 1), || None);
             let start = || Box::pin(self.thread(current, &baton, &memory, started)) as Fiber;
             match poll(fibers[current].get_or_insert_with(start)) {
                 Poll::Ready((Ok(()), _)) if current > 0 => {
                     fibers[current] = None;
                     baton.with(Machine::end_thread);
+                }
+                Poll::Ready((Err(error), _))
+                    if current > 0 && baton.with(|machine| is_panic(machine, &error)) =>
+                {
+                    fibers[current] = None;
+                    let panic = baton.with(|machine| {
+                        machine.scheduler.work_since_panic.get_or_insert(0);
+                        machine.end_thread();
+                        machine.panic.take()
+                    });
+                    lost.get_or_insert((current, error, panic));
                 }
                 Poll::Ready(ended) => {
                     fibers[current] = None;
@@ -99,6 +118,17 @@ impl Threaded {
         }
         drop(fibers);
         let mut machine = baton.take();
+        // Natively a panic ends its own thread alone. If the test passes without that thread, it passes.
+        // If not, the panic is to blame, and what came after it says nothing, since nothing unwound.
+        let passes =
+            result.as_ref().err().is_none_or(|error| matches!(error.downcast_ref(), Some(Stop::Exit(0))));
+        if let Some((thread, error, panic)) =
+            lost.filter(|_| !passes || machine.company.returned_ok == Some(false))
+        {
+            (current, result, machine.panic) = (thread, Err(error), panic);
+            machine.oracle.voice.is_heard = true;
+            blocked.clear();
+        }
         seat::digest_shared(&mut machine, &memory);
         End { blocked, thread: current, ..End::new(machine, result, stack_pointer.filter(|_| current == 0)) }
     }

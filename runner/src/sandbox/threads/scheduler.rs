@@ -9,13 +9,16 @@ use std::collections::VecDeque;
 const LONGEST_TURN: u32 = 4_096;
 /// So does one that passes this many without writing, since it is most likely waiting for another.
 const LONGEST_SPIN: u32 = 64;
-/// While a thread sleeps, the others' work takes about the time that it would on a fast machine.
+/// While a thread sleeps, the others' work takes about the time that it would natively, unoptimised.
 const NANOS_A_POINT: u64 = 20;
+const NANOS_A_TURN: u64 = 8;
 const NANOS_A_YIELD: u64 = 1_000;
 /// Threads that only spin make time pass ever faster, by this share of how long they have spun.
 const SPIN_GROWTH: u64 = 32;
 /// A loop that spins fewer times than this between two reports of work is not just spinning.
 const SPINS_A_WORK: u32 = 8;
+/// A stall is over within this many of the others' turns, so that waiting it out costs little.
+const TURNS_A_STALL: u64 = 64;
 /// A schedule with more switches than this is not spelled out.
 const MOST_SPELLED: usize = 2_000;
 
@@ -67,10 +70,15 @@ pub struct Scheduler {
     ready: VecDeque<usize>,
     /// The resting and held threads, the longest resting first.
     resting: Vec<usize>,
+    pub points: u64,
+    /// Set once a thread has panicked and could not unwind.
+    pub work_since_panic: Option<u32>,
     points_in_turn: u32,
     points_since_write: u32,
     /// How long the threads have done nothing but spin.
     spun: u64,
+    /// When the last stall ends, and how long it is.
+    stall: (u64, u64),
     spins_since_work: u32,
     /// The seed and the change points of a schedule by priorities.
     priorities: Option<(u32, Vec<u64>)>,
@@ -89,9 +97,12 @@ impl Scheduler {
             current: Some(0),
             ready: VecDeque::new(),
             resting: Vec::new(),
+            points: 0,
+            work_since_panic: None,
             points_in_turn: 0,
             points_since_write: 0,
             spun: 0,
+            stall: (0, 0),
             spins_since_work: 0,
             priorities: None,
             lowest: 0,
@@ -186,10 +197,8 @@ impl Scheduler {
             .filter(|index| self.threads[*index].priority > mine && at.oracle.voice.is_heard);
         match (answer, higher) {
             (Some(Answer::Stall(nanos)), _) => {
-                self.set_aside(State::Resting {
-                    address: None,
-                    until: Some(at.clock.elapsed().saturating_add(nanos)),
-                });
+                self.stall = (at.clock.elapsed().saturating_add(nanos), nanos);
+                self.set_aside(State::Resting { address: None, until: Some(self.stall.0) });
                 self.run(at.clock, None);
                 self.deviated = true;
             }
@@ -223,7 +232,7 @@ impl Scheduler {
             self.spun = 0;
         }
         self.spins_since_work = 0;
-        self.end_turn(at, turns);
+        self.end_turn(at, turns * NANOS_A_TURN);
     }
 
     pub fn yield_now(&mut self, at: &mut Context) {
@@ -242,6 +251,11 @@ impl Scheduler {
     /// Keeps the schedule fair: the current thread has run for `nanos`, and the next gets its turn.
     fn end_turn(&mut self, at: &mut Context, nanos: u64) {
         if let Some(deadline) = self.next_deadline() {
+            let nanos = if at.clock.elapsed() < self.stall.0 {
+                nanos.max(self.stall.1 / TURNS_A_STALL)
+            } else {
+                nanos
+            };
             at.clock.pass_until(deadline.min(at.clock.elapsed().saturating_add(nanos)));
         }
         self.demote();

@@ -133,9 +133,7 @@ impl Rules for Answer {
 
     fn advice(&self) -> &'static str {
         match self {
-            Answer::Stall(_) => {
-                "a sleep or a timeout waits for this thread: join it, or wait for a message from it"
-            }
+            Answer::Stall(_) => "nothing waits for this thread: join it, or wait for its message",
             Answer::Spurious => "wait in a loop that checks the condition, as `Condvar::wait_while` does",
             Answer::WakeLast => {
                 "waiters wake in no set order: use `notify_all`, and have each check its condition"

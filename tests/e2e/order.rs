@@ -1,0 +1,90 @@
+//! The `order` factor: tests that disturb each other, and tests that only seem to.
+
+use crate::driver::{items, json_in, test, text};
+use crate::packages::{manifest, package};
+use serde_json::json;
+
+const TESTS: &str = r#"
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::{collections::HashSet, env, hint::black_box};
+
+#[test] fn sets_a_variable() { env::set_var("MODE", "fast"); }
+#[test] fn reads_a_variable() { assert!(env::var_os("MODE").is_none()); }
+
+#[test] fn changes_folder() { env::set_current_dir("src").unwrap(); }
+#[test] fn reads_a_relative_path() { std::fs::metadata("Cargo.toml").unwrap(); }
+
+static mut PLAIN: u8 = 0;
+#[test] fn writes_a_plain_static() { unsafe { PLAIN = 1 } }
+#[test] fn reads_a_plain_static() { assert_eq!(unsafe { PLAIN }, 0); }
+
+static LEVEL: AtomicU32 = AtomicU32::new(0);
+#[test] fn borrows_a_level() { LEVEL.fetch_add(1, SeqCst); LEVEL.fetch_sub(1, SeqCst); }
+#[test] fn reads_a_level() { assert_eq!(LEVEL.load(SeqCst), 0); }
+
+static USED: AtomicU32 = AtomicU32::new(0);
+thread_local!(static DEPTH: std::cell::Cell<u8> = const { std::cell::Cell::new(0) });
+#[test] fn leaks_and_hashes() {
+    USED.fetch_add(1, SeqCst);
+    DEPTH.set(1);
+    black_box((HashSet::<u8>::new(), vec![0_u8; 40].leak()));
+}
+#[test] fn has_its_own_thread_locals() { USED.fetch_add(1, SeqCst); assert_eq!(DEPTH.replace(2), 0); }
+#[test] fn depends_on_keys() { USED.fetch_add(1, SeqCst); assert_ne!(HashSet::from([1, 2]).iter().next(), Some(&1)); }
+#[test] fn depends_on_an_address() {
+    USED.fetch_add(1, SeqCst);
+    assert_eq!(&raw const *black_box(Box::new(0_u64)) as usize & 0x30, 0);
+}
+"#;
+
+#[test]
+fn victims_are_found_with_their_polluters_and_luck_is_not_order() {
+    let folder =
+        package(&[("Cargo.toml", &manifest("pairs")), ("src/lib.rs", &format!("#![cfg(test)]{TESTS}"))]);
+    let report = json_in(folder.path(), &["check", "--runs=200"]);
+    let flaky = items(&report["tests"]).iter().filter(|test| test["verdict"] == "flaky");
+    let cause = |test: &serde_json::Value| {
+        let cause = &test["causes"][0];
+        format!(
+            "{} {} {}",
+            text(&test["name"]),
+            text(&cause["factors"][0]),
+            cause["tests"][0].as_str().unwrap_or("-")
+        )
+    };
+    let wanted = [
+        "depends_on_an_address layout -",
+        "depends_on_keys hash -",
+        "reads_a_level order borrows_a_level",
+        "reads_a_plain_static order writes_a_plain_static",
+        "reads_a_relative_path order changes_folder",
+        "reads_a_variable order sets_a_variable",
+    ];
+    assert_eq!(Vec::from_iter(flaky.map(cause)), wanted);
+    assert_eq!(
+        test(&report, "reads_a_level")["causes"][0]["summary"],
+        "it runs at the same time as `borrows_a_level`"
+    );
+    let only_order = json_in(folder.path(), &["check", "--vary=order", "--runs=50"]);
+    assert_eq!(
+        [
+            &test(&only_order, "depends_on_keys")["causes"],
+            &test(&only_order, "depends_on_an_address")["causes"]
+        ],
+        [&json!([]); 2]
+    );
+}
+
+#[test]
+fn many_tests_cost_a_bounded_number_of_runs_each() {
+    let mut source =
+        "#![cfg(test)] static MODE: std::sync::Mutex<u8> = std::sync::Mutex::new(0);\n".to_owned();
+    source.extend(
+        (0..400).map(|n| format!("#[test] fn looks_{n}() {{ println!(\"{{}}\", MODE.lock().unwrap()); }}\n")),
+    );
+    source += "#[test] fn z_pollutes() { *MODE.lock().unwrap() = 1; }\n#[test] fn victim() { assert_eq!(*MODE.lock().unwrap(), 0); }";
+    let folder = package(&[("Cargo.toml", &manifest("many")), ("src/lib.rs", &source)]);
+    let report = json_in(folder.path(), &["check"]);
+    assert_eq!(test(&report, "victim")["causes"][0]["tests"], json!(["z_pollutes"]));
+    assert!(items(&report["tests"]).iter().all(|test| test["runs"].as_u64().unwrap() < 120));
+}

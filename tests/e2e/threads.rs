@@ -1,0 +1,91 @@
+//! Threads: races and their two sides, fairness, deadlocks and limits.
+
+use crate::blame::assert_blamed;
+use crate::driver::{assert_has, items, json, ndwasm, program, settled, test, text};
+use serde_json::Value;
+
+const SOURCE: &str = "tests/guests/programs/races_threads.rs";
+
+fn races() -> String {
+    program("races_threads", "--test -g --target=wasm32-wasip1-threads")
+}
+
+fn unruly() -> String {
+    program("unruly_threads", "-O --target=wasm32-wasip1-threads")
+}
+
+#[test]
+fn races_are_blamed_on_both_sides_and_sound_tests_on_none() {
+    assert_blamed(&json(&["check", &races(), "--filter=flaky_", "--filter=steady_", "--runs=200"]), SOURCE);
+}
+
+#[test]
+fn a_race_and_a_sleep_read_well() {
+    insta::assert_snapshot!(settled(
+        &ndwasm(&["check", &races(), "--filter=lost_update", "--filter=a_sleep_that"]).stdout
+    ));
+}
+
+#[test]
+fn files_panics_and_memory_get_their_verdicts() {
+    let report = json(&[
+        "check",
+        &races(),
+        "--filter=racy_",
+        "--filter=unsupported_",
+        "--filter=limit_",
+        "--max-memory=64MiB",
+    ]);
+    assert_eq!(test(&report, "racy_on_a_file")["causes"][0]["factors"][0], "schedule");
+    assert_has(text(&report["tests"][0]["reason"]), &["--max-memory"]);
+    assert_has(text(&report["tests"][2]["reason"]), &["--unwind"]);
+}
+
+#[test]
+fn a_race_replays_with_the_same_memory_and_shows_its_output_once() {
+    let report = json(&["check", &races(), "--filter=lost_update"]);
+    let replayed = ndwasm(&[
+        "replay",
+        text(&report["tests"][0]["causes"][0]["failing"]),
+        &races(),
+        "--verify",
+        "--trace",
+    ]);
+    assert_eq!((replayed.code, replayed.stderr.matches("panicked at").count()), (1, 1));
+    assert_has(&replayed.stdout, &["* schedule", "verified"]);
+    assert_eq!(
+        ndwasm(&["run", &program("scripted", "--target=wasm32-wasip1-threads"), "pjp"])
+            .stdout
+            .matches("pid")
+            .count(),
+        2
+    );
+}
+
+#[test]
+fn unruly_threads_end_in_a_verdict() {
+    let check = |behaviour| json(&["check", &unruly(), "--runs=20", "--", behaviour])["tests"][0].take();
+    let cases = [
+        ("spawn-forever", "limit", "--max-threads"),
+        ("deadlock", "fails", "deadlock"),
+        ("spin-pair", "stable", ""),
+        ("exit-in-thread", "fails", "exit code 3"),
+        ("detached", "stable", ""),
+    ];
+    for (behaviour, verdict, said) in cases {
+        let result = check(behaviour);
+        assert_eq!(result["verdict"], verdict, "{behaviour}");
+        assert_has(result["reason"].as_str().unwrap_or_default(), &[said]);
+    }
+    let deadlock = check("deadlock");
+    assert_eq!(
+        Vec::from_iter(items(&deadlock["blocked"]).iter().map(|it| &it["thread"])),
+        ["main", "thread 1"].map(Value::from).each_ref()
+    );
+}
+
+#[test]
+fn a_build_without_threads_says_so() {
+    let report = json(&["check", &program("races_threads", "--test"), "--filter=lost_update"]);
+    assert_has(text(&report["tests"][0]["reason"]), &["wasm32-wasip1-threads"]);
+}
