@@ -14,6 +14,12 @@ use std::{collections::HashSet, env, hint::black_box};
 #[test] fn changes_folder() { env::set_current_dir("src").unwrap(); }
 #[test] fn reads_a_relative_path() { std::fs::metadata("Cargo.toml").unwrap(); }
 
+fn claim_a_folder() { std::fs::create_dir(env::temp_dir().join(format!("{:?}", std::thread::current().id()))).unwrap(); }
+#[test] fn names_a_folder_by_its_thread() { claim_a_folder(); }
+#[test] fn names_another_folder_by_its_thread() { claim_a_folder(); }
+#[test] fn knows_its_name() { assert_eq!(std::thread::current().name(), Some("knows_its_name")); }
+#[test] fn lists_variables() { assert!(env::vars().all(|(name, _)| name != "MODE")); }
+
 static mut PLAIN: u8 = 0;
 #[test] fn writes_a_plain_static() { unsafe { PLAIN = 1 } }
 #[test] fn reads_a_plain_static() { assert_eq!(unsafe { PLAIN }, 0); }
@@ -55,6 +61,7 @@ fn victims_are_found_with_their_polluters_and_luck_is_not_order() {
     let wanted = [
         "depends_on_an_address layout -",
         "depends_on_keys hash -",
+        "lists_variables order sets_a_variable",
         "reads_a_level order borrows_a_level",
         "reads_a_plain_static order writes_a_plain_static",
         "reads_a_relative_path order changes_folder",
@@ -65,6 +72,9 @@ fn victims_are_found_with_their_polluters_and_luck_is_not_order() {
         test(&report, "reads_a_level")["causes"][0]["summary"],
         "it runs at the same time as `borrows_a_level`"
     );
+    assert_eq!(test(&report, "knows_its_name")["verdict"], "deterministic");
+    let alone = json_in(folder.path(), &["check", "--filter=reads_a_level"]);
+    assert_eq!(test(&alone, "reads_a_level")["causes"][0]["tests"][0], "borrows_a_level");
     let only_order = json_in(folder.path(), &["check", "--vary=order", "--runs=50"]);
     assert_eq!(
         [

@@ -14,7 +14,7 @@ const MOST_BESIDE: usize = 6;
 const MOST_PLACES: usize = 4;
 /// Reads of a static show only where they are atomic. For the others, a test is tried after one
 /// test for each of this many kinds of change: more where the module has no atomics at all.
-const MOST_BLIND: usize = 3;
+const MOST_BLIND: usize = 6;
 const MOST_BLIND_WITHOUT_ATOMICS: usize = 24;
 
 /// One test, as it ran alone.
@@ -52,7 +52,10 @@ pub fn company(tests: &[Alone], has_atomics: bool, can_run_beside: bool) -> Vec<
     let (mut blind, kinds) =
         by_rarity(changers, |index| tests[index].footprint.changed.map(|(places, _)| places));
     let most_blind = if has_atomics { MOST_BLIND } else { MOST_BLIND_WITHOUT_ATOMICS };
-    blind.truncate(if has_atomics { kinds.min(most_blind) } else { most_blind } + 1);
+    blind.truncate(if has_atomics { kinds } else { blind.len() });
+    // A test that is seen to write something is paired by that already.
+    blind.sort_by_key(|index| !tests[*index].footprint.writes.is_empty());
+    blind.truncate(most_blind + 1);
 
     let for_test = |(own, test): (usize, &Alone)| {
         let used: BTreeSet<_> = test.footprint.uses.iter().map(|(_, key)| key).collect();

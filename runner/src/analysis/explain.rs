@@ -64,7 +64,14 @@ impl Study<'_> {
         let without = |factor| {
             if factor == Factor::Order { FactorSet::all() } else { factors }.without(FactorSet::only(factor))
         };
-        for rest in factors.iter().map(without) {
+        let mut controls: Vec<_> = factors.iter().map(|factor| (without(factor), allowance)).collect();
+        if factors.contains(Factor::Order) {
+            // Addresses are worth few worlds as a rule, but here there is reason to look harder.
+            let affordable = self.plan.budget.as_nanos() / self.pace.as_nanos().max(1);
+            let worlds = affordable.clamp(LEAST_WORLDS.into(), WORLDS_WITHOUT.into()) as u64;
+            controls.push((FactorSet::only(Factor::Layout), Allowance::Exactly(worlds)));
+        }
+        for (rest, allowance) in controls {
             let stop_at = &|found: &Disagreement| found.is_like(way);
             let mut tally = self.survey(&Survey { factors: rest, allowance, stop_at })?;
             if let Some((world, _)) = tally.found.pop().filter(|(_, found)| stop_at(found)) {

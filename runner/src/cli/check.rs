@@ -58,9 +58,9 @@ pub fn execute(call: &Call, analysis: Analysis) -> Result<u8, Error> {
         for source in &sources.list {
             progress.set_message(format!("compiling {}", text::inline(&source.name)));
             let module = source.load(engines, &args.machine, &args.args)?;
-            let mut tests = module.sandbox.tests()?;
-            tests.retain(|test| args.selects(&source.name, &test.name));
-            all.extend(cases(call, &module, tests)?);
+            let tests = module.sandbox.tests()?.into_iter();
+            let (tests, others): (_, Vec<_>) = tests.partition(|test| args.selects(&source.name, &test.name));
+            all.extend(cases(call, &module, tests, &others)?);
         }
         let report = examine(call, &all, analysis, &progress)?;
         Ok((all, report))

@@ -38,8 +38,8 @@ pub fn progress_bar() -> ProgressBar {
     bar
 }
 
-/// Tests that have the same overrides share one sandbox.
-pub fn cases(call: &Call, module: &Module, tests: Vec<Test>) -> Result<Vec<Case>, Error> {
+/// Tests that have the same overrides share one sandbox. `others` are not examined, but may disturb those that are.
+pub fn cases(call: &Call, module: &Module, tests: Vec<Test>, others: &[Test]) -> Result<Vec<Case>, Error> {
     let mut settings = BTreeMap::new();
     let mut cases = Vec::new();
     for test in tests {
@@ -64,33 +64,35 @@ pub fn cases(call: &Call, module: &Module, tests: Vec<Test>) -> Result<Vec<Case>
         );
         cases.push(Case { module: Arc::clone(module), test, plan });
     }
-    find_company(&mut cases)?;
+    find_company(&mut cases, others)?;
     Ok(cases)
 }
 
 /// Runs each of a module's tests once, to tell each which of the others could disturb it.
-fn find_company(cases: &mut [Case]) -> Result<(), HostError> {
-    let is_direct =
-        |case: &&mut Case| case.test.ignored.is_none() && matches!(case.test.entry, Entry::Direct { .. });
-    let mut cases: Vec<_> = cases.iter_mut().filter(is_direct).collect();
-    let [first, _, ..] = &cases[..] else { return Ok(()) };
-    if !cases.iter().any(|case| case.plan.factors.contains(Factor::Order)) {
-        return Ok(());
+fn find_company(cases: &mut [Case], others: &[Test]) -> Result<(), HostError> {
+    let is_direct = |test: &Test| test.ignored.is_none() && matches!(test.entry, Entry::Direct { .. });
+    let mut cases: Vec<_> = cases.iter_mut().filter(|case| is_direct(&case.test)).collect();
+    let others: Vec<_> = others.iter().filter(|test| is_direct(test)).collect();
+    let first = cases.iter().find(|case| case.plan.factors.contains(Factor::Order));
+    let (Some(first), 2..) = (first, cases.len() + others.len()) else { return Ok(()) };
+    let selected = cases.par_iter().with_max_len(1).map(|case| alone(&case.module, &case.test));
+    let mut tests = selected.collect::<Result<Vec<_>, _>>()?;
+    // A filter is there to save time, so the rest run only if a selected test is seen to use something.
+    if tests.iter().any(|test| !test.footprint.uses.is_empty()) {
+        let rest = others.par_iter().with_max_len(1).map(|test| alone(&first.module, test));
+        tests.extend(rest.collect::<Result<Vec<_>, _>>()?);
     }
     let hooked = &first.module.sandbox.guest().hooked;
-    let alone = cases.par_iter().with_max_len(1).map(|case| {
-        let run = case.module.sandbox.run(
-            &case.test,
-            World::BASELINE,
-            Watch { footprint: true, ..Watch::default() },
-        )?;
-        let returns = run.outcome == Outcome::Pass
-            && matches!(case.test.entry, Entry::Direct { should_panic: ShouldPanic::No, .. });
-        Ok(Alone { name: &case.test.name, footprint: run.footprint, returns })
-    });
-    let all = company(&alone.collect::<Result<Vec<_>, HostError>>()?, hooked.threads, hooked.beside);
+    let all = company(&tests, hooked.threads, hooked.beside);
     cases.iter_mut().zip(all).for_each(|(case, company)| case.plan.scope.company = company);
     Ok(())
+}
+
+fn alone<'a>(module: &Module, test: &'a Test) -> Result<Alone<'a>, HostError> {
+    let run = module.sandbox.run(test, World::BASELINE, Watch { footprint: true, ..Watch::default() })?;
+    let returns = run.outcome == Outcome::Pass
+        && matches!(test.entry, Entry::Direct { should_panic: ShouldPanic::No, .. });
+    Ok(Alone { name: &test.name, footprint: run.footprint, returns })
 }
 
 impl Case {

@@ -57,7 +57,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
             source.load_from(module.sandbox.program(), &args.machine, &[])?
         };
         let start = Instant::now();
-        let mut cases = cases(call, &module, tests)?;
+        let mut cases = cases(call, &module, tests, &[])?;
         // Cargo judges a test by its exit code alone.
         if !args.sampling.says_what_to_compare() {
             cases.iter_mut().for_each(|case| case.plan.compare = Compare::Outcome);

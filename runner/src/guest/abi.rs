@@ -109,6 +109,10 @@ calls! {
     /// Writes an `io::Result<NonZeroUsize>`.
     Cpus "i>",
     ProcessId ">i",
+    /// Takes std's number of a thread, and gives the one to use.
+    ThreadId "l>l",
+    /// Takes the address of the `Option<&str>` that std gave as a thread's name.
+    ThreadName "i>",
     HashKeys "i>",
     HashSeed ">l",
     /// Takes how many bytes of the result are wanted from the random source.

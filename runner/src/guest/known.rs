@@ -25,6 +25,8 @@ pub enum Hook {
     HomeDir,
     Cpus,
     ProcessId,
+    ThreadId,
+    ThreadName,
     /// Writes 16 bytes of hash keys at its first argument.
     HashKeys,
     /// As `HashKeys`, and makes the thread's keys, at its second argument, count as not yet drawn.
@@ -211,6 +213,10 @@ pub const KNOWN: &[Known] = &[
     row("std::thread::Builder::spawn_unchecked_", "*", Hook::Spawn),
     row("std::thread::lifecycle::JoinInner::join", "*", Hook::Join),
     row("std::thread::JoinInner::join", "*", Hook::Join),
+    row("std::thread::thread::Thread::id", "i>l", Hook::ThreadId),
+    row("std::thread::Thread::id", "i>l", Hook::ThreadId),
+    row("std::thread::thread::Thread::name", "ii>", Hook::ThreadName),
+    row("std::thread::Thread::name", "ii>", Hook::ThreadName),
     row("std::sys::backtrace::__rust_begin_short_backtrace", "*", Hook::ThreadBody),
     // What WASI lacks. These give an error, which a test may well survive.
     row("__pthread_create", "*", Hook::Needs(Capability::Thread)),

@@ -83,8 +83,7 @@ impl Symbols {
                 is_caught = true;
                 ControlFlow::Continue(())
             }
-            // A scope of threads catches only to wait for them, and then panics again.
-            name if is_caught && !frame.own && (name.contains("thread::scope") || name == "scope") => {
+            name if is_caught && !frame.own && panics_again(name, frame) => {
                 is_caught = false;
                 ControlFlow::Continue(())
             }
@@ -161,4 +160,13 @@ fn from_dwarf(
         found.push((symbol, frame.location.and_then(place)));
     }
     Some(found)
+}
+
+/// A scope of threads catches only to wait for them, and tokio's `block_on` only to tidy up.
+fn panics_again(name: &str, frame: &Frame) -> bool {
+    let is_in = |file| frame.place.as_ref().is_some_and(|place| place.file.contains(file));
+    name == "scope"
+        || name.contains("thread::scope")
+        || name.contains("current_thread::CoreGuard")
+        || is_in("src/runtime/scheduler/current_thread/")
 }

@@ -120,6 +120,8 @@ impl<'a> Writer<'a> {
             Hook::HomeDir => self.path(Folder::Home),
             Hook::Cpus => _ = self.args(1).host(Call::Cpus),
             Hook::ProcessId => _ = self.host(Call::ProcessId),
+            Hook::ThreadId => _ = self.forward().host(Call::ThreadId),
+            Hook::ThreadName => _ = self.forward().args(1).host(Call::ThreadName),
             Hook::HashKeys => _ = self.args(1).host(Call::HashKeys),
             Hook::MapKeys => {
                 // The state follows the two keys: one for drawn, and zero for not.

@@ -27,6 +27,8 @@ pub struct Clock {
     /// How much of that was spent asleep or paused.
     idle: u64,
     stepped_back: u64,
+    /// When the test began. A date is placed by the test's own reads, whatever ran before it.
+    origin: u64,
     /// Stretches of looping since the last read.
     pub work: u64,
     /// What work has added to a coarse clock.
@@ -44,11 +46,15 @@ fn floor(time: u64, step: Option<u64>) -> u64 {
 
 impl Clock {
     pub fn new(baseline_start: u64) -> Clock {
-        Clock { baseline_start, elapsed: 0, idle: 0, stepped_back: 0, work: 0, worked: 0 }
+        Clock { baseline_start, elapsed: 0, idle: 0, stepped_back: 0, origin: 0, work: 0, worked: 0 }
     }
 
     pub fn elapsed(&self) -> u64 {
         self.elapsed
+    }
+
+    pub fn begin_test(&mut self) {
+        self.origin = self.elapsed;
     }
 
     fn wait(&mut self, nanos: u64) {
@@ -70,8 +76,8 @@ impl Clock {
         if let Some(&Answer::StepBack(nanos)) = oracle.ask(STEP_BACK) {
             self.stepped_back = self.stepped_back.saturating_add(nanos);
         }
-        let start = match oracle.ask_about(DATE, "", Some(elapsed)).1 {
-            Some(Answer::Date(moment)) => moment.start(self.baseline_start),
+        let start = match oracle.ask_about(DATE, "", Some(elapsed.saturating_sub(self.origin))).1 {
+            Some(Answer::Date(moment)) => moment.start(self.baseline_start).saturating_sub(self.origin),
             _ => self.baseline_start,
         };
         start.saturating_sub(self.stepped_back)

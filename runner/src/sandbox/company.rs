@@ -14,6 +14,10 @@ use wiggle::{GuestError, GuestMemory, GuestPtr};
 /// The first word of an `Ok(())` whose error is a `String`: a capacity that no string can have.
 const OK_NOT_STRING: u32 = 0x8000_0000;
 
+/// std's number for the main thread, and the one that an earlier test gets in its place.
+const MAIN_ID: u64 = 1;
+const EARLIER_ID: u64 = u32::MAX as u64;
+
 /// A test on another thread, and the touches at which the two change places.
 struct Beside {
     slot: u32,
@@ -29,6 +33,8 @@ pub struct Company {
     before: Option<u32>,
     beside: Option<Beside>,
     own: Option<u32>,
+    /// The names of the test and of the other one.
+    names: [String; 2],
     /// Whether the world has another test at all.
     pub has_other: bool,
     pub has_begun: bool,
@@ -43,6 +49,9 @@ impl Company {
         let Entry::Direct { slot, .. } = entry else { return Company::default() };
         let mut company = Company { own: Some(*slot), ..Company::default() };
         let wanted = oracle.answers(COMPANY).find_map(|answer| <&Answer>::try_from(answer).ok());
+        let own = guest.tests.iter().flatten().find(|test| test.slot == Some(*slot));
+        company.names = [own.map(|test| test.name.as_str()), wanted.map(Answer::test)]
+            .map(|name| name.unwrap_or_default().to_owned());
         let other =
             wanted.and_then(|it| guest.tests.iter().flatten().find(|test| test.name == it.test())?.slot);
         let can_run = |answer: &Answer| matches!(answer, Answer::After(_)) || guest.hooked.beside;
@@ -128,7 +137,30 @@ impl Machine {
         company.has_begun = true;
         (self.oracle.voice, self.needs, self.panic) = (Voice::TEST, None, None);
         self.scheduler.begin_test();
+        self.clock.begin_test();
         Ok(company.own.unwrap_or(0))
+    }
+
+    /// Natively no two tests have the same thread.
+    pub fn thread_id(&self, id: u64) -> u64 {
+        if id == MAIN_ID && self.company.fresh_locals.is_some() { EARLIER_ID } else { id }
+    }
+
+    /// Natively a test's thread has the test's name. `result` is the `Option<&str>` that std gave.
+    pub fn thread_name(&mut self, memory: &mut GuestMemory, result: u32) -> Result<(), GuestError> {
+        let (company, result) = (&self.company, GuestPtr::<[u32]>::new((result, 2)));
+        let [address, len] = memory.to_vec(result)?[..] else { return Ok(()) };
+        let is_main = address != 0 && *memory.as_cow(GuestPtr::new((address, len)))? == *b"main";
+        let is_beside = company.beside.as_ref().is_some_and(|it| it.thread == self.scheduler.current);
+        let name = match (is_main, is_beside && address == 0) {
+            (true, _) => company.names[usize::from(!company.has_begun)].as_bytes(),
+            (false, true) => company.names[1].as_bytes(),
+            (false, false) => return Ok(()),
+        };
+        // The name is among the constants, which end where the statics begin.
+        let constants = memory.as_cow(whole(&(0..self.setting.hooked.statics.start)))?;
+        let found = constants.windows(name.len().max(1)).rposition(|window| window == name);
+        found.map_or(Ok(()), |start| memory.copy_from_slice(&[start as u32, name.len() as u32], result))
     }
 
     /// A test has returned the `Result<(), String>` at `result`.

@@ -39,6 +39,7 @@ pub fn link(linker: &mut Linker<Seat>) -> wasmtime::Result<()> {
         Beside() => beside,
         NextTest() => Machine::next_test,
         EndTest(result) => Machine::end_test,
+        ThreadName(result) => Machine::thread_name,
         ScratchWanted() => scratch_wanted,
         ScratchGiven(address) => scratch_given,
         Getenv(name, found) => getenv,
@@ -68,6 +69,9 @@ pub fn link(linker: &mut Linker<Seat>) -> wasmtime::Result<()> {
         Unaligned() => unaligned,
         Needs(capability) => needs,
     }
+    linker.func_wrap(MODULE, Call::ThreadId.name(), |caller: Caller<'_, Seat>, id: u64| {
+        caller.data().thread_id(id)
+    })?;
     Ok(())
 }
 
@@ -107,6 +111,7 @@ fn getenv(machine: &mut Machine, memory: &mut GuestMemory, name: u32, found: u32
 }
 
 fn environ(machine: &mut Machine, memory: &mut GuestMemory, list: u32) -> Hooked<u32> {
+    machine.note_use('v', "", false);
     machine.environment.environ(&machine.setting, &mut machine.oracle, memory, list)
 }
 
@@ -119,6 +124,8 @@ fn setenv(
 ) -> Hooked<()> {
     let name = c_string(memory, name)?;
     machine.note_use('v', &name, true);
+    // The empty name stands for the list of all variables.
+    machine.note_use('v', "", true);
     let setting = Arc::clone(&machine.setting);
     if overwrite != 0 || machine.environment.value(&setting, &mut machine.oracle, &name).is_none() {
         let value = (value != 0).then(|| c_string(memory, value)).transpose()?;

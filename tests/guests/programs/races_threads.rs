@@ -102,6 +102,17 @@ fn steady_with_work_under_a_generous_timeout() {
 }
 
 #[test]
+fn steady_with_loops_that_look_like_spins_under_a_watchdog() {
+    static CANCEL: AtomicBool = AtomicBool::new(false);
+    let (result, received) = mpsc::channel();
+    thread::spawn(move || {
+        (0..1_000).for_each(|_| thread::yield_now());
+        result.send((0..30_000).take_while(|_| !CANCEL.load(SeqCst)).count())
+    });
+    assert_eq!(received.recv_timeout(Duration::from_secs(30)), Ok(30_000));
+}
+
+#[test]
 fn steady_with_a_detached_worker_that_may_get_to_panic() {
     let count = Arc::new(AtomicU32::new(0));
     let shared = Arc::clone(&count);

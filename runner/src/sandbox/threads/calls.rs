@@ -11,10 +11,6 @@ use crate::sandbox::seat::{Seat, host_call};
 use wasmtime::{Caller, Linker, Result};
 use wiggle::{GuestPtr, GuestType};
 
-/// A run that has passed this many points is a stress test. From then on only one in `STRIDE` of a
-/// thread's points is one, so that it ends in reasonable time. A prime falls on every step of a loop.
-const ALL_POINTS: u64 = 200_000;
-const STRIDE: u32 = 61;
 /// How many reports of work a run gets to end well, once a thread has panicked.
 const WORK_AFTER_PANIC: u32 = 64;
 
@@ -138,10 +134,7 @@ pub fn link(linker: &mut Linker<Seat>, variant: Variant) -> Result<()> {
     linker.func_wrap(MODULE, Call::Point.name(), |mut caller: Called, address: u32, touch: u32| {
         host_call(&mut caller, |machine, _| {
             machine.scheduler.points += 1;
-            Ok((
-                u32::from(machine.point(address, touch)),
-                if machine.scheduler.points < ALL_POINTS { 1 } else { STRIDE },
-            ))
+            Ok((u32::from(machine.point(address, touch)), machine.scheduler.stride()))
         })
     })?;
     linker.func_wrap(MODULE, Call::Worked.name(), |mut caller: Called| {

@@ -15,6 +15,14 @@ const NANOS_A_TURN: u64 = 8;
 const NANOS_A_YIELD: u64 = 1_000;
 /// Threads that only spin make time pass ever faster, by this share of how long they have spun.
 const SPIN_GROWTH: u64 = 32;
+/// That begins only after this long, since a loop that ends by itself can look just like a spin.
+/// A wait with a timeout is often a watchdog, which should not be hurried.
+const SPUN_BEFORE_SLEEP: u64 = 2_000_000;
+const SPUN_BEFORE_TIMEOUT: u64 = 50_000_000;
+/// A run that has passed this many points is a stress test. From then on only one in `STRIDE` of a
+/// thread's points is one, so that it ends in reasonable time. A prime falls on every step of a loop.
+const ALL_POINTS: u64 = 200_000;
+const STRIDE: u32 = 61;
 /// A loop that spins fewer times than this between two reports of work is not just spinning.
 const SPINS_A_WORK: u32 = 8;
 /// A stall is over within this many of the others' turns, so that waiting it out costs little.
@@ -110,6 +118,11 @@ impl Scheduler {
             sharing: Sharing::default(),
             deviated: false,
         }
+    }
+
+    /// How many of the guest's points the next one that reaches the host stands for.
+    pub fn stride(&self) -> u32 {
+        if self.points < ALL_POINTS { 1 } else { STRIDE }
     }
 
     pub fn has_spawned(&self) -> bool {
@@ -209,7 +222,7 @@ impl Scheduler {
                 self.preempt(at.clock, to);
             }
             _ if self.points_since_write >= LONGEST_SPIN => {
-                self.spin(at, u64::from(LONGEST_SPIN) * NANOS_A_POINT)
+                self.spin(at, u64::from(LONGEST_SPIN * self.stride()) * NANOS_A_POINT)
             }
             _ if self.points_in_turn >= LONGEST_TURN => {
                 self.end_turn(at, u64::from(LONGEST_TURN) * NANOS_A_POINT)
@@ -242,9 +255,14 @@ impl Scheduler {
     fn spin(&mut self, at: &mut Context, nanos: u64) {
         // A test that is held beside this one may have what this one spins for.
         self.release(false);
-        self.spins_since_work += 1;
-        let nanos = nanos + self.spun / SPIN_GROWTH;
-        self.spun = if self.next_deadline().is_some() { self.spun.saturating_add(nanos) } else { 0 };
+        self.spins_since_work += self.stride();
+        let next = self.next_deadline();
+        let is_sleep =
+            |index: &usize| self.threads[*index].state == State::Resting { address: None, until: next };
+        let patience =
+            if self.resting.iter().any(is_sleep) { SPUN_BEFORE_SLEEP } else { SPUN_BEFORE_TIMEOUT };
+        let nanos = nanos + self.spun.saturating_sub(patience) / SPIN_GROWTH;
+        self.spun = if next.is_some() { self.spun.saturating_add(nanos) } else { 0 };
         self.end_turn(at, nanos);
     }
 
