@@ -71,7 +71,7 @@ fn check(scratch: &Path, folder: &Path) -> io::Result<(Report, f64)> {
     let ndwasm = |args: &[&str]| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ndwasm"));
         command.current_dir(folder).env("CARGO_TARGET_DIR", scratch.join("target"));
-        command.args(["check", "--format=json", "--confirm-native"]).args(args).output()
+        command.args(["check", "--format=json", "--confirm-native", "--timeout=5s"]).args(args).output()
     };
     ndwasm(&["--exact", "--filter", "no test has this name"])?;
     let start = Instant::now();

@@ -7,7 +7,9 @@ use std::collections::VecDeque;
 
 /// A thread that passes this many points without a rest goes to the back of the queue.
 const LONGEST_TURN: u32 = 4_096;
-/// So does one that passes this many without writing, since it is most likely waiting for another.
+/// Until it next rests, its turns are this short while another is ready: it may be polling a lock.
+const SHORT_TURN: u32 = 64;
+/// A turn also ends after this many points without a write, since the thread most likely waits for another.
 const LONGEST_SPIN: u32 = 64;
 /// While a thread sleeps, the others' work takes about the time that it would natively, unoptimised.
 const NANOS_A_POINT: u64 = 20;
@@ -59,6 +61,8 @@ pub struct Thread {
     pub is_quiet: bool,
     pub woken: Woken,
     state: State,
+    /// Whether it has used up a turn since it last rested.
+    is_busy: bool,
     children: u32,
     priority: i64,
 }
@@ -208,6 +212,7 @@ impl Scheduler {
         let higher = self
             .highest_ready()
             .filter(|index| self.threads[*index].priority > mine && at.oracle.voice.is_heard);
+        let longest = if self.me().is_busy && !self.ready.is_empty() { SHORT_TURN } else { LONGEST_TURN };
         match (answer, higher) {
             (Some(Answer::Stall(nanos)), _) => {
                 self.stall = (at.clock.elapsed().saturating_add(nanos), nanos);
@@ -224,8 +229,9 @@ impl Scheduler {
             _ if self.points_since_write >= LONGEST_SPIN => {
                 self.spin(at, u64::from(LONGEST_SPIN * self.stride()) * NANOS_A_POINT)
             }
-            _ if self.points_in_turn >= LONGEST_TURN => {
-                self.end_turn(at, u64::from(LONGEST_TURN) * NANOS_A_POINT)
+            _ if self.points_in_turn >= longest => {
+                self.me().is_busy = true;
+                self.end_turn(at, u64::from(self.points_in_turn * self.stride()) * NANOS_A_POINT)
             }
             _ => {}
         }
@@ -245,6 +251,7 @@ impl Scheduler {
             self.spun = 0;
         }
         self.spins_since_work = 0;
+        self.me().is_busy = true;
         self.end_turn(at, turns * NANOS_A_TURN);
     }
 
@@ -352,6 +359,7 @@ impl Scheduler {
             self.me().woken = Woken::Notified;
             self.deviated = true;
         } else {
+            self.me().is_busy = false;
             self.give_way(at, State::Resting { address, until });
         }
     }
@@ -410,6 +418,7 @@ impl Thread {
             is_quiet,
             woken: Woken::Notified,
             state: State::Ready,
+            is_busy: false,
             children: 0,
             priority: 0,
         }
