@@ -218,6 +218,7 @@ fn a_workspace_is_checked_as_it_is_and_left_as_it_was() {
 const CATCHING: &str = r#"
     #[test] fn catches() { assert!(std::panic::catch_unwind(|| panic!("caught")).is_err()); }
     #[test] fn catches_on_ci() { assert!(std::panic::catch_unwind(|| std::env::var("CI").unwrap()).is_err()); }
+    #[test] fn joins_a_panic() { assert!(std::thread::spawn(|| panic!("meant")).join().is_err()); }
     #[test] #[should_panic(expected = "second")]
     fn panics_twice() { _ = std::panic::catch_unwind(|| panic!("first")); panic!("second"); }"#;
 
@@ -230,6 +231,7 @@ fn unwind_runs_the_tests_that_catch_panics() {
     let wanted = [
         "catching::catches deterministic",
         "catching::catches_on_ci flaky",
+        "catching::joins_a_panic stable",
         "catching::panics_twice deterministic",
     ];
     assert_eq!(verdicts(&report), wanted);
