@@ -127,5 +127,5 @@ fn unsupported_with_a_joined_worker_that_panics_on_purpose() {
 
 #[test]
 fn limit_with_a_worker_that_allocates_without_end() {
-    thread::spawn(|| (0..).for_each(|_: u64| _ = black_box(vec![1_u8; 1 << 20]).leak())).join().unwrap();
+    thread::spawn(|| (0..u64::MAX).for_each(|_| _ = black_box(vec![1_u8; 1 << 20]).leak())).join().unwrap();
 }

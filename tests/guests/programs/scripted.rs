@@ -104,7 +104,7 @@ fn main() {
                 println!("random {:?}\nhash {:?}", draws.map(|it| it.0), draws.map(|it| it.1));
             }
             'F' => assert!(random::<1>()[0] % 40 != 7),
-            'O' if env::var_os("CI").is_some() => (0..).for_each(|line: u64| println!("{line}")),
+            'O' if env::var_os("CI").is_some() => (0..u64::MAX).for_each(|line| println!("{line}")),
             'O' => {}
             'H' => healthy(start, slept),
             'W' => _ = fs::write(file, "changed"),
