@@ -2,8 +2,8 @@
 
 use super::known::{ALLOCATOR, Capability, Hook, KNOWN, Known, RUNTIME, THREAD_KEYS};
 use super::libtest::{self, Descriptor};
-use super::names;
 use super::outline::Outline;
+use super::{keys, names};
 use crate::world::Factor;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
@@ -41,9 +41,8 @@ pub struct Coverage {
 /// The plan for instrumenting one module.
 pub struct Hooks {
     pub by_function: BTreeMap<u32, Hook>,
-    /// Optimised code inlines the making of a map, all but the call that draws a thread's keys the
-    /// first time. In these functions the store that says "drawn" is dropped, so every map draws.
-    pub forgetful: BTreeSet<u32>,
+    /// The offsets of the stores that say that a thread's hash keys are drawn. They are dropped.
+    pub forgotten: BTreeSet<usize>,
     pub allocator: BTreeSet<u32>,
     /// In Rust's modules, libc's atomics are the insides of what std's already stand for.
     pub without_points: BTreeSet<u32>,
@@ -133,6 +132,10 @@ impl Hooks {
             forgetful = key_fillers(&index, |function| has_inlined_draw(outline, function));
             by_function.extend(forgetful.iter().map(|function| (*function, Hook::Within(Factor::Hash))));
         }
+        let draws = index.named(THREAD_KEYS);
+        let inlined = outline.names.iter().flat_map(|(it, _)| keys::stores_after_draws(outline, *it, draws));
+        let forgotten =
+            forgetful.iter().flat_map(|it| keys::byte_stores(outline, *it)).chain(inlined).collect();
         let main = tests.and_then(|tests| libtest::entry(outline, tests));
         by_function.extend(main.map(|function| (function, Hook::TestMain)));
 
@@ -169,7 +172,7 @@ impl Hooks {
             .map(|(function, _)| function);
         let without_points = libc.chain(allocator.iter().copied()).collect();
         let runtime = index.matching(|path| RUNTIME.iter().any(|start| path.starts_with(start)));
-        Hooks { allocator, without_points, runtime, forgetful, by_function, helpers, coverage }
+        Hooks { allocator, without_points, runtime, forgotten, by_function, helpers, coverage }
     }
 }
 

@@ -43,8 +43,8 @@ impl Patcher<'_> {
         Instruction::Call(self.links.first_call + call as u32)
     }
 
-    /// `bytes` are the operator's own. `None` leaves it as it is.
-    pub fn patch(&self, operator: &Operator, bytes: &[u8]) -> Option<Patch> {
+    /// `bytes` are the operator's own, at `offset` in the module. `None` leaves it as it is.
+    pub fn patch(&self, operator: &Operator, bytes: &[u8], offset: usize) -> Option<Patch> {
         use Instruction::{Drop, I32Const};
         let is_shared = self.variant == Variant::Shared;
         let is_start = self.outline.start == Some(self.function);
@@ -67,9 +67,7 @@ impl Patcher<'_> {
             Operator::RefFunc { function_index } => {
                 instead([Instruction::RefFunc((self.used_as)(function_index))])
             }
-            Operator::I32Store8 { .. } if self.hooks.forgetful.contains(&self.function) => {
-                instead([Drop, Drop])
-            }
+            Operator::I32Store8 { .. } if self.hooks.forgotten.contains(&offset) => instead([Drop, Drop]),
             // A memory of the instance's own starts from an image that has the data in it.
             Operator::MemoryInit { .. } | Operator::MemoryFill { .. }
                 if is_start && self.outline.copied_data > 0 && !is_shared =>

@@ -169,7 +169,7 @@ pub const KNOWN: &[Known] = &[
     row("__rustc::__rdl_dealloc", "iii>", Hook::RustDealloc),
     row("__rustc::__rdl_realloc", "iiii>i", Hook::RustRealloc),
     // std's maps. Unoptimised code runs the closure once a map, and has no use for the thread's
-    // keys. For optimised code, see `Hooks::forgetful`.
+    // keys. For optimised code, see `keys.rs`.
     row(THREAD_KEYS, "i>", Hook::HashKeys),
     row("std::hash::random::RandomState::new::{closure}", "ii>", Hook::MapKeys),
     Known {

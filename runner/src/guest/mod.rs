@@ -7,6 +7,7 @@ mod error;
 mod format;
 mod hooks;
 mod instructions;
+mod keys;
 mod known;
 pub mod libtest;
 mod names;

@@ -316,7 +316,7 @@ fn copy_body(
     while !operators.eof() {
         let (operator, start) = operators.read_with_offset()?;
         let own = &bytes[start..operators.original_position()];
-        let Some(patch) = patcher.patch(&operator, own) else { continue };
+        let Some(patch) = patcher.patch(&operator, own, start) else { continue };
         out.extend_from_slice(&bytes[copied..start]);
         for (added, own) in [(patch.before, if patch.kept { own } else { &[] }), (patch.after, &[])] {
             for instruction in added {

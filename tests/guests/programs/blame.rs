@@ -152,7 +152,7 @@ fn steady_with_blocks_that_grow_and_keep_their_bytes() {
 #[test]
 fn steady_since_real_work_shows_on_any_clock() {
     let start = Instant::now();
-    (0..200_000).for_each(|turn| _ = black_box(turn));
+    (0..1_000_000).for_each(|turn| _ = black_box(turn));
     assert!(start.elapsed() > Duration::ZERO);
 }
 

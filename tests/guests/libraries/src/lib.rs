@@ -30,7 +30,8 @@ fn flaky_ahash() {
 
 #[test]
 fn flaky_indexmap() {
-    black_box(indexmap::IndexSet::<u8>::new());
+    // In optimised code, two maps that one function makes in a row share a draw.
+    black_box(indexmap::IndexSet::<u8>::new as fn() -> _)();
     let set = indexmap::IndexSet::<u8>::new(); // blame: hash
     assert_ne!(set.hasher().hash_one(1) % 4, 1);
 }
