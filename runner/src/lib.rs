@@ -1,11 +1,11 @@
 //! Finds flaky tests, names the cause and the source line, and replays the failure exactly.
 //!
-//! The library's public part is small: [`main`] is the whole program, and [`report`] has the types
-//! of its JSON. The modules are layers, and each uses only those above it in this list.
+//! The library's public part is small: [`main`] is the whole program, [`report`] has the types of
+//! its JSON, and [`reduce`] is its reducer. The modules are layers, and each uses only those above it in this list.
 
 mod world;
 
-mod reduce;
+pub mod reduce;
 
 mod guest;
 

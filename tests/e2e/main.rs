@@ -9,6 +9,7 @@ mod dependencies;
 mod driver;
 mod order;
 mod packages;
+mod reduce;
 mod replay;
 mod runner;
 mod threads;

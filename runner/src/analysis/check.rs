@@ -1,7 +1,7 @@
 //! `check`: varies all factors together, and explains the first world that disagrees.
 
 use super::study::Study;
-use super::survey::{Allowance, LEAST_WORLDS, MOST_WORLDS, Survey};
+use super::survey::{Allowance, LEAST_WORLDS, MOST_WORLDS, Survey, Tally};
 use super::{Finding, Plan, Sensitivity, Subject};
 use crate::sandbox::HostError;
 use crate::world::FactorSet;
@@ -12,25 +12,29 @@ pub fn check(subject: &dyn Subject, plan: &Plan) -> Result<Finding, HostError> {
         return Ok(finding);
     }
     let survey = Survey { factors: plan.factors, allowance: study.allowance(), stop_at: &|_| true };
-    let mut tally = study.survey(&survey)?;
-    let cause = tally.found.pop().map(|(world, disagreement)| study.explain(world, &disagreement));
-    let causes = Vec::from_iter(cause.transpose()?.flatten());
-
-    let mut factors = study.sensitivities(&causes, tally.chosen);
-    if !causes.is_empty() || tally.stopped.is_some() {
-        // The worlds that could have called a factor stable were never tried.
-        factors.retain(|_, sensitivity| *sensitivity != Sensitivity::Stable);
-    }
-    Ok(Finding {
-        verdict: study.verdict(causes, tally.stopped, tally.chosen),
-        runs: 1 + tally.runs,
-        cut_short: tally.cut_short,
-        factors,
-        rates: None,
-    })
+    study.conclude(study.survey(&survey)?)
 }
 
 impl Study<'_> {
+    /// The finding of a survey that ended at its first disagreement.
+    pub fn conclude(&self, mut tally: Tally) -> Result<Finding, HostError> {
+        let cause = tally.found.pop().map(|(world, disagreement)| self.explain(world, &disagreement));
+        let causes = Vec::from_iter(cause.transpose()?.flatten());
+
+        let mut factors = self.sensitivities(&causes, tally.chosen);
+        if !causes.is_empty() || tally.stopped.is_some() {
+            // The worlds that could have called a factor stable were never tried.
+            factors.retain(|_, sensitivity| *sensitivity != Sensitivity::Stable);
+        }
+        Ok(Finding {
+            verdict: self.verdict(causes, tally.stopped, tally.chosen),
+            runs: 1 + tally.runs,
+            cut_short: tally.cut_short,
+            factors,
+            rates: None,
+        })
+    }
+
     /// The varied factors in which the baseline made a choice. A lone factor need only reach it.
     pub fn at_stake(&self) -> FactorSet {
         let (plan, profile) = (self.plan, &self.baseline.profile);

@@ -5,7 +5,7 @@ use super::study::{Disagreement, Study};
 use super::survey::{Allowance, LEAST_WORLDS, Survey};
 use super::{Cause, Effect, Site, race};
 use crate::reduce;
-use crate::sandbox::{HostError, Outcome, Watch};
+use crate::sandbox::{HostError, Outcome, Run, Watch};
 use crate::world::{Choice, Deviation, Extent, Factor, FactorSet, Span, Trace, World};
 
 /// How many worlds a factor's absence gets to show that the cause does not need it.
@@ -27,32 +27,35 @@ impl Study<'_> {
             return Ok(None);
         }
         let world = shrinker.world().clone();
-        let indices = 0..world.deviations.len();
-        let choices: Vec<_> = indices.clone().map(|index| entry(&mut shrinker, index)).collect();
-        let margin = indices.rev().find_map(|index| self.margin(&mut shrinker, index));
-        if let Some(fault) = shrinker.fault {
-            return Err(fault);
-        }
-
+        let margin = (0..world.deviations.len()).rev().find_map(|index| self.margin(&mut shrinker, index));
         let journal =
             [Factor::Schedule, Factor::Order].into_iter().any(|factor| world.factors().contains(factor));
-        let run = self
-            .subject
-            .run(world.clone(), Watch { trace: Trace::Only(choices.clone()), journal, ..Watch::default() })?;
+        let (sites, run) = self.locate(&mut shrinker, journal)?;
+        let effect = match (self.disagreement(&run), &self.baseline.outcome) {
+            (Some(Disagreement::Fails(failure)), _) => Effect::Fails(failure),
+            (Some(Disagreement::Passes), Outcome::Fail(failure)) => Effect::Passes(failure.clone()),
+            (Some(Disagreement::Step(step)), _) => Effect::Differs(self.baseline.difference(&run, step)),
+            _ => return Err(HostError::two_results()),
+        };
+        let (turns, blocked) = (race::turns(self.subject, &run.journal), self.blocked(&run));
+        Ok(Some(Cause { world, effect, sites, turns, blocked, margin }))
+    }
+
+    /// Where each deviation of the shrinker's world enters the guest, and the run that showed it.
+    pub fn locate(&self, shrinker: &mut Shrinker, journal: bool) -> Result<(Vec<Site>, Run), HostError> {
+        let world = shrinker.world().clone();
+        let choices: Vec<_> = (0..world.deviations.len()).map(|index| entry(shrinker, index)).collect();
+        if let Some(fault) = shrinker.fault.take() {
+            return Err(fault);
+        }
+        let watch = Watch { trace: Trace::Only(choices.clone()), journal, ..Watch::default() };
+        let run = self.subject.run(world.clone(), watch)?;
         let site = |(deviation, choice): (&Deviation, &Choice)| {
             let traced = run.traced.iter().find(|traced| traced.asked.choice == *choice);
             let stack = traced.map(|traced| self.subject.frames(&traced.stack)).unwrap_or_default();
             Site { deviation: deviation.clone(), stack }
         };
-        let sites = world.deviations.iter().zip(&choices).map(site).collect();
-        let effect = match (self.disagreement(&run), &self.baseline.outcome) {
-            (Some(Disagreement::Fails(failure)), _) => Effect::Fails(failure),
-            (Some(Disagreement::Passes), Outcome::Fail(failure)) => Effect::Passes(failure.clone()),
-            (Some(Disagreement::Step(step)), _) => Effect::Differs(self.baseline.difference(&run, step)),
-            _ => return Err(HostError("a world gave two results; did a mounted file change?".to_owned())),
-        };
-        let (turns, blocked) = (race::turns(self.subject, &run.journal), self.blocked(&run));
-        Ok(Some(Cause { world, effect, sites, turns, blocked, margin }))
+        Ok((world.deviations.iter().zip(&choices).map(site).collect(), run))
     }
 
     /// One factor can seem needed only because it steered another's luck, as hash order may decide

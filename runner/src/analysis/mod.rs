@@ -1,21 +1,28 @@
 //! Decides whether a test is flaky, and why. It samples worlds, and reduces one that disagrees.
 
 mod attribute;
+mod bug;
 mod check;
 mod company;
 mod explain;
 mod finding;
+mod input;
 #[cfg(test)]
 mod invariants;
+mod pursuit;
 mod race;
 mod shrink;
+mod signature;
 mod study;
 mod subject;
 mod survey;
 
 pub use attribute::attribute;
+pub use bug::Symptom;
 pub use check::check;
 pub use company::{Alone, company};
 pub use finding::{Cause, Effect, Finding, Incident, Rate, Sensitivity, Site, Turn, Verdict};
+pub use input::{Goal, reduce_input};
+pub use pursuit::News;
 pub use study::Plan;
 pub use subject::{Sandboxed, Subject, own_frame};

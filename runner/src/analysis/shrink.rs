@@ -1,7 +1,7 @@
 //! Reduces a disagreeing world to its fewest and simplest deviations.
 
 use super::study::{Disagreement, Study};
-use crate::reduce;
+use crate::reduce::{self, Predicate, Reducer};
 use crate::sandbox::{HostError, Run};
 use crate::world::factors::schedule;
 use crate::world::{Answer, Deviation, Extent, Factor, FactorSet, Sampler, Span, World};
@@ -19,6 +19,9 @@ const SHORTER_SCHEDULES: usize = 128;
 const MOST_ROUNDS: usize = 6;
 /// After this long only deviations are removed, and none is polished.
 const PATIENCE: Duration = Duration::from_secs(20);
+
+/// The run of a world, if it disagrees in the same way.
+type Tried = Result<Option<Run>, HostError>;
 
 pub struct Shrinker<'a> {
     study: &'a Study<'a>,
@@ -44,15 +47,24 @@ impl<'a> Shrinker<'a> {
 
     /// The run of `world`, if it disagrees in the same way.
     pub fn probe(&mut self, world: World) -> Option<Run> {
-        if world.deviations.is_empty() || self.fault.is_some() || self.refuted.contains(&world) {
-            return None;
+        let tried = self.try_world(&world);
+        self.note(world, tried)
+    }
+
+    fn try_world(&self, world: &World) -> Tried {
+        if world.deviations.is_empty() || self.fault.is_some() || self.refuted.contains(world) {
+            return Ok(None);
         }
-        let run = self.study.run(world.clone()).map_err(|fault| self.fault = Some(fault)).ok()?;
-        let holds = self.study.disagreement(&run).is_some_and(|way| way.is_like(self.target));
-        if !holds {
+        let holds = |run: &Run| self.study.disagreement(run).is_some_and(|way| way.is_like(self.target));
+        Ok(Some(self.study.run(world.clone())?).filter(holds))
+    }
+
+    fn note(&mut self, world: World, tried: Tried) -> Option<Run> {
+        let run = tried.map_err(|fault| self.fault = Some(fault)).ok()?;
+        if run.is_none() {
             self.refuted.insert(world);
         }
-        holds.then_some(run)
+        run
     }
 
     /// Makes `world` the best, if it disagrees in the same way.
@@ -67,9 +79,7 @@ impl<'a> Shrinker<'a> {
     pub fn shrink(&mut self) {
         for _ in 0..MOST_ROUNDS {
             let before = self.world().clone();
-            self.delete(before.deviations.clone());
-            self.spell_out();
-            self.narrow();
+            self.thin_out();
             self.redraw();
             for index in (0..self.world().deviations.len()).rev() {
                 self.postpone(index);
@@ -80,6 +90,13 @@ impl<'a> Shrinker<'a> {
                 break;
             }
         }
+    }
+
+    /// Deletes deviations and occurrences, and changes no answer.
+    pub fn thin_out(&mut self) {
+        self.delete(self.world().deviations.clone());
+        self.spell_out();
+        self.narrow();
     }
 
     /// Priorities cannot be reduced, but the switches that they made can.
@@ -93,7 +110,8 @@ impl<'a> Shrinker<'a> {
 
     /// A run lists its deviations in the order in which they entered, so the later ones stay.
     fn delete(&mut self, deviations: Vec<Deviation>) -> Vec<Deviation> {
-        reduce::fewest(deviations, |rest| self.adopt(World { deviations: rest.to_vec() }))
+        // The other workers have tests of their own, so nothing is tried ahead.
+        Reducer::single_items(&deviations).jobs(1).run(self).value
     }
 
     /// Halves every span and deletes what is not needed, until only single occurrences are left.
@@ -153,12 +171,9 @@ impl<'a> Shrinker<'a> {
     /// finds neither, so this deletes pairs, and then tries the sampler's shorter schedules.
     fn fewer_switches(&mut self, own: &[Deviation], others: &[Deviation]) -> bool {
         let with = |switches: Vec<Deviation>| others.iter().cloned().chain(switches).collect::<World>();
-        let count = own.len().min(MOST_PIECES);
-        let mut pairs = (0..count).flat_map(|second| (0..second).map(move |first| [first, second]));
-        let without = |pair: [usize; 2]| {
-            (0..own.len()).filter(|it| !pair.contains(it)).map(|it| own[it].clone()).collect()
-        };
-        if pairs.any(|pair| self.polish(with(without(pair)))) {
+        let all = self.world().deviations.clone();
+        let reducer = Reducer::items(&all).jobs(1).budget(PATIENCE.saturating_sub(self.started.elapsed()));
+        if reducer.run(self).value.len() < all.len() {
             return true;
         }
         let study = self.study;
@@ -212,6 +227,23 @@ impl<'a> Shrinker<'a> {
             let lower = deviation.answer.scaled(position, ground);
             lower.is_some_and(|lower| self.polish(world.with(index, Deviation::new(lower, deviation.span))))
         });
+    }
+}
+
+impl Predicate<Vec<Deviation>> for Shrinker<'_> {
+    type Evidence = Tried;
+
+    fn test(&self, deviations: &Vec<Deviation>) -> (bool, Tried) {
+        let tried = self.try_world(&World { deviations: deviations.clone() });
+        (matches!(tried, Ok(Some(_))), tried)
+    }
+
+    fn keep(&mut self, _: &Vec<Deviation>, tried: Tried) {
+        tried.into_iter().flatten().for_each(|run| self.best = run);
+    }
+
+    fn reject(&mut self, deviations: &Vec<Deviation>, tried: Tried) {
+        self.note(World { deviations: deviations.clone() }, tried);
     }
 }
 

@@ -4,6 +4,7 @@ use super::{Cause, Finding, Incident, Sensitivity, Subject, Turn, Verdict};
 use crate::sandbox::{Actor, Compare, Deed, Failure, HostError, Outcome, Run, StepId, WORKER_PANICS, Watch};
 use crate::world::{Factor, FactorSet, Ground, Scope, World};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// How much of the end of a stream an incident keeps.
@@ -46,7 +47,7 @@ impl Disagreement {
 pub struct Study<'a> {
     pub subject: &'a dyn Subject,
     pub plan: &'a Plan,
-    pub baseline: Run,
+    pub baseline: Arc<Run>,
     /// How long the baseline took.
     pub pace: Duration,
 }
@@ -59,7 +60,7 @@ impl<'a> Study<'a> {
         if baseline.lost_thread && matches!(baseline.outcome, Outcome::Fail(Failure::Panic { .. })) {
             baseline.outcome = Outcome::Unsupported(WORKER_PANICS.to_owned());
         }
-        Ok(Study { subject, plan, baseline, pace: start.elapsed() })
+        Ok(Study { subject, plan, baseline: Arc::new(baseline), pace: start.elapsed() })
     }
 
     pub fn ground(&self) -> Ground<'_> {

@@ -4,9 +4,10 @@ use crate::guest::{CodeAddress, Frame};
 use crate::sandbox::{Entry, HostError, Run, Sandbox, Test, Watch};
 use crate::world::World;
 use std::path::Path;
+use std::time::Duration;
 
 /// One test, ready to run.
-pub trait Subject: Sync {
+pub trait Subject: Send + Sync {
     fn name(&self) -> &str;
 
     fn run(&self, world: World, watch: Watch) -> Result<Run, HostError>;
@@ -16,11 +17,14 @@ pub trait Subject: Sync {
 
     /// Whether every choice of the test shows, and none but its own.
     fn is_seen_in_full(&self) -> bool;
+
+    /// The same test with another standard input, and no more than `timeout` for a run.
+    fn given(&self, input: &[u8], timeout: Duration) -> Box<dyn Subject + '_>;
 }
 
 /// A test in the sandbox.
 pub struct Sandboxed<'a> {
-    pub sandbox: &'a Sandbox,
+    pub sandbox: Sandbox,
     pub test: &'a Test,
 }
 
@@ -39,6 +43,10 @@ impl Subject for Sandboxed<'_> {
 
     fn is_seen_in_full(&self) -> bool {
         self.sandbox.guest().hooked.gaps.is_empty() && self.test.entry != Entry::Libtest
+    }
+
+    fn given(&self, input: &[u8], timeout: Duration) -> Box<dyn Subject + '_> {
+        Box::new(Sandboxed { sandbox: self.sandbox.given(input, timeout), test: self.test })
     }
 }
 

@@ -135,6 +135,13 @@ impl Study<'_> {
     }
 }
 
+impl From<(World, Disagreement)> for Tally {
+    /// A survey of one world, which disagrees.
+    fn from(found: (World, Disagreement)) -> Tally {
+        Tally { runs: 1, disagreed: 1, found: vec![found], ..Tally::default() }
+    }
+}
+
 impl Tally {
     /// Gives whether the trial ends the survey.
     fn add(&mut self, trial: Trial) -> bool {

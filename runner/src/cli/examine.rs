@@ -29,7 +29,16 @@ pub struct Case {
 
 /// It draws only where standard error is a terminal.
 pub fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {pos}/{len} tests  {wide_msg}");
+    progress("{elapsed:>4} [{bar:30}] {pos}/{len} tests  {wide_msg}")
+}
+
+/// The same, for work whose length is not known.
+pub fn progress_line() -> ProgressBar {
+    progress("{elapsed:>4} {spinner} {wide_msg}")
+}
+
+fn progress(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template);
     let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
     let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
     if !bar.is_hidden() {
@@ -101,7 +110,7 @@ impl Case {
         let described = Described { module: &module.source.name, test, naming: &Named { module, test } };
         let mut report = match test.ignored {
             Some(_) => described.ignored(),
-            None => described.finding(analysis(&Sandboxed { sandbox: &module.sandbox, test }, plan)?),
+            None => described.finding(analysis(&Sandboxed { sandbox: module.sandbox.clone(), test }, plan)?),
         };
         report.package = module.source.target.as_ref().map(|target| target.package.clone());
         Ok(report)

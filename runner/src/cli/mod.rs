@@ -11,7 +11,9 @@ mod modules;
 mod naming;
 mod options;
 mod output;
+mod reduce;
 mod replay;
+mod results;
 mod run;
 mod runner;
 mod selection;
@@ -45,6 +47,8 @@ enum Verb {
     Replay(replay::Args),
     /// Run a program once, hermetically, with its own output and exit code
     Run(run::Args),
+    /// Shrink a program's standard input while it stays flaky, or keeps failing the same way
+    Reduce(reduce::Args),
     /// Be the target runner of `cargo test` or `cargo nextest run`, under which a flaky test fails
     Runner(runner::Args),
 }
@@ -84,6 +88,7 @@ fn dispatch(args: &[OsString]) -> Result<u8, Error> {
         "attribute" => check::execute(&call, crate::analysis::attribute),
         "replay" => replay::execute(&call),
         "run" => run::execute(&call),
+        "reduce" => reduce::execute(&call),
         _ => runner::execute(&call),
     }
 }

@@ -4,6 +4,7 @@ use super::Error;
 use super::config::Config;
 use super::values::{self, Typed, typed};
 use crate::analysis::Plan;
+use crate::reduce::Probability;
 use crate::sandbox::{Compare, Entry, Inputs, Limits, Mount, Test};
 use crate::world::{Factor, FactorSet, Scope, units};
 use clap::{Args, ValueEnum, value_parser};
@@ -28,7 +29,7 @@ pub struct Machine {
     dir: Vec<Typed<Mount>>,
     /// The guest's standard input, or - for yours [default: empty]
     #[arg(long, value_name = "FILE", help_heading = "Declared inputs")]
-    stdin: Option<PathBuf>,
+    pub stdin: Option<PathBuf>,
     /// When the baseline starts. Other worlds are later [default: 2027-03-10T12:00:00.123456789Z]
     #[arg(long, value_name = "DATE", value_parser = typed(values::date), help_heading = "Declared inputs")]
     now: Option<Typed<u64>>,
@@ -127,27 +128,28 @@ fn read_stdin(path: &Path) -> Result<Arc<[u8]>, Error> {
     static READ: Mutex<BTreeMap<PathBuf, Arc<[u8]>>> = Mutex::new(BTreeMap::new());
     let mut read = READ.lock().unwrap_or_else(PoisonError::into_inner);
     if !read.contains_key(path) {
-        read.insert(path.to_owned(), read_bounded(path)?.into());
+        read.insert(path.to_owned(), read_bounded(path, "--stdin", LARGEST_STDIN)?.into());
     }
     Ok(Arc::clone(&read[path]))
 }
 
-fn read_bounded(path: &Path) -> Result<Vec<u8>, Error> {
-    let too_large = || io::Error::other(format!("it is larger than {}", units::size(LARGEST_STDIN)));
+/// The bytes of the file that `option` names, or for `-` of our own standard input.
+pub fn read_bounded(path: &Path, option: &str, largest: u64) -> Result<Vec<u8>, Error> {
+    let too_large = || io::Error::other(format!("it is larger than {}", units::size(largest)));
     let read = || {
         let source: Box<dyn Read> = match path.to_str() {
             Some("-") => Box::new(io::stdin()),
-            _ if path.metadata()?.len() > LARGEST_STDIN => return Err(too_large()),
+            _ if path.metadata()?.len() > largest => return Err(too_large()),
             _ => Box::new(File::open(path)?),
         };
         let mut bytes = Vec::new();
-        let len = source.take(LARGEST_STDIN + 1).read_to_end(&mut bytes)?;
-        if len as u64 > LARGEST_STDIN { Err(too_large()) } else { Ok(bytes) }
+        let len = source.take(largest + 1).read_to_end(&mut bytes)?;
+        if len as u64 > largest { Err(too_large()) } else { Ok(bytes) }
     };
     read().map_err(|error| {
         Error::usage(
-            format!("cannot read {} for `--stdin`: {error}", path.display()),
-            "name a file that can be read",
+            format!("cannot read {} for `{option}`: {error}", path.display()),
+            format!("name a file that can be read, of up to {}", units::size(largest)),
         )
     })
 }
@@ -207,7 +209,7 @@ pub struct Sampling {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum Comparing {
+pub enum Comparing {
     /// Whether it passes
     Outcome,
     /// Also both streams, and the files written under a mount
@@ -219,6 +221,10 @@ enum Comparing {
 }
 
 impl Sampling {
+    pub fn of(runs: Option<u64>, compare: Option<Comparing>) -> Sampling {
+        Sampling { runs, budget: None, compare }
+    }
+
     pub fn says_what_to_compare(&self) -> bool {
         self.compare.is_some()
     }
@@ -237,6 +243,36 @@ impl Sampling {
             budget: self.budget.unwrap_or(DEFAULT_BUDGET),
             compare,
             allows_timings: in_package && self.compare.is_none(),
+        }
+    }
+}
+
+/// How often a reduced case must show its bug.
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Probability")]
+pub struct Chance {
+    /// Keep the bug in at least this share of fresh worlds, such as 0.5 or 50% [default: in any world]
+    #[arg(long, value_name = "P", value_parser = values::probability)]
+    probability: Option<Probability>,
+    /// Test that share in batches of this many worlds, and not by a sequential test [default: 10]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000))]
+    samples: Option<u64>,
+    /// How many such batches must each reach the share [default: 1]
+    #[arg(long, value_name = "M", value_parser = value_parser!(u64).range(1..=1_000_000))]
+    replications: Option<u64>,
+}
+
+impl Chance {
+    pub fn probability(&self) -> Result<Option<Probability>, Error> {
+        match (self.probability, self.samples, self.replications) {
+            (probability, None, None) => Ok(probability),
+            (Some(probability), samples, replications) => {
+                Ok(Some(probability.in_batches(samples.unwrap_or(10), replications.unwrap_or(1))))
+            }
+            _ => Err(Error::usage(
+                "`--samples` and `--replications` say how to test a probability, and none is given",
+                "add `--probability P`",
+            )),
         }
     }
 }

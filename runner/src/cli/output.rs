@@ -19,7 +19,7 @@ pub struct Output {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-enum Format {
+pub enum Format {
     Human,
     Json,
 }
@@ -37,6 +37,10 @@ pub fn print(text: &str) -> io::Result<()> {
 }
 
 impl Output {
+    pub fn to_terminal(format: Option<Format>) -> Output {
+        Output { format, output: None }
+    }
+
     /// Whether standard output is the report's alone, so that a guest's must not go there.
     pub fn is_for_scripts(&self) -> bool {
         self.format == Some(Format::Json) && self.output.is_none()

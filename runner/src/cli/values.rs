@@ -1,5 +1,6 @@
 //! Parses the values of options.
 
+use crate::reduce::Probability;
 use crate::sandbox::Mount;
 use crate::world::units::{DAY, SECOND};
 use std::time::Duration;
@@ -42,6 +43,13 @@ pub fn timeout(text: &str) -> Result<Duration, String> {
     Some(time(text)?)
         .filter(|time| !time.is_zero())
         .ok_or_else(|| "give more than zero, such as 30s".to_owned())
+}
+
+pub fn probability(text: &str) -> Result<Probability, String> {
+    let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let probability =
+        number.trim().parse::<f64>().ok().and_then(|share| Probability::at_least(share / whole));
+    Ok(probability.ok_or("give a share above 0 and up to 1, such as 0.5 or 50%")?)
 }
 
 /// Every unit is a power of 1,024, however it is spelled.

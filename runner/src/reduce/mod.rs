@@ -1,65 +1,58 @@
-//! Shrinks lists and numbers while a predicate holds. It knows nothing of worlds or wasm.
+//! Makes a case smaller for as long as it shows a bug. It knows nothing of worlds or wasm.
+//!
+//! A case is a sequence of bounded integers with marked spans. A shorter sequence is smaller, and of
+//! two with one length the one that is first lower. A [`Reducer`] starts from bytes, from a list, or
+//! from whatever a generator makes of a [`Source`]:
+//!
+//! ```
+//! use ndwasm::reduce::{Reducer, Source};
+//!
+//! let has_pair = |text: &Vec<u8>| text.windows(2).any(|pair| pair == b"==");
+//! let reduced = Reducer::bytes(b"if (a == b) {\n    go();\n}\n").run(&mut { has_pair });
+//! assert_eq!(reduced.value, b"==");
+//!
+//! let numbers = |source: &mut Source| source.list("number", |source| source.draw(1000));
+//! let reducer = Reducer::generated(vec![1, 700, 1, 20, 1, 640, 0], numbers).unwrap();
+//! let reduced = reducer.run(&mut |list: &Vec<u64>| list.iter().sum::<u64>() > 1200);
+//! assert_eq!(reduced.value, [201, 1000]);
+//! ```
+//!
+//! Where the bug shows only by chance, [`Reducer::run_likely`] keeps that chance at a target:
+//!
+//! ```
+//! use ndwasm::reduce::{Probability, Reducer, by_chance};
+//! use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+//!
+//! // Each step goes wrong once in four times. Three steps do in 58% of trials, and four in 68%.
+//! let dice = BuildHasherDefault::<DefaultHasher>::default();
+//! let mut goes_wrong =
+//!     by_chance(|steps: &Vec<u32>, seed| steps.iter().any(|step| dice.hash_one((seed, step)) % 4 == 0));
+//! let steps = Vec::from_iter(0..100);
+//! let likely = Reducer::items(&steps).run_likely(Probability::at_least(0.6).unwrap(), &mut goes_wrong);
+//! assert!(likely.is_met);
+//! assert_eq!(likely.reduced.value.len(), 4);
+//! ```
 
-/// Removes items until no single one can go. `holds` is true of `items` and of the result.
-///
-/// Earlier items are tried first, so of two items that each suffice the later one stays.
-/// It starts with large pieces: one needed item among n costs about 2 log n calls.
-pub fn fewest<T: Clone>(mut items: Vec<T>, mut holds: impl FnMut(&[T]) -> bool) -> Vec<T> {
-    let mut piece = items.len().div_ceil(2).max(1);
-    loop {
-        let before = items.len();
-        let mut start = 0;
-        while start < items.len() {
-            let end = (start + piece).min(items.len());
-            let rest = [&items[..start], &items[end..]].concat();
-            if holds(&rest) {
-                items = rest;
-            } else {
-                start = end;
-            }
-        }
-        if piece == 1 && items.len() == before {
-            return items;
-        }
-        piece = piece.div_ceil(2).min(items.len().div_ceil(2)).max(1);
-    }
-}
-
-/// Walks from `good`, where `holds` is true, towards `bad`, where it is taken to be false, and
-/// gives a number that holds while its neighbour on the side of `bad` does not.
-pub fn edge(mut good: u64, mut bad: u64, mut holds: impl FnMut(u64) -> bool) -> u64 {
-    while good.abs_diff(bad) > 1 {
-        let middle = good.midpoint(bad);
-        *if holds(middle) { &mut good } else { &mut bad } = middle;
-    }
-    good
-}
-
+mod alphabet;
+mod bar;
+mod engine;
+mod likely;
+mod passes;
+mod predicate;
+mod probability;
+mod reducer;
+mod schedule;
+mod search;
+mod sequence;
+mod share;
+mod source;
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::testing::seeded;
-    use proptest::prelude::*;
+mod tests;
 
-    #[test]
-    fn of_two_items_that_each_suffice_the_later_stays() {
-        let either = |items: &[u32]| items.contains(&3) || items.contains(&70);
-        assert_eq!(fewest((0..100).collect(), either), [70]);
-    }
-
-    proptest! {
-        #![proptest_config(seeded(200))]
-
-        #[test]
-        fn exactly_the_needed_items_stay(needed in prop::collection::btree_set(0..60_u32, 0..6)) {
-            let all = |items: &[u32]| needed.iter().all(|item| items.contains(item));
-            prop_assert_eq!(fewest((0..60).collect(), all), Vec::from_iter(needed.clone()));
-        }
-
-        #[test]
-        fn a_threshold_is_found_from_either_side(threshold in 1..u64::MAX) {
-            prop_assert_eq!(edge(u64::MAX, 0, |n| n >= threshold), threshold);
-            prop_assert_eq!(edge(0, u64::MAX, |n| n <= threshold), threshold);
-        }
-    }
-}
+pub use likely::{Likely, Sampled, by_chance};
+pub use predicate::Predicate;
+pub use probability::Probability;
+pub use reducer::{Reduced, Reducer};
+pub(crate) use search::edge;
+pub use share::Share;
+pub use source::Source;

@@ -5,7 +5,7 @@ use super::{
     Cause, FORMAT, Frame, Incident, Outcome, Qualifier, Rate, RunReport, Sensitivity, Site, Step, TestReport,
     TracedChoice, Verdict, source, text, turns,
 };
-use crate::analysis::{self, Effect, Finding, own_frame};
+use crate::analysis::{self, Effect, Finding, Symptom, own_frame};
 use crate::guest::{self, Guest, Place};
 use crate::sandbox::{self, Deed, Difference, Failure, Run, Test};
 use crate::world::factors::order;
@@ -224,6 +224,33 @@ fn outcome(outcome: &sandbox::Outcome) -> (Outcome, Option<String>) {
         sandbox::Outcome::Fail(failure) => (Outcome::Fail, Some(message(failure))),
         sandbox::Outcome::Limit(limit) => (Outcome::Limit, Some(limit.to_string())),
         sandbox::Outcome::Unsupported(lack) => (Outcome::Unsupported, Some(lack.clone())),
+    }
+}
+
+/// What a bug does, in one line.
+pub fn symptom(symptom: &Symptom) -> String {
+    match symptom {
+        Symptom::Fails(signature) => {
+            let (failure, said) = (&signature.failure, text::cut(&signature.message, 200));
+            match failure.location() {
+                Some(location) => format!("it panics at {location}: {said}"),
+                None if matches!(failure, Failure::Exit(_)) && !said.is_empty() => {
+                    format!("{failure}: {said}")
+                }
+                None => text::cut(&failure.to_string(), 200),
+            }
+        }
+        Symptom::Differs { stream, sites } => {
+            let site = |(factor, frame): &(Factor, Option<guest::Frame>)| {
+                let place = frame.as_ref().and_then(|frame| frame.place.as_ref());
+                format!(
+                    "{factor}{}",
+                    place.map(|it| format!(" at {}:{}", it.file, it.line)).unwrap_or_default()
+                )
+            };
+            let causes = Vec::from_iter(sites.iter().map(site)).join(" and ");
+            format!("{} differs by {causes}", stream.as_deref().unwrap_or("a file"))
+        }
     }
 }
 

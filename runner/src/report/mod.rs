@@ -9,6 +9,7 @@ mod exit;
 pub(crate) mod human;
 pub(crate) mod json;
 pub(crate) mod libtest;
+mod reduction;
 mod single;
 mod source;
 mod summary;
@@ -17,6 +18,7 @@ mod turns;
 
 pub use crate::world::Factor;
 pub use exit::ExitCode;
+pub use reduction::{Likelihood, Milestone, OtherBug, Reduction};
 pub use single::{Outcome, RunReport, TracedChoice};
 
 use serde::{Deserialize, Serialize};

@@ -65,6 +65,7 @@ impl Inputs {
 }
 
 /// What all runs of one sandbox share.
+#[derive(Clone)]
 pub struct Setting {
     pub inputs: Inputs,
     pub limits: Limits,

@@ -39,12 +39,14 @@ use crate::guest::Guest;
 use crate::world::World;
 use inputs::Setting;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// A program with its declared inputs and limits: all that a run needs but a test and a world.
+#[derive(Clone)]
 pub struct Sandbox {
     program: Arc<Program>,
     setting: Arc<Setting>,
-    /// The fingerprint of the declared inputs.
+    /// The fingerprint of the inputs that it was made with.
     pub declared: [u8; 2],
 }
 
@@ -53,6 +55,14 @@ impl Sandbox {
         let declared = inputs.fingerprint();
         let setting = Arc::new(Setting::new(inputs, limits, program.guest.hooked.clone())?);
         Ok(Sandbox { program: Arc::clone(program), setting, declared })
+    }
+
+    /// The same sandbox with another standard input, and no more than `timeout` for a run.
+    pub fn given(&self, stdin: &[u8], timeout: Duration) -> Sandbox {
+        let mut setting = Setting::clone(&self.setting);
+        setting.inputs.stdin = stdin.into();
+        setting.limits.timeout = setting.limits.timeout.min(timeout);
+        Sandbox { setting: Arc::new(setting), ..self.clone() }
     }
 
     pub fn program(&self) -> &Arc<Program> {

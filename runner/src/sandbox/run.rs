@@ -64,6 +64,17 @@ pub enum Outcome {
     Unsupported(String),
 }
 
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Outcome::Pass => f.write_str("it passes"),
+            Outcome::Fail(failure) => failure.fmt(f),
+            Outcome::Limit(limit) => limit.fmt(f),
+            Outcome::Unsupported(lack) => f.write_str(lack),
+        }
+    }
+}
+
 /// How a run failed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
@@ -135,3 +146,9 @@ impl fmt::Display for Failure {
     "ndwasm could not finish a run, through no fault of the test: {0}\nhelp: free some memory or lower `--jobs`, and try again"
 )]
 pub struct HostError(pub String);
+
+impl HostError {
+    pub fn two_results() -> HostError {
+        HostError("a world gave two results; did a mounted file change?".to_owned())
+    }
+}

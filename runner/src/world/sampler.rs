@@ -1,6 +1,6 @@
 //! Numbers the worlds of a test. World k follows from the seed, k and the baseline run alone.
 
-use super::factors::schedule;
+use super::factors::{random, schedule};
 use super::stream::{Dice, Key};
 use super::{Deviation, Factor, FactorSet, Ground, World};
 
@@ -59,5 +59,10 @@ impl<'a> Sampler<'a> {
         }
         schedule::share_pause_budget(&mut deviations, self.seed);
         World { deviations }
+    }
+
+    /// The same without forced bytes. Hash keys and random bytes then come as they do natively.
+    pub fn unforced_world(&self) -> World {
+        self.any_world().deviations.into_iter().filter(|it| it.question() != random::FORCED).collect()
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 /// Which stream a draw comes from.
 const STREAM: Question = Question::new(Factor::Random, 0, Extent::Each).per_thread();
 /// Whether some bytes of a draw are forced. Its samples are the lengths of the draws.
-const FORCED: Question = Question::new(Factor::Random, 1, Extent::Each).per_thread();
+pub const FORCED: Question = Question::new(Factor::Random, 1, Extent::Each).per_thread();
 
 /// A default world forces at most this many bytes, which nature does once in 65,536 times.
 pub const NATURAL_BYTES: u32 = 2;

@@ -1,0 +1,83 @@
+//! Reduces a log of 1 MB for `examples/errors`, with `ndwasm reduce` and with shrinkray.
+//!
+//! shrinkray's test is `ndwasm check` on each candidate, so both keep an input that is flaky. It needs
+//! `shrinkray` on the path, and is left out without.
+
+use ndwasm::report::Reduction;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+use std::{env, fs};
+
+const NDWASM: &str = env!("CARGO_BIN_EXE_ndwasm");
+const SIZE: usize = 1 << 20;
+
+/// One line in `odds` is an error.
+fn log(odds: usize) -> String {
+    let (mut rng, mut log) = (fastrand::Rng::with_seed(1), String::new());
+    for line in 1.. {
+        let event =
+            if line % odds == 0 { format!("ERROR disk{line} failed") } else { "INFO served".to_owned() };
+        log += &format!(
+            "2027-03-10T12:{:02} {event} /item/{} in {} ms\n",
+            rng.u8(..60),
+            rng.u32(..),
+            rng.u8(..)
+        );
+        if log.len() >= SIZE {
+            break;
+        }
+    }
+    log
+}
+
+fn in_folder(folder: &Path, program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(folder).env("NDWASM_CACHE_DIR", folder.join("cache")).stdin(Stdio::null());
+    command
+}
+
+/// Each of these reduces `big.log` to `small.log`, and gives its calls.
+fn ndwasm(folder: &Path) -> io::Result<u64> {
+    let args = ["reduce", "errors.wasm", "--input", "big.log", "-o", "small.log", "--format=json"];
+    let output = in_folder(folder, NDWASM).args(args).output()?;
+    Ok(serde_json::from_slice::<Reduction>(&output.stdout)?.calls)
+}
+
+fn shrinkray(folder: &Path) -> io::Result<u64> {
+    let script = "#!/bin/sh\necho >> \"$BENCH/calls\"\n\"$NDWASM\" check \"$BENCH/errors.wasm\" --runs 17 --stdin - \
+                  > /dev/null\n[ $? = 1 ]\n";
+    fs::write(folder.join("flaky.sh"), script)?;
+    fs::write(folder.join("calls"), "")?;
+    fs::copy(folder.join("big.log"), folder.join("small.log"))?;
+    in_folder(folder, "chmod").args(["+x", "flaky.sh"]).status()?;
+    let mut command = in_folder(folder, "shrinkray");
+    // With one job it makes no call on a guess, and we count none of ours.
+    command.args(["--ui=basic", "--parallelism=1", "--timeout=60", "./flaky.sh", "small.log"]);
+    let output = command.env("BENCH", folder).env("NDWASM", NDWASM).output()?;
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(fs::read(folder.join("calls"))?.len() as u64)
+}
+
+fn main() -> io::Result<()> {
+    let folder = &Path::new(env!("CARGO_TARGET_TMPDIR")).join("input");
+    fs::create_dir_all(folder)?;
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/errors/src/main.rs");
+    let options = ["--edition=2021", "-g", "-O", "--target=wasm32-wasip1", "-o", "errors.wasm"];
+    assert!(in_folder(folder, "rustc").args(options).arg(source).status()?.success());
+    println!("| Errors in the log | Reducer | Calls | Bytes | Seconds |\n|--:|---|--:|--:|--:|");
+    for log in [log(7_000), log(10)] {
+        fs::write(folder.join("big.log"), &log)?;
+        for (name, reduce) in [("ndwasm", ndwasm as fn(&Path) -> _), ("shrinkray", shrinkray)] {
+            let start = Instant::now();
+            let calls = match reduce(folder) {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                calls => calls?,
+            };
+            let (errors, bytes) = (log.matches("ERROR").count(), fs::read(folder.join("small.log"))?.len());
+            println!("| {errors} | {name} | {calls} | {bytes} | {:.1} |", start.elapsed().as_secs_f64());
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,155 @@
+//! `reduce`: shrinks a program's standard input while it stays flaky, or keeps failing the same way.
+
+use super::Error;
+use super::call::Call;
+use super::examine::progress_line;
+use super::modules::{Module, Source};
+use super::naming::Named;
+use super::options::{Chance, Comparing, Machine, Sampling, Worlds, read_bounded};
+use super::output::{Format, Output, warn};
+use super::results::Results;
+use super::values;
+use super::workers::Jobs;
+use crate::analysis::{self, Finding, Goal, Sandboxed, Subject, reduce_input};
+use crate::report::describe::Described;
+use crate::report::{ExitCode, FORMAT, Likelihood, Reduction, TestReport};
+use crate::sandbox::Test;
+use crate::world::units::count;
+use clap::value_parser;
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// The reducer holds eight bytes for each of the input's, for each candidate under way.
+const LARGEST_INPUT: u64 = 64 << 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A command that reads standard input, as .wasm or .wat
+    #[arg(value_name = "WASM")]
+    file: PathBuf,
+    /// Arguments for the guest
+    #[arg(last = true, value_name = "ARGS")]
+    args: Vec<String>,
+    /// The input to reduce, text or binary, or - for your standard input. It is never changed
+    #[arg(long, value_name = "FILE")]
+    input: PathBuf,
+    /// Where the smallest input so far is kept. Other bugs are saved beside it
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Stop after this long, with the best so far [default: no limit]
+    #[arg(long, value_name = "TIME", value_parser = values::time)]
+    budget: Option<Duration>,
+    /// The format of the report on standard output [default: human]
+    #[arg(long, value_name = "FORMAT")]
+    format: Option<Format>,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    chance: Chance,
+    #[command(flatten)]
+    worlds: Worlds,
+    /// How many worlds an input gets to show that it is flaky [default: as many as its bug needs]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), help_heading = "Worlds")]
+    runs: Option<u64>,
+    /// What must agree [default: steps]
+    #[arg(long, value_name = "WHAT", help_heading = "Worlds")]
+    compare: Option<Comparing>,
+    #[command(flatten)]
+    machine: Machine,
+}
+
+pub fn execute(call: &Call) -> Result<u8, Error> {
+    let args: Args = call.options(&[])?;
+    let deadline = args.budget.and_then(|budget| Instant::now().checked_add(budget));
+    let goal = Goal { probability: args.chance.probability()?, deadline };
+    if args.machine.stdin.is_some() {
+        return Err(Error::usage(
+            "`reduce` gives the guest its standard input",
+            "name the file with `--input`, not `--stdin`",
+        ));
+    }
+    let input = read_bounded(&args.input, "--input", LARGEST_INPUT)?;
+    let mut results = Results::new(&args.output, [(&args.input, "input"), (&args.file, "module")])?;
+    let (report, reduced) = args.jobs.with_workers(&args.machine.limits(), |engines| {
+        let module = Source::of_file(&args.file, None)?.load(engines, &args.machine, &args.args)?;
+        module.notes().iter().for_each(|note| warn(note));
+        args.reduce(call, &module, &input, goal, &mut results)
+    })?;
+    Output::to_terminal(args.format).write(&report, |report| report.human(&reduced, results.seconds()))?;
+    Ok(if report.probability.is_some_and(|it| !it.met) { ExitCode::Flaky } else { ExitCode::Success } as u8)
+}
+
+impl Args {
+    fn reduce(
+        &self,
+        call: &Call,
+        module: &Module,
+        input: &[u8],
+        goal: Goal,
+        results: &mut Results,
+    ) -> Result<(Reduction, Vec<u8>), Error> {
+        let test = Test::command();
+        let scope = self.worlds.scope(module.sandbox.inputs(), &call.config);
+        let plan = Sampling::of(self.runs, self.compare).plan(&self.worlds, scope, &test, false);
+        let bare = Sandboxed { sandbox: module.sandbox.clone(), test: &test };
+        let (subject, progress) = (bare.given(input, Duration::MAX), progress_line());
+        progress.set_message("looking for the bug");
+        let show = |line: &str, lasts: bool| {
+            progress.set_message(format!("now {}", line.split_once(" s ").unwrap_or_default().1.trim()));
+            if lasts {
+                progress.suspend(|| _ = writeln!(std::io::stderr(), "{line}"));
+            }
+        };
+        let reduction = reduce_input(&*subject, &plan, input, goal, &mut |news| results.take(news, show));
+        progress.finish_and_clear();
+        results.error.take().map_or(Ok(()), Err)?;
+        let reduction = reduction?.map_err(|finding| self.has_no_bug(finding))?;
+
+        // The replay command reads the reduced input from where it now lies.
+        let mut machine = self.machine.clone();
+        machine.stdin = Some(if self.output.as_os_str() == "-" { "./-".into() } else { self.output.clone() });
+        let module = &module.with(&machine)?;
+        let described =
+            Described { module: &module.source.name, test: &test, naming: &Named { module, test: &test } };
+        let likelihood = goal.probability.zip(reduction.likelihood).map(|(asked, (met, share))| Likelihood {
+            target: asked.target(),
+            met,
+            runs: share.trials,
+            share: share.estimate(),
+            interval: share.interval(),
+        });
+        let test: TestReport = described.finding(reduction.finding);
+        let report = Reduction {
+            format: FORMAT,
+            output: self.output.display().to_string(),
+            original_bytes: input.len() as u64,
+            bytes: reduction.input.len() as u64,
+            calls: reduction.calls,
+            cut_short: reduction.cut_short,
+            probability: likelihood,
+            history: results.history.clone(),
+            others: results.others.clone(),
+            test,
+        };
+        Ok((report, reduction.input))
+    }
+
+    fn has_no_bug(&self, finding: Finding) -> Error {
+        let lead = format!("{} is neither flaky nor failing", self.input.display());
+        match finding.verdict {
+            analysis::Verdict::Stopped(incident) => Error::usage(
+                format!("{lead}, since its run is stopped: {}", incident.outcome),
+                "`reduce` needs an input on which the program runs to its end",
+            ),
+            analysis::Verdict::Deterministic => Error::usage(
+                format!("{lead}: the program passes with it, and makes no choice"),
+                "see what it does with `ndwasm run WASM --stdin FILE`; its arguments go after `--`",
+            ),
+            _ => Error::usage(
+                format!("{lead}: the program passes alike with it in {}", count(finding.runs, "world")),
+                "try more worlds with `--runs N`, or wider ones with `--extreme`",
+            ),
+        }
+    }
+}

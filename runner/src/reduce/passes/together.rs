@@ -1,0 +1,17 @@
+//! Lowers two values of one kind by the same amount.
+//!
+//! Contract: when it finds nothing, no two near values can both go down by one. So a difference
+//! between them does not keep them large.
+
+use super::partners;
+use crate::reduce::engine::Engine;
+use crate::reduce::search::largest;
+
+pub fn run(engine: &mut dyn Engine) {
+    partners::for_each(engine, |engine, best, [first, second]| {
+        let [one, other] = [first, second].map(|position| best.values[position]);
+        if best.kind(first) == best.kind(second) {
+            largest(engine, one.min(other), |by| best.with([(first, one - by), (second, other - by)]));
+        }
+    });
+}
