@@ -1,6 +1,4 @@
-//! Lets a test name the values that must be the same in every world.
-//!
-//! These calls do nothing yet, under ndwasm or anywhere else, and they add no import to a module.
+//! Tells ndwasm which values must be the same in every world.
 //!
 //! ```
 //! use ndwasm_guest::{observe, observe_unordered, Opaque};
@@ -10,36 +8,18 @@
 //! observe_unordered("names", &["ada", "grace"]);
 //! observe("job", &(7, Opaque(stamp)));
 //! ```
-#![no_std]
+//!
+//! Outside ndwasm these calls do nothing, and they add no import to a module. A [`macro@harness`]
+//! describes an API, so that `ndwasm explore` can write the tests.
 
-use serde::{Serialize, Serializer};
+#[cfg(feature = "harness")]
+#[doc(hidden)]
+pub mod harness;
+mod host;
+mod observe;
+#[doc(hidden)]
+pub mod wire;
 
-/// Marks `value` as one that must be equal in all worlds.
-pub fn observe<T: Serialize + ?Sized>(name: &str, value: &T) {
-    let _ = (name, value);
-}
-
-/// Marks `value` as one that must have the same elements in all worlds, in any order.
-pub fn observe_unordered<T: Serialize + ?Sized>(name: &str, value: &T) {
-    let _ = (name, value);
-}
-
-/// A part of an observed value that is left out of the comparison. It need not be `Serialize`.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Opaque<T>(pub T);
-
-impl<T> Serialize for Opaque<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_unit_struct("Opaque")
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Opaque;
-
-    #[test]
-    fn what_is_opaque_does_not_show() {
-        assert_eq!(serde_json::to_string(&(1, Opaque("secret"))).unwrap(), "[1,null]");
-    }
-}
+#[cfg(feature = "harness")]
+pub use ndwasm_guest_macros::harness;
+pub use observe::{observe, observe_unordered, shown, Opaque};

@@ -7,11 +7,12 @@ use ndwasm::report::Reduction;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
 const NDWASM: &str = env!("CARGO_BIN_EXE_ndwasm");
 const SIZE: usize = 1 << 20;
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// One line in `odds` is an error.
 fn log(odds: usize) -> String {
@@ -54,10 +55,17 @@ fn shrinkray(folder: &Path) -> io::Result<u64> {
     in_folder(folder, "chmod").args(["+x", "flaky.sh"]).status()?;
     let mut command = in_folder(folder, "shrinkray");
     // With one job it makes no call on a guess, and we count none of ours.
-    command.args(["--ui=basic", "--parallelism=1", "--timeout=60", "./flaky.sh", "small.log"]);
-    let output = command.env("BENCH", folder).env("NDWASM", NDWASM).output()?;
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Ok(fs::read(folder.join("calls"))?.len() as u64)
+    command.args(["--ui=basic", "--parallelism=1", "--no-history", "./flaky.sh", "small.log"]);
+    let mut child = command.env("BENCH", folder).env("NDWASM", NDWASM).stdout(Stdio::null()).spawn()?;
+    let calls = || folder.join("calls").metadata();
+    while child.try_wait()?.is_none() {
+        if calls()?.modified()?.elapsed().is_ok_and(|idle| idle > PATIENCE) {
+            eprintln!("shrinkray made no call for {PATIENCE:?}, and was stopped");
+            child.kill()?;
+        }
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    Ok(calls()?.len())
 }
 
 fn main() -> io::Result<()> {
@@ -70,13 +78,16 @@ fn main() -> io::Result<()> {
     for log in [log(7_000), log(10)] {
         fs::write(folder.join("big.log"), &log)?;
         for (name, reduce) in [("ndwasm", ndwasm as fn(&Path) -> _), ("shrinkray", shrinkray)] {
-            let start = Instant::now();
+            let start = SystemTime::now();
             let calls = match reduce(folder) {
                 Err(error) if error.kind() == ErrorKind::NotFound => continue,
                 calls => calls?,
             };
             let (errors, bytes) = (log.matches("ERROR").count(), fs::read(folder.join("small.log"))?.len());
-            println!("| {errors} | {name} | {calls} | {bytes} | {:.1} |", start.elapsed().as_secs_f64());
+            // Until the result was last made smaller.
+            let took =
+                folder.join("small.log").metadata()?.modified()?.duration_since(start).unwrap_or_default();
+            println!("| {errors} | {name} | {calls} | {bytes} | {:.1} |", took.as_secs_f64());
         }
     }
     Ok(())

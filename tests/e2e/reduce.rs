@@ -47,7 +47,7 @@ fn among_filler(lines: &[&str]) -> String {
 #[test]
 fn a_flaky_input_keeps_its_own_map_at_any_job_count() {
     let input =
-        format!("\u{feff}\n{}", among_filler(&["list apple,pear,fig,plum,lime,date", "show a,b,c,d,e,f"]));
+        format!("\u{feff}\n{}", among_filler(&["list apple,pear,fig,plum,lime,date", "show a b c d e f"]));
     let folder = Folder::with(&input);
     let [one, three] = ["1", "3"].map(|jobs| {
         let report = folder.reduce(&["--jobs", jobs]);
@@ -59,7 +59,7 @@ fn a_flaky_input_keeps_its_own_map_at_any_job_count() {
     let cause = &one["test"]["causes"][0];
     assert_eq!(cause["sites"][0]["function"], "inputs::list");
     assert_has(text(&one["others"][0]["summary"]), &["stdout differs by hash at inputs.rs:"]);
-    assert_has(&folder.read(text(&one["others"][0]["file"])), &["show a,b"]);
+    assert_has(&folder.read(text(&one["others"][0]["file"])), &["show a b"]);
     // A second call leaves what the first set aside.
     assert_eq!(
         (&one["others"][0]["file"], &three["others"][0]["file"]),
@@ -129,6 +129,17 @@ fn an_input_below_the_probability_climbs_or_says_that_it_cannot() {
 }
 
 #[test]
+fn another_bug_does_not_count_towards_a_share() {
+    // Two words change places in half of all worlds.
+    let folder = Folder::with("list a,b\nshow a b c d e f\n");
+    for seed in ["0", "1", "2", "3"] {
+        let report = folder.reduce(&["--probability", "0.9", "--seed", seed]);
+        let is_list = report["test"]["causes"][0]["sites"][0]["function"] == "inputs::list";
+        assert_eq!(report["probability"]["met"], !is_list, "{report}");
+    }
+}
+
+#[test]
 fn batches_are_the_papers_test() {
     let folder = Folder::with("roll\n".repeat(60));
     folder.reduce(&["--probability", "0.5", "--samples", "1"]);
@@ -193,6 +204,9 @@ fn bad_calls_name_their_cause_and_write_nothing() {
         (fs::read_dir(folder.0.path()).unwrap().count(), folder.read(INPUT).as_str()),
         (2, "list one\n")
     );
+
+    let line = format!("ndwasm reduce {} --input - -o '{INPUT}' < '{INPUT}'", program("inputs", "-g"));
+    assert_has(&paste(folder.0.path(), &line).stderr, &["it is the input"]);
 
     fs::File::create(folder.0.path().join(INPUT)).unwrap().set_len(1 << 30).unwrap();
     assert_has(&folder.run("small.txt", &[]).stderr, &["larger than 64 MiB"]);

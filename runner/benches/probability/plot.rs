@@ -18,11 +18,11 @@ pub fn svg(rows: &[(&str, Vec<Ending>)]) -> String {
     for (row, (name, endings)) in rows.iter().enumerate() {
         let floor = 30.0 + ROW * (row + 1) as f64;
         let met = endings.iter().filter(|ending| ending.probability >= TARGET).count();
-        let runs = endings.iter().map(|ending| ending.runs).sum::<u64>() / endings.len() as u64;
+        let runs = endings.iter().map(|ending| ending.runs as f64).sum::<f64>() / endings.len() as f64;
         _ = writeln!(svg, "<text x='10' y='{}' font-weight='bold'>{name}</text>", floor - 30.0);
         _ = writeln!(
             svg,
-            "<text x='10' y='{}'>{met} of {} met, {runs} runs</text>",
+            "<text x='10' y='{}'>{met} of {} met, {runs:.0} runs</text>",
             floor - 10.0,
             endings.len()
         );

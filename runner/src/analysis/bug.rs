@@ -5,8 +5,8 @@ use super::shrink::Shrinker;
 use super::signature::Signature;
 use super::study::{Disagreement, Study};
 use crate::guest::Frame;
-use crate::sandbox::{HostError, Outcome, Run};
-use crate::world::{Factor, FactorSet, World};
+use crate::sandbox::{HostError, Outcome, Run, Traced, Watch};
+use crate::world::{Choice, Factor, FactorSet, Trace, World};
 
 #[derive(Clone, Debug)]
 pub struct Bug {
@@ -18,8 +18,8 @@ pub struct Bug {
 #[derive(Clone, Debug)]
 pub enum Symptom {
     /// Some world fails so. It does not matter whether that is the baseline.
-    Fails(Signature),
-    /// Two worlds pass, and differ in this stream, or else in a file, by choices at these places.
+    Fails(Box<Signature>),
+    /// Two worlds pass, and differ in this stream or observed value, or else in a file, by choices at these places.
     Differs { stream: Option<String>, sites: Vec<(Factor, Option<Frame>)> },
 }
 
@@ -40,9 +40,7 @@ impl Symptom {
         match (self, way) {
             (Symptom::Fails(signature), Disagreement::Fails(failure)) => signature.failure.is_like(failure),
             (Symptom::Fails(_), Disagreement::Passes) => true,
-            (Symptom::Differs { stream, .. }, Disagreement::Step(step)) => {
-                stream.as_ref() == step.line.map(|_| &step.name)
-            }
+            (Symptom::Differs { stream, .. }, Disagreement::Step(step)) => stream.as_deref() == step.kind(),
             _ => false,
         }
     }
@@ -51,7 +49,25 @@ impl Symptom {
 impl Study<'_> {
     /// How `run` fails, if it does.
     pub fn failure_of(&self, run: &Run, input: &[u8]) -> Option<Symptom> {
-        Signature::of(self.subject, run, input).map(Symptom::Fails)
+        Signature::of(self.subject, run, input).map(|signature| Symptom::Fails(Box::new(signature)))
+    }
+
+    /// The baseline's choices at the lines of a bug that shows in output, if other lines make such
+    /// choices too. A world that deviates only in these cannot differ by another bug.
+    pub fn own_choices(&self, bug: &Bug) -> Result<Option<Vec<Choice>>, HostError> {
+        let Symptom::Differs { sites, .. } = &bug.symptom else { return Ok(None) };
+        // Other answers last a whole run, or have no line.
+        if !bug.factors.iter().all(|factor| matches!(factor, Factor::Hash | Factor::Random)) {
+            return Ok(None);
+        }
+        let run =
+            self.subject.run(World::BASELINE, Watch { trace: Trace::Everything, ..Watch::default() })?;
+        let factor = |traced: &Traced| traced.asked.choice.question.factor;
+        let (own, other): (Vec<_>, Vec<_>) =
+            run.traced.into_iter().filter(|it| bug.factors.contains(factor(it))).partition(|traced| {
+                sites.contains(&(factor(traced), own_frame(&self.subject.frames(&traced.stack)).cloned()))
+            });
+        Ok((!other.is_empty()).then(|| own.into_iter().map(|traced| traced.asked.choice).collect()))
     }
 
     /// What goes wrong in a world that disagrees in this way.
@@ -82,7 +98,7 @@ impl Study<'_> {
             let factor = site.deviation.factor();
             (factor, own_frame(&site.stack).filter(|_| has_place(factor)).cloned())
         });
-        let stream = step.line.map(|_| step.name.clone());
+        let stream = step.kind().map(str::to_owned);
         Ok(Bug { symptom: Symptom::Differs { stream, sites: sites.collect() }, factors })
     }
 }

@@ -34,7 +34,7 @@ impl Study<'_> {
         let effect = match (self.disagreement(&run), &self.baseline.outcome) {
             (Some(Disagreement::Fails(failure)), _) => Effect::Fails(failure),
             (Some(Disagreement::Passes), Outcome::Fail(failure)) => Effect::Passes(failure.clone()),
-            (Some(Disagreement::Step(step)), _) => Effect::Differs(self.baseline.difference(&run, step)),
+            (Some(Disagreement::Step(step)), _) => Effect::Differs(self.difference(&run, step)?),
             _ => return Err(HostError::two_results()),
         };
         let (turns, blocked) = (race::turns(self.subject, &run.journal), self.blocked(&run));
@@ -53,7 +53,7 @@ impl Study<'_> {
         let site = |(deviation, choice): (&Deviation, &Choice)| {
             let traced = run.traced.iter().find(|traced| traced.asked.choice == *choice);
             let stack = traced.map(|traced| self.subject.frames(&traced.stack)).unwrap_or_default();
-            Site { deviation: deviation.clone(), stack }
+            Site { deviation: deviation.clone(), stack, step: traced.and_then(|traced| traced.step) }
         };
         Ok((world.deviations.iter().zip(&choices).map(site).collect(), run))
     }

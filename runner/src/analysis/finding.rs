@@ -103,4 +103,6 @@ pub struct Site {
     pub deviation: Deviation,
     /// Innermost first. Empty for a deviation that is there from the start.
     pub stack: Vec<Frame>,
+    /// The step of a harness in which it enters.
+    pub step: Option<usize>,
 }

@@ -1,7 +1,7 @@
-//! `reduce`: shrinks a program's input while it stays flaky, or keeps failing, in the same way.
+//! Shrinks a program's input, or a harness's script, while it stays flaky, or keeps failing, in the same way.
 
 use super::bug::Bug;
-use super::pursuit::{Listener, News, Pursuit};
+use super::pursuit::{Listener, News, Pursuit, Witness};
 use super::study::Study;
 use super::survey::{Allowance, Survey};
 use super::{Finding, Plan, Subject, check};
@@ -32,8 +32,8 @@ pub struct Goal {
     pub deadline: Option<Instant>,
 }
 
-pub struct Reduction {
-    pub input: Vec<u8>,
+pub struct Reduction<T> {
+    pub input: T,
     pub calls: u64,
     pub cut_short: bool,
     /// With a probability: whether it was met, and the share of fresh worlds that show the bug.
@@ -49,34 +49,11 @@ pub fn reduce_input<'a>(
     input: &[u8],
     goal: Goal,
     listener: &'a mut Listener<'a>,
-) -> Result<Result<Reduction, Finding>, HostError> {
-    let study = Study::begin(subject, plan)?;
-    if let Some(finding) = study.settled() {
-        return Ok(Err(finding));
+) -> Result<Result<Reduction<Vec<u8>>, Finding>, HostError> {
+    match Pursuit::begin(subject, plan, input, None, goal, listener)? {
+        Ok(mut pursuit) => pursuit.reduce(input.to_vec(), |input| Some(Reducer::bytes(input)), goal).map(Ok),
+        Err(finding) => Ok(Err(finding)),
     }
-    let mut tally =
-        study.survey(&Survey { factors: plan.factors, allowance: study.allowance(), stop_at: &|_| true })?;
-    let witness = tally.found.pop();
-    let bug = match (&witness, study.failure_of(&study.baseline, input)) {
-        (Some((world, way)), _) => study.bug(world, way, input)?,
-        (None, Some(symptom)) => Bug { symptom, factors: FactorSet::default() },
-        (None, None) => return Ok(Err(study.conclude(tally)?)),
-    };
-    let mut pursuit = Pursuit {
-        subject,
-        plan,
-        bug,
-        witness,
-        worlds: plan.runs.unwrap_or(FIRST_WORLDS.max(2 * tally.runs).min(MOST_WORLDS)),
-        timeout: LEAST_TIMEOUT.max(SLOWDOWN * study.pace),
-        may_turn_flaky: goal.probability.is_some(),
-        is_heard: listener(News::Best(input)),
-        listener,
-        others: Vec::new(),
-        fault: OnceLock::new(),
-    };
-    let reduction = pursuit.reduce(input.to_vec(), goal);
-    pursuit.fault.take().map_or(reduction, Err).map(Ok)
 }
 
 impl Goal {
@@ -85,11 +62,60 @@ impl Goal {
     }
 }
 
-impl Pursuit<'_> {
-    fn reduce(&mut self, mut input: Vec<u8>, goal: Goal) -> Result<Reduction, HostError> {
+impl<'a> Pursuit<'a> {
+    /// Finds the bug of `input`, which `subject` has, first in the world of `hint`. Or else what it does.
+    pub fn begin(
+        subject: &'a dyn Subject,
+        plan: &'a Plan,
+        input: &[u8],
+        hint: Option<Witness>,
+        goal: Goal,
+        listener: &'a mut Listener<'a>,
+    ) -> Result<Result<Self, Finding>, HostError> {
+        let study = Study::begin(subject, plan)?;
+        if let Some(finding) = study.settled() {
+            return Ok(Err(finding));
+        }
+        let hinted = hint.map(|(world, _)| study.run(world)).transpose()?;
+        let mut tally = match hinted.and_then(|run| Some((study.disagreement(&run)?, run.consumed))) {
+            Some((way, world)) => (world, way).into(),
+            None => study.survey(&Survey {
+                factors: plan.factors,
+                allowance: study.allowance(),
+                stop_at: &|_| true,
+            })?,
+        };
+        let witness = tally.found.pop();
+        let bug = match (&witness, study.failure_of(&study.baseline, input)) {
+            (Some((world, way)), _) => study.bug(world, way, input)?,
+            (None, Some(symptom)) => Bug { symptom, factors: FactorSet::default() },
+            (None, None) => return Ok(Err(study.conclude(tally)?)),
+        };
+        Ok(Ok(Pursuit {
+            subject,
+            plan,
+            bug,
+            witness,
+            worlds: plan.runs.unwrap_or(FIRST_WORLDS.max(2 * tally.runs).min(MOST_WORLDS)),
+            timeout: LEAST_TIMEOUT.max(SLOWDOWN * study.pace),
+            keeps_share: goal.probability.is_some(),
+            is_heard: listener(News::Best(input)),
+            listener,
+            others: Vec::new(),
+            fault: OnceLock::new(),
+        }))
+    }
+
+    /// `reducer` starts a reduction from an input, if it can.
+    pub fn reduce<'r, T: AsRef<[u8]> + Send + Sync>(
+        &mut self,
+        mut input: T,
+        reducer: impl Fn(&T) -> Option<Reducer<'r, T>>,
+        goal: Goal,
+    ) -> Result<Reduction<T>, HostError> {
         let mut calls = 0;
         let (cut_short, is_met) = loop {
-            let mut reducer = Reducer::bytes(&input);
+            let Some(mut reducer) = reducer(&input) else { break (true, None) };
             if goal.deadline.is_some() {
                 reducer = reducer.budget(goal.time_left());
             }
@@ -101,12 +127,13 @@ impl Pursuit<'_> {
                 None => (reducer.run(self), None),
             };
             (input, calls) = (reduced.value, calls + reduced.calls);
-            if reduced.cut_short || is_met.is_some() || !self.wants_more_worlds(&input)? {
+            if reduced.cut_short || is_met.is_some() || !self.wants_more_worlds(input.as_ref())? {
                 break (reduced.cut_short, is_met);
             }
         };
-        let likelihood = is_met.map(|is_met| (is_met, self.measure(&input, goal)));
-        Ok(Reduction { finding: self.finding(&input)?, input, calls, cut_short, likelihood })
+        let likelihood = is_met.map(|is_met| (is_met, self.measure(input.as_ref(), goal)));
+        self.fault.take().map_or(Ok(()), Err)?;
+        Ok(Reduction { finding: self.finding(input.as_ref())?, input, calls, cut_short, likelihood })
     }
 
     /// Whether smaller inputs may have had the bug, and too few worlds to show it. They then get more.

@@ -5,10 +5,12 @@ mod bug;
 mod check;
 mod company;
 mod explain;
+pub mod explore;
 mod finding;
 mod input;
 #[cfg(test)]
 mod invariants;
+mod parting;
 mod pursuit;
 mod race;
 mod shrink;

@@ -6,7 +6,7 @@ use super::survey::{Allowance, LEAST_WORLDS, Survey};
 use super::{Plan, Subject};
 use crate::reduce::{Predicate, Sampled};
 use crate::sandbox::{HostError, Outcome, Run};
-use crate::world::{FactorSet, Sampler, World, scramble};
+use crate::world::{Choice, FactorSet, Sampler, World, scramble};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -36,8 +36,8 @@ pub struct Pursuit<'a> {
     pub worlds: u64,
     /// For one run, so that a candidate that never ends costs little.
     pub timeout: Duration,
-    /// Whether an input that failed in every world may become one that fails in some.
-    pub may_turn_flaky: bool,
+    /// Whether a probability is kept. An input that failed in every world may then fail in only some.
+    pub keeps_share: bool,
     pub listener: &'a mut Listener<'a>,
     /// Each other bug, with the size of its smallest input.
     pub others: Vec<(Symptom, usize)>,
@@ -54,6 +54,8 @@ pub struct Evidence<'a> {
     shown: Option<Symptom>,
     witness: Option<Witness>,
     others: Vec<Symptom>,
+    /// Where other lines make choices of the bug's factors too: the choices at the bug's own.
+    own_choices: Option<Vec<Choice>>,
 }
 
 impl Evidence<'_> {
@@ -92,9 +94,9 @@ impl<'a> Pursuit<'a> {
         if !fails && study.baseline.outcome != Outcome::Pass {
             return Ok(false);
         }
-        if self.bug.factors.is_empty() && (fails || !self.may_turn_flaky) {
+        if self.bug.factors.is_empty() && (fails || !self.keeps_share) {
             // Reduction can make a sure failure a rare one, which is of less use.
-            return Ok(fails && (self.may_turn_flaky || survey(LEAST_WORLDS, &|_| true)?.disagreed == 0));
+            return Ok(fails && (self.keeps_share || survey(LEAST_WORLDS, &|_| true)?.disagreed == 0));
         }
         let mut looks = 0;
         let mut look_into = |found: Vec<Witness>| {
@@ -150,6 +152,9 @@ impl<'a, T: AsRef<[u8]>> Predicate<T> for Pursuit<'a> {
         let (subject, mut evidence) = (self.subject.given(input.as_ref(), self.timeout), Evidence::default());
         let Some(study) = self.or_fault(Study::begin(&*subject, self.plan)) else { return (false, evidence) };
         let holds = self.or_fault(self.shows(&study, input.as_ref(), &mut evidence));
+        if holds == Some(true) && self.keeps_share {
+            evidence.own_choices = self.or_fault(study.own_choices(&self.bug)).flatten();
+        }
         let Study { baseline, pace, .. } = study;
         evidence.tried = Some((subject, baseline, pace));
         (holds == Some(true), evidence)
@@ -180,6 +185,10 @@ impl<'a, T: AsRef<[u8]>> Sampled<T> for Pursuit<'a> {
         let Some(study) = self.study(evidence) else { return false };
         let seed = seed ^ scramble(self.plan.seed);
         let world = Sampler::new(self.subject.name(), seed, self.factors(), study.ground()).unforced_world();
+        let world = match &evidence.own_choices {
+            Some(choices) => choices.iter().flat_map(|choice| world.only_at(choice)).collect(),
+            None => world,
+        };
         let Some(run) = self.or_fault(study.run(world)) else { return false };
         match &self.bug.symptom {
             Symptom::Fails(_) => {

@@ -1,7 +1,9 @@
 //! One test under study: its plan, its baseline, and what it means to disagree with that.
 
 use super::{Cause, Finding, Incident, Sensitivity, Subject, Turn, Verdict};
-use crate::sandbox::{Actor, Compare, Deed, Failure, HostError, Outcome, Run, StepId, WORKER_PANICS, Watch};
+use crate::sandbox::{
+    Actor, Compare, Deed, Failure, HostError, Outcome, Part, Run, StepId, WORKER_PANICS, Watch,
+};
 use crate::world::{Factor, FactorSet, Ground, Scope, World};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -77,8 +79,11 @@ impl<'a> Study<'a> {
             _ if self.baseline.lost_thread && run.lost_thread && run.outcome != Outcome::Pass => None,
             (Outcome::Pass, Outcome::Fail(failure)) => Some(Disagreement::Fails(failure.clone())),
             (Outcome::Fail(_), Outcome::Pass) => Some(Disagreement::Passes),
-            (Outcome::Pass, Outcome::Pass) if self.compares_output(run.consumed.factors()) => {
-                self.baseline.parts_from(run, self.plan.compare).map(Disagreement::Step)
+            (Outcome::Pass, Outcome::Pass) => {
+                let Compare { observed, output } = self.plan.compare;
+                let output =
+                    if self.compares_output(run.consumed.factors()) { output } else { Part::Nothing };
+                self.baseline.parts_from(run, Compare { observed, output }).map(Disagreement::Step)
             }
             _ => None,
         }

@@ -18,7 +18,7 @@ pub trait Subject: Send + Sync {
     /// Whether every choice of the test shows, and none but its own.
     fn is_seen_in_full(&self) -> bool;
 
-    /// The same test with another standard input, and no more than `timeout` for a run.
+    /// The same test with another standard input or script, and no more than `timeout` for a run.
     fn given(&self, input: &[u8], timeout: Duration) -> Box<dyn Subject + '_>;
 }
 
@@ -46,7 +46,7 @@ impl Subject for Sandboxed<'_> {
     }
 
     fn given(&self, input: &[u8], timeout: Duration) -> Box<dyn Subject + '_> {
-        Box::new(Sandboxed { sandbox: self.sandbox.given(input, timeout), test: self.test })
+        Box::new(Sandboxed { sandbox: self.sandbox.given(self.test, input, timeout), test: self.test })
     }
 }
 

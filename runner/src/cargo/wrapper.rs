@@ -138,6 +138,10 @@ fn compile(orders: &Orders, rustc: &OsString, args: &[String]) -> io::Result<Exi
         } else if !values(args, "-C").any(|option| matches!(option, "debuginfo=1" | "debuginfo=2")) {
             command.arg("-Cdebuginfo=1");
         }
+        // It runs after every step, and no site is in it.
+        if values(args, "--crate-name").any(|name| name == "ndwasm_guest") {
+            command.args(["-Copt-level=3", "-Cdebug-assertions=off"]);
+        }
     }
 
     let is_program = values(args, "--crate-type").all(|kind| kind == "bin");

@@ -14,8 +14,9 @@ const GROUPS: [&[&str]; 3] =
     [&["vary", "fix"], &["workspace", "package", "exclude"], &["release", "profile"]];
 /// In the file these mean the report and the worlds of a check, and not those of one run.
 const FOR_CHECKS: [&str; 3] = ["format", "output", "seed"];
-/// In the file these mean other things than they do to `reduce`.
-const NOT_FOR_REDUCE: [&str; 5] = ["budget", "input", "output", "runs", "stdin"];
+/// In the file these mean other things than they do to these verbs.
+const NOT_FOR: [(&str, &[&str]); 2] =
+    [("reduce", &["budget", "output", "runs", "stdin"]), ("explore", &["budget", "runs"])];
 /// The ids of the arguments that name a module.
 const MODULES: [&str; 3] = ["files", "file", "command"];
 
@@ -65,7 +66,7 @@ impl Call {
         let is_single_run = matches!(self.verb.get_name(), "run" | "replay");
         !(self.was_typed(|arg| arg.get_long().is_some_and(is_replaced))
             || (is_built && arg.get_help_heading() == Some("Cargo"))
-            || (self.verb.get_name() == "reduce" && NOT_FOR_REDUCE.contains(&key))
+            || NOT_FOR.iter().any(|(verb, keys)| self.verb.get_name() == *verb && keys.contains(&key))
             || (is_single_run && FOR_CHECKS.contains(&key)))
     }
 

@@ -5,11 +5,11 @@ use super::call::Call;
 use super::confirm::Twins;
 use super::examine::{Analysis, cases, examine, progress_bar};
 use super::modules::{Sources, already_built};
-use super::options::{Machine, Sampling, Worlds};
+use super::options::{Filter, Machine, Sampling, Worlds};
 use super::output::Output;
 use super::selection::Selection;
 use super::workers::Jobs;
-use crate::report::{Unbuilt, human, text};
+use crate::report::{human, text};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -21,12 +21,8 @@ pub struct Args {
     /// Arguments for the guest
     #[arg(last = true, value_name = "ARGS")]
     args: Vec<String>,
-    /// Select the tests whose name contains this
-    #[arg(long, value_name = "TEXT")]
-    filter: Vec<String>,
-    /// Select the tests whose name is the filter
-    #[arg(long)]
-    exact: bool,
+    #[command(flatten)]
+    filter: Filter,
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
@@ -59,7 +55,8 @@ pub fn execute(call: &Call, analysis: Analysis) -> Result<u8, Error> {
             progress.set_message(format!("compiling {}", text::inline(&source.name)));
             let module = source.load(engines, &args.machine, &args.args)?;
             let tests = module.sandbox.tests()?.into_iter();
-            let (tests, others): (_, Vec<_>) = tests.partition(|test| args.selects(&source.name, &test.name));
+            let (tests, others): (_, Vec<_>) =
+                tests.partition(|test| args.filter.selects(&source.name, &test.name));
             all.extend(cases(call, &module, tests, &others)?);
         }
         let report = examine(call, &all, analysis, &progress)?;
@@ -70,11 +67,7 @@ pub fn execute(call: &Call, analysis: Analysis) -> Result<u8, Error> {
     if let Some((workspace, built)) = &sources.cargo {
         report.from_cargo = true;
         report.notes.splice(..0, built.notes.iter().cloned());
-        report.unbuilt.extend(built.unbuilt.iter().map(|(target, reason)| Unbuilt {
-            package: target.package.clone(),
-            module: target.name.clone(),
-            reason: reason.clone(),
-        }));
+        report.unbuilt = sources.unbuilt();
         if args.confirm_native {
             let twins = Twins {
                 workspace,
@@ -82,7 +75,7 @@ pub fn execute(call: &Call, analysis: Analysis) -> Result<u8, Error> {
                 cases: &cases,
                 unbuilt: &built.unbuilt,
                 args: &args.args,
-                selects: &|module, test| args.selects(module, test),
+                selects: &|module, test| args.filter.selects(module, test),
                 timeout: args.machine.limits().timeout,
             };
             // What was found so far still stands.
@@ -91,24 +84,9 @@ pub fn execute(call: &Call, analysis: Analysis) -> Result<u8, Error> {
             }
         }
     }
-    if report.tests.is_empty() && !args.filter.is_empty() {
+    if report.tests.is_empty() && !args.filter.filter.is_empty() {
         report.notes.push("no test matches `--filter`".to_owned());
     }
     args.output.write(&report, |report| human::report(report, took))?;
     Ok(report.exit_code() as u8)
-}
-
-impl Args {
-    /// A filter may also be a name as reports print it, with its module.
-    fn selects(&self, module: &str, test: &str) -> bool {
-        let matches = |filter: &String| {
-            let in_module = filter.strip_prefix(module).and_then(|rest| rest.strip_prefix("::"));
-            if self.exact {
-                test == filter || in_module == Some(test)
-            } else {
-                test.contains(filter) || in_module.is_some_and(|rest| test.starts_with(rest))
-            }
-        };
-        self.filter.is_empty() || self.filter.iter().any(matches)
-    }
 }

@@ -107,7 +107,7 @@ fn alone<'a>(module: &Module, test: &'a Test) -> Result<Alone<'a>, HostError> {
 impl Case {
     fn examine(&self, analysis: Analysis) -> Result<TestReport, HostError> {
         let Case { module, test, plan } = self;
-        let described = Described { module: &module.source.name, test, naming: &Named { module, test } };
+        let described = Described { module: &module.source.name, test, naming: &Named::of(module, test) };
         let mut report = match test.ignored {
             Some(_) => described.ignored(),
             None => described.finding(analysis(&Sandboxed { sandbox: module.sandbox.clone(), test }, plan)?),
@@ -172,7 +172,7 @@ pub fn examine(
 }
 
 /// Marks the flakes that the file accepts, and points out each entry that has none left.
-fn accept(call: &Call, report: &mut Report) {
+pub fn accept(call: &Call, report: &mut Report) {
     for (pattern, reason) in &call.config.accepted {
         let (mut flaky, mut passing) = (false, false);
         for test in report.tests.iter_mut().filter(|test| pattern.matches(&test.module, &test.name)) {

@@ -7,6 +7,7 @@ mod confirm;
 mod echo;
 mod error;
 mod examine;
+mod explore;
 mod modules;
 mod naming;
 mod options;
@@ -47,6 +48,8 @@ enum Verb {
     Replay(replay::Args),
     /// Run a program once, hermetically, with its own output and exit code
     Run(run::Args),
+    /// Generate step sequences for a harness of the guest SDK, check them, and reduce what is found
+    Explore(explore::Args),
     /// Shrink a program's standard input while it stays flaky, or keeps failing the same way
     Reduce(reduce::Args),
     /// Be the target runner of `cargo test` or `cargo nextest run`, under which a flaky test fails
@@ -88,6 +91,7 @@ fn dispatch(args: &[OsString]) -> Result<u8, Error> {
         "attribute" => check::execute(&call, crate::analysis::attribute),
         "replay" => replay::execute(&call),
         "run" => run::execute(&call),
+        "explore" => explore::execute(&call),
         "reduce" => reduce::execute(&call),
         _ => runner::execute(&call),
     }

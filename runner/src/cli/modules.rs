@@ -5,7 +5,8 @@ use super::options::Machine;
 use super::selection::Selection;
 use crate::cargo::{self, Artifact, Built, TargetId, Workspace};
 use crate::guest::{Engines, Guest, LoadError, Ownership};
-use crate::sandbox::{Inputs, Package, Program, Sandbox};
+use crate::report::Unbuilt;
+use crate::sandbox::{Inputs, Package, Program, Sandbox, Test};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -69,6 +70,17 @@ impl Sources {
         };
         Ok(Sources { list: built.artifacts.iter().map(source).collect(), cargo: Some((workspace, built)) })
     }
+
+    /// The selected targets that did not build.
+    pub fn unbuilt(&self) -> Vec<Unbuilt> {
+        let all = self.cargo.iter().flat_map(|(_, built)| &built.unbuilt);
+        all.map(|(target, reason)| Unbuilt {
+            package: target.package.clone(),
+            module: target.name.clone(),
+            reason: reason.clone(),
+        })
+        .collect()
+    }
 }
 
 pub fn already_built(option: &str, file: &Path) -> Error {
@@ -105,6 +117,10 @@ impl Source {
         Ok(source)
     }
 
+    pub fn may_have_harness(&self) -> bool {
+        Guest::may_have_harness(&self.path)
+    }
+
     pub fn load(&self, engines: &Engines, machine: &Machine, args: &[String]) -> Result<Module, Error> {
         let guest = Guest::load(&self.path, engines, self.ownership.clone())?;
         let file_name = self.path.file_name().unwrap_or_default().to_string_lossy();
@@ -135,6 +151,15 @@ impl Module {
     /// The same module with other inputs and limits.
     pub fn with(&self, machine: &Machine) -> Result<Module, Error> {
         self.source.load_from(self.sandbox.program(), machine, &self.sandbox.inputs().args)
+    }
+
+    /// A harness's path is its test's name, after that of its crate.
+    pub fn has_harness(&self, test: &Test) -> bool {
+        self.sandbox
+            .guest()
+            .harnesses
+            .iter()
+            .any(|path| path.split_once("::").is_some_and(|(_, it)| it == test.name))
     }
 
     /// What ndwasm cannot see or provide in this module.

@@ -20,9 +20,15 @@ const LARGEST_FILE: u64 = 1 << 20;
 pub struct Named<'a> {
     pub module: &'a Module,
     pub test: &'a Test,
+    /// What it is to do, if it is a harness.
+    pub script: Vec<u8>,
 }
 
-impl Named<'_> {
+impl<'a> Named<'a> {
+    pub fn of(module: &'a Module, test: &'a Test) -> Self {
+        Named { module, test, script: Vec::new() }
+    }
+
     pub fn origin(&self) -> Origin {
         Origin {
             module: fingerprint(self.module.source.name.as_bytes()),
@@ -35,7 +41,8 @@ impl Named<'_> {
 
 impl Naming for Named<'_> {
     fn token(&self, world: &World) -> String {
-        let token = Token { origin: self.origin(), world: world.clone() }.to_string();
+        let token =
+            Token { origin: self.origin(), world: world.clone(), script: self.script.clone() }.to_string();
         if token.len() > LONGEST_TOKEN { save(&token).unwrap_or(token) } else { token }
     }
 

@@ -5,7 +5,7 @@ use super::config::Config;
 use super::values::{self, Typed, typed};
 use crate::analysis::Plan;
 use crate::reduce::Probability;
-use crate::sandbox::{Compare, Entry, Inputs, Limits, Mount, Test};
+use crate::sandbox::{Compare, Entry, Inputs, Limits, Mount, Part, Test};
 use crate::world::{Factor, FactorSet, Scope, units};
 use clap::{Args, ValueEnum, value_parser};
 use std::collections::BTreeMap;
@@ -79,6 +79,10 @@ impl Machine {
         }
     }
 
+    pub fn given_timeout(&self) -> Option<Duration> {
+        self.timeout.as_ref().map(|typed| typed.value)
+    }
+
     /// Of the mounts at one path, the last. A replay command repeats those of `ndwasm.toml`.
     fn mounts(&self) -> impl Iterator<Item = &Typed<Mount>> {
         let is_last = |(index, mount): &(usize, &Typed<Mount>)| {
@@ -94,6 +98,7 @@ impl Machine {
             variables: self.env.iter().map(|typed| typed.value.clone()).collect(),
             mounts: self.mounts().map(|typed| typed.value.clone()).collect(),
             stdin: self.stdin.as_deref().map(read_stdin).transpose()?.unwrap_or(default.stdin),
+            script: default.script,
             now: or(&self.now, default.now),
             package: None,
         })
@@ -212,11 +217,11 @@ pub struct Sampling {
 pub enum Comparing {
     /// Whether it passes
     Outcome,
-    /// Also both streams, and the files written under a mount
+    /// Also each observed value, both streams, and the files written under a mount
     Output,
-    /// For a command its output, and for a test its outcome
+    /// Each observed value and, for a command, its output
     Steps,
-    /// For a command the last line of each stream and the files, and for a test its outcome
+    /// The last value observed under each name and, for a command, the last lines and the files
     Final,
 }
 
@@ -230,10 +235,12 @@ impl Sampling {
     }
 
     pub fn plan(&self, worlds: &Worlds, scope: Scope, test: &Test, in_package: bool) -> Plan {
-        let compare = match (self.compare.unwrap_or(Comparing::Steps), &test.entry) {
-            (Comparing::Output, _) | (Comparing::Steps, Entry::Command) => Compare::Output,
-            (Comparing::Final, Entry::Command) => Compare::Final,
-            _ => Compare::Outcome,
+        let of_command = |part| if test.entry == Entry::Command { part } else { Part::Nothing };
+        let compare = match self.compare.unwrap_or(Comparing::Steps) {
+            Comparing::Outcome => Compare::OUTCOME,
+            Comparing::Output => Compare::EVERYTHING,
+            Comparing::Steps => Compare { observed: Part::All, output: of_command(Part::All) },
+            Comparing::Final => Compare { observed: Part::Last, output: of_command(Part::Last) },
         };
         Plan {
             factors: worlds.factors(),
@@ -274,5 +281,31 @@ impl Chance {
                 "add `--probability P`",
             )),
         }
+    }
+}
+
+/// Which tests.
+#[derive(Args, Clone, Debug, Default)]
+pub struct Filter {
+    /// Select the tests whose name contains this
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Vec<String>,
+    /// Select the tests whose name is the filter
+    #[arg(long)]
+    exact: bool,
+}
+
+impl Filter {
+    /// A filter may also be a name as reports print it, with its module.
+    pub fn selects(&self, module: &str, test: &str) -> bool {
+        let matches = |filter: &String| {
+            let in_module = filter.strip_prefix(module).and_then(|rest| rest.strip_prefix("::"));
+            if self.exact {
+                test == filter || in_module == Some(test)
+            } else {
+                test.contains(filter) || in_module.is_some_and(|rest| test.starts_with(rest))
+            }
+        };
+        self.filter.is_empty() || self.filter.iter().any(matches)
     }
 }

@@ -17,13 +17,14 @@ use crate::sandbox::Test;
 use crate::world::units::count;
 use clap::value_parser;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// The reducer holds eight bytes for each of the input's, for each candidate under way.
 const LARGEST_INPUT: u64 = 64 << 20;
 
 #[derive(clap::Args)]
+#[command(mut_arg("stdin", |stdin| stdin.hide(true)))]
 pub struct Args {
     /// A command that reads standard input, as .wasm or .wat
     #[arg(value_name = "WASM")]
@@ -70,7 +71,8 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
         ));
     }
     let input = read_bounded(&args.input, "--input", LARGEST_INPUT)?;
-    let mut results = Results::new(&args.output, [(&args.input, "input"), (&args.file, "module")])?;
+    let source = if args.input.as_os_str() == "-" { Path::new("/dev/stdin") } else { &args.input };
+    let mut results = Results::new(&args.output, [(source, "input"), (&args.file, "module")])?;
     let (report, reduced) = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let module = Source::of_file(&args.file, None)?.load(engines, &args.machine, &args.args)?;
         module.notes().iter().for_each(|note| warn(note));
@@ -108,17 +110,12 @@ impl Args {
 
         // The replay command reads the reduced input from where it now lies.
         let mut machine = self.machine.clone();
-        machine.stdin = Some(if self.output.as_os_str() == "-" { "./-".into() } else { self.output.clone() });
+        machine.stdin = Some(self.output.clone());
         let module = &module.with(&machine)?;
         let described =
-            Described { module: &module.source.name, test: &test, naming: &Named { module, test: &test } };
-        let likelihood = goal.probability.zip(reduction.likelihood).map(|(asked, (met, share))| Likelihood {
-            target: asked.target(),
-            met,
-            runs: share.trials,
-            share: share.estimate(),
-            interval: share.interval(),
-        });
+            Described { module: &module.source.name, test: &test, naming: &Named::of(module, &test) };
+        let likelihood =
+            goal.probability.zip(reduction.likelihood).map(|(asked, it)| Likelihood::of(asked, it));
         let test: TestReport = described.finding(reduction.finding);
         let report = Reduction {
             format: FORMAT,
@@ -140,7 +137,7 @@ impl Args {
         match finding.verdict {
             analysis::Verdict::Stopped(incident) => Error::usage(
                 format!("{lead}, since its run is stopped: {}", incident.outcome),
-                "`reduce` needs an input on which the program runs to its end",
+                "a limit is no failure; raise it, or have the program panic before it is reached",
             ),
             analysis::Verdict::Deterministic => Error::usage(
                 format!("{lead}: the program passes with it, and makes no choice"),

@@ -11,10 +11,11 @@ use super::selection::Selection;
 use super::workers::Jobs;
 use crate::guest::Engines;
 use crate::report::{Outcome, RunReport, describe, human};
-use crate::sandbox::{self, HostError, Run, Test, Watch};
+use crate::sandbox::{self, HostError, Run, Test, Values, Watch};
 use crate::world::token::{Origin, Token, fingerprint};
 use crate::world::{Trace, World};
 use std::path::PathBuf;
+use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,7 +50,10 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     let sources = Sources::find(args.file.as_slice(), &args.selection)?.list;
     let report = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let (module, test) = args.find(&token.origin, &sources, engines)?;
-        let module = module.with(&call.options(&call.overrides_for(&module.source.name, &test.name))?)?;
+        let mut module = module.with(&call.options(&call.overrides_for(&module.source.name, &test.name))?)?;
+        if !token.script.is_empty() {
+            module.sandbox = module.sandbox.given(&test, &token.script, Duration::MAX);
+        }
         args.replay(&token, &module, &test)
     })?;
     args.output.write(&report, human::run)?;
@@ -82,7 +86,7 @@ impl Args {
     }
 
     fn replay(&self, token: &Token, module: &Module, test: &Test) -> Result<RunReport, Error> {
-        let here = Named { module, test }.origin();
+        let here = Named::of(module, test).origin();
         let mut notes = Vec::new();
         if here.build != token.origin.build {
             notes.push(format!(
@@ -104,7 +108,7 @@ impl Args {
             module.sandbox.run(
                 test,
                 token.world.clone(),
-                Watch { trace, memory: self.verify, echo, ..Watch::default() },
+                Watch { trace, memory: self.verify, echo, values: Values::All, ..Watch::default() },
             )
         };
         let run = if self.output.is_for_scripts() {

@@ -29,16 +29,22 @@ fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
 impl Results {
     /// Refuses an `output` that cannot be written or is one of the files to `spare`, before any work.
     pub fn new(output: &Path, spare: [(&Path, &str); 2]) -> Result<Results, Error> {
-        let target = output.canonicalize().unwrap_or_else(|_| output.to_owned());
+        let folder = output.parent().unwrap_or(output);
+        let linked = output.read_link().map_or(output.to_owned(), |link| folder.join(link));
+        let target = output.canonicalize().unwrap_or(linked);
         if let Some((_, what)) =
             spare.iter().find(|(path, _)| path.canonicalize().is_ok_and(|it| it == target))
         {
             return Err(unwritable(output, format!("it is the {what}, which is never overwritten")));
         }
-        if target.file_name().is_none() || (target.exists() && !target.is_file()) {
+        if target.file_name().is_none() || output.as_os_str() == "-" || (target.exists() && !target.is_file())
+        {
             return Err(unwritable(output, "it is not a plain file"));
         }
-        draft_beside(&target).map_err(|error| unwritable(output, error.kind()))?;
+        draft_beside(&target).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => unwritable(output, "its folder does not exist"),
+            kind => unwritable(output, kind),
+        })?;
         Ok(Results {
             output: output.to_owned(),
             target,
@@ -110,7 +116,7 @@ fn draft_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
 }
 
 /// A reader sees the old bytes or the new, whenever the process ends.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut draft = draft_beside(path)?;
     draft.write_all(bytes)?;
     if let Ok(old) = path.metadata() {

@@ -10,7 +10,7 @@ use super::output::print;
 use super::workers::Jobs;
 use crate::analysis::check;
 use crate::report::{ExitCode, libtest};
-use crate::sandbox::{Compare, Entry, Outcome, Test, Watch};
+use crate::sandbox::{Entry, Outcome, Part, Test, Watch};
 use crate::world::World;
 use indicatif::ProgressBar;
 use std::path::{Path, PathBuf};
@@ -60,7 +60,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
         let mut cases = cases(call, &module, tests, &[])?;
         // Cargo judges a test by its exit code alone.
         if !args.sampling.says_what_to_compare() {
-            cases.iter_mut().for_each(|case| case.plan.compare = Compare::Outcome);
+            cases.iter_mut().for_each(|case| case.plan.compare.output = Part::Nothing);
         }
         if !is_command && rest.iter().any(|arg| arg == "--nocapture" || arg == "--no-capture") {
             for case in cases.iter().filter(|case| case.test.ignored.is_none()) {

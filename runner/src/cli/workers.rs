@@ -15,7 +15,7 @@ pub fn cache_folder() -> Option<PathBuf> {
 #[derive(Args, Clone, Debug, Default)]
 pub struct Jobs {
     /// How many worlds run at a time [default: all cores]
-    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024), help_heading = "Options")]
+    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024), help_heading = None::<&str>)]
     jobs: Option<u16>,
 }
 

@@ -148,4 +148,6 @@ calls! {
     Unaligned ">i",
     /// Takes a capability's number.
     Needs "i>",
+    /// Takes a request of the guest SDK, and the address and length of two stretches.
+    Sdk "iiiii>i",
 }

@@ -3,7 +3,7 @@
 use super::known::{ALLOCATOR, Capability, Hook, KNOWN, Known, RUNTIME, THREAD_KEYS};
 use super::libtest::{self, Descriptor};
 use super::outline::Outline;
-use super::{keys, names};
+use super::{keys, names, sdk};
 use crate::world::Factor;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
@@ -137,6 +137,7 @@ impl Hooks {
         let forgotten =
             forgetful.iter().flat_map(|it| keys::byte_stores(outline, *it)).chain(inlined).collect();
         let main = tests.and_then(|tests| libtest::entry(outline, tests));
+        by_function.extend(sdk::calls(outline).map(|function| (function, Hook::Sdk)));
         by_function.extend(main.map(|function| (function, Hook::TestMain)));
 
         let has = |hook| by_function.values().any(|found| *found == hook);

@@ -10,6 +10,8 @@ use std::fmt;
 pub enum Hook {
     /// Runs one test in place of libtest. Its function is found by shape and not by name.
     TestMain,
+    /// The guest SDK's call to the host, which is found by its constant.
+    Sdk,
     Getenv,
     Environ,
     Setenv,

@@ -14,6 +14,7 @@ mod names;
 mod outline;
 mod ownership;
 mod rewrite;
+mod sdk;
 mod symbols;
 mod wrappers;
 
@@ -52,6 +53,8 @@ pub struct Guest {
     pub build: [u8; 3],
     /// What the module's data says about its Rust tests, if it seems to hold libtest.
     pub tests: Option<Vec<libtest::Descriptor>>,
+    /// The module paths of its harnesses.
+    pub harnesses: Vec<String>,
     pub hooked: Coverage,
     /// The bytes of memory that it needs to start.
     pub initial_memory: u64,
@@ -84,12 +87,19 @@ impl Guest {
             engines: engines.clone(),
             build: fingerprint(blake3::hash(&instrumented).as_bytes()),
             tests,
+            harnesses: sdk::harnesses(&outline),
             hooked: hooks.coverage,
             initial_memory: outline.initial_memory(),
             stack_top: outline.stack_pointer().map(|(_, top)| top),
             symbols: Symbols::new(&bytes, &outline, ownership),
             bytes: Arc::clone(&bytes),
         })
+    }
+
+    /// Whether the file at `path` has a harness, or cannot be read. It costs no compilation.
+    pub fn may_have_harness(path: &Path) -> bool {
+        let has_none = |bytes: Vec<u8>| Outline::parse(&bytes).is_ok_and(|it| sdk::harnesses(&it).is_empty());
+        !format::read(path).is_ok_and(has_none)
     }
 
     /// The code for threads that share their memory.

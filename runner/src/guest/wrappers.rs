@@ -101,6 +101,7 @@ impl<'a> Writer<'a> {
     fn write(&mut self, hook: Hook) {
         match hook {
             Hook::TestMain => self.test_main(),
+            Hook::Sdk => _ = self.args(5).host(Call::Sdk),
             Hook::Getenv => _ = self.top_up_scratch().args(1).forward().host(Call::Getenv),
             Hook::Environ => _ = self.top_up_scratch().forward().host(Call::Environ),
             Hook::Setenv => _ = self.args(3).host(Call::Setenv).forward(),

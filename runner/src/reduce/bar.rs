@@ -4,13 +4,13 @@ use super::probability::Wald;
 use super::{Probability, Share};
 use std::sync::Arc;
 
-/// A case is compared with the best on the best's own trials: on so many, with so many hits at least.
+/// A case is compared with the best on the best's own trials: on so many, with so many of each outcome at least.
 const TWINNED: std::ops::RangeInclusive<usize> = 64..=256;
-const TWINNED_HITS: u64 = 8;
+const TWINNED_OUTCOMES: u64 = 6;
 /// While climbing, a share is measured until it has this many hits, in so many trials at most.
 const MEASURING_HITS: u64 = 60;
 const MEASURING_TRIALS: usize = 4_000;
-/// The least that a share is taken to be, since a test of a lower one takes too long.
+/// No share is taken to be nearer to 0 or 1 than this, since a test there takes too long.
 const LOWEST_SHARE: f64 = 0.005;
 
 /// The trials of one case, from a seed on.
@@ -42,7 +42,7 @@ impl Bar {
     /// The bar for the next case, if the one with these trials is kept. `seed` must be unused.
     pub fn after(&self, probability: Probability, trials: &Trials, seed: u64) -> Option<Bar> {
         if probability.is_sequential() {
-            if matches!(self.aim, Aim::Target | Aim::Hold(_)) && self.is_twin(trials) {
+            if self.is_twin(trials) {
                 return Some(self.clone());
             }
             let screen = Wald::screen(probability.target(), self.seen.iter().copied().collect());
@@ -55,18 +55,31 @@ impl Bar {
         Some(Bar { aim, seed, seen: seen.into() })
     }
 
+    /// The same bar, with enough of the best's `trials` to know a twin by.
+    pub fn lengthened(&self, trials: &Trials) -> Bar {
+        let seen = if self.knows_twins() {
+            self.seen.clone()
+        } else {
+            trials(self.seed).take(*TWINNED.end()).collect()
+        };
+        Bar { seen, ..*self }
+    }
+
+    fn knows_twins(&self) -> bool {
+        let share = Share::from_iter(self.seen.iter().copied().take(*TWINNED.end()));
+        TWINNED.contains(&(share.trials as usize))
+            && share.hits.min(share.trials - share.hits) >= TWINNED_OUTCOMES
+    }
+
     /// What has no part in the bug changes no trial. Near the bar only this shows that it can go,
     /// since a fresh test of the same share would fail as often as not.
-    fn is_twin(&self, trials: &Trials) -> bool {
+    pub fn is_twin(&self, trials: &Trials) -> bool {
         let own = self.seen.iter().copied().take(*TWINNED.end());
-        let share = Share::from_iter(own.clone());
-        TWINNED.contains(&own.len())
-            && share.hits >= TWINNED_HITS
-            && trials(self.seed).take(own.len()).eq(own)
+        self.knows_twins() && trials(self.seed).take(own.len()).eq(own)
     }
 
     fn next_aim(&self, probability: Probability, trials: &mut dyn Iterator<Item = bool>) -> Option<Aim> {
-        if probability.accepts(trials) {
+        if probability.accepts(trials, self.aim == Aim::Measure) {
             return Some(Aim::Target);
         }
         let (test, now) = match self.aim {
@@ -77,7 +90,7 @@ impl Bar {
             Aim::Hold(now) => (Some(Wald::between(with_odds(now, 0.4), with_odds(now, 0.8))), now),
         };
         test.is_none_or(|test| test.accepts(trials)).then(|| {
-            let share = measure(trials).max(now);
+            let share = measure(trials).clamp(now, 1.0 - LOWEST_SHARE);
             if matches!(self.aim, Aim::Hold(_)) { Aim::Hold(share) } else { Aim::Rise(share) }
         })
     }
@@ -94,8 +107,7 @@ fn measure(trials: &mut dyn Iterator<Item = bool>) -> f64 {
     share.estimate()
 }
 
-/// The share whose odds are `times` those of `share`. It stays short of 1.
+/// The share whose odds are `times` those of `share`.
 fn with_odds(share: f64, times: f64) -> f64 {
-    let share = share.min(1.0 - LOWEST_SHARE);
     share * times / (1.0 - share + share * times)
 }

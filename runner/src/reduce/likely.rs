@@ -6,7 +6,7 @@
 
 use super::bar::{Aim, Bar, Trials};
 use super::engine::{Case, Judge, State};
-use super::passes::Pass;
+use super::passes::{self, Pass};
 use super::probability::Wald;
 use super::sequence::{Key, Sequence};
 use super::{Predicate, Probability, Reduced, Reducer, schedule};
@@ -79,6 +79,8 @@ struct Sampler<'a, P> {
     refused_in_a_row: u32,
     /// While only small cuts may raise the share: the length of the best.
     gentle_from: Option<usize>,
+    /// Whether only a case with the very trials of the best is kept.
+    wants_twins: bool,
     /// The cases that met the target in trials of their own, the smallest last.
     met: Vec<Kept>,
     trials: u64,
@@ -122,8 +124,9 @@ impl<P> Sampler<'_, P> {
     where
         P: Sampled<T, Evidence: Sync>,
     {
-        self.sample(tested, jobs, |trials| {
-            self.bar.after(self.probability, trials, first_seed(tested.0.key, 0))
+        self.sample(tested, jobs, |trials| match self.wants_twins {
+            true => self.bar.is_twin(trials).then(|| self.bar.clone()),
+            false => self.bar.after(self.probability, trials, first_seed(tested.0.key, 0)),
         })
     }
 
@@ -211,6 +214,20 @@ impl<P> Sampler<'_, P> {
         }
     }
 
+    /// Deletes what changes no trial. A case that once failed its own test by chance gets this second look.
+    fn tidy<T: Send + Sync>(&mut self, state: &mut State<T>)
+    where
+        P: Sampled<T, Evidence: Sync>,
+    {
+        let (_, evidence) = self.predicate.test(&state.best.value);
+        let (bar, trials) =
+            self.sample((&state.best, &evidence), state.jobs, |trials| self.bar.lengthened(trials));
+        (self.bar, self.trials, self.wants_twins) = (bar, self.trials + trials, true);
+        let refuted = std::mem::take(&mut state.refuted);
+        schedule::reduce(state, self, passes::SINGLE_ITEMS);
+        (state.refuted, self.wants_twins) = (refuted, false);
+    }
+
     fn passes_last_check<T: Sync>(&mut self, state: &State<T>, index: u32) -> bool
     where
         P: Sampled<T, Evidence: Sync>,
@@ -278,6 +295,7 @@ impl<T: Send + Sync> Reducer<'_, T> {
             bar: Bar::default(),
             refused_in_a_row: 0,
             gentle_from: None,
+            wants_twins: false,
             met: Vec::new(),
             trials: 0,
         };
@@ -297,6 +315,14 @@ impl<T: Send + Sync> Reducer<'_, T> {
                 }
                 cut_short = !schedule::reduce(&mut state, &mut sampler, passes);
             }
+            if is_sequential && !state.is_late() {
+                sampler.tidy(&mut state);
+            }
+            // With nothing to check, the time that was kept for that is free.
+            if cut_short && sampler.met.is_empty() && state.deadline < deadline {
+                state.deadline = deadline;
+                continue;
+            }
             if !is_sequential || sampler.met.is_empty() {
                 break !sampler.met.is_empty();
             }
@@ -305,6 +331,9 @@ impl<T: Send + Sync> Reducer<'_, T> {
                 break true;
             }
             let start = start.as_ref().filter(|_| retractions < RESUMPTIONS && !state.is_late());
+            // Neighbours have much the same share, so each failure goes back further.
+            let kept = sampler.met.len().saturating_sub(retractions as usize).max(2);
+            state.refuted.extend(sampler.met.drain(kept.min(sampler.met.len())..).map(|(it, _)| it.key()));
             if !sampler.go_back(&mut state, start) {
                 break false;
             }

@@ -49,9 +49,11 @@ impl Probability {
         self.batches.is_none()
     }
 
-    pub(super) fn accepts(self, trials: &mut dyn Iterator<Item = bool>) -> bool {
+    /// The first case has no other to take its place, so its test is the more patient.
+    pub(super) fn accepts(self, trials: &mut dyn Iterator<Item = bool>, is_first: bool) -> bool {
         let Some(Batches { samples, replications }) = self.batches else {
-            return Wald::above(self.target).accepts(trials);
+            let test = Wald::above(self.target);
+            return if is_first { test.patient() } else { test }.accepts(trials);
         };
         (0..replications).all(|_| {
             let hits = trials.take(samples as usize).filter(|hit| *hit).count();
@@ -75,7 +77,7 @@ impl Wald {
     /// For a candidate. Wrongly rejecting one costs little, since another will come, and a wrong
     /// acceptance is caught by the last check. So it decides quickly.
     pub fn between(low: f64, high: f64) -> Wald {
-        Wald { low, high: high.min(1.0), false_accept: ERROR, false_reject: 0.5 }
+        Wald { low, high, false_accept: ERROR, false_reject: 0.5 }
     }
 
     /// For where a wrong rejection costs much.
@@ -84,7 +86,9 @@ impl Wald {
     }
 
     fn above(target: f64) -> Wald {
-        Wald::between(target.min(HIGHEST_TARGET), target + TOLERANCE)
+        // Against a share of 1, a single miss would reject a case that is well above the target.
+        let high = if target < HIGHEST_TARGET { (target + TOLERANCE).min(target.midpoint(1.0)) } else { 1.0 };
+        Wald::between(target.min(HIGHEST_TARGET), high)
     }
 
     /// A quick test that a candidate must pass first, once the `best` is so near the target that

@@ -259,3 +259,13 @@ fn a_probability_gives_the_same_result_at_any_job_count() {
         assert_eq!(likely(&[0.1; 50], target(0.5), 1, seed), likely(&[0.1; 50], target(0.5), 3, seed));
     }
 }
+
+#[test]
+fn a_target_near_one_is_met_or_missed_with_the_share_kept() {
+    for seed in 0..10 {
+        let found = likely(&[0.05; 80], target(0.95), 1, seed);
+        assert!(found.is_met && chance_of(&found.reduced.value) >= 0.95, "{found:?}");
+        let found = likely(&[0.05; 100], target(1.0), 1, seed);
+        assert!(!found.is_met && chance_of(&found.reduced.value) > 0.95, "{found:?}");
+    }
+}

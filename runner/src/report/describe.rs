@@ -2,14 +2,16 @@
 
 use super::diff::diff;
 use super::{
-    Cause, FORMAT, Frame, Incident, Outcome, Qualifier, Rate, RunReport, Sensitivity, Site, Step, TestReport,
-    TracedChoice, Verdict, source, text, turns,
+    Cause, FORMAT, Frame, Incident, ObservedValue, Outcome, Qualifier, Rate, RunReport, Sensitivity, Site,
+    Step, TestReport, TracedChoice, Verdict, source, text, turns,
 };
 use crate::analysis::{self, Effect, Finding, Symptom, own_frame};
 use crate::guest::{self, Guest, Place};
 use crate::sandbox::{self, Deed, Difference, Failure, Run, Test};
 use crate::world::factors::order;
 use crate::world::{Deviation, Factor, World};
+use ndwasm_guest::wire::Value;
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 /// The other sides of races are added to a cause's sites only up to this many. Its timeline has them all.
@@ -63,7 +65,7 @@ impl Described<'_> {
         report
     }
 
-    fn incident(&self, incident: &analysis::Incident) -> TestReport {
+    pub fn incident(&self, incident: &analysis::Incident) -> TestReport {
         let (outcome, reason) = outcome(&incident.outcome);
         let verdict = match outcome {
             Outcome::Limit => Verdict::Limit,
@@ -76,10 +78,7 @@ impl Described<'_> {
             replay: self.naming.replay(&token),
             token,
             deviating: incident.world.factors().iter().collect(),
-            location: match &incident.outcome {
-                sandbox::Outcome::Fail(failure) => failure.location().map(str::to_owned),
-                _ => None,
-            },
+            location: incident.outcome.location().map(str::to_owned),
             stack: incident.stack.iter().map(frame).collect(),
             blocked: incident.blocked.iter().map(|it| turns::turn(it, None, true)).collect(),
             stdout,
@@ -88,7 +87,7 @@ impl Described<'_> {
         TestReport { reason, incident: Some(incident), ..self.blank(verdict) }
     }
 
-    fn cause(&self, cause: &analysis::Cause) -> Cause {
+    pub fn cause(&self, cause: &analysis::Cause) -> Cause {
         let (deviating, baseline) = (self.naming.token(&cause.world), self.naming.token(&World::BASELINE));
         let (verb, failure, step) = match &cause.effect {
             Effect::Fails(failure) => ("fails", Some(failure), None),
@@ -122,7 +121,13 @@ impl Described<'_> {
             failure: failure.map(message),
             location: failure.and_then(Failure::location).map(str::to_owned),
             step,
-            advice: advice(cause).to_owned(),
+            advice: match &cause.effect {
+                Effect::Differs(difference) if let Some(field) = opaque_field(difference) => {
+                    format!("{}; if `{field}` may differ, wrap it in `Opaque`", advice(cause))
+                }
+                _ => advice(cause).to_owned(),
+            },
+            ..Cause::default()
         }
     }
 
@@ -195,11 +200,31 @@ pub fn run(module: &str, test: &Test, guest: &Guest, world: &World, run: &Run) -
         deviations: run.consumed.deviations.iter().map(words).collect(),
         unreached: unreached.map(words).collect(),
         trace: None,
+        observed: observed(run),
         verified: None,
         stdout: text::decode(&run.stdout),
         stderr: text::decode(&run.stderr),
         notes: Vec::new(),
     }
+}
+
+/// Each value that was kept, but for a pool that is as it was.
+fn observed(run: &Run) -> Vec<ObservedValue> {
+    let mut last = HashMap::new();
+    let is_news = |(index, it): &(usize, &sandbox::Observed)| {
+        let is_pool =
+            it.step > 0 && index.checked_sub(1).is_some_and(|before| run.observed[before].step == it.step);
+        last.insert(it.name.clone(), it.ordered) != Some(it.ordered) || !is_pool
+    };
+    let shown = run.observed.iter().enumerate().filter(is_news).filter_map(|(index, it)| {
+        let value = text::cut(&Value::read(it.value.as_ref()?).to_string(), LONGEST_MESSAGE);
+        Some(ObservedValue {
+            step: it.step.checked_sub(1).unwrap_or(index),
+            name: it.name.to_string(),
+            value,
+        })
+    });
+    shown.take(ObservedValue::MOST).collect()
 }
 
 pub fn trace(guest: &Guest, run: &Run) -> Vec<TracedChoice> {
@@ -231,7 +256,7 @@ fn outcome(outcome: &sandbox::Outcome) -> (Outcome, Option<String>) {
 pub fn symptom(symptom: &Symptom) -> String {
     match symptom {
         Symptom::Fails(signature) => {
-            let (failure, said) = (&signature.failure, text::cut(&signature.message, 200));
+            let (failure, said) = (&signature.failure, text::cut(&signature.headline, 200));
             match failure.location() {
                 Some(location) => format!("it panics at {location}: {said}"),
                 None if matches!(failure, Failure::Exit(_)) && !said.is_empty() => {
@@ -254,6 +279,13 @@ pub fn symptom(symptom: &Symptom) -> String {
     }
 }
 
+/// The one field in which two values differ by more than order, as `Struct.field`.
+pub fn opaque_field(difference: &Difference) -> Option<String> {
+    let [holder, field] =
+        difference.field.as_ref().filter(|_| difference.qualifier == sandbox::Qualifier::Value)?;
+    Some(if holder.is_empty() { field.clone() } else { format!("{holder}.{field}") })
+}
+
 fn advice(cause: &analysis::Cause) -> &'static str {
     let outlasts_sleep = cause.margin.is_some() && cause.turns.iter().any(|turn| turn.deed == Deed::Sleep);
     match cause.world.deviations.last() {
@@ -264,7 +296,7 @@ fn advice(cause: &analysis::Cause) -> &'static str {
     }
 }
 
-fn message(failure: &Failure) -> String {
+pub fn message(failure: &Failure) -> String {
     text::cut(&failure.to_string(), LONGEST_MESSAGE)
 }
 
@@ -291,7 +323,8 @@ fn step(difference: &Difference) -> Step {
     Step {
         index: difference.index,
         name: difference.id.name.clone(),
-        line: difference.id.line,
+        path: difference.path.clone(),
+        line: if let sandbox::Place::Line(line) = difference.id.place { Some(line) } else { None },
         qualifier: match difference.qualifier {
             sandbox::Qualifier::Order => Qualifier::OrderNonDet,
             sandbox::Qualifier::Value => Qualifier::NonDet,

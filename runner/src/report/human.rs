@@ -5,8 +5,8 @@
 
 use super::text::{self, inline, shown};
 use super::{
-    Cause, Frame, Incident, Outcome, Qualifier, Report, RunReport, Site, Step, TestReport, Turn, Verdict,
-    source, summary,
+    Cause, Frame, Incident, ObservedValue, Outcome, Qualifier, Report, RunReport, Site, Step, TestReport,
+    Turn, Verdict, source, summary,
 };
 use crate::world::Trace;
 use crate::world::units::count;
@@ -27,10 +27,16 @@ pub fn findings(report: &Report) -> String {
     let mut out = String::new();
     for verdict in [Verdict::Fails, Verdict::Limit, Verdict::Flaky] {
         for test in report.tests.iter().filter(|test| test.verdict == verdict) {
-            let incident = test.incident.iter().map(|it| incident(test, it));
-            for group in test.causes.iter().map(|it| cause(test, it)).chain(incident) {
-                out += &paragraph(group);
+            let is_one_cause = |one: &Cause, other: &Cause| {
+                one.action.is_some()
+                    && !one.sites.is_empty()
+                    && (&one.factors, one.places()) == (&other.factors, other.places())
+            };
+            for group in test.causes.chunk_by(is_one_cause) {
+                out += &paragraph(group[1..].iter().fold(cause(test, &group[0]), with_same_cause));
+                out.extend(group[0].test.iter().map(|test| shown(test) + "\n"));
             }
+            out.extend(test.incident.iter().map(|it| paragraph(incident(test, it))));
         }
     }
     out
@@ -53,11 +59,12 @@ pub fn full_name(test: &TestReport) -> String {
     inline(&format!("{}::{}", test.module, test.name))
 }
 
-fn titled(test: &TestReport) -> Group<'static> {
+fn titled(test: &TestReport, verdict: &'static str, action: Option<&String>) -> Group<'static> {
+    let action = action.map(|action| format!(", in `{}`", inline(action))).unwrap_or_default();
     Group::with_title(
         if test.accepted.is_some() { Level::WARNING } else { Level::ERROR }
-            .with_name(test.verdict.name())
-            .primary_title(full_name(test)),
+            .with_name(verdict)
+            .primary_title(full_name(test) + &action),
     )
 }
 
@@ -74,7 +81,8 @@ fn first_lines(text: &str) -> String {
 }
 
 fn cause<'a>(test: &TestReport, cause: &'a Cause) -> Group<'a> {
-    let mut group = titled(test);
+    let verdict = if cause.factors.is_empty() { Verdict::Fails } else { Verdict::Flaky };
+    let mut group = titled(test, verdict.name(), cause.action.as_ref());
     let mut unplaced = Vec::new();
     let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for site in &cause.sites {
@@ -93,6 +101,16 @@ fn cause<'a>(test: &TestReport, cause: &'a Cause) -> Group<'a> {
     }
     if !cause.tests.is_empty() {
         group = with(group, "order", &cause.summary);
+    }
+    if cause.factors.is_empty() && cause.failure.as_ref().is_some_and(|it| !it.starts_with(&cause.summary)) {
+        group = with(group, "cause", &cause.summary);
+    }
+    if !cause.steps.is_empty() {
+        group = with(group, "steps", &cause.steps.join("\n"));
+    }
+    if let Some(likelihood) = cause.probability {
+        let missed = if likelihood.met { "" } else { ", and was not shown to reach `--probability`" };
+        group = with(group, "probability", &(likelihood.words() + missed));
     }
     group = with_turns(group, "in order", &cause.timeline);
     group = with_turns(group, "blocked", &cause.blocked);
@@ -116,6 +134,12 @@ fn cause<'a>(test: &TestReport, cause: &'a Cause) -> Group<'a> {
     }
     group = with(group, "help", &cause.advice);
     with(group, "replay", &cause.replay)
+}
+
+/// Another action of a harness that is flaky at the same lines.
+fn with_same_cause<'a>(group: Group<'a>, cause: &Cause) -> Group<'a> {
+    let lead = format!("in `{}`", cause.action.as_deref().unwrap_or_default());
+    with(with(group, "also", &[&[lead], &cause.steps[..]].concat().join("\n")), "replay", &cause.replay)
 }
 
 /// The lines of one file that have sites, with those between them folded away.
@@ -180,15 +204,21 @@ fn difference(step: &Step) -> String {
     let line = step.line.map(|line| format!(", line {line}")).unwrap_or_default();
     let how = if step.qualifier == Qualifier::OrderNonDet { ", in order only" } else { "" };
     let diff: String = step.diff.iter().map(|line| format!("\n{line}")).collect();
-    format!("step {} ({}{line}){how}; - is the baseline{diff}", step.index, step.name)
+    format!(
+        "step {} ({}{line}){how}; - is the baseline{diff}",
+        step.index,
+        step.path.as_ref().unwrap_or(&step.name)
+    )
 }
 
 fn incident<'a>(test: &TestReport, incident: &'a Incident) -> Group<'a> {
-    let mut group = titled(test);
+    // Beside a harness's causes, an incident is a run that was stopped.
+    let verdict = if test.causes.is_empty() { test.verdict.name() } else { "stopped" };
+    let mut group = titled(test, verdict, None);
     if let Some(location) = &incident.location {
         group = group.element(Origin::path(inline(location)));
     }
-    let name = if test.verdict == Verdict::Fails { "fails with" } else { "stopped" };
+    let name = if verdict == Verdict::Fails.name() { "fails with" } else { "stopped" };
     group = with(group, name, &first_lines(test.reason.as_deref().unwrap_or_default()));
     if !incident.deviating.is_empty() {
         let factors = Vec::from_iter(incident.deviating.iter().map(|factor| factor.name())).join(", ");
@@ -244,6 +274,9 @@ fn table(report: &Report) -> String {
 /// What follows the guest's own output.
 pub fn run(report: &RunReport) -> String {
     let mut out = String::new();
+    for ObservedValue { step, name, value } in &report.observed {
+        _ = writeln!(out, "{}", inline(&text::cut(&format!("step {step}: {name} = {value}"), 400)));
+    }
     if let Some(trace) = &report.trace {
         let places: Vec<_> = trace
             .iter()

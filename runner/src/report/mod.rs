@@ -6,20 +6,23 @@
 pub(crate) mod describe;
 mod diff;
 mod exit;
+pub(crate) mod exploration;
 pub(crate) mod human;
 pub(crate) mod json;
 pub(crate) mod libtest;
 mod reduction;
 mod single;
 mod source;
+pub(crate) mod standalone;
 mod summary;
 pub(crate) mod text;
 mod turns;
 
 pub use crate::world::Factor;
 pub use exit::ExitCode;
+pub use exploration::Exploration;
 pub use reduction::{Likelihood, Milestone, OtherBug, Reduction};
-pub use single::{Outcome, RunReport, TracedChoice};
+pub use single::{ObservedValue, Outcome, RunReport, TracedChoice};
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -27,7 +30,7 @@ use std::collections::BTreeMap;
 /// The version of the JSON.
 pub const FORMAT: u32 = 1;
 
-/// What `check` or `attribute` found.
+/// What `check`, `attribute` or `explore` found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
@@ -84,8 +87,11 @@ pub struct TestReport {
     /// From `attribute`: how each factor did alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rates: Option<BTreeMap<Factor, Rate>>,
-    /// Empty unless it is flaky.
+    /// Empty unless it is flaky, or is a harness that fails.
     pub causes: Vec<Cause>,
+    /// From `explore`: what was tried, and what it suggests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exploration: Option<Exploration>,
     /// The failure, the limit, what is unsupported, or why the test is ignored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -164,7 +170,7 @@ pub struct Incident {
 }
 
 /// A smallest set of deviations that changes the baseline's result.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Cause {
     /// The factors that deviate.
@@ -201,6 +207,18 @@ pub struct Cause {
     /// In a deadlock, where each thread is blocked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blocked: Vec<Turn>,
+    /// From `explore`: the reduced sequence, one string a step.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<String>,
+    /// The action of that sequence which is to blame.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub action: Option<String>,
+    /// The sequence as a `#[test]` in Rust.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test: Option<String>,
+    /// With `--probability`: how often the sequence shows its bug.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probability: Option<Likelihood>,
     /// What to try.
     pub advice: String,
     /// The command that runs the `failing` world again.
@@ -261,8 +279,11 @@ pub struct Frame {
 pub struct Step {
     /// How many steps come before it.
     pub index: usize,
-    /// `stdout`, `stderr`, or a file's path.
+    /// An observed value's name, `stdout`, `stderr`, or a file's path.
     pub name: String,
+    /// For an observed value, the way from its name to the first part that differs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
     /// For a stream, the line, counted from one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
@@ -306,6 +327,7 @@ impl TestReport {
             factors: BTreeMap::new(),
             rates: None,
             causes: Vec::new(),
+            exploration: None,
             reason: None,
             incident: None,
         }

@@ -2,6 +2,7 @@
 
 use super::text::{self, inline};
 use super::{Report, TestReport, human};
+use crate::reduce::{Probability, Share};
 use crate::world::Factor;
 use crate::world::units::{count, size};
 use serde::{Deserialize, Serialize};
@@ -42,7 +43,7 @@ pub struct Reduction {
 pub struct Likelihood {
     /// The share that was asked for.
     pub target: f64,
-    /// Whether the reduced input passed the test of that share.
+    /// Whether the reduced input passed the test of that share, and the interval does not refute it.
     pub met: bool,
     /// How many fresh worlds were run.
     pub runs: u64,
@@ -72,6 +73,29 @@ pub struct OtherBug {
     pub bytes: u64,
     /// What it does.
     pub summary: String,
+}
+
+impl Likelihood {
+    /// `is_met` says whether the case passed its test.
+    pub(crate) fn of(asked: Probability, (is_met, share): (bool, Share)) -> Likelihood {
+        let (target, interval) = (asked.target(), share.interval());
+        Likelihood {
+            target,
+            met: is_met && interval[1] >= target,
+            runs: share.trials,
+            share: share.estimate(),
+            interval,
+        }
+    }
+
+    pub(crate) fn words(self) -> String {
+        let [share, low, high] = [self.share, self.interval[0], self.interval[1]].map(percent);
+        format!("the bug shows in {share} of {} fresh worlds (95% interval: {low} to {high})", self.runs)
+    }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.1}", 100.0 * share).trim_end_matches(".0").to_owned() + "%"
 }
 
 impl Milestone {
@@ -107,18 +131,15 @@ impl Reduction {
         out
     }
 
-    fn likelihood(&self, Likelihood { target, met, runs, share, interval }: Likelihood) -> String {
-        let [target, share, low, high] = [target, share, interval[0], interval[1]]
-            .map(|share| format!("{:.1}", 100.0 * share).trim_end_matches(".0").to_owned() + "%");
-        let mut out =
-            format!("the bug shows in {share} of {runs} fresh worlds (95% interval: {low} to {high})\n");
+    fn likelihood(&self, likelihood: Likelihood) -> String {
+        let (mut out, target) = (likelihood.words() + "\n", percent(likelihood.target));
         let is_natural = |factor: &Factor| matches!(factor, Factor::Hash | Factor::Random);
         if !self.test.causes.iter().flat_map(|cause| &cause.factors).all(is_natural) {
             out += "these worlds aim at rare cases, so native reruns may show it less often\n";
         }
-        if !met {
+        if !likelihood.met {
             out += &human::warning(&format!(
-                "no input was shown to reach {target}, and this is the best that was found; lower `--probability`{}",
+                "no input was shown to reach {target}; lower `--probability`, or test it with more worlds{}",
                 if self.cut_short { ", or raise `--budget`" } else { "" }
             ));
         }

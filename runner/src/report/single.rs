@@ -34,6 +34,9 @@ pub struct RunReport {
     /// With `--trace`: the choices, in order.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trace: Option<Vec<TracedChoice>>,
+    /// From `replay`: the first 1,000 values that it observed. A harness's pool is there only when it has changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub observed: Vec<ObservedValue>,
     /// With `--verify`: at how many steps a second run had the same memory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verified: Option<usize>,
@@ -74,4 +77,20 @@ pub struct TracedChoice {
     /// The innermost frame in the user's own code.
     #[serde(flatten)]
     pub frame: Frame,
+}
+
+/// One value that a run observed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ObservedValue {
+    /// How many steps come before it. For a harness these are its own steps.
+    pub step: usize,
+    /// The name that the test gave it or, for a harness, that of the action or the slot.
+    pub name: String,
+    /// The value in words.
+    pub value: String,
+}
+
+impl ObservedValue {
+    pub(crate) const MOST: usize = 1_000;
 }

@@ -33,6 +33,19 @@ pub fn notes(report: &Report) -> Vec<String> {
         let most = if why == TestReport::REMOVED { usize::MAX } else { MOST_NAMED };
         notes.push(format!("unsupported, since {why}: {}", names(&tests, most)));
     }
+    for (test, explored) in report.tests.iter().filter_map(|test| Some((test, test.exploration.as_ref()?))) {
+        let lists = [
+            ("nondeterministic actions", &explored.nondeterministic),
+            ("never enabled, so not checked", &explored.never_taken),
+            ("never did anything new when called twice, so could be `idempotent`", &explored.seem_idempotent),
+            ("all that differed in some value, so could be `Opaque`", &explored.opaque_fields),
+        ];
+        let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
+        let lists: String = lists.map(|(what, names)| format!("\n{what}: {}", names.join(", "))).collect();
+        let tried = [(explored.sequences, "sequence"), (explored.steps, "step"), (test.runs, "run")];
+        let [sequences, steps, runs] = tried.map(|(number, noun)| count(number, noun));
+        notes.push(format!("{}: {sequences} of {steps} in all, in {runs}{lists}", full_name(test)));
+    }
     let cut: Vec<_> = report.tests.iter().filter(|test| test.cut_short).collect();
     if let Some(fewest) = cut.iter().map(|test| test.runs).min() {
         let tests = count(cut.len() as u64, "test");

@@ -100,7 +100,10 @@ pub fn conclude(end: End, guest: &Guest, entry: &Entry) -> Result<Run, HostError
     let (mut profile, consumed) = machine.oracle.finish();
     profile.count_at_least(layout::PLACE, machine.allocations);
     let traced = machine.traced.into_iter();
+    let (observed, played) = machine.observer.finish();
     Ok(Run {
+        observed,
+        played,
         outcome,
         consumed,
         profile,
@@ -113,7 +116,13 @@ pub fn conclude(end: End, guest: &Guest, entry: &Entry) -> Result<Run, HostError
         spelled: machine.scheduler.spelled,
         footprint: machine.footprint,
         journal: machine.journal.finish(guest),
-        traced: traced.map(|(asked, at)| Traced { asked, stack: guest.addresses(&at) }).collect(),
+        traced: traced
+            .map(|(asked, at, begun)| Traced {
+                asked,
+                stack: guest.addresses(&at),
+                step: begun.checked_sub(1),
+            })
+            .collect(),
         memory_digests: machine.memory_digests,
     })
 }

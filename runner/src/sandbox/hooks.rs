@@ -72,6 +72,11 @@ pub fn link(linker: &mut Linker<Seat>) -> wasmtime::Result<()> {
     linker.func_wrap(MODULE, Call::ThreadId.name(), |caller: Caller<'_, Seat>, id: u64| {
         caller.data().thread_id(id)
     })?;
+    let sdk = |mut caller: Caller<'_, Seat>, request, first, first_len, second, second_len| {
+        let stretches = [(first, first_len), (second, second_len)];
+        host_call(&mut caller, |machine, memory| machine.serve_sdk(memory, request, stretches))
+    };
+    linker.func_wrap(MODULE, Call::Sdk.name(), sdk)?;
     Ok(())
 }
 

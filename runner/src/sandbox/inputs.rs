@@ -23,6 +23,8 @@ pub struct Inputs {
     pub variables: BTreeMap<String, String>,
     pub mounts: Vec<Mount>,
     pub stdin: Arc<[u8]>,
+    /// What a harness is to do. A token holds it, so it is no declared input.
+    pub script: Arc<[u8]>,
     /// When the baseline starts, in nanoseconds since 1970.
     pub now: u64,
     pub package: Option<Arc<Package>>,
@@ -48,6 +50,7 @@ impl Default for Inputs {
             variables: BTreeMap::new(),
             mounts: Vec::new(),
             stdin: Arc::default(),
+            script: Arc::default(),
             now: clock::BASELINE_START,
             package: None,
         }

@@ -79,6 +79,8 @@ pub enum Limit {
     LinkedStack(u64),
     #[error("it printed more than {}; raise `--max-output`", units::size(*.0))]
     Output(u64),
+    #[error("its observed steps take more than {}, or one value a quarter of that; raise `--max-output`", units::size(*.0))]
+    Observed(u64),
     #[error("its files grew past {}; raise `--max-disk`", units::size(*.0))]
     Disk(u64),
     #[error("it made more than {0} files; raise `--max-files`")]

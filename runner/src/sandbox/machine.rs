@@ -8,6 +8,7 @@ use super::fs::FileSystem;
 use super::inputs::Setting;
 use super::journal::Journal;
 use super::limits::MemoryMeter;
+use super::observer::Observer;
 use super::streams::Streams;
 use super::threads::Scheduler;
 use super::working_folder::WorkingFolder;
@@ -68,6 +69,7 @@ pub struct Machine {
     pub company: Company,
     pub footprint: Footprint,
     pub journal: Journal,
+    pub observer: Observer,
     /// The path that the guest is allocating room for.
     pub pending_path: Vec<u8>,
     pub within: Vec<Within>,
@@ -76,7 +78,8 @@ pub struct Machine {
     pub needs: Option<Capability>,
     pub allocations: u64,
     pub digests_memory: bool,
-    pub traced: Vec<(Asked, Arc<WasmBacktrace>)>,
+    /// Each with how many steps a harness had begun.
+    pub traced: Vec<(Asked, Arc<WasmBacktrace>, usize)>,
     pub memory_digests: Vec<blake3::Hash>,
 }
 
@@ -105,6 +108,7 @@ impl Machine {
             company,
             footprint: Footprint::new(watch.footprint),
             journal: Journal::new(watch.journal),
+            observer: Observer::new(watch.values),
             pending_path: Vec::new(),
             working_folder: WorkingFolder::default(),
             within: Vec::new(),

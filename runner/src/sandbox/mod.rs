@@ -14,6 +14,7 @@ mod journal;
 mod limits;
 mod listing;
 mod machine;
+mod observer;
 mod program;
 mod run;
 mod seat;
@@ -30,9 +31,10 @@ pub use inputs::{Inputs, Mount, Package};
 pub use journal::{Act, Actor, Deed};
 pub use limits::{Limit, Limits};
 pub use listing::{Entry, ListingError, Test};
+pub use observer::{Digest, Observed, Played, Taken, Values};
 pub use program::Program;
-pub use run::{Echo, Failure, HostError, Outcome, Run, Watch};
-pub use steps::{Compare, Difference, Qualifier, StepId};
+pub use run::{Echo, Failure, HostError, Outcome, Run, Traced, Watch};
+pub use steps::{Compare, Difference, Part, Place, Qualifier, StepId};
 pub use streams::Stream;
 
 use crate::guest::Guest;
@@ -57,10 +59,12 @@ impl Sandbox {
         Ok(Sandbox { program: Arc::clone(program), setting, declared })
     }
 
-    /// The same sandbox with another standard input, and no more than `timeout` for a run.
-    pub fn given(&self, stdin: &[u8], timeout: Duration) -> Sandbox {
+    /// The same sandbox with another input for `test`, and no more than `timeout` for a run. That is a
+    /// command's standard input, or a harness's script.
+    pub fn given(&self, test: &Test, input: &[u8], timeout: Duration) -> Sandbox {
         let mut setting = Setting::clone(&self.setting);
-        setting.inputs.stdin = stdin.into();
+        let Inputs { stdin, script, .. } = &mut setting.inputs;
+        *if test.entry == Entry::Command { stdin } else { script } = input.into();
         setting.limits.timeout = setting.limits.timeout.min(timeout);
         Sandbox { setting: Arc::new(setting), ..self.clone() }
     }

@@ -1,6 +1,6 @@
 //! What a run yields, and how it can be watched.
 
-use super::{Act, Change, Footprint, Limit, Stream};
+use super::{Act, Change, Footprint, Limit, Observed, Played, Stream, Values};
 use crate::guest::CodeAddress;
 use crate::world::{Asked, Deviation, Profile, Trace, World};
 use std::fmt;
@@ -15,6 +15,7 @@ pub struct Watch {
     /// Fill [`Run::footprint`], and [`Run::journal`].
     pub footprint: bool,
     pub journal: bool,
+    pub values: Values,
     /// Gets the guest's output as it is written.
     pub echo: Option<Echo>,
 }
@@ -27,6 +28,8 @@ pub type Echo = SyncSender<(Stream, Vec<u8>)>;
 pub struct Traced {
     pub asked: Asked,
     pub stack: Vec<CodeAddress>,
+    /// The step of a harness in which it was made.
+    pub step: Option<usize>,
 }
 
 /// The result of running one test in one world.
@@ -36,6 +39,8 @@ pub struct Run {
     /// The deviations that answered a choice, in the order in which they first did.
     pub consumed: World,
     pub profile: Profile,
+    pub observed: Vec<Observed>,
+    pub played: Played,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     /// What the guest changed under its mounts, sorted by path.
@@ -62,6 +67,13 @@ pub enum Outcome {
     Limit(Limit),
     /// It needs what the text says, which the sandbox lacks.
     Unsupported(String),
+}
+
+impl Outcome {
+    /// Where it panics.
+    pub fn location(&self) -> Option<&str> {
+        if let Outcome::Fail(failure) = self { failure.location() } else { None }
+    }
 }
 
 impl fmt::Display for Outcome {

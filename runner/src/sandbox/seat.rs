@@ -116,8 +116,9 @@ pub fn locate(mut store: impl AsContextMut<Data = Seat>) {
     let backtrace = Arc::new(WasmBacktrace::capture(&store));
     let machine = &mut **store.data_mut();
     machine.journal.locate(&backtrace);
+    let begun = machine.observer.played.taken.len();
     let traced = machine.oracle.take_traced().into_iter();
-    machine.traced.extend(traced.map(|asked| (asked, Arc::clone(&backtrace))));
+    machine.traced.extend(traced.map(|asked| (asked, Arc::clone(&backtrace), begun)));
 }
 
 /// Notes a digest of the guest's memory, if the run is watched for that.

@@ -55,6 +55,13 @@ pub struct World {
 }
 
 impl World {
+    /// What this world's deviations of a choice's factor say at its occurrence.
+    pub fn only_at(&self, choice: &Choice) -> impl Iterator<Item = Deviation> {
+        let covers =
+            |it: &&Deviation| it.factor() == choice.question.factor && it.span.contains(choice.occurrence);
+        self.deviations.iter().filter(covers).map(|it| it.over(Span::at(choice.occurrence)))
+    }
+
     pub const BASELINE: World = World { deviations: Vec::new() };
 
     pub fn factors(&self) -> FactorSet {

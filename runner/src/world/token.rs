@@ -24,6 +24,9 @@ pub fn fingerprint<const N: usize>(bytes: &[u8]) -> [u8; N] {
 pub struct Token {
     pub origin: Origin,
     pub world: World,
+    /// What a harness is to do. Its bytes follow the encoding of the rest.
+    #[serde(skip)]
+    pub script: Vec<u8>,
 }
 
 /// Fingerprints of everything that a run depends on besides its world.
@@ -51,6 +54,7 @@ pub enum TokenError {
 impl fmt::Display for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut bytes = postcard::to_stdvec(self).map_err(|_| fmt::Error)?;
+        bytes.extend(&self.script);
         bytes.extend(fingerprint::<CHECK_BYTES>(&bytes));
         write!(f, "{VERSION}{}", BASE64URL_NOPAD.encode(&bytes))
     }
@@ -67,7 +71,8 @@ impl FromStr for Token {
         let bytes = BASE64URL_NOPAD.decode(text.as_bytes()).map_err(|_| TokenError::Damaged)?;
         match bytes.split_last_chunk::<CHECK_BYTES>() {
             Some((body, check)) if *check == fingerprint(body) => {
-                postcard::from_bytes(body).map_err(|_| TokenError::Damaged)
+                let (token, script) = postcard::take_from_bytes(body).map_err(|_| TokenError::Damaged)?;
+                Ok(Token { script: script.to_vec(), ..token })
             }
             _ => Err(TokenError::Damaged),
         }
@@ -111,7 +116,11 @@ mod tests {
             pid::Answer(14).into(),
         ];
         let origin = Origin { module: [1; 2], build: [2; 3], test: [3; 5], inputs: [4; 2] };
-        Token { origin, world: answers.into_iter().map(|it| Deviation::new(it, Span::of(1..3))).collect() }
+        Token {
+            origin,
+            script: Vec::new(),
+            world: answers.into_iter().map(|it| Deviation::new(it, Span::of(1..3))).collect(),
+        }
     }
 
     #[test]
@@ -138,6 +147,17 @@ mod tests {
         let stored = include_str!("../../../tests/stored/format-1-threads.world").trim();
         assert_eq!(token.to_string(), stored);
         assert_eq!(stored.parse(), Ok(token));
+    }
+
+    #[test]
+    fn a_stored_token_with_a_harnesses_steps_opens_whole() {
+        use ndwasm_guest::wire::script::{self, Script, Step, Task};
+        let task = Task::Play(vec![Step { action: 1, args: vec![2, 300], slot: 4 }]);
+        let script = Script { task, retries: true, final_pools: Some(vec![5]), constant: vec![6] };
+        let token = Token { script: script::encode(&script), world: World::BASELINE, ..every_answer() };
+        let stored = include_str!("../../../tests/stored/format-1-steps.world").trim();
+        assert_eq!(token.to_string(), stored);
+        assert_eq!(script::decode(&stored.parse::<Token>().unwrap().script), Some(script));
     }
 
     proptest! {

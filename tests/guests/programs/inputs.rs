@@ -21,7 +21,7 @@ fn list(words: &str) {
 }
 
 fn show(words: &str) {
-    println!("{:?}", words.split(',').collect::<HashSet<_>>());
+    println!("{:?}", words.split(' ').collect::<HashSet<_>>());
 }
 
 fn obey(input: &[u8]) -> Result<(), String> {

@@ -22,6 +22,7 @@ mod shift;
 mod sweep;
 mod together;
 mod tokens;
+mod trade;
 mod windows;
 mod zero;
 mod zigzag;
@@ -71,5 +72,6 @@ pub const GENERATED: &[Pass] = &[
     reset::run,
     renumber::run,
     pairs::run,
+    trade::run,
     windows::run,
 ];

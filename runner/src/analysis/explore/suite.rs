@@ -1,0 +1,49 @@
+//! Sequences for a regression suite: each passes alike in many worlds, with the values that it gave.
+
+use super::Explorer;
+use super::sequence::steps_of;
+use crate::analysis::study::Study;
+use crate::analysis::survey::{Allowance, Survey};
+use crate::sandbox::{HostError, Observed, Outcome, Taken, Values, Watch};
+use crate::world::World;
+use ndwasm_guest::wire::script::{Script, Task};
+
+/// A suite has up to this many tests, of four times as many sequences.
+const TESTS: usize = 20;
+
+pub struct Regression {
+    pub taken: Vec<Taken>,
+    pub observed: Vec<Observed>,
+}
+
+impl Regression {
+    /// Each was stable in this many worlds.
+    pub const WORLDS: u64 = 200;
+}
+
+impl Explorer<'_> {
+    /// They take no action that a bug was blamed on, and never sleep.
+    pub fn suite(&self) -> Result<Vec<Regression>, HostError> {
+        let mut allowed = self.innocent();
+        allowed.last_mut().into_iter().for_each(|sleep| *sleep = false);
+        let given = |task| self.given(&Script { final_pools: None, ..self.script(task) });
+        let stable = |k| {
+            let generate = Task::Generate {
+                seed: self.draw(k, 2_000),
+                steps: self.course.steps,
+                allowed: allowed.clone(),
+            };
+            let subject =
+                given(Task::Play(steps_of(&given(generate).run(World::BASELINE, Watch::default())?.played)));
+            let study = Study::begin(&*subject, self.plan)?;
+            let allowance = Allowance::Exactly(Regression::WORLDS);
+            let tally =
+                study.survey(&Survey { factors: self.plan.factors, allowance, stop_at: &|_| true })?;
+            let run = subject.run(World::BASELINE, Watch { values: Values::All, ..Watch::default() })?;
+            let is_stable = run.outcome == Outcome::Pass && tally.disagreed == 0 && tally.stopped.is_none();
+            let is_wanted = is_stable && !run.played.taken.is_empty();
+            Ok(is_wanted.then_some(Regression { taken: run.played.taken, observed: run.observed }))
+        };
+        (0..4 * TESTS as u64).filter_map(|k| stable(k).transpose()).take(TESTS).collect()
+    }
+}

@@ -1,0 +1,185 @@
+//! What `explore` adds to a test's report, and how its findings become causes.
+
+use super::describe::{self, Described, Naming};
+use super::standalone::Writer;
+use super::{Cause, Likelihood, Sensitivity, TestReport, Verdict};
+use crate::analysis::Effect;
+use crate::analysis::explore::{self, Course, Discovered, Discovery};
+use crate::sandbox::Test;
+use crate::world::{Factor, FactorSet, World};
+use ndwasm_guest::wire::script::{Breach, Description};
+use serde::{Deserialize, Serialize};
+
+/// What `explore` tried of a harness, and what it learned besides its causes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Exploration {
+    /// How many sequences were generated.
+    pub sequences: u64,
+    /// How many steps they took in all, in their baselines.
+    pub steps: u64,
+    /// The actions that a flaky cause is blamed on, in the harness's order.
+    pub nondeterministic: Vec<String>,
+    /// The actions that were never enabled, though they were not skipped.
+    pub never_taken: Vec<String>,
+    /// The actions that were never seen to do anything new when called a second time.
+    pub seem_idempotent: Vec<String>,
+    /// The fields, as `Struct.field`, that were all that differed in a cause's value.
+    pub opaque_fields: Vec<String>,
+}
+
+/// One harness of one module.
+pub(crate) struct Explored<'a> {
+    pub module: &'a str,
+    pub test: &'a Test,
+    pub description: &'a Description,
+    pub course: &'a Course,
+    pub factors: FactorSet,
+    /// Names the worlds of one script.
+    pub naming: &'a dyn Fn(&[u8]) -> Box<dyn Naming + 'a>,
+}
+
+impl Explored<'_> {
+    pub fn report(&self, found: &explore::Exploration) -> TestReport {
+        let mut causes =
+            Vec::from_iter(found.discoveries.iter().zip(1..).map(|(it, number)| self.cause(it, number)));
+        // Findings with one cause stand together.
+        causes.sort_by_cached_key(|cause| (cause.factors.clone(), cause.places(), cause.steps.len()));
+        let mut report = match &found.stopped {
+            Some((script, incident)) => self.described(&*(self.naming)(script)).incident(incident),
+            None if causes.is_empty() && found.taken.iter().all(|count| *count == 0) => TestReport {
+                reason: Some("no action that is left can take a first step".to_owned()),
+                ..TestReport::blank(self.module, &self.test.name, Verdict::Unsupported)
+            },
+            None if found.chosen.is_empty() => {
+                TestReport::blank(self.module, &self.test.name, Verdict::Deterministic)
+            }
+            None => TestReport::blank(self.module, &self.test.name, Verdict::Stable),
+        };
+        if let Some(first) = causes.first() {
+            let is_flaky = causes.iter().any(|cause| !cause.factors.is_empty());
+            report.verdict = if is_flaky { Verdict::Flaky } else { Verdict::Fails };
+            report.reason = report.reason.or(first.failure.clone().filter(|_| !is_flaky));
+        }
+        let sensitivity = |factor: Factor| match found.chosen.contains(factor) || factor == Factor::Layout {
+            _ if causes.iter().any(|cause| cause.factors.contains(&factor)) => Sensitivity::Sensitive,
+            true => Sensitivity::Stable,
+            false => Sensitivity::Untouched,
+        };
+        report.factors = self.factors.iter().map(|factor| (factor, sensitivity(factor))).collect();
+        (report.runs, report.cut_short) = (found.runs, found.cut_short);
+        TestReport { exploration: Some(self.exploration(found)), causes, ..report }
+    }
+
+    fn described<'n>(&'n self, naming: &'n dyn Naming) -> Described<'n> {
+        Described { module: self.module, test: self.test, naming }
+    }
+
+    fn names(&self, keep: impl Fn(usize) -> bool) -> Vec<String> {
+        // The last action is the sleep that every harness has.
+        let own = self.description.actions.iter().take(self.description.actions.len() - 1);
+        own.enumerate().filter(|(index, _)| keep(*index)).map(|(_, action)| action.name.clone()).collect()
+    }
+
+    fn exploration(&self, found: &explore::Exploration) -> Exploration {
+        let flaky = || {
+            found.discoveries.iter().filter_map(|discovery| match &discovery.effect {
+                Discovered::Flaky(cause) => Some((discovery.culprit, &cause.effect)),
+                Discovered::Fails(_) => None,
+            })
+        };
+        let fields = flaky().filter_map(|(_, effect)| match effect {
+            Effect::Differs(difference) => describe::opaque_field(difference),
+            _ => None,
+        });
+        Exploration {
+            sequences: found.sequences,
+            steps: found.taken.iter().sum(),
+            nondeterministic: self.names(|action| flaky().any(|(culprit, _)| culprit == Some(action))),
+            never_taken: self
+                .names(|action| found.taken[action] == 0 && !self.course.skipped.contains(&action)),
+            seem_idempotent: self.names(|action| found.idempotent.contains(&action)),
+            opaque_fields: std::collections::BTreeSet::from_iter(fields).into_iter().collect(),
+        }
+    }
+
+    fn cause(&self, discovery: &Discovery, number: usize) -> Cause {
+        let (naming, played) = ((self.naming)(&discovery.script), &discovery.played);
+        let action =
+            discovery.culprit.and_then(|it| self.description.actions.get(it)).map(|it| it.name.clone());
+        let mut cause = match &discovery.effect {
+            Discovered::Flaky(cause) => self.described(&*naming).cause(cause),
+            Discovered::Fails(_) => failing(discovery, &*naming, action.as_deref().unwrap_or_default()),
+        };
+        if let (Discovered::Flaky(own), Some(step)) = (&discovery.effect, &mut cause.step)
+            && let Effect::Differs(difference) = &own.effect
+        {
+            step.index = difference.step.unwrap_or(0);
+        }
+        let likelihood = self.course.probability.zip(discovery.likelihood);
+        Cause {
+            steps: played.taken.iter().map(|it| self.description.line(&it.step, it.is_stored)).collect(),
+            test: Writer { harness: &self.test.name, description: self.description }
+                .discovery(discovery, number),
+            probability: likelihood.map(|(asked, found)| Likelihood::of(asked, found)),
+            action,
+            ..cause
+        }
+    }
+}
+
+/// A failure that needs no deviation.
+fn failing(discovery: &Discovery, naming: &dyn Naming, action: &str) -> Cause {
+    let (failure, played) = (discovery.failure(), &discovery.played);
+    let message = failure.map(describe::message).unwrap_or_default();
+    let headline = message.lines().next().unwrap_or_default().to_owned();
+    let (summary, advice) = match &played.breach {
+        Some(Breach::Property) => (headline, "the last step broke it"),
+        Some(Breach::UnexpectedError) => (headline, "if this error is right, add it to `expect`"),
+        Some(Breach::Failure) => (
+            headline,
+            "check before you change anything; if a failure may have an effect, mark the action `no_retry`",
+        ),
+        Some(Breach::Idempotence) => {
+            (headline, "make the second call change nothing, or remove `idempotent`")
+        }
+        Some(Breach::Reference) => {
+            (headline, "one of the two is wrong, in the last step or in what an earlier one left")
+        }
+        Some(Breach::Constant) => {
+            (headline, "draw it from the system's random source, and not from a fixed seed or a count")
+        }
+        Some(Breach::Unserialisable) => (
+            headline,
+            "the harness is at fault: mark the pool or the action `opaque`, or wrap the field in `Opaque`",
+        ),
+        Some(Breach::NoAction) => {
+            (headline, "the harness is at fault: add an action that needs no pool and has no guard")
+        }
+        None if played.guarding.is_some() => (
+            format!("the guard of `{action}` panics"),
+            "the harness is at fault: a guard must give an answer for any arguments",
+        ),
+        None if played.checking.is_some() => {
+            (format!("a property panics after `{action}`"), "the last step broke it")
+        }
+        None => (format!("`{action}` panics"), "if it must not be called so, give the action a `guard`"),
+    };
+    let token = naming.token(&World::BASELINE);
+    Cause {
+        summary,
+        replay: naming.replay(&token),
+        failing: token,
+        failure: Some(message),
+        location: failure.and_then(|it| it.location()).map(str::to_owned),
+        advice: advice.to_owned(),
+        ..Cause::default()
+    }
+}
+
+impl Cause {
+    /// The file and line of each site.
+    pub(crate) fn places(&self) -> Vec<(Option<String>, Option<u32>)> {
+        self.sites.iter().map(|site| (site.frame.file.clone(), site.frame.line)).collect()
+    }
+}
