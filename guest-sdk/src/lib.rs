@@ -10,16 +10,24 @@
 //! ```
 //!
 //! Outside ndwasm these calls do nothing, and they add no import to a module. A [`macro@harness`]
-//! describes an API, so that `ndwasm explore` can write the tests.
+//! describes an API, so that `ndwasm explore` can write the tests. [`NonDet`] and [`OrderNonDet`] keep
+//! nondeterminism out at compile time, and [`macro@deterministic`] has `ndwasm audit` check the rest.
 
 #[cfg(feature = "harness")]
 #[doc(hidden)]
 pub mod harness;
 mod host;
 mod observe;
+#[cfg(feature = "qualifiers")]
+mod qualified;
 #[doc(hidden)]
 pub mod wire;
 
 #[cfg(feature = "harness")]
 pub use ndwasm_guest_macros::harness;
 pub use observe::{observe, observe_unordered, shown, Opaque};
+#[cfg(feature = "qualifiers")]
+pub use {
+    ndwasm_guest_macros::deterministic,
+    qualified::{generic, sources, Assumed, Collection, NonDet, OrderNonDet},
+};

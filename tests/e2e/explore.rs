@@ -101,7 +101,7 @@ fn each_rule_is_checked_and_one_bug_hides_no_other() {
         let found = by_action(&result)
             .into_iter()
             .map(|(action, it)| (all[0].0, action, items(&it["steps"]).len(), text(&it["summary"])));
-        assert_eq!(Vec::from_iter(found), all);
+        assert_eq!((Vec::from_iter(found), &result["exploration"]["sequences"]), (all.to_vec(), &json!(200)));
         assert_eq!(paste(&root("tests/guests/sdk"), text(&result["causes"][0]["replay"])).code, 1);
     }
     assert_has(text(&harness("broken_start", &[])["reason"]), &["no action is enabled at the start"]);

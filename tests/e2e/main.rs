@@ -1,10 +1,12 @@
 //! End-to-end tests of the binaries. Most are a guest, and the report that it must get.
 
+mod audit;
 mod bad_input;
 mod blame;
 mod commands;
 mod config;
 mod corpus;
+mod coverage;
 mod dependencies;
 mod driver;
 mod explore;

@@ -42,6 +42,8 @@ pub struct Options {
 
 pub struct Function {
     pub name: Ident,
+    /// Its `#[cfg]` attributes.
+    pub conditions: Vec<Attribute>,
     pub params: Vec<Param>,
     pub options: Options,
     pub has_result: bool,
@@ -93,6 +95,10 @@ fn param(index: usize, arg: &FnArg, pools: &Pools) -> Result<Param> {
             all if all.is_empty() => return Err(Error::new_spanned(values, "give one value at least")),
             all => Source::Values(all.into_iter().collect()),
         },
+        (None, Type::Reference(it)) if matches!(*it.elem, Type::Slice(_)) || text(&it.elem) == "str" => {
+            let message = "take a reference to a pool's own type, such as `&String`, or add `#[values(...)]`";
+            return Err(Error::new_spanned(it, message));
+        }
         (None, Type::Reference(it)) => {
             Source::Pool { pool: pools.require(&it.elem)?, is_mutable: it.mutability.is_some() }
         }
@@ -153,6 +159,7 @@ impl Function {
         let params = signature.inputs.iter().enumerate().map(|(index, arg)| param(index, arg, pools));
         let mut function = Function {
             name: signature.ident.clone(),
+            conditions: Vec::new(),
             params: params.collect::<Result<_>>()?,
             options: Options::read(attribute)?,
             has_result: matches!(signature.output, ReturnType::Type(..)),

@@ -117,7 +117,8 @@ fn is_veiled(action: &Function, pools: &Pools) -> bool {
 }
 
 fn act(action: &Function, pools: &Pools, callee: Callee) -> TokenStream {
-    let [call, writer, result, gave] = ["call", "writer", "result", "gave"].map(local);
+    let [call, writer, gave] = ["call", "writer", "gave"].map(local);
+    let result = Ident::new("result", Span::mixed_site().located_at(action.result_span));
     let (borrows, args) = arguments(action, pools, callee);
     let (name, options, span) = (&action.name, &action.options, action.result_span);
     let reference = options.reference.as_ref().filter(|_| callee == Callee::Reference);
@@ -201,7 +202,9 @@ fn action(action: &Function, pools: &Pools) -> TokenStream {
     let (act, fail) = (act(action, pools, Callee::Own), fail(action.name.span()));
     let can_err = action.layers.first() == Some(&Layer::Result);
     let (is_idempotent, is_retried) = (options.is_idempotent, !options.no_retry);
+    let conditions = &action.conditions;
     quote! {
+        #(#conditions)*
         __sdk::Action {
             name: #name,
             params: ::std::vec![#(#params),*],
@@ -228,5 +231,6 @@ fn property(property: &Function, pools: &Pools) -> TokenStream {
     let (borrows, args) = arguments(property, pools, Callee::Own);
     let holds = quote_spanned!(property.result_span=> __sdk::Holds::holds(self::#function(#(#args),*)));
     let (fail, asserts) = (fail(function.span()), !property.has_result);
-    quote!(__sdk::Property { name: #name, pools: &[#(#indices),*], asserts: #asserts, holds: |#call| { #borrows #holds }, fail: #fail })
+    let conditions = &property.conditions;
+    quote!(#(#conditions)* __sdk::Property { name: #name, pools: &[#(#indices),*], asserts: #asserts, holds: |#call| { #borrows #holds }, fail: #fail })
 }

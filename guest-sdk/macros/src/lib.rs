@@ -1,6 +1,7 @@
 //! The attribute macros of `ndwasm-guest`. Use them through that crate.
 
 mod action;
+mod deterministic;
 mod expand;
 mod module;
 mod pools;
@@ -67,4 +68,21 @@ pub fn harness(options: TokenStream, item: TokenStream) -> TokenStream {
         }
     };
     [module.into_token_stream(), test].into_iter().collect::<proc_macro2::TokenStream>().into()
+}
+
+/// Has `ndwasm audit` fail if this function can reach a source of nondeterminism other than through
+/// the qualifier types or a declared input. It changes nothing in a native build.
+#[proc_macro_attribute]
+pub fn deterministic(options: TokenStream, item: TokenStream) -> TokenStream {
+    match syn::parse(item.clone()) {
+        Ok(mut function) if options.is_empty() => {
+            deterministic::mark(&mut function);
+            function.into_token_stream().into()
+        }
+        _ => {
+            let message = "`#[deterministic]` takes no options, and goes on a function with a body";
+            let error = syn::Error::new(proc_macro2::Span::call_site(), message).into_compile_error();
+            [error.into(), item].into_iter().collect()
+        }
+    }
 }

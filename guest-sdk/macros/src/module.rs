@@ -3,7 +3,7 @@
 use crate::action::{is_for_param, Function, Source};
 use crate::pools::{text, Pools};
 use proc_macro2::TokenStream;
-use syn::{parse_quote, Attribute, Error, FnArg, Item, ItemMod, Result, Signature, Visibility};
+use syn::{parse_quote, Attribute, Error, FnArg, Item, ItemMod, Result, Signature, UseTree, Visibility};
 
 pub struct Harness {
     pub pools: Pools,
@@ -16,10 +16,11 @@ pub fn read(options: TokenStream, module: &mut ItemMod) -> Result<Harness> {
     let Some((_, items)) = &mut module.content else {
         return Err(Error::new_spanned(&module.ident, "write the harness's functions here, in braces"));
     };
+    items.iter_mut().for_each(widen);
     let marked = Vec::from_iter(items.iter_mut().filter_map(unmark));
     let mut harness = Harness { pools: Pools::read(options)?, actions: Vec::new(), properties: Vec::new() };
-    for (attribute, signature) in marked {
-        let function = Function::read(&attribute, &signature, &harness.pools)?;
+    for (attribute, signature, conditions) in marked {
+        let function = Function { conditions, ..Function::read(&attribute, &signature, &harness.pools)? };
         if attribute.path().is_ident("action") {
             check_reference(&function, &harness.pools)?;
             harness.actions.push(function);
@@ -41,14 +42,30 @@ pub fn read(options: TokenStream, module: &mut ItemMod) -> Result<Harness> {
     Ok(harness)
 }
 
-/// The attribute that makes a function part of the harness, and its signature as it was written.
-fn unmark(item: &mut Item) -> Option<(Attribute, Signature)> {
-    let Item::Fn(function) = item else { return None };
-    // The tests that `explore` writes may stand outside the module, and may call a reference too.
-    if matches!(function.vis, Visibility::Inherited) {
-        function.vis = parse_quote!(pub(crate));
-        function.attrs.push(parse_quote!(#[allow(private_interfaces)]));
+/// The tests that `explore` writes may stand beside the module, and name its functions and values.
+fn widen(item: &mut Item) {
+    let (visibility, attributes) = match item {
+        Item::Fn(it) => (&mut it.vis, &mut it.attrs),
+        Item::Const(it) => (&mut it.vis, &mut it.attrs),
+        Item::Enum(it) => (&mut it.vis, &mut it.attrs),
+        Item::Struct(it) => (&mut it.vis, &mut it.attrs),
+        Item::Type(it) => (&mut it.vis, &mut it.attrs),
+        Item::Mod(it) => (&mut it.vis, &mut it.attrs),
+        // Anything else that is imported may be too private to pass on.
+        Item::Use(it) if matches!(&it.tree, UseTree::Path(path) if path.ident == "std") => {
+            (&mut it.vis, &mut it.attrs)
+        }
+        _ => return,
+    };
+    if matches!(visibility, Visibility::Inherited) {
+        *visibility = parse_quote!(pub(crate));
+        attributes.push(parse_quote!(#[allow(private_interfaces)]));
     }
+}
+
+/// The attribute that makes a function part of the harness, its signature as it was written, and its conditions.
+fn unmark(item: &mut Item) -> Option<(Attribute, Signature, Vec<Attribute>)> {
+    let Item::Fn(function) = item else { return None };
     let is_ours = |it: &Attribute| it.path().is_ident("action") || it.path().is_ident("property");
     let attribute = function.attrs.remove(function.attrs.iter().position(is_ours)?);
     let signature = function.sig.clone();
@@ -59,7 +76,11 @@ fn unmark(item: &mut Item) -> Option<(Attribute, Signature)> {
     }
     // A pool's type is taken as it is.
     function.attrs.push(parse_quote!(#[allow(clippy::ptr_arg)]));
-    Some((attribute, signature))
+    Some((
+        attribute,
+        signature,
+        function.attrs.iter().filter(|it| it.path().is_ident("cfg")).cloned().collect(),
+    ))
 }
 
 fn check_property(property: &Function) -> Result<()> {

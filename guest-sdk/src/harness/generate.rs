@@ -10,8 +10,10 @@ const TRIES: usize = 200;
 const REPLACEMENT_ODDS: u64 = 4;
 const ONLY_SLOT_ODDS: u64 = 32;
 /// Milliseconds of sleep. The long ones end just short of a round time, where a pause tips it over.
-const SLEEPS: [u64; 14] =
-    [1, 10, 100, 1_000, 2_500, 4_500, 9_500, 14_500, 29_500, 59_500, 299_500, 599_500, 3_599_500, 86_399_500];
+const SLEEPS: [u64; 17] = [
+    1, 10, 100, 1_000, 2_500, 4_500, 9_500, 14_500, 29_500, 59_500, 119_500, 299_500, 599_500, 899_500,
+    1_799_500, 3_599_500, 86_399_500,
+];
 
 /// SplitMix64.
 struct Dice(u64);

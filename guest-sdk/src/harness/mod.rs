@@ -81,6 +81,7 @@ pub struct Gave {
 }
 
 /// What a property may return.
+#[diagnostic::on_unimplemented(message = "a property returns `bool`, or nothing if it asserts for itself")]
 pub trait Holds {
     fn holds(self) -> bool;
 }
@@ -144,6 +145,10 @@ impl Harness {
                 generate::generate(&mut player, *seed, *steps, allowed)
             }
             Task::Play(steps) => steps.iter().for_each(|step| _ = player.take(step.clone())),
+            Task::PlayTwice(steps) => {
+                (0..2)
+                    .for_each(|_| self.follow(&Script { task: Task::Play(steps.clone()), ..script.clone() }));
+            }
         }
         player.finish();
     }

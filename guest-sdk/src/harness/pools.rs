@@ -57,6 +57,13 @@ impl Call<'_> {
     }
 }
 
+/// WASI's `memcmp` goes a byte at a time.
+fn are_equal(one: &[u8], other: &[u8]) -> bool {
+    let word = |bytes: &[u8]| bytes.first_chunk().copied().map(u64::from_le_bytes);
+    let (ours, theirs) = (one.chunks_exact(8), other.chunks_exact(8));
+    one.len() == other.len() && ours.remainder() == theirs.remainder() && ours.map(word).eq(theirs.map(word))
+}
+
 /// Every slot that is compared, as bytes.
 #[derive(Default)]
 pub struct Snapshot {
@@ -91,7 +98,7 @@ impl Snapshot {
 
     /// In words, the first slot that is not as it was in `before`, which has the same slots.
     pub fn change_since(&self, before: &Snapshot, pools: &Pools) -> Option<String> {
-        if self.writer.bytes == before.writer.bytes {
+        if are_equal(&self.writer.bytes, &before.writer.bytes) {
             return None;
         }
         self.slots(pools).zip(before.slots(pools)).find_map(|((_, name, now), (.., then))| {

@@ -4,6 +4,9 @@ use crate::wire::script::{letter, Param};
 use std::ops::{Bound, RangeBounds};
 
 /// A type whose values can be counted through.
+#[diagnostic::on_unimplemented(
+    message = "`#[range]` takes integers of up to 64 bits, or `char`; use `#[values(...)]` for `{Self}`"
+)]
 pub trait Ranged: Copy {
     const ENDS: [Self; 2];
     const IS_LETTER: bool = false;

@@ -29,6 +29,8 @@ pub enum Task {
     Generate { seed: u64, steps: usize, allowed: Vec<bool> },
     /// Take these steps. One that is not enabled is skipped.
     Play(Vec<Step>),
+    /// The same twice, each time with empty pools.
+    PlayTwice(Vec<Step>),
 }
 
 /// One call of an action. A slot that is not yet filled stands for the last that is.

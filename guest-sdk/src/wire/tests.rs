@@ -38,6 +38,17 @@ fn sets_and_maps_have_no_order_at_any_depth() {
 }
 
 #[test]
+fn a_flattened_map_has_no_order_whatever_holds_it() {
+    #[derive(Serialize)]
+    struct Index {
+        #[serde(flatten)]
+        words: HashMap<String, u8>,
+    }
+    let make = || Index { words: (0..50).map(|word| (word.to_string(), word)).collect() };
+    assert_eq!(alike(make(), make()), [true; 3]);
+}
+
+#[test]
 fn order_alone_is_told_from_value() {
     assert_eq!(alike(Some(vec![1, 2]), Some(vec![2, 1])), [false, true, true]);
     assert_eq!(alike(["a", "b"], ["b", "a"]), [false, true, true]);

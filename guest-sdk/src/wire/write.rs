@@ -48,7 +48,7 @@ impl Writer {
 
     fn keeps_order(&self) -> bool {
         let name = self.outer_type().rsplit(':').next().unwrap_or_default();
-        name.starts_with("Index") || name.starts_with("Linked")
+        ["IndexMap", "LinkedHashMap", "LinkedHashSet"].contains(&name)
     }
 
     fn tag(&mut self, tag: u8) -> Written {

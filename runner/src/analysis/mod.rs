@@ -1,6 +1,7 @@
 //! Decides whether a test is flaky, and why. It samples worlds, and reduces one that disagrees.
 
 mod attribute;
+pub mod audit;
 mod bug;
 mod check;
 mod company;
@@ -15,6 +16,7 @@ mod pursuit;
 mod race;
 mod shrink;
 mod signature;
+mod stability;
 mod study;
 mod subject;
 mod survey;
@@ -26,5 +28,6 @@ pub use company::{Alone, company};
 pub use finding::{Cause, Effect, Finding, Incident, Rate, Sensitivity, Site, Turn, Verdict};
 pub use input::{Goal, reduce_input};
 pub use pursuit::News;
+pub use stability::stability;
 pub use study::Plan;
 pub use subject::{Sandboxed, Subject, own_frame};

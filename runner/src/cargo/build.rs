@@ -35,7 +35,7 @@ pub fn build(workspace: &Workspace, request: &Request) -> Result<Built, CargoErr
         toolchain::require_std_source()?;
     }
 
-    let shadow = Shadow::open(workspace, if request.unwind { "unwind" } else { "wasm" })?;
+    let shadow = Shadow::open(workspace, request.kind())?;
     let mut builder = Builder {
         request: request.clone(),
         tried: Vec::new(),
@@ -63,7 +63,7 @@ pub fn build(workspace: &Workspace, request: &Request) -> Result<Built, CargoErr
 
 impl Builder<'_> {
     fn folder(&self) -> PathBuf {
-        let kind = if self.request.unwind { "unwind" } else { "wasm" };
+        let kind = self.request.kind();
         self.shadow.workspace.build_folder().join(format!("{kind}-{}", wrapper::REVISION))
     }
 

@@ -58,8 +58,13 @@ pub fn command(
         word => Some(word),
     }));
     let inner = std::env::var_os("RUSTC_WRAPPER").filter(|it| !it.is_empty()).map(PathBuf::from);
-    let orders =
-        Orders { shadow: shadow.base.clone(), real: shadow.real.clone(), unwind: request.unwind, inner };
+    let orders = Orders {
+        shadow: shadow.base.clone(),
+        real: shadow.real.clone(),
+        unwind: request.unwind,
+        is_for_audit: request.is_for_audit,
+        inner,
+    };
     orders.give(&mut cargo).map_err(|error| CargoError::Missing("ndwasm", error))?;
     Ok(cargo)
 }

@@ -42,6 +42,19 @@ pub struct Request {
     pub profile: String,
     /// Rebuild std so that panics unwind.
     pub unwind: bool,
+    /// Keep every function of the user's, unoptimised, and say what the data points to.
+    pub is_for_audit: bool,
+}
+
+impl Request {
+    /// Each kind of build has a folder of its own, since Cargo does not know of our flags.
+    fn kind(&self) -> &'static str {
+        match (self.is_for_audit, self.unwind) {
+            (true, _) => "audit",
+            (false, true) => "unwind",
+            (false, false) => "wasm",
+        }
+    }
 }
 
 /// One Cargo target of one package.

@@ -30,6 +30,10 @@ const WASM_FLAGS: &[&str] = &[
 ];
 const UNWIND_FLAGS: &[&str] =
     &["-Cpanic=unwind", "-Ctarget-feature=+exception-handling", "-Cllvm-args=-wasm-use-legacy-eh=false"];
+/// An audit knows sources by the names of functions that an optimiser would inline.
+const AUDIT_FLAGS: &[&str] = &["-Copt-level=0", "-Clink-arg=--emit-relocs"];
+/// It also covers the user's functions that no test calls.
+const KEEPING_FLAGS: &[&str] = &["-Clink-dead-code", "-Ccodegen-units=1", "-Clink-arg=--no-gc-sections"];
 /// std is built as the toolchain's is, whatever the profile.
 const STD_FLAGS: &[&str] =
     &["-Copt-level=3", "-Cdebug-assertions=no", "-Coverflow-checks=no", "-Cdebuginfo=1"];
@@ -54,6 +58,7 @@ pub struct Orders {
     pub shadow: PathBuf,
     pub real: PathBuf,
     pub unwind: bool,
+    pub is_for_audit: bool,
     /// The wrapper that the user has, such as sccache.
     pub inner: Option<PathBuf>,
 }
@@ -138,8 +143,11 @@ fn compile(orders: &Orders, rustc: &OsString, args: &[String]) -> io::Result<Exi
         } else if !values(args, "-C").any(|option| matches!(option, "debuginfo=1" | "debuginfo=2")) {
             command.arg("-Cdebuginfo=1");
         }
-        // It runs after every step, and no site is in it.
-        if values(args, "--crate-name").any(|name| name == "ndwasm_guest") {
+        if orders.is_for_audit {
+            let is_primary = std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some();
+            command.args(AUDIT_FLAGS).args(if is_primary { KEEPING_FLAGS } else { &[] });
+        // The SDK runs after every step, and no site is in it.
+        } else if values(args, "--crate-name").any(|name| name == "ndwasm_guest") {
             command.args(["-Copt-level=3", "-Cdebug-assertions=off"]);
         }
     }

@@ -2,7 +2,9 @@
 
 use super::Error;
 use super::call::Call;
+use super::changes::Changes;
 use super::confirm::Twins;
+use super::coverage::Wanted;
 use super::examine::{Analysis, cases, examine, progress_bar};
 use super::modules::{Sources, already_built};
 use super::options::{Filter, Machine, Sampling, Worlds};
@@ -38,6 +40,12 @@ pub struct Args {
     /// Also build natively: rerun the failing tests there, and list the tests that `cfg` removed
     #[arg(long, help_heading = "Cargo")]
     confirm_native: bool,
+    /// Say whether each failing test ran any code that changed since this git revision
+    #[arg(long, value_name = "REV", help_heading = "Coverage")]
+    since: Option<String>,
+    /// Give the share of each test's code that all worlds run alike, and the line where two first part
+    #[arg(long, help_heading = "Coverage")]
+    coverage: bool,
 }
 
 pub fn execute(call: &Call, analysis: Analysis) -> Result<u8, Error> {
@@ -46,6 +54,13 @@ pub fn execute(call: &Call, analysis: Analysis) -> Result<u8, Error> {
         return Err(already_built("--confirm-native", file));
     }
     args.output.prepare(&args.files)?;
+    let folder = args
+        .selection
+        .request()
+        .manifest_path
+        .and_then(|it| Some(std::path::absolute(it).ok()?.parent()?.to_owned()));
+    let changes =
+        args.since.as_ref().map(|it| Changes::since(it, &folder.unwrap_or(".".into()))).transpose()?;
     let sources = Sources::find(&args.files, &args.selection)?;
     let start = Instant::now();
     let (cases, mut report) = args.jobs.with_workers(&args.machine.limits(), |engines| {
@@ -59,7 +74,8 @@ pub fn execute(call: &Call, analysis: Analysis) -> Result<u8, Error> {
                 tests.partition(|test| args.filter.selects(&source.name, &test.name));
             all.extend(cases(call, &module, tests, &others)?);
         }
-        let report = examine(call, &all, analysis, &progress)?;
+        let mut report = examine(call, &all, analysis, &progress)?;
+        Wanted { changes: changes.as_ref(), stability: args.coverage }.add_to(&mut report, &all)?;
         Ok((all, report))
     })?;
     let took = start.elapsed();

@@ -1,9 +1,12 @@
 //! The command line: one file a verb, each of which parses, calls and prints.
 
+mod audit;
 mod call;
+mod changes;
 mod check;
 mod config;
 mod confirm;
+mod coverage;
 mod echo;
 mod error;
 mod examine;
@@ -52,6 +55,8 @@ enum Verb {
     Explore(explore::Args),
     /// Shrink a program's standard input while it stays flaky, or keeps failing the same way
     Reduce(reduce::Args),
+    /// Without running: which functions can reach a source of nondeterminism, and by what path
+    Audit(audit::Args),
     /// Be the target runner of `cargo test` or `cargo nextest run`, under which a flaky test fails
     Runner(runner::Args),
 }
@@ -91,6 +96,7 @@ fn dispatch(args: &[OsString]) -> Result<u8, Error> {
         "attribute" => check::execute(&call, crate::analysis::attribute),
         "replay" => replay::execute(&call),
         "run" => run::execute(&call),
+        "audit" => audit::execute(&call),
         "explore" => explore::execute(&call),
         "reduce" => reduce::execute(&call),
         _ => runner::execute(&call),

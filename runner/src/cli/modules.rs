@@ -4,6 +4,7 @@ use super::Error;
 use super::options::Machine;
 use super::selection::Selection;
 use crate::cargo::{self, Artifact, Built, TargetId, Workspace};
+use crate::guest::graph::Graph;
 use crate::guest::{Engines, Guest, LoadError, Ownership};
 use crate::report::Unbuilt;
 use crate::sandbox::{Inputs, Package, Program, Sandbox, Test};
@@ -115,6 +116,15 @@ impl Source {
             (source.package, source.ownership) = (Some(Arc::new(world)), workspace.ownership());
         }
         Ok(source)
+    }
+
+    pub fn graph(&self) -> Result<Graph, Error> {
+        Ok(Graph::load(&self.path, self.ownership.clone())?)
+    }
+
+    /// `program` is this module's.
+    pub fn with_probes(&self, program: &Program) -> Result<Arc<Program>, Error> {
+        Ok(program.with_probes().map_err(|problem| LoadError { path: self.path.clone(), problem })?)
     }
 
     pub fn may_have_harness(&self) -> bool {

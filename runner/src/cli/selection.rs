@@ -79,6 +79,8 @@ pub struct Selection {
     /// Give a WASM that Cargo built the folder, files and variables of the package in this folder
     #[arg(long, value_name = "DIR", help_heading = "Declared inputs")]
     pub in_package: Option<PathBuf>,
+    #[arg(skip)]
+    pub is_for_audit: bool,
 }
 
 fn words(switches: &[(&str, bool)], lists: &[(&str, &[String])]) -> Vec<String> {
@@ -100,7 +102,8 @@ impl Selection {
                 .profile
                 .clone()
                 .unwrap_or_else(|| if self.release { "release" } else { "test" }.to_owned()),
-            unwind: self.unwind,
+            unwind: self.unwind && !self.is_for_audit,
+            is_for_audit: self.is_for_audit,
             targets: words(
                 &[
                     ("--lib", self.lib),

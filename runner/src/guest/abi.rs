@@ -150,4 +150,6 @@ calls! {
     Needs "i>",
     /// Takes a request of the guest SDK, and the address and length of two stretches.
     Sdk "iiiii>i",
+    /// Takes the address of a block that begins.
+    Probe "i>",
 }

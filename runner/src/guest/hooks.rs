@@ -43,6 +43,8 @@ pub struct Hooks {
     pub by_function: BTreeMap<u32, Hook>,
     /// The offsets of the stores that say that a thread's hash keys are drawn. They are dropped.
     pub forgotten: BTreeSet<usize>,
+    /// Where the host is told that a block begins.
+    pub probes: BTreeSet<super::CodeAddress>,
     pub allocator: BTreeSet<u32>,
     /// In Rust's modules, libc's atomics are the insides of what std's already stand for.
     pub without_points: BTreeSet<u32>,
@@ -173,7 +175,16 @@ impl Hooks {
             .map(|(function, _)| function);
         let without_points = libc.chain(allocator.iter().copied()).collect();
         let runtime = index.matching(|path| RUNTIME.iter().any(|start| path.starts_with(start)));
-        Hooks { allocator, without_points, runtime, forgotten, by_function, helpers, coverage }
+        Hooks {
+            probes: BTreeSet::new(),
+            allocator,
+            without_points,
+            runtime,
+            forgotten,
+            by_function,
+            helpers,
+            coverage,
+        }
     }
 }
 

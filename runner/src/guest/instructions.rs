@@ -1,5 +1,6 @@
 //! What takes the place of the instructions that instrumentation changes.
 
+use super::CodeAddress;
 use super::abi::{self, Call, Touch};
 use super::hooks::Hooks;
 use super::outline::Outline;
@@ -45,6 +46,17 @@ impl Patcher<'_> {
 
     /// `bytes` are the operator's own, at `offset` in the module. `None` leaves it as it is.
     pub fn patch(&self, operator: &Operator, bytes: &[u8], offset: usize) -> Option<Patch> {
+        let (patch, address) =
+            (self.change(operator, bytes, offset), (offset - self.outline.code_start) as u32);
+        if !self.hooks.probes.contains(&CodeAddress(address)) {
+            return patch;
+        }
+        let mut patch = patch.unwrap_or(Patch { kept: true, ..Patch::default() });
+        patch.before.splice(..0, [Instruction::I32Const(address as i32), self.host(Call::Probe)]);
+        Some(patch)
+    }
+
+    fn change(&self, operator: &Operator, bytes: &[u8], offset: usize) -> Option<Patch> {
         use Instruction::{Drop, I32Const};
         let is_shared = self.variant == Variant::Shared;
         let is_start = self.outline.start == Some(self.function);

@@ -1,10 +1,12 @@
 //! Reads a module: its kind and tests, instrumentation, symbols and compiled code.
 
 pub mod abi;
+mod blocks;
 mod cache;
 mod engine;
 mod error;
 mod format;
+pub mod graph;
 mod hooks;
 mod instructions;
 mod keys;
@@ -26,6 +28,7 @@ pub use known::Capability;
 pub use names::path as function_path;
 pub use ownership::Ownership;
 pub use rewrite::Variant;
+pub use sdk::Remark;
 pub use symbols::{CodeAddress, Frame, Place};
 
 use crate::world::token::fingerprint;
@@ -56,6 +59,8 @@ pub struct Guest {
     /// The module paths of its harnesses.
     pub harnesses: Vec<String>,
     pub hooked: Coverage,
+    /// The blocks that have a probe. There are none unless they were asked for.
+    pub blocks: blocks::Blocks,
     /// The bytes of memory that it needs to start.
     pub initial_memory: u64,
     /// Where its stack starts, if it has one in linear memory.
@@ -67,15 +72,28 @@ impl Guest {
     /// Reads, instruments and compiles the `.wasm` or `.wat` file at `path`.
     pub fn load(path: &Path, engines: &Engines, ownership: Ownership) -> Result<Guest, LoadError> {
         format::read(path)
-            .and_then(|bytes| Guest::of_bytes(bytes.into(), engines, ownership))
+            .and_then(|bytes| Guest::of_bytes(bytes.into(), engines, ownership, false))
             .map_err(|problem| LoadError { path: path.to_owned(), problem })
     }
 
-    fn of_bytes(bytes: Arc<[u8]>, engines: &Engines, ownership: Ownership) -> Result<Guest, Problem> {
+    /// The same module with a probe in each block of the user's code. Each world runs as it does without.
+    pub fn with_probes(&self) -> Result<Guest, Problem> {
+        Guest::of_bytes(Arc::clone(&self.bytes), &self.engines, self.symbols.ownership.clone(), true)
+    }
+
+    fn of_bytes(
+        bytes: Arc<[u8]>,
+        engines: &Engines,
+        ownership: Ownership,
+        has_probes: bool,
+    ) -> Result<Guest, Problem> {
         let outline = Outline::parse(&bytes)?;
         outline.require_command()?;
         let tests = libtest::descriptors(&outline);
-        let hooks = Hooks::find(&outline, tests.as_deref());
+        let symbols = Symbols::new(&bytes, &outline, ownership);
+        let blocks = if has_probes { blocks::blocks(&outline, &symbols) } else { Default::default() };
+        let hooks =
+            Hooks { probes: blocks.keys().copied().collect(), ..Hooks::find(&outline, tests.as_deref()) };
         let (instrumented, offsets) = rewrite::rewrite(&outline, &hooks, Variant::Solo)?;
         let module = engines.compile(&instrumented).map_err(|error| {
             // The offsets in the engine's complaint are those of a file that the user never saw.
@@ -91,7 +109,8 @@ impl Guest {
             hooked: hooks.coverage,
             initial_memory: outline.initial_memory(),
             stack_top: outline.stack_pointer().map(|(_, top)| top),
-            symbols: Symbols::new(&bytes, &outline, ownership),
+            symbols,
+            blocks,
             bytes: Arc::clone(&bytes),
         })
     }
@@ -106,7 +125,10 @@ impl Guest {
     pub fn shared(&self) -> Result<&Code, &String> {
         let compile = || {
             let outline = Outline::parse(&self.bytes)?;
-            let hooks = Hooks::find(&outline, self.tests.as_deref());
+            let hooks = Hooks {
+                probes: self.blocks.keys().copied().collect(),
+                ..Hooks::find(&outline, self.tests.as_deref())
+            };
             let (instrumented, offsets) = rewrite::rewrite(&outline, &hooks, Variant::Shared)?;
             let module = self
                 .engines

@@ -45,6 +45,9 @@ pub struct Outline<'a> {
     pub code_start: usize,
     /// Symbols by function index.
     pub names: Vec<(u32, &'a str)>,
+    /// What the linker says of its symbols and of the pointers in its data, if it was asked to.
+    pub linking: Option<wasmparser::LinkingSectionReader<'a>>,
+    pub data_relocations: Option<wasmparser::RelocSectionReader<'a>>,
     pub debug_sections: HashMap<&'a str, Range<usize>>,
 }
 
@@ -201,6 +204,10 @@ impl<'a> Outline<'a> {
                     self.names.extend(named.map(|naming| (naming.index, naming.name)));
                 }
             }
+        } else if let KnownCustom::Linking(linking) = section.as_known() {
+            self.linking = Some(linking);
+        } else if let (KnownCustom::Reloc(relocations), "reloc.DATA") = (section.as_known(), section.name()) {
+            self.data_relocations = Some(relocations);
         } else if section.name().starts_with(".debug_") {
             let start = section.data_offset();
             self.debug_sections.insert(section.name(), start..start + section.data().len());
@@ -233,12 +240,16 @@ impl<'a> Outline<'a> {
 
     /// A function's type in short: `ii>l` takes two `i32` and gives an `i64`.
     pub fn signature(&self, function: u32) -> String {
+        self.functions.get(function as usize).map(|ty| self.type_signature(*ty)).unwrap_or_default()
+    }
+
+    pub fn type_signature(&self, ty: u32) -> String {
         let letter = |ty: &ValType| match ty {
             ValType::I32 => 'i',
             ValType::I64 => 'l',
             _ => '?',
         };
-        self.function_type(function).map_or_else(String::new, |ty| {
+        self.types.get(ty as usize).and_then(Option::as_ref).map_or_else(String::new, |ty| {
             let results = ty.results().iter().map(letter);
             ty.params().iter().map(letter).chain(['>']).chain(results).collect()
         })

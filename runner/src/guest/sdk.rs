@@ -1,4 +1,4 @@
-//! Finds what the guest SDK leaves in a module: its call to the host, and the names of harnesses.
+//! Finds what the guest SDK leaves in a module: its call to the host, and the texts of its macros.
 
 use super::outline::Outline;
 use ndwasm_guest::wire::MARK;
@@ -19,7 +19,44 @@ pub fn calls<'a>(outline: &'a Outline) -> impl Iterator<Item = u32> + 'a {
 
 /// The path of each harness's module, which starts with its crate.
 pub fn harnesses(outline: &Outline) -> Vec<String> {
+    marked(outline, MARKER).filter_map(|rest| Some(rest.split_once('\0')?.0.to_owned())).collect()
+}
+
+/// The text after each `marker` in the data.
+fn marked<'a>(outline: &'a Outline, marker: &'a str) -> impl Iterator<Item = &'a str> {
     let texts = outline.data.iter().flat_map(|(_, bytes)| bytes.utf8_chunks()).map(|chunk| chunk.valid());
-    let marked = texts.flat_map(|text| text.split(MARKER).skip(1));
-    marked.filter_map(|rest| Some(rest.split_once('\0')?.0.to_owned())).collect()
+    texts.flat_map(move |text| text.split(marker).skip(1))
+}
+
+/// A note that a macro of the SDK left in the data.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Remark {
+    pub file: String,
+    pub line: u32,
+    /// The name of a `#[deterministic]` function, or the reason for a use of the way out.
+    pub text: String,
+}
+
+const DETERMINISTIC: &str = "ndwasm-deterministic-1:";
+const ASSUMED: &str = "ndwasm-assumed-1:";
+
+fn remark(text: &str) -> Option<Remark> {
+    let mut fields = text.split('\0');
+    Some(Remark {
+        file: fields.next()?.to_owned(),
+        line: fields.next()?.parse().ok()?,
+        text: fields.next()?.to_owned(),
+    })
+}
+
+/// Each `#[deterministic]`, and each use of the way out.
+pub fn remarks(outline: &Outline) -> [Vec<Remark>; 2] {
+    [DETERMINISTIC, ASSUMED].map(|marker| marked(outline, marker).filter_map(remark).collect())
+}
+
+/// The `#[deterministic]` whose text starts at an address.
+pub fn mark_at(outline: &Outline, address: u32) -> Option<Remark> {
+    let rest =
+        outline.data.iter().find_map(|(start, bytes)| bytes.get(address.checked_sub(*start)? as usize..))?;
+    remark(rest.strip_prefix(DETERMINISTIC.as_bytes())?.utf8_chunks().next()?.valid())
 }

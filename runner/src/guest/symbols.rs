@@ -6,13 +6,13 @@ use gimli::{EndianArcSlice, LittleEndian, Reader as _};
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 type Reader = EndianArcSlice<LittleEndian>;
 
 /// An offset in the code section of the module as the user built it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct CodeAddress(pub(super) u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CodeAddress(pub(crate) u32);
 
 /// A place in a source file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ pub struct Frame {
 pub struct Symbols {
     /// Where each function's code starts, and its symbol.
     functions: Vec<(u32, Option<Box<str>>)>,
-    ownership: Ownership,
+    pub ownership: Ownership,
     lazy: Mutex<Lazy>,
 }
 
@@ -93,16 +93,46 @@ impl Symbols {
         is_caught
     }
 
+    /// The stretches of code that come from a file which is not std's or a download's, in order. That
+    /// takes in the user's other packages too.
+    pub fn own_lines(&self) -> Vec<(Range<u32>, Place)> {
+        let mut lazy = self.lazy();
+        let Lazy { context: Some(context), .. } = &mut *lazy else { return Vec::new() };
+        let (mut files, mut rows) = (HashMap::new(), Vec::new());
+        for (start, len, location) in context.find_location_range(1, u32::MAX.into()).into_iter().flatten() {
+            let (Some(file), Some(line), Ok(end)) =
+                (location.file, location.line, u32::try_from(start + len))
+            else {
+                continue;
+            };
+            let place = files.entry(file).or_insert_with(|| {
+                let path = Path::new(file);
+                let is_own = self.ownership.owns_file(path) || Ownership::default().owns_file(path);
+                is_own.then(|| from_dwarf(context, start)?.into_iter().find_map(|(_, place)| place)).flatten()
+            });
+            rows.extend(
+                place.clone().map(|place| (start as u32..end, Place { line, column: None, ..place })),
+            );
+        }
+        rows.sort_by_key(|(range, _)| range.start);
+        rows
+    }
+
+    fn lazy(&self) -> MutexGuard<'_, Lazy> {
+        let mut lazy = self.lazy.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(dwarf) = lazy.dwarf.take() {
+            lazy.context = addr2line::Context::from_dwarf(dwarf).ok();
+        }
+        lazy
+    }
+
     fn each_frame<T>(
         &self,
         stack: &[CodeAddress],
         mut visit: impl FnMut(&Frame) -> ControlFlow<T>,
     ) -> Option<T> {
-        let mut lazy = self.lazy.lock().unwrap_or_else(PoisonError::into_inner);
-        let Lazy { dwarf, context, known } = &mut *lazy;
-        if let Some(dwarf) = dwarf.take() {
-            *context = addr2line::Context::from_dwarf(dwarf).ok();
-        }
+        let mut lazy = self.lazy();
+        let Lazy { context, known, .. } = &mut *lazy;
         stack
             .iter()
             .try_for_each(|address| {

@@ -8,7 +8,8 @@ use super::{Outcome, Report, RunReport, Verdict};
 pub enum ExitCode {
     /// Nothing is wrong, or the replayed run passes.
     Success = 0,
-    /// A test is flaky, the replayed run fails, or `reduce` found no input that meets `--probability`.
+    /// A test is flaky, the replayed run fails, `reduce` found no input that meets `--probability`, or a
+    /// function that must be deterministic is not.
     Flaky = 1,
     /// Bad usage, a bad file, a failed build, or a fault of the host.
     Error = 2,

@@ -10,6 +10,9 @@ use crate::world::{Factor, FactorSet, World};
 use ndwasm_guest::wire::script::{Breach, Description};
 use serde::{Deserialize, Serialize};
 
+/// A run that was stopped is not reduced, and shows this many steps.
+const LAST_STEPS: usize = 8;
+
 /// What `explore` tried of a harness, and what it learned besides its causes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -46,7 +49,17 @@ impl Explored<'_> {
         // Findings with one cause stand together.
         causes.sort_by_cached_key(|cause| (cause.factors.clone(), cause.places(), cause.steps.len()));
         let mut report = match &found.stopped {
-            Some((script, incident)) => self.described(&*(self.naming)(script)).incident(incident),
+            Some((script, steps, incident)) => {
+                let mut report = self.described(&*(self.naming)(script)).incident(incident);
+                let last = steps.iter().skip(steps.len().saturating_sub(LAST_STEPS));
+                let last: String =
+                    last.map(|step| format!("\n{}", self.description.line(step, true))).collect();
+                report
+                    .reason
+                    .iter_mut()
+                    .for_each(|it| *it += &format!("\nthe last of its {} steps:{last}", steps.len()));
+                report
+            }
             None if causes.is_empty() && found.taken.iter().all(|count| *count == 0) => TestReport {
                 reason: Some("no action that is left can take a first step".to_owned()),
                 ..TestReport::blank(self.module, &self.test.name, Verdict::Unsupported)
@@ -67,6 +80,12 @@ impl Explored<'_> {
             false => Sensitivity::Untouched,
         };
         report.factors = self.factors.iter().map(|factor| (factor, sensitivity(factor))).collect();
+        if found.gave_up {
+            let sequences = found.sequences;
+            report.reason.get_or_insert(format!(
+                "exploring ended after {sequences} sequences, at its bound on reductions"
+            ));
+        }
         (report.runs, report.cut_short) = (found.runs, found.cut_short);
         TestReport { exploration: Some(self.exploration(found)), causes, ..report }
     }

@@ -6,7 +6,7 @@
 use super::text::{self, inline, shown};
 use super::{
     Cause, Frame, Incident, ObservedValue, Outcome, Qualifier, Report, RunReport, Site, Step, TestReport,
-    Turn, Verdict, source, summary,
+    Turn, Verdict, coverage, source, summary,
 };
 use crate::world::Trace;
 use crate::world::units::count;
@@ -19,7 +19,11 @@ use std::time::Duration;
 const MOST_LINES: usize = 12;
 
 pub fn report(report: &Report, took: Duration) -> String {
-    findings(report) + &table(report) + &paragraphs(&summary::notes(report)) + &summary::closing(report, took)
+    findings(report)
+        + &table(report)
+        + &coverage::table(report)
+        + &paragraphs(&summary::notes(report))
+        + &summary::closing(report, took)
 }
 
 /// Each cause, and each test that failed or hit a limit.
@@ -51,7 +55,7 @@ pub fn warning(words: &str) -> String {
     paragraph(Group::with_title(Level::WARNING.secondary_title(shown(words)))).trim_end().to_owned() + "\n"
 }
 
-fn paragraph(group: Group) -> String {
+pub(super) fn paragraph(group: Group) -> String {
     Renderer::styled().render(&[group]) + "\n\n"
 }
 
@@ -68,8 +72,12 @@ fn titled(test: &TestReport, verdict: &'static str, action: Option<&String>) -> 
     )
 }
 
-fn with<'a>(group: Group<'a>, name: &'a str, words: &str) -> Group<'a> {
+pub(super) fn with<'a>(group: Group<'a>, name: &'a str, words: &str) -> Group<'a> {
     group.element(Level::NOTE.with_name(name).message(shown(words)))
+}
+
+fn with_since<'a>(group: Group<'a>, test: &TestReport) -> Group<'a> {
+    test.since.iter().fold(group, |group, since| with(group, "change", &since.words()))
 }
 
 fn first_lines(text: &str) -> String {
@@ -132,7 +140,7 @@ fn cause<'a>(test: &TestReport, cause: &'a Cause) -> Group<'a> {
     if let Some(reason) = &test.accepted {
         group = with(group, "accepted", reason);
     }
-    group = with(group, "help", &cause.advice);
+    group = with(with_since(group, test), "help", &cause.advice);
     with(group, "replay", &cause.replay)
 }
 
@@ -242,7 +250,7 @@ fn incident<'a>(test: &TestReport, incident: &'a Incident) -> Group<'a> {
         }
         group = with_backtrace(group, &incident.stack);
     }
-    with(group, "replay", &incident.replay)
+    with(with_since(group, test), "replay", &incident.replay)
 }
 
 /// The frames out to the user's outermost, with each run of one frame folded into a line.

@@ -3,6 +3,8 @@
 //! These types are the JSON, field for field. A later release may add fields and variants, and
 //! never takes one away or changes its meaning without a new [`FORMAT`].
 
+mod audit;
+mod coverage;
 pub(crate) mod describe;
 mod diff;
 mod exit;
@@ -19,6 +21,8 @@ pub(crate) mod text;
 mod turns;
 
 pub use crate::world::Factor;
+pub use audit::{Assumption, Audit, AuditedFunction, Hop, Route};
+pub use coverage::{Coverage, Since};
 pub use exit::ExitCode;
 pub use exploration::Exploration;
 pub use reduction::{Likelihood, Milestone, OtherBug, Reduction};
@@ -92,6 +96,12 @@ pub struct TestReport {
     /// From `explore`: what was tried, and what it suggests.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exploration: Option<Exploration>,
+    /// From `--since`, if it fails or is flaky: whether a change can be to blame.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Since>,
+    /// From `--coverage`: how alike its worlds are in the code that they run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
     /// The failure, the limit, what is unsupported, or why the test is ignored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -328,6 +338,8 @@ impl TestReport {
             rates: None,
             causes: Vec::new(),
             exploration: None,
+            since: None,
+            coverage: None,
             reason: None,
             incident: None,
         }

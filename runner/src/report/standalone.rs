@@ -26,6 +26,12 @@ impl Writer<'_> {
         self.description.actions.get(step.action)
     }
 
+    /// A variable's name that hides no action.
+    fn local(&self, name: &str) -> String {
+        let is_taken = self.description.actions.iter().any(|action| action.name == name);
+        if is_taken { self.local(&format!("{name}_")) } else { name.to_owned() }
+    }
+
     fn call(&self, step: &Step) -> String {
         if self.description.is_sleep(step) {
             let millis = step.args.first().unwrap_or(&0);
@@ -124,15 +130,19 @@ impl Writer<'_> {
         } else {
             format!("({}, {})", self.shown(&last.step), self.state(taken))
         });
+        let [first, closure] = ["first", "run"].map(|name| self.local(name));
         let sleeps = taken.iter().any(|taken| self.description.is_sleep(&taken.step));
         let end = [
             "};".to_owned(),
-            "let first = run();".to_owned(),
-            "observe(\"first\", &first);".to_owned(),
-            format!("(0..{}).for_each(|_| assert_eq!(run(), first));", if sleeps { 1 } else { REPEATS }),
+            format!("let {first} = {closure}();"),
+            format!("observe(\"first\", &{first});"),
+            format!(
+                "(0..{}).for_each(|_| assert_eq!({closure}(), {first}));",
+                if sleeps { 1 } else { REPEATS }
+            ),
         ];
         Some(
-            ["let run = || {".to_owned()]
+            [format!("let {closure} = || {{")]
                 .into_iter()
                 .chain(run.iter().map(|line| format!("    {line}")))
                 .chain(end)
@@ -145,8 +155,9 @@ impl Writer<'_> {
         let ((Taken { step, .. }, before), all) = (played.taken.split_last()?, &played.taken[..]);
         let (action, call, shown, state) =
             (self.action(step)?, self.call(step), self.shown(step), self.state(before));
-        let again = [format!("assert_eq!({shown}, first);"), format!("assert_eq!({state}, pools);")];
-        let (first, pools) = (format!("let first = {shown};"), format!("let pools = {state};"));
+        let [first, pools] = ["first", "pools"].map(|name| self.local(name));
+        let again = [format!("assert_eq!({shown}, {first});"), format!("assert_eq!({state}, {pools});")];
+        let (first, pools) = (format!("let {first} = {shown};"), format!("let {pools} = {state};"));
         let (steps, end) = match &played.breach {
             Some(Breach::Failure) => (before, [[pools, first], again].concat()),
             Some(Breach::Idempotence) => (before, [[first, pools], again].concat()),

@@ -42,6 +42,8 @@ pub fn notes(report: &Report) -> Vec<String> {
         ];
         let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
         let lists: String = lists.map(|(what, names)| format!("\n{what}: {}", names.join(", "))).collect();
+        let end = test.reason.iter().filter(|_| test.incident.is_none() && test.verdict != Verdict::Fails);
+        let lists = end.fold(lists, |lists, reason| format!("{lists}\n{reason}"));
         let tried = [(explored.sequences, "sequence"), (explored.steps, "step"), (test.runs, "run")];
         let [sequences, steps, runs] = tried.map(|(number, noun)| count(number, noun));
         notes.push(format!("{}: {sequences} of {steps} in all, in {runs}{lists}", full_name(test)));

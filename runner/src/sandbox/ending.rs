@@ -104,6 +104,7 @@ pub fn conclude(end: End, guest: &Guest, entry: &Entry) -> Result<Run, HostError
     Ok(Run {
         observed,
         played,
+        trail: machine.trail,
         outcome,
         consumed,
         profile,

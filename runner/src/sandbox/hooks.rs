@@ -3,8 +3,8 @@
 use super::environment::{c_bytes, c_string};
 use super::machine::{Machine, Panic, Stop, Within};
 use super::seat::{Seat, host_call};
-use crate::guest::Capability;
 use crate::guest::abi::{Call, Folder, MODULE};
+use crate::guest::{Capability, CodeAddress};
 use crate::world::Factor;
 use crate::world::factors::{env, hash, layout, pid};
 use std::sync::Arc;
@@ -71,6 +71,10 @@ pub fn link(linker: &mut Linker<Seat>) -> wasmtime::Result<()> {
     }
     linker.func_wrap(MODULE, Call::ThreadId.name(), |caller: Caller<'_, Seat>, id: u64| {
         caller.data().thread_id(id)
+    })?;
+    linker.func_wrap(MODULE, Call::Probe.name(), |mut caller: Caller<'_, Seat>, block: u32| {
+        let Machine { trail, oracle, .. } = &mut **caller.data_mut();
+        trail.add(oracle.voice.thread, CodeAddress(block));
     })?;
     let sdk = |mut caller: Caller<'_, Seat>, request, first, first_len, second, second_len| {
         let stretches = [(first, first_len), (second, second_len)];

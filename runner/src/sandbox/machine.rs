@@ -12,7 +12,7 @@ use super::observer::Observer;
 use super::streams::Streams;
 use super::threads::Scheduler;
 use super::working_folder::WorkingFolder;
-use super::{Footprint, Test, Watch};
+use super::{Footprint, Test, Trail, Watch};
 use crate::guest::{Capability, Guest};
 use crate::world::factors::random::Entropy;
 use crate::world::{Asked, Factor, Oracle, Voice, World};
@@ -70,6 +70,7 @@ pub struct Machine {
     pub footprint: Footprint,
     pub journal: Journal,
     pub observer: Observer,
+    pub trail: Trail,
     /// The path that the guest is allocating room for.
     pub pending_path: Vec<u8>,
     pub within: Vec<Within>,
@@ -109,6 +110,7 @@ impl Machine {
             footprint: Footprint::new(watch.footprint),
             journal: Journal::new(watch.journal),
             observer: Observer::new(watch.values),
+            trail: Trail::default(),
             pending_path: Vec::new(),
             working_folder: WorkingFolder::default(),
             within: Vec::new(),

@@ -21,6 +21,7 @@ mod seat;
 mod steps;
 mod streams;
 mod threads;
+mod trail;
 mod wasi;
 mod working_folder;
 
@@ -36,6 +37,7 @@ pub use program::Program;
 pub use run::{Echo, Failure, HostError, Outcome, Run, Traced, Watch};
 pub use steps::{Compare, Difference, Part, Place, Qualifier, StepId};
 pub use streams::Stream;
+pub use trail::Trail;
 
 use crate::guest::Guest;
 use crate::world::World;
@@ -67,6 +69,11 @@ impl Sandbox {
         *if test.entry == Entry::Command { stdin } else { script } = input.into();
         setting.limits.timeout = setting.limits.timeout.min(timeout);
         Sandbox { setting: Arc::new(setting), ..self.clone() }
+    }
+
+    /// The same inputs and limits for another form of the program.
+    pub fn running(&self, program: &Arc<Program>) -> Sandbox {
+        Sandbox { program: Arc::clone(program), ..self.clone() }
     }
 
     pub fn program(&self) -> &Arc<Program> {

@@ -53,6 +53,14 @@ impl Program {
         }))
     }
 
+    pub fn guest(&self) -> &Guest {
+        &self.guest
+    }
+
+    pub fn with_probes(&self) -> Result<Arc<Program>, Problem> {
+        Program::link(self.guest.with_probes()?, &self.name)
+    }
+
     fn threaded(&self) -> Result<&Threaded, HostError> {
         let link = || {
             let code = self.guest.shared().map_err(|problem| HostError(problem.clone()))?;

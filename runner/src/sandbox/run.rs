@@ -1,6 +1,6 @@
 //! What a run yields, and how it can be watched.
 
-use super::{Act, Change, Footprint, Limit, Observed, Played, Stream, Values};
+use super::{Act, Change, Footprint, Limit, Observed, Played, Stream, Trail, Values};
 use crate::guest::CodeAddress;
 use crate::world::{Asked, Deviation, Profile, Trace, World};
 use std::fmt;
@@ -41,6 +41,7 @@ pub struct Run {
     pub profile: Profile,
     pub observed: Vec<Observed>,
     pub played: Played,
+    pub trail: Trail,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     /// What the guest changed under its mounts, sorted by path.

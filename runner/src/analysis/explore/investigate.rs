@@ -1,6 +1,6 @@
 //! From a suspect sequence to a discovery, and to what later sequences must avoid.
 
-use super::sequence::{Sign, Suspect};
+use super::sequence::{ACQUITTALS, Sign, Suspect};
 use super::steps::{Scripted, Space};
 use super::{Discovered, Discovery, Explorer};
 use crate::analysis::pursuit::{Pursuit, Witness};
@@ -65,12 +65,14 @@ impl Explorer<'_> {
             Sign::Constant => {
                 let discovery = self.reduce_constant(&space, start)?;
                 let acquittals = last.and_then(|action| self.acquittals.get_mut(action));
-                acquittals.into_iter().for_each(|count| *count += u32::from(discovery.is_none()));
+                acquittals
+                    .into_iter()
+                    .for_each(|count| *count += if discovery.is_some() { ACQUITTALS } else { 1 });
                 discovery
             }
             Sign::NoAction(script, incident) => Some(self.discovery(&script, Discovered::Fails(incident))?),
             Sign::Stopped(incident) => {
-                self.found.stopped.get_or_insert((start.as_ref().to_vec(), incident));
+                self.found.stopped.get_or_insert((start.as_ref().to_vec(), start.steps, incident));
                 self.barred.extend(last);
                 return Ok(last.is_some());
             }

@@ -17,7 +17,7 @@ use super::{Cause, Incident, Plan, Subject};
 use crate::reduce::{Probability, Share};
 use crate::sandbox::{HostError, Outcome, Played, Watch};
 use crate::world::{FactorSet, World};
-use ndwasm_guest::wire::script::{self, Description, Script, Task};
+use ndwasm_guest::wire::script::{self, Description, Script, Step, Task};
 use rayon::prelude::*;
 use std::sync::atomic::AtomicU64;
 use std::time::{Duration, Instant};
@@ -70,14 +70,16 @@ pub enum Discovered {
 #[derive(Default)]
 pub struct Exploration {
     pub discoveries: Vec<Discovery>,
-    /// The first run that hit a limit or needed what the sandbox lacks, and its script.
-    pub stopped: Option<(Vec<u8>, Box<Incident>)>,
+    /// The first run that hit a limit or needed what the sandbox lacks, with its script and steps.
+    pub stopped: Option<(Vec<u8>, Vec<Step>, Box<Incident>)>,
     pub sequences: u64,
     pub runs: u64,
     /// How often each action was taken in a baseline.
     pub taken: Vec<u64>,
     pub chosen: FactorSet,
+    /// Whether the budget ended it, or the bound on reductions.
     pub cut_short: bool,
+    pub gave_up: bool,
     /// Actions that change a pool, and were never seen to do anything new the second time.
     pub idempotent: Vec<usize>,
 }
@@ -153,7 +155,7 @@ impl<'a> Explorer<'a> {
                     .budget
                     .is_some_and(|budget| start.elapsed() >= budget && self.found.sequences > 0)
             {
-                self.found.cut_short = true;
+                (self.found.gave_up, self.found.cut_short) = (investigations == 0, investigations > 0);
                 break;
             }
             let first = self.found.sequences;

@@ -12,8 +12,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A sequence gets some of the sampler's first worlds, among which are all its aimed kinds.
 const FIRST_WORLDS: u64 = 32;
-/// An action's value is no longer suspected after it has been found to vary this often.
-const ACQUITTALS: u32 = 3;
+/// An action's value is no longer suspected after it has been found to vary this often, or not to once.
+pub const ACQUITTALS: u32 = 3;
 
 /// A sequence that has shown something.
 pub struct Suspect {

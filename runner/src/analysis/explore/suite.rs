@@ -41,7 +41,14 @@ impl Explorer<'_> {
                 study.survey(&Survey { factors: self.plan.factors, allowance, stop_at: &|_| true })?;
             let run = subject.run(World::BASELINE, Watch { values: Values::All, ..Watch::default() })?;
             let is_stable = run.outcome == Outcome::Pass && tally.disagreed == 0 && tally.stopped.is_none();
-            let is_wanted = is_stable && !run.played.taken.is_empty();
+            // What is kept in a static would make a test depend on those before it.
+            let twice = given(Task::PlayTwice(steps_of(&run.played)))
+                .run(World::BASELINE, Watch::default())?
+                .observed;
+            let digests = |all: &[Observed]| Vec::from_iter(all.iter().map(|it| it.ordered));
+            let is_wanted = is_stable
+                && digests(&twice) == digests(&run.observed).repeat(2)
+                && !run.played.taken.is_empty();
             Ok(is_wanted.then_some(Regression { taken: run.played.taken, observed: run.observed }))
         };
         (0..4 * TESTS as u64).filter_map(|k| stable(k).transpose()).take(TESTS).collect()

@@ -55,6 +55,10 @@ mod sound {
         stack.first().map(|_| Instant::now()).ok_or(Error::Empty)
     }
 
+    #[cfg(any())]
+    #[action]
+    fn left_out() {}
+
     #[action(guard = stack.len() > 9)]
     fn never(stack: &Stack) -> usize {
         stack.len()

@@ -1,0 +1,73 @@
+//! What differs between runs, each with its qualifier. `ndwasm audit` allows these in a
+//! `#[deterministic]` function, and knows them by being called from this module.
+
+use super::{NonDet, OrderNonDet};
+use std::collections::{HashMap, HashSet};
+use std::hash::RandomState;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Instant, SystemTime};
+
+#[cfg_attr(target_family = "wasm", inline(never))]
+fn keys() -> RandomState {
+    RandomState::new()
+}
+
+/// An empty map.
+pub fn hash_map<K, V>() -> OrderNonDet<HashMap<K, V>> {
+    OrderNonDet(HashMap::with_hasher(keys()))
+}
+
+/// An empty set.
+pub fn hash_set<T>() -> OrderNonDet<HashSet<T>> {
+    OrderNonDet(HashSet::with_hasher(keys()))
+}
+
+/// The paths in a folder. What the folder holds is taken to be an input.
+pub fn read_dir(folder: impl AsRef<Path>) -> io::Result<OrderNonDet<Vec<PathBuf>>> {
+    listing(folder.as_ref()).map(OrderNonDet)
+}
+
+#[cfg_attr(target_family = "wasm", inline(never))]
+fn listing(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    folder.read_dir()?.map(|entry| Ok(entry?.path())).collect()
+}
+
+/// The wall clock.
+#[cfg_attr(target_family = "wasm", inline(never))]
+pub fn now() -> NonDet<SystemTime> {
+    NonDet(SystemTime::now())
+}
+
+/// The monotonic clock.
+#[cfg_attr(target_family = "wasm", inline(never))]
+pub fn instant() -> NonDet<Instant> {
+    NonDet(Instant::now())
+}
+
+/// A number from the system's random source.
+///
+/// # Panics
+///
+/// If the system has none.
+#[cfg_attr(target_family = "wasm", inline(never))]
+pub fn random() -> NonDet<u64> {
+    NonDet(getrandom::u64().expect("the system has no random source"))
+}
+
+/// A variable, if it is set and is Unicode. Even that may differ.
+#[cfg_attr(target_family = "wasm", inline(never))]
+pub fn var(name: &str) -> NonDet<Option<String>> {
+    NonDet(std::env::var(name).ok())
+}
+
+/// The process's id.
+#[cfg_attr(target_family = "wasm", inline(never))]
+pub fn process_id() -> NonDet<u32> {
+    NonDet(std::process::id())
+}
+
+/// Where a value lies.
+pub fn address<T: ?Sized>(value: &T) -> NonDet<usize> {
+    NonDet(std::ptr::from_ref(value).cast::<()>() as usize)
+}

@@ -1,0 +1,7 @@
+#![allow(unused)]
+use ndwasm_guest::{assume_deterministic, observe, sources, NonDet, OrderNonDet};
+
+fn main() {
+    let last = std::cell::Cell::new(0);
+    sources::random().map(|roll| last.set(roll));
+}

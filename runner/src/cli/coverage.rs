@@ -1,0 +1,96 @@
+//! `--since` and `--coverage`: runs some worlds again, in a copy of the module that has probes.
+
+use super::Error;
+use super::changes::Changes;
+use super::examine::Case;
+use super::naming::read_token;
+use crate::analysis::{Sandboxed, Subject, stability};
+use crate::report::{Coverage, Frame, Report, Since, TestReport, Verdict};
+use crate::sandbox::{Program, Watch};
+use crate::world::World;
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub struct Wanted<'a> {
+    pub changes: Option<&'a Changes>,
+    pub stability: bool,
+}
+
+/// The worlds in which a test fails or differs.
+fn failing(report: &TestReport) -> Result<Vec<World>, Error> {
+    let incident =
+        report.incident.iter().filter(|_| report.verdict != Verdict::Unsupported).map(|it| &it.token);
+    report
+        .causes
+        .iter()
+        .map(|cause| &cause.failing)
+        .chain(incident)
+        .map(|token| Ok(read_token(token)?.world))
+        .collect()
+}
+
+impl Wanted<'_> {
+    /// The report has one test for each case, in their order.
+    pub fn add_to(&self, report: &mut Report, cases: &[Case]) -> Result<(), Error> {
+        let applies = |test: &TestReport| match test.verdict {
+            Verdict::Flaky | Verdict::Fails => self.stability || self.changes.is_some(),
+            Verdict::Stable | Verdict::Deterministic => self.stability,
+            _ => false,
+        };
+        let mut tests = Vec::from_iter(cases.iter().zip(&mut report.tests).filter(|(_, test)| applies(test)));
+        let program = |case: &Case| Arc::as_ptr(case.module.sandbox.program());
+        for tests in tests.chunk_by_mut(|one, other| program(one.0) == program(other.0)) {
+            let module = &tests[0].0.module;
+            let probed = module.source.with_probes(module.sandbox.program())?;
+            if probed.guest().blocks.is_empty() {
+                report.notes.push(format!(
+                    "{}: it has no lines of yours, so no coverage; build it with `-g`",
+                    module.source.name
+                ));
+                continue;
+            }
+            tests.par_iter_mut().try_for_each(|(case, test)| self.cover(&probed, case, test))?;
+        }
+        Ok(())
+    }
+
+    fn cover(&self, probed: &Arc<Program>, case: &Case, report: &mut TestReport) -> Result<(), Error> {
+        let subject = Sandboxed { sandbox: case.module.sandbox.running(probed), test: &case.test };
+        let (worlds, blocks) = (failing(report)?, &probed.guest().blocks);
+        if let (Some(changes), [_, ..]) = (self.changes, &worlds[..]) {
+            let trails = worlds.iter().map(|world| Ok(subject.run(world.clone(), Watch::default())?.trail));
+            let trails = trails.collect::<Result<Vec<_>, Error>>()?;
+            let mut lines: BTreeMap<_, BTreeMap<_, bool>> = BTreeMap::new();
+            for (block, places) in blocks {
+                let was_run = trails.iter().any(|trail| trail.counts.contains_key(block));
+                places.iter().for_each(|it| {
+                    *lines.entry(it.path.as_path()).or_default().entry(it.line).or_default() |= was_run
+                });
+            }
+            let lines = changes.among(&lines);
+            let (revision, unseen) = (changes.revision.clone(), changes.unseen.clone());
+            report.since = Some(Since { revision, ran_changed_code: !lines.is_empty(), lines, unseen });
+        }
+        if self.stability {
+            let passing =
+                report.causes.iter().filter(|cause| cause.baseline_fails).flat_map(|cause| &cause.passing);
+            let passing =
+                passing.map(|token| Ok(read_token(token)?.world)).collect::<Result<Vec<_>, Error>>()?;
+            let found = stability(&subject, &case.plan, [worlds, passing].concat())?;
+            let place = found.parting.and_then(|block| blocks.get(&block)?.last());
+            report.coverage = Some(Coverage {
+                runs: found.runs,
+                blocks: found.covered as u64,
+                stability: if found.covered == 0 { 1.0 } else { found.stable as f64 / found.covered as f64 },
+                parts_at: place.map(|it| Frame {
+                    file: Some(it.file.clone()),
+                    line: Some(it.line),
+                    own: true,
+                    ..Frame::default()
+                }),
+            });
+        }
+        Ok(())
+    }
+}

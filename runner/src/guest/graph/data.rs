@@ -1,0 +1,196 @@
+//! Cuts a module's data into objects, and finds what each refers to.
+//!
+//! A module that kept its relocations says both exactly. In any other, an object runs from one address
+//! that something refers to up to the next, and its words are judged by their looks.
+
+use super::code::{Code, Target};
+use super::{Edge, Node};
+use crate::guest::outline::Outline;
+use crate::guest::{Ownership, names};
+use std::collections::{BTreeMap, BTreeSet};
+use wasmparser::{Linking, Payload, RelocationType, SymbolInfo};
+
+/// A vtable starts with a destructor, a size and an alignment.
+const FIRST_METHOD: u32 = 12;
+const LARGEST_ALIGNMENT: u32 = 4096;
+
+pub struct Objects<'a> {
+    outline: &'a Outline<'a>,
+    pub is_exact: bool,
+    /// The end of each object, by its start.
+    extents: BTreeMap<u32, u32>,
+    /// What the word at each address refers to.
+    words: BTreeMap<u32, Target>,
+    /// The start of each object that has a node, in the order of the nodes.
+    used: Vec<u32>,
+    indices: BTreeMap<u32, usize>,
+    handles: BTreeMap<usize, Vec<Option<u32>>>,
+}
+
+impl<'a> Objects<'a> {
+    /// `tests` are the functions that libtest's descriptors point to.
+    pub fn read(outline: &'a Outline<'a>, code: &[Code], tests: &[usize]) -> Self {
+        let (extents, words, used, indices, handles) = Default::default();
+        let mut objects = Objects { outline, is_exact: false, extents, words, used, indices, handles };
+        objects.is_exact = objects.read_relocations().is_some();
+        if !objects.is_exact {
+            objects.guess(code, tests);
+        }
+        objects
+    }
+
+    fn word(&self, address: u32) -> Option<u32> {
+        Some(u32::from_le_bytes(*self.outline.read(address, 4)?.first_chunk()?))
+    }
+
+    fn slot(&self, address: u32) -> Option<u32> {
+        self.outline.table.get(&self.word(address)?).copied()
+    }
+
+    fn read_relocations(&mut self) -> Option<()> {
+        let outline = self.outline;
+        for subsection in outline.linking.clone()?.subsections() {
+            let Linking::SymbolTable(symbols) = subsection.ok()? else { continue };
+            for symbol in symbols {
+                if let SymbolInfo::Data { symbol: Some(data), .. } = symbol.ok()?
+                    && let Some((segment, _)) =
+                        outline.data.get(data.index as usize).filter(|_| data.size > 0)
+                {
+                    let start = segment.checked_add(data.offset)?;
+                    self.extents.insert(start, start.checked_add(data.size)?);
+                }
+            }
+        }
+        let section = outline.sections.iter().find_map(|section| match section {
+            Payload::DataSection(data) => Some(data.range().start),
+            _ => None,
+        });
+        for entry in outline.data_relocations.iter().flat_map(|section| section.entries()) {
+            let entry = entry.ok()?;
+            let position = outline.bytes.as_ptr().addr() + section? + entry.offset as usize;
+            let address = outline.data.iter().find_map(|(start, bytes)| {
+                let inside = position.checked_sub(bytes.as_ptr().addr()).filter(|it| *it < bytes.len())?;
+                start.checked_add(inside as u32)
+            });
+            let target = address.and_then(|address| match entry.ty {
+                RelocationType::TableIndexI32 => self.slot(address).map(Target::Pointer),
+                RelocationType::MemoryAddrI32 => self.word(address).map(Target::Address),
+                _ => None,
+            });
+            self.words.extend(address.zip(target));
+        }
+        Some(())
+    }
+
+    fn is_vtable(&self, start: u32) -> bool {
+        let field = |index: u32| self.word(start.checked_add(4 * index)?);
+        let (Some(destructor), Some(size), Some(alignment)) = (field(0), field(1), field(2)) else {
+            return false;
+        };
+        (destructor == 0 || self.slot(start).is_some_and(|it| self.outline.signature(it) == "i>"))
+            && alignment.is_power_of_two()
+            && alignment <= LARGEST_ALIGNMENT
+            && size % alignment == 0
+    }
+
+    fn guess(&mut self, code: &[Code], tests: &[usize]) {
+        let outline = self.outline;
+        let segments =
+            || outline.data.iter().map(|(start, bytes)| *start..start.saturating_add(bytes.len() as u32));
+        let addresses = || segments().flat_map(|it| (it.start.saturating_add(3) & !3..it.end).step_by(4));
+        let mut starts = BTreeSet::from_iter(segments().flat_map(|it| [it.start, it.end]));
+        let mut explained = BTreeSet::from_iter(tests.iter().map(|test| *test as u32));
+        for (target, ..) in code.iter().flat_map(|code| &code.references) {
+            match target {
+                Target::Address(address) => _ = starts.insert(*address),
+                Target::Pointer(function) => _ = explained.insert(*function),
+                Target::Call(_) => {}
+            }
+        }
+        for address in addresses() {
+            if let Some(word) = self.word(address).filter(|word| segments().any(|it| it.contains(word))) {
+                self.words.insert(address, Target::Address(word));
+                starts.insert(word);
+            }
+        }
+        self.extents = starts.iter().copied().zip(starts.iter().copied().skip(1)).collect();
+        let mut others = Vec::new();
+        for (start, end) in self.extents.clone().into_iter().filter(|(start, _)| start % 4 == 0) {
+            if self.is_vtable(start) {
+                let methods = (start.saturating_add(FIRST_METHOD)..end)
+                    .step_by(4)
+                    .map_while(|at| Some((at, self.slot(at)?)));
+                let slots = Vec::from_iter(self.slot(start).map(|it| (start, it)).into_iter().chain(methods));
+                explained.extend(slots.iter().map(|(_, function)| *function));
+                self.words.extend(slots.into_iter().map(|(at, function)| (at, Target::Pointer(function))));
+            } else if !self.is_location(start) {
+                others.extend((start..end.min(start.saturating_add(1 << 16))).step_by(4));
+            }
+        }
+        // Any small number looks like a slot. So only a closure or a function that is not std's is
+        // believed, and only if nothing else explains its slot.
+        let is_foreign = |symbol| {
+            !Ownership::default().owns_function(symbol) && !names::readable(symbol).contains("ops::function")
+        };
+        let slotted = BTreeSet::from_iter(outline.table.values());
+        let foreign = outline.names.iter().filter(|(it, symbol)| slotted.contains(it) && is_foreign(symbol));
+        explained.extend(foreign.map(|(function, _)| function));
+        for address in others {
+            let is_length = matches!(self.words.get(&address.wrapping_sub(4)), Some(Target::Address(_)));
+            if let Some(function) = self.slot(address).filter(|it| !is_length && !explained.contains(it)) {
+                self.words.insert(address, Target::Pointer(function));
+            }
+        }
+    }
+
+    /// A panic's location is a file's name, a line and a column.
+    fn is_location(&self, start: u32) -> bool {
+        let name = || self.outline.read(self.word(start)?, self.word(start.checked_add(4)?)?);
+        name().is_some_and(|name| name.ends_with(b".rs"))
+    }
+
+    /// An address in no object is one of the statics that start as zeros.
+    fn index(&mut self, address: u32) -> usize {
+        let holder = self.extents.range(..=address).next_back().filter(|(_, end)| address < **end);
+        let start = holder.map_or(address, |(start, _)| *start);
+        *self.indices.entry(start).or_insert_with(|| {
+            self.used.push(start);
+            self.outline.functions.len() + self.used.len() - 1
+        })
+    }
+
+    pub fn node_of(&mut self, target: Target) -> Option<usize> {
+        self.node_through(target, None)
+    }
+
+    fn node_through(&mut self, target: Target, offset: Option<u32>) -> Option<usize> {
+        let function =
+            |function: u32| Some(function as usize).filter(|it| *it < self.outline.functions.len());
+        match target {
+            Target::Address(address) => Some(self.index(address)),
+            Target::Call(callee) => function(callee),
+            Target::Pointer(callee) => {
+                function(callee).inspect(|it| self.handles.entry(*it).or_default().push(offset))
+            }
+        }
+    }
+
+    /// Adds a node for each object that code can come to. Gives how each function's address is taken.
+    pub fn finish(mut self, nodes: &mut Vec<Node>) -> BTreeMap<usize, Vec<Option<u32>>> {
+        // The constants are the largest segment, and the statics follow them.
+        let constants = self.outline.data.iter().max_by_key(|(_, bytes)| bytes.len());
+        let statics = constants.map_or(0, |(start, bytes)| start.saturating_add(bytes.len() as u32));
+        while let Some(&start) = self.used.get(nodes.len() - self.outline.functions.len()) {
+            let (end, is_vtable) =
+                (self.extents.get(&start).copied().unwrap_or(start), self.is_vtable(start));
+            let words =
+                Vec::from_iter(self.words.range(start..end).map(|(at, target)| (at - start, *target)));
+            let targets = words
+                .into_iter()
+                .filter_map(|(offset, it)| self.node_through(it, is_vtable.then_some(offset)));
+            let edges = targets.map(|to| Edge { to, at: None, variable: None }).collect();
+            nodes.push(Node { edges, is_mutable: start >= statics, ..Node::default() });
+        }
+        self.handles
+    }
+}

@@ -1,0 +1,125 @@
+//! `--since` tells a change that a failing test ran from one that it did not, and `--coverage` finds where worlds part.
+
+use crate::driver::{assert_has, command, finish, json_in, ndwasm_in, test};
+use serde_json::json;
+use std::fs;
+use std::path::Path;
+
+const FILE: &str = "src/the tests é.rs";
+const TESTS: &str = r#"use std::collections::HashSet;
+
+const LIMIT: u32 = 3;
+
+fn halve(number: u32) -> u32 {
+    if number > 100 {
+        return 50;
+    }
+    number / 2
+}
+
+fn describe(first: u32) -> usize {
+    if first == 1 {
+        "one".len()
+    } else {
+        "another".len()
+    }
+}
+
+#[test]
+fn halves() {
+    assert_eq!(halve(8), LIMIT);
+    println!("not reached");
+}
+
+#[test]
+fn starts() {
+    let set: HashSet<u32> = (1..3).collect();
+    assert_eq!(describe(*set.iter().next().unwrap()), 3);
+}
+
+#[test]
+fn passes() {
+    assert_eq!(halve(400), 50);
+}
+"#;
+
+fn git(folder: &Path, args: &str) {
+    let settings =
+        ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
+    assert_eq!(finish(command("git").current_dir(folder).args(settings).args(args.split(' '))).code, 0);
+}
+
+fn build(folder: &Path, source: &str) {
+    fs::write(folder.join(FILE), source.replace('\n', "\r\n")).unwrap();
+    let args = [
+        "--test",
+        "-g",
+        "--edition=2021",
+        "--crate-name=tests",
+        "--target=wasm32-wasip1",
+        "-o",
+        "tests.wasm",
+        FILE,
+    ];
+    assert_eq!(finish(command("rustc").current_dir(folder).args(args)).code, 0);
+}
+
+fn repository() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("src")).unwrap();
+    build(folder.path(), TESTS);
+    ["init -q", "add src", "commit -qm start"].into_iter().for_each(|args| git(folder.path(), args));
+    folder
+}
+
+#[test]
+fn a_change_is_to_blame_only_if_the_failing_run_went_through_it() {
+    let repository = repository();
+    let folder = repository.path();
+    let changes = [
+        ("number / 2", "number >> 1", Some(9), None),
+        ("return 50", "return 25 * 2", None, None),
+        ("not reached", "never reached", None, None),
+        ("\"another\"", "\"another one\"", None, Some(16)),
+        ("\"one\"", "\"two\"", None, None),
+        ("fn halve", "// A comment.\n\nfn halve", None, None),
+    ];
+    for (old, new, in_halves, in_starts) in changes {
+        build(folder, &TESTS.replacen(old, new, 1));
+        let report = json_in(folder, &["check", "tests.wasm", "--since", "HEAD"]);
+        for (name, line) in [("halves", in_halves), ("starts", in_starts)] {
+            let lines = Vec::from_iter(line.map(|line| format!("{FILE}:{line}")));
+            let wanted =
+                json!({"revision": "HEAD", "ran_changed_code": line.is_some(), "lines": lines, "unseen": []});
+            assert_eq!(test(&report, name)["since"], wanted, "{name} after {new}");
+        }
+        assert_eq!(test(&report, "passes").get("since"), None);
+    }
+    assert_has(
+        &ndwasm_in(folder, &["check", "tests.wasm", "--since", "HEAD"]).stdout,
+        &["so the change is not to blame"],
+    );
+
+    build(folder, &TESTS.replace("u32 = 3", "u32 = 5"));
+    assert_has(
+        &ndwasm_in(folder, &["check", "tests.wasm", "--since", "HEAD"]).stdout,
+        &[&format!("but these changed too: {FILE}:3")],
+    );
+    let unknown = ndwasm_in(folder, &["check", "tests.wasm", "--since=--all"]);
+    assert_eq!(unknown.code, 2);
+    assert_has(&unknown.stderr, &["cannot tell what changed since `--all`"]);
+}
+
+#[test]
+fn stability_is_whole_unless_worlds_part() {
+    let repository = repository();
+    let report = json_in(repository.path(), &["attribute", "tests.wasm", "--coverage"]);
+    let (steady, flaky) = (&test(&report, "passes")["coverage"], &test(&report, "starts")["coverage"]);
+    assert_eq!((&steady["stability"], steady.get("parts_at")), (&json!(1.0), None));
+    assert!((0.3..1.0).contains(&flaky["stability"].as_f64().unwrap()), "{flaky}");
+    assert_eq!((&flaky["parts_at"]["file"], &flaky["parts_at"]["line"]), (&json!(FILE), &json!(13)));
+    assert_eq!(
+        test(&json_in(repository.path(), &["attribute", "tests.wasm"]), "starts").get("coverage"),
+        None
+    );
+}
