@@ -29,5 +29,12 @@ pub use observe::{observe, observe_unordered, shown, Opaque};
 #[cfg(feature = "qualifiers")]
 pub use {
     ndwasm_guest_macros::deterministic,
-    qualified::{generic, sources, Assumed, Collection, NonDet, OrderNonDet},
+    qualified::{generic, sources, Collection, NonDet, OrderNonDet},
 };
+
+/// For the macros. It is no part of the API.
+#[cfg(feature = "qualifiers")]
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::qualified::Assumed;
+}

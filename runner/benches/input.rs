@@ -7,11 +7,13 @@ use ndwasm::report::Reduction;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 use std::{env, fs};
 
 const NDWASM: &str = env!("CARGO_BIN_EXE_ndwasm");
 const SIZE: usize = 1 << 20;
+/// shrinkray is stopped after this long in all, or without a call.
+const LONGEST: Duration = Duration::from_secs(30 * 60);
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// One line in `odds` is an error.
@@ -57,10 +59,11 @@ fn shrinkray(folder: &Path) -> io::Result<u64> {
     // With one job it makes no call on a guess, and we count none of ours.
     command.args(["--ui=basic", "--parallelism=1", "--no-history", "./flaky.sh", "small.log"]);
     let mut child = command.env("BENCH", folder).env("NDWASM", NDWASM).stdout(Stdio::null()).spawn()?;
+    let start = Instant::now();
     let calls = || folder.join("calls").metadata();
     while child.try_wait()?.is_none() {
-        if calls()?.modified()?.elapsed().is_ok_and(|idle| idle > PATIENCE) {
-            eprintln!("shrinkray made no call for {PATIENCE:?}, and was stopped");
+        if calls()?.modified()?.elapsed().is_ok_and(|idle| idle > PATIENCE) || start.elapsed() > LONGEST {
+            eprintln!("shrinkray was stopped");
             child.kill()?;
         }
         std::thread::sleep(Duration::from_millis(100));

@@ -129,6 +129,7 @@ fn a_pattern_makes_a_rule_and_a_declared_variable_is_no_source() {
     assert_eq!(code(&["--deterministic", "reach::in_a_boxed*"]), 1);
     assert_eq!(code(&["--deterministic", "reach::in_a_boxed*", "--env", "CI=1"]), 0);
     assert_eq!(code(&["--deterministic", "reach::in_a_boxed*", "--env", "C"]), 1);
+    assert_eq!(code(&["--deterministic", "reach::choosing*", "--env", "CI"]), 1);
     assert_eq!(code(&["--deterministic", "reech::*"]), 2);
     let stripped = ndwasm(&["audit", &program("reach", "--test -Cstrip=symbols")]);
     assert_eq!(stripped.code, 4);

@@ -38,6 +38,16 @@ fn starts() {
 }
 
 #[test]
+fn picks() {
+    let picked = match std::hint::black_box(1) {
+        0 => 10,
+        2 => 20,
+        _ => 30,
+    };
+    assert_eq!(picked, 20);
+}
+
+#[test]
 fn passes() {
     assert_eq!(halve(400), 50);
 }
@@ -100,6 +110,11 @@ fn a_change_is_to_blame_only_if_the_failing_run_went_through_it() {
         &["so the change is not to blame"],
     );
 
+    for (new, is_run) in [("3 => 20", true), ("2 => 21", false)] {
+        build(folder, &TESTS.replace("2 => 20", new));
+        let report = json_in(folder, &["check", "tests.wasm", "--since", "HEAD"]);
+        assert_eq!(test(&report, "picks")["since"]["ran_changed_code"], is_run, "{new}");
+    }
     build(folder, &TESTS.replace("u32 = 3", "u32 = 5"));
     assert_has(
         &ndwasm_in(folder, &["check", "tests.wasm", "--since", "HEAD"]).stdout,

@@ -29,7 +29,7 @@ pub trait Qualifier {
     fn lift<T: Clone>(value: T) -> Self::Of<T>;
 
     /// Computes with a value.
-    fn map<T, U>(value: Self::Of<T>, change: impl Fn(T) -> U + Sync) -> Self::Of<U>;
+    fn map<T: Send, U>(value: Self::Of<T>, change: impl Fn(T) -> U + Sync) -> Self::Of<U>;
 
     /// Both values.
     fn zip<T, U>(one: Self::Of<T>, other: Self::Of<U>) -> Self::Of<(T, U)>;
@@ -48,7 +48,7 @@ impl Qualifier for Det {
         value
     }
 
-    fn map<T, U>(value: T, change: impl Fn(T) -> U + Sync) -> U {
+    fn map<T: Send, U>(value: T, change: impl Fn(T) -> U + Sync) -> U {
         change(value)
     }
 
@@ -64,7 +64,7 @@ impl Qualifier for NonDeterministic {
         NonDet(value)
     }
 
-    fn map<T, U>(value: NonDet<T>, change: impl Fn(T) -> U + Sync) -> NonDet<U> {
+    fn map<T: Send, U>(value: NonDet<T>, change: impl Fn(T) -> U + Sync) -> NonDet<U> {
         value.map(change)
     }
 

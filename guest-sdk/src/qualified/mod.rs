@@ -13,10 +13,11 @@ pub use nondet::NonDet;
 pub use order::{Collection, OrderNonDet};
 
 /// What [`assume_deterministic!`](crate::assume_deterministic) takes.
-#[doc(hidden)]
 pub trait Assumed {
+    /// What it holds.
     type Plain;
 
+    /// Only the macro may call this, or the audit cannot list the use.
     fn assumed(self, reason: &'static str) -> Self::Plain;
 }
 
@@ -33,7 +34,7 @@ pub trait Assumed {
 #[macro_export]
 macro_rules! assume_deterministic {
     ($value:expr, $reason:literal $(,)?) => {
-        $crate::Assumed::assumed($value, {
+        $crate::__private::Assumed::assumed($value, {
             const _: () = ::core::assert!(!$reason.trim_ascii().is_empty(), "say why this value may be used");
             #[cfg(target_family = "wasm")]
             #[used]

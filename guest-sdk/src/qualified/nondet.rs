@@ -6,7 +6,8 @@ use std::ops::{Add, Div, Mul, Not, Rem, Sub};
 /// A value that may differ between runs. It can be computed with, and that gives a `NonDet` again.
 /// It cannot be printed, observed, compared, branched on or used as an index.
 ///
-/// Closures that see the value are `Fn` and `Sync`, so that they change nothing that they capture.
+/// Closures that see the value are `Fn` and `Sync`, and the value is `Send`. So they change nothing
+/// that they capture, and no `Cell` that is shared.
 ///
 /// ```
 /// use ndwasm_guest::{sources, NonDet};
@@ -35,12 +36,18 @@ impl<T> NonDet<T> {
     }
 
     /// Computes with the value.
-    pub fn map<U>(self, change: impl Fn(T) -> U + Sync) -> NonDet<U> {
+    pub fn map<U>(self, change: impl Fn(T) -> U + Sync) -> NonDet<U>
+    where
+        T: Send,
+    {
         NonDet(change(self.0))
     }
 
     /// Computes with the value, by a function whose result is a `NonDet` itself.
-    pub fn and_then<U>(self, change: impl Fn(T) -> NonDet<U> + Sync) -> NonDet<U> {
+    pub fn and_then<U>(self, change: impl Fn(T) -> NonDet<U> + Sync) -> NonDet<U>
+    where
+        T: Send,
+    {
         change(self.0)
     }
 
@@ -55,7 +62,10 @@ impl<T> NonDet<T> {
     }
 
     /// Changes the value, as by pushing to it. Nondeterministic state may be changed by anything.
-    pub fn update<U>(&mut self, with: NonDet<U>, change: impl Fn(&mut T, U) + Sync) {
+    pub fn update<U: Send>(&mut self, with: NonDet<U>, change: impl Fn(&mut T, U) + Sync)
+    where
+        T: Send,
+    {
         change(&mut self.0, with.0);
     }
 }

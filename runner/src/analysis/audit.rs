@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, VecDeque};
 pub struct Path {
     /// The user's line in each of their functions on the way, and whether what it calls is a guess.
     pub lines: Vec<(Frame, bool)>,
-    /// The first function after them that is not the user's.
+    /// The function of std or of a dependency that they come to.
     pub source: String,
 }
 
@@ -64,7 +64,7 @@ pub fn audit<'a>(graph: &'a Graph, declared: &[String]) -> Vec<Audited<'a>> {
     let mut all: BTreeMap<_, _> = listed.filter_map(blank).collect();
     for (&factor, must_leak) in Factor::ALL.iter().flat_map(|factor| [(factor, false), (factor, true)]) {
         let ways = auditor.ways_to_sources(factor, must_leak);
-        let guessed = auditor.guessed(&ways);
+        let guessed = auditor.guessed(&ways, must_leak);
         for (index, audited) in &mut all {
             let path =
                 ways[*index].map(|_| auditor.path(&ways, *index)).or_else(|| guessed.get(index).cloned());
@@ -73,6 +73,10 @@ pub fn audit<'a>(graph: &'a Graph, declared: &[String]) -> Vec<Audited<'a>> {
         }
     }
     all.into_values().collect()
+}
+
+fn is_generic(name: &str) -> bool {
+    name.starts_with("core::") || name.starts_with("alloc::")
 }
 
 impl Auditor<'_> {
@@ -155,7 +159,12 @@ impl Auditor<'_> {
                     path.lines.push((line, false));
                     path.source.clear();
                 }
-                None if path.source.is_empty() => path.source.clone_from(&node.name),
+                // An iterator's `collect` says less than what it comes to call.
+                None if path.source.is_empty()
+                    || (is_generic(&path.source) && node.name.starts_with("std::")) =>
+                {
+                    path.source.clone_from(&node.name)
+                }
                 None => {}
             }
             match next {
@@ -167,8 +176,8 @@ impl Auditor<'_> {
 
     /// The functions that reach a source only if a call of what they were handed is a call of one that
     /// does. It may be, if the types fit, and that function can have come to them: from a caller, through
-    /// a static, or from anywhere if nothing in the module calls them.
-    fn guessed(&self, ways: &Ways) -> BTreeMap<usize, Path> {
+    /// a static, or from anywhere if nothing in the module calls them. That last is too little to break a rule.
+    fn guessed(&self, ways: &Ways, must_leak: bool) -> BTreeMap<usize, Path> {
         let nodes = &self.graph.nodes;
         let own = || (0..nodes.len()).filter(|index| nodes[*index].own.is_some());
         let mut guessed = BTreeMap::new();
@@ -198,7 +207,7 @@ impl Auditor<'_> {
             let sharers = self.ways(edges.map(|edge| edge.to).filter(|to| nodes[*to].is_mutable), |_| false);
             let callers = self.ways(calls.keys().copied(), |_| false);
             for index in own().filter(|index| ways[*index].is_none() && callers[*index].is_some()) {
-                if is_handed[index] || sharers[index].is_some() || !self.is_used[index] {
+                if is_handed[index] || sharers[index].is_some() || !(must_leak || self.is_used[index]) {
                     guessed.entry(index).or_insert_with(|| self.guess(&callers, index, &calls, &onward));
                 }
             }

@@ -2,6 +2,7 @@
 
 use super::Error;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -21,8 +22,8 @@ pub struct Changes {
 
 struct File {
     name: String,
-    /// Each changed line in a function, with the line on which that function starts.
-    lines: Vec<(u32, u32)>,
+    /// Each changed line, with the lines from its function's start up to the one that runs it.
+    lines: Vec<(u32, RangeInclusive<u32>)>,
 }
 
 fn git(folder: &Path, args: &[&str]) -> Result<String, String> {
@@ -54,13 +55,27 @@ fn changed_lines(diff: &str) -> BTreeSet<u32> {
     lines
 }
 
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+/// The pattern of an arm of a `match`.
+fn pattern(line: &str) -> Option<&str> {
+    line.split_once("=>").map(|(pattern, _)| pattern.trim())
+}
+
+/// Code may read a file of prose, as with `include_str!`.
+fn is_named_in_code(root: &Path, name: &str) -> bool {
+    let file = name.rsplit('/').next().unwrap_or(name);
+    git(root, &["grep", "--quiet", "--fixed-strings", "-e", &format!("{file}\"")]).is_ok()
+}
+
 fn is_code(line: &str) -> bool {
     !line.trim().is_empty() && !line.trim_start().starts_with("//")
 }
 
 /// The line on which the function round a line starts, or `None` if it is in a declaration.
 fn function_start(lines: &[&str], number: u32) -> Option<u32> {
-    let indent = |line: &str| line.len() - line.trim_start().len();
     let own = *lines.get(number as usize - 1)?;
     let mut depth = indent(own) + 1;
     for start in (1..=number).rev() {
@@ -115,17 +130,15 @@ impl Changes {
                 let extension = Path::new(name).extension().and_then(|it| it.to_str()).unwrap_or_default();
                 let source = CODE.contains(&extension).then(|| std::fs::read(root.join(name)).ok()).flatten();
                 match source.as_deref().map(String::from_utf8_lossy) {
-                    Some(text) if is_new => {
-                        changes.add(root, name, &text, (1..=text.lines().count() as u32).collect())
-                    }
+                    Some(text) if is_new => changes.add(root, name, &text, None),
                     Some(text) => changes.add(
                         root,
                         name,
                         &text,
-                        changed_lines(&git(root, &[&diff[..], &["-U0", "--", name]].concat())?),
+                        Some(&git(root, &[&diff[..], &["-U0", "--", name]].concat())?),
                     ),
                     // A file that git does not know is more often a report or a build's than a change.
-                    None if is_new || PROSE.contains(&extension) => {}
+                    None if is_new || (PROSE.contains(&extension) && !is_named_in_code(root, name)) => {}
                     None => changes.unseen.push(name.to_owned()),
                 }
             }
@@ -133,18 +146,34 @@ impl Changes {
         Ok(changes)
     }
 
-    fn add(&mut self, root: &Path, name: &str, text: &str, changed: BTreeSet<u32>) {
+    /// Without a `diff`, the file is new.
+    fn add(&mut self, root: &Path, name: &str, text: &str, diff: Option<&str>) {
         let all = Vec::from_iter(text.trim_start_matches('\u{feff}').lines());
+        let changed = diff.map_or_else(|| (1..=all.len() as u32).collect(), changed_lines);
+        let removed =
+            diff.into_iter().flat_map(str::lines).filter_map(|line| pattern(line.strip_prefix('-')?));
+        let old_patterns = BTreeSet::from_iter(removed);
+        // The pattern of an arm is tried where its `match` stands, whichever arm is taken.
+        let runner = |number: u32| {
+            let line = all[number as usize - 1];
+            let is_outer = |before: &u32| {
+                is_code(all[*before as usize - 1]) && indent(all[*before as usize - 1]) < indent(line)
+            };
+            pattern(line)
+                .filter(|it| !old_patterns.contains(it))
+                .and_then(|_| (1..number).rfind(is_outer))
+                .unwrap_or(number)
+        };
         let mut file = File { name: name.to_owned(), lines: Vec::new() };
         let has_code = |number: &u32| {
             number.checked_sub(1).and_then(|it| all.get(it as usize)).is_some_and(|it| is_code(it))
         };
         for number in changed.into_iter().filter(has_code) {
             match if name.ends_with(".rs") { function_start(&all, number) } else { Some(1) } {
-                Some(start) => file.lines.push((number, start)),
+                Some(start) => file.lines.push((number, start..=runner(number).max(start))),
                 None => {
                     // A macro's lines can have code all the same.
-                    file.lines.push((number, number));
+                    file.lines.push((number, number..=number));
                     let is_noise = matches!(all[number as usize - 1].trim(), "}" | "#[test]");
                     self.unseen.extend((!is_noise).then(|| format!("{name}:{number}")));
                 }
@@ -162,8 +191,8 @@ impl Changes {
             let Some(file) = path.canonicalize().ok().and_then(|path| self.files.get(&path)) else {
                 continue;
             };
-            let was_run = |(line, start): &&(u32, u32)| {
-                coded.range(start..=line).next_back().is_some_and(|(_, ran)| *ran)
+            let was_run = |(_, lines): &&(u32, RangeInclusive<u32>)| {
+                coded.range(lines.clone()).next_back().is_some_and(|(_, ran)| *ran)
             };
             ran.extend(file.lines.iter().filter(was_run).map(|(line, _)| (&file.name, *line)));
         }

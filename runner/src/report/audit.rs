@@ -56,7 +56,7 @@ pub struct AuditedFunction {
 pub struct Route {
     /// A line in each of the user's functions on the way, outermost first.
     pub lines: Vec<Hop>,
-    /// The function of std or of a dependency that the last of them calls.
+    /// The function of std or of a dependency that they come to.
     pub source: String,
 }
 

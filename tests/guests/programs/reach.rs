@@ -35,8 +35,11 @@ impl fmt::Display for Stamp {
     }
 }
 
-static COMMANDS: [(&str, fn() -> u32); 2] = [("one", || 1), ("pid", process)];
-static HOOK: Mutex<Option<fn(u8, u8, u8) -> bool>> = Mutex::new(None);
+type Command = fn() -> u32;
+type Hook = fn(u8, u8, u8) -> bool;
+
+static COMMANDS: [(&str, Command); 2] = [("one", || 1), ("pid", process)];
+static HOOK: Mutex<Option<Hook>> = Mutex::new(None);
 
 // reaches: clock
 fn seconds() -> u64 {
@@ -66,6 +69,16 @@ fn through_a_static() -> bool {
 // reaches: hash
 fn walking_a_map(map: &HashMap<u8, u8>) -> Option<u8> {
     map.keys().next().copied()
+}
+
+// reaches: hash
+fn printing_a_map(map: &HashMap<u8, u8>) -> String {
+    format!("{map:?}")
+}
+
+// reaches: env
+fn choosing_a_variable(is_other: bool) -> bool {
+    std::env::var(if is_other { "OTHER" } else { "CI" }).is_ok()
 }
 
 // reaches:
@@ -103,7 +116,14 @@ fn in_a_boxed_closure() {
 #[test]
 fn making_a_map() {
     let map = HashMap::from([(1, 2)]);
+    assert_eq!(printing_a_map(&map), "{1: 2}");
     assert!(asking_a_map(&map) && walking_a_map(&map) == Some(1));
+}
+
+// reaches: env
+#[test]
+fn with_either_variable() {
+    assert!(!choosing_a_variable(true));
 }
 
 // reaches: layout

@@ -43,6 +43,13 @@ pub fn read(outline: &Outline, function: u32) -> Code {
             (CodeAddress((offset - outline.code_start) as u32), reader.original_position() - offset);
         code.start.get_or_insert(at);
         let is_near = |other: Option<usize>| other.is_some_and(|other| offset - other <= NEAR);
+        // A literal that is the argument goes straight to the call.
+        if matches!(
+            operator,
+            Operator::I32Store { .. } | Operator::I32Load { .. } | Operator::End | Operator::Select
+        ) {
+            literal = None;
+        }
         let mut refer = |target, literal| code.references.push((target, at, literal));
         match operator {
             Operator::Call { function_index } | Operator::ReturnCall { function_index } => {

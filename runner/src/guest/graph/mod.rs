@@ -104,7 +104,8 @@ impl Graph {
                 .filter(|_| may_be_own)
                 .and_then(|at| symbols.frames(&[at]).pop())
                 .filter(|it| it.own);
-            let forwards = readable.contains("ops::function") || name.ends_with("Box::next");
+            let forwards = name.starts_with("alloc::boxed::Box::")
+                && (readable.contains("ops::function") || name.ends_with("::next"));
             let mut node = Node { signature: outline.signature(function), name, role, ..Node::default() };
             node.indirect = if own.is_some() || forwards { code.indirect } else { Vec::new() };
             node.own = own;
@@ -117,7 +118,10 @@ impl Graph {
             }
             nodes.push(node);
         }
-        let gaps = gaps(&outline, &objects);
+        // Names alone take some of std's dependencies for the user's.
+        let has_lines = nodes.iter().any(|node| node.own.as_ref().is_some_and(|it| it.place.is_some()));
+        nodes.iter_mut().for_each(|node| _ = node.own.take_if(|it| has_lines && it.place.is_none()));
+        let gaps = gaps(&outline, &objects, has_lines);
         let handles: BTreeMap<_, _> = objects.finish(&mut nodes);
         handles.into_iter().for_each(|(function, all)| nodes[function].handles = all);
         if tests.is_none() {
@@ -134,19 +138,16 @@ impl Graph {
     }
 }
 
-fn gaps(outline: &Outline, objects: &Objects) -> Vec<&'static str> {
+fn gaps(outline: &Outline, objects: &Objects, has_lines: bool) -> Vec<&'static str> {
     let gaps = [
         (
             outline.names.len() < outline.bodies.len() / 2,
             "its function names are stripped, so the user's functions cannot be told; build it without `strip`",
         ),
-        (
-            outline.debug_sections.is_empty(),
-            "it has no debug information, so paths have no lines; build it with `-g`",
-        ),
+        (!has_lines, "it has no debug information, so paths have no lines; build it with `-g`"),
         (
             !objects.is_exact,
-            "it was linked without `--emit-relocs`, so function pointers in its data were guessed; let ndwasm build it, or add `-C link-arg=--emit-relocs`",
+            "it was linked without `--emit-relocs`, so function pointers in its data were guessed, and some may be missed; let ndwasm build it, or add `-C link-arg=--emit-relocs`",
         ),
     ];
     gaps.into_iter().filter(|(applies, _)| *applies).map(|(_, gap)| gap).collect()

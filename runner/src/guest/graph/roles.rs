@@ -62,6 +62,11 @@ const WALKS: &[&str] = &[
     "into_values",
     "drain",
     "extract_if",
+    "fmt",
+    "union",
+    "intersection",
+    "difference",
+    "symmetric_difference",
 ];
 const UNORDERED: &[&str] = &["eq", "ne", "is_subset", "is_superset", "is_disjoint"];
 
@@ -103,9 +108,13 @@ pub fn of(path: &str, is_import: bool, hook: Option<&Hook>) -> Role {
         (_, Some(Hook::Spawn)) => Role::Spawn,
         (_, Some(Hook::Needs(Capability::Thread))) => leaking(&[Schedule]),
         ("core::fmt::pointer_fmt_inner", _) => leaking(&[Layout]),
-        ("std::fs::Metadata::modified" | "std::fs::Metadata::accessed" | "std::fs::Metadata::created", _) => {
-            leaking(&[Clock, Fs])
-        }
+        (
+            "std::fs::Metadata::modified"
+            | "std::fs::Metadata::accessed"
+            | "std::fs::Metadata::created"
+            | "std::fs::Metadata::fmt",
+            _,
+        ) => leaking(&[Clock, Fs]),
         ("std::thread::functions::sleep" | "std::thread::sleep", _) => touching(&[Clock]),
         ("ndwasm_guest::qualified::nondet::NonDet::from_source", _) => Role::Guard,
         _ if path.starts_with("ndwasm_guest::qualified::sources::") => Role::Guard,

@@ -1,0 +1,5 @@
+use ndwasm_guest::*;
+
+fn main() {
+    sources::random().assumed("");
+}
