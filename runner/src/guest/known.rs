@@ -210,6 +210,10 @@ pub const KNOWN: &[Known] = &[
     // tokio seeds the fairness of `select!` from a map's keys. Its timers, like chrono, time and
     // jiff, read std's clock, and indexmap uses std's keys: they need no row.
     row("tokio::loom::std::rand::seed", ">l", Hook::Draw),
+    // Optimised, that is inlined into these.
+    row("tokio::util::rand::RngSeed::new", "*", Hook::Within(Factor::Random)),
+    row("tokio::runtime::builder::Builder::new", "*", Hook::Within(Factor::Random)),
+    row("tokio::runtime::builder::Builder::new_current_thread", "*", Hook::Within(Factor::Random)),
     // std's threads.
     row("std::thread::lifecycle::spawn_unchecked", "*", Hook::Spawn),
     row("std::thread::Builder::spawn_unchecked_", "*", Hook::Spawn),

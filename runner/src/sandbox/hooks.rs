@@ -241,8 +241,10 @@ fn process_id(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u32> {
 
 fn hash_keys(machine: &mut Machine, memory: &mut GuestMemory, result: u32) -> Hooked<()> {
     let mut keys = [0; 16];
-    if machine.within.last() != Some(&Within::Fixed) {
-        hash::keys(&mut machine.oracle, &mut keys);
+    match machine.within.last() {
+        Some(Within::Fixed) => {}
+        Some(Within::Seeding(Factor::Random)) => machine.draw(&mut keys),
+        _ => hash::keys(&mut machine.oracle, &mut keys),
     }
     memory.copy_from_slice(&keys, GuestPtr::new((result, 16)))
 }

@@ -127,17 +127,40 @@ impl<'a> Objects<'a> {
                 others.extend((start..end.min(start.saturating_add(1 << 16))).step_by(4));
             }
         }
-        // Any small number looks like a slot. So only a closure or a function that is not std's is
-        // believed, and only if nothing else explains its slot.
-        let is_foreign = |symbol| {
-            !Ownership::default().owns_function(symbol) && !names::readable(symbol).contains("ops::function")
+        self.guess_slots(code, &others, &explained);
+    }
+
+    /// Any small number looks like a slot. So only a closure or a function that is not std's is
+    /// believed, and only if nothing else explains its slot. The shim of one of std's closures, such as
+    /// a thread-local's, is believed only in a word that std's code refers to.
+    fn guess_slots(&mut self, code: &[Code], addresses: &[u32], explained: &BTreeSet<u32>) {
+        let (mut foreign, mut shims, mut closures) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+        for (function, symbol) in self.outline.names.iter() {
+            if !Ownership::default().owns_function(symbol) {
+                let name = names::readable(symbol);
+                if name.contains("ops::function") { &mut shims } else { &mut foreign }.insert(*function);
+                closures.extend(name.contains("{closure").then_some(*function));
+            }
+        }
+        let targets = |function: u32| {
+            code.get(function as usize).into_iter().flat_map(|it| &it.references).map(|it| it.0)
         };
-        let slotted = BTreeSet::from_iter(outline.table.values());
-        let foreign = outline.names.iter().filter(|(it, symbol)| slotted.contains(it) && is_foreign(symbol));
-        explained.extend(foreign.map(|(function, _)| function));
-        for address in others {
+        let of_std = BTreeSet::from_iter(foreign.iter().flat_map(|it| targets(*it)).filter_map(|target| {
+            let Target::Address(address) = target else { return None };
+            Some(address)
+        }));
+        shims.retain(|shim| {
+            targets(*shim)
+                .any(|it| matches!(it, Target::Call(it) if closures.contains(&it) && foreign.contains(&it)))
+        });
+        for &address in addresses {
             let is_length = matches!(self.words.get(&address.wrapping_sub(4)), Some(Target::Address(_)));
-            if let Some(function) = self.slot(address).filter(|it| !is_length && !explained.contains(it)) {
+            let is_believed = |function: &u32| {
+                !explained.contains(function)
+                    && !foreign.contains(function)
+                    && (of_std.contains(&address) || !shims.contains(function))
+            };
+            if let Some(function) = self.slot(address).filter(|it| !is_length && is_believed(it)) {
                 self.words.insert(address, Target::Pointer(function));
             }
         }
