@@ -20,6 +20,15 @@ fn races_are_blamed_on_both_sides_and_sound_tests_on_none() {
 }
 
 #[test]
+fn a_window_that_only_a_polling_thread_sees_is_aimed_at() {
+    for seed in 0..8 {
+        let seed = format!("--seed={seed}");
+        let report = json(&["check", &races(), "--filter=polled_", "--vary=schedule", "--runs=150", &seed]);
+        assert_eq!(report["tests"][0]["verdict"], "flaky", "{seed}");
+    }
+}
+
+#[test]
 fn a_race_and_a_sleep_read_well() {
     insta::assert_snapshot!(settled(
         &ndwasm(&["check", &races(), "--filter=lost_update", "--filter=a_sleep_that"]).stdout

@@ -6,6 +6,7 @@ use super::{Cause, Finding, Plan, Rate, Subject, own_frame};
 use crate::sandbox::HostError;
 use crate::world::{Factor, FactorSet, World};
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 /// Past this many, one more cause tells a reader nothing.
 const MOST_CAUSES: usize = 8;
@@ -19,11 +20,13 @@ pub fn attribute(subject: &dyn Subject, plan: &Plan) -> Result<Finding, HostErro
     let mut known = Known::default();
     let (mut runs, mut cut_short, mut stopped) = (0, false, None);
     let mut chosen = study.baseline.profile.chosen(&plan.scope);
+    let mut spent = Duration::ZERO;
     let mut rates = BTreeMap::new();
     for (index, factors) in rounds.iter().copied().enumerate() {
-        let allowance = share(&study, factors, runs, rounds.len() - index, rounds.len());
+        let allowance = share(&study, factors, runs, spent, rounds.len() - index);
         let tally = study.survey(&Survey { factors, allowance, stop_at: &|_| false })?;
         runs += tally.runs;
+        spent += tally.spent;
         cut_short |= tally.cut_short;
         chosen = chosen.union(tally.chosen);
         if let [factor] = factors.iter().collect::<Vec<_>>()[..] {
@@ -61,8 +64,8 @@ fn rounds(study: &Study) -> Vec<FactorSet> {
     rounds
 }
 
-/// One round's even share of what is `left` of the test's allowance, after `used` worlds.
-fn share(study: &Study, factors: FactorSet, used: u64, left: usize, rounds: usize) -> Allowance {
+/// One round's even share of what remains of the test's allowance, with `left` rounds to go.
+fn share(study: &Study, factors: FactorSet, used: u64, spent: Duration, left: usize) -> Allowance {
     let even = |all: u64| all.saturating_sub(used).div_ceil(left as u64);
     match study.allowance() {
         Allowance::Exactly(all) if factors.without(study.at_stake()) == factors => {
@@ -70,7 +73,7 @@ fn share(study: &Study, factors: FactorSet, used: u64, left: usize, rounds: usiz
         }
         Allowance::Exactly(all) => Allowance::Exactly(even(all)),
         Allowance::Within { least, most, time } => {
-            Allowance::Within { least, most: even(most), time: time / rounds as u32 }
+            Allowance::Within { least, most: even(most), time: time.saturating_sub(spent) / left as u32 }
         }
     }
 }

@@ -46,6 +46,8 @@ pub struct Tally {
     pub runs: u64,
     pub disagreed: u64,
     pub cut_short: bool,
+    /// The time that its worlds took, summed over all cores.
+    pub spent: Duration,
     /// The factors in which any world made a choice.
     pub chosen: FactorSet,
     /// Some of the disagreeing worlds, in order. The one that ended the survey is last.
@@ -79,9 +81,8 @@ impl Study<'_> {
             }
         };
         let mut tally = Tally { chosen: self.baseline.profile.chosen(&self.plan.scope), ..Tally::default() };
-        let mut spent = Duration::ZERO;
         while tally.runs < wanted {
-            let last = wanted.min(tally.runs + self.batch_size(tally.runs, spent));
+            let last = wanted.min(tally.runs + self.batch_size(tally.runs, tally.spent));
             let end = AtomicU64::new(u64::MAX);
             let try_world = |k: u64| {
                 (k < end.load(Ordering::Relaxed)).then(|| {
@@ -97,12 +98,12 @@ impl Study<'_> {
                 let trial = trial?;
                 // A deviation can lead the test to choices that the baseline never made.
                 wanted = wanted.max(trial.worth.min(most));
-                spent += trial.took;
+                tally.spent += trial.took;
                 if tally.add(trial) {
                     return Ok(tally);
                 }
             }
-            if spent >= time && (least..wanted).contains(&tally.runs) {
+            if tally.spent >= time && (least..wanted).contains(&tally.runs) {
                 tally.cut_short = true;
                 break;
             }

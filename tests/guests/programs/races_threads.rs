@@ -129,3 +129,17 @@ fn unsupported_with_a_joined_worker_that_panics_on_purpose() {
 fn limit_with_a_worker_that_allocates_without_end() {
     thread::spawn(|| (0..u64::MAX).for_each(|_| _ = black_box(vec![1_u8; 1 << 20]).leak())).join().unwrap();
 }
+
+#[test]
+fn polled_flag_is_set_before_its_value() {
+    static DONE: AtomicBool = AtomicBool::new(false);
+    static VALUE: AtomicBool = AtomicBool::new(false);
+    thread::spawn(|| {
+        DONE.store(true, SeqCst);
+        VALUE.store(true, SeqCst);
+    });
+    while !DONE.load(SeqCst) {
+        thread::sleep(Duration::from_millis(1));
+    }
+    assert!(VALUE.load(SeqCst));
+}

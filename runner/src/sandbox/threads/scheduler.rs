@@ -197,8 +197,9 @@ impl Scheduler {
         let (point, answer) = at.oracle.ask_about::<Answer>(POINT, "", None);
         let answer = answer.cloned();
         let is_alone_again = self.current == Some(0) && self.others().next().is_none();
-        if at.oracle.wants_samples() && !is_alone_again {
-            self.sharing.note(address, writes, point);
+        if at.oracle.wants_samples() {
+            let note = if is_alone_again { Sharing::note_alone } else { Sharing::note };
+            note(&mut self.sharing, address, writes, point);
         }
         self.points_in_turn += 1;
         self.points_since_write = if writes { 0 } else { self.points_since_write + 1 };

@@ -10,6 +10,7 @@ use crate::world::profile::Sample;
 use crate::world::stream::Dice;
 use crate::world::{Deviation, Ground, Oracle, Span};
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 /// Of one thread's points at one address, this many are kept from each end.
 const EACH_END: usize = 6;
@@ -17,6 +18,8 @@ const MOST_ADDRESSES: usize = 4_096;
 /// A thread that the run left unfinished is taken to have this many more points.
 const UNSEEN_POINTS: u64 = 12;
 const MOST_AIMED: usize = 256;
+/// Of the addresses that the first thread comes to once it is alone, this many count as shared.
+const MOST_LATE: usize = 8;
 
 #[derive(Default)]
 struct Uses {
@@ -26,7 +29,10 @@ struct Uses {
 
 /// Which thread touched which address at which point, in a baseline run.
 #[derive(Default)]
-pub struct Sharing(BTreeMap<u32, Uses>);
+pub struct Sharing {
+    uses: BTreeMap<u32, Uses>,
+    late: usize,
+}
 
 impl Sharing {
     /// Stands for the address of a point at the edge of a thread's life, which is always worth a switch.
@@ -35,16 +41,27 @@ impl Sharing {
     pub const FILES: u32 = 2;
 
     pub fn note(&mut self, address: u32, writes: bool, point: u64) {
-        if self.0.len() >= MOST_ADDRESSES && !self.0.contains_key(&address) {
+        if self.uses.len() >= MOST_ADDRESSES && !self.uses.contains_key(&address) {
             return;
         }
-        let uses = self.0.entry(address).or_default();
+        let uses = self.uses.entry(address).or_default();
         uses.is_written |= writes;
         let points = uses.by_thread.entry(thread_of(point)).or_default();
         if points.len() == 2 * EACH_END {
             points.remove(EACH_END);
         }
         points.push(point);
+    }
+
+    /// The same once all other threads have ended. A switch here changes nothing, but had one of them
+    /// been slower, the two could have met at this address.
+    pub fn note_alone(&mut self, address: u32, writes: bool, point: u64) {
+        let Some(uses) = self.uses.get_mut(&address).filter(|_| self.late < MOST_LATE) else { return };
+        if let Entry::Vacant(entry) = uses.by_thread.entry(thread_of(point)) {
+            entry.insert(Vec::new());
+            self.late += 1;
+        }
+        uses.is_written |= writes;
     }
 
     /// Puts the points worth a switch into the profile, those of the quietest addresses first.
@@ -54,7 +71,7 @@ impl Sharing {
         };
         let points =
             |(address, uses): (u32, Uses)| (address, Vec::from_iter(uses.by_thread.into_values().flatten()));
-        let mut shared: Vec<_> = self.0.into_iter().filter(is_shared).map(points).collect();
+        let mut shared: Vec<_> = self.uses.into_iter().filter(is_shared).map(points).collect();
         for thread in unfinished {
             let next = oracle.next_occurrence(POINT, thread);
             shared.push((Sharing::LIFE, Vec::from_iter(next..next + UNSEEN_POINTS)));

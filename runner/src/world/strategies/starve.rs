@@ -9,6 +9,9 @@ use crate::world::{Deviation, Ground, Span};
 
 /// The threads whose first point is tried before any drawn world.
 const MOST_AIMED: usize = 16;
+/// The shared points that are tried after those, and the part of the pause budget that each gets.
+const MOST_WINDOWS: usize = 64;
+const WINDOW_PART: u64 = 16;
 
 pub struct Starve;
 
@@ -16,15 +19,26 @@ fn stall(nanos: u64, point: u64) -> Option<Deviation> {
     Some(Deviation::new(Answer::Stall(pause_at(rung_of(nanos)).filter(|it| *it > 0)?), Span::at(point)))
 }
 
+fn uses_time(ground: Ground) -> bool {
+    ground.profile.count(clock::RESOLUTION) > 0
+}
+
 impl Strategy for Starve {
     /// Where no thread sleeps or reads the clock, a stall only keeps a thread out for longer than a switch.
     fn weight(&self, ground: Ground) -> u64 {
-        if ground.profile.count(clock::RESOLUTION) > 0 { 3 } else { 1 }
+        if uses_time(ground) { 3 } else { 1 }
     }
 
-    fn aimed(&self, _: &mut Dice, ground: Ground) -> Vec<Vec<Deviation>> {
+    /// Each thread at its start. Then each point at which two threads meet, since a thread that sleeps
+    /// between its looks sees a window only if time passes while it is open.
+    fn aimed(&self, dice: &mut Dice, ground: Ground) -> Vec<Vec<Deviation>> {
         let threads = ground.profile.threads(POINT).into_iter().rev().take(MOST_AIMED);
-        threads.map(|points| Vec::from_iter(stall(pause_budget(ground), points.start))).collect()
+        let starts = threads.map(|points| stall(pause_budget(ground), points.start));
+        let most = if uses_time(ground) { MOST_WINDOWS } else { 0 };
+        let mut points: Vec<_> = ground.profile.samples(POINT).iter().take(most).collect();
+        points.sort_by_cached_key(|_| dice.seed());
+        let windows = points.iter().map(|point| stall(pause_budget(ground) / WINDOW_PART, point.occurrence));
+        starts.chain(windows).map(Vec::from_iter).collect()
     }
 
     fn draw(&self, dice: &mut Dice, ground: Ground, world: &mut Vec<Deviation>) {
