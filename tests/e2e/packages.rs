@@ -108,7 +108,7 @@ fn only_a_lint() {}
 fn folder() {
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
     assert_eq!(env::current_dir().unwrap(), here);
-    assert_eq!(fs::read_to_string("../shared.txt").unwrap(), "shared");
+    assert_eq!(fs::read_to_string("../common.txt").unwrap(), "shared");
     assert_eq!(fs::canonicalize(".").unwrap(), here);
     assert!(here.parent().unwrap().join(file!()).is_file());
     fs::write("made.txt", "").unwrap();
@@ -147,7 +147,7 @@ fn workspace() -> TempDir {
             "root/.cargo/config.toml",
             "build.rustflags = \"--cfg from_flags -C target-cpu=native\"\nenv.FROM_CONFIG = \"configured\"",
         ),
-        ("root/shared.txt", "shared"),
+        ("root/common.txt", "shared"),
         ("root/engine/Cargo.toml", &engine_manifest),
         ("root/engine/build.rs", script),
         ("root/engine/src/lib.rs", engine),

@@ -20,7 +20,7 @@ fn with_runner() -> TempDir {
     package(&[
         ("Cargo.toml", "[workspace]\nmembers = [\"run\"]\nresolver = \"2\""),
         (".cargo/config.toml", config),
-        ("shared.txt", "shared"),
+        ("common.txt", "shared"),
         ("run/Cargo.toml", &manifest("run")),
         ("run/src/lib.rs", TESTS),
         ("run/tests/world.rs", &WORLD.replace("#![deny(warnings)]", "")),
