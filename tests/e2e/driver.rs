@@ -79,6 +79,9 @@ pub fn finish(command: &mut Command) -> Done {
     let output = command.output().unwrap();
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    // Tests run side by side, so one's Cargo may wait for another's.
+    let is_own = |line: &&str| !line.contains("Blocking waiting for file lock");
+    let stderr: String = stderr.split_inclusive('\n').filter(is_own).collect();
     Done { code: output.status.code().unwrap_or_else(|| panic!("killed: {stderr}")), stdout, stderr }
 }
 
