@@ -3,6 +3,8 @@
 //! The library's public part is small: [`main`] is the whole program, [`report`] has the types of
 //! its JSON, and [`reduce`] is its reducer. The modules are layers, and each uses only those above it in this list.
 
+mod platform;
+
 mod world;
 
 pub mod reduce;
@@ -19,6 +21,9 @@ mod cargo;
 
 mod cli;
 
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 #[cfg(test)]
 mod testing;
 

@@ -1,6 +1,9 @@
 //! Commands: their output as steps, and `run`.
 
-use crate::driver::{assert_has, items, json, ndwasm, ndwasm_in, paste, program, settled, text};
+use crate::driver::{
+    assert_has, command, compile, items, json, json_in, ndwasm, ndwasm_in, paste, program, root, scratch,
+    settled, text,
+};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::fs;
@@ -87,4 +90,32 @@ fn run_gives_the_guests_exit_code_and_a_seed_picks_a_world() {
 fn run_leaves_a_test_binary_to_libtest() {
     let done = ndwasm(&["run", &program("files", "--test -g"), "symlinks"]);
     assert_has(&done.stdout, &["test symlinks_are_followed_as_in_posix ... ok", "1 passed"]);
+}
+
+#[test]
+fn a_build_step_is_checked_for_reproducible_output() {
+    let example = root("examples/bundle");
+    compile(command("cargo").current_dir(&example).args(["build", "--quiet", "--target=wasm32-wasip1"]));
+    let module = scratch("target/wasm32-wasip1/debug/bundle.wasm").display().to_string();
+    let attribute = |args: &[&str]| {
+        json_in(&example, &[&["attribute", &module, "--runs=200", "--dir=site::/site", "--"], args].concat())
+            ["tests"][0]
+            .take()
+    };
+    let found = attribute(&[]);
+    let causes = BTreeSet::from_iter(
+        items(&found["causes"]).iter().map(|it| (text(&it["factors"][0]), text(&it["step"]["name"]))),
+    );
+    assert_eq!(causes, [("clock", "/site/bundle.css"), ("fs", "/site/bundle.css")].into());
+    assert_eq!(attribute(&["--reproducible"])["verdict"], "stable");
+    assert!(!example.join("site/bundle.css").exists());
+}
+
+#[test]
+fn a_bare_guest_has_only_what_is_declared() {
+    let list = |options: &[&str]| {
+        json(&[&["check", &program("recorded", "-g"), "--env=SHOWN=1"], options, &["--", "count"]].concat())["tests"][0].take()
+    };
+    assert_eq!(list(&[])["verdict"], "fails");
+    assert_eq!(list(&["--bare"])["verdict"], "stable");
 }

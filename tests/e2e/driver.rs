@@ -148,3 +148,23 @@ pub fn assert_has(text: &str, parts: &[&str]) {
         assert!(text.contains(part), "{part:?} is not in:\n{text}");
     }
 }
+
+/// The number of the line in `file` whose comment marks it as the site of `name`.
+pub fn marked(file: &str, name: &str) -> usize {
+    let source = std::fs::read_to_string(root(file)).unwrap();
+    1 + source.lines().position(|line| line.ends_with(&format!("// site: {name}"))).unwrap()
+}
+
+/// The factor, the file and the line of the only site of a test's only cause.
+#[track_caller]
+pub fn only_site(test: &Value) -> (&str, &str, usize) {
+    let [cause] = items(&test["causes"]) else { panic!("not one cause: {test}") };
+    let [site] = items(&cause["sites"]) else { panic!("not one site: {cause}") };
+    (text(&site["factor"]), text(&site["file"]), site["line"].as_u64().unwrap() as usize)
+}
+
+/// Runs another language's compiler, which `.ci/run` installs.
+pub fn compile(compiler: &mut Command) {
+    let status = compiler.status().unwrap_or_else(|error| panic!("{compiler:?}: {error}; see `.ci/run`"));
+    assert!(status.success(), "{compiler:?}");
+}

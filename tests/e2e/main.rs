@@ -3,6 +3,7 @@
 mod audit;
 mod bad_input;
 mod blame;
+mod c;
 mod commands;
 mod config;
 mod corpus;
@@ -10,8 +11,12 @@ mod coverage;
 mod dependencies;
 mod driver;
 mod explore;
+#[cfg(target_os = "linux")]
+mod faults;
+mod go;
 mod order;
 mod packages;
+mod record;
 mod reduce;
 mod replay;
 mod runner;

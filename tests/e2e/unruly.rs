@@ -1,8 +1,9 @@
 //! Guests that misbehave end in a verdict, and harm neither ndwasm nor the host.
 
-use crate::driver::{NDWASM, assert_has, command, finish, json, ndwasm, program, text};
+use crate::driver::{NDWASM, assert_has, command, finish, json, ndwasm, program, root, text};
 use serde_json::Value;
 use std::fs;
+use std::process::Stdio;
 
 fn check(behaviour: &str, options: &[&str]) -> Value {
     json(&[&["check", &program("unruly", "-O"), "--runs=3"], options, &["--", behaviour]].concat())["tests"]
@@ -39,26 +40,121 @@ fn each_limit_stops_the_run_and_names_its_flag() {
     }
 }
 
-#[test]
-fn waiting_takes_no_real_time() {
-    let unruly = program("unruly", "-O");
-    for (behaviour, said) in
-        [("sleep-year", "slept 365 days"), ("spin-clock", "50 ms passed"), ("read-stdin", "read 0 bytes")]
-    {
-        assert_has(&ndwasm(&["run", &unruly, behaviour]).stdout, &[said]);
+/// Each behaviour with its verdict, and what the reason says. Only the timeout is not the default.
+const TABLE: &[(&str, &str, &[&str])] = &[
+    ("spin", "limit", &["--timeout", "1 s"]),
+    ("spin-clock", "stable", &[]),
+    ("poll-forever", "limit", &["--timeout", "on its own clock"]),
+    ("sleep-year", "stable", &[]),
+    ("grow", "limit", &["--max-memory", "1 GiB"]),
+    ("recurse", "limit", &["--max-stack", "8 MiB"]),
+    ("flood", "limit", &["--max-output", "64 MiB"]),
+    ("fill", "limit", &["--max-disk", "256 MiB"]),
+    ("sparse", "limit", &["--max-disk", "256 MiB"]),
+    ("many-files", "limit", &["--max-files", "100000"]),
+    ("many-fds", "limit", &["--max-fds", "4096"]),
+    ("deep-dirs", "fails", &["too long"]),
+    ("link-loop", "stable", &[]),
+    ("read-stdin", "deterministic", &[]),
+    ("binary-output", "fails", &["exit code 1"]),
+    ("exit-code", "fails", &["exit code 7"]),
+    ("abort", "fails", &["it aborted"]),
+    ("clock-flood", "stable", &[]),
+    ("threads spawn-forever", "limit", &["--max-threads", "256"]),
+    ("threads deadlock", "fails", &["deadlock"]),
+    ("threads spin-pair", "stable", &[]),
+    ("threads exit-in-thread", "fails", &["exit code 3"]),
+    ("threads detached", "stable", &[]),
+    ("start-section-spin.wat", "limit", &["--timeout"]),
+    ("huge-memory.wat", "limit", &["--max-memory", "4 GiB"]),
+    ("unknown-import.wat", "deterministic", &[]),
+    ("unknown-import-called.wat", "unsupported", &["env.foo"]),
+    ("nan-bits.wat", "deterministic", &[]),
+];
+
+/// `setup` is for the shell that starts ndwasm.
+fn assert_table_holds(setup: &str) {
+    for (row, verdict, said) in TABLE {
+        let (file, behaviour) = match (row.strip_suffix(".wat"), row.strip_prefix("threads ")) {
+            (Some(name), _) => (module(name), ""),
+            (_, Some(behaviour)) => {
+                (program("unruly_threads", "-O --target=wasm32-wasip1-threads"), behaviour)
+            }
+            _ => (program("unruly", "-O"), *row),
+        };
+        let timeout = if said.contains(&"--timeout") { "--timeout=1s" } else { "--timeout=10m" };
+        let args = ["check", &file, "--format=json", "--jobs=2", "--runs=3", timeout, "--", behaviour];
+        let done = finish(
+            command("bash")
+                .current_dir(root(""))
+                .args(["-c", &format!(r#"{setup}; exec "$@""#), "bash", NDWASM])
+                .args(args),
+        );
+        let report: Value = serde_json::from_str(&done.stdout).unwrap_or_else(|_| panic!("{row}: {done:?}"));
+        let result = &report["tests"][0];
+        assert_eq!(result["verdict"], *verdict, "{row}: {}", result["reason"]);
+        assert_has(result["reason"].as_str().unwrap_or_default(), said);
+        assert!(done.stdout.len() < 1 << 17, "{row}: only the ends of its output and its stack are kept");
+        assert!(*verdict != "limit" || result["runs"] == 1, "{row}");
     }
 }
 
 #[test]
-fn failures_are_told_as_what_they_are() {
-    for (behaviour, said) in
-        [("exit-code", "exit code 7"), ("abort", "it aborted"), ("deep-dirs", "too long")]
-    {
-        let result = check(behaviour, &[]);
-        assert_eq!(result["verdict"], "fails");
-        assert_has(text(&result["reason"]), &[said]);
+fn each_behaviour_gets_its_verdict_at_the_default_limits() {
+    assert_table_holds("true");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn they_get_the_same_with_little_address_space_and_few_descriptors() {
+    assert_table_holds("ulimit -v 4000000 -n 64");
+}
+
+/// The most memory that a call has at one time, in KiB.
+#[cfg(target_os = "linux")]
+fn peak_memory(args: &[&str]) -> u64 {
+    let mut child = command(NDWASM).args(args).stdout(Stdio::null()).spawn().unwrap();
+    let mut peak = 0;
+    while child.try_wait().unwrap().is_none() {
+        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let figure = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB")?.trim().parse().ok());
+        peak = figure.unwrap_or(peak);
+        std::thread::sleep(std::time::Duration::from_millis(5));
     }
-    assert_eq!(check("link-loop", &[])["verdict"], "stable");
+    peak
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn runs_and_choices_take_no_lasting_memory() {
+    // Keeping as little as 80 bytes of each run, or one of each choice, would take more.
+    const SLACK: u64 = 16 << 10;
+    let (tests, unruly) = (program("interrupted", "--test -g"), program("unruly", "-O"));
+    let runs = |runs| peak_memory(&["check", &tests, "--filter=b_stable", "--jobs=2", runs]);
+    let reads = |behaviour| peak_memory(&["check", &unruly, "--runs=2", "--timeout=10m", "--", behaviour]);
+    // The first calls compile.
+    _ = (runs("--runs=1"), reads("spin-clock"));
+    assert!(runs("--runs=210000") < runs("--runs=5000") + SLACK);
+    assert!(reads("clock-flood") < reads("spin-clock") + SLACK);
+}
+
+#[test]
+fn our_own_standard_input_is_not_the_guests() {
+    let mut ndwasm = command(NDWASM);
+    ndwasm.args(["run", &program("unruly", "-O"), "read-stdin"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = ndwasm.spawn().unwrap();
+    let _open = child.stdin.take();
+    assert_eq!(child.wait_with_output().unwrap().stdout, b"read 0 bytes\n");
+}
+
+#[test]
+fn waiting_takes_no_real_time() {
+    let unruly = program("unruly", "-O");
+    for (behaviour, said) in [("sleep-year", "slept 365 days"), ("spin-clock", "50 ms passed")] {
+        assert_has(&ndwasm(&["run", &unruly, behaviour]).stdout, &[said]);
+    }
 }
 
 #[test]

@@ -3,15 +3,17 @@
 use super::shrink::Shrinker;
 use super::study::{Disagreement, Study};
 use super::survey::{Allowance, LEAST_WORLDS, Survey};
-use super::{Cause, Effect, Site, race};
+use super::{Cause, Effect, Site, own_frame, race};
 use crate::reduce;
 use crate::sandbox::{HostError, Outcome, Run, Watch};
+use crate::world::factors::layout;
 use crate::world::{Choice, Deviation, Extent, Factor, FactorSet, Span, Trace, World};
 
 /// How many worlds a factor's absence gets to show that the cause does not need it.
 const WORLDS_WITHOUT: u64 = 1_000;
 /// A margin must hold at this many points between itself and the end of its scale.
 const MARGIN_PROBES: u64 = 8;
+const LATER_BLOCKS: usize = 256;
 
 impl Study<'_> {
     /// `None` if all that another test did was to stand in for a factor that is not varied.
@@ -26,6 +28,7 @@ impl Study<'_> {
         if !shrinker.world().factors().without(self.plan.factors).is_empty() {
             return Ok(None);
         }
+        self.leave_start_up(&mut shrinker)?;
         let world = shrinker.world().clone();
         let margin = (0..world.deviations.len()).rev().find_map(|index| self.margin(&mut shrinker, index));
         let journal =
@@ -39,6 +42,22 @@ impl Study<'_> {
         };
         let (turns, blocked) = (race::turns(self.subject, &run.journal), self.blocked(&run));
         Ok(Some(Cause { world, effect, sites, turns, blocked, margin }))
+    }
+
+    /// A block that libc allocates before `main` moves all later ones, and would take the blame for them.
+    fn leave_start_up(&self, shrinker: &mut Shrinker) -> Result<(), HostError> {
+        let [moved] = &shrinker.world().deviations.clone()[..] else { return Ok(()) };
+        if moved.question() != layout::PLACE || !moved.span.is_single() {
+            return Ok(());
+        }
+        if self.locate(shrinker, false)?.0.iter().all(|site| own_frame(&site.stack).is_none()) {
+            let later = moved.span.start + 1..shrinker.best.profile.count_for(moved);
+            let answer = layout::Answer::Place { seed: 1, which: layout::Which::All };
+            let mut latest_first =
+                later.rev().take(LATER_BLOCKS).map(|block| Deviation::new(answer.clone(), Span::at(block)));
+            latest_first.any(|deviation| shrinker.adopt(World::from_iter([deviation])));
+        }
+        Ok(())
     }
 
     /// Where each deviation of the shrinker's world enters the guest, and the run that showed it.

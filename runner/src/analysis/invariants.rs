@@ -20,8 +20,7 @@ const READS: &str = "[cmshrevlitwapnj]{1,24}";
 const WRITES: &str = "[WDRLMSTt]{1,24}";
 const FILES: [&str; 4] = ["a.txt", "b.txt", "c.txt", "sub/d.txt"];
 
-static ENGINES: LazyLock<Engines> =
-    LazyLock::new(|| Engines::new(64, 1 << 19, Cache { folder: None }).unwrap());
+static ENGINES: LazyLock<Engines> = LazyLock::new(|| Engines::new(64, 1 << 19, Cache::NONE).unwrap());
 static COMMAND: LazyLock<Arc<Program>> = LazyLock::new(|| load(&[]));
 static TESTS: LazyLock<Arc<Program>> = LazyLock::new(|| load(&["--test"]));
 

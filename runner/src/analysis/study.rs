@@ -119,13 +119,14 @@ impl<'a> Study<'a> {
 
     /// The finding, if the baseline shows that no more worlds should be tried.
     pub fn settled(&self) -> Option<Finding> {
-        matches!(self.baseline.outcome, Outcome::Limit(_) | Outcome::Unsupported(_)).then(|| Finding {
-            verdict: Verdict::Stopped(self.incident(&self.baseline)),
-            runs: 1,
-            cut_short: false,
-            factors: BTreeMap::new(),
-            rates: None,
-        })
+        matches!(self.baseline.outcome, Outcome::Limit(_) | Outcome::Unsupported(_) | Outcome::Skipped(_))
+            .then(|| Finding {
+                verdict: Verdict::Stopped(self.incident(&self.baseline)),
+                runs: 1,
+                cut_short: false,
+                factors: BTreeMap::new(),
+                rates: None,
+            })
     }
 
     /// `chosen` holds the factors in which any world made a choice.

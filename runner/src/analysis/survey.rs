@@ -5,7 +5,7 @@
 
 use super::Incident;
 use super::study::{Disagreement, Study};
-use crate::sandbox::{HostError, Outcome};
+use crate::sandbox::{HostError, Outcome, interrupt};
 use crate::world::{Factor, FactorSet, Ground, Profile, Sampler, World};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -82,6 +82,10 @@ impl Study<'_> {
         };
         let mut tally = Tally { chosen: self.baseline.profile.chosen(&self.plan.scope), ..Tally::default() };
         while tally.runs < wanted {
+            if interrupt::is_asked() {
+                tally.cut_short = true;
+                break;
+            }
             let last = wanted.min(tally.runs + self.batch_size(tally.runs, tally.spent));
             let end = AtomicU64::new(u64::MAX);
             let try_world = |k: u64| {

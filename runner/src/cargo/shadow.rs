@@ -5,6 +5,7 @@
 use super::workaround::Workaround;
 use super::workspace::{Workspace, folder_of};
 use super::{CargoError, manifest};
+use crate::platform;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
@@ -24,17 +25,6 @@ pub struct Shadow<'a> {
     packages: BTreeSet<&'a Path>,
     /// Held while the shadow is in use, so that two calls of ndwasm take turns.
     _lock: File,
-}
-
-#[cfg(unix)]
-fn link(target: &Path, at: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, at)
-}
-
-#[cfg(windows)]
-fn link(target: &Path, at: &Path) -> io::Result<()> {
-    use std::os::windows::fs::{symlink_dir, symlink_file};
-    if target.is_dir() { symlink_dir(target, at) } else { symlink_file(target, at) }
 }
 
 /// Removes whatever is at `path`, and never what a link there leads to.
@@ -142,7 +132,7 @@ impl<'a> Shadow<'a> {
                 write_if_changed(&copy, text.map_err(io::Error::other)?.as_bytes())?;
             } else if !copy.read_link().is_ok_and(|target| target == path) {
                 remove(&copy)?;
-                link(&path, &copy)?;
+                platform::symlink(&path, &copy)?;
             }
             wanted.insert(name);
         }

@@ -197,20 +197,14 @@ fn pass_off(args: &[String], errors: &str) -> io::Result<()> {
 }
 
 /// Cargo has no wrapper for build scripts, so a shell script that calls ours takes the binary's place.
-#[cfg(unix)]
+/// Where there are no such scripts, a build script runs in the shadow.
 fn launch_through_wrapper(script: &Path) -> io::Result<()> {
-    use std::os::unix::fs::PermissionsExt;
+    let Some(executable) = crate::platform::permissions(0o755) else { return Ok(()) };
     let real = script.with_extension("real");
     fs::rename(script, &real)?;
     let real = real.to_string_lossy().replace('\'', r"'\''");
     fs::write(script, format!("#!/bin/sh\nexec \"$RUSTC_WRAPPER\" {BUILD_SCRIPT} '{real}'\n"))?;
-    fs::set_permissions(script, fs::Permissions::from_mode(0o755))
-}
-
-/// Elsewhere a build script runs in the shadow.
-#[cfg(not(unix))]
-fn launch_through_wrapper(_: &Path) -> io::Result<()> {
-    Ok(())
+    fs::set_permissions(script, executable)
 }
 
 /// Cargo would look in the shadow for the files that the script says it depends on.

@@ -15,8 +15,11 @@ const GROUPS: [&[&str]; 3] =
 /// In the file these mean the report and the worlds of a check, and not those of one run.
 const FOR_CHECKS: [&str; 3] = ["format", "output", "seed"];
 /// In the file these mean other things than they do to these verbs.
-const NOT_FOR: [(&str, &[&str]); 2] =
-    [("reduce", &["budget", "output", "runs", "stdin"]), ("explore", &["budget", "runs"])];
+const NOT_FOR: [(&str, &[&str]); 3] = [
+    ("record", &["output"]),
+    ("reduce", &["budget", "output", "runs", "stdin"]),
+    ("explore", &["budget", "runs"]),
+];
 /// The ids of the arguments that name a module.
 const MODULES: [&str; 3] = ["files", "file", "command"];
 

@@ -1,15 +1,16 @@
 //! Gives each selected test its analysis, on all workers, and gathers the report.
 
-use super::Error;
 use super::call::Call;
 use super::modules::Module;
 use super::naming::Named;
 use super::options::{Sampling, Worlds};
+use super::{Error, signals};
 use crate::analysis::{Alone, Finding, Plan, Sandboxed, Subject, company};
 use crate::guest::libtest::ShouldPanic;
 use crate::report::describe::Described;
 use crate::report::{Report, TestReport, Verdict};
-use crate::sandbox::{Entry, HostError, Outcome, Test, Watch};
+use crate::sandbox::{Entry, HostError, Outcome, Test, Watch, interrupt};
+use crate::world::units::count;
 use crate::world::{Factor, World};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
@@ -18,7 +19,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-pub type Analysis = fn(&dyn Subject, &Plan) -> Result<Finding, HostError>;
+pub type Analysis<'a> = &'a (dyn Fn(&dyn Subject, &Plan) -> Result<Finding, HostError> + Sync);
 
 /// One test, with the inputs and the plan that apply to it.
 pub struct Case {
@@ -69,7 +70,8 @@ pub fn cases(call: &Call, module: &Module, tests: Vec<Test>, others: &[Test]) ->
             worlds,
             worlds.scope(module.sandbox.inputs(), &call.config),
             &test,
-            module.sandbox.inputs().package.is_some(),
+            module.sandbox.inputs().package.is_some()
+                || (module.source.recording.is_some() && module.sandbox.guest().is_test_binary()),
         );
         cases.push(Case { module: Arc::clone(module), test, plan });
     }
@@ -108,8 +110,8 @@ impl Case {
     fn examine(&self, analysis: Analysis) -> Result<TestReport, HostError> {
         let Case { module, test, plan } = self;
         let described = Described { module: &module.source.name, test, naming: &Named::of(module, test) };
-        let mut report = match test.ignored {
-            Some(_) => described.ignored(),
+        let mut report = match &test.ignored {
+            Some(reason) => described.ignored(reason),
             None => described.finding(analysis(&Sandboxed { sandbox: module.sandbox.clone(), test }, plan)?),
         };
         report.package = module.source.target.as_ref().map(|target| target.package.clone());
@@ -138,7 +140,7 @@ impl Case {
     }
 }
 
-/// The report has one test for each case, in their order.
+/// The report has one test for each case, in their order, unless it is interrupted.
 pub fn examine(
     call: &Call,
     cases: &[Case],
@@ -149,8 +151,13 @@ pub fn examine(
     let add = |counter: &AtomicU64, more| counter.fetch_add(more, Ordering::Relaxed) + more;
     progress.set_length(cases.len() as u64);
     progress.set_message("");
+    signals::allow_winding_up();
     let reports = cases.par_iter().with_max_len(1).map(|case| {
-        let report = case.examine(analysis)?;
+        let report = match (!interrupt::is_asked()).then(|| case.examine(analysis)) {
+            Some(Ok(report)) => report,
+            Some(Err(fault)) if !interrupt::is_asked() => return Err(fault.into()),
+            _ => return Ok(None),
+        };
         let is_flaky = report.verdict == Verdict::Flaky;
         progress.set_message(format!(
             "{} worlds, {} flaky",
@@ -158,11 +165,21 @@ pub fn examine(
             add(&flaky, is_flaky.into())
         ));
         progress.inc(1);
-        Ok(report)
+        Ok(Some((case, report)))
     });
-    let mut report = Report::of(reports.collect::<Result<_, Error>>()?);
+    let (finished, tests): (Vec<_>, _) =
+        reports.collect::<Result<Vec<_>, Error>>()?.into_iter().flatten().unzip();
+    let mut report = Report::of(tests);
     progress.finish_and_clear();
-    for note in cases.iter().zip(&report.tests).flat_map(|(case, test)| case.notes(test)) {
+    if interrupt::is_asked() {
+        report.interrupted = true;
+        report.notes.push(format!(
+            "interrupted, with {} of {} not finished",
+            cases.len() - finished.len(),
+            count(cases.len() as u64, "test")
+        ));
+    }
+    for note in finished.iter().zip(&report.tests).flat_map(|(case, test)| case.notes(test)) {
         if !report.notes.contains(&note) {
             report.notes.push(note);
         }

@@ -1,21 +1,21 @@
 //! `explore`: generates step sequences for each harness, checks them, and reduces what it finds.
 
-use super::Error;
 use super::call::Call;
 use super::examine::{accept, progress_line};
+use super::files::replace;
 use super::modules::{Module, Sources};
 use super::naming::Named;
 use super::options::{Chance, Filter, Machine, Sampling, Worlds};
 use super::output::Output;
-use super::results::replace;
 use super::selection::Selection;
 use super::workers::Jobs;
+use super::{Error, signals};
 use crate::analysis::Sandboxed;
 use crate::analysis::explore::{Course, Explorer, Regression, describe};
 use crate::report::exploration::Explored;
 use crate::report::standalone::{HEADER, Writer};
 use crate::report::{Report, TestReport, human, text};
-use crate::sandbox::{Compare, Entry, Test};
+use crate::sandbox::{Compare, Entry, Test, interrupt};
 use crate::world::{Factor, FactorSet};
 use clap::{ValueEnum, value_parser};
 use indicatif::ProgressBar;
@@ -112,11 +112,15 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     let (start, mut suite, mut names) = (Instant::now(), Vec::new(), Names::default());
     let mut report = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let (progress, mut report) = (progress_line(), Report::of(Vec::new()));
-        for source in sources.list.iter().filter(|source| source.may_have_harness()) {
+        for source in sources.list.iter().filter(|source| !interrupt::is_asked() && source.may_have_harness())
+        {
             progress.set_message(format!("compiling {}", text::inline(&source.name)));
             let module = source.load(engines, &args.machine, &[])?;
-            let is_wanted =
-                |test: &Test| module.has_harness(test) && args.filter.selects(&source.name, &test.name);
+            let is_wanted = |test: &Test| {
+                !interrupt::is_asked()
+                    && module.has_harness(test)
+                    && args.filter.selects(&source.name, &test.name)
+            };
             for test in module.sandbox.tests()?.into_iter().filter(is_wanted) {
                 let own: Args = call.options(&call.overrides_for(&source.name, &test.name))?;
                 let mut module = module.with(&own.machine)?;
@@ -124,14 +128,20 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
                     module.sandbox.given(&test, &[], own.machine.given_timeout().unwrap_or(TIMEOUT));
                 let harness = Harness::new(module, test)?;
                 names.add(&harness.description);
-                report.tests.push(own.explore(call, &harness, &progress, &mut suite)?);
+                match own.explore(call, &harness, &progress, &mut suite) {
+                    Err(Error::Host(_)) if interrupt::is_asked() => {}
+                    explored => report.tests.push(explored?),
+                }
             }
             report.notes.extend(module.notes());
         }
         Ok(report)
     })?;
     report.unbuilt = sources.unbuilt();
-    if report.tests.is_empty() {
+    report.interrupted = interrupt::is_asked();
+    if report.interrupted {
+        report.notes.push("interrupted; any later harness was not explored".to_owned());
+    } else if report.tests.is_empty() {
         report
             .notes
             .push("no harness was found or selected; write one with `#[ndwasm_guest::harness]`".to_owned());
@@ -249,6 +259,7 @@ impl Args {
         };
         let (course, subject) =
             (self.course(description)?, Sandboxed { sandbox: module.sandbox.clone(), test });
+        signals::allow_winding_up();
         let mut explorer = Explorer::new(&subject, &plan, &course, description);
         explorer.explore(|found| {
             let (name, count) = (text::inline(&test.name), found.discoveries.len());

@@ -11,20 +11,28 @@ mod echo;
 mod error;
 mod examine;
 mod explore;
+mod files;
 mod modules;
 mod naming;
 mod options;
 mod output;
+mod record;
+mod recording;
 mod reduce;
 mod replay;
 mod results;
 mod run;
 mod runner;
 mod selection;
+mod signals;
 mod values;
 mod workers;
 
+#[cfg(any(test, fuzzing))]
+pub use naming::parse_saved;
+
 use crate::report::{ExitCode, text};
+use crate::sandbox::interrupt;
 use call::Call;
 use clap::{CommandFactory, Parser, Subcommand};
 use error::Error;
@@ -51,6 +59,8 @@ enum Verb {
     Replay(replay::Args),
     /// Run a program once, hermetically, with its own output and exit code
     Run(run::Args),
+    /// Run once against the real clock, entropy, variables and files, and save that world
+    Record(record::Args),
     /// Generate step sequences for a harness of the guest SDK, check them, and reduce what is found
     Explore(explore::Args),
     /// Shrink a program's standard input while it stays flaky, or keeps failing the same way
@@ -71,12 +81,16 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> std::process::ExitCode 
     if args.get(1).is_some_and(|first| first == "ndwasm") {
         args.remove(1);
     }
-    let code = dispatch(&args).unwrap_or_else(|error: Error| {
-        let red = anstyle::AnsiColor::BrightRed.on_default().bold();
-        _ = writeln!(anstream::stderr(), "{red}error{red:#}: {}", text::shown(&error.to_string()));
-        ExitCode::Error as u8
-    });
-    code.into()
+    crate::platform::survive_file_limit();
+    let (code, words) = match std::panic::catch_unwind(|| dispatch(&args)) {
+    Ok(Ok(code)) => return code.into(),
+    Ok(Err(Error::Host(_))) if interrupt::is_asked() => (ExitCode::Interrupted, "interrupted".to_owned()),
+    Ok(Err(error)) => (ExitCode::Error, error.to_string()),
+    Err(_) => (ExitCode::Error, "ndwasm itself has a bug, which says nothing about your tests\nhelp: report it, with the message above".to_owned()),
+};
+    let red = anstyle::AnsiColor::BrightRed.on_default().bold();
+    _ = writeln!(anstream::stderr(), "{red}error{red:#}: {}", text::shown(&words));
+    (code as u8).into()
 }
 
 fn dispatch(args: &[OsString]) -> Result<u8, Error> {
@@ -92,9 +106,10 @@ fn dispatch(args: &[OsString]) -> Result<u8, Error> {
     let verb = verbs.find_subcommand(name).expect("it was just matched");
     let call = Call::new(&verbs, verb, &args[2..], given)?;
     match name {
-        "check" => check::execute(&call, crate::analysis::check),
-        "attribute" => check::execute(&call, crate::analysis::attribute),
+        "check" => check::execute(&call, &crate::analysis::check),
+        "attribute" => check::execute(&call, &crate::analysis::attribute),
         "replay" => replay::execute(&call),
+        "record" => record::execute(&call),
         "run" => run::execute(&call),
         "audit" => audit::execute(&call),
         "explore" => explore::execute(&call),

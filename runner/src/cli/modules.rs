@@ -2,12 +2,14 @@
 
 use super::Error;
 use super::options::Machine;
+use super::recording::Recording;
 use super::selection::Selection;
 use crate::cargo::{self, Artifact, Built, TargetId, Workspace};
 use crate::guest::graph::Graph;
 use crate::guest::{Engines, Guest, LoadError, Ownership};
 use crate::report::Unbuilt;
 use crate::sandbox::{Inputs, Package, Program, Sandbox, Test};
+use crate::world::token::{Origin, fingerprint};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -23,6 +25,8 @@ pub struct Source {
     words: Vec<String>,
     package: Option<Arc<Package>>,
     ownership: Ownership,
+    /// It gives the inputs that the command line does not.
+    pub recording: Option<Arc<Recording>>,
 }
 
 /// The modules of a call.
@@ -68,8 +72,31 @@ impl Sources {
             words: [&before[..], &artifact.target.words(), &after].concat(),
             package: Some(Arc::clone(&artifact.world)),
             ownership: built.ownership.clone(),
+            recording: None,
         };
         Ok(Sources { list: built.artifacts.iter().map(source).collect(), cargo: Some((workspace, built)) })
+    }
+
+    /// The same for a call that may have a recording, which names its module and gives its inputs.
+    pub fn recorded(
+        files: &[PathBuf],
+        selection: &Selection,
+        recording: Option<Recording>,
+    ) -> Result<Sources, Error> {
+        let Some(recording) = recording.map(Arc::new) else { return Sources::find(files, selection) };
+        let file = files.first().cloned().unwrap_or_else(|| recording.module());
+        if files.is_empty() && !file.is_file() {
+            return Err(Error::usage(
+                format!("the recording is of {}, which is not here", file.display()),
+                "name the module as well",
+            ));
+        }
+        let mut sources = Sources::find(&[file], selection)?;
+        for source in &mut sources.list {
+            source.words.extend(["--from".to_owned(), recording.path.display().to_string()]);
+            source.recording = Some(Arc::clone(&recording));
+        }
+        Ok(sources)
     }
 
     /// The selected targets that did not build.
@@ -100,6 +127,7 @@ impl Source {
             words: vec![if text.starts_with('-') { format!("./{text}") } else { text }],
             package: None,
             ownership: Ownership::default(),
+            recording: None,
         };
         if let Some(folder) = package {
             let workspace = Workspace::find(Some(&folder.join("Cargo.toml")))?;
@@ -133,7 +161,8 @@ impl Source {
 
     pub fn load(&self, engines: &Engines, machine: &Machine, args: &[String]) -> Result<Module, Error> {
         let guest = Guest::load(&self.path, engines, self.ownership.clone())?;
-        let file_name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let named = self.recording.as_ref().map_or(&self.path, |recording| &recording.module);
+        let file_name = named.file_name().unwrap_or_default().to_string_lossy();
         let program = Program::link(guest, if self.package.is_some() { &self.name } else { &file_name });
         self.load_from(
             &program.map_err(|problem| LoadError { path: self.path.clone(), problem })?,
@@ -150,6 +179,10 @@ impl Source {
         args: &[String],
     ) -> Result<Module, Error> {
         let inputs = Inputs { package: self.package.clone(), ..machine.inputs(args)? };
+        let (inputs, args) = match &self.recording {
+            Some(recording) => (recording.inputs(inputs), if args == recording.args { &[] } else { args }),
+            None => (inputs, args),
+        };
         let sandbox = Sandbox::new(program, inputs, machine.limits())?;
         let args = args.first().map(|_| "--".to_owned()).into_iter().chain(args.iter().cloned());
         let words = self.words.iter().cloned().chain(machine.words()).chain(args).collect();
@@ -161,6 +194,13 @@ impl Module {
     /// The same module with other inputs and limits.
     pub fn with(&self, machine: &Machine) -> Result<Module, Error> {
         self.source.load_from(self.sandbox.program(), machine, &self.sandbox.inputs().args)
+    }
+
+    /// The test that a token is of. A recording may be of a whole test binary.
+    pub fn test_of(&self, origin: &Origin) -> Result<Option<Test>, Error> {
+        let mut tests =
+            self.sandbox.tests()?.into_iter().chain(self.source.recording.iter().map(|_| Test::command()));
+        Ok(tests.find(|test| fingerprint(test.name.as_bytes()) == origin.test))
     }
 
     /// A harness's path is its test's name, after that of its crate.

@@ -1,20 +1,28 @@
 //! Tokens as the user meets them: in reports, in replay commands, and in files.
 
 use super::Error;
+use super::files::replace_privately;
 use super::modules::Module;
+use super::options::read_bounded;
+use super::recording::Recording;
 use super::workers::cache_folder;
+use crate::guest::Cache;
 use crate::report::describe::Naming;
 use crate::report::text::{self, quoted};
 use crate::sandbox::Test;
 use crate::world::World;
 use crate::world::token::{Origin, Token, fingerprint};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::Once;
 
 /// A longer token goes into a file.
 const LONGEST_TOKEN: usize = 120;
-const LARGEST_FILE: u64 = 1 << 20;
+/// A recording may hold all of standard input.
+const LARGEST_FILE: u64 = 2 << 30;
+const ROOM_FOR_WORLDS: u64 = 256 << 20;
+const HELP: &str = "copy the whole `replay` command from the report of `ndwasm check`";
 
 /// One test of one module.
 pub struct Named<'a> {
@@ -55,35 +63,53 @@ impl Naming for Named<'_> {
 
 /// The path of a file that holds `token`. Without one, the long token serves as it is.
 fn save(token: &str) -> Option<String> {
+    static TIDIED: Once = Once::new();
     let folder = std::path::absolute(cache_folder()?.join("worlds")).ok()?;
+    TIDIED.call_once(|| Cache::evict(&folder, ROOM_FOR_WORLDS));
     let path = folder.join(format!("{}.world", &blake3::hash(token.as_bytes()).to_hex()[..16]));
-    fs::create_dir_all(&folder).ok()?;
-    let mut file = tempfile::NamedTempFile::new_in(&folder).ok()?;
-    std::io::Write::write_all(&mut file, format!("{token}\n").as_bytes()).ok()?;
-    file.persist(&path).ok()?;
+    std::fs::create_dir_all(&folder).ok()?;
+    replace_privately(&path, format!("{token}\n").as_bytes()).ok()?;
     path.into_os_string().into_string().ok()
 }
 
+/// A token, and the recording that it came from.
+pub type Saved = (Token, Option<Recording>);
+
+/// What the bytes of a saved file hold, or why that is nothing and what to do.
+pub fn parse_saved(bytes: &[u8]) -> Result<Saved, String> {
+    let text = String::from_utf8_lossy(bytes);
+    let text = text.trim_start_matches('\u{feff}').trim();
+    if text.starts_with('{') {
+        let recording = Recording::parse(text).map_err(|error| error.to_string())?;
+        return Ok((recording.token.clone(), Some(recording)));
+    }
+    let token =
+        text.parse().map_err(|_| format!("it holds no token, and the token comes first\nhelp: {HELP}"))?;
+    Ok((token, None))
+}
+
 /// The token that `word` is, or that the file at `word` holds.
-pub fn read_token(word: &str) -> Result<Token, Error> {
-    const HELP: &str = "copy the whole `replay` command from the report of `ndwasm check`";
+pub fn read_saved(word: &str) -> Result<Saved, Error> {
     let shown = text::cut(word, LONGEST_TOKEN);
     match word.trim().parse() {
-        Ok(token) => Ok(token),
+        Ok(token) => Ok((token, None)),
         Err(_) if Path::new(word).is_file() => {
-            let mut bytes = Vec::new();
-            let read = File::open(word).and_then(|file| file.take(LARGEST_FILE).read_to_end(&mut bytes));
-            read.map_err(|error| {
-                Error::usage(format!("cannot read the saved world {shown}: {error}"), HELP)
-            })?;
-            let token = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim().parse();
-            token.map_err(|_| {
-                Error::usage(format!("the file {shown} holds no token, and the token comes first"), HELP)
-            })
+            // A module or a log in its place is refused without reading all of it.
+            let mut start = Vec::new();
+            _ = File::open(word).and_then(|file| file.take(4_096).read_to_end(&mut start));
+            let is_other = start.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+            let bytes = if is_other { start } else { read_bounded(word.as_ref(), "TOKEN", LARGEST_FILE)? };
+            let saved = parse_saved(&bytes);
+            let (token, recording) = saved.map_err(|problem| Error::File { path: word.into(), problem })?;
+            Ok((token, recording.map(|recording| Recording { path: word.into(), ..recording })))
         }
         Err(_) if word.contains(['/', '.']) => {
             Err(Error::usage(format!("there is no saved world at {shown}, and that is not a token"), HELP))
         }
         Err(error) => Err(Error::usage(format!("`{shown}` is not a token: {error}"), HELP)),
     }
+}
+
+pub fn read_token(word: &str) -> Result<Token, Error> {
+    Ok(read_saved(word)?.0)
 }

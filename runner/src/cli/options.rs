@@ -34,6 +34,9 @@ pub struct Machine {
     #[arg(long, value_name = "DATE", value_parser = typed(values::date), help_heading = "Declared inputs")]
     now: Option<Typed<u64>>,
 
+    /// Give the guest only the declared variables and folders, as wasmtime does: no HOME, and no /tmp
+    #[arg(long, help_heading = "Declared inputs")]
+    bare: bool,
     /// Real time [default: 60s]
     #[arg(long, value_name = "TIME", value_parser = typed(values::timeout), help_heading = "Limits for one run")]
     timeout: Option<Typed<Duration>>,
@@ -97,10 +100,10 @@ impl Machine {
             args: args.to_vec(),
             variables: self.env.iter().map(|typed| typed.value.clone()).collect(),
             mounts: self.mounts().map(|typed| typed.value.clone()).collect(),
-            stdin: self.stdin.as_deref().map(read_stdin).transpose()?.unwrap_or(default.stdin),
-            script: default.script,
+            stdin: self.stdin.as_deref().map(read_stdin).transpose()?.unwrap_or_default(),
             now: or(&self.now, default.now),
-            package: None,
+            is_bare: self.bare,
+            ..default
         })
     }
 
@@ -124,7 +127,10 @@ impl Machine {
         let given = (self.env.iter().map(|it| ("--env", text(it))))
             .chain(self.mounts().map(|it| ("--dir", text(it))))
             .chain(single.into_iter().filter_map(|(flag, value)| Some((flag, value?))));
-        given.flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
+        given
+            .flat_map(|(flag, value)| [flag.to_owned(), value])
+            .chain(self.bare.then(|| "--bare".to_owned()))
+            .collect()
     }
 }
 

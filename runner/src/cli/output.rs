@@ -1,6 +1,6 @@
 //! Where a report goes, and in which format.
 
-use super::Error;
+use super::{Error, files};
 use crate::report::{human, json};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
@@ -30,7 +30,8 @@ pub fn warn(words: &str) {
 
 /// A reader that has gone away is no error.
 pub fn print(text: &str) -> io::Result<()> {
-    match anstream::stdout().write_all(text.as_bytes()) {
+    let mut stdout = anstream::stdout();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
     }
@@ -81,7 +82,7 @@ impl Output {
     pub fn write<R: Serialize>(&self, report: &R, human: impl FnOnce(&R) -> String) -> Result<(), Error> {
         let text = if self.format == Some(Format::Json) { json::render(report) } else { human(report) };
         let written = match &self.output {
-            Some(path) => std::fs::write(path, anstream::adapter::strip_str(&text).to_string())
+            Some(path) => files::write(path, anstream::adapter::strip_str(&text).to_string().as_bytes())
                 .inspect_err(|_| _ = print(&text)),
             None => print(&text),
         };

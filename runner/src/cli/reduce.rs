@@ -1,6 +1,5 @@
 //! `reduce`: shrinks a program's standard input while it stays flaky, or keeps failing the same way.
 
-use super::Error;
 use super::call::Call;
 use super::examine::progress_line;
 use super::modules::{Module, Source};
@@ -10,10 +9,11 @@ use super::output::{Format, Output, warn};
 use super::results::Results;
 use super::values;
 use super::workers::Jobs;
+use super::{Error, signals};
 use crate::analysis::{self, Finding, Goal, Sandboxed, Subject, reduce_input};
 use crate::report::describe::Described;
 use crate::report::{ExitCode, FORMAT, Likelihood, Reduction, TestReport};
-use crate::sandbox::Test;
+use crate::sandbox::{Test, interrupt};
 use crate::world::units::count;
 use clap::value_parser;
 use std::io::Write;
@@ -71,7 +71,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
         ));
     }
     let input = read_bounded(&args.input, "--input", LARGEST_INPUT)?;
-    let source = if args.input.as_os_str() == "-" { Path::new("/dev/stdin") } else { &args.input };
+    let source = if args.input.as_os_str() == "-" { Path::new(crate::platform::STDIN) } else { &args.input };
     let mut results = Results::new(&args.output, [(source, "input"), (&args.file, "module")])?;
     let (report, reduced) = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let module = Source::of_file(&args.file, None)?.load(engines, &args.machine, &args.args)?;
@@ -103,9 +103,17 @@ impl Args {
                 progress.suspend(|| _ = writeln!(std::io::stderr(), "{line}"));
             }
         };
+        signals::allow_winding_up();
         let reduction = reduce_input(&*subject, &plan, input, goal, &mut |news| results.take(news, show));
         progress.finish_and_clear();
         results.error.take().map_or(Ok(()), Err)?;
+        if let (Err(_), Some(best), true) = (&reduction, results.history.last(), interrupt::is_asked()) {
+            warn(&format!(
+                "the smallest input so far has {}, and is in {}",
+                count(best.bytes, "byte"),
+                self.output.display()
+            ));
+        }
         let reduction = reduction?.map_err(|finding| self.has_no_bug(finding))?;
 
         // The replay command reads the reduced input from where it now lies.

@@ -4,7 +4,7 @@ use super::Error;
 use super::call::Call;
 use super::echo::{self, Piped};
 use super::modules::{Module, Source, Sources};
-use super::naming::{Named, read_token};
+use super::naming::{Named, read_saved};
 use super::options::Machine;
 use super::output::{Output, warn};
 use super::selection::Selection;
@@ -19,7 +19,7 @@ use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A token from a report, or a file that holds one
+    /// A token from a report, a file that holds one, or a recording
     token: String,
     /// The test binary or command [default: the tests of this Cargo package]
     #[arg(value_name = "WASM")]
@@ -27,6 +27,9 @@ pub struct Args {
     /// Arguments for the guest
     #[arg(last = true, value_name = "ARGS")]
     args: Vec<String>,
+    /// Take the inputs from this recording
+    #[arg(long, value_name = "FILE")]
+    from: Option<String>,
     /// List each choice with its source line
     #[arg(long)]
     trace: bool,
@@ -45,9 +48,10 @@ pub struct Args {
 
 pub fn execute(call: &Call) -> Result<u8, Error> {
     let args: Args = call.options(&[])?;
-    let token = read_token(&args.token)?;
+    let (token, recording) = read_saved(&args.token)?;
+    let recording = args.from.as_deref().map(read_saved).transpose()?.map_or(recording, |(_, from)| from);
     args.output.prepare(args.file.as_slice())?;
-    let sources = Sources::find(args.file.as_slice(), &args.selection)?.list;
+    let sources = Sources::recorded(args.file.as_slice(), &args.selection, recording)?.list;
     let report = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let (module, test) = args.find(&token.origin, &sources, engines)?;
         let mut module = module.with(&call.options(&call.overrides_for(&module.source.name, &test.name))?)?;
@@ -68,8 +72,7 @@ impl Args {
         let mut found = None;
         for source in sources.iter().filter(|source| is_named(source) || !any_is_named) {
             let module = source.load(engines, &self.machine, &self.args)?;
-            let mut tests = module.sandbox.tests()?.into_iter();
-            match tests.find(|test| fingerprint(test.name.as_bytes()) == origin.test) {
+            match module.test_of(origin)? {
                 Some(test) if module.sandbox.guest().build == origin.build => return Ok((module, test)),
                 Some(test) => _ = found.get_or_insert((module, test)),
                 None => {}
@@ -120,6 +123,11 @@ impl Args {
         let mut report = describe::run(&module.source.name, test, guest, &token.world, &run);
         if report.outcome == Outcome::Pass && !report.unreached.is_empty() {
             notes.push("some deviations were never reached, so this pass may prove nothing".to_owned());
+            notes.last().inspect(|note| warn(note));
+        }
+        if module.source.recording.as_ref().is_some_and(|it| it.token == *token && it.digest != report.digest)
+        {
+            notes.push("this run differs from the one that was recorded".to_owned());
             notes.last().inspect(|note| warn(note));
         }
         report.trace = self.trace.then(|| describe::trace(guest, &run));

@@ -1,9 +1,9 @@
 //! The files that `reduce` writes. Each is whole at every moment, and none is the user's input.
 
 use super::Error;
+use super::files::{replace, unwritable, writable};
 use crate::analysis::{News, Symptom};
 use crate::report::{Milestone, OtherBug, describe};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -22,29 +22,10 @@ pub struct Results {
     pub error: Option<Error>,
 }
 
-fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::usage(format!("cannot write to {}: {cause}", path.display()), "give `--output` another file")
-}
-
 impl Results {
     /// Refuses an `output` that cannot be written or is one of the files to `spare`, before any work.
     pub fn new(output: &Path, spare: [(&Path, &str); 2]) -> Result<Results, Error> {
-        let folder = output.parent().unwrap_or(output);
-        let linked = output.read_link().map_or(output.to_owned(), |link| folder.join(link));
-        let target = output.canonicalize().unwrap_or(linked);
-        if let Some((_, what)) =
-            spare.iter().find(|(path, _)| path.canonicalize().is_ok_and(|it| it == target))
-        {
-            return Err(unwritable(output, format!("it is the {what}, which is never overwritten")));
-        }
-        if target.file_name().is_none() || output.as_os_str() == "-" || (target.exists() && !target.is_file())
-        {
-            return Err(unwritable(output, "it is not a plain file"));
-        }
-        draft_beside(&target).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => unwritable(output, "its folder does not exist"),
-            kind => unwritable(output, kind),
-        })?;
+        let target = writable(output, spare)?;
         Ok(Results {
             output: output.to_owned(),
             target,
@@ -104,24 +85,4 @@ impl Results {
         };
         (1..).map(numbered).find(|path| path.symlink_metadata().is_err()).expect("numbers never run out")
     }
-}
-
-fn draft_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
-    let mut builder = tempfile::Builder::new();
-    // A temporary file is its owner's alone, and this one is to be like any other.
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    builder.prefix(".ndwasm-").tempfile_in(folder.unwrap_or(Path::new(".")))
-}
-
-/// A reader sees the old bytes or the new, whenever the process ends.
-pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut draft = draft_beside(path)?;
-    draft.write_all(bytes)?;
-    if let Ok(old) = path.metadata() {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.persist(path)?;
-    Ok(())
 }

@@ -8,7 +8,7 @@ use super::options::{Machine, Worlds};
 use super::output::{Output, warn};
 use super::selection::Selection;
 use super::workers::Jobs;
-use crate::report::{ExitCode, Outcome, RunReport, describe, human};
+use crate::report::{RunReport, describe, human};
 use crate::sandbox::{Test, Watch};
 use crate::world::{Ground, Sampler, World};
 use std::io::Write;
@@ -56,19 +56,10 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
             if report.guest_exit_code.is_none() && !args.output.is_for_scripts() {
                 _ = write!(anstream::stderr(), "\n{}", human::run(&report));
             }
-            first_failure = first_failure.or(Some(exit_code(&report)).filter(|code| *code != 0));
+            first_failure = first_failure.or(Some(report.own_exit_code()).filter(|code| *code != 0));
         }
         Ok(first_failure.unwrap_or(0))
     })
-}
-
-fn exit_code(report: &RunReport) -> u8 {
-    match (report.guest_exit_code, report.outcome) {
-        // A shell keeps one byte, and a failure must not turn into zero.
-        (Some(code), Outcome::Fail) => (code as u8).max(1),
-        (None, Outcome::Fail) => ExitCode::Aborted as u8,
-        _ => report.exit_code() as u8,
-    }
 }
 
 impl Args {

@@ -67,7 +67,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
                 show_baseline(&case.module, &case.test)?;
             }
         }
-        let report = examine(call, &cases, check, &ProgressBar::hidden())?;
+        let report = examine(call, &cases, &check, &ProgressBar::hidden())?;
         let filtered_out = module.sandbox.tests()?.len().saturating_sub(cases.len());
         _ = print(&libtest::render(&report, filtered_out, start.elapsed()));
         Ok(libtest::exit_code(&report))

@@ -12,6 +12,14 @@ pub fn cache_folder() -> Option<PathBuf> {
     chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("ndwasm")))
 }
 
+fn cache_size() -> Result<u64, Error> {
+    let Some(text) = std::env::var("NDWASM_CACHE_SIZE").ok().filter(|text| !text.is_empty()) else {
+        return Ok(2 << 30);
+    };
+    super::values::size(&text)
+        .map_err(|help| Error::usage(format!("`NDWASM_CACHE_SIZE={text}` is no size"), help))
+}
+
 #[derive(Args, Clone, Debug, Default)]
 pub struct Jobs {
     /// How many worlds run at a time [default: all cores]
@@ -28,7 +36,8 @@ impl Jobs {
     ) -> Result<T, Error> {
         let cores = || std::thread::available_parallelism().map_or(1, Into::into);
         let jobs = self.jobs.map_or_else(cores, Into::into);
-        let cache = Cache { folder: cache_folder().map(|folder| folder.join("code")) };
+        let cache =
+            Cache { folder: cache_folder().map(|folder| folder.join("code")), largest: cache_size()? };
         let workers =
             rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(limits.thread_stack()).build();
         let workers = workers.map_err(|error| {

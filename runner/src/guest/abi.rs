@@ -41,6 +41,25 @@ pub enum Heap {
     Sealed = 2,
 }
 
+/// The first argument of [`Call::Go`]: which of Go's functions is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GoEvent {
+    /// One that calls an import.
+    Import,
+    /// The runtime's random source, which has just returned.
+    Drew,
+    Getenv,
+    Environ,
+    /// A test is marked as failed.
+    Fail,
+    Panic,
+}
+
+impl GoEvent {
+    pub const ALL: [GoEvent; 6] =
+        [GoEvent::Import, GoEvent::Drew, GoEvent::Getenv, GoEvent::Environ, GoEvent::Fail, GoEvent::Panic];
+}
+
 /// The argument of [`Call::PathLength`].
 #[derive(Clone, Copy)]
 pub enum Folder {
@@ -152,4 +171,6 @@ calls! {
     Sdk "iiiii>i",
     /// Takes the address of a block that begins.
     Probe "i>",
+    /// Takes a [`GoEvent`], and where on Go's stack the call's return address is.
+    Go "ii>",
 }

@@ -8,16 +8,36 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use wasmtime::{Engine, Module};
 
-/// When the entries together pass this size, those used longest ago go.
-const LARGEST: u64 = 2 << 30;
-
 /// A folder of compiled modules. Each file is the code, then the BLAKE3 digest of the code.
 #[derive(Clone, Debug)]
 pub struct Cache {
     pub folder: Option<PathBuf>,
+    /// When the entries together pass this size, those used longest ago go.
+    pub largest: u64,
 }
 
 impl Cache {
+    #[cfg(any(test, fuzzing))]
+    pub const NONE: Cache = Cache { folder: None, largest: 0 };
+
+    /// Removes the files of a folder that were used longest ago, until the rest fit. Another process may
+    /// be doing the same, so a file that is gone is no error.
+    pub fn evict(folder: &Path, largest: u64) {
+        let entry = |entry: io::Result<fs::DirEntry>| {
+            let (metadata, path) = entry.and_then(|it| Ok((it.metadata()?, it.path()))).ok()?;
+            Some((metadata.modified().ok()?, metadata.len(), path))
+        };
+        let mut entries = Vec::from_iter(fs::read_dir(folder).into_iter().flatten().filter_map(entry));
+        entries.sort_unstable_by(|a, b| b.cmp(a));
+        let mut kept = 0;
+        for (_, size, path) in entries {
+            kept += size;
+            if kept > largest {
+                _ = fs::remove_file(path);
+            }
+        }
+    }
+
     /// Loads the compiled form of `wasm`, or compiles and keeps it.
     pub(super) fn module(&self, engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Module> {
         let Some(folder) = &self.folder else { return Module::from_binary(engine, wasm) };
@@ -31,6 +51,7 @@ impl Cache {
         let module = Module::from_binary(engine, wasm)?;
         if let Ok(code) = module.serialize() {
             _ = store(folder, &path, &code);
+            Cache::evict(folder, self.largest);
         }
         Ok(module)
     }
@@ -56,24 +77,6 @@ fn store(folder: &Path, path: &Path, code: &[u8]) -> io::Result<()> {
     file.write_all(code)?;
     file.write_all(blake3::hash(code).as_bytes())?;
     file.persist(path)?;
-    evict(folder, LARGEST)
-}
-
-fn evict(folder: &Path, largest: u64) -> io::Result<()> {
-    let mut entries = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let metadata = entry.metadata()?;
-        entries.push((metadata.modified()?, metadata.len(), entry.path()));
-    }
-    entries.sort_unstable_by(|a, b| b.cmp(a));
-    let mut kept = 0;
-    for (_, size, path) in entries {
-        kept += size;
-        if kept > largest {
-            fs::remove_file(path)?;
-        }
-    }
     Ok(())
 }
 
@@ -90,7 +93,7 @@ mod tests {
             file.set_len(10).unwrap();
             file.set_modified(SystemTime::now() - Duration::from_secs(60 * age)).unwrap();
         }
-        evict(folder.path(), 25).unwrap();
+        Cache::evict(folder.path(), 25);
         let exists = |name| folder.path().join(name).exists();
         assert_eq!(["new", "middle", "old"].map(exists), [true, true, false]);
     }

@@ -1,6 +1,7 @@
 //! Configures wasmtime for determinism and speed, on whatever address space the host allows.
 
 use super::Cache;
+use crate::platform;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
 use std::thread;
@@ -11,7 +12,7 @@ use wasmtime::{
 };
 
 /// How often the engines' epochs advance, and so how closely a timeout is kept.
-pub const TICK: Duration = Duration::from_millis(10);
+const TICK: Duration = Duration::from_millis(10);
 
 /// Enough for the stack of any test, and little enough that endless recursion is quick to report.
 const MOST_FRAMES: usize = 256;
@@ -84,6 +85,7 @@ impl Engines {
             .relaxed_simd_deterministic(true)
             .wasm_exceptions(true)
             .shared_memory(true)
+            .memory_init_cow(!platform::limits_file_size())
             .epoch_interruption(true)
             .max_wasm_stack(self.max_stack)
             .async_stack_size(self.max_stack + (1 << 20))

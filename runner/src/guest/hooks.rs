@@ -3,10 +3,11 @@
 use super::known::{ALLOCATOR, Capability, Hook, KNOWN, Known, RUNTIME, THREAD_KEYS};
 use super::libtest::{self, Descriptor};
 use super::outline::Outline;
-use super::{keys, names, sdk};
+use super::{go, keys, names, sdk};
 use crate::world::Factor;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
+use std::sync::Arc;
 use wasmparser::Operator;
 
 /// A module with this few functions was written by hand, and has no library to recognise.
@@ -34,6 +35,8 @@ pub struct Coverage {
     pub tests: bool,
     /// The table slots of the `get` methods of panic payloads.
     pub payload_getters: Vec<u32>,
+    /// What its own tables say, if it is a Go program.
+    pub go: Option<Arc<go::Program>>,
     /// What ndwasm cannot see in this module, in words for the user.
     pub gaps: Vec<String>,
 }
@@ -141,6 +144,8 @@ impl Hooks {
         let main = tests.and_then(|tests| libtest::entry(outline, tests));
         by_function.extend(sdk::calls(outline).map(|function| (function, Hook::Sdk)));
         by_function.extend(main.map(|function| (function, Hook::TestMain)));
+        let of_go = outline.go.iter().flat_map(|go| go.hooks(outline));
+        by_function.extend(of_go.map(|(function, event)| (function, Hook::Go(event))));
 
         let has = |hook| by_function.values().any(|found| *found == hook);
         let getters =
@@ -160,6 +165,7 @@ impl Hooks {
             thread_locals: outline.thread_locals.clone(),
             statics: statics(&index),
             tests: main.is_some(),
+            go: outline.go.clone(),
             payload_getters: slots.map(|(slot, _)| *slot).collect(),
             gaps: gaps(&index, &changed, has(Hook::Malloc), has(Hook::HashKeys) || !forgetful.is_empty()),
         };
@@ -263,7 +269,7 @@ fn statics(index: &Index) -> Range<u32> {
 
 fn gaps(index: &Index, changed: &BTreeSet<&str>, heap: bool, keys: bool) -> Vec<String> {
     let outline = index.outline;
-    if outline.bodies.len() <= HANDWRITTEN {
+    if outline.bodies.len() <= HANDWRITTEN || outline.go.is_some() {
         return Vec::new();
     }
     if outline.names.len() < outline.bodies.len() / 2 {

@@ -2,6 +2,7 @@
 //!
 //! To teach it a library, add a row here and a test against the real crate in `tests/guests/`.
 
+use super::abi::GoEvent;
 use crate::world::Factor;
 use std::fmt;
 
@@ -68,6 +69,8 @@ pub enum Hook {
     ThreadBody,
     /// The guest tries something that the sandbox lacks.
     Needs(Capability),
+    /// A function of a Go program, which is found in its own table.
+    Go(GoEvent),
 }
 
 /// Something that the sandbox lacks.

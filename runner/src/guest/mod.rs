@@ -4,8 +4,11 @@ pub mod abi;
 mod blocks;
 mod cache;
 mod engine;
+#[cfg(any(test, fuzzing))]
+pub mod equivalence;
 mod error;
 mod format;
+pub mod go;
 pub mod graph;
 mod hooks;
 mod instructions;
@@ -21,7 +24,7 @@ mod symbols;
 mod wrappers;
 
 pub use cache::Cache;
-pub use engine::{EngineError, Engines, TICK};
+pub use engine::{EngineError, Engines};
 pub use error::{LoadError, Problem};
 pub use hooks::Coverage;
 pub use known::Capability;
@@ -81,7 +84,7 @@ impl Guest {
         Guest::of_bytes(Arc::clone(&self.bytes), &self.engines, self.symbols.ownership.clone(), true)
     }
 
-    fn of_bytes(
+    pub fn of_bytes(
         bytes: Arc<[u8]>,
         engines: &Engines,
         ownership: Ownership,
@@ -103,7 +106,7 @@ impl Guest {
             solo: Code { module, offsets },
             shared: OnceLock::new(),
             engines: engines.clone(),
-            build: fingerprint(blake3::hash(&instrumented).as_bytes()),
+            build: fingerprint(outline.digest().as_bytes()),
             tests,
             harnesses: sdk::harnesses(&outline),
             hooked: hooks.coverage,
@@ -113,6 +116,10 @@ impl Guest {
             blocks,
             bytes: Arc::clone(&bytes),
         })
+    }
+
+    pub fn is_test_binary(&self) -> bool {
+        self.tests.is_some() || self.hooked.go.as_ref().is_some_and(|go| go.has_tests())
     }
 
     /// Whether the file at `path` has a harness, or cannot be read. It costs no compilation.
@@ -149,7 +156,8 @@ impl Guest {
         let address = |frame: &wasmtime::FrameInfo| {
             let is_solo = frame.module().image_range() == self.solo.module.image_range();
             let code = if is_solo { &self.solo } else { self.shared.get()?.as_ref().ok()? };
-            code.offsets.original(frame.module_offset()?)
+            let address = code.offsets.original(frame.module_offset()?)?;
+            Some(self.hooked.go.as_ref().map_or(address, |go| go.start_of(address)))
         };
         backtrace.frames().iter().filter_map(address).collect()
     }

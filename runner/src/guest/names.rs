@@ -2,7 +2,9 @@
 
 /// The name without its hash or crate ids.
 pub fn readable(symbol: &str) -> String {
-    format!("{:#}", rustc_demangle::demangle(symbol))
+    let of_cpp = || cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok();
+    let is_cpp = symbol.starts_with("_Z") && !is_rust(symbol);
+    is_cpp.then(of_cpp).flatten().unwrap_or_else(|| format!("{:#}", rustc_demangle::demangle(symbol)))
 }
 
 pub fn is_rust(symbol: &str) -> bool {

@@ -1,8 +1,9 @@
 //! The structure of a module, borrowed from its bytes.
 
-use super::Problem;
+use super::{Problem, go};
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 use wasmparser::{
     ConstExpr, DataKind, ElementItems, ElementKind, ExternalKind, FuncType, FunctionBody, Import,
     KnownCustom, MemoryType, Name, Operator, Parser, Payload, TypeRef, ValType,
@@ -49,6 +50,7 @@ pub struct Outline<'a> {
     pub linking: Option<wasmparser::LinkingSectionReader<'a>>,
     pub data_relocations: Option<wasmparser::RelocSectionReader<'a>>,
     pub debug_sections: HashMap<&'a str, Range<usize>>,
+    pub go: Option<Arc<go::Program>>,
 }
 
 /// The complaint of a full validation, which costs too much to run on every load.
@@ -82,7 +84,18 @@ impl<'a> Outline<'a> {
             }
         }
         outline.place_copied_data();
+        outline.go = go::Program::read(&outline).map(Arc::new);
         Ok(outline)
+    }
+
+    /// Covers all but the custom sections, which hold the folder of the build.
+    pub fn digest(&self) -> blake3::Hash {
+        let sections = self.sections.iter().filter_map(|section| Some(section.as_section()?.1));
+        let mut hasher = blake3::Hasher::new();
+        for range in sections.chain(self.bodies.iter().map(FunctionBody::range)) {
+            hasher.update(&self.bytes[range]);
+        }
+        hasher.finalize()
     }
 
     /// Reads the addresses of passive segments from the linker's start function.

@@ -16,6 +16,13 @@ const FOREIGN_PATHS: &[&str] = &[
     "/libc-top-half/",
     "/libc-bottom-half/",
     "/include/c++/",
+    "/c++/v1/",
+    "/libcxx/",
+    "/libcxxabi/",
+    "/compiler-rt/",
+    "/libunwind/",
+    "/usr/include/",
+    "/usr/lib/",
 ];
 
 /// For code without lines: std's crates, and the libraries that stand between it and most tests.

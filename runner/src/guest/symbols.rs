@@ -1,7 +1,7 @@
-//! From code addresses to functions and source lines, through the name section and DWARF.
+//! From code addresses to functions and source lines, through the name section and DWARF, or Go's table.
 
 use super::outline::Outline;
-use super::{Ownership, names};
+use super::{Ownership, go, names};
 use gimli::{EndianArcSlice, LittleEndian, Reader as _};
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
@@ -39,6 +39,7 @@ pub struct Symbols {
     /// Where each function's code starts, and its symbol.
     functions: Vec<(u32, Option<Box<str>>)>,
     pub ownership: Ownership,
+    go: Option<Arc<go::Program>>,
     lazy: Mutex<Lazy>,
 }
 
@@ -61,7 +62,7 @@ impl Symbols {
         };
         let dwarf = gimli::Dwarf::load(section).ok();
         let lazy = Mutex::new(Lazy { dwarf, context: None, known: HashMap::new() });
-        Symbols { functions: functions.collect(), ownership, lazy }
+        Symbols { functions: functions.collect(), ownership, go: outline.go.clone(), lazy }
     }
 
     pub fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
@@ -143,6 +144,9 @@ impl Symbols {
     }
 
     fn look_up(&self, context: Option<&addr2line::Context<Reader>>, address: CodeAddress) -> Vec<Frame> {
+        if let Some(go) = &self.go {
+            return go.frames(address);
+        }
         let mut found = context.and_then(|it| from_dwarf(it, address.0.into())).unwrap_or_default();
         if found.is_empty() {
             found.push((None, None));

@@ -2,7 +2,7 @@
 //!
 //! A wrapper calls the guest's own functions, and the host never does, so a host call is a leaf.
 
-use super::abi::{self, Call, Folder, Heap, Touch};
+use super::abi::{self, Call, Folder, GoEvent, Heap, Touch};
 use super::hooks::Helpers;
 use super::known::Hook;
 use crate::world::factors::layout::MALLOC_ALIGNMENT;
@@ -157,6 +157,7 @@ impl<'a> Writer<'a> {
             }
             Hook::RustRealloc => self.rust_realloc(),
             Hook::Spawn | Hook::Join | Hook::ThreadBody => self.quiet(hook),
+            Hook::Go(event) => self.go(event),
             Hook::Needs(capability) => _ = self.int(capability as i32).host(Call::Needs).forward(),
         }
     }
@@ -272,6 +273,21 @@ impl<'a> Writer<'a> {
         self.life_point(is_body).forward().life_point(is_body);
         self.get(was_quiet).host(Call::Quiet).code.drop();
         self.life_point(hook == Hook::Spawn);
+    }
+
+    /// A Go function takes the place at which to resume, which is zero for a call. It gives zero once it has
+    /// returned, and has then taken its return address off the stack. Go's stack pointer is the first global.
+    fn go(&mut self, event: GoEvent) {
+        let [unwinds] = self.locals();
+        if event == GoEvent::Drew {
+            self.forward().code.local_tee(unwinds).i32_eqz().if_(Empty);
+            self.int(event as i32).code.global_get(0).i32_const(8).i32_sub();
+            self.host(Call::Go).code.end().local_get(unwinds);
+        } else {
+            self.get(0).code.i32_eqz().if_(Empty).i32_const(event as i32).global_get(0);
+            self.host(Call::Go).code.end();
+            self.forward();
+        }
     }
 
     fn find_path(&mut self) {

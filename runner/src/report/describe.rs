@@ -6,17 +6,18 @@ use super::{
     Step, TestReport, TracedChoice, Verdict, source, text, turns,
 };
 use crate::analysis::{self, Effect, Finding, Symptom, own_frame};
-use crate::guest::{self, Guest, Place};
-use crate::sandbox::{self, Deed, Difference, Failure, Run, Test};
+use crate::guest::{self, Guest};
+use crate::sandbox::{self, Deed, Difference, Entry, Failure, Run, Test};
 use crate::world::factors::order;
 use crate::world::{Deviation, Factor, World};
 use ndwasm_guest::wire::Value;
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 /// The other sides of races are added to a cause's sites only up to this many. Its timeline has them all.
 const MOST_SITES: usize = 6;
 const LONGEST_MESSAGE: usize = 4 << 10;
+const GO_SEED: &str =
+    "Go's runtime starts with another seed, which picks among the ready cases of a `select`";
 
 /// Names the worlds of one test for the user.
 pub trait Naming {
@@ -38,11 +39,8 @@ impl Described<'_> {
         TestReport::blank(self.module, &self.test.name, verdict)
     }
 
-    pub fn ignored(&self) -> TestReport {
-        TestReport {
-            reason: self.test.ignored.clone().filter(|it| !it.is_empty()),
-            ..self.blank(Verdict::Ignored)
-        }
+    pub fn ignored(&self, reason: &str) -> TestReport {
+        TestReport { reason: (!reason.is_empty()).then(|| reason.to_owned()), ..self.blank(Verdict::Ignored) }
     }
 
     pub fn finding(&self, finding: Finding) -> TestReport {
@@ -66,6 +64,9 @@ impl Described<'_> {
     }
 
     pub fn incident(&self, incident: &analysis::Incident) -> TestReport {
+        if let sandbox::Outcome::Skipped(reason) = &incident.outcome {
+            return self.ignored(reason);
+        }
         let (outcome, reason) = outcome(&incident.outcome);
         let verdict = match outcome {
             Outcome::Limit => Verdict::Limit,
@@ -96,7 +97,11 @@ impl Described<'_> {
         };
         let baseline_fails = matches!(cause.effect, Effect::Passes(_));
         let (failing, passing) = if baseline_fails { (baseline, deviating) } else { (deviating, baseline) };
-        let mut clauses: Vec<_> = cause.world.deviations.iter().map(Deviation::describe).collect();
+        let is_seed = |deviation: &Deviation| {
+            cause.sites.iter().any(|site| site.deviation == *deviation && is_go_seed(site))
+        };
+        let clause = |deviation| if is_seed(deviation) { GO_SEED.to_owned() } else { deviation.describe() };
+        let mut clauses: Vec<_> = cause.world.deviations.iter().map(clause).collect();
         clauses.dedup();
         let margin = cause.margin.as_ref().map(|margin| format!("{verb} once {margin}"));
         let lead = if baseline_fails { "passes only when " } else { "" };
@@ -157,22 +162,18 @@ impl Described<'_> {
     fn site(&self, site: &analysis::Site) -> Site {
         // What is there from the start enters at the test itself. An optimised test without lines
         // is inlined into a closure of std's, and then only its name says where we are.
-        let declared = self.test.declared.clone().filter(|_| site.stack.is_empty());
-        let test = guest::Frame {
-            function: Some(self.test.name.clone()),
-            place: declared.map(|(file, line, column)| Place {
-                path: PathBuf::from(&file),
-                file,
-                line,
-                column: Some(column),
-            }),
-            own: true,
-        };
+        let is_of_go = self.test.entry == Entry::Go;
+        let place = self.test.declared.clone().filter(|_| site.stack.is_empty() || is_of_go);
+        let test = guest::Frame { function: Some(self.test.name.clone()), place, own: true };
         let own = own_frame(&site.stack).unwrap_or(&test);
         Site {
             factor: site.deviation.factor(),
             frame: frame(own),
-            label: site.deviation.answer.point_out(site.deviation.span),
+            label: if is_go_seed(site) {
+                GO_SEED.to_owned()
+            } else {
+                site.deviation.answer.point_out(site.deviation.span)
+            },
             source: own.place.as_ref().and_then(source::line),
             stack: site.stack.iter().map(frame).collect(),
         }
@@ -190,11 +191,7 @@ pub fn run(module: &str, test: &Test, guest: &Guest, world: &World, run: &Run) -
         digest: run.digest().to_string(),
         module: module.to_owned(),
         name: test.name.clone(),
-        guest_exit_code: match run.outcome {
-            sandbox::Outcome::Pass => Some(0),
-            sandbox::Outcome::Fail(Failure::Exit(code)) => Some(code),
-            _ => None,
-        },
+        guest_exit_code: run.exit_code,
         reason,
         stack: guest.frames(&run.stack).iter().filter(|_| outcome != Outcome::Pass).map(frame).collect(),
         deviations: run.consumed.deviations.iter().map(words).collect(),
@@ -249,6 +246,7 @@ fn outcome(outcome: &sandbox::Outcome) -> (Outcome, Option<String>) {
         sandbox::Outcome::Fail(failure) => (Outcome::Fail, Some(message(failure))),
         sandbox::Outcome::Limit(limit) => (Outcome::Limit, Some(limit.to_string())),
         sandbox::Outcome::Unsupported(lack) => (Outcome::Unsupported, Some(lack.clone())),
+        sandbox::Outcome::Skipped(_) => (Outcome::Unsupported, Some(outcome.to_string())),
     }
 }
 
@@ -286,7 +284,30 @@ pub fn opaque_field(difference: &Difference) -> Option<String> {
     Some(if holder.is_empty() { field.clone() } else { format!("{holder}.{field}") })
 }
 
+/// Each map of Go's has a choice of its own, so what is left to the runtime's seed is mostly `select`.
+fn is_go_seed(site: &analysis::Site) -> bool {
+    let is_seeding = |frame: &guest::Frame| {
+        matches!(frame.function.as_deref(), Some("runtime.randinit" | "runtime.mrandinit"))
+    };
+    site.stack.iter().any(is_seeding)
+}
+
+/// The factors' own advice names what Rust has.
+fn advice_for_go(site: &analysis::Site) -> Option<&'static str> {
+    let is_go = |frame: &guest::Frame| frame.place.as_ref().is_some_and(|place| place.file.ends_with(".go"));
+    match site.deviation.factor() {
+        _ if is_go_seed(site) => {
+            Some("a `select` takes any case that is ready: allow for each, or have only one ready")
+        }
+        Factor::Hash if site.stack.iter().any(is_go) => Some("sort the keys before you range over them"),
+        _ => None,
+    }
+}
+
 fn advice(cause: &analysis::Cause) -> &'static str {
+    if let Some(advice) = cause.sites.last().and_then(advice_for_go) {
+        return advice;
+    }
     let outlasts_sleep = cause.margin.is_some() && cause.turns.iter().any(|turn| turn.deed == Deed::Sleep);
     match cause.world.deviations.last() {
         _ if outlasts_sleep => {

@@ -19,6 +19,8 @@ pub enum ExitCode {
     NothingChecked = 4,
     /// Under `runner`, a test is flaky, fails or hit a limit. It is libtest's code for a failure.
     TestsFailed = 101,
+    /// Ctrl-C or `SIGTERM` ended the work early. A shell gives this for `SIGINT`.
+    Interrupted = 130,
     /// Under `run`, the guest panicked, aborted or trapped. A shell gives this for `SIGABRT`.
     Aborted = 134,
 }
@@ -26,6 +28,9 @@ pub enum ExitCode {
 impl Report {
     /// The exit code of `check` and `attribute`.
     pub fn exit_code(&self) -> ExitCode {
+        if self.interrupted {
+            return ExitCode::Interrupted;
+        }
         match self
             .tests
             .iter()
@@ -41,6 +46,16 @@ impl Report {
 }
 
 impl RunReport {
+    /// The exit code of `run` and `record`.
+    pub(crate) fn own_exit_code(&self) -> u8 {
+        match (self.guest_exit_code, self.outcome) {
+            // A shell keeps one byte, and a failure must not turn into zero.
+            (Some(code), Outcome::Fail) => (code as u8).max(1),
+            (None, Outcome::Fail) => ExitCode::Aborted as u8,
+            _ => self.exit_code() as u8,
+        }
+    }
+
     /// The exit code of `replay`.
     pub fn exit_code(&self) -> ExitCode {
         match self.outcome {

@@ -303,6 +303,11 @@ pub fn run(report: &RunReport) -> String {
         }
         out.push('\n');
     }
+    out + &ending(report)
+}
+
+/// How a run ended, and in which world.
+pub fn ending(report: &RunReport) -> String {
     let (level, name, reason) = match report.outcome {
         Outcome::Pass => (Level::NOTE, "passes", ""),
         Outcome::Fail => (Level::ERROR, "fails", "fails with"),
@@ -330,5 +335,5 @@ pub fn run(report: &RunReport) -> String {
             &format!("a second run had the same memory at {}", count(steps as u64, "step")),
         );
     }
-    out + paragraph(with(group, "digest", &report.digest)).trim_end() + "\n"
+    paragraph(with(group, "digest", &report.digest)).trim_end().to_owned() + "\n"
 }

@@ -15,7 +15,13 @@ fn is_skipped(test: &TestReport) -> bool {
 }
 
 pub fn exit_code(report: &Report) -> ExitCode {
-    if report.tests.iter().any(has_failed) { ExitCode::TestsFailed } else { ExitCode::Success }
+    if report.interrupted {
+        ExitCode::Interrupted
+    } else if report.tests.iter().any(has_failed) {
+        ExitCode::TestsFailed
+    } else {
+        ExitCode::Success
+    }
 }
 
 pub fn render(report: &Report, filtered_out: usize, took: Duration) -> String {

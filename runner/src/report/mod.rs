@@ -48,6 +48,9 @@ pub struct Report {
     /// Whether the tests are a Cargo package's. Its doctests are never checked.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_cargo: bool,
+    /// Whether Ctrl-C ended the work early. The tests that were not finished are left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interrupted: bool,
     /// What ndwasm could not see or do, in words.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -83,7 +86,7 @@ pub struct TestReport {
     pub accepted: Option<String>,
     /// The sampled worlds that were run, the baseline included, and none that was spent on explaining.
     pub runs: u64,
-    /// Whether `--budget` ended the sampling.
+    /// Whether `--budget` or Ctrl-C ended the sampling.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub cut_short: bool,
     /// What is known about each factor that was varied.
@@ -317,7 +320,14 @@ pub enum Qualifier {
 
 impl Report {
     pub(crate) fn of(tests: Vec<TestReport>) -> Report {
-        Report { format: FORMAT, tests, unbuilt: Vec::new(), from_cargo: false, notes: Vec::new() }
+        Report {
+            format: FORMAT,
+            tests,
+            unbuilt: Vec::new(),
+            from_cargo: false,
+            interrupted: false,
+            notes: Vec::new(),
+        }
     }
 }
 

@@ -52,7 +52,8 @@ pub fn notes(report: &Report) -> Vec<String> {
     if let Some(fewest) = cut.iter().map(|test| test.runs).min() {
         let tests = count(cut.len() as u64, "test");
         notes.push(format!(
-            "`--budget` cut {tests} short, to as few as {fewest} worlds: {}",
+            "{} cut {tests} short, to as few as {fewest} worlds: {}",
+            if report.interrupted { "the interruption or `--budget`" } else { "`--budget`" },
             names(&cut, MOST_NAMED)
         ));
     }

@@ -1,5 +1,6 @@
 //! Virtual time. It moves when the guest reads it or sleeps, and never with the work done.
 
+use super::real::RealClock;
 use crate::world::Oracle;
 use crate::world::factors::clock::{
     Answer, DATE, FILE_RESOLUTION, PAUSE, RESOLUTION, SLEEP, STEP_BACK, TICK,
@@ -11,6 +12,8 @@ const UPTIME: u64 = 1_000 * DAY;
 
 /// The most that work adds to a coarse clock in one run. It never moves the baseline's.
 const MOST_WORKED: u64 = 100_000_000;
+/// A runtime that looks at the clock this often is waiting for it to move.
+const FREE_GLANCES: u32 = 4_096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -33,6 +36,10 @@ pub struct Clock {
     pub work: u64,
     /// What work has added to a coarse clock.
     worked: u64,
+    /// How often Go's runtime has looked since time last passed.
+    glances: u32,
+    /// In a run that is recorded.
+    pub real: Option<RealClock>,
 }
 
 fn resolution(oracle: &mut Oracle) -> Option<u64> {
@@ -45,8 +52,18 @@ fn floor(time: u64, step: Option<u64>) -> u64 {
 }
 
 impl Clock {
-    pub fn new(baseline_start: u64) -> Clock {
-        Clock { baseline_start, elapsed: 0, idle: 0, stepped_back: 0, origin: 0, work: 0, worked: 0 }
+    pub fn new(baseline_start: u64, real: Option<RealClock>) -> Clock {
+        Clock {
+            baseline_start,
+            elapsed: 0,
+            idle: 0,
+            stepped_back: 0,
+            origin: 0,
+            work: 0,
+            worked: 0,
+            glances: 0,
+            real,
+        }
     }
 
     pub fn elapsed(&self) -> u64 {
@@ -58,6 +75,9 @@ impl Clock {
     }
 
     fn wait(&mut self, nanos: u64) {
+        if let Some(real) = &mut self.real {
+            real.wait(self.elapsed, self.elapsed.saturating_add(nanos));
+        }
         self.elapsed = self.elapsed.saturating_add(nanos);
         self.idle = self.idle.saturating_add(nanos);
     }
@@ -65,6 +85,9 @@ impl Clock {
     /// Moves time on by one read, and gives the time since the start.
     pub fn tick(&mut self, oracle: &mut Oracle) -> u64 {
         self.elapsed = self.elapsed.saturating_add(TICK);
+        if let (Some(real), true) = (&mut self.real, oracle.voice.is_heard) {
+            real.pause(oracle, self.elapsed);
+        }
         if let Some(&Answer::Pause(nanos)) = oracle.ask(PAUSE) {
             self.wait(nanos);
         }
@@ -75,6 +98,9 @@ impl Clock {
     fn start(&mut self, oracle: &mut Oracle, elapsed: u64) -> u64 {
         if let Some(&Answer::StepBack(nanos)) = oracle.ask(STEP_BACK) {
             self.stepped_back = self.stepped_back.saturating_add(nanos);
+        }
+        if let Some(real) = &mut self.real {
+            real.date(oracle, self.elapsed, self.origin);
         }
         let start = match oracle.ask_about(DATE, "", Some(elapsed.saturating_sub(self.origin))).1 {
             Some(Answer::Date(moment)) => moment.start(self.baseline_start).saturating_sub(self.origin),
@@ -109,6 +135,22 @@ impl Clock {
             _ => format!("{} have passed", units::time(elapsed)),
         });
         time
+    }
+
+    /// A read by a runtime. How many it makes depends on its garbage, so they must not move the time.
+    pub fn glance(&mut self, oracle: &mut Oracle, kind: Kind) -> u64 {
+        if self.glances < FREE_GLANCES {
+            self.glances += 1;
+        } else {
+            self.tick(oracle);
+        }
+        self.peek(oracle, kind)
+    }
+
+    /// A runtime sleeps until its next timer.
+    pub fn idle(&mut self, oracle: &mut Oracle, nanos: u64) {
+        self.glances = 0;
+        self.wait(Clock::length_of_sleep(oracle, nanos));
     }
 
     pub fn resolution(&self, oracle: &mut Oracle) -> u64 {

@@ -55,8 +55,8 @@ impl Descriptors {
     pub fn new(setting: &Setting) -> Descriptors {
         let streams =
             [Descriptor::Stdin, Descriptor::Output(Stream::Stdout), Descriptor::Output(Stream::Stderr)];
-        let preopens =
-            (0..=setting.inputs.mounts.len()).map(|mount| Descriptor::Preopen { mount, folder: None });
+        let count = setting.inputs.mounts.len() + usize::from(!setting.inputs.is_bare);
+        let preopens = (0..count).map(|mount| Descriptor::Preopen { mount, folder: None });
         let slots: Vec<_> = streams.into_iter().chain(preopens).map(Some).collect();
         Descriptors { first_free: slots.len(), slots, limit: setting.limits.descriptors }
     }

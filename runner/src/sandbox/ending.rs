@@ -2,7 +2,7 @@
 
 use super::machine::{Machine, Stop};
 use super::run::Traced;
-use super::{Entry, Failure, HostError, Limit, Outcome, Run};
+use super::{Entry, Failure, HostError, Limit, Outcome, Run, Test, go};
 use crate::guest::Guest;
 use crate::guest::libtest::ShouldPanic;
 use crate::world::factors::layout;
@@ -17,7 +17,7 @@ pub const WORKER_PANICS: &str =
 
 const PANIC_EXIT_CODE: i32 = 101;
 
-/// What std says where WASI lacks something, for the calls that have no hook.
+/// What a standard library says where WASI lacks something, for the calls that have no hook.
 const LACKS: &[(&str, &str)] = &[
     ("no filesystem on wasm", "it calls `temp_dir`, which needs function names and no LTO"),
     ("condvar wait not supported", "it waits for another thread"),
@@ -28,6 +28,8 @@ const LACKS: &[(&str, &str)] = &[
     ),
     ("kind: Unsupported", "it asks for something that WASI lacks"),
     ("not supported on wasm", "it asks for something that WASI lacks"),
+    ("Not implemented on wasip1", "it asks for something that WASI lacks"),
+    ("not implemented on wasip1", "it asks for something that WASI lacks"),
 ];
 
 /// How a guest stopped.
@@ -47,7 +49,8 @@ impl End {
     }
 }
 
-pub fn conclude(end: End, guest: &Guest, entry: &Entry) -> Result<Run, HostError> {
+pub fn conclude(end: End, guest: &Guest, test: &Test) -> Result<Run, HostError> {
+    let entry = &test.entry;
     let End { mut machine, result, stack_pointer, thread, blocked } = end;
     let stack_of =
         |error: &wasmtime::Error| error.downcast_ref::<WasmBacktrace>().map(|it| guest.addresses(it));
@@ -59,6 +62,19 @@ pub fn conclude(end: End, guest: &Guest, entry: &Entry) -> Result<Run, HostError
     let outcome = match result {
         Ok(()) => exited(&machine, 0),
         Err(error) => stopped(&machine, &error, overflowed.map(|(top, _)| top))?,
+    };
+    let exit_code = match outcome {
+        Outcome::Pass => Some(0),
+        Outcome::Fail(Failure::Exit(code)) => Some(code),
+        _ => None,
+    };
+    let (outcome, stack) = match machine.go.take() {
+        Some(runtime) => {
+            let name = (*entry == Entry::Go).then_some(test.name.as_str());
+            let (outcome, own) = go::refine(runtime, guest, name, &mut machine.streams, outcome);
+            (outcome, own.unwrap_or(stack))
+        }
+        None => (outcome, stack),
     };
     let is_deadlock = outcome == Outcome::Fail(Failure::Deadlock);
     let own = (is_deadlock && !stack.is_empty()).then(|| (thread, stack.clone()));
@@ -105,6 +121,7 @@ pub fn conclude(end: End, guest: &Guest, entry: &Entry) -> Result<Run, HostError
         observed,
         played,
         trail: machine.trail,
+        exit_code: if outcome == Outcome::Pass { Some(0) } else { exit_code.filter(|code| *code != 0) },
         outcome,
         consumed,
         profile,
@@ -120,7 +137,7 @@ pub fn conclude(end: End, guest: &Guest, entry: &Entry) -> Result<Run, HostError
         traced: traced
             .map(|(asked, at, begun)| Traced {
                 asked,
-                stack: guest.addresses(&at),
+                stack: at.addresses(guest),
                 step: begun.checked_sub(1),
             })
             .collect(),
@@ -163,7 +180,9 @@ fn stopped(
             Outcome::Limit(Limit::Timeout { limit: limits.timeout, elapsed: machine.clock.elapsed() })
         }
         (_, Some(Trap::StackOverflow), _) => Outcome::Limit(Limit::Stack(limits.stack)),
-        (_, Some(Trap::MemoryOutOfBounds), Some(top)) => Outcome::Limit(Limit::LinkedStack(top.into())),
+        (_, Some(Trap::MemoryOutOfBounds), Some(top)) => {
+            Outcome::Limit(Limit::LinkedStack { linked: top.into(), limit: limits.stack })
+        }
         (_, Some(Trap::UnreachableCodeReached), _) if machine.setting.hooked.unwinds => {
             Outcome::Fail(aborted(machine))
         }

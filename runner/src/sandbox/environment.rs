@@ -13,6 +13,8 @@ const LONGEST: usize = 4_096;
 const MOST_OWN: usize = 4_096;
 /// Room for the text of every ambient variable that one world can set.
 const TEXT_ROOM: usize = 1_536;
+/// No system lets all variables together be longer.
+const MOST_TEXT: usize = 16 << 20;
 
 #[derive(Default)]
 pub struct Environment {
@@ -22,6 +24,7 @@ pub struct Environment {
     /// Guest memory for the host's values.
     scratch: Range<u32>,
     scratch_wanted: u32,
+    extra_text: Option<usize>,
     placed: BTreeMap<Vec<u8>, u32>,
     /// For a module without hooks: the list that it is given, once it has asked.
     whole: Option<Vec<String>>,
@@ -63,7 +66,10 @@ impl Environment {
     }
 
     fn is_fixed(&self, setting: &Setting, name: &str) -> bool {
-        self.owns_all || self.own.contains_key(name) || setting.variables.contains_key(name)
+        setting.inputs.is_bare
+            || self.owns_all
+            || self.own.contains_key(name)
+            || setting.variables.contains_key(name)
     }
 
     /// A variable's value as the guest would read it now.
@@ -72,6 +78,7 @@ impl Environment {
             (Some(own), _) => own.clone(),
             _ if self.owns_all => None,
             (None, Some(declared)) => Some(declared.clone()),
+            (None, None) if setting.inputs.is_bare => None,
             (None, None) => env::variable(oracle, name).map(Into::into),
         }
     }
@@ -102,11 +109,16 @@ impl Environment {
             return &setting.environ;
         }
         if self.whole.is_none() {
-            let mut entries = setting.environ.iter().map(|entry| (entry.clone(), None)).collect();
-            self.vary(setting, oracle, &mut entries);
-            self.whole = Some(entries.into_iter().map(|(entry, _)| entry).collect());
+            self.whole = Some(self.varied(setting, oracle));
         }
         self.whole.as_deref().unwrap_or_default()
+    }
+
+    /// Asks for all variables, and gives this world's list.
+    pub fn varied(&self, setting: &Setting, oracle: &mut Oracle) -> Vec<String> {
+        let mut entries = setting.environ.iter().map(|entry| (entry.clone(), None)).collect();
+        self.vary(setting, oracle, &mut entries);
+        entries.into_iter().map(|(entry, _)| entry).collect()
     }
 
     fn most_entries(&self, setting: &Setting) -> usize {
@@ -114,8 +126,10 @@ impl Environment {
     }
 
     /// How many bytes the guest should allocate before it reads a variable. Zero if there is room.
-    pub fn scratch_wanted(&mut self, setting: &Setting, oracle: &Oracle) -> u32 {
-        let needed = TEXT_ROOM + env::extra_text(oracle) + 4 * (self.most_entries(setting) + 1);
+    pub fn scratch_wanted(&mut self, setting: &Setting, oracle: &mut Oracle) -> u32 {
+        let needed = TEXT_ROOM
+            + *self.extra_text.get_or_insert_with(|| env::extra_text(oracle).min(MOST_TEXT))
+            + 4 * (self.most_entries(setting) + 1);
         self.scratch_wanted = if self.scratch.len() < needed { 2 * needed as u32 } else { 0 };
         self.scratch_wanted
     }

@@ -68,6 +68,7 @@ pub fn link(linker: &mut Linker<Seat>) -> wasmtime::Result<()> {
         Allocating(size) => allocating,
         Unaligned() => unaligned,
         Needs(capability) => needs,
+        Go(event, frame) => Machine::serve_go,
     }
     linker.func_wrap(MODULE, Call::ThreadId.name(), |caller: Caller<'_, Seat>, id: u64| {
         caller.data().thread_id(id)
@@ -102,7 +103,7 @@ fn beside(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u32> {
 }
 
 fn scratch_wanted(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u32> {
-    Ok(machine.environment.scratch_wanted(&machine.setting, &machine.oracle))
+    Ok(machine.environment.scratch_wanted(&machine.setting, &mut machine.oracle))
 }
 
 fn scratch_given(machine: &mut Machine, _: &mut GuestMemory, address: u32) -> Hooked<()> {

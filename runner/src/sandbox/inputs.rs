@@ -1,7 +1,7 @@
 //! Declared inputs: what the user gives a guest, the same in every world.
 
 use super::Limits;
-use super::fs::{Lower, MountError};
+use super::fs::{Lower, MountError, Snapshot};
 use crate::guest::Coverage;
 use crate::world::factors::{clock, env};
 use crate::world::token::fingerprint;
@@ -27,7 +27,12 @@ pub struct Inputs {
     pub script: Arc<[u8]>,
     /// When the baseline starts, in nanoseconds since 1970.
     pub now: u64,
+    /// The guest has no variable and no folder but those that are declared.
+    pub is_bare: bool,
     pub package: Option<Arc<Package>>,
+    /// From a recording: what the mounts hold, and the folders that its variables name.
+    pub saved: Arc<Snapshot>,
+    pub folders: Vec<String>,
 }
 
 /// What `cargo test` gives a package's tests without their asking. Paths are the host's, and the
@@ -52,7 +57,10 @@ impl Default for Inputs {
             stdin: Arc::default(),
             script: Arc::default(),
             now: clock::BASELINE_START,
+            is_bare: false,
             package: None,
+            saved: Arc::default(),
+            folders: Vec::new(),
         }
     }
 }
@@ -63,7 +71,9 @@ impl Inputs {
         let mounts: Vec<_> = self.mounts.iter().map(|mount| &mount.guest).collect();
         let stdin = blake3::hash(&self.stdin);
         let all = (&self.args, &self.variables, mounts, stdin.as_bytes(), self.now);
-        fingerprint(&postcard::to_stdvec(&all).unwrap_or_default())
+        let mut bytes = postcard::to_stdvec(&all).unwrap_or_default();
+        bytes.extend(self.is_bare.then_some(1));
+        fingerprint(&bytes)
     }
 }
 
@@ -85,9 +95,15 @@ impl Setting {
     pub fn new(mut inputs: Inputs, limits: Limits, hooked: Coverage) -> Result<Setting, MountError> {
         let none = Package::default();
         let package = inputs.package.as_deref().unwrap_or(&none);
-        let variables: BTreeMap<_, _> =
+        let mut variables: BTreeMap<_, _> =
             package.variables.clone().into_iter().chain(inputs.variables.clone()).collect();
-        let ambient = env::ambient_names().filter_map(|name| Some((name, env::baseline(name)?)));
+        // Go starts in its first mount, and would look for `testdata/a` in the folder `testdata`.
+        if hooked.go.is_some() && inputs.mounts.first().is_some_and(|first| !first.guest.starts_with('/')) {
+            variables.entry("PWD".to_owned()).or_insert_with(|| "/".to_owned());
+        }
+        let ambient = env::ambient_names()
+            .filter_map(|name| Some((name, env::baseline(name)?)))
+            .filter(|_| !inputs.is_bare);
         let all: BTreeMap<_, _> =
             ambient.chain(variables.iter().map(|(name, value)| (&**name, &**value))).collect();
         let environ = all.iter().map(|(name, value)| format!("{name}={value}")).collect();
@@ -100,8 +116,8 @@ impl Setting {
             mount.guest = mount.path_from_root().trim_start_matches('.').to_owned();
         }
         let mut folders: Vec<_> = env::folders().chain(["/tmp"]).collect();
-        folders.extend(package.folders.iter().map(String::as_str));
-        let root = Lower::root(&folders, &[&package.mounts[..], &inputs.mounts].concat())?;
+        folders.extend(package.folders.iter().chain(&inputs.folders).map(String::as_str));
+        let root = Lower::root(&folders, &[&package.mounts[..], &inputs.mounts].concat(), &inputs.saved)?;
         Ok(Setting { inputs, limits, hooked, root, variables, environ })
     }
 

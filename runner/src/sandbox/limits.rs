@@ -1,6 +1,5 @@
 //! What one run may use, and what is said when it wants more.
 
-use crate::guest::TICK;
 use crate::world::units;
 use std::time::Duration;
 
@@ -41,14 +40,6 @@ impl Limits {
         self.stack as usize + (8 << 20)
     }
 
-    /// One more than is left of the timeout, since the current epoch has already begun.
-    pub(super) fn epochs(&self, spent: Duration) -> u64 {
-        u64::try_from(self.timeout.saturating_sub(spent).as_nanos().div_ceil(TICK.as_nanos()))
-            .unwrap_or(u64::MAX)
-            .min(1 << 60)
-            + 1
-    }
-
     pub(super) fn admit(&self, initial_memory: u64) -> Result<(), Limit> {
         if initial_memory > self.memory {
             return Err(Limit::InitialMemory { limit: self.memory, wanted: initial_memory });
@@ -72,11 +63,9 @@ pub enum Limit {
     #[error("its calls nest deeper than {} of stack; raise `--max-stack`", units::size(*.0))]
     Stack(u64),
     #[error(
-        "it overflowed the {} stack that it was linked with, which `--max-stack` cannot raise; link it \
-         with `-C link-arg=-zstack-size=BYTES`",
-        units::size(*.0)
-    )]
-    LinkedStack(u64),
+        "it overflowed the {} stack that it was linked with before it reached `--max-stack` ({}); link it \
+         with `-C link-arg=-zstack-size=BYTES`", units::size(*linked), units::size(*limit) )]
+    LinkedStack { linked: u64, limit: u64 },
     #[error("it printed more than {}; raise `--max-output`", units::size(*.0))]
     Output(u64),
     #[error("its observed steps take more than {}, or one value a quarter of that; raise `--max-output`", units::size(*.0))]

@@ -1,21 +1,25 @@
 //! The tests of a guest.
 
-use super::{HostError, Outcome, Sandbox, Watch};
+use super::inputs::Setting;
+use super::{HostError, Outcome, Sandbox, Watch, go};
+use crate::guest::Place;
+use crate::guest::go::Program;
 use crate::guest::libtest::{Descriptor, ShouldPanic};
 use crate::world::World;
 use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-/// One unit of a guest: a Rust test, or the whole command.
+/// One unit of a guest: a Rust or Go test, or the whole command.
 #[derive(Clone, Debug)]
 pub struct Test {
     pub name: String,
     pub entry: Entry,
     /// Set if its author said so, to the reason or to nothing.
     pub ignored: Option<String>,
-    /// The file, line and column of its name.
-    pub declared: Option<(String, u32, u32)>,
+    /// Where its name is.
+    pub declared: Option<Place>,
     /// Set once its baseline has spawned a thread. It saves later runs a false start, and changes none.
     pub(super) spawns: Arc<AtomicBool>,
 }
@@ -31,12 +35,14 @@ pub enum Entry {
     },
     /// libtest runs it. Then libtest's own reads count as the test's, and `#[should_panic]` is skipped.
     Libtest,
+    /// Go's test binary runs it.
+    Go,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum ListingError {
     #[error(
-        "the test binary refuses its arguments: {0}\nhelp: what follows `--` goes to libtest; ndwasm's own options go before it"
+        "the test binary refuses its arguments: {0}\nhelp: what follows `--` goes to the test binary; ndwasm's own options go before it"
     )]
     Arguments(String),
     #[error(transparent)]
@@ -57,10 +63,11 @@ impl Test {
 
     /// A test binary's name is not its file's, so that renaming the file changes no run.
     pub(super) fn arguments(&self, program: &str, declared: &[String]) -> Vec<String> {
-        let declared = declared.iter().map(String::as_str);
+        let words = declared.iter().map(String::as_str);
         let args: Vec<_> = match self.entry {
-            Entry::Command => [program].into_iter().chain(declared).collect(),
-            Entry::Direct { .. } => ["test"].into_iter().chain(declared).collect(),
+            Entry::Command => [program].into_iter().chain(words).collect(),
+            Entry::Direct { .. } => ["test"].into_iter().chain(words).collect(),
+            Entry::Go => return go::arguments(Some(&self.name), declared),
             Entry::Libtest => {
                 vec!["test", "--exact", "--nocapture", "--include-ignored", "--test-threads=1", &self.name]
             }
@@ -77,6 +84,9 @@ impl Sandbox {
 
     /// The tests that libtest would run with these arguments.
     pub fn tests_selected_by(&self, args: &[String]) -> Result<Vec<Test>, ListingError> {
+        if let Some(program) = self.guest().hooked.go.as_ref().filter(|program| program.has_tests()) {
+            return self.go_tests(program, args);
+        }
         let Some(descriptors) = &self.guest().tests else { return Ok(vec![Test::command()]) };
         let Ok(all) = self.list(&[])? else { return Ok(vec![Test::command()]) };
         let ignored = self.list(&["--ignored"])?.unwrap_or_default();
@@ -104,7 +114,12 @@ impl Sandbox {
             Test {
                 entry: direct.unwrap_or(Entry::Libtest),
                 ignored: (ignored.contains(&name) && !runs_ignored).then(reason),
-                declared: descriptor.map(|it| it.declared.clone()),
+                declared: descriptor.map(|it| it.declared.clone()).map(|(file, line, column)| Place {
+                    path: PathBuf::from(&file),
+                    file,
+                    line,
+                    column: Some(column),
+                }),
                 spawns: Arc::default(),
                 name,
             }
@@ -112,20 +127,41 @@ impl Sandbox {
         Ok(selected.into_iter().map(test).collect())
     }
 
+    fn go_tests(&self, program: &Program, args: &[String]) -> Result<Vec<Test>, ListingError> {
+        // `TestMain` runs before the listing, and may need the declared variables.
+        let list = |args| self.printed(Arc::clone(&self.setting), go::arguments(None, args));
+        let listing = match list(args)? {
+            Ok(listing) => listing,
+            Err(complaint) if !args.is_empty() && list(&[])?.is_ok() => {
+                return Err(ListingError::Arguments(complaint.lines().next().unwrap_or_default().to_owned()));
+            }
+            Err(_) => return Ok(vec![Test::command()]),
+        };
+        let declarations = program.declarations();
+        let test = |name: &str| {
+            let declared = Some(declarations.get(name)?.clone());
+            Some(Test { name: name.to_owned(), entry: Entry::Go, declared, ..Test::command() })
+        };
+        Ok(BTreeSet::from_iter(go::listed(&listing)).into_iter().filter_map(test).collect())
+    }
+
     /// The names that libtest lists with these options, or its complaint.
     fn list(&self, options: &[&str]) -> Result<Result<BTreeSet<String>, String>, HostError> {
-        let args = ["test"].iter().chain(options).chain(&["--list"]);
+        let args = ["test"].iter().chain(options).chain(&["--list"]).map(|arg| (*arg).to_owned()).collect();
         // The listing must not depend on the limits and variables that are meant for the tests.
-        let setting = Arc::new(self.setting.for_listing());
-        let args = args.map(|arg| (*arg).to_owned()).collect();
+        Ok(self.printed(Arc::new(self.setting.for_listing()), args)?.map(|stdout| {
+            let names =
+                stdout.lines().filter_map(|it| it.strip_suffix(": test").or(it.strip_suffix(": benchmark")));
+            names.map(str::to_owned).collect()
+        }))
+    }
+
+    /// What the guest prints with these arguments, or its complaint.
+    fn printed(&self, setting: Arc<Setting>, args: Vec<String>) -> Result<Result<String, String>, HostError> {
         let run = self.program.run(setting, &Test::command(), args, World::BASELINE, Watch::default())?;
-        if run.outcome != Outcome::Pass {
-            let complaint = String::from_utf8_lossy(&run.stderr);
-            return Ok(Err(complaint.trim().trim_start_matches("error: ").to_owned()));
-        }
-        let stdout = String::from_utf8_lossy(&run.stdout);
-        let names =
-            stdout.lines().filter_map(|it| it.strip_suffix(": test").or(it.strip_suffix(": benchmark")));
-        Ok(Ok(names.map(str::to_owned).collect()))
+        Ok(match run.outcome {
+            Outcome::Pass => Ok(String::from_utf8_lossy(&run.stdout).into_owned()),
+            _ => Err(String::from_utf8_lossy(&run.stderr).trim().trim_start_matches("error: ").to_owned()),
+        })
     }
 }

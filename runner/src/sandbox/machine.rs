@@ -9,11 +9,13 @@ use super::inputs::Setting;
 use super::journal::Journal;
 use super::limits::MemoryMeter;
 use super::observer::Observer;
+use super::real::RealClock;
 use super::streams::Streams;
 use super::threads::Scheduler;
+use super::timer::Timer;
 use super::working_folder::WorkingFolder;
-use super::{Footprint, Test, Trail, Watch};
-use crate::guest::{Capability, Guest};
+use super::{Footprint, Test, Trail, Watch, go};
+use crate::guest::{Capability, CodeAddress, Guest};
 use crate::world::factors::random::Entropy;
 use crate::world::{Asked, Factor, Oracle, Voice, World};
 use std::sync::Arc;
@@ -43,6 +45,21 @@ pub enum Within {
     Fixed,
 }
 
+/// The calls that are under way.
+pub enum Stack {
+    Wasm(Arc<WasmBacktrace>),
+    Go(Vec<CodeAddress>),
+}
+
+impl Stack {
+    pub fn addresses(&self, guest: &Guest) -> Vec<CodeAddress> {
+        match self {
+            Stack::Wasm(backtrace) => guest.addresses(backtrace),
+            Stack::Go(addresses) => addresses.clone(),
+        }
+    }
+}
+
 /// The guest's last panic.
 #[derive(Default)]
 pub struct Panic {
@@ -59,6 +76,7 @@ pub struct Machine {
     pub oracle: Oracle,
     pub memory_meter: MemoryMeter,
     pub clock: Clock,
+    pub timer: Timer,
     pub entropy: Entropy,
     pub environment: Environment,
     pub streams: Streams,
@@ -67,6 +85,7 @@ pub struct Machine {
     pub working_folder: WorkingFolder,
     pub scheduler: Scheduler,
     pub company: Company,
+    pub go: Option<go::Runtime>,
     pub footprint: Footprint,
     pub journal: Journal,
     pub observer: Observer,
@@ -80,7 +99,7 @@ pub struct Machine {
     pub allocations: u64,
     pub digests_memory: bool,
     /// Each with how many steps a harness had begun.
-    pub traced: Vec<(Asked, Arc<WasmBacktrace>, usize)>,
+    pub traced: Vec<(Asked, Arc<Stack>, usize)>,
     pub memory_digests: Vec<blake3::Hash>,
 }
 
@@ -99,7 +118,11 @@ impl Machine {
             args,
             oracle,
             memory_meter: MemoryMeter::new(setting.limits.memory),
-            clock: Clock::new(setting.inputs.now),
+            clock: Clock::new(
+                setting.inputs.now,
+                watch.is_real.then(|| RealClock::new(setting.limits.timeout)),
+            ),
+            timer: Timer::start(),
             entropy: Entropy::default(),
             environment: Environment::default(),
             streams: Streams::new(&setting, watch.echo),
@@ -107,6 +130,7 @@ impl Machine {
             fs: FileSystem::new(&setting.root, &setting.limits),
             scheduler: Scheduler::new(Voice::TEST),
             company,
+            go: guest.hooked.go.as_ref().map(go::Runtime::new),
             footprint: Footprint::new(watch.footprint),
             journal: Journal::new(watch.journal),
             observer: Observer::new(watch.values),

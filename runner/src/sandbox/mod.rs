@@ -7,27 +7,31 @@ mod ending;
 mod environment;
 mod footprint;
 mod fs;
+mod go;
 mod hooks;
 mod inputs;
 mod instance;
+pub mod interrupt;
 mod journal;
 mod limits;
 mod listing;
 mod machine;
 mod observer;
 mod program;
+pub mod real;
 mod run;
 mod seat;
 mod steps;
 mod streams;
 mod threads;
+mod timer;
 mod trail;
 mod wasi;
 mod working_folder;
 
 pub use ending::WORKER_PANICS;
 pub use footprint::Footprint;
-pub use fs::{Change, MountError};
+pub use fs::{Bytes, Change, MountError, Snapshot};
 pub use inputs::{Inputs, Mount, Package};
 pub use journal::{Act, Actor, Deed};
 pub use limits::{Limit, Limits};
@@ -38,6 +42,9 @@ pub use run::{Echo, Failure, HostError, Outcome, Run, Traced, Watch};
 pub use steps::{Compare, Difference, Part, Place, Qualifier, StepId};
 pub use streams::Stream;
 pub use trail::Trail;
+
+#[cfg(any(test, fuzzing))]
+pub use {machine::Machine, wasi::calls};
 
 use crate::guest::Guest;
 use crate::world::World;
@@ -82,6 +89,24 @@ impl Sandbox {
 
     pub fn guest(&self) -> &Guest {
         &self.program.guest
+    }
+
+    /// What its runs have seen of the mounts. Files of up to `room` bytes in all are kept whole.
+    pub fn snapshot(&self, room: u64) -> Result<Snapshot, HostError> {
+        self.setting.root.snapshot(room)
+    }
+
+    /// A machine that no guest runs on, for calls to be made by hand.
+    #[cfg(any(test, fuzzing))]
+    pub fn machine(&self) -> Machine {
+        Machine::new(
+            Arc::clone(&self.setting),
+            self.guest(),
+            &Test::command(),
+            Vec::new(),
+            World::BASELINE,
+            Watch::default(),
+        )
     }
 
     pub fn inputs(&self) -> &Inputs {

@@ -7,12 +7,12 @@ use super::instance::{self, Exports};
 use super::machine::{Machine, Stop};
 use super::seat::{self, Memory, Seat};
 use super::threads::{self, Threaded};
-use super::{HostError, Run, Test, Watch, hooks, wasi};
+use super::{HostError, Run, Test, Watch, hooks, interrupt, timer, wasi};
 use crate::guest::{Guest, Problem, Variant};
 use crate::world::World;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+
 use wasmtime::{InstancePre, Linker, Module, Store};
 
 /// A guest whose imports are resolved.
@@ -79,32 +79,35 @@ impl Program {
         world: World,
         watch: Watch,
     ) -> Result<Run, HostError> {
+        if interrupt::has_halted() {
+            return Err(HostError::interrupted());
+        }
         let machine = |world, watch| {
             Box::new(Machine::new(Arc::clone(&setting), &self.guest, test, args.clone(), world, watch))
         };
         if !self.guest.hooked.threads {
-            return ending::conclude(self.run_solo(machine(world, watch)), &self.guest, &test.entry);
+            return ending::conclude(self.run_solo(machine(world, watch)), &self.guest, test);
         }
         let mut echoed = 0;
-        if !test.spawns.load(Ordering::Relaxed) {
+        // The real machine would not answer a second start as it did the first.
+        if !test.spawns.load(Ordering::Relaxed) && !watch.is_real {
             let end = self.run_solo(machine(world.clone(), watch.clone()));
             if !matches!(end.result.as_ref().err().and_then(|error| error.downcast_ref()), Some(Stop::Spawns))
             {
-                return ending::conclude(end, &self.guest, &test.entry);
+                return ending::conclude(end, &self.guest, test);
             }
             echoed = end.machine.streams.written();
             test.spawns.fetch_or(world.deviations.is_empty(), Ordering::Relaxed);
         }
         let (threaded, mut machine) = (self.threaded()?, machine(world, watch));
         machine.streams.echoed = echoed;
-        ending::conclude(threaded.run(machine, self.guest.initial_memory), &self.guest, &test.entry)
+        ending::conclude(threaded.run(machine, self.guest.initial_memory), &self.guest, test)
     }
 
     fn run_solo(&self, machine: Box<Machine>) -> End {
-        let epochs = machine.setting.limits.epochs(Duration::ZERO);
         let mut store = Store::new(self.guest.solo.module.engine(), Seat::new(machine, 0, None, None));
         store.limiter(|seat| &mut seat.memory_meter);
-        store.set_epoch_deadline(epochs);
+        timer::watch(&mut store);
         let mut globals = None;
         let mut start = || {
             store.data().setting.limits.admit(self.guest.initial_memory)?;

@@ -16,6 +16,8 @@ pub struct Watch {
     pub footprint: bool,
     pub journal: bool,
     pub values: Values,
+    /// The one exception: the real clock and the mounted folders answer, and add to the world.
+    pub is_real: bool,
     /// Gets the guest's output as it is written.
     pub echo: Option<Echo>,
 }
@@ -36,6 +38,8 @@ pub struct Traced {
 #[derive(Clone, Debug)]
 pub struct Run {
     pub outcome: Outcome,
+    /// The code with which it passed or failed, if it exited with one.
+    pub exit_code: Option<i32>,
     /// The deviations that answered a choice, in the order in which they first did.
     pub consumed: World,
     pub profile: Profile,
@@ -68,6 +72,8 @@ pub enum Outcome {
     Limit(Limit),
     /// It needs what the text says, which the sandbox lacks.
     Unsupported(String),
+    /// It skipped itself, for this reason or for none.
+    Skipped(String),
 }
 
 impl Outcome {
@@ -84,6 +90,8 @@ impl fmt::Display for Outcome {
             Outcome::Fail(failure) => failure.fmt(f),
             Outcome::Limit(limit) => limit.fmt(f),
             Outcome::Unsupported(lack) => f.write_str(lack),
+            Outcome::Skipped(reason) if reason.is_empty() => f.write_str("it skips itself"),
+            Outcome::Skipped(reason) => write!(f, "it skips itself: {reason}"),
         }
     }
 }
@@ -161,6 +169,10 @@ impl fmt::Display for Failure {
 pub struct HostError(pub String);
 
 impl HostError {
+    pub fn interrupted() -> HostError {
+        HostError("it was interrupted".to_owned())
+    }
+
     pub fn two_results() -> HostError {
         HostError("a world gave two results; did a mounted file change?".to_owned())
     }

@@ -1,6 +1,6 @@
 //! What one store holds: its memory and, while its thread runs, the machine.
 
-use super::machine::Machine;
+use super::machine::{Machine, Stack};
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, PoisonError};
 use wasmtime::{AsContextMut, Caller, SharedMemory, WasmBacktrace};
@@ -114,11 +114,19 @@ pub fn locate(mut store: impl AsContextMut<Data = Seat>) {
         return;
     }
     let backtrace = Arc::new(WasmBacktrace::capture(&store));
+    let of_go = match store.data().memory {
+        Some(Memory::Own(memory)) => {
+            let (bytes, seat) = memory.data_and_store_mut(&mut store);
+            seat.go.as_ref().map(|go| go.stack(&GuestMemory::Unshared(bytes)))
+        }
+        _ => None,
+    };
     let machine = &mut **store.data_mut();
     machine.journal.locate(&backtrace);
+    let stack = Arc::new(of_go.map_or(Stack::Wasm(backtrace), Stack::Go));
     let begun = machine.observer.played.taken.len();
     let traced = machine.oracle.take_traced().into_iter();
-    machine.traced.extend(traced.map(|asked| (asked, Arc::clone(&backtrace), begun)));
+    machine.traced.extend(traced.map(|asked| (asked, Arc::clone(&stack), begun)));
 }
 
 /// Notes a digest of the guest's memory, if the run is watched for that.

@@ -110,7 +110,7 @@ impl Run {
             Outcome::Pass => link(chain, "pass", b""),
             Outcome::Fail(failure) => link(chain, "fail", failure.to_string().as_bytes()),
             Outcome::Limit(_) => link(chain, "limit", b""),
-            Outcome::Unsupported(_) => link(chain, "unsupported", b""),
+            Outcome::Unsupported(_) | Outcome::Skipped(_) => link(chain, "unsupported", b""),
         }
     }
 

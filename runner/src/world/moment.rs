@@ -66,6 +66,13 @@ fn later_reads(ground: Ground<'_>) -> &[Sample] {
 }
 
 impl Moment {
+    /// The wall clock says `time` when the run has lasted for `lead`.
+    pub fn exactly(time: u64, lead: u64) -> Moment {
+        let [day, second, nanos] =
+            [time / DAY, time % DAY / SECOND, time % SECOND].map(|part| Some(part as u32));
+        Moment { day, second, nanos, lead, after_a_read: false }
+    }
+
     /// The baseline's moment, pinned to the test's first read.
     fn at_first_read(ground: Ground) -> Moment {
         let lead = ground.profile.samples(DATE).first().map_or(TICK, |read| read.detail);

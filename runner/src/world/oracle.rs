@@ -1,8 +1,9 @@
 //! Answers the choices of one run from its world, and keeps account of them.
 
+use super::lookup::Lookup;
 use super::profile::Sample;
 use super::stream::{Key, Purpose, scramble};
-use super::{Answer, Choice, Extent, Factor, Profile, Question, World};
+use super::{Answer, Choice, Deviation, Extent, Factor, Profile, Question, Span, World};
 
 /// Which choices a run lists.
 #[derive(Clone, Debug, Default)]
@@ -51,6 +52,7 @@ impl Voice {
 pub struct Oracle {
     key: Key,
     world: World,
+    lookup: Lookup,
     /// Has the bit of each question for which the world has a deviation.
     deviating: u128,
     /// Who is asking.
@@ -60,6 +62,7 @@ pub struct Oracle {
     profile: Profile,
     /// Indices into the world, in the order in which they first answered.
     consumed: Vec<usize>,
+    is_consumed: Vec<bool>,
     trace: Trace,
     /// Traced choices of the host call under way.
     pending: Vec<Asked>,
@@ -74,6 +77,8 @@ impl Oracle {
         Oracle {
             key: Key::of_test(test),
             deviating: bits.fold(0, |all, bit| all | bit),
+            lookup: Lookup::of(&world.deviations),
+            is_consumed: vec![false; world.deviations.len()],
             world,
             voice: Voice::TEST,
             unheard: 1 << 63,
@@ -111,6 +116,27 @@ impl Oracle {
     /// The world's deviating answers to `question`, without making a choice.
     pub fn answers(&self, question: Question) -> impl Iterator<Item = &Answer> {
         self.world.deviations.iter().filter(move |it| it.question() == question).map(|it| &it.answer)
+    }
+
+    /// Adds what the real machine says to the world, just before that is asked. An event holds for the next
+    /// occurrence. Of any other answers the first holds throughout.
+    pub fn learn(&mut self, answer: impl Into<Answer>) {
+        let mut deviation = Deviation::throughout(answer);
+        let question = deviation.question();
+        if question.extent == Extent::Event {
+            deviation.span = Span::at(self.profile.count(question));
+        } else if self.knows(question, deviation.answer.resource()) {
+            return;
+        }
+        self.deviating |= 1 << question.index();
+        self.lookup.add(self.world.deviations.len(), &deviation);
+        self.world.deviations.push(deviation);
+        self.is_consumed.push(false);
+    }
+
+    /// Whether the world answers the first asking of `question` about `resource`.
+    pub fn knows(&self, question: Question, resource: &str) -> bool {
+        self.lookup.find(&self.world.deviations, question, resource, 0).is_some()
     }
 
     /// Makes a choice. `None` is the baseline's answer.
@@ -160,12 +186,8 @@ impl Oracle {
         if self.deviating >> question.index() & 1 == 0 {
             return None;
         }
-        let index = self.world.deviations.iter().position(|deviation| {
-            deviation.span.contains(occurrence)
-                && deviation.question() == question
-                && deviation.answer.resource() == resource
-        })?;
-        if !self.consumed.contains(&index) {
+        let index = self.lookup.find(&self.world.deviations, question, resource, occurrence)?;
+        if !std::mem::replace(&mut self.is_consumed[index], true) {
             self.consumed.push(index);
         }
         Some(index)

@@ -20,6 +20,10 @@ impl Key {
         Key(blake3::derive_key("ndwasm streams 1", name.as_bytes()))
     }
 
+    pub fn of_entropy(entropy: &[u8]) -> Key {
+        Key(blake3::derive_key("ndwasm entropy 1", entropy))
+    }
+
     /// The stream with this address. It owes nothing to any other stream's use.
     pub fn stream(&self, purpose: Purpose, factor: Factor, at: [u64; 2]) -> blake3::OutputReader {
         let mut hasher = blake3::Hasher::new_keyed(&self.0);

@@ -15,7 +15,8 @@ pub use suite::Regression;
 
 use super::{Cause, Incident, Plan, Subject};
 use crate::reduce::{Probability, Share};
-use crate::sandbox::{HostError, Outcome, Played, Watch};
+
+use crate::sandbox::{HostError, Outcome, Played, Watch, interrupt};
 use crate::world::{FactorSet, World};
 use ndwasm_guest::wire::script::{self, Description, Script, Step, Task};
 use rayon::prelude::*;
@@ -150,6 +151,7 @@ impl<'a> Explorer<'a> {
         let mut investigations = INVESTIGATIONS[0] + INVESTIGATIONS[1] * self.description.actions.len();
         while self.found.sequences < self.course.sequences {
             if investigations == 0
+                || interrupt::is_asked()
                 || self
                     .course
                     .budget

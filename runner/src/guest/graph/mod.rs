@@ -140,6 +140,7 @@ impl Graph {
 
 fn gaps(outline: &Outline, objects: &Objects, has_lines: bool) -> Vec<&'static str> {
     let gaps = [
+        (outline.go.is_some(), "it is a Go program, whose calls `audit` cannot follow; use `check`"),
         (
             outline.names.len() < outline.bodies.len() / 2,
             "its function names are stripped, so the user's functions cannot be told; build it without `strip`",

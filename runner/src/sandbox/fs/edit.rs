@@ -79,20 +79,24 @@ impl FileSystem {
             return Err(Errno::Inval.into());
         }
         let is_new = how.create && how.exclusive;
-        let found = self.resolve(at, (how.follow && !is_new) || at.path.ends_with('/'))?;
+        let found = self.walk(at, |slash| if slash { !how.create } else { how.follow && !is_new })?;
+        if how.create && found.slash && found.name.is_some() {
+            return Err(Errno::Isdir.into());
+        }
         let Some(node) = found.node else {
-            return match (how.create, found.slash) {
-                (true, false) => self.create(found, Content::File(Vec::new()), now()),
-                (true, true) => Err(Errno::Isdir.into()),
-                (false, _) => Err(Errno::Noent.into()),
+            return if how.create {
+                self.create(found, Content::File(Vec::new()), now())
+            } else {
+                Err(Errno::Noent.into())
             };
         };
         match self.kind(node) {
             _ if is_new => Err(Errno::Exist.into()),
             Filetype::Directory if how.write || how.create || how.truncate => Err(Errno::Isdir.into()),
             Filetype::Directory => Ok(node),
-            _ if how.folder || found.slash => Err(Errno::Notdir.into()),
             Filetype::SymbolicLink => Err(Errno::Loop.into()),
+
+            _ if how.folder || found.slash => Err(Errno::Notdir.into()),
             _ if how.truncate => self.resize(node, 0, now()).map(|()| node),
             _ => Ok(node),
         }
@@ -111,18 +115,19 @@ impl FileSystem {
     }
 
     pub fn symlink(&mut self, target: &str, at: At, now: Stamp) -> Result<()> {
-        check_length(target)?;
         if target.starts_with('/') && at.base != ROOT {
             return Err(Errno::Perm.into());
         }
         let found = self.place_for_file(at)?;
+        check_length(target)?;
         self.create(found, Content::Link(target.into()), now)?;
         self.account(0, target.len() as u64)
     }
 
     pub fn hard_link(&mut self, from: At, follow: bool, to: At, now: Stamp) -> Result<()> {
-        let node = self.find(from, follow)?;
+        self.resolve(from, false)?;
         let found = self.place_for_file(to)?;
+        let node = self.find(from, follow)?;
         let (folder, name) = self.vacancy(found)?;
         if self.is_folder(node) {
             return Err(Errno::Perm.into());

@@ -4,35 +4,32 @@
 //! read. Of the host's metadata only the kind and the size come through.
 
 use super::content::window;
+use super::host::{Host, Source, Unsaved};
+use super::snapshot::{Bytes, Kind, Seen, Snapshot};
 use super::{FsError, Listed, Result};
 use crate::sandbox::{HostError, Mount};
 use crate::world::factors::env;
 use crate::world::token::fingerprint;
-use cap_std::fs::{Dir, FileType};
+use cap_std::fs::Dir;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::time::SystemTime;
 use wasmtime_wasi::p1::types::{Errno, Filetype};
 
-/// A larger file is read from the host each time, and is not kept in memory.
-const LARGEST_KEPT: u64 = 16 << 20;
 /// How many names a folder remembers before it stops noting those that it lacks.
 const MOST_REMEMBERED: usize = 4_096;
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot mount {}: {cause}\nhelp: `--dir` takes a folder that exists, as HOST or HOST::GUEST", host.display())]
-pub struct MountError {
-    host: PathBuf,
-    cause: io::Error,
-}
-
-/// A path inside a mounted folder.
-#[derive(Clone)]
-struct Host {
-    mount: Arc<Dir>,
-    path: PathBuf,
+pub enum MountError {
+    #[error("cannot mount {}: {cause}\nhelp: `--dir` takes a folder that exists, as HOST or HOST::GUEST", host.display())]
+    Folder { host: PathBuf, cause: io::Error },
+    #[error(
+        "the recording has only a digest of {path}, and the file here {state}\nhelp: mount a folder that has the recorded file, with `--dir HOST::GUEST`"
+    )]
+    Unlike { path: String, state: &'static str },
 }
 
 /// A file, folder or link as it is before any run.
@@ -56,7 +53,8 @@ pub enum Device {
 enum Shape {
     File {
         size: u64,
-        bytes: OnceLock<Vec<u8>>,
+        /// Set once it has been read, to its bytes if they are kept.
+        bytes: OnceLock<Option<Vec<u8>>>,
     },
     Link(Arc<str>),
     Device(Device),
@@ -71,7 +69,7 @@ enum Shape {
 /// The fixed part of the tree, while it is put together.
 #[derive(Default)]
 struct Plan {
-    mount: Option<Arc<Dir>>,
+    mount: Option<Source>,
     device: Option<Device>,
     children: BTreeMap<String, Plan>,
 }
@@ -86,8 +84,8 @@ impl Plan {
         if let (Some(device), None) = (self.device, &self.mount) {
             return Lower::new(path, None, Shape::Device(device));
         }
-        let own = self.mount.map(|mount| Host { mount, path: PathBuf::from(".") });
-        let host = own.or(inherited.filter(|host| host.mount.is_dir(&host.path)));
+        let own = self.mount.map(|source| Host::root(source, &path));
+        let host = own.or(inherited.filter(|host| host.look().is_ok_and(|seen| seen == Seen::FOLDER)));
         let child = |(name, plan): (String, Plan)| {
             let inherited = host.as_ref().map(|host| host.join(&name));
             (name.as_str().into(), plan.build(format!("{path}/{name}"), inherited))
@@ -117,26 +115,20 @@ impl Mount {
     }
 }
 
-impl Host {
-    fn join(&self, name: &str) -> Host {
-        Host { mount: Arc::clone(&self.mount), path: self.path.join(name) }
-    }
-}
-
 impl Shape {
     fn folder(fixed: BTreeMap<Arc<str>, Arc<Lower>>) -> Shape {
         Shape::Folder { fixed, known: RwLock::default(), listing: OnceLock::new() }
     }
 }
 
-/// Sockets, pipes and devices are left out: reading one could block, or change it.
-fn kind_of(kind: FileType) -> Option<Filetype> {
-    let kinds = [
-        (kind.is_dir(), Filetype::Directory),
-        (kind.is_file(), Filetype::RegularFile),
-        (kind.is_symlink(), Filetype::SymbolicLink),
-    ];
-    kinds.into_iter().find_map(|(is, kind)| is.then_some(kind))
+/// An error that the guest would meet natively is the guest's. Any other is the host's.
+fn fault(path: &str, error: io::Error) -> FsError {
+    match error.kind() {
+        _ if error.get_ref().is_some_and(|cause| cause.is::<Unsaved>()) => FsError::Unsaved(path.to_owned()),
+        ErrorKind::PermissionDenied => Errno::Acces.into(),
+        ErrorKind::NotFound => Errno::Noent.into(),
+        _ => HostError(format!("cannot read the mounted {path}: {error}")).into(),
+    }
 }
 
 fn number_of(path: &str) -> u64 {
@@ -145,7 +137,11 @@ fn number_of(path: &str) -> u64 {
 
 impl Lower {
     /// The root, with these empty folders and these mounts. Of two mounts at one path the last wins.
-    pub fn root(folders: &[&str], mounts: &[Mount]) -> std::result::Result<Arc<Lower>, MountError> {
+    pub fn root(
+        folders: &[&str],
+        mounts: &[Mount],
+        saved: &Arc<Snapshot>,
+    ) -> std::result::Result<Arc<Lower>, MountError> {
         let mut plan = Plan::default();
         folders.iter().for_each(|path| _ = plan.at(path));
         let devices = [
@@ -160,11 +156,17 @@ impl Lower {
         // A shell that a variable names is there, though nothing can run it.
         env::shells().for_each(|path| plan.at(path).device = Some(Device::Null));
         for Mount { host, guest } in mounts {
-            let folder = Dir::open_ambient_dir(host, cap_std::ambient_authority());
-            let folder = folder.map_err(|cause| MountError { host: host.clone(), cause })?;
-            plan.at(guest).mount = Some(Arc::new(folder));
+            let folder = match Dir::open_ambient_dir(host, cap_std::ambient_authority()) {
+                Err(cause) if saved.0.is_empty() => {
+                    return Err(MountError::Folder { host: host.clone(), cause });
+                }
+                folder => folder.ok(),
+            };
+            plan.at(guest).mount = Some(Source { folder, saved: Arc::clone(saved), kept: 0.into() });
         }
-        Ok(plan.build(String::new(), None))
+        let root = plan.build(String::new(), None);
+        saved.digests().try_for_each(|(path, digest)| root.require(path, digest))?;
+        Ok(root)
     }
 
     fn new(path: String, host: Option<Host>, shape: Shape) -> Arc<Lower> {
@@ -201,22 +203,14 @@ impl Lower {
         if let Shape::Link(target) = &self.shape { Some(Arc::clone(target)) } else { None }
     }
 
-    /// An error that the guest would meet natively is the guest's. Any other is the host's.
-    fn fault(&self, error: io::Error) -> FsError {
-        match error.kind() {
-            ErrorKind::PermissionDenied => Errno::Acces.into(),
-            ErrorKind::NotFound => Errno::Noent.into(),
-            _ => HostError(format!("cannot read the mounted {}: {error}", self.path)).into(),
-        }
-    }
-
     pub fn child(&self, name: &str) -> Result<Option<Arc<Lower>>> {
         let Shape::Folder { fixed, known, .. } = &self.shape else { return Ok(None) };
         let (None, Some(host)) = (fixed.get(name), &self.host) else { return Ok(fixed.get(name).cloned()) };
         if let Some(child) = known.read().unwrap_or_else(PoisonError::into_inner).get(name) {
             return Ok(child.clone());
         }
-        let child = self.look_up(host.join(name), name).map_err(|error| self.fault(error))?;
+        let path = format!("{}/{name}", self.path);
+        let child = Lower::look_up(host.join(name), &path).map_err(|error| fault(&path, error))?;
         let mut known = known.write().unwrap_or_else(PoisonError::into_inner);
         if child.is_none() && known.len() >= MOST_REMEMBERED {
             return Ok(None);
@@ -224,22 +218,24 @@ impl Lower {
         Ok(known.entry(name.into()).or_insert(child).clone())
     }
 
-    fn look_up(&self, host: Host, name: &str) -> io::Result<Option<Arc<Lower>>> {
-        let metadata = match host.mount.symlink_metadata(&host.path) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidFilename) => {
-                return Ok(None);
-            }
-            metadata => metadata?,
+    fn look_up(host: Host, path: &str) -> io::Result<Option<Arc<Lower>>> {
+        let shape = match host.look()? {
+            Seen::Folder { .. } => Shape::folder(BTreeMap::new()),
+            Seen::Link { target } => Shape::Link(target.into()),
+            Seen::File { size, .. } => Shape::File { size, bytes: OnceLock::new() },
+            Seen::Absent => return Ok(None),
         };
-        let shape = match kind_of(metadata.file_type()) {
-            Some(Filetype::Directory) => Shape::folder(BTreeMap::new()),
-            Some(Filetype::SymbolicLink) => {
-                Shape::Link(host.mount.read_link_contents(&host.path)?.to_string_lossy().into())
-            }
-            Some(_) => Shape::File { size: metadata.len(), bytes: OnceLock::new() },
-            None => return Ok(None),
-        };
-        Ok(Some(Lower::new(format!("{}/{name}", self.path), Some(host), shape)))
+        Ok(Some(Lower::new(path.to_owned(), Some(host), shape)))
+    }
+
+    /// The names in a mounted folder, in the host's order.
+    pub fn real_order(&self) -> Option<Vec<String>> {
+        Some(self.host.as_ref()?.list().ok()?.into_iter().map(|(name, _)| name).collect())
+    }
+
+    /// When the host's file was last changed.
+    pub fn modified(&self) -> Option<SystemTime> {
+        self.host.as_ref()?.modified().ok()
     }
 
     /// A mounted folder does not list the fixed folders that merely lie in it, such as `/tmp`.
@@ -250,12 +246,8 @@ impl Lower {
         }
         let mut kinds = BTreeMap::new();
         if let Some(host) = &self.host {
-            for entry in host.mount.read_dir(&host.path).map_err(|error| self.fault(error))? {
-                let entry = entry.map_err(|error| self.fault(error))?;
-                let kind = kind_of(entry.file_type().map_err(|error| self.fault(error))?);
-                // WASI cannot name an entry whose name is not UTF-8.
-                kinds.extend(entry.file_name().to_str().map(Arc::<str>::from).zip(kind));
-            }
+            let entries = host.list().map_err(|error| fault(&self.path, error))?;
+            kinds.extend(entries.into_iter().map(|(name, kind)| (Arc::from(name), kind.filetype())));
         }
         let shown = fixed.iter().filter(|(_, child)| self.host.is_none() || child.leads_to_mount());
         kinds.extend(shown.map(|(name, child)| (Arc::clone(name), child.kind())));
@@ -273,26 +265,75 @@ impl Lower {
         let (Shape::File { size, bytes }, Some(host)) = (&self.shape, &self.host) else {
             return Err(Errno::Isdir.into());
         };
-        let from_host = |offset: u64, len: u64| {
-            let mut file = host.mount.open(&host.path)?;
-            file.seek(SeekFrom::Start(offset))?;
-            let mut bytes = Vec::new();
-            file.take(len).read_to_end(&mut bytes).map(|_| bytes)
-        };
         let wanted = size.saturating_sub(offset).min(len as u64);
         if wanted == 0 {
             return Ok(Cow::default());
         }
-        if *size > LARGEST_KEPT {
-            return Ok(from_host(offset, wanted).map_err(|error| self.fault(error))?.into());
+        let from_host = |offset, len| host.read(offset, len).map_err(|error| fault(&self.path, error));
+        if bytes.get().is_none() {
+            _ = bytes.set(host.keeps(*size).then(|| from_host(0, *size)).transpose()?);
         }
-        let whole = match bytes.get() {
-            Some(whole) => whole,
-            None => {
-                let read = from_host(0, *size).map_err(|error| self.fault(error))?;
-                bytes.get_or_init(|| read)
+        Ok(match bytes.get() {
+            Some(Some(whole)) => window(whole, offset, len).into(),
+            _ => from_host(offset, wanted)?.into(),
+        })
+    }
+
+    /// What runs have seen of the mounts below this folder. Files of up to `room` bytes in all are kept whole.
+    pub fn snapshot(self: &Arc<Lower>, mut room: u64) -> std::result::Result<Snapshot, HostError> {
+        let (mut all, mut pending) = (BTreeMap::new(), vec![Arc::clone(self)]);
+        while let Some(lower) = pending.pop() {
+            if let Shape::Folder { fixed, known, .. } = &lower.shape {
+                let known = known.read().unwrap_or_else(PoisonError::into_inner);
+                let absent = known.iter().filter(|(_, child)| child.is_none());
+                all.extend(absent.map(|(name, _)| (format!("{}/{name}", lower.path), Seen::Absent)));
+                let mut children = Vec::from_iter(fixed.values().chain(known.values().flatten()).cloned());
+                children.sort_by(|one, other| other.path.cmp(&one.path));
+                pending.extend(children);
             }
+            if let Some(host) = &lower.host {
+                let seen = lower.seen(host, &mut room);
+                let seen = seen
+                    .map_err(|error| HostError(format!("cannot save the mounted {}: {error}", lower.path)))?;
+                all.insert(lower.path.clone(), seen);
+            }
+        }
+        Ok(Snapshot(all))
+    }
+
+    fn seen(&self, host: &Host, room: &mut u64) -> io::Result<Seen> {
+        Ok(match &self.shape {
+            Shape::Folder { listing, .. } => {
+                let entry = |listed: &Listed| {
+                    let kind = [Kind::File, Kind::Folder, Kind::Link]
+                        .into_iter()
+                        .find(|it| it.filetype() == listed.kind);
+                    Some((listed.name.to_string(), kind?))
+                };
+                Seen::Folder { entries: listing.get().map(|all| all.iter().filter_map(entry).collect()) }
+            }
+            Shape::Link(target) => Seen::Link { target: target.to_string() },
+            &Shape::File { size, ref bytes } => match bytes.get() {
+                None => Seen::file(size),
+                Some(Some(whole)) if size <= *room => {
+                    *room -= size;
+                    Seen::File { size, bytes: Some(Bytes(whole[..].into())), digest: None }
+                }
+                Some(_) => Seen::File { size, bytes: None, digest: Some(host.digest()?) },
+            },
+            Shape::Device(_) => Seen::Absent,
+        })
+    }
+
+    /// Refuses a file that is not the one that a recording has the digest of.
+    fn require(self: &Arc<Lower>, path: &str, digest: &str) -> std::result::Result<(), MountError> {
+        let found =
+            names(path).into_iter().try_fold(Arc::clone(self), |folder, name| folder.child(name).ok()?);
+        let state = match found.and_then(|file| file.host.as_ref()?.digest().ok()) {
+            Some(here) if here == digest => return Ok(()),
+            Some(_) => "is another",
+            None => "is missing",
         };
-        Ok(window(whole, offset, len).into())
+        Err(MountError::Unlike { path: path.to_owned(), state })
     }
 }

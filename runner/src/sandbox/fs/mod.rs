@@ -6,13 +6,16 @@
 mod changes;
 mod content;
 mod edit;
+mod host;
 mod lower;
 mod path;
+mod snapshot;
 
 pub use changes::Change;
 pub use edit::Opening;
 pub use lower::{Device, Lower, MountError};
 pub use path::At;
+pub use snapshot::{Bytes, Snapshot};
 
 use super::{HostError, Limit, Limits};
 use std::collections::BTreeMap;
@@ -29,6 +32,8 @@ pub enum FsError {
     Limit(#[from] Limit),
     #[error(transparent)]
     Host(#[from] HostError),
+    #[error("it reads {0}, which the recorded run did not; mount its folder with `--dir HOST::GUEST`")]
+    Unsaved(String),
 }
 
 type Result<T> = std::result::Result<T, FsError>;
@@ -217,6 +222,15 @@ impl FileSystem {
 
     pub fn parent(&mut self, id: NodeId) -> Result<NodeId> {
         Ok(self.folder(id)?.parent)
+    }
+
+    /// What a node was before the run, if it was there and is no link.
+    pub fn lower(&self, id: NodeId) -> Option<&Lower> {
+        match &self.node(id).content {
+            Content::Mounted(lower) => Some(lower),
+            Content::Folder(folder) => folder.lower.as_deref(),
+            _ => None,
+        }
     }
 
     pub fn device(&self, id: NodeId) -> Option<Device> {

@@ -54,7 +54,12 @@ impl FileSystem {
     }
 
     /// Follows a path up to its last name, which need not exist.
-    pub(super) fn resolve(&mut self, At { base, path }: At, follow: bool) -> Result<Found> {
+    pub(super) fn resolve(&mut self, at: At, follow: bool) -> Result<Found> {
+        self.walk(at, |_| follow)
+    }
+
+    /// The same, where it depends on a slash after a link at the end whether that is followed.
+    pub(super) fn walk(&mut self, At { base, path }: At, follows: impl Fn(bool) -> bool) -> Result<Found> {
         check_length(path)?;
         if path.starts_with('/') {
             return Err(Errno::Perm.into());
@@ -75,7 +80,7 @@ impl FileSystem {
                 _ => self.child(folder, &name)?,
             };
             match node.and_then(|node| self.link_target(node)) {
-                Some(target) if follow || !rest.is_empty() => {
+                Some(target) if follows(slash) || !rest.is_empty() => {
                     links += 1;
                     if links > MOST_LINKS {
                         return Err(Errno::Loop.into());

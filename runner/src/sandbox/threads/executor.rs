@@ -8,9 +8,10 @@ use crate::sandbox::ending::End;
 use crate::sandbox::instance::{self, Exports};
 use crate::sandbox::machine::{Machine, Stop};
 use crate::sandbox::seat::{self, Baton, Memory, Seat};
+use crate::sandbox::timer;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
-use std::time::Instant;
+
 use wasmtime::{
     Caller, Extern, ExternType, Instance, Linker, MemoryType, Module, Result, SharedMemory, Store, Trap,
 };
@@ -71,14 +72,14 @@ impl Threaded {
             Ok(memory) => memory,
             Err(error) => return End::new(machine, Err(error), None),
         };
-        let (baton, started) = (Baton::holding(machine), Instant::now());
+        let baton = Baton::holding(machine);
         let mut fibers: Vec<Option<Fiber>> = Vec::new();
         let poll = |fiber: &mut Fiber| fiber.as_mut().poll(&mut Context::from_waker(Waker::noop()));
         let mut current = 0;
         let mut lost = None;
         let (mut result, stack_pointer) = loop {
             fibers.resize_with(fibers.len().max(current + 1), || None);
-            let start = || Box::pin(self.thread(current, &baton, &memory, started)) as Fiber;
+            let start = || Box::pin(self.thread(current, &baton, &memory)) as Fiber;
             match poll(fibers[current].get_or_insert_with(start)) {
                 Poll::Ready((Ok(()), _)) if current > 0 => {
                     fibers[current] = None;
@@ -133,16 +134,16 @@ impl Threaded {
         End { blocked, thread: current, ..End::new(machine, result, stack_pointer.filter(|_| current == 0)) }
     }
 
-    async fn thread(&self, index: usize, baton: &Baton, memory: &SharedMemory, started: Instant) -> Ended {
+    async fn thread(&self, index: usize, baton: &Baton, memory: &SharedMemory) -> Ended {
         let mut machine = baton.take();
         if index > 0 {
             (machine.within, machine.panic) = Default::default();
             machine.oracle.voice = machine.scheduler.me().voice;
         }
-        let epochs = machine.setting.limits.epochs(started.elapsed());
+
         let seat = Seat::new(machine, index, Some(Memory::Shared(memory.clone())), Some(baton.clone()));
         let mut store = Store::new(self.module.engine(), seat);
-        store.set_epoch_deadline(epochs);
+        timer::watch(&mut store);
         let mut globals = None;
         let result = async {
             let instance = self.instantiate(&mut store, memory).await?;

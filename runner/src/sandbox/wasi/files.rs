@@ -2,9 +2,11 @@
 
 use super::Result;
 use crate::sandbox::descriptors::{Descriptor, OpenFile, OpenFolder};
-use crate::sandbox::fs::{At, Listed, NodeId, Opening, ROOT, Stamp};
+use crate::sandbox::fs::{At, Listed, Lower, NodeId, Opening, ROOT, Stamp};
 use crate::sandbox::machine::Machine;
+use crate::sandbox::real;
 use crate::world::factors::fs;
+use std::time::SystemTime;
 use wasmtime_wasi::p1::types::{
     Errno, Fd, Fdflags, Fdstat, Filestat, Filetype, Fstflags, Lookupflags, Oflags, Rights,
 };
@@ -63,8 +65,7 @@ impl Machine {
                 self.fs.hold(node);
                 Ok(folder.insert(OpenFolder { node, listing: None }))
             }
-            Descriptor::File(_) => Err(Errno::Notdir.into()),
-            Descriptor::Stdin | Descriptor::Output(_) => Err(Errno::Badf.into()),
+            Descriptor::File(_) | Descriptor::Stdin | Descriptor::Output(_) => Err(Errno::Badf.into()),
         }
     }
 
@@ -135,7 +136,8 @@ impl Machine {
             Descriptor::Stdin => (Filetype::Unknown, Fdflags::empty(), Rights::FD_READ),
             Descriptor::Output(_) => (Filetype::Unknown, Fdflags::empty(), Rights::FD_WRITE),
             Descriptor::Preopen { .. } | Descriptor::Folder(_) => {
-                let own = Rights::all() - for_files - Rights::FD_FILESTAT_SET_SIZE;
+                let own =
+                    Rights::all() - for_files - Rights::FD_FILESTAT_SET_SIZE - Rights::PATH_FILESTAT_SET_SIZE;
                 return Ok(Fdstat {
                     fs_filetype: Filetype::Directory,
                     fs_flags: Fdflags::empty(),
@@ -168,13 +170,13 @@ impl Machine {
         };
         let stamps = [status.modified, status.changed, status.accessed];
         let ino = fs::inode_numbers(&mut self.oracle)(status.number);
-        let age = stamps.contains(&Stamp::Mounted).then(|| fs::mounted_age(&mut self.oracle, status.number));
+        let before = node.filter(|_| stamps.contains(&Stamp::Mounted)).map(|node| self.mounted_time(node));
         self.oracle.tell(|| format!("the status of inode {ino}"));
         let during =
             stamps.iter().find_map(|it| if let Stamp::Elapsed(nanos) = it { Some(*nanos) } else { None });
         let wall = during.map(|nanos| self.clock.file_times(&mut self.oracle, nanos));
         let [mtim, ctim, atim] = stamps.map(|stamp| match stamp {
-            Stamp::Mounted => self.setting.inputs.now.saturating_sub(age.unwrap_or(0)),
+            Stamp::Mounted => before.unwrap_or(0),
             Stamp::Elapsed(nanos) => wall.as_ref().map_or(0, |wall| wall(nanos)),
             Stamp::Exact(time) => time,
         });
@@ -188,6 +190,18 @@ impl Machine {
             mtim,
             ctim,
         }
+    }
+
+    /// When a file that was there before the run was last changed.
+    fn mounted_time(&mut self, node: NodeId) -> u64 {
+        let age = fs::mounted_age(&mut self.oracle, self.fs.status(node).number);
+        let lower = self.fs.lower(node);
+        let path = lower.map_or("", |lower| &lower.path);
+        if self.clock.real.is_some() && !self.oracle.knows(fs::MODIFIED, path) {
+            let time = real::since_1970(lower.and_then(Lower::modified).unwrap_or_else(SystemTime::now));
+            self.oracle.learn(fs::Answer::Modified { path: path.to_owned(), time });
+        }
+        fs::modified(&mut self.oracle, path).unwrap_or(self.setting.inputs.now.saturating_sub(age))
     }
 
     pub(super) fn set_times(&mut self, node: NodeId, atim: u64, mtim: u64, flags: Fstflags) -> Result<()> {
@@ -207,6 +221,15 @@ impl Machine {
         let mut listing = self.fs.list(node)?;
         let number = fs::inode_numbers(&mut self.oracle);
         fs::order_listing(&mut self.oracle, &mut listing, |entry| (&entry.name, entry.born));
+        if let Some(lower) = self.fs.lower(node).filter(|_| listing.len() > 1) {
+            if self.clock.real.is_some()
+                && !self.oracle.knows(fs::ENTRIES, &lower.path)
+                && let Some(names) = lower.real_order()
+            {
+                self.oracle.learn(fs::Answer::Entries { folder: lower.path.clone(), names });
+            }
+            fs::order_entries(&mut self.oracle, &lower.path, &mut listing, |entry| &entry.name);
+        }
         let dots = [(".", node), ("..", self.fs.parent(node)?)].map(|(name, node)| Listed {
             name: name.into(),
             kind: Filetype::Directory,

@@ -138,7 +138,8 @@ impl Machine {
                 return Ok(len as u32);
             }
             (Descriptor::Output(_), Some(_)) => return Err(Errno::Spipe.into()),
-            (Descriptor::File(file), None) if file.writable && file.flags.contains(Fdflags::APPEND) => {
+            // As on Linux, this goes to the end whatever the offset.
+            (Descriptor::File(file), _) if file.writable && file.flags.contains(Fdflags::APPEND) => {
                 (file.node, self.fs.status(file.node).size)
             }
             (Descriptor::File(file), _) if file.writable => (file.node, offset.unwrap_or(file.position)),

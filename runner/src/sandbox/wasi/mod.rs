@@ -1,5 +1,10 @@
 //! WASI preview 1 on the virtual machine. wasmtime-wasi decodes the arguments; the meaning is ours.
 
+#[cfg(any(test, fuzzing))]
+pub mod calls;
+// The error codes of a real folder are those of its system.
+#[cfg(all(test, target_os = "linux"))]
+mod conformance;
 mod files;
 mod io;
 mod link;
@@ -11,6 +16,7 @@ pub use link::{link, link_unknown};
 
 use super::Limit;
 use super::fs::FsError;
+use super::machine::Stop;
 use wasmtime_wasi::p1::types::Error;
 
 type Result<T> = std::result::Result<T, Error>;
@@ -26,6 +32,7 @@ impl From<FsError> for Error {
         match error {
             FsError::Errno(errno) => errno.into(),
             FsError::Limit(limit) => limit.into(),
+            FsError::Unsaved(_) => Error::trap(Stop::Unsupported(error.to_string()).into()),
             FsError::Host(fault) => Error::trap(fault.into()),
         }
     }

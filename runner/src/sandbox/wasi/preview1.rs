@@ -42,19 +42,19 @@ impl WasiSnapshotPreview1 for Machine {
     }
 
     fn environ_get(&mut self, memory: Mem, list: GuestPtr<Bytes>, text: Bytes) -> Result<()> {
-        write_strings(memory, self.environment.initial(&self.setting, &mut self.oracle), list, text)
+        write_strings(memory, self.variables(), list, text)
     }
 
     fn environ_sizes_get(&mut self, _: Mem) -> Result<(u32, u32)> {
-        sizes(self.environment.initial(&self.setting, &mut self.oracle))
+        sizes(self.variables())
     }
 
     fn clock_res_get(&mut self, _: Mem, _: types::Clockid) -> Result<u64> {
         Ok(self.clock.resolution(&mut self.oracle))
     }
 
-    fn clock_time_get(&mut self, _: Mem, id: types::Clockid, _precision: u64) -> Result<u64> {
-        Ok(self.time(id))
+    fn clock_time_get(&mut self, memory: Mem, id: types::Clockid, _precision: u64) -> Result<u64> {
+        Ok(self.time(memory, id))
     }
 
     async fn fd_advise(&mut self, _: Mem<'_, '_>, fd: Fd, _: u64, _: u64, _: types::Advice) -> Result<()> {
@@ -80,8 +80,10 @@ impl WasiSnapshotPreview1 for Machine {
     }
 
     fn fd_fdstat_set_flags(&mut self, _: Mem, fd: Fd, flags: types::Fdflags) -> Result<()> {
-        if let Descriptor::File(file) = self.descriptors.get(fd)? {
-            file.flags = flags;
+        match self.descriptors.get(fd)? {
+            Descriptor::File(file) => file.flags = flags,
+            Descriptor::Stdin | Descriptor::Output(_) => {}
+            Descriptor::Preopen { .. } | Descriptor::Folder(_) => return Err(Errno::Badf.into()),
         }
         Ok(())
     }
@@ -241,6 +243,9 @@ impl WasiSnapshotPreview1 for Machine {
         _inherited: Rights,
         flags: types::Fdflags,
     ) -> Result<Fd> {
+        if let Descriptor::File(_) = self.descriptors.get(fd)? {
+            return Err(Errno::Notdir.into());
+        }
         let changes =
             rights.contains(Rights::FD_WRITE) || how.intersects(types::Oflags::CREAT | types::Oflags::TRUNC);
         let path = if changes { self.path_to_change(memory, fd, path) } else { self.path(memory, fd, path) }?;

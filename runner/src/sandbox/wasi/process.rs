@@ -29,9 +29,18 @@ pub fn write_strings(
 }
 
 impl Machine {
+    /// Go's runtime takes them all before the program has asked for any.
+    pub(super) fn variables(&mut self) -> &[String] {
+        if self.go.is_some() {
+            self.unheard(|machine| _ = machine.environment.initial(&machine.setting, &mut machine.oracle));
+        }
+        self.environment.initial(&self.setting, &mut self.oracle)
+    }
+
     /// Fills `bytes` from the random source, or from what stands for it where the guest is.
     pub fn draw(&mut self, bytes: &mut [u8]) {
         match self.within.last() {
+            _ if self.go.as_mut().is_some_and(|go| go.takes_seed()) => hash::keys(&mut self.oracle, bytes),
             Some(Within::Fixed) => bytes.fill(0x5a),
             Some(Within::Seeding(Factor::Hash)) => hash::keys(&mut self.oracle, bytes),
             _ => self.entropy.draw(&mut self.oracle, bytes),

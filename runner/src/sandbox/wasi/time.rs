@@ -22,7 +22,10 @@ fn kind(id: Clockid) -> Kind {
 }
 
 impl Machine {
-    pub(super) fn time(&mut self, id: Clockid) -> u64 {
+    pub(super) fn time(&mut self, memory: &GuestMemory, id: Clockid) -> u64 {
+        if let Some(time) = self.time_for_go(memory, kind(id)) {
+            return time;
+        }
         if self.within.is_empty() {
             return self.clock.read(&mut self.oracle, kind(id));
         }
@@ -76,7 +79,9 @@ impl Machine {
             coming.push((wait, Event { userdata, error: Errno::Success, type_, fd_readwrite }));
         }
         let soonest = coming.iter().map(|(wait, _)| *wait).min().unwrap_or(0);
-        if soonest > 0 {
+        if soonest > 0 && self.go.is_some() {
+            self.idle_go(soonest);
+        } else if soonest > 0 {
             self.rest(None, Some(soonest)).map_err(|stop| Error::trap(stop.into()))?;
         }
         let mut count = 0;

@@ -1,17 +1,21 @@
 //! The `env` factor: the variables that differ between machines, their order, and the CPU count.
 
 use super::simpler_seeds;
+use crate::world::choice::Counts;
 use crate::world::factor::Rules;
 use crate::world::stream::{Dice, scramble};
 use crate::world::token::fingerprint;
 use crate::world::{Deviation, Extent, Factor, Ground, Oracle, Question, Span};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A variable's value. The resource is its name.
 const VARIABLE: Question = Question::new(Factor::Env, 0, Extent::Run);
-const ORDER: Question = Question::new(Factor::Env, 1, Extent::Run);
+pub const ORDER: Question = Question::new(Factor::Env, 1, Extent::Run);
 const CPUS: Question = Question::new(Factor::Env, 2, Extent::Run);
+
+const ROOM: Question = Question::new(Factor::Env, 3, Extent::Run).counting(Counts::Never);
 
 const BASELINE_CPUS: u32 = 4;
 const OTHER_CPUS: [u32; 8] = [1, 64, 2, 3, 8, 12, 16, 192];
@@ -108,8 +112,7 @@ fn values_of(keep: fn(&str) -> bool) -> impl Iterator<Item = &'static str> {
 
 /// The folders that a variable may name. They exist in every world.
 pub fn folders() -> impl Iterator<Item = &'static str> {
-    values_of(|name| matches!(name, "HOME" | "TMPDIR" | "PATH") || name.starts_with("XDG_"))
-        .flat_map(|it| it.split(':'))
+    values_of(|name| name == "PATH" || names_folder(name)).flat_map(|it| it.split(':'))
 }
 
 /// The files that `SHELL` may name. They exist in every world.
@@ -129,14 +132,43 @@ pub fn listed_names(oracle: &Oracle) -> Vec<Cow<'static, str>> {
 }
 
 /// How many bytes this world's values take as `NAME=value`, beyond those of ambient variables.
-pub fn extra_text(oracle: &Oracle) -> usize {
-    let len = |answer: &crate::world::Answer| match <&Answer>::try_from(answer) {
-        Ok(Answer::Variable { name, value: Some(value) }) if find(name).is_none() || value.len() > 64 => {
+pub fn extra_text(oracle: &mut Oracle) -> usize {
+    let room = match oracle.cares_about(ROOM).then(|| oracle.ask(ROOM)) {
+        Some(Some(&Answer::Room(bytes))) => bytes as usize,
+        _ => 0,
+    };
+    room.max(oracle.answers(VARIABLE).filter_map(|answer| answer.try_into().ok()).map(text_of).sum())
+}
+
+fn text_of(answer: &Answer) -> usize {
+    match answer {
+        Answer::Variable { name, value: Some(value) } if find(name).is_none() || value.len() > 64 => {
             2 * (name.len() + value.len() + 16)
         }
         _ => 0,
+    }
+}
+
+/// The answers of a machine that has these variables, and no others.
+pub fn exactly(variables: &BTreeMap<String, String>) -> Vec<Answer> {
+    let names = BTreeSet::from_iter(
+        variables.keys().map(String::as_str).chain(ambient_names().map(|name| name as &str)),
+    );
+    let deviating =
+        names.into_iter().filter(|name| variables.get(*name).map(String::as_str) != baseline(name));
+    let answer = |name: &str| Answer::Variable {
+        name: name.to_owned().into(),
+        value: variables.get(name).cloned().map(Into::into),
     };
-    oracle.answers(VARIABLE).map(len).sum()
+    let mut answers = Vec::from_iter(deviating.map(answer));
+    // It is rounded, so that it says little of the variables that were not read.
+    answers.push(Answer::Room(answers.iter().map(text_of).sum::<usize>().next_multiple_of(1 << 14) as u32));
+    answers
+}
+
+/// Whether a variable's value is a folder that a program may expect to be there.
+pub fn names_folder(name: &str) -> bool {
+    matches!(name, "HOME" | "TMPDIR") || (name.starts_with("XDG_") && name.ends_with("_HOME"))
 }
 
 fn find(name: &str) -> Option<&'static Ambient> {
@@ -159,6 +191,9 @@ pub enum Answer {
     /// The variables are listed in the order that this seed gives. The baseline sorts them.
     Order(u32),
     Cpus(u32),
+    /// The bytes that the guest sets aside for values. A recording keeps only the variables that were read,
+    /// and without this its heap would lie elsewhere in a replay.
+    Room(u32),
 }
 
 /// The value of a variable that neither the user nor the guest has set.
@@ -240,6 +275,7 @@ impl Rules for Answer {
             Answer::Variable { .. } => VARIABLE,
             Answer::Order(_) => ORDER,
             Answer::Cpus(_) => CPUS,
+            Answer::Room(_) => ROOM,
         }
     }
 
@@ -307,6 +343,7 @@ impl Rules for Answer {
                 counts.sort_unstable();
                 counts.map(Answer::Cpus).into()
             }
+            Answer::Room(_) => Vec::new(),
         };
         let before = answers.into_iter().take_while(|answer| answer != self);
         before.map(|answer| Deviation::new(answer, span)).collect()
@@ -316,6 +353,7 @@ impl Rules for Answer {
         match self {
             Answer::Variable { name, value } => state(name, value.as_deref()),
             Answer::Order(_) => "the variables are listed in another order".to_owned(),
+            Answer::Room(_) => "the variables take more room on the heap".to_owned(),
             Answer::Cpus(1) => "the machine has one CPU".to_owned(),
             Answer::Cpus(count) => format!("the machine has {count} CPUs"),
         }
@@ -327,6 +365,7 @@ impl Rules for Answer {
                 "pass the setting in as an argument, or declare the variable with `--env`"
             }
             Answer::Order(_) => "sort the variables: they have no set order",
+            Answer::Room(_) => "order, hash and print by a name or an index, not by an address",
             Answer::Cpus(_) => "pass the number of workers in as an argument",
         }
     }

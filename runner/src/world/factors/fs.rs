@@ -7,6 +7,7 @@ use crate::world::stream::{Dice, scramble};
 use crate::world::token::fingerprint;
 use crate::world::{Deviation, Extent, Factor, Ground, Oracle, Question, Span, units};
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 
 /// One file system orders all its folders in one way, so two listings of a folder always agree.
 const LISTING: Question = Question::new(Factor::Fs, 0, Extent::Run);
@@ -16,6 +17,10 @@ const MOUNTED_TIMES: Question = Question::new(Factor::Fs, 2, Extent::Run);
 const STREAM: Question = Question::new(Factor::Fs, 3, Extent::Each);
 /// Any other transfer.
 const TRANSFER: Question = Question::new(Factor::Fs, 4, Extent::Each).counting(Counts::WhenExtreme);
+
+/// Only a recorded world asks these two. The resource is a mounted path.
+pub const ENTRIES: Question = Question::new(Factor::Fs, 5, Extent::Run);
+pub const MODIFIED: Question = Question::new(Factor::Fs, 6, Extent::Run);
 
 /// POSIX makes a write of up to this many bytes to a pipe all or nothing.
 const ATOMIC_WRITE: usize = 512;
@@ -33,6 +38,16 @@ pub enum Answer {
     ShortStream,
     /// Trouble for any other read or write.
     Transfer(Mishap),
+    /// A mounted folder is listed in this order, and then whatever else it has.
+    Entries {
+        folder: String,
+        names: Vec<String>,
+    },
+    /// A mounted file was last changed this many nanoseconds after 1970.
+    Modified {
+        path: String,
+        time: u64,
+    },
 }
 
 /// An order for listings. The baseline's is by name.
@@ -87,6 +102,24 @@ pub fn order_listing<T>(oracle: &mut Oracle, entries: &mut [T], key: impl Fn(&T)
         _ => {}
     }
     oracle.tell(|| format!("the order of {} folder entries", entries.len()));
+}
+
+/// Puts the `entries` of a mounted folder into the order that this world has for it, if it has one.
+pub fn order_entries<T>(oracle: &mut Oracle, folder: &str, entries: &mut [T], name: impl Fn(&T) -> &str) {
+    if oracle.cares_about(ENTRIES)
+        && let Some(Answer::Entries { names, .. }) = oracle.ask_about(ENTRIES, folder, None).1
+    {
+        let places: HashMap<_, _> = names.iter().map(String::as_str).zip(0..).collect();
+        entries.sort_by_cached_key(|entry| places.get(name(entry)).copied().unwrap_or(usize::MAX));
+    }
+}
+
+/// When a mounted file was last changed, if this world says so.
+pub fn modified(oracle: &mut Oracle, path: &str) -> Option<u64> {
+    match oracle.cares_about(MODIFIED).then(|| oracle.ask_about(MODIFIED, path, None).1)? {
+        Some(Answer::Modified { time, .. }) => Some(*time),
+        _ => None,
+    }
 }
 
 /// Gives the function from the baseline's inode numbers to this world's. It is one to one.
@@ -150,6 +183,15 @@ impl Rules for Answer {
             Answer::MountedTimes(_) => MOUNTED_TIMES,
             Answer::ShortStream => STREAM,
             Answer::Transfer(_) => TRANSFER,
+            Answer::Entries { .. } => ENTRIES,
+            Answer::Modified { .. } => MODIFIED,
+        }
+    }
+
+    fn resource(&self) -> &str {
+        match self {
+            Answer::Entries { folder: path, .. } | Answer::Modified { path, .. } => path,
+            _ => "",
         }
     }
 
@@ -201,7 +243,8 @@ impl Rules for Answer {
             }
             Answer::Inodes(seed) => simpler_seeds(seed).map(Answer::Inodes).collect(),
             Answer::MountedTimes(seed) => simpler_seeds(seed).map(Answer::MountedTimes).collect(),
-            Answer::ShortStream | Answer::Transfer(_) => Vec::new(),
+            Answer::Entries { .. } => PLAIN_ORDERS.map(Answer::Listing).into(),
+            Answer::ShortStream | Answer::Transfer(_) | Answer::Modified { .. } => Vec::new(),
         };
         answers.into_iter().map(|answer| Deviation::new(answer, span)).collect()
     }
@@ -212,6 +255,13 @@ impl Rules for Answer {
             Answer::Listing(Order::NewestFirst) => "a folder is listed newest entry first",
             Answer::Listing(Order::OldestFirst) => "a folder is listed oldest entry first",
             Answer::Listing(Order::Hashed(_)) => "a folder is listed in another order",
+            Answer::Entries { folder, .. } => {
+                return format!("{folder} is listed in the order that the recorded machine had");
+            }
+            Answer::Modified { path, time } => {
+                let date = jiff::Timestamp::from_nanosecond((*time).into()).unwrap_or_default();
+                return format!("{path} was last changed at {date}");
+            }
             Answer::Inodes(_) => "files have other inode numbers",
             Answer::MountedTimes(_) => "mounted files were last changed at other times",
             Answer::ShortStream => "a read or write on a standard stream moves only some bytes",
@@ -224,9 +274,11 @@ impl Rules for Answer {
 
     fn advice(&self) -> &'static str {
         match self {
-            Answer::Listing(_) => "sort the entries: a listing has no set order",
+            Answer::Listing(_) | Answer::Entries { .. } => "sort the entries: a listing has no set order",
             Answer::Inodes(_) => "compare inode numbers for equality only",
-            Answer::MountedTimes(_) => "a checkout does not keep file times: set them in the test",
+            Answer::MountedTimes(_) | Answer::Modified { .. } => {
+                "a checkout does not keep file times: set them in the test"
+            }
             Answer::Transfer(Mishap::DiskFull) => "handle the error of the write",
             Answer::ShortStream | Answer::Transfer(_) => {
                 "use `read_exact`, `read_to_end` or `write_all`, which go on until they are done"

@@ -3,7 +3,7 @@
 use super::{ENDLESS, ends, simpler_seeds};
 use crate::world::factor::Rules;
 use crate::world::profile::Sample;
-use crate::world::stream::Dice;
+use crate::world::stream::{Dice, Key, Purpose};
 use crate::world::{Deviation, Extent, Factor, Ground, Oracle, Question, Span, units};
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,8 @@ pub enum Answer {
     Forced { offset: u32, len: u32, value: u8 },
     /// The first `len` bytes are those of the draw before.
     Repeat { len: u32 },
+    /// Bytes that are spun out of this much of a real machine's entropy, as a kernel does it.
+    Real([u8; 32]),
 }
 
 /// The random source of one run.
@@ -42,8 +44,13 @@ impl Entropy {
             return;
         }
         let (occurrence, stream) = oracle.ask_about(STREAM, "", None);
-        let seed = if let Some(Answer::Stream(seed)) = stream { *seed } else { 0 };
-        oracle.fill(Factor::Random, seed, occurrence, bytes);
+        match stream {
+            Some(Answer::Real(entropy)) => {
+                Key::of_entropy(entropy).stream(Purpose::Answer, Factor::Random, [0, occurrence]).fill(bytes)
+            }
+            Some(&Answer::Stream(seed)) => oracle.fill(Factor::Random, seed, occurrence, bytes),
+            _ => oracle.fill(Factor::Random, 0, occurrence, bytes),
+        }
         match oracle.ask_about(FORCED, "", Some(bytes.len() as u64)).1 {
             Some(&Answer::Forced { offset, len, value }) => {
                 let forced = bytes.iter_mut().skip(offset as usize).take(len as usize);
@@ -88,7 +95,7 @@ fn widths(ground: Ground) -> &'static [u32] {
 
 impl Rules for Answer {
     fn question(&self) -> Question {
-        if matches!(self, Answer::Stream(_)) { STREAM } else { FORCED }
+        if matches!(self, Answer::Stream(_) | Answer::Real(_)) { STREAM } else { FORCED }
     }
 
     fn worth(ground: Ground) -> u64 {
@@ -133,18 +140,21 @@ impl Rules for Answer {
                 let halves = [(offset, half), (offset.saturating_add(half), len - half)];
                 halves.map(|(offset, len)| same_span(Answer::Forced { offset, len, value })).into()
             }
+            Answer::Real(_) => Answer::Stream(u32::MAX).simpler(span, ground),
             Answer::Forced { .. } | Answer::Repeat { .. } => Vec::new(),
         }
     }
 
     fn reseeded(&self, seed: u32) -> Option<Self> {
-        matches!(self, Answer::Stream(_)).then_some(Answer::Stream(seed))
+        (self.question() == STREAM).then_some(Answer::Stream(seed))
     }
 
     fn describe(&self, span: Span) -> String {
         match *self {
-            Answer::Stream(_) if span.is_single() => "a random draw gives other bytes".to_owned(),
-            Answer::Stream(_) => "random draws give other bytes".to_owned(),
+            Answer::Stream(_) | Answer::Real(_) if span.is_single() => {
+                "a random draw gives other bytes".to_owned()
+            }
+            Answer::Stream(_) | Answer::Real(_) => "random draws give other bytes".to_owned(),
             Answer::Forced { offset, len, value } => {
                 let value = if value == 0 { "zero".to_owned() } else { format!("{value:#04x}") };
                 match (offset, len) {

@@ -1,0 +1,49 @@
+//! Worlds that were not sampled: finds the cause in one, and rids a recorded one of what it does not need.
+
+use super::study::Study;
+use super::survey::Tally;
+use super::{Finding, Plan, Subject};
+use crate::reduce::Reducer;
+use crate::sandbox::{HostError, Outcome, Run, Watch};
+use crate::world::{Deviation, World};
+use std::time::Duration;
+
+/// How long the search for variables that make no difference may take.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// The cause in `world`. `None` if its run agrees with the baseline's.
+pub fn explain_world(
+    subject: &dyn Subject,
+    plan: &Plan,
+    world: &World,
+) -> Result<Option<Finding>, HostError> {
+    let study = Study::begin(subject, plan)?;
+    if let Some(finding) = study.settled() {
+        return Ok(Some(finding));
+    }
+    let run = study
+        .run(world.deviations.iter().filter(|it| plan.factors.contains(it.factor())).cloned().collect())?;
+    let tally = match study.disagreement(&run) {
+        Some(way) => Tally::from((run.consumed, way)),
+        None if matches!(run.outcome, Outcome::Limit(_)) => {
+            Tally { runs: 1, stopped: Some(study.incident(&run)), ..Tally::default() }
+        }
+        None => return Ok(None),
+    };
+    study.conclude(tally).map(Some)
+}
+
+/// The world of `run`, without as many of the `doubtful` deviations as leave its digest as it is.
+pub fn without_needless(subject: &dyn Subject, run: &Run, is_doubtful: impl Fn(&Deviation) -> bool) -> World {
+    let (doubtful, sure): (Vec<_>, Vec<_>) = run.consumed.deviations.iter().cloned().partition(is_doubtful);
+    let (with, digest) =
+        (|kept: &[Deviation]| sure.iter().chain(kept).cloned().collect::<World>(), run.digest());
+    let mut repeats = |kept: &Vec<Deviation>| {
+        subject.run(with(kept), Watch::default()).is_ok_and(|again| again.digest() == digest)
+    };
+    // A run that the timeout ended may end elsewhere each time.
+    if doubtful.is_empty() || matches!(run.outcome, Outcome::Limit(_)) || repeats(&Vec::new()) {
+        return with(&[]);
+    }
+    with(&Reducer::single_items(&doubtful).jobs(1).budget(PATIENCE).run(&mut repeats).value)
+}

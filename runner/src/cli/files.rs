@@ -1,0 +1,79 @@
+//! Writes the files that the user names. Each is whole at every moment, and none is an input.
+
+use super::Error;
+use crate::platform;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::usage(format!("cannot write to {}: {cause}", path.display()), "give `--output` another file")
+}
+
+/// `output` with links followed. It refuses one that cannot be written, or is one of the files to `spare`.
+pub fn writable<'a>(
+    output: &Path,
+    spare: impl IntoIterator<Item = (&'a Path, &'a str)>,
+) -> Result<PathBuf, Error> {
+    let folder = output.parent().unwrap_or(output);
+    let linked = output.read_link().map_or(output.to_owned(), |link| folder.join(link));
+    let target = output.canonicalize().unwrap_or(linked);
+    if let Some((_, what)) =
+        spare.into_iter().find(|(path, _)| path.canonicalize().is_ok_and(|it| it == target))
+    {
+        return Err(unwritable(output, format!("it is the {what}, which is never overwritten")));
+    }
+    if target.file_name().is_none() || output.as_os_str() == "-" || (target.exists() && !target.is_file()) {
+        return Err(unwritable(output, "it is not a plain file"));
+    }
+    draft_beside(&target).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => unwritable(output, "its folder does not exist"),
+        kind => unwritable(output, kind),
+    })?;
+    Ok(target)
+}
+
+fn draft_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    // A temporary file is its owner's alone, and this one is to be like any other.
+    if let Some(permissions) = platform::permissions(0o666) {
+        builder.permissions(permissions);
+    }
+    builder.prefix(".ndwasm-").tempfile_in(folder_of(path))
+}
+
+/// A reader sees the old bytes or the new, whenever the process ends.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut draft = draft_beside(path)?;
+    draft.write_all(bytes)?;
+    if let Ok(old) = path.metadata() {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.persist(path)?;
+    Ok(())
+}
+
+/// The same for a file that only its owner may read.
+pub fn replace_privately(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut draft = tempfile::Builder::new().prefix(".ndwasm-").tempfile_in(folder_of(path))?;
+    draft.write_all(bytes)?;
+    draft.persist(path)?;
+    Ok(())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// As [`replace`] where that can be done. A device or a pipe is written to, and so is a file in a folder
+/// that takes no new one.
+pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(old)
+            if !old.is_file()
+                || draft_beside(path).is_err_and(|it| it.kind() == io::ErrorKind::PermissionDenied) =>
+        {
+            std::fs::write(path, bytes)
+        }
+        _ => replace(path, bytes),
+    }
+}

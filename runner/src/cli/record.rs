@@ -1,0 +1,164 @@
+//! `record`: runs once against the real machine, and saves that world.
+
+use super::Error;
+use super::call::Call;
+use super::echo::{self, Piped};
+use super::files::{replace_privately, writable};
+use super::modules::{Module, Source};
+use super::naming::Named;
+use super::options::Machine;
+use super::output::warn;
+use super::recording::{Recording, VERSION};
+use super::workers::Jobs;
+use crate::analysis::{Sandboxed, without_needless};
+use crate::report::text::quoted;
+use crate::report::{describe, human, json};
+use crate::sandbox::{Bytes, Inputs, Run, Sandbox, Test, Watch, real};
+use crate::world::factors::env;
+use crate::world::token::Token;
+use crate::world::units::count;
+use crate::world::{Deviation, World};
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// The files that were read are saved up to this size in all.
+const ROOM_FOR_FILES: u64 = 64 << 20;
+const MOST_NAMED: usize = 12;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A command or test binary, as .wasm or .wat
+    #[arg(value_name = "WASM")]
+    file: PathBuf,
+    /// Arguments for the guest
+    #[arg(last = true, value_name = "ARGS")]
+    args: Vec<String>,
+    /// Where to save the recording. It may hold secrets
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Save only a digest of each file that the guest reads. A replay then needs the same files
+    #[arg(long)]
+    digests: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+    #[command(flatten)]
+    machine: Machine,
+}
+
+pub fn execute(call: &Call) -> Result<u8, Error> {
+    let args: Args = call.options(&[])?;
+    let stdin = args.machine.stdin.iter().map(|path| (path.as_path(), "standard input"));
+    let target = writable(&args.output, stdin.chain([(args.file.as_path(), "module")]))?;
+    let (recording, report) = args.jobs.with_workers(&args.machine.limits(), |engines| {
+        let module = Source::of_file(&args.file, None)?.load(engines, &args.machine, &args.args)?;
+        module.notes().iter().for_each(|note| warn(note));
+        let test = the_test(&module)?;
+        let (recording, run) = args.record(&module, &test)?;
+        Ok((
+            recording,
+            describe::run(&module.source.name, &test, module.sandbox.guest(), &run.consumed, &run),
+        ))
+    })?;
+    replace_privately(&target, json::render(&recording).as_bytes()).map_err(|error| {
+        Error::usage(
+            format!("cannot save the recording to {}: {error}", args.output.display()),
+            "give `--output` another file",
+        )
+    })?;
+    if report.guest_exit_code.is_none() {
+        _ = writeln!(anstream::stderr(), "\n{}", human::ending(&report));
+    }
+    _ = write!(
+        anstream::stderr(),
+        "{}",
+        human::paragraphs(&[args.summary(&recording)]).trim_end().to_owned() + "\n"
+    );
+    Ok(report.own_exit_code())
+}
+
+/// Arguments that select one test of a test binary run it as `check` does. Else the whole module runs.
+fn the_test(module: &Module) -> Result<Test, Error> {
+    let tests = module.sandbox.tests()?;
+    Ok(match &tests[..] {
+        [test] if test.ignored.is_none() => test.clone(),
+        _ => Test::command(),
+    })
+}
+
+/// A variable's name and its value, if a deviation sets one.
+fn variable(deviation: &Deviation) -> Option<(&str, Option<&str>)> {
+    let Ok(env::Answer::Variable { name, value }) = <&env::Answer>::try_from(&deviation.answer) else {
+        return None;
+    };
+    Some((name, value.as_deref()))
+}
+
+fn folders(world: &World) -> Vec<String> {
+    let variables = world.deviations.iter().filter_map(variable).filter(|(name, _)| env::names_folder(name));
+    variables.filter_map(|(_, value)| value.filter(|it| it.starts_with('/'))).map(str::to_owned).collect()
+}
+
+fn named<'a>(noun: &str, names: impl Iterator<Item = &'a str>) -> Option<String> {
+    let names = Vec::from_iter(names);
+    let more = if names.len() > MOST_NAMED { ", ..." } else { "" };
+    let shown = names[..names.len().min(MOST_NAMED)].join(", ");
+    (!names.is_empty()).then(|| format!("{} ({shown}{more})", count(names.len() as u64, noun)))
+}
+
+impl Args {
+    fn record(&self, module: &Module, test: &Test) -> Result<(Recording, Run), Error> {
+        let (world, inputs) = (real::world()?, self.machine.inputs(&self.args)?);
+        let sandbox = Sandbox::new(
+            module.sandbox.program(),
+            Inputs { folders: folders(&world), ..inputs.clone() },
+            self.machine.limits(),
+        )?;
+        let watch = |echo| Watch { is_real: true, echo: Some(echo), ..Watch::default() };
+        let run = echo::showing(Piped::AsTheyAre, |echo| sandbox.run(test, world, watch(echo)))?;
+        let files = sandbox.snapshot(if self.digests { 0 } else { ROOM_FOR_FILES })?;
+
+        // A guest that takes the list of all variables has not read each.
+        let took_all = !sandbox.guest().hooked.variables || run.profile.count(env::ORDER) > 0;
+        let is_doubtful = |it: &Deviation| took_all && variable(it).is_some();
+        let world = without_needless(&Sandboxed { sandbox, test }, &run, is_doubtful);
+        let recording = Recording {
+            recording: VERSION,
+            module: self.file.clone(),
+            digest: run.digest().to_string(),
+            args: inputs.args,
+            env: inputs.variables,
+            mounts: inputs.mounts.into_iter().map(|mount| (mount.host, mount.guest)).collect(),
+            now: inputs.now,
+            bare: inputs.is_bare,
+            folders: folders(&world),
+            token: Token { origin: Named::of(module, test).origin(), world, script: Vec::new() },
+            stdin: Bytes(inputs.stdin),
+            files: Arc::new(files),
+            path: self.output.clone(),
+        };
+        Ok((recording, run))
+    }
+
+    fn summary(&self, recording: &Recording) -> String {
+        let read =
+            recording.token.world.deviations.iter().filter_map(variable).filter(|(_, value)| value.is_some());
+        let held = [
+            (!recording.args.is_empty()).then(|| "the arguments".to_owned()),
+            (!recording.stdin.0.is_empty()).then(|| "standard input".to_owned()),
+            named("declared variable", recording.env.keys().map(String::as_str)),
+            named("variable", read.map(|(name, _)| name)),
+            named("file", recording.files.whole()),
+            named("digest", recording.files.digests().map(|(path, _)| path)),
+        ];
+        let held = Vec::from_iter(held.into_iter().flatten()).join("; ");
+        let held = if held.is_empty() { "no variable and no file" } else { &held };
+        let path = self.output.display().to_string();
+        format!(
+            "saved {path}. A recording may hold secrets, so only what the guest was given or read is in it\n\
+             it holds: {held}\n\
+             replay it with: ndwasm replay {}",
+            quoted(&path)
+        )
+    }
+}

@@ -1,0 +1,32 @@
+;; Asks each factor something, and prints the answers. A path is at 0, and results start at 64.
+(module
+  (import "wasi_snapshot_preview1" "clock_time_get" (func $time (param i32 i64 i32) (result i32)))
+  (import "wasi_snapshot_preview1" "random_get" (func $random (param i32 i32) (result i32)))
+  (import "wasi_snapshot_preview1" "environ_sizes_get" (func $variables (param i32 i32) (result i32)))
+  (import "wasi_snapshot_preview1" "poll_oneoff" (func $poll (param i32 i32 i32 i32) (result i32)))
+  (import "wasi_snapshot_preview1" "fd_readdir" (func $list (param i32 i32 i32 i64 i32) (result i32)))
+  (import "wasi_snapshot_preview1" "path_open" (func $open (param i32 i32 i32 i32 i32 i64 i64 i32 i32) (result i32)))
+  (import "wasi_snapshot_preview1" "fd_filestat_get" (func $status (param i32 i32) (result i32)))
+  (import "wasi_snapshot_preview1" "fd_read" (func $read (param i32 i32 i32 i32) (result i32)))
+  (import "wasi_snapshot_preview1" "fd_write" (func $write (param i32 i32 i32 i32) (result i32)))
+  (memory (export "memory") 1)
+  (data (i32.const 0) "file")
+  ;; Two buffers: 32 bytes at 256, and all results.
+  (data (i32.const 16) "\00\01\00\00\20\00\00\00\40\00\00\00\c0\03\00\00")
+  ;; The length of a sleep whose subscription is at 2048.
+  (data (i32.const 2072) "\40\42\0f")
+  (func $ask
+    (drop (call $time (i32.const 0) (i64.const 0) (i32.const 64)))
+    (drop (call $poll (i32.const 2048) (i32.const 2112) (i32.const 1) (i32.const 2176)))
+    (drop (call $time (i32.const 1) (i64.const 0) (i32.const 72)))
+    (drop (call $time (i32.const 2) (i64.const 0) (i32.const 80)))
+    (drop (call $random (i32.const 88) (i32.const 24)))
+    (drop (call $variables (i32.const 112) (i32.const 116)))
+    (drop (call $list (i32.const 3) (i32.const 512) (i32.const 512) (i64.const 0) (i32.const 120)))
+    (drop (call $open (i32.const 3) (i32.const 1) (i32.const 0) (i32.const 4) (i32.const 0)
+      (i64.const 66) (i64.const 0) (i32.const 0) (i32.const 124)))
+    (drop (call $read (i32.load (i32.const 124)) (i32.const 16) (i32.const 1) (i32.const 128)))
+    (drop (call $status (i32.load (i32.const 124)) (i32.const 136)))
+    (drop (call $write (i32.load (i32.const 124)) (i32.const 16) (i32.const 1) (i32.const 132)))
+    (drop (call $write (i32.const 1) (i32.const 24) (i32.const 1) (i32.const 132))))
+  (func (export "_start") (call $ask) (call $ask)))

@@ -1,0 +1,171 @@
+//! What each fuzz target checks. `cargo fuzz` builds this in, and the tests play its saved inputs through it.
+
+use crate::guest::{Cache, Engines, Guest, Ownership, equivalence};
+use crate::sandbox::calls::{Call, Player};
+use crate::sandbox::{Inputs, Limits, Machine, Mount, Program, Sandbox, Test, Watch};
+use crate::world::token::{Token, fingerprint};
+use crate::world::{Ground, Scope, Trace};
+use ndwasm_guest::wire::Value;
+use ndwasm_guest::wire::script::{self, Event, Script};
+use std::fs;
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
+
+const SECRET: &str = "outside the mount";
+
+static PROGRAM: LazyLock<Arc<Program>> = LazyLock::new(|| {
+    let wasm = wat::parse_str(include_str!("asks.wat")).unwrap();
+    let engines = Engines::new(64, 1 << 19, Cache::NONE).unwrap();
+    Program::link(Guest::of_bytes(wasm.into(), &engines, Ownership::default(), false).unwrap(), "asks")
+        .unwrap()
+});
+
+/// A folder to mount, with a file beside it that a link in it points at.
+pub(crate) struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub(crate) fn new() -> Folder {
+        let folder = Folder(tempfile::tempdir().unwrap());
+        fs::create_dir_all(folder.mount().join("dir")).unwrap();
+        for (name, text) in [("file", "some text"), ("dir/a", "more"), ("../secret", SECRET)] {
+            fs::write(folder.mount().join(name), text).unwrap();
+        }
+        for (name, target) in [("link", "dir"), ("out", "../secret")] {
+            crate::platform::symlink(target.as_ref(), &folder.mount().join(name)).unwrap();
+        }
+        folder
+    }
+
+    pub(crate) fn mount(&self) -> PathBuf {
+        self.0.path().join("data")
+    }
+
+    fn sandbox(&self) -> Sandbox {
+        let mounts = vec![Mount { host: self.mount(), guest: "/data".to_owned() }];
+        Sandbox::new(&PROGRAM, Inputs { mounts, ..Inputs::default() }, Limits::default()).unwrap()
+    }
+
+    fn assert_unchanged(&self) {
+        let count = |name| fs::read_dir(self.mount().join(name)).unwrap().count();
+        assert_eq!([count(".."), count("."), count("dir")], [2, 4, 1]);
+        assert_eq!(fs::read(self.mount().join("file")).unwrap(), b"some text");
+    }
+}
+
+pub(crate) fn machine(folder: &Folder) -> Machine {
+    folder.sandbox().machine()
+}
+
+thread_local! {
+    static FOLDER: Folder = Folder::new();
+}
+
+/// A valid module stays valid, and does what it did. `names` pick the functions that get a hook.
+pub fn rewrite(wasm: &[u8], names: &[u8]) -> bool {
+    equivalence::check(wasm, names)
+}
+
+/// Any world can be told in words and simplified, and its run is the same twice.
+fn check_world(sandbox: &Sandbox, token: &Token) {
+    assert_eq!(token.to_string().parse().as_ref(), Ok(token));
+    let run =
+        |world, trace| sandbox.run(&Test::command(), world, Watch { trace, ..Watch::default() }).unwrap();
+    let first = run(token.world.clone(), Trace::Everything);
+    assert_eq!(first.digest(), run(first.consumed.clone(), Trace::Nothing).digest());
+    let ground = Ground { scope: &Scope::default(), profile: &first.profile };
+    for deviation in &token.world.deviations {
+        let answer = &deviation.answer;
+        assert!(!deviation.describe().is_empty() && !answer.point_out(deviation.span).is_empty());
+        assert!(!answer.simpler(deviation.span, ground).contains(deviation));
+        _ = (answer.margin(), answer.scale(ground).map(|scale| answer.scaled(scale.position / 2, ground)));
+    }
+}
+
+/// The bytes as a token and, since chance would never get past its check, as a token's body.
+pub fn token(bytes: &[u8]) {
+    let checked = data_encoding::BASE64URL_NOPAD.encode(&[bytes, &fingerprint::<3>(bytes)].concat());
+    for word in [String::from_utf8_lossy(bytes).into_owned(), format!("1{checked}")] {
+        if let Ok(token) = word.parse() {
+            FOLDER.with(|folder| check_world(&folder.sandbox(), &token));
+        }
+    }
+}
+
+/// A saved world or a recording is refused, or runs.
+pub fn saved(bytes: &[u8]) {
+    let Ok((token, recording)) = crate::cli::parse_saved(bytes) else { return };
+    let mut inputs = recording.map_or_else(Inputs::default, |recording| recording.inputs(Inputs::default()));
+    // The input may name any folder, and none of this machine's is to be opened.
+    inputs.mounts.iter_mut().for_each(|mount| mount.host = PathBuf::new());
+    if let Ok(sandbox) = Sandbox::new(&PROGRAM, inputs, Limits::default()) {
+        check_world(&sandbox, &token);
+    }
+}
+
+/// Whatever a guest sends as a value has one canonical form, and whatever it sends as an event is read or refused.
+pub fn steps(bytes: &[u8]) {
+    let encoded = |bytes: &[u8], forgets: bool| {
+        let (mut value, mut out) = (Value::read(bytes), Vec::new());
+        if forgets {
+            value.forget_order();
+        }
+        value.encode(&mut out);
+        _ = value.to_string();
+        out
+    };
+    for forgets in [false, true] {
+        let once = encoded(bytes, forgets);
+        assert_eq!(once, encoded(&once, forgets));
+    }
+    if let Some(event) = script::decode::<Event>(bytes) {
+        assert!(script::decode::<Event>(&script::encode(&event)).is_some());
+    }
+    if let Some(plan) = script::decode::<Script>(bytes) {
+        assert!(script::decode::<Script>(&script::encode(&plan)).is_some());
+    }
+}
+
+/// No file calls, with whatever paths, read what lies outside a mount or change the host.
+pub fn paths(mut bytes: &[u8]) {
+    FOLDER.with(|folder| {
+        let mut player = Player::new(machine(folder));
+        while let Ok((call, rest)) = postcard::take_from_bytes::<Call>(bytes) {
+            let reply = wiggle::run_in_dummy_executor(player.play(&call)).unwrap();
+            assert_ne!(reply, Err(None), "{call:?} ends the run");
+            assert_ne!(reply.as_deref(), Ok(SECRET));
+            bytes = rest;
+        }
+        folder.assert_unchanged();
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::path::Path;
+
+    /// The seeds of a target, and the inputs with which it once found a fault.
+    fn inputs(target: &str) -> Vec<Vec<u8>> {
+        let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../fuzz/inputs").join(target));
+        let inputs = Vec::from_iter(files.unwrap().map(|file| fs::read(file.unwrap().path()).unwrap()));
+        assert!(!inputs.is_empty());
+        inputs
+    }
+
+    #[test]
+    fn saved_modules_stay_valid_and_do_what_they_did() {
+        let modules =
+            Vec::from_iter(inputs("rewrite").iter().map(|it| wat::parse_bytes(it).unwrap().into_owned()));
+        assert!(modules.iter().filter(|wasm| rewrite(wasm, &[])).count() > 0, "none was run");
+        (0..64).for_each(|name| modules.iter().for_each(|wasm| _ = rewrite(wasm, &[name; 8])));
+    }
+
+    #[test]
+    fn the_other_saved_inputs_do_no_harm() {
+        for (target, check) in
+            [("token", token as fn(&[u8])), ("saved", saved), ("steps", steps), ("paths", paths)]
+        {
+            inputs(target).iter().for_each(|input| check(input));
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Where a mount's files come from: a recording if that has them, and else a folder of the host.
+
+use super::snapshot::{Kind, Seen, Snapshot};
+use cap_std::fs::{Dir, FileType};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::SystemTime;
+
+/// A larger file is read from the host each time, and is not kept in memory. Nor is more than this of one mount.
+const LARGEST_KEPT: u64 = 16 << 20;
+const MOST_KEPT: u64 = 256 << 20;
+
+/// One mount. Only a recording can do without the host's folder.
+pub struct Source {
+    pub folder: Option<Dir>,
+    pub saved: Arc<Snapshot>,
+    pub kept: AtomicU64,
+}
+
+/// A path inside a mount.
+#[derive(Clone)]
+pub struct Host {
+    source: Arc<Source>,
+    path: PathBuf,
+    /// The path at which the guest sees it.
+    guest: String,
+}
+
+/// The error for what a replay needs, and neither the recording nor this machine has.
+#[derive(Debug, thiserror::Error)]
+#[error("it is not in the recording")]
+pub struct Unsaved;
+
+/// Sockets, pipes and devices are left out: reading one could block, or change it.
+fn kind_of(kind: FileType) -> Option<Kind> {
+    let kinds =
+        [(kind.is_dir(), Kind::Folder), (kind.is_file(), Kind::File), (kind.is_symlink(), Kind::Link)];
+    kinds.into_iter().find_map(|(is, kind)| is.then_some(kind))
+}
+
+impl Host {
+    pub fn root(source: Source, guest: &str) -> Host {
+        Host { source: Arc::new(source), path: PathBuf::from("."), guest: guest.to_owned() }
+    }
+
+    pub fn join(&self, name: &str) -> Host {
+        Host {
+            source: Arc::clone(&self.source),
+            path: self.path.join(name),
+            guest: format!("{}/{name}", self.guest),
+        }
+    }
+
+    fn folder(&self) -> io::Result<&Dir> {
+        self.source.folder.as_ref().ok_or_else(|| io::Error::other(Unsaved))
+    }
+
+    fn saved(&self) -> Option<&Seen> {
+        self.source.saved.0.get(&self.guest)
+    }
+
+    /// What is at this path, without its contents.
+    pub fn look(&self) -> io::Result<Seen> {
+        match (self.saved(), self.source.saved.lists(&self.guest)) {
+            (Some(Seen::File { size, .. }), _) => return Ok(Seen::file(*size)),
+            (Some(Seen::Folder { .. }), _) | (None, Some(Some(Kind::Folder))) => return Ok(Seen::FOLDER),
+            (Some(seen), _) => return Ok(seen.clone()),
+            (None, Some(None)) => return Ok(Seen::Absent),
+            (None, None) if self.source.folder.is_none() => return Ok(Seen::Absent),
+            (None, _) => {}
+        }
+        let metadata = match self.folder()?.symlink_metadata(&self.path) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidFilename) => {
+                return Ok(Seen::Absent);
+            }
+            metadata => metadata?,
+        };
+        Ok(match kind_of(metadata.file_type()) {
+            Some(Kind::Folder) => Seen::FOLDER,
+            Some(Kind::Link) => {
+                Seen::Link { target: self.folder()?.read_link_contents(&self.path)?.to_string_lossy().into() }
+            }
+            Some(Kind::File) => Seen::file(metadata.len()),
+            None => Seen::Absent,
+        })
+    }
+
+    /// A folder's entries, in the host's order.
+    pub fn list(&self) -> io::Result<Vec<(String, Kind)>> {
+        if let Some(Seen::Folder { entries: Some(entries) }) = self.saved() {
+            return Ok(entries.clone().into_iter().collect());
+        }
+        let mut entries = Vec::new();
+        for entry in self.folder()?.read_dir(&self.path)? {
+            let entry = entry?;
+            // WASI cannot name an entry whose name is not UTF-8.
+            entries.extend(entry.file_name().into_string().ok().zip(kind_of(entry.file_type()?)));
+        }
+        Ok(entries)
+    }
+
+    pub fn modified(&self) -> io::Result<SystemTime> {
+        Ok(self.folder()?.symlink_metadata(&self.path)?.modified()?.into_std())
+    }
+
+    /// Up to `len` bytes of a file, from `offset`.
+    pub fn read(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {
+        if let Some(Seen::File { bytes: Some(bytes), .. }) = self.saved() {
+            return Ok(super::content::window(&bytes.0, offset, len as usize).to_vec());
+        }
+        let mut file = self.folder()?.open(&self.path)?;
+        file.seek(SeekFrom::Start(offset))?;
+        let mut bytes = Vec::new();
+        file.take(len).read_to_end(&mut bytes).map(|_| bytes)
+    }
+
+    /// That of the host's own file, in hex.
+    pub fn digest(&self) -> io::Result<String> {
+        Ok(blake3::Hasher::new().update_reader(self.folder()?.open(&self.path)?)?.finalize().to_string())
+    }
+
+    /// Whether a file of this size may stay in memory. It then counts as doing so.
+    pub fn keeps(&self, size: u64) -> bool {
+        let add = |kept: u64| Some(kept + size).filter(|all| *all <= MOST_KEPT);
+        size <= LARGEST_KEPT
+            && self.source.kept.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).is_ok()
+    }
+}
