@@ -83,7 +83,10 @@ fn assert_table_holds(setup: &str) {
             _ => (program("unruly", "-O"), *row),
         };
         let timeout = if said.contains(&"--timeout") { "--timeout=1s" } else { "--timeout=10m" };
-        let args = ["check", &file, "--format=json", "--jobs=2", "--runs=3", timeout, "--", behaviour];
+        // These print what the clock told them, which does differ from run to run.
+        let compare = if row.contains("clock") { "--compare=outcome" } else { "--compare=steps" };
+        let args =
+            ["check", &file, "--format=json", "--jobs=2", "--runs=3", timeout, compare, "--", behaviour];
         let done = finish(
             command("bash")
                 .current_dir(root(""))
@@ -133,7 +136,9 @@ fn runs_and_choices_take_no_lasting_memory() {
     const SLACK: u64 = 16 << 10;
     let (tests, unruly) = (program("interrupted", "--test -g"), program("unruly", "-O"));
     let runs = |runs| peak_memory(&["check", &tests, "--filter=b_stable", "--jobs=2", runs]);
-    let reads = |behaviour| peak_memory(&["check", &unruly, "--runs=2", "--timeout=10m", "--", behaviour]);
+    let reads = |behaviour| {
+        peak_memory(&["check", &unruly, "--runs=2", "--compare=outcome", "--timeout=10m", "--", behaviour])
+    };
     // The first calls compile.
     _ = (runs("--runs=1"), reads("spin-clock"));
     assert!(runs("--runs=210000") < runs("--runs=5000") + SLACK);

@@ -94,6 +94,7 @@ impl<'a> Reader<'a> {
             tag::STRUCT => Value::Struct(self.text()?, self.until_end(entry)?),
             tag::VARIANT => Value::Variant(self.text()?, Box::new(value(self)?)),
             tag::OPAQUE => Value::Opaque,
+            tag::RAW => Value::Raw(self.bytes()?),
             _ => return None,
         })
     }

@@ -37,6 +37,12 @@ impl Deviation {
         self.question() == other.question() && self.answer.resource() == other.answer.resource()
     }
 
+    /// Whether both answer some one choice.
+    pub fn overlaps(&self, other: &Deviation) -> bool {
+        (self.span.contains(other.span.start) || other.span.contains(self.span.start))
+            && self.shares_topic(other)
+    }
+
     /// The choice that this answers at `occurrence`.
     pub fn choice(&self, occurrence: u64) -> Choice {
         Choice { question: self.question(), resource: self.answer.resource().to_owned(), occurrence }

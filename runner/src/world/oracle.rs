@@ -225,7 +225,20 @@ impl Oracle {
     }
 
     /// What was asked, and the deviations that answered, in the order in which they first did.
-    pub fn finish(self) -> (Profile, World) {
+    /// Where two overlap the first in the world answers, so then they keep the world's order.
+    pub fn finish(mut self) -> (Profile, World) {
+        let deviations = &self.world.deviations;
+        let (mut latest, mut is_turned) = (0, false);
+        for (place, &index) in self.consumed.iter().enumerate() {
+            let shadows =
+                |earlier: &usize| *earlier > index && deviations[index].overlaps(&deviations[*earlier]);
+            is_turned |= index < latest && self.consumed[..place].iter().any(shadows);
+            latest = latest.max(index);
+        }
+        if is_turned {
+            self.consumed.sort_unstable();
+        }
+
         let consumed = self.consumed.iter().map(|index| self.world.deviations[*index].clone());
         (self.profile, consumed.collect())
     }
