@@ -89,6 +89,11 @@ fn gos_own_arguments_select_tests() {
         )
     };
     assert_eq!(names("Wrong/none"), [("TestWrong".to_owned(), "stable".to_owned())]);
+    assert_eq!(
+        names("Sorted/x|Wrong/sum").into_iter().map(|(_, verdict)| verdict).collect::<Vec<_>>(),
+        ["stable", "fails"]
+    );
+    assert_refused(&root(""), &["check", &SHOP, "--", "-test.run=Wrong/["], &["-test.run"]);
     assert_eq!(ndwasm(&["check", &SHOP, "--", "-test.run=Nothing"]).code, 4);
     assert_refused(&root(""), &["check", &SHOP, "--", "-test.nonsense"], &["-test.nonsense"]);
 }

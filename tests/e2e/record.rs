@@ -87,6 +87,27 @@ fn a_listing_of_all_variables_does_not_save_them_all() {
 }
 
 #[test]
+fn a_recorded_value_is_shown_only_if_the_guest_prints_it() {
+    let folder = machine(&[]);
+    let done = record(folder.path(), &[], "secret");
+    let said = done.stderr
+        + &ndwasm_in(folder.path(), &["replay", "my run.json", "--trace"]).stdout
+        + &ndwasm_in(folder.path(), &["attribute", "--from", "my run.json"]).stdout;
+    assert_eq!(
+        (said.matches("`PASSWORD` is set as").count() > 3, said.contains("hunter2")),
+        (true, false),
+        "{said}"
+    );
+}
+
+#[test]
+fn a_recording_that_the_timeout_ends_keeps_its_variables() {
+    let folder = machine(&[]);
+    assert_eq!(record(folder.path(), &["--timeout=300ms"], "hang").code, 3);
+    assert_eq!(json_in(folder.path(), &["replay", "my run.json", "--timeout=300ms"])["outcome"], "limit");
+}
+
+#[test]
 fn a_recorded_failure_is_reduced_to_its_cause() {
     let names = Vec::from_iter((0..40).map(|number| format!("{:02}", (number + 7) % 40)));
     let folder = machine(&Vec::from_iter(names.iter().map(String::as_str)));

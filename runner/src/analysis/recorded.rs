@@ -5,6 +5,7 @@ use super::survey::Tally;
 use super::{Finding, Plan, Subject};
 use crate::reduce::Reducer;
 use crate::sandbox::{HostError, Outcome, Run, Watch};
+use crate::world::factors::env;
 use crate::world::{Deviation, World};
 use std::time::Duration;
 
@@ -33,16 +34,20 @@ pub fn explain_world(
     study.conclude(tally).map(Some)
 }
 
-/// The world of `run`, without as many of the `doubtful` deviations as leave its digest as it is.
-pub fn without_needless(subject: &dyn Subject, run: &Run, is_doubtful: impl Fn(&Deviation) -> bool) -> World {
+/// The world of `run`. Of the variables that it only had in a list, it keeps those that its digest needs.
+pub fn without_needless(subject: &dyn Subject, run: &Run) -> World {
+    let is_doubtful = |deviation: &Deviation| env::was_only_listed(&run.profile, deviation);
     let (doubtful, sure): (Vec<_>, Vec<_>) = run.consumed.deviations.iter().cloned().partition(is_doubtful);
     let (with, digest) =
         (|kept: &[Deviation]| sure.iter().chain(kept).cloned().collect::<World>(), run.digest());
     let mut repeats = |kept: &Vec<Deviation>| {
         subject.run(with(kept), Watch::default()).is_ok_and(|again| again.digest() == digest)
     };
-    // A run that the timeout ended may end elsewhere each time.
-    if doubtful.is_empty() || matches!(run.outcome, Outcome::Limit(_)) || repeats(&Vec::new()) {
+    // A run that a limit ended may end elsewhere each time. It keeps the list if its own code asked for that.
+    if matches!(run.outcome, Outcome::Limit(_)) {
+        return with(if run.profile.count(env::ORDER) > 0 { &doubtful } else { &[] });
+    }
+    if doubtful.is_empty() || repeats(&Vec::new()) {
         return with(&[]);
     }
     with(&Reducer::single_items(&doubtful).jobs(1).budget(PATIENCE).run(&mut repeats).value)

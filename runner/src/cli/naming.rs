@@ -103,9 +103,10 @@ pub fn read_saved(word: &str) -> Result<Saved, Error> {
             let (token, recording) = saved.map_err(|problem| Error::File { path: word.into(), problem })?;
             Ok((token, recording.map(|recording| Recording { path: word.into(), ..recording })))
         }
-        Err(_) if word.contains(['/', '.']) => {
-            Err(Error::usage(format!("there is no saved world at {shown}, and that is not a token"), HELP))
-        }
+        Err(_) if word.contains(['/', '.']) => Err(Error::usage(
+            format!("there is no saved world at {shown}, and that is not a token"),
+            format!("check the path, or {HELP}"),
+        )),
         Err(error) => Err(Error::usage(format!("`{shown}` is not a token: {error}"), HELP)),
     }
 }

@@ -1,6 +1,5 @@
 //! `record`: runs once against the real machine, and saves that world.
 
-use super::Error;
 use super::call::Call;
 use super::echo::{self, Piped};
 use super::files::{replace_privately, writable};
@@ -10,10 +9,11 @@ use super::options::Machine;
 use super::output::warn;
 use super::recording::{Recording, VERSION};
 use super::workers::Jobs;
+use super::{Error, signals};
 use crate::analysis::{Sandboxed, without_needless};
 use crate::report::text::quoted;
-use crate::report::{describe, human, json};
-use crate::sandbox::{Bytes, Inputs, Run, Sandbox, Test, Watch, real};
+use crate::report::{ExitCode, describe, human, json};
+use crate::sandbox::{Bytes, Inputs, Run, Sandbox, Test, Watch, interrupt, real};
 use crate::world::factors::env;
 use crate::world::token::Token;
 use crate::world::units::count;
@@ -54,6 +54,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
         let module = Source::of_file(&args.file, None)?.load(engines, &args.machine, &args.args)?;
         module.notes().iter().for_each(|note| warn(note));
         let test = the_test(&module)?;
+        signals::allow_winding_up();
         let (recording, run) = args.record(&module, &test)?;
         Ok((
             recording,
@@ -66,7 +67,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
             "give `--output` another file",
         )
     })?;
-    if report.guest_exit_code.is_none() {
+    if report.guest_exit_code.is_none() && !interrupt::is_asked() {
         _ = writeln!(anstream::stderr(), "\n{}", human::ending(&report));
     }
     _ = write!(
@@ -74,7 +75,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
         "{}",
         human::paragraphs(&[args.summary(&recording)]).trim_end().to_owned() + "\n"
     );
-    Ok(report.own_exit_code())
+    Ok(if interrupt::is_asked() { ExitCode::Interrupted as u8 } else { report.own_exit_code() })
 }
 
 /// Arguments that select one test of a test binary run it as `check` does. Else the whole module runs.
@@ -88,10 +89,7 @@ fn the_test(module: &Module) -> Result<Test, Error> {
 
 /// A variable's name and its value, if a deviation sets one.
 fn variable(deviation: &Deviation) -> Option<(&str, Option<&str>)> {
-    let Ok(env::Answer::Variable { name, value }) = <&env::Answer>::try_from(&deviation.answer) else {
-        return None;
-    };
-    Some((name, value.as_deref()))
+    <&env::Answer>::try_from(&deviation.answer).ok()?.setting()
 }
 
 fn folders(world: &World) -> Vec<String> {
@@ -117,11 +115,7 @@ impl Args {
         let watch = |echo| Watch { is_real: true, echo: Some(echo), ..Watch::default() };
         let run = echo::showing(Piped::AsTheyAre, |echo| sandbox.run(test, world, watch(echo)))?;
         let files = sandbox.snapshot(if self.digests { 0 } else { ROOM_FOR_FILES })?;
-
-        // A guest that takes the list of all variables has not read each.
-        let took_all = !sandbox.guest().hooked.variables || run.profile.count(env::ORDER) > 0;
-        let is_doubtful = |it: &Deviation| took_all && variable(it).is_some();
-        let world = without_needless(&Sandboxed { sandbox, test }, &run, is_doubtful);
+        let world = without_needless(&Sandboxed { sandbox, test }, &run);
         let recording = Recording {
             recording: VERSION,
             module: self.file.clone(),

@@ -16,8 +16,7 @@ use std::collections::HashMap;
 /// The other sides of races are added to a cause's sites only up to this many. Its timeline has them all.
 const MOST_SITES: usize = 6;
 const LONGEST_MESSAGE: usize = 4 << 10;
-const GO_SEED: &str =
-    "Go's runtime starts with another seed, which picks among the ready cases of a `select`";
+const GO_SEED: &str = "Go's runtime starts with another seed, which picks among the ready cases of a `select`, and keys `maphash`";
 
 /// Names the worlds of one test for the user.
 pub trait Naming {
@@ -162,7 +161,7 @@ impl Described<'_> {
     fn site(&self, site: &analysis::Site) -> Site {
         // What is there from the start enters at the test itself. An optimised test without lines
         // is inlined into a closure of std's, and then only its name says where we are.
-        let is_of_go = self.test.entry == Entry::Go;
+        let is_of_go = matches!(self.test.entry, Entry::Go(_));
         let place = self.test.declared.clone().filter(|_| site.stack.is_empty() || is_of_go);
         let test = guest::Frame { function: Some(self.test.name.clone()), place, own: true };
         let own = own_frame(&site.stack).unwrap_or(&test);
@@ -284,7 +283,7 @@ pub fn opaque_field(difference: &Difference) -> Option<String> {
     Some(if holder.is_empty() { field.clone() } else { format!("{holder}.{field}") })
 }
 
-/// Each map of Go's has a choice of its own, so what is left to the runtime's seed is mostly `select`.
+/// Each map of Go's has a choice of its own, so what is left to the runtime's seed is these two.
 fn is_go_seed(site: &analysis::Site) -> bool {
     let is_seeding = |frame: &guest::Frame| {
         matches!(frame.function.as_deref(), Some("runtime.randinit" | "runtime.mrandinit"))
@@ -297,7 +296,7 @@ fn advice_for_go(site: &analysis::Site) -> Option<&'static str> {
     let is_go = |frame: &guest::Frame| frame.place.as_ref().is_some_and(|place| place.file.ends_with(".go"));
     match site.deviation.factor() {
         _ if is_go_seed(site) => {
-            Some("a `select` takes any case that is ready: allow for each, or have only one ready")
+            Some("allow for any ready case of a `select`, and for any value of a `maphash`")
         }
         Factor::Hash if site.stack.iter().any(is_go) => Some("sort the keys before you range over them"),
         _ => None,

@@ -70,7 +70,7 @@ pub fn conclude(end: End, guest: &Guest, test: &Test) -> Result<Run, HostError> 
     };
     let (outcome, stack) = match machine.go.take() {
         Some(runtime) => {
-            let name = (*entry == Entry::Go).then_some(test.name.as_str());
+            let name = matches!(entry, Entry::Go(_)).then_some(test.name.as_str());
             let (outcome, own) = go::refine(runtime, guest, name, &mut machine.streams, outcome);
             (outcome, own.unwrap_or(stack))
         }

@@ -6,7 +6,7 @@ use crate::guest::Place;
 use crate::guest::go::Program;
 use crate::guest::libtest::{Descriptor, ShouldPanic};
 use crate::world::World;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -35,8 +35,8 @@ pub enum Entry {
     },
     /// libtest runs it. Then libtest's own reads count as the test's, and `#[should_panic]` is skipped.
     Libtest,
-    /// Go's test binary runs it.
-    Go,
+    /// Go's test binary runs it, with this pattern for it and its selected subtests.
+    Go(String),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -64,10 +64,10 @@ impl Test {
     /// A test binary's name is not its file's, so that renaming the file changes no run.
     pub(super) fn arguments(&self, program: &str, declared: &[String]) -> Vec<String> {
         let words = declared.iter().map(String::as_str);
-        let args: Vec<_> = match self.entry {
+        let args: Vec<_> = match &self.entry {
             Entry::Command => [program].into_iter().chain(words).collect(),
             Entry::Direct { .. } => ["test"].into_iter().chain(words).collect(),
-            Entry::Go => return go::arguments(Some(&self.name), declared),
+            Entry::Go(pattern) => return go::Given::of(declared).running(pattern),
             Entry::Libtest => {
                 vec!["test", "--exact", "--nocapture", "--include-ignored", "--test-threads=1", &self.name]
             }
@@ -129,20 +129,33 @@ impl Sandbox {
 
     fn go_tests(&self, program: &Program, args: &[String]) -> Result<Vec<Test>, ListingError> {
         // `TestMain` runs before the listing, and may need the declared variables.
-        let list = |args| self.printed(Arc::clone(&self.setting), go::arguments(None, args));
-        let listing = match list(args)? {
-            Ok(listing) => listing,
-            Err(complaint) if !args.is_empty() && list(&[])?.is_ok() => {
-                return Err(ListingError::Arguments(complaint.lines().next().unwrap_or_default().to_owned()));
+        let list = |given: &go::Given, expression| {
+            self.printed(Arc::clone(&self.setting), given.listing(expression))
+        };
+        let (given, mut patterns) = (go::Given::of(args), BTreeMap::<_, Vec<_>>::new());
+        for levels in &given.alternatives {
+            // Listing by a subtest's expression only checks that it is one.
+            for (level, expression) in levels.iter().enumerate() {
+                match list(&given, expression)? {
+                    Ok(listing) => go::listed(&listing).filter(|_| level == 0).for_each(|name| {
+                        let pattern = [&[format!("^{name}$").as_str()], &levels[1..]].concat().join("/");
+                        patterns.entry(name.to_owned()).or_default().push(pattern);
+                    }),
+                    Err(complaint) if !args.is_empty() && list(&go::Given::of(&[]), "")?.is_ok() => {
+                        return Err(ListingError::Arguments(
+                            complaint.lines().next().unwrap_or_default().replace("test.list", "test.run"),
+                        ));
+                    }
+                    Err(_) => return Ok(vec![Test::command()]),
+                }
             }
-            Err(_) => return Ok(vec![Test::command()]),
-        };
+        }
         let declarations = program.declarations();
-        let test = |name: &str| {
-            let declared = Some(declarations.get(name)?.clone());
-            Some(Test { name: name.to_owned(), entry: Entry::Go, declared, ..Test::command() })
+        let test = |(name, patterns): (String, Vec<String>)| {
+            let declared = Some(declarations.get(name.as_str())?.clone());
+            Some(Test { name, entry: Entry::Go(patterns.join("|")), declared, ..Test::command() })
         };
-        Ok(BTreeSet::from_iter(go::listed(&listing)).into_iter().filter_map(test).collect())
+        Ok(patterns.into_iter().filter_map(test).collect())
     }
 
     /// The names that libtest lists with these options, or its complaint.

@@ -64,7 +64,7 @@ impl RealClock {
     pub fn wait(&mut self, from: u64, until: u64) {
         let (start, _, lead) = self.first(from);
         let due = Duration::from_nanos(until - lead).min(self.timeout);
-        while start.elapsed() + SLACK < due && !interrupt::has_halted() {
+        while start.elapsed() + SLACK < due && !interrupt::is_asked() {
             std::thread::sleep(due.saturating_sub(start.elapsed()).min(100 * SLACK));
         }
     }

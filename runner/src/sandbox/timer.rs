@@ -27,7 +27,10 @@ pub fn watch(store: &mut Store<Seat>) {
         let gap = now - std::mem::replace(&mut machine.timer.last, now);
         // A recorded run really sleeps.
         machine.timer.spent += if machine.clock.real.is_some() { gap } else { gap.min(LONGEST_GAP) };
-        if interrupt::has_halted() {
+        // What a recorded run has done so far is worth saving.
+        if machine.clock.real.is_some() && interrupt::is_asked() {
+            Err(Trap::Interrupt.into())
+        } else if interrupt::has_halted() {
             Err(HostError::interrupted().into())
         } else if machine.timer.spent >= machine.setting.limits.timeout {
             Err(Trap::Interrupt.into())

@@ -38,6 +38,12 @@ fn main() -> io::Result<()> {
             assert_eq!(first.file_name(), "00");
         }
         "count" => assert!(env::vars().count() == 1 && fs::metadata("/tmp").is_err()),
+        "secret" => assert!(env::var("PASSWORD").is_err()),
+        "hang" => {
+            while env::vars().any(|(name, _)| name == "SHOWN") {
+                thread::sleep(Duration::from_secs(1))
+            }
+        }
         "other" => print!("{}", fs::read_to_string("/data/b")?),
         "reads" => println!("{:?}", (0..200_000).map(|_| Instant::now()).max()),
         _ => {}

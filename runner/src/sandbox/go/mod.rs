@@ -1,9 +1,11 @@
 //! The host's side of a Go program: tells the choices of its code from the runtime's own business.
 
+mod command;
 mod results;
 mod stack;
 
-pub use results::{arguments, listed, refine};
+pub use command::{Given, listed};
+pub use results::refine;
 
 use super::clock::Kind;
 use super::machine::Machine;

@@ -1,46 +1,13 @@
-//! Speaks the command line of Go's test binaries, and reads how a test or a command ended.
+//! Reads how a Go test or command ended.
 
 use super::Runtime;
 use crate::guest::{CodeAddress, Frame, Guest, Place};
 use crate::sandbox::streams::Streams;
 use crate::sandbox::{Failure, Outcome};
 
-/// The kinds of function that `go test` runs. A fuzz test runs its seeds.
-const KINDS: [&str; 3] = ["Test", "Example", "Fuzz"];
 /// The exit code of a panic, and of a fatal error of the runtime.
 const FATAL: i32 = 2;
 const DEADLOCK: &str = "fatal error: all goroutines are asleep";
-
-/// The pattern of `-test.run` among `args`, and the other arguments.
-fn selection(args: &[String]) -> (&str, Vec<String>) {
-    let (mut pattern, mut others, mut words) = ("", Vec::new(), args.iter());
-    while let Some(word) = words.next() {
-        match word.trim_start_matches('-').strip_prefix("test.run") {
-            Some("") => pattern = words.next().map_or("", String::as_str),
-            Some(rest) if rest.starts_with('=') => pattern = &rest[1..],
-            _ => others.push(word.clone()),
-        }
-    }
-    (pattern, others)
-}
-
-/// The arguments that run `test` or, without one, list the tests that the `declared` ones select.
-pub fn arguments(test: Option<&str>, declared: &[String]) -> Vec<String> {
-    let (pattern, others) = selection(declared);
-    let (tests, subtests) = pattern.split_at(pattern.find('/').unwrap_or(pattern.len()));
-    let ours = match test {
-        // Without `-test.v` a test that skips itself says nothing, and one that fails says it too late.
-        Some(name) => vec![format!("-test.run=^{name}${subtests}"), "-test.v".to_owned()],
-        None => vec![format!("-test.list={}", if tests.is_empty() { "." } else { tests })],
-    };
-    [vec!["test".to_owned()], ours, others].concat()
-}
-
-/// The names in a listing, among whatever else `TestMain` prints.
-pub fn listed(stdout: &str) -> impl Iterator<Item = &str> {
-    let is_name = |line: &&str| line.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-    stdout.lines().filter(is_name).filter(|line| KINDS.iter().any(|kind| line.starts_with(kind)))
-}
 
 /// The last thing that a test logged: the name of its file, its line and its text.
 fn last_logged(output: &str) -> Option<(&str, u32, String)> {

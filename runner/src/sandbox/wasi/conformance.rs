@@ -18,8 +18,7 @@ enum Intended {
     ReadOfFolder,
     /// Creating or emptying a file does not make a descriptor writable that was not asked to be.
     NotAskedToWrite,
-    /// A write of no bytes is refused like any other.
-    EmptyWrite,
+
     /// A path that ends in a slash or a dot names a folder, and `rmdir` takes one that ends in a slash.
     TrailingSlash,
 }
@@ -31,9 +30,7 @@ fn intended(earlier: &[Call], call: &Call, ours: &Reply, theirs: &Reply) -> Opti
     let both_fail = ours.is_err() && theirs.is_err();
     match (call, ours, theirs) {
         (Call::Read { .. }, Err(Some(Errno::Isdir)), Err(Some(Errno::Badf))) => Some(Intended::ReadOfFolder),
-        (Call::Write { text, .. }, Err(Some(Errno::Badf)), Ok(_)) if text.is_empty() => {
-            Some(Intended::EmptyWrite)
-        }
+
         (Call::Write { .. } | Call::Resize(..), Err(_), Ok(_)) | (Call::Describe(_), Ok(_), Ok(_))
             if earlier.iter().any(grants) =>
         {
@@ -140,7 +137,6 @@ fn each_intended_difference_is_one() {
     let cases = [
         (vec![Call::Read { fd: 0, len: 1, offset: None }], Intended::ReadOfFolder),
         (vec![open(1), write("x")], Intended::NotAskedToWrite),
-        (vec![open(0), write("")], Intended::EmptyWrite),
         (
             vec![Call::MakeFolder(0, "a".to_owned()), Call::RemoveFolder(0, "a/".to_owned())],
             Intended::TrailingSlash,

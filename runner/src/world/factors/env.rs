@@ -5,7 +5,7 @@ use crate::world::choice::Counts;
 use crate::world::factor::Rules;
 use crate::world::stream::{Dice, scramble};
 use crate::world::token::fingerprint;
-use crate::world::{Deviation, Extent, Factor, Ground, Oracle, Question, Span};
+use crate::world::{Deviation, Extent, Factor, Ground, Oracle, Profile, Question, Span};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -128,7 +128,10 @@ pub fn ambient_names() -> impl Iterator<Item = &'static str> {
 /// The names that a listing of the variables asks about: the ambient ones, and any that deviate.
 pub fn listed_names(oracle: &Oracle) -> Vec<Cow<'static, str>> {
     let others = oracle.answers(VARIABLE).map(|answer| answer.resource()).filter(|name| find(name).is_none());
-    ambient_names().map(Cow::Borrowed).chain(others.map(|name| name.to_owned().into())).collect()
+    ambient_names()
+        .map(Cow::Borrowed)
+        .chain(BTreeSet::from_iter(others).into_iter().map(|name| name.to_owned().into()))
+        .collect()
 }
 
 /// How many bytes this world's values take as `NAME=value`, beyond those of ambient variables.
@@ -141,8 +144,8 @@ pub fn extra_text(oracle: &mut Oracle) -> usize {
 }
 
 fn text_of(answer: &Answer) -> usize {
-    match answer {
-        Answer::Variable { name, value: Some(value) } if find(name).is_none() || value.len() > 64 => {
+    match answer.setting() {
+        Some((name, Some(value))) if find(name).is_none() || value.len() > 64 => {
             2 * (name.len() + value.len() + 16)
         }
         _ => 0,
@@ -156,9 +159,9 @@ pub fn exactly(variables: &BTreeMap<String, String>) -> Vec<Answer> {
     );
     let deviating =
         names.into_iter().filter(|name| variables.get(*name).map(String::as_str) != baseline(name));
-    let answer = |name: &str| Answer::Variable {
-        name: name.to_owned().into(),
-        value: variables.get(name).cloned().map(Into::into),
+    let answer = |name: &str| match variables.get(name).cloned() {
+        Some(value) if find(name).is_none() => Answer::Secret { name: name.to_owned(), value },
+        value => Answer::Variable { name: name.to_owned().into(), value: value.map(Into::into) },
     };
     let mut answers = Vec::from_iter(deviating.map(answer));
     // It is rounded, so that it says little of the variables that were not read.
@@ -194,12 +197,18 @@ pub enum Answer {
     /// The bytes that the guest sets aside for values. A recording keeps only the variables that were read,
     /// and without this its heap would lie elsewhere in a replay.
     Room(u32),
+    /// A variable of a real machine that is none of the ambient ones. Its value is never told.
+    Secret {
+        name: String,
+        value: String,
+    },
 }
 
 /// The value of a variable that neither the user nor the guest has set.
 pub fn variable(oracle: &mut Oracle, name: &str) -> Option<Cow<'static, str>> {
     let value = match oracle.ask_about(VARIABLE, name, None).1 {
         Some(Answer::Variable { value, .. }) => value.clone(),
+        Some(Answer::Secret { value, .. }) => return Some(value.clone().into()),
         _ => baseline(name).map(Cow::Borrowed),
     };
     oracle.tell(|| state(name, value.as_deref()));
@@ -269,10 +278,27 @@ fn options(ground: Ground) -> Vec<Vec<Answer>> {
     options
 }
 
+impl Answer {
+    /// A variable's name and its value, if it sets one.
+    pub fn setting(&self) -> Option<(&str, Option<&str>)> {
+        match self {
+            Answer::Variable { name, value } => Some((name, value.as_deref())),
+            Answer::Secret { name, value } => Some((name, Some(value))),
+            _ => None,
+        }
+    }
+}
+
+/// Whether a run had a variable only as part of the list of all.
+pub fn was_only_listed(profile: &Profile, deviation: &Deviation) -> bool {
+    let was_asked = || profile.resources(VARIABLE).any(|name| name == deviation.answer.resource());
+    deviation.question() == VARIABLE && !(was_asked() && profile.count_for(deviation) > profile.count(ORDER))
+}
+
 impl Rules for Answer {
     fn question(&self) -> Question {
         match self {
-            Answer::Variable { .. } => VARIABLE,
+            Answer::Variable { .. } | Answer::Secret { .. } => VARIABLE,
             Answer::Order(_) => ORDER,
             Answer::Cpus(_) => CPUS,
             Answer::Room(_) => ROOM,
@@ -280,7 +306,7 @@ impl Rules for Answer {
     }
 
     fn resource(&self) -> &str {
-        if let Answer::Variable { name, .. } = self { name } else { "" }
+        self.setting().map_or("", |(name, _)| name)
     }
 
     // Enough to meet each pair of answers several times, and what a deviation alone leads to read.
@@ -343,7 +369,7 @@ impl Rules for Answer {
                 counts.sort_unstable();
                 counts.map(Answer::Cpus).into()
             }
-            Answer::Room(_) => Vec::new(),
+            Answer::Room(_) | Answer::Secret { .. } => Vec::new(),
         };
         let before = answers.into_iter().take_while(|answer| answer != self);
         before.map(|answer| Deviation::new(answer, span)).collect()
@@ -354,6 +380,7 @@ impl Rules for Answer {
             Answer::Variable { name, value } => state(name, value.as_deref()),
             Answer::Order(_) => "the variables are listed in another order".to_owned(),
             Answer::Room(_) => "the variables take more room on the heap".to_owned(),
+            Answer::Secret { name, .. } => format!("`{name}` is set as on the recorded machine"),
             Answer::Cpus(1) => "the machine has one CPU".to_owned(),
             Answer::Cpus(count) => format!("the machine has {count} CPUs"),
         }
@@ -361,7 +388,7 @@ impl Rules for Answer {
 
     fn advice(&self) -> &'static str {
         match self {
-            Answer::Variable { .. } => {
+            Answer::Variable { .. } | Answer::Secret { .. } => {
                 "pass the setting in as an argument, or declare the variable with `--env`"
             }
             Answer::Order(_) => "sort the variables: they have no set order",
