@@ -21,3 +21,15 @@ pub fn compile(name: &str, options: &[&str], folder: &Path) -> PathBuf {
     assert!(rustc.status().unwrap().success());
     module
 }
+
+/// Holds a generated file of the repository to `text`. With `UPDATE=1` it writes the file first.
+pub fn assert_current(path: &str, text: &str) {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path);
+    if std::env::var_os("UPDATE").is_some() {
+        std::fs::write(&file, text).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(file).unwrap().replace('\r', "") == text,
+        "{path} is stale; run `UPDATE=1 cargo test --lib`"
+    );
+}

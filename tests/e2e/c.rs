@@ -1,6 +1,6 @@
 //! C and C++ commands get causes, with lines from DWARF.
 
-use crate::driver::{assert_has, compile, json, marked, only_site, root, scratch, text};
+use crate::driver::{assert_has, json, marked, only_site, root, scratch, text, tool};
 use std::process::Command;
 
 fn build(file: &str, level: &str) -> String {
@@ -8,7 +8,7 @@ fn build(file: &str, level: &str) -> String {
     let is_cpp = file.ends_with("cpp");
     let mut clang = Command::new(if is_cpp { "clang++" } else { "clang" });
     clang.current_dir(root("tests/guests/c")).args(["--target=wasm32-wasi", "-g", level, file]);
-    compile(clang.args(is_cpp.then_some("-fno-exceptions")).arg("-o").arg(&module));
+    tool(clang.args(is_cpp.then_some("-fno-exceptions")).arg("-o").arg(&module));
     module.display().to_string()
 }
 

@@ -1,8 +1,8 @@
 //! Commands: their output as steps, and `run`.
 
 use crate::driver::{
-    assert_has, command, compile, items, json, json_in, ndwasm, ndwasm_in, paste, program, root, scratch,
-    settled, text,
+    assert_has, command, items, json, json_in, ndwasm, ndwasm_in, paste, program, root, scratch, settled,
+    text, tool,
 };
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -95,7 +95,7 @@ fn run_leaves_a_test_binary_to_libtest() {
 #[test]
 fn a_build_step_is_checked_for_reproducible_output() {
     let example = root("examples/bundle");
-    compile(command("cargo").current_dir(&example).args(["build", "--quiet", "--target=wasm32-wasip1"]));
+    tool(command("cargo").current_dir(&example).args(["build", "--quiet", "--target=wasm32-wasip1"]));
     let module = scratch("target/wasm32-wasip1/debug/bundle.wasm").display().to_string();
     let attribute = |args: &[&str]| {
         json_in(&example, &[&["attribute", &module, "--runs=200", "--dir=site::/site", "--"], args].concat())

@@ -64,7 +64,11 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     require_target();
     let mut command = Command::new(program);
     command.env("NDWASM_CACHE_DIR", scratch("cache")).env("CARGO_TARGET_DIR", scratch("target"));
-    command.env_remove("CLICOLOR_FORCE").env_remove("RUSTFLAGS").stdin(Stdio::null());
+    command
+        .env_remove("GITHUB_ACTIONS")
+        .env_remove("CLICOLOR_FORCE")
+        .env_remove("RUSTFLAGS")
+        .stdin(Stdio::null());
     command
 }
 
@@ -163,8 +167,16 @@ pub fn only_site(test: &Value) -> (&str, &str, usize) {
     (text(&site["factor"]), text(&site["file"]), site["line"].as_u64().unwrap() as usize)
 }
 
-/// Runs another language's compiler, which `.ci/run` installs.
-pub fn compile(compiler: &mut Command) {
-    let status = compiler.status().unwrap_or_else(|error| panic!("{compiler:?}: {error}; see `.ci/run`"));
-    assert!(status.success(), "{compiler:?}");
+/// Runs a tool that `.ci/run` installs, and gives what it printed.
+pub fn tool(tool: &mut Command) -> String {
+    let output = tool.output().unwrap_or_else(|error| panic!("{tool:?}: {error}; see `.ci/run`"));
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+    assert!(output.status.success(), "{tool:?}: {stdout}{stderr}");
+    stdout
+}
+
+/// The tests of `suite.rs`.
+pub fn suite() -> String {
+    program("suite", "--test -g")
 }

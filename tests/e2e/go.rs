@@ -2,8 +2,8 @@
 
 use crate::bad_input::assert_refused;
 use crate::driver::{
-    NDWASM, assert_has, command, compile, finish, items, json, marked, ndwasm, only_site, paste, root,
-    scratch, test, text,
+    NDWASM, assert_has, command, finish, items, json, marked, ndwasm, only_site, paste, root, scratch, test,
+    text, tool,
 };
 use serde_json::Value;
 use std::process::Command;
@@ -13,7 +13,7 @@ fn build(name: &str, options: &[&str]) -> String {
     let module = scratch(&format!("go/{name}/shop.wasm"));
     let mut go = Command::new("go");
     go.current_dir(root("tests/guests/go")).envs([("GOOS", "wasip1"), ("GOARCH", "wasm")]);
-    compile(go.args(["test", "-c", "-o"]).arg(&module).args(options));
+    tool(go.args(["test", "-c", "-o"]).arg(&module).args(options));
     module.display().to_string()
 }
 

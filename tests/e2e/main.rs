@@ -3,6 +3,7 @@
 mod audit;
 mod bad_input;
 mod blame;
+mod book;
 mod c;
 mod commands;
 mod config;
@@ -14,12 +15,17 @@ mod explore;
 #[cfg(target_os = "linux")]
 mod faults;
 mod go;
+mod manner;
 mod order;
 mod packages;
+mod page;
 mod record;
 mod reduce;
+mod regressions;
 mod replay;
+mod reports;
 mod runner;
+mod shards;
 mod steps;
 mod threads;
 mod unruly;

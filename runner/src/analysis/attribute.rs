@@ -18,6 +18,9 @@ pub fn attribute(subject: &dyn Subject, plan: &Plan) -> Result<Finding, HostErro
     }
     let rounds = rounds(&study);
     let mut known = Known::default();
+    for (world, disagreement) in study.saved_disagreements()? {
+        known.learn_from(&study, world, disagreement)?;
+    }
     let (mut runs, mut cut_short, mut stopped) = (0, false, None);
     let mut chosen = study.baseline.profile.chosen(&plan.scope);
     let mut spent = Duration::ZERO;

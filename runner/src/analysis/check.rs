@@ -1,18 +1,32 @@
 //! `check`: varies all factors together, and explains the first world that disagrees.
 
 use super::study::Study;
-use super::survey::{Allowance, LEAST_WORLDS, MOST_WORLDS, Survey, Tally};
+use super::survey::{Allowance, Covered, LEAST_WORLDS, MOST_WORLDS, Stride, Survey, Tally};
 use super::{Finding, Plan, Sensitivity, Subject};
 use crate::sandbox::HostError;
 use crate::world::FactorSet;
 
 pub fn check(subject: &dyn Subject, plan: &Plan) -> Result<Finding, HostError> {
+    Ok(check_part(subject, plan, None)?.0)
+}
+
+/// The same over one stride of the worlds. Without a [`Covered`], the finding is that of all worlds.
+pub fn check_part(
+    subject: &dyn Subject,
+    plan: &Plan,
+    stride: Option<Stride>,
+) -> Result<(Finding, Option<Covered>), HostError> {
     let study = Study::begin(subject, plan)?;
     if let Some(finding) = study.settled() {
-        return Ok(finding);
+        return Ok((finding, None));
     }
     let survey = Survey { factors: plan.factors, allowance: study.allowance(), stop_at: &|_| true };
-    study.conclude(study.survey(&survey)?)
+    let mut tally = match study.saved_disagreements()?.into_iter().next() {
+        Some(found) => Tally::from(found),
+        None => study.survey_part(&survey, stride)?,
+    };
+    let covered = tally.covered.take();
+    Ok((study.conclude(tally)?, covered))
 }
 
 impl Study<'_> {

@@ -41,7 +41,8 @@ impl Study<'_> {
             _ => return Err(HostError::two_results()),
         };
         let (turns, blocked) = (race::turns(self.subject, &run.journal), self.blocked(&run));
-        Ok(Some(Cause { world, effect, sites, turns, blocked, margin }))
+        let (sides, sizes) = (self.sides(&world)?, shrinker.sizes);
+        Ok(Some(Cause { world, effect, sites, turns, blocked, margin, sides, sizes }))
     }
 
     /// A block that libc allocates before `main` moves all later ones, and would take the blame for them.

@@ -3,7 +3,7 @@
 use crate::guest::Frame;
 use crate::sandbox::{Actor, Deed, Difference, Failure, Outcome};
 use crate::world::factors::clock;
-use crate::world::{Deviation, Factor, World};
+use crate::world::{Asked, Deviation, Factor, World};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Debug)]
@@ -65,6 +65,17 @@ pub struct Cause {
     pub blocked: Vec<Turn>,
     /// Completes "once ...", where the result tips over at a figure.
     pub margin: Option<String>,
+    pub sides: [Side; 2],
+    /// How many choices deviated, as the world was reduced.
+    pub sizes: Vec<u64>,
+}
+
+/// One of two runs, from where they part.
+#[derive(Clone, Debug)]
+pub struct Side {
+    pub choices: Vec<(Asked, Option<Frame>)>,
+    pub output: Vec<Vec<u8>>,
+    pub outcome: Outcome,
 }
 
 impl Cause {

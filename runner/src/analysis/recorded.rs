@@ -1,6 +1,6 @@
 //! Worlds that were not sampled: finds the cause in one, and rids a recorded one of what it does not need.
 
-use super::study::Study;
+use super::study::{Disagreement, Study};
 use super::survey::Tally;
 use super::{Finding, Plan, Subject};
 use crate::reduce::Reducer;
@@ -12,6 +12,24 @@ use std::time::Duration;
 /// How long the search for variables that make no difference may take.
 const PATIENCE: Duration = Duration::from_secs(20);
 
+impl Study<'_> {
+    /// Runs `world` without its deviations in the factors that are fixed.
+    fn run_varied(&self, world: &World) -> Result<Run, HostError> {
+        self.run(
+            world.deviations.iter().filter(|it| self.plan.factors.contains(it.factor())).cloned().collect(),
+        )
+    }
+
+    /// Those of the plan's saved worlds that still disagree.
+    pub fn saved_disagreements(&self) -> Result<Vec<(World, Disagreement)>, HostError> {
+        let runs = self.plan.saved.iter().map(|world| self.run_varied(world));
+        runs.filter_map(|run| {
+            run.map(|run| self.disagreement(&run).map(|way| (run.consumed, way))).transpose()
+        })
+        .collect()
+    }
+}
+
 /// The cause in `world`. `None` if its run agrees with the baseline's.
 pub fn explain_world(
     subject: &dyn Subject,
@@ -22,8 +40,7 @@ pub fn explain_world(
     if let Some(finding) = study.settled() {
         return Ok(Some(finding));
     }
-    let run = study
-        .run(world.deviations.iter().filter(|it| plan.factors.contains(it.factor())).cloned().collect())?;
+    let run = study.run_varied(world)?;
     let tally = match study.disagreement(&run) {
         Some(way) => Tally::from((run.consumed, way)),
         None if matches!(run.outcome, Outcome::Limit(_)) => {

@@ -28,6 +28,8 @@ pub struct Shrinker<'a> {
     target: &'a Disagreement,
     /// The run of the smallest world so far. Its `consumed` is that world.
     pub best: Run,
+    /// How many choices deviated in each best run.
+    pub sizes: Vec<u64>,
     refuted: HashSet<World>,
     /// The first fault of the host. After one, every world is taken not to hold.
     pub fault: Option<HostError>,
@@ -38,7 +40,15 @@ impl<'a> Shrinker<'a> {
     /// `world` must disagree with the baseline in the way of `target`.
     pub fn new(study: &'a Study, target: &'a Disagreement, world: World) -> Result<Self, HostError> {
         let best = study.run(world)?;
-        Ok(Shrinker { study, target, best, refuted: HashSet::new(), fault: None, started: Instant::now() })
+        Ok(Shrinker {
+            study,
+            target,
+            sizes: vec![size(&best)],
+            best,
+            refuted: HashSet::new(),
+            fault: None,
+            started: Instant::now(),
+        })
     }
 
     pub fn world(&self) -> &World {
@@ -69,7 +79,12 @@ impl<'a> Shrinker<'a> {
 
     /// Makes `world` the best, if it disagrees in the same way.
     pub fn adopt(&mut self, world: World) -> bool {
-        self.probe(world).map(|run| self.best = run).is_some()
+        self.probe(world).map(|run| self.take(run)).is_some()
+    }
+
+    fn take(&mut self, run: Run) {
+        self.sizes.extend(Some(size(&run)).filter(|size| Some(size) != self.sizes.last()));
+        self.best = run;
     }
 
     fn polish(&mut self, world: World) -> bool {
@@ -239,12 +254,20 @@ impl Predicate<Vec<Deviation>> for Shrinker<'_> {
     }
 
     fn keep(&mut self, _: &Vec<Deviation>, tried: Tried) {
-        tried.into_iter().flatten().for_each(|run| self.best = run);
+        tried.into_iter().flatten().for_each(|run| self.take(run));
     }
 
     fn reject(&mut self, deviations: &Vec<Deviation>, tried: Tried) {
         self.note(World { deviations: deviations.clone() }, tried);
     }
+}
+
+fn size(run: &Run) -> u64 {
+    let choices = |deviation: &Deviation| match deviation.question().extent {
+        Extent::Run => 1,
+        _ => run.profile.covered_by(deviation).iter().map(|range| range.end - range.start).sum(),
+    };
+    run.consumed.deviations.iter().map(choices).sum()
 }
 
 /// The first and the last occurrence of a deviation, or the whole of one that lasts a run.

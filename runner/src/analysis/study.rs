@@ -25,6 +25,8 @@ pub struct Plan {
     pub compare: Compare,
     /// Leave the output uncompared in worlds with another clock. A test harness prints how long it took.
     pub allows_timings: bool,
+    /// Worlds in which it once disagreed. They are tried before any other.
+    pub saved: Vec<World>,
 }
 
 /// How a run differs from the baseline.

@@ -8,6 +8,7 @@ use super::study::{Disagreement, Study};
 use crate::sandbox::{HostError, Outcome, interrupt};
 use crate::world::{Factor, FactorSet, Ground, Profile, Sampler, World};
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
@@ -40,6 +41,22 @@ pub struct Survey<'a> {
     pub stop_at: &'a (dyn Fn(&Disagreement) -> bool + Sync),
 }
 
+/// Every `count`th world, from the one that `index` worlds come before.
+#[derive(Clone, Copy, Debug)]
+pub struct Stride {
+    pub index: u64,
+    pub count: u64,
+}
+
+/// What it takes to join the survey of one stride with the others.
+#[derive(Clone, Debug, Default)]
+pub struct Covered {
+    /// The number of the world that ended it.
+    pub ended_at: Option<u64>,
+    /// The number of the first world that made a choice in each factor.
+    pub first_chosen: BTreeMap<Factor, u64>,
+}
+
 /// What a survey saw.
 #[derive(Default)]
 pub struct Tally {
@@ -54,6 +71,8 @@ pub struct Tally {
     pub found: Vec<(World, Disagreement)>,
     /// The run that hit a limit, or needed what the sandbox lacks.
     pub stopped: Option<Box<Incident>>,
+    /// Set if it took only a stride of the worlds.
+    pub covered: Option<Covered>,
 }
 
 struct Trial {
@@ -73,14 +92,26 @@ impl Study<'_> {
     }
 
     pub fn survey(&self, survey: &Survey) -> Result<Tally, HostError> {
+        self.survey_part(survey, None)
+    }
+
+    /// A test that is worth only a few worlds gets them all, since one of them may show that it is worth more.
+    pub fn survey_part(&self, survey: &Survey, stride: Option<Stride>) -> Result<Tally, HostError> {
         let sampler = Sampler::new(self.subject.name(), self.plan.seed, survey.factors, self.ground());
-        let (mut wanted, least, most, time) = match survey.allowance {
+        let (mut wanted, least, mut most, time) = match survey.allowance {
             Allowance::Exactly(count) => (count, count, count, Duration::MAX),
             Allowance::Within { least, most, time } => {
                 (self.worth(survey.factors, &self.baseline.profile).min(most), least, most, time)
             }
         };
         let mut tally = Tally { chosen: self.baseline.profile.chosen(&self.plan.scope), ..Tally::default() };
+        let stride = stride.filter(|_| wanted == most);
+        let Stride { index, count } = stride.unwrap_or(Stride { index: 0, count: 1 });
+        if stride.is_some() {
+            most = most.saturating_sub(index).div_ceil(count);
+            (wanted, tally.covered) = (most, Some(Covered::default()));
+        }
+        let number = |nth: u64| (nth - 1) * count + index + 1;
         while tally.runs < wanted {
             if interrupt::is_asked() {
                 tally.cut_short = true;
@@ -90,7 +121,7 @@ impl Study<'_> {
             let end = AtomicU64::new(u64::MAX);
             let try_world = |k: u64| {
                 (k < end.load(Ordering::Relaxed)).then(|| {
-                    let trial = self.trial(survey, sampler.world(k), wanted < most);
+                    let trial = self.trial(survey, sampler.world(number(k)), wanted < most);
                     if trial.as_ref().map_or(true, |trial| trial.ends_survey) {
                         end.fetch_min(k, Ordering::Relaxed);
                     }
@@ -103,6 +134,14 @@ impl Study<'_> {
                 // A deviation can lead the test to choices that the baseline never made.
                 wanted = wanted.max(trial.worth.min(most));
                 tally.spent += trial.took;
+                if let Some(covered) = &mut tally.covered {
+                    let k = number(tally.runs + 1);
+                    trial
+                        .chosen
+                        .iter()
+                        .for_each(|factor| _ = covered.first_chosen.entry(factor).or_insert(k));
+                    covered.ended_at = trial.ends_survey.then_some(k);
+                }
                 if tally.add(trial) {
                     return Ok(tally);
                 }

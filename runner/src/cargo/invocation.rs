@@ -96,7 +96,7 @@ fn relay(stderr: impl Read, shadow: &Shadow) -> String {
         {
             rest += &line;
             rest.push('\n');
-        } else {
+        } else if !crate::report::Volume::Quiet.is_chosen() {
             _ = writeln!(anstream::stderr(), "{line}");
         }
     }

@@ -10,14 +10,20 @@ use std::path::PathBuf;
 /// Each of these adds to what an earlier layer said. Any other option replaces it.
 const ADDING: [&str; 2] = ["env", "dir"];
 /// The options of one group answer one question, so any of them replaces all.
-const GROUPS: [&[&str]; 3] =
-    [&["vary", "fix"], &["workspace", "package", "exclude"], &["release", "profile"]];
+const GROUPS: [&[&str]; 5] = [
+    &["quiet", "verbose"],
+    &["format", "output"],
+    &["vary", "fix"],
+    &["workspace", "package", "exclude"],
+    &["release", "profile"],
+];
 /// In the file these mean the report and the worlds of a check, and not those of one run.
 const FOR_CHECKS: [&str; 3] = ["format", "output", "seed"];
 /// In the file these mean other things than they do to these verbs.
-const NOT_FOR: [(&str, &[&str]); 3] = [
+const NOT_FOR: [(&str, &[&str]); 4] = [
+    ("audit", &["format", "output"]),
     ("record", &["output"]),
-    ("reduce", &["budget", "output", "runs", "stdin"]),
+    ("reduce", &["budget", "format", "output", "runs", "stdin"]),
     ("explore", &["budget", "runs"]),
 ];
 /// The ids of the arguments that name a module.

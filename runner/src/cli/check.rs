@@ -5,18 +5,29 @@ use super::call::Call;
 use super::changes::Changes;
 use super::confirm::Twins;
 use super::coverage::Wanted;
-use super::examine::{Analysis, cases, examine, progress_bar};
+use super::examine::{Case, accept, cases, examine, progress_bar};
 use super::modules::{Sources, already_built};
 use super::naming::read_saved;
 use super::options::{Filter, Machine, Sampling, Worlds};
-use super::output::Output;
+use super::partition::{Dealer, Sharding};
+use super::publish::Publishing;
+use super::regressions::Saving;
 use super::selection::Selection;
 use super::workers::Jobs;
-use crate::analysis::{Plan, Subject, explain_world};
-use crate::report::{human, text};
+use crate::analysis::{Plan, Subject, attribute, check_part, explain_world};
+use crate::guest::Engines;
+use crate::report::{Report, Shard, ShardWorlds, text};
+use crate::world::token::Token;
+use indicatif::ProgressBar;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
 use std::time::Instant;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verb {
+    Check,
+    Attribute,
+}
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,13 +45,17 @@ pub struct Args {
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
+    sharding: Sharding,
+    #[command(flatten)]
     worlds: Worlds,
     #[command(flatten)]
     sampling: Sampling,
     #[command(flatten)]
     machine: Machine,
     #[command(flatten)]
-    output: Output,
+    publishing: Publishing,
+    #[command(flatten)]
+    saving: Saving,
     #[command(flatten)]
     selection: Selection,
     /// Also build natively: rerun the failing tests there, and list the tests that `cfg` removed
@@ -54,41 +69,84 @@ pub struct Args {
     coverage: bool,
 }
 
-pub fn execute(call: &Call, analysis: Analysis) -> Result<u8, Error> {
-    let args: Args = call.options(&[])?;
+pub fn execute(call: &Call, verb: Verb) -> Result<u8, Error> {
+    let mut args: Args = call.options(&[])?;
+    args.filter = args.filter.or_bazels();
     if let (Some(file), true) = (args.files.first(), args.confirm_native) {
         return Err(already_built("--confirm-native", file));
     }
-    args.output.prepare(&args.files)?;
-    let folder = args
-        .selection
-        .request()
-        .manifest_path
-        .and_then(|it| Some(std::path::absolute(it).ok()?.parent()?.to_owned()));
+    let dealer = args.sharding.dealer(&format!("{:?}", (verb, &args.since, args.coverage)))?;
+    if dealer.is_some() && (args.confirm_native || args.from.is_some()) {
+        return Err(Error::usage(
+            "`--confirm-native` and `--from` cannot be split into shards",
+            "leave out `--partition`",
+        ));
+    }
+    let publisher = args.publishing.prepare(&args.files)?;
+    let manifest = args.selection.request().manifest_path;
+    let folder = manifest.and_then(|it| Some(std::path::absolute(it).ok()?.parent()?.to_owned()));
     let changes =
         args.since.as_ref().map(|it| Changes::since(it, &folder.unwrap_or(".".into()))).transpose()?;
     let (token, recording) = args.from.as_deref().map(read_saved).transpose()?.unzip();
     let sources = Sources::recorded(&args.files, &args.selection, recording.flatten())?;
-    let was_sampled = AtomicBool::new(false);
-    let analysis = &|subject: &dyn Subject, plan: &Plan| {
-        let explained = token.as_ref().map(|token| explain_world(subject, plan, &token.world)).transpose()?;
-        was_sampled.fetch_or(matches!(explained, Some(None)), Ordering::Relaxed);
-        explained.flatten().map_or_else(|| analysis(subject, plan), Ok)
-    };
     let start = Instant::now();
     let (cases, mut report) = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let progress = progress_bar();
+        let mut cases = args.cases(call, &sources, engines, token.as_ref(), &progress)?;
+        let mut report = analyse(verb, &mut cases, dealer, token.as_ref(), &progress)?;
+        if !report.interrupted {
+            Wanted { changes: changes.as_ref(), stability: args.coverage }.add_to(&mut report, &cases)?;
+        }
+        Ok((cases, report))
+    })?;
+    let took = start.elapsed();
+    accept(call, &mut report);
+    sources.describe(&mut report);
+    report.from_cargo = sources.cargo.is_some();
+    if let (Some((workspace, built)), true) = (&sources.cargo, args.confirm_native && !report.interrupted) {
+        let twins = Twins {
+            workspace,
+            request: &args.selection.request(),
+            cases: &cases,
+            unbuilt: &built.unbuilt,
+            args: &args.args,
+            selects: &|module, test| args.filter.selects(module, test),
+            timeout: args.machine.limits().timeout,
+        };
+        // What was found so far still stands.
+        if let Err(error) = twins.confirm(&mut report) {
+            report.notes.push(format!("nothing was confirmed natively: {error}"));
+        }
+    }
+    if report.shard.as_ref().map_or(cases.len(), |shard| shard.tests) == 0 && !args.filter.filter.is_empty() {
+        report.notes.push("no test matches `--filter`".to_owned());
+    }
+    let saved = args.saving.save(sources.root(), &report);
+    let code = publisher.publish(report, Some(took))?;
+    saved.map(|()| code)
+}
+
+impl Args {
+    /// The selected tests of all modules or, with the token of `--from`, its test.
+    fn cases(
+        &self,
+        call: &Call,
+        sources: &Sources,
+        engines: &Engines,
+        token: Option<&Token>,
+        progress: &ProgressBar,
+    ) -> Result<Vec<Case>, Error> {
         let mut all = Vec::new();
         for source in &sources.list {
             progress.set_message(format!("compiling {}", text::inline(&source.name)));
-            let module = source.load(engines, &args.machine, &args.args)?;
-            let (tests, others) = match &token {
+            let module = source.load(engines, &self.machine, &self.args)?;
+            let (tests, others) = match token {
                 Some(token) => (Vec::from_iter(module.test_of(&token.origin)?), Vec::new()),
                 None => module
                     .sandbox
                     .tests()?
                     .into_iter()
-                    .partition(|test| args.filter.selects(&source.name, &test.name)),
+                    .partition(|it| self.filter.selects(&source.name, &it.name)),
             };
             all.extend(cases(call, &module, tests, &others)?);
         }
@@ -98,43 +156,40 @@ pub fn execute(call: &Call, analysis: Analysis) -> Result<u8, Error> {
                 "name the module that it came from",
             ));
         }
-        let mut report = examine(call, &all, analysis, &progress)?;
-        if !report.interrupted {
-            Wanted { changes: changes.as_ref(), stability: args.coverage }.add_to(&mut report, &all)?;
-        }
-        Ok((all, report))
-    })?;
-    let took = start.elapsed();
-    if was_sampled.into_inner() {
-        report.notes.push(
-            "the world of `--from` agrees with the baseline, so it has no cause; other worlds were sampled"
-                .to_owned(),
-        );
+        self.saving.load(sources.root(), &mut all)?;
+        Ok(all)
     }
+}
 
-    if let Some((workspace, built)) = &sources.cargo {
-        report.from_cargo = true;
-        report.notes.splice(..0, built.notes.iter().cloned());
-        report.unbuilt = sources.unbuilt();
-        if args.confirm_native && !report.interrupted {
-            let twins = Twins {
-                workspace,
-                request: &args.selection.request(),
-                cases: &cases,
-                unbuilt: &built.unbuilt,
-                args: &args.args,
-                selects: &|module, test| args.filter.selects(module, test),
-                timeout: args.machine.limits().timeout,
-            };
-            // What was found so far still stands.
-            if let Err(error) = twins.confirm(&mut report) {
-                report.notes.push(format!("nothing was confirmed natively: {error}"));
-            }
+/// Leaves only this shard's cases, and reports on them.
+fn analyse(
+    verb: Verb,
+    cases: &mut Vec<Case>,
+    mut dealer: Option<Dealer>,
+    token: Option<&Token>,
+    progress: &ProgressBar,
+) -> Result<Report, Error> {
+    let stride =
+        dealer.as_ref().filter(|_| verb == Verb::Check && cases.len() == 1).map(|it| it.partition.stride());
+    dealer.iter_mut().for_each(|dealer| dealer.keep_ours(cases, stride.is_some()));
+    let (covered, remark) = (OnceLock::new(), OnceLock::new());
+    let analysis = |subject: &dyn Subject, plan: &Plan| {
+        match token.map(|token| explain_world(subject, plan, &token.world)).transpose()? {
+            Some(Some(finding)) => return Ok(finding),
+            Some(None) => _ = remark.set("the world of `--from` agrees with the baseline, so it has no cause; other worlds were sampled"),
+            None => {}
         }
-    }
-    if cases.is_empty() && !args.filter.filter.is_empty() {
-        report.notes.push("no test matches `--filter`".to_owned());
-    }
-    args.output.write(&report, |report| human::report(report, took))?;
-    Ok(report.exit_code() as u8)
+        if verb == Verb::Attribute {
+            return attribute(subject, plan);
+        }
+        let (finding, part) = check_part(subject, plan, stride)?;
+        _ = part.map(|part| covered.set(part));
+        Ok(finding)
+    };
+    let mut report = examine(cases, &analysis, progress)?;
+    report.notes.extend(remark.into_inner().map(str::to_owned));
+    let worlds =
+        covered.into_inner().map(|it| ShardWorlds { ended_at: it.ended_at, first_chosen: it.first_chosen });
+    report.shard = dealer.map(|dealer| Shard { worlds, ..dealer.shard() });
+    Ok(report)
 }

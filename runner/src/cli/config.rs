@@ -20,7 +20,7 @@ const PER_TEST: [&str; 3] = ["Worlds", "Declared inputs", "Limits for one run"];
 /// The engine is set up with this, once for all tests.
 const PER_CALL: &str = "max-stack";
 /// These hold a path, which is taken from the file's folder.
-const PATHS: [&str; 4] = ["dir", "stdin", "output", "manifest-path"];
+const PATHS: [&str; 6] = ["baseline", "regressions", "dir", "stdin", "output", "manifest-path"];
 
 /// Options by long name, each with its words.
 pub type Layer = BTreeMap<String, Vec<String>>;

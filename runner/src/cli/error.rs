@@ -18,6 +18,8 @@ pub enum Error {
     Listing(#[from] ListingError),
     #[error(transparent)]
     Host(#[from] HostError),
+    #[error(transparent)]
+    Merge(#[from] crate::report::MergeError),
     #[error("{}: {problem}", path.display())]
     File { path: std::path::PathBuf, problem: String },
     #[error("{cause}\nhelp: {help}")]

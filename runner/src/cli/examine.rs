@@ -8,7 +8,7 @@ use super::{Error, signals};
 use crate::analysis::{Alone, Finding, Plan, Sandboxed, Subject, company};
 use crate::guest::libtest::ShouldPanic;
 use crate::report::describe::Described;
-use crate::report::{Report, TestReport, Verdict};
+use crate::report::{Report, TestReport, Verdict, Volume};
 use crate::sandbox::{Entry, HostError, Outcome, Test, Watch, interrupt};
 use crate::world::units::count;
 use crate::world::{Factor, World};
@@ -28,7 +28,7 @@ pub struct Case {
     pub plan: Plan,
 }
 
-/// It draws only where standard error is a terminal.
+/// It draws only where standard error is a terminal, and no log.
 pub fn progress_bar() -> ProgressBar {
     progress("{elapsed:>4} [{bar:30}] {pos}/{len} tests  {wide_msg}")
 }
@@ -42,6 +42,10 @@ fn progress(template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template);
     let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
     let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+    // Some CI systems give a job a terminal, and still keep all that is drawn on it.
+    if Volume::Quiet.is_chosen() || std::env::var_os("CI").is_some_and(|value| !value.is_empty()) {
+        bar.set_draw_target(indicatif::ProgressDrawTarget::hidden());
+    }
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(100));
     }
@@ -141,12 +145,7 @@ impl Case {
 }
 
 /// The report has one test for each case, in their order, unless it is interrupted.
-pub fn examine(
-    call: &Call,
-    cases: &[Case],
-    analysis: Analysis,
-    progress: &ProgressBar,
-) -> Result<Report, Error> {
+pub fn examine(cases: &[Case], analysis: Analysis, progress: &ProgressBar) -> Result<Report, Error> {
     let (worlds, flaky) = (AtomicU64::new(0), AtomicU64::new(0));
     let add = |counter: &AtomicU64, more| counter.fetch_add(more, Ordering::Relaxed) + more;
     progress.set_length(cases.len() as u64);
@@ -184,7 +183,6 @@ pub fn examine(
             report.notes.push(note);
         }
     }
-    accept(call, &mut report);
     Ok(report)
 }
 
@@ -199,7 +197,8 @@ pub fn accept(call: &Call, report: &mut Report) {
                 flaky = true;
             }
         }
-        if passing && !flaky {
+        // In a shard, a flake that it matches may be another shard's.
+        if passing && !flaky && report.shard.is_none() {
             let text = &pattern.text;
             report.notes.push(format!(
                 "`{text}` is accepted in ndwasm.toml, but is no longer flaky; remove its entry"

@@ -6,7 +6,8 @@ use super::files::replace;
 use super::modules::{Module, Sources};
 use super::naming::Named;
 use super::options::{Chance, Filter, Machine, Sampling, Worlds};
-use super::output::Output;
+use super::partition::Sharding;
+use super::publish::Publishing;
 use super::selection::Selection;
 use super::workers::Jobs;
 use super::{Error, signals};
@@ -14,7 +15,7 @@ use crate::analysis::Sandboxed;
 use crate::analysis::explore::{Course, Explorer, Regression, describe};
 use crate::report::exploration::Explored;
 use crate::report::standalone::{HEADER, Writer};
-use crate::report::{Report, TestReport, human, text};
+use crate::report::{Report, TestReport, text};
 use crate::sandbox::{Compare, Entry, Test, interrupt};
 use crate::world::{Factor, FactorSet};
 use clap::{ValueEnum, value_parser};
@@ -40,6 +41,8 @@ pub struct Args {
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
+    sharding: Sharding,
+    #[command(flatten)]
     trying: Trying,
     /// Write the test of each finding to this file
     #[arg(long, value_name = "FILE", help_heading = "Report")]
@@ -48,7 +51,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", help_heading = "Report")]
     write_suite: Option<PathBuf>,
     #[command(flatten)]
-    output: Output,
+    publishing: Publishing,
     #[command(flatten)]
     worlds: Worlds,
     #[command(flatten)]
@@ -59,7 +62,7 @@ pub struct Args {
     selection: Selection,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Debug)]
 #[command(next_help_heading = "Sequences")]
 struct Trying {
     /// Exactly this many sequences for each harness [default: up to 1000]
@@ -91,7 +94,7 @@ struct Trying {
     no_retry: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Comparing {
     /// Whether it passes
     Outcome,
@@ -104,8 +107,9 @@ enum Comparing {
 }
 
 pub fn execute(call: &Call) -> Result<u8, Error> {
-    let args: Args = call.options(&[])?;
-    args.output.prepare(&args.files)?;
+    let mut args: Args = call.options(&[])?;
+    args.filter = args.filter.or_bazels();
+    let (mut dealer, publisher) = (args.sharding.dealer("explore")?, args.publishing.prepare(&args.files)?);
     args.chance.probability()?;
     args.write_tests.iter().chain(&args.write_suite).try_for_each(|path| require_ours(path))?;
     let sources = Sources::find(&args.files, &args.selection)?;
@@ -128,6 +132,11 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
                     module.sandbox.given(&test, &[], own.machine.given_timeout().unwrap_or(TIMEOUT));
                 let harness = Harness::new(module, test)?;
                 names.add(&harness.description);
+                let options = (&own.trying, &own.worlds, &own.chance);
+                if dealer.as_mut().is_some_and(|it| !it.deal(&harness.module, &harness.test, &options, false))
+                {
+                    continue;
+                }
                 match own.explore(call, &harness, &progress, &mut suite) {
                     Err(Error::Host(_)) if interrupt::is_asked() => {}
                     explored => report.tests.push(explored?),
@@ -137,11 +146,12 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
         }
         Ok(report)
     })?;
-    report.unbuilt = sources.unbuilt();
+    sources.describe(&mut report);
+    report.shard = dealer.map(|dealer| dealer.shard());
     report.interrupted = interrupt::is_asked();
     if report.interrupted {
         report.notes.push("interrupted; any later harness was not explored".to_owned());
-    } else if report.tests.is_empty() {
+    } else if report.shard.as_ref().map_or(report.tests.len(), |shard| shard.tests) == 0 {
         report
             .notes
             .push("no harness was found or selected; write one with `#[ndwasm_guest::harness]`".to_owned());
@@ -149,19 +159,17 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
         report.notes.extend(names.unknown(&args.trying));
     }
     accept(call, &mut report);
-    args.output.write(&report, |report| human::report(report, start.elapsed()))?;
-    let tests = report.tests.iter().flat_map(|test| &test.causes).filter_map(|cause| cause.test.clone());
-    write_rust(
-        args.write_tests.as_deref(),
-        "Each fails, or is flaky, until its bug is fixed.",
-        tests.collect(),
-    )?;
+
+    let tests =
+        report.tests.iter().flat_map(|test| &test.causes).filter_map(|cause| cause.test.clone()).collect();
+    let code = publisher.publish(report, Some(start.elapsed()))?;
+    write_rust(args.write_tests.as_deref(), "Each fails, or is flaky, until its bug is fixed.", tests)?;
     write_rust(
         args.write_suite.as_deref(),
         &format!("Each passed alike in {} worlds.", Regression::WORLDS),
         suite,
     )?;
-    Ok(report.exit_code() as u8)
+    Ok(code)
 }
 
 struct Harness {

@@ -1,6 +1,8 @@
 //! The command line: one file a verb, each of which parses, calls and prints.
 
 mod audit;
+mod baseline;
+mod bazel;
 mod call;
 mod changes;
 mod check;
@@ -12,13 +14,18 @@ mod error;
 mod examine;
 mod explore;
 mod files;
+mod manual;
+mod merge;
 mod modules;
 mod naming;
 mod options;
 mod output;
+mod partition;
+mod publish;
 mod record;
 mod recording;
 mod reduce;
+mod regressions;
 mod replay;
 mod results;
 mod run;
@@ -26,6 +33,7 @@ mod runner;
 mod selection;
 mod signals;
 mod values;
+mod verbs;
 mod workers;
 
 #[cfg(any(test, fuzzing))]
@@ -34,44 +42,20 @@ pub use naming::parse_saved;
 use crate::report::{ExitCode, text};
 use crate::sandbox::interrupt;
 use call::Call;
-use clap::{CommandFactory, Parser, Subcommand};
+
 use error::Error;
 use std::ffi::OsString;
 use std::io::Write;
 
-/// Finds flaky tests, names the cause and the source line, and replays the failure exactly.
-///
-/// With no WASM, a command builds and uses the tests of the Cargo package in the current folder.
-#[derive(Parser)]
-#[command(name = "ndwasm", bin_name = "ndwasm", version, max_term_width = 100)]
-struct Cli {
-    #[command(subcommand)]
-    verb: Verb,
-}
-
-#[derive(Subcommand)]
-enum Verb {
-    /// Is anything flaky? Vary all factors together, and explain the first disagreement of each test
-    Check(check::Args),
-    /// What does each test depend on? Vary one factor at a time, then together, and give each cause
-    Attribute(check::Args),
-    /// Run the world of a token again, and show the guest's output
-    Replay(replay::Args),
-    /// Run a program once, hermetically, with its own output and exit code
-    Run(run::Args),
-    /// Run once against the real clock, entropy, variables and files, and save that world
-    Record(record::Args),
-    /// Generate step sequences for a harness of the guest SDK, check them, and reduce what is found
-    Explore(explore::Args),
-    /// Shrink a program's standard input while it stays flaky, or keeps failing the same way
-    Reduce(reduce::Args),
-    /// Without running: which functions can reach a source of nondeterminism, and by what path
-    Audit(audit::Args),
-    /// Be the target runner of `cargo test` or `cargo nextest run`, under which a flaky test fails
-    Runner(runner::Args),
-}
-
 /// Runs ndwasm with these arguments, the first of which is the program's name.
+///
+/// To build a Cargo package it starts the current program again, as a wrapper round rustc. So a program
+/// that does that must hand this its own arguments first thing.
+///
+/// ```
+/// let code = ndwasm::main(["ndwasm", "--version"].map(Into::into));
+/// assert_eq!(code, std::process::ExitCode::SUCCESS);
+/// ```
 pub fn main(args: impl IntoIterator<Item = OsString>) -> std::process::ExitCode {
     let mut args: Vec<_> = args.into_iter().collect();
     if let Some(code) = crate::cargo::wrapper::serve(args.get(1..).unwrap_or_default()) {
@@ -94,7 +78,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> std::process::ExitCode 
 }
 
 fn dispatch(args: &[OsString]) -> Result<u8, Error> {
-    let mut verbs = Cli::command();
+    let mut verbs = verbs::command();
     let matches = match verbs.try_get_matches_from_mut(args) {
         Ok(matches) => matches,
         Err(usage) => {
@@ -104,16 +88,45 @@ fn dispatch(args: &[OsString]) -> Result<u8, Error> {
     };
     let (name, given) = matches.subcommand().expect("a verb is required");
     let verb = verbs.find_subcommand(name).expect("it was just matched");
-    let call = Call::new(&verbs, verb, &args[2..], given)?;
+    if let Some(text) = about_itself(name, given) {
+        return output::print(&String::from_utf8_lossy(&text)).map(|()| 0).map_err(|error| {
+            Error::usage(format!("cannot write to standard output: {error}"), "send it elsewhere")
+        });
+    }
+    // Options for all verbs may come before the verb, too.
+    let mut typed = args[1..].to_vec();
+    typed.remove(typed.iter().position(|word| word == name).expect("it was just matched"));
+    let call = Call::new(&verbs, verb, &typed, given)?;
+    call.options::<verbs::Manner>(&[])?.apply();
     match name {
-        "check" => check::execute(&call, &crate::analysis::check),
-        "attribute" => check::execute(&call, &crate::analysis::attribute),
+        "check" => check::execute(&call, check::Verb::Check),
+        "attribute" => check::execute(&call, check::Verb::Attribute),
         "replay" => replay::execute(&call),
         "record" => record::execute(&call),
+        "merge" => merge::execute(&call),
         "run" => run::execute(&call),
         "audit" => audit::execute(&call),
         "explore" => explore::execute(&call),
         "reduce" => reduce::execute(&call),
         _ => runner::execute(&call),
+    }
+}
+
+/// What the verbs print that tell of ndwasm itself.
+fn about_itself(verb: &str, given: &clap::ArgMatches) -> Option<Vec<u8>> {
+    match verb {
+        "completions" => {
+            let mut script = Vec::new();
+            clap_complete::generate(
+                *given.get_one::<clap_complete::Shell>("shell")?,
+                &mut verbs::command(),
+                "ndwasm",
+                &mut script,
+            );
+            Some(script)
+        }
+        "man" => manual::page().ok(),
+        "schema" => Some(crate::report::schema::SCHEMA.into()),
+        _ => None,
     }
 }

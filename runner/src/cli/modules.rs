@@ -7,7 +7,7 @@ use super::selection::Selection;
 use crate::cargo::{self, Artifact, Built, TargetId, Workspace};
 use crate::guest::graph::Graph;
 use crate::guest::{Engines, Guest, LoadError, Ownership};
-use crate::report::Unbuilt;
+use crate::report::{Report, Unbuilt};
 use crate::sandbox::{Inputs, Package, Program, Sandbox, Test};
 use crate::world::token::{Origin, fingerprint};
 use std::path::{Path, PathBuf};
@@ -97,6 +97,23 @@ impl Sources {
             source.recording = Some(Arc::clone(&recording));
         }
         Ok(sources)
+    }
+
+    /// The folder that the files of sites are relative to, if it is known.
+    pub fn root(&self) -> Option<&Path> {
+        self.cargo.as_ref().map(|(workspace, _)| workspace.root())
+    }
+
+    /// Adds what came of building them.
+    pub fn describe(&self, report: &mut Report) {
+        let Some((workspace, built)) = &self.cargo else { return };
+        let top = workspace.root().ancestors().find(|folder| folder.join(".git").exists());
+        let inside = top
+            .and_then(|top| workspace.root().strip_prefix(top).ok())
+            .filter(|it| !it.as_os_str().is_empty());
+        report.folder = inside.map(|folder| folder.to_string_lossy().replace('\\', "/"));
+        report.notes.extend(built.notes.iter().cloned());
+        report.unbuilt = self.unbuilt();
     }
 
     /// The selected targets that did not build.

@@ -1,12 +1,14 @@
 //! Tokens as the user meets them: in reports, in replay commands, and in files.
 
-use super::Error;
 use super::files::replace_privately;
 use super::modules::Module;
 use super::options::read_bounded;
+use super::publish::is_on_github;
 use super::recording::Recording;
 use super::workers::cache_folder;
+use super::{Error, bazel};
 use crate::guest::Cache;
+use crate::report::TestReport;
 use crate::report::describe::Naming;
 use crate::report::text::{self, quoted};
 use crate::sandbox::Test;
@@ -49,9 +51,7 @@ impl<'a> Named<'a> {
 
 impl Naming for Named<'_> {
     fn token(&self, world: &World) -> String {
-        let token =
-            Token { origin: self.origin(), world: world.clone(), script: self.script.clone() }.to_string();
-        if token.len() > LONGEST_TOKEN { save(&token).unwrap_or(token) } else { token }
+        Token { origin: self.origin(), world: world.clone(), script: self.script.clone() }.to_string()
     }
 
     fn replay(&self, token: &str) -> String {
@@ -59,6 +59,24 @@ impl Naming for Named<'_> {
             ["ndwasm", "replay", token].into_iter().chain(self.module.words.iter().map(String::as_str));
         words.map(quoted).collect::<Vec<_>>().join(" ")
     }
+}
+
+/// Puts each long token of a test into a file. In CI the file would be gone before anyone reads the report.
+pub fn shorten(test: &mut TestReport) {
+    let shorten = |token: &mut String, replay: &mut String| {
+        let is_worth_it = token.len() > LONGEST_TOKEN && !is_on_github() && bazel::scratch().is_none();
+        if let Some(path) =
+            is_worth_it.then(|| token.parse::<Token>().ok().and_then(|_| save(token))).flatten()
+        {
+            *replay = replay.replacen(token.as_str(), &quoted(&path), 1);
+            *token = path;
+        }
+    };
+    for cause in &mut test.causes {
+        shorten(&mut cause.failing, &mut cause.replay);
+        cause.passing.iter_mut().for_each(|token| shorten(token, &mut cause.replay));
+    }
+    test.incident.iter_mut().for_each(|incident| shorten(&mut incident.token, &mut incident.replay));
 }
 
 /// The path of a file that holds `token`. Without one, the long token serves as it is.

@@ -1,8 +1,8 @@
 //! The options that several verbs share.
 
-use super::Error;
 use super::config::Config;
 use super::values::{self, Typed, typed};
+use super::{Error, bazel};
 use crate::analysis::Plan;
 use crate::reduce::Probability;
 use crate::sandbox::{Compare, Entry, Inputs, Limits, Mount, Part, Test};
@@ -251,11 +251,12 @@ impl Sampling {
         Plan {
             factors: worlds.factors(),
             scope,
-            seed: worlds.seed.unwrap_or(0),
+            seed: worlds.seed.or_else(bazel::seed).unwrap_or(0),
             runs: self.runs,
             budget: self.budget.unwrap_or(DEFAULT_BUDGET),
             compare,
             allows_timings: in_package && self.compare.is_none(),
+            saved: Vec::new(),
         }
     }
 }
@@ -302,6 +303,11 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// Without `--filter`, Bazel may give one.
+    pub fn or_bazels(self) -> Filter {
+        if self.filter.is_empty() { Filter { filter: bazel::filters(), ..self } } else { self }
+    }
+
     /// A filter may also be a name as reports print it, with its module.
     pub fn selects(&self, module: &str, test: &str) -> bool {
         let matches = |filter: &String| {

@@ -3,16 +3,17 @@
 use super::call::Call;
 use super::examine::progress_line;
 use super::modules::{Module, Source};
-use super::naming::Named;
+use super::naming::{Named, shorten};
 use super::options::{Chance, Comparing, Machine, Sampling, Worlds, read_bounded};
-use super::output::{Format, Output, warn};
+use super::output::{Format, deliver, warn};
+use super::publish::render;
 use super::results::Results;
 use super::values;
 use super::workers::Jobs;
 use super::{Error, signals};
 use crate::analysis::{self, Finding, Goal, Sandboxed, Subject, reduce_input};
 use crate::report::describe::Described;
-use crate::report::{ExitCode, FORMAT, Likelihood, Reduction, TestReport};
+use crate::report::{ExitCode, FORMAT, Likelihood, Reduction, Report, Volume, html, json};
 use crate::sandbox::{Test, interrupt};
 use crate::world::units::count;
 use clap::value_parser;
@@ -78,7 +79,13 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
         module.notes().iter().for_each(|note| warn(note));
         args.reduce(call, &module, &input, goal, &mut results)
     })?;
-    Output::to_terminal(args.format).write(&report, |report| report.human(&reduced, results.seconds()))?;
+    let as_tests = || Report::of(vec![report.test.clone()]);
+    deliver(&[(args.format.unwrap_or(Format::Human), None)], |format| match format {
+        Format::Human => report.human(&reduced, results.seconds()),
+        Format::Json => json::render(&report),
+        Format::Html => html::render(&as_tests(), &report.history),
+        Format::Junit | Format::Sarif => render(&as_tests(), format, None),
+    })?;
     Ok(if report.probability.is_some_and(|it| !it.met) { ExitCode::Flaky } else { ExitCode::Success } as u8)
 }
 
@@ -99,7 +106,7 @@ impl Args {
         progress.set_message("looking for the bug");
         let show = |line: &str, lasts: bool| {
             progress.set_message(format!("now {}", line.split_once(" s ").unwrap_or_default().1.trim()));
-            if lasts {
+            if lasts && !Volume::Quiet.is_chosen() {
                 progress.suspend(|| _ = writeln!(std::io::stderr(), "{line}"));
             }
         };
@@ -124,7 +131,8 @@ impl Args {
             Described { module: &module.source.name, test: &test, naming: &Named::of(module, &test) };
         let likelihood =
             goal.probability.zip(reduction.likelihood).map(|(asked, it)| Likelihood::of(asked, it));
-        let test: TestReport = described.finding(reduction.finding);
+        let mut test = described.finding(reduction.finding);
+        shorten(&mut test);
         let report = Reduction {
             format: FORMAT,
             output: self.output.display().to_string(),

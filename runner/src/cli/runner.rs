@@ -3,10 +3,12 @@
 use super::Error;
 use super::call::Call;
 use super::echo::{self, Piped};
-use super::examine::{cases, examine};
+use super::examine::{accept, cases, examine};
 use super::modules::{Module, Source};
+use super::naming::shorten;
 use super::options::{Machine, Sampling, Worlds};
 use super::output::print;
+use super::regressions::Saving;
 use super::workers::Jobs;
 use crate::analysis::check;
 use crate::report::{ExitCode, libtest};
@@ -67,7 +69,10 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
                 show_baseline(&case.module, &case.test)?;
             }
         }
-        let report = examine(call, &cases, &check, &ProgressBar::hidden())?;
+        Saving::default().load(package.as_deref(), &mut cases)?;
+        let mut report = examine(&cases, &check, &ProgressBar::hidden())?;
+        accept(call, &mut report);
+        report.tests.iter_mut().for_each(shorten);
         let filtered_out = module.sandbox.tests()?.len().saturating_sub(cases.len());
         _ = print(&libtest::render(&report, filtered_out, start.elapsed()));
         Ok(libtest::exit_code(&report))

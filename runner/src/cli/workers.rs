@@ -9,7 +9,9 @@ use std::path::PathBuf;
 /// Where ndwasm keeps what it can make again: compiled code, and worlds too long for a token.
 pub fn cache_folder() -> Option<PathBuf> {
     let chosen = std::env::var_os("NDWASM_CACHE_DIR").filter(|folder| !folder.is_empty());
-    chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("ndwasm")))
+    chosen
+        .map(PathBuf::from)
+        .or_else(|| Some(super::bazel::scratch().or_else(dirs::cache_dir)?.join("ndwasm")))
 }
 
 fn cache_size() -> Result<u64, Error> {

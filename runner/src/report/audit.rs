@@ -12,6 +12,7 @@ use std::fmt::Write;
 
 /// What `audit` found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Audit {
     /// Always [`FORMAT`].
@@ -30,6 +31,7 @@ pub struct Audit {
 
 /// One of the user's functions, with all its closures and generic copies.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct AuditedFunction {
     /// Its path, which starts with its crate.
@@ -52,6 +54,7 @@ pub struct AuditedFunction {
 
 /// A way from a function to a source of nondeterminism.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Route {
     /// A line in each of the user's functions on the way, outermost first.
@@ -62,6 +65,7 @@ pub struct Route {
 
 /// One line of a [`Route`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Hop {
     /// Where it is.
@@ -74,6 +78,7 @@ pub struct Hop {
 
 /// A use of `assume_deterministic!`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Assumption {
     /// As the compiler was given it.

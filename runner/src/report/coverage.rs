@@ -11,6 +11,7 @@ const MOST_NAMED: usize = 5;
 
 /// From `--since`: whether a change can be to blame for a run that fails.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Since {
     /// As it was given.
@@ -25,6 +26,7 @@ pub struct Since {
 
 /// From `--coverage`: how alike a test's worlds are in the code that they run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Coverage {
     /// How many worlds were compared, the baseline included.

@@ -2,14 +2,14 @@
 
 use super::diff::diff;
 use super::{
-    Cause, FORMAT, Frame, Incident, ObservedValue, Outcome, Qualifier, Rate, RunReport, Sensitivity, Site,
-    Step, TestReport, TracedChoice, Verdict, source, text, turns,
+    Cause, FORMAT, Frame, Incident, ObservedValue, Outcome, Qualifier, Rate, RunReport, Sensitivity,
+    Shrinking, Side, Site, Step, TestReport, TracedChoice, Verdict, source, text, turns,
 };
 use crate::analysis::{self, Effect, Finding, Symptom, own_frame};
 use crate::guest::{self, Guest};
 use crate::sandbox::{self, Deed, Difference, Entry, Failure, Run, Test};
 use crate::world::factors::order;
-use crate::world::{Deviation, Factor, World};
+use crate::world::{Asked, Deviation, Factor, World};
 use ndwasm_guest::wire::Value;
 use std::collections::HashMap;
 
@@ -125,6 +125,16 @@ impl Described<'_> {
             failure: failure.map(message),
             location: failure.and_then(Failure::location).map(str::to_owned),
             step,
+            // Where the baseline is what fails, it takes no luck to see that.
+            rarity: cause
+                .world
+                .deviations
+                .iter()
+                .filter(|_| !baseline_fails)
+                .map(|it| it.answer.rarity())
+                .sum(),
+            sides: cause.sides.iter().map(Side::of).collect(),
+            shrinking: Shrinking::of("deviating choices", &cause.sizes),
             advice: match &cause.effect {
                 Effect::Differs(difference) if let Some(field) = opaque_field(difference) => {
                     format!("{}; if `{field}` may differ, wrap it in `Opaque`", advice(cause))
@@ -223,15 +233,19 @@ fn observed(run: &Run) -> Vec<ObservedValue> {
     shown.take(ObservedValue::MOST).collect()
 }
 
+pub(super) fn answer(asked: &Asked) -> String {
+    match (&asked.told, &asked.deviation) {
+        (Some(told), Some(deviation)) if told != deviation => format!("{told} ({deviation})"),
+        (told, deviation) => told.as_ref().or(deviation.as_ref()).cloned().unwrap_or_default(),
+    }
+}
+
 pub fn trace(guest: &Guest, run: &Run) -> Vec<TracedChoice> {
     let choices = run.traced.iter().map(|traced| {
         let asked = &traced.asked;
         TracedChoice {
             factor: asked.choice.question.factor,
-            answer: match (&asked.told, &asked.deviation) {
-                (Some(told), Some(deviation)) if told != deviation => format!("{told} ({deviation})"),
-                (told, deviation) => told.as_ref().or(deviation.as_ref()).cloned().unwrap_or_default(),
-            },
+            answer: answer(asked),
             deviates: asked.deviation.is_some(),
             frame: own_frame(&guest.frames(&traced.stack)).map(frame).unwrap_or_default(),
         }

@@ -34,12 +34,14 @@ impl Report {
         match self
             .tests
             .iter()
-            .map(|test| if test.accepted.is_some() { Verdict::Stable } else { test.verdict })
+            .map(|test| if test.accepted.is_some() || test.known { Verdict::Stable } else { test.verdict })
             .min()
         {
             Some(Verdict::Flaky) => ExitCode::Flaky,
             Some(Verdict::Fails | Verdict::Limit) => ExitCode::Fails,
             Some(Verdict::Stable | Verdict::Deterministic) => ExitCode::Success,
+            // Whether anything could be checked is for `merge` to say.
+            _ if self.shard.as_ref().is_some_and(|shard| shard.tests > 0) => ExitCode::Success,
             Some(Verdict::Unsupported | Verdict::Ignored) | None => ExitCode::NothingChecked,
         }
     }

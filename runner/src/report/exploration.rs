@@ -2,7 +2,7 @@
 
 use super::describe::{self, Described, Naming};
 use super::standalone::Writer;
-use super::{Cause, Likelihood, Sensitivity, TestReport, Verdict};
+use super::{Cause, Likelihood, Sensitivity, Shrinking, TestReport, Verdict};
 use crate::analysis::Effect;
 use crate::analysis::explore::{self, Course, Discovered, Discovery};
 use crate::sandbox::Test;
@@ -15,6 +15,7 @@ const LAST_STEPS: usize = 8;
 
 /// What `explore` tried of a harness, and what it learned besides its causes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Exploration {
     /// How many sequences were generated.
@@ -142,6 +143,7 @@ impl Explored<'_> {
                 .discovery(discovery, number),
             probability: likelihood.map(|(asked, found)| Likelihood::of(asked, found)),
             action,
+            shrinking: Shrinking::of("steps", &discovery.sizes),
             ..cause
         }
     }

@@ -3,10 +3,11 @@
 //! The text has colours in it, for a stream that strips them where they do not belong. All text
 //! that a guest or a user may have chosen goes through [`text`].
 
+use super::findings::{self, Finding};
 use super::text::{self, inline, shown};
 use super::{
     Cause, Frame, Incident, ObservedValue, Outcome, Qualifier, Report, RunReport, Site, Step, TestReport,
-    Turn, Verdict, coverage, source, summary,
+    Turn, Verdict, Volume, coverage, source, summary,
 };
 use crate::world::Trace;
 use crate::world::units::count;
@@ -18,32 +19,66 @@ use std::time::Duration;
 /// More of a message, an output or a backtrace is for `replay` to show.
 const MOST_LINES: usize = 12;
 
-pub fn report(report: &Report, took: Duration) -> String {
-    findings(report)
-        + &table(report)
-        + &coverage::table(report)
-        + &paragraphs(&summary::notes(report))
-        + &summary::closing(report, took)
+/// The findings come last, where a reader of a long log looks first.
+pub fn report(report: &Report, took: Option<Duration>) -> String {
+    let lead = match Volume::Quiet.is_chosen() {
+        true => String::new(),
+        false => {
+            summary::each_test(report)
+                + &table(report)
+                + &coverage::table(report)
+                + &paragraphs(&summary::notes(report))
+        }
+    };
+    lead + &findings(report) + &summary::closing(report, took)
 }
 
-/// Each cause, and each test that failed or hit a limit.
+/// Each cause, and each test that failed or hit a limit. Those of the baseline are only counted.
 pub fn findings(report: &Report) -> String {
     let mut out = String::new();
-    for verdict in [Verdict::Fails, Verdict::Limit, Verdict::Flaky] {
-        for test in report.tests.iter().filter(|test| test.verdict == verdict) {
-            let is_one_cause = |one: &Cause, other: &Cause| {
-                one.action.is_some()
-                    && !one.sites.is_empty()
-                    && (&one.factors, one.places()) == (&other.factors, other.places())
-            };
-            for group in test.causes.chunk_by(is_one_cause) {
-                out += &paragraph(group[1..].iter().fold(cause(test, &group[0]), with_same_cause));
-                out.extend(group[0].test.iter().map(|test| shown(test) + "\n"));
-            }
-            out.extend(test.incident.iter().map(|it| paragraph(incident(test, it))));
+    for group in findings::grouped(report) {
+        match group[0].test.known {
+            _ if Volume::Verbose.is_chosen() => out.extend(group.iter().map(|it| shared(&[*it]))),
+            true => {}
+            false => out += &shared(&group),
         }
     }
     out
+}
+
+/// One finding in full, without colours.
+pub fn plain(finding: Finding) -> String {
+    anstream::adapter::strip_str(shared(&[finding]).trim_end()).to_string()
+}
+
+/// The first of some findings with one cause, and which the others are.
+fn shared(group: &[Finding]) -> String {
+    let (first, others) = (group[0], &group[1..]);
+    let shown_first = match (first.cause, &first.test.incident) {
+        (Some(own), _) => cause(first.test, own),
+        (None, Some(own)) => incident(first.test, own),
+        (None, None) => return String::new(),
+    };
+    let whole = match first.cause.and_then(|cause| cause.action.as_ref()) {
+        _ if others.is_empty() => shown_first,
+        Some(_) => others.iter().filter_map(|it| it.cause).fold(shown_first, with_same_cause),
+        None => {
+            let names =
+                Vec::from_iter(others.iter().take(MOST_LINES).map(|it| full_name(it.test))).join("\n");
+            let more = if others.len() > MOST_LINES { "\n...; `--verbose` shows each" } else { "" };
+            with(
+                shown_first,
+                "same cause",
+                &format!("{}\n{names}{more}", count(others.len() as u64, "more test")),
+            )
+        }
+    };
+    paragraph(whole)
+        + &first
+            .cause
+            .and_then(|cause| cause.test.as_ref())
+            .map(|test| shown(test) + "\n")
+            .unwrap_or_default()
 }
 
 pub fn paragraphs(notes: &[String]) -> String {
@@ -66,7 +101,7 @@ pub fn full_name(test: &TestReport) -> String {
 fn titled(test: &TestReport, verdict: &'static str, action: Option<&String>) -> Group<'static> {
     let action = action.map(|action| format!(", in `{}`", inline(action))).unwrap_or_default();
     Group::with_title(
-        if test.accepted.is_some() { Level::WARNING } else { Level::ERROR }
+        if test.is_fatal() { Level::ERROR } else { Level::WARNING }
             .with_name(verdict)
             .primary_title(full_name(test) + &action),
     )

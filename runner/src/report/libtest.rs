@@ -6,10 +6,6 @@ use crate::world::units::count;
 use std::fmt::Write;
 use std::time::Duration;
 
-fn has_failed(test: &TestReport) -> bool {
-    matches!(test.verdict, Verdict::Flaky | Verdict::Fails | Verdict::Limit) && test.accepted.is_none()
-}
-
 fn is_skipped(test: &TestReport) -> bool {
     matches!(test.verdict, Verdict::Ignored | Verdict::Unsupported)
 }
@@ -17,7 +13,7 @@ fn is_skipped(test: &TestReport) -> bool {
 pub fn exit_code(report: &Report) -> ExitCode {
     if report.interrupted {
         ExitCode::Interrupted
-    } else if report.tests.iter().any(has_failed) {
+    } else if report.tests.iter().any(TestReport::is_fatal) {
         ExitCode::TestsFailed
     } else {
         ExitCode::Success
@@ -32,13 +28,13 @@ pub fn render(report: &Report, filtered_out: usize, took: Duration) -> String {
             (Verdict::Unsupported, Some(reason)) => format!("ignored, unsupported: {reason}"),
             (Verdict::Ignored, Some(reason)) => format!("ignored, {reason}"),
             _ if is_skipped(test) => "ignored".to_owned(),
-            _ if has_failed(test) => "FAILED".to_owned(),
+            _ if test.is_fatal() => "FAILED".to_owned(),
             _ => "ok".to_owned(),
         };
         _ = writeln!(out, "{}", inline(&format!("test {} ... {result}", test.name)));
     }
     out = out + "\n" + &human::findings(report) + &human::paragraphs(&report.notes);
-    let failed: Vec<_> = tests.iter().filter(|test| has_failed(test)).collect();
+    let failed: Vec<_> = tests.iter().filter(|test| test.is_fatal()).collect();
     if !failed.is_empty() {
         let names: String = failed.iter().map(|test| format!("    {}\n", inline(&test.name))).collect();
         _ = writeln!(out, "failures:\n{names}");

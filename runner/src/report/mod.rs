@@ -2,6 +2,18 @@
 //!
 //! These types are the JSON, field for field. A later release may add fields and variants, and
 //! never takes one away or changes its meaning without a new [`FORMAT`].
+//!
+//! ```
+//! use ndwasm::report::{ExitCode, Report, Verdict};
+//!
+//! let json = r#"{"format": 1, "tests": [
+//!     {"module": "cart", "name": "total", "verdict": "stable", "runs": 90, "factors": {}, "causes": []}
+//! ]}"#;
+//! let report: Report = serde_json::from_str(json)?;
+//! assert_eq!(report.tests[0].verdict, Verdict::Stable);
+//! assert_eq!(report.exit_code(), ExitCode::Success);
+//! # Ok::<(), serde_json::Error>(())
+//! ```
 
 mod audit;
 mod coverage;
@@ -9,24 +21,39 @@ pub(crate) mod describe;
 mod diff;
 mod exit;
 pub(crate) mod exploration;
+pub(crate) mod findings;
+pub(crate) mod github;
+pub(crate) mod html;
 pub(crate) mod human;
 pub(crate) mod json;
+pub(crate) mod junit;
 pub(crate) mod libtest;
+mod merge;
+mod parting;
 mod reduction;
+pub(crate) mod sarif;
+pub(crate) mod schema;
 mod single;
 mod source;
 pub(crate) mod standalone;
 mod summary;
 pub(crate) mod text;
 mod turns;
+mod volume;
 
 pub use crate::world::Factor;
 pub use audit::{Assumption, Audit, AuditedFunction, Hop, Route};
 pub use coverage::{Coverage, Since};
 pub use exit::ExitCode;
 pub use exploration::Exploration;
+pub use merge::{Shard, ShardWorlds};
+pub use parting::{Event, Shrinking, Side};
 pub use reduction::{Likelihood, Milestone, OtherBug, Reduction};
 pub use single::{ObservedValue, Outcome, RunReport, TracedChoice};
+pub(crate) use {
+    merge::{MergeError, merge},
+    volume::Volume,
+};
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -36,6 +63,7 @@ pub const FORMAT: u32 = 1;
 
 /// What `check`, `attribute` or `explore` found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Report {
     /// Always [`FORMAT`].
@@ -48,6 +76,12 @@ pub struct Report {
     /// Whether the tests are a Cargo package's. Its doctests are never checked.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_cargo: bool,
+    /// Where the files of its sites lie in their git repository, unless that is at its top.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    /// With `--partition`: which part of the work this is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
     /// Whether Ctrl-C ended the work early. The tests that were not finished are left out.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub interrupted: bool,
@@ -58,6 +92,7 @@ pub struct Report {
 
 /// A Cargo target that was left out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Unbuilt {
     /// The package that it belongs to.
@@ -70,6 +105,7 @@ pub struct Unbuilt {
 
 /// What was found about one test.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TestReport {
     /// The Cargo package, if ndwasm built the test.
@@ -84,6 +120,9 @@ pub struct TestReport {
     /// The reason that `ndwasm.toml` gives for living with this flake.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accepted: Option<String>,
+    /// Whether the report of `--baseline` has this finding too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub known: bool,
     /// The sampled worlds that were run, the baseline included, and none that was spent on explaining.
     pub runs: u64,
     /// Whether `--budget` or Ctrl-C ended the sampling.
@@ -115,6 +154,7 @@ pub struct TestReport {
 
 /// The result for one test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Verdict {
@@ -136,6 +176,7 @@ pub enum Verdict {
 
 /// A factor's part in a test's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Sensitivity {
@@ -149,6 +190,7 @@ pub enum Sensitivity {
 
 /// A share of ndwasm's worlds, which aim at rare cases. It is not a share of real runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Rate {
     /// The baseline, and the worlds in which only this factor deviated.
@@ -159,6 +201,7 @@ pub struct Rate {
 
 /// A run that did not pass.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Incident {
     /// Names the run.
@@ -184,6 +227,7 @@ pub struct Incident {
 
 /// A smallest set of deviations that changes the baseline's result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Cause {
     /// The factors that deviate.
@@ -232,6 +276,15 @@ pub struct Cause {
     /// With `--probability`: how often the sequence shows its bug.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub probability: Option<Likelihood>,
+    /// A rough guess, to rank causes by: real runs meet it about once in ten to the power of this.
+    #[serde(default)]
+    pub rarity: u32,
+    /// The baseline's run and the deviating one, from where they part.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sides: Vec<Side>,
+    /// How it was reduced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shrinking: Option<Shrinking>,
     /// What to try.
     pub advice: String,
     /// The command that runs the `failing` world again.
@@ -240,6 +293,7 @@ pub struct Cause {
 
 /// Where a deviation enters the user's code.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Site {
     /// The deviation's factor.
@@ -258,6 +312,7 @@ pub struct Site {
 
 /// One act of one thread.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Turn {
     /// `main`, `thread N` in the order of spawning, or the other test's name.
@@ -271,6 +326,7 @@ pub struct Turn {
 
 /// One call on a stack. What the module does not say is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Frame {
     /// Relative to the folder of the build, where it lies inside that.
@@ -288,6 +344,7 @@ pub struct Frame {
 
 /// The first step at which two passing worlds differ.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Step {
     /// How many steps come before it.
@@ -308,6 +365,7 @@ pub struct Step {
 
 /// How two values differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub enum Qualifier {
     /// Only in order.
@@ -326,6 +384,8 @@ impl Report {
             unbuilt: Vec::new(),
             from_cargo: false,
             interrupted: false,
+            folder: None,
+            shard: None,
             notes: Vec::new(),
         }
     }
@@ -335,6 +395,13 @@ impl TestReport {
     /// The `reason` of a test that only the native build has.
     pub(crate) const REMOVED: &str = "`cfg` removes it from the WebAssembly build";
 
+    /// Whether what was found about it fails the call.
+    pub(crate) fn is_fatal(&self) -> bool {
+        matches!(self.verdict, Verdict::Flaky | Verdict::Fails | Verdict::Limit)
+            && self.accepted.is_none()
+            && !self.known
+    }
+
     pub(crate) fn blank(module: &str, name: &str, verdict: Verdict) -> TestReport {
         TestReport {
             package: None,
@@ -342,6 +409,7 @@ impl TestReport {
             name: name.to_owned(),
             verdict,
             accepted: None,
+            known: false,
             runs: 0,
             cut_short: false,
             factors: BTreeMap::new(),

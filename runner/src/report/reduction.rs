@@ -12,6 +12,7 @@ const LONGEST_SHOWN: usize = 200;
 
 /// What `reduce` made of an input.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Reduction {
     /// Always [`FORMAT`](super::FORMAT).
@@ -39,6 +40,7 @@ pub struct Reduction {
 
 /// How often a reduced input shows its bug, in worlds that had no part in choosing it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Likelihood {
     /// The share that was asked for.
@@ -55,6 +57,7 @@ pub struct Likelihood {
 
 /// The size of the best input at one time.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Milestone {
     /// Since the reduction began.
@@ -65,6 +68,7 @@ pub struct Milestone {
 
 /// An input that goes wrong in another way than the one that was given.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct OtherBug {
     /// The file that holds it.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// What happened in one world.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RunReport {
     /// Always [`FORMAT`](super::FORMAT).
@@ -51,6 +52,7 @@ pub struct RunReport {
 
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Outcome {
@@ -66,6 +68,7 @@ pub enum Outcome {
 
 /// One choice of a traced run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TracedChoice {
     /// The factor that it belongs to.
@@ -81,6 +84,7 @@ pub struct TracedChoice {
 
 /// One value that a run observed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ObservedValue {
     /// How many steps come before it. For a harness these are its own steps.

@@ -1,7 +1,7 @@
 //! The end of a human report: what was left out and why, and the counts.
 
 use super::human::full_name;
-use super::{Report, TestReport, Verdict};
+use super::{Report, Sensitivity, TestReport, Verdict, Volume};
 use crate::world::units::count;
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -13,6 +13,29 @@ fn names(tests: &[&TestReport], most: usize) -> String {
     let names: Vec<_> = tests.iter().take(most).map(|test| full_name(test)).collect();
     let more = tests.len() - names.len();
     names.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
+}
+
+/// With `--verbose`, a line for each test.
+pub fn each_test(report: &Report) -> String {
+    let line = |test: &TestReport| {
+        let met = test
+            .factors
+            .iter()
+            .filter(|(_, it)| **it != Sensitivity::Untouched)
+            .map(|(factor, _)| format!(", {factor}"));
+        format!(
+            "{:13}  {} ({}{})\n",
+            test.verdict.name(),
+            full_name(test),
+            count(test.runs, "world"),
+            String::from_iter(met)
+        )
+    };
+    if Volume::Verbose.is_chosen() {
+        report.tests.iter().map(line).collect::<String>() + "\n"
+    } else {
+        String::new()
+    }
 }
 
 pub fn notes(report: &Report) -> Vec<String> {
@@ -60,18 +83,28 @@ pub fn notes(report: &Report) -> Vec<String> {
     notes
 }
 
-pub fn closing(report: &Report, took: Duration) -> String {
+pub fn closing(report: &Report, took: Option<Duration>) -> String {
     let mut verdicts = BTreeMap::new();
     report.tests.iter().for_each(|test| *verdicts.entry(test.verdict).or_insert(0_u64) += 1);
-    let accepted = report.tests.iter().filter(|test| test.accepted.is_some()).count();
-    let words = |(verdict, number): (&Verdict, _)| match verdict {
-        Verdict::Flaky if accepted > 0 => format!("{number} flaky ({accepted} accepted)"),
-        _ => format!("{number} {}", verdict.name()),
+    let words = |(verdict, number): (&Verdict, _)| {
+        let tests = || report.tests.iter().filter(|test| test.verdict == *verdict);
+        let excused = [
+            (tests().filter(|it| it.accepted.is_some()).count(), "accepted"),
+            (tests().filter(|it| it.known).count(), "in the baseline"),
+        ];
+        let excused = excused
+            .into_iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, why)| format!(" ({number} {why})"));
+        format!("{number} {}{}", verdict.name(), String::from_iter(excused))
     };
     let counts: Vec<_> = verdicts.iter().map(words).collect();
     let counts = if counts.is_empty() { "nothing was checked".to_owned() } else { counts.join(", ") };
     let all = report.tests.len() as u64;
-    let mut out = format!("{} in {:.1} s: {counts}\n", count(all, "test"), took.as_secs_f64());
+    let took = took.map(|took| format!(" in {:.1} s", took.as_secs_f64())).unwrap_or_default();
+    let shard =
+        report.shard.as_ref().map(|it| format!("shard {} of {}, ", it.number, it.count)).unwrap_or_default();
+    let mut out = format!("{shard}{}{took}: {counts}\n", count(all, "test"));
 
     let of = |verdict| verdicts.get(&verdict).copied().unwrap_or(0);
     let wanted = all - of(Verdict::Ignored);

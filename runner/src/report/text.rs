@@ -19,9 +19,10 @@ pub fn cut(text: &str, longest: usize) -> String {
     format!("{}{}", &text[..end], if end < text.len() { "..." } else { "" })
 }
 
-/// Control characters, and those that reorder or break the text around them.
+/// Control characters, those that reorder or break the text around them, and the two that XML forbids.
 pub fn is_active(letter: char) -> bool {
-    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    letter.is_control()
+        || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// `text` as it may be shown. Line breaks and tabs stay.

@@ -109,6 +109,10 @@ impl Sandbox {
         )
     }
 
+    pub fn limits(&self) -> Limits {
+        self.setting.limits
+    }
+
     pub fn inputs(&self) -> &Inputs {
         &self.setting.inputs
     }

@@ -63,6 +63,9 @@ pub trait Rules: Sized {
         self.describe(span)
     }
 
+    /// Real runs meet it about once in ten to the power of this. It is a rough guess, to rank findings by.
+    fn rarity(&self) -> u32;
+
     /// One line on how to stop depending on it.
     fn advice(&self) -> &'static str;
 }
@@ -79,6 +82,7 @@ macro_rules! factors {
     ($($(#[$doc:meta])* $variant:ident = $file:ident,)*) => {
         /// A source of differences between two real machines.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
         #[serde(rename_all = "lowercase")]
         #[non_exhaustive]
         pub enum Factor {
@@ -156,6 +160,10 @@ macro_rules! factors {
 
             pub fn advice(&self) -> &'static str {
                 match self { $(Answer::$variant(it) => it.advice(),)* }
+            }
+
+            pub fn rarity(&self) -> u32 {
+                match self { $(Answer::$variant(it) => it.rarity(),)* }
             }
         }
 

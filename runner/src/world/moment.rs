@@ -170,6 +170,17 @@ impl Moment {
         })
     }
 
+    pub fn rarity(self) -> u32 {
+        match (self.is_between_reads(), self.second, self.day, self.nanos) {
+            (true, None, ..) => 5,
+            (true, Some(_), None, _) => 7,
+            (true, ..) => 8,
+            (_, None, None, None) => 0,
+            (.., None) => 3,
+            _ => 4,
+        }
+    }
+
     pub fn margin(self) -> Option<String> {
         Some(format!("the date reaches {}", civil(self.day?)?))
     }

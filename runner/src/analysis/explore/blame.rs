@@ -55,6 +55,7 @@ impl Explorer<'_> {
             culprit,
             constant: None,
             likelihood: None,
+            sizes: Vec::new(),
         })
     }
 

@@ -105,7 +105,17 @@ impl Explorer<'_> {
         hint: Option<Witness>,
     ) -> Result<Option<Discovery>, HostError> {
         let plan = Plan { factors, runs: Some(WORLDS), ..self.plan.clone() };
-        let (subject, listener) = (self.subject.given(start.as_ref(), Duration::MAX), &mut |_: News| true);
+        let (subject, mut sizes) =
+            (self.subject.given(start.as_ref(), Duration::MAX), vec![start.steps.len() as u64]);
+        let listener = &mut |news: News| {
+            if let News::Best(input) = news
+                && let Some(Script { task: Task::Play(steps), .. }) =
+                    ndwasm_guest::wire::script::decode(input)
+            {
+                sizes.push(steps.len() as u64);
+            }
+            true
+        };
         let goal = Goal { probability: self.course.probability, deadline: None };
         let Ok(mut pursuit) = Pursuit::begin(&*subject, &plan, start.as_ref(), hint, goal, listener)? else {
             return Ok(None);
@@ -119,7 +129,8 @@ impl Explorer<'_> {
             _ => return Ok(None),
         };
         let script = Script { task: Task::Play(reduction.input.steps), ..space.script.clone() };
-        Ok(Some(Discovery { likelihood: reduction.likelihood, ..self.discovery(&script, effect)? }))
+        sizes.dedup();
+        Ok(Some(Discovery { likelihood: reduction.likelihood, sizes, ..self.discovery(&script, effect)? }))
     }
 
     /// The value that the last step makes in the baseline and in this many more worlds, of all factors.

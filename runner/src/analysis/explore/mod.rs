@@ -59,6 +59,8 @@ pub struct Discovery {
     /// The value that should have varied, in words.
     pub constant: Option<String>,
     pub likelihood: Option<(bool, Share)>,
+    /// How many steps it had, as it was reduced.
+    pub sizes: Vec<u64>,
 }
 
 #[derive(Clone, Debug)]

@@ -78,6 +78,11 @@ fn pause(nanos: u64, span: Span) -> Option<Deviation> {
     Some(Deviation::new(Answer::Pause(nanos), span))
 }
 
+/// A pause ten times as long is taken to be ten times as rare, from one in ten for 100 µs.
+pub fn rarity_of_pause(nanos: u64) -> u32 {
+    nanos.max(1).ilog10().saturating_sub(4).max(1)
+}
+
 fn date(moment: Moment) -> Deviation {
     Deviation::throughout(Answer::Date(moment))
 }
@@ -227,6 +232,15 @@ impl Rules for Answer {
                 format!("the test is paused for {} just before this", units::time(nanos))
             }
             _ => self.describe(span),
+        }
+    }
+
+    fn rarity(&self) -> u32 {
+        match *self {
+            Answer::Date(moment) => moment.rarity(),
+            Answer::Resolution(_) | Answer::FileResolution(_) => 2,
+            Answer::Pause(nanos) => rarity_of_pause(nanos),
+            Answer::StepBack(_) => 7,
         }
     }
 

@@ -386,6 +386,10 @@ impl Rules for Answer {
         }
     }
 
+    fn rarity(&self) -> u32 {
+        2
+    }
+
     fn advice(&self) -> &'static str {
         match self {
             Answer::Variable { .. } | Answer::Secret { .. } => {

@@ -272,6 +272,14 @@ impl Rules for Answer {
         .to_owned()
     }
 
+    fn rarity(&self) -> u32 {
+        match self {
+            Answer::ShortStream => 3,
+            Answer::Transfer(_) => 7,
+            _ => 1,
+        }
+    }
+
     fn advice(&self) -> &'static str {
         match self {
             Answer::Listing(_) | Answer::Entries { .. } => "sort the entries: a listing has no set order",

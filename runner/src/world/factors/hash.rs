@@ -47,6 +47,10 @@ impl Rules for Answer {
         format!("{what} other keys, and so another order")
     }
 
+    fn rarity(&self) -> u32 {
+        0
+    }
+
     fn advice(&self) -> &'static str {
         "sort what you take out of it, or use a `BTreeMap` or `BTreeSet`"
     }

@@ -171,6 +171,10 @@ impl Rules for Answer {
         }
     }
 
+    fn rarity(&self) -> u32 {
+        if *self == Answer::Unaligned { 7 } else { 1 }
+    }
+
     fn advice(&self) -> &'static str {
         match self {
             Answer::Place { .. } | Answer::Stack(_) => {

@@ -64,6 +64,13 @@ impl Rules for Answer {
         }
     }
 
+    fn rarity(&self) -> u32 {
+        match self {
+            Answer::After(_) => 1,
+            Answer::Beside { .. } => 2,
+        }
+    }
+
     fn advice(&self) -> &'static str {
         match self {
             Answer::After(_) => "have each test set up what it needs, in a value or a folder of its own",

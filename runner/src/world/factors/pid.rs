@@ -69,6 +69,10 @@ impl Rules for Answer {
         format!("the process id is {}", self.0)
     }
 
+    fn rarity(&self) -> u32 {
+        2
+    }
+
     fn advice(&self) -> &'static str {
         "an id has one to seven digits: allow for all of them, or pass the id in"
     }

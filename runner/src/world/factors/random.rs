@@ -170,6 +170,13 @@ impl Rules for Answer {
         }
     }
 
+    fn rarity(&self) -> u32 {
+        match *self {
+            Answer::Stream(_) | Answer::Real(_) => 1,
+            Answer::Forced { len, .. } | Answer::Repeat { len } => 2 * len.min(8),
+        }
+    }
+
     fn advice(&self) -> &'static str {
         "handle the value that this world drew, or give the test a generator with a fixed seed"
     }

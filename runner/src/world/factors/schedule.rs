@@ -131,6 +131,14 @@ impl Rules for Answer {
         }
     }
 
+    fn rarity(&self) -> u32 {
+        match *self {
+            Answer::Stall(nanos) => clock::rarity_of_pause(nanos).max(2),
+            Answer::Spurious => 5,
+            _ => 2,
+        }
+    }
+
     fn advice(&self) -> &'static str {
         match self {
             Answer::Stall(_) => "nothing waits for this thread: join it, or wait for its message",

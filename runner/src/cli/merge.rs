@@ -1,0 +1,32 @@
+//! `merge`: joins JSON reports, and renders them in any format.
+
+use super::Error;
+use super::baseline::read_report;
+use super::call::Call;
+use super::examine::accept;
+use super::publish::Publishing;
+use super::regressions::Saving;
+use crate::report::merge;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// JSON reports: all shards of one job, or reports of different tests
+    #[arg(value_name = "REPORT", required = true)]
+    reports: Vec<PathBuf>,
+    #[command(flatten)]
+    publishing: Publishing,
+    #[command(flatten)]
+    saving: Saving,
+}
+
+pub fn execute(call: &Call) -> Result<u8, Error> {
+    let args: Args = call.options(&[])?;
+    let publisher = args.publishing.prepare(&args.reports)?;
+    let reports = args.reports.iter().map(|path| Ok((path.display().to_string(), read_report(path)?)));
+    let mut report = merge(reports.collect::<Result<_, Error>>()?)?;
+    accept(call, &mut report);
+    let saved = args.saving.save(None, &report);
+    let code = publisher.publish(report, None)?;
+    saved.map(|()| code)
+}

@@ -1,0 +1,83 @@
+//! Hands a report of tests to all who want it: files, the terminal, GitHub Actions and Bazel.
+
+use super::output::{Format, Output, Target, deliver, print, warn};
+use super::{Error, baseline, bazel, naming};
+use crate::report::{Report, github, html, human, json, junit, sarif};
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct Publishing {
+    #[command(flatten)]
+    output: Output,
+    /// Fail only on findings that this earlier JSON report does not have
+    #[arg(long, value_name = "REPORT", help_heading = "Report")]
+    baseline: Option<PathBuf>,
+}
+
+pub struct Publisher {
+    targets: Vec<Target>,
+    baseline: Option<Report>,
+}
+
+pub fn is_on_github() -> bool {
+    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+}
+
+pub fn render(report: &Report, format: Format, took: Option<Duration>) -> String {
+    match format {
+        Format::Human => human::report(report, took),
+        Format::Json => json::render(report),
+        Format::Junit => junit::render(report),
+        Format::Sarif => sarif::render(report),
+        Format::Html => html::render(report, &[]),
+    }
+}
+
+impl Publishing {
+    /// Refuses what is wrong with the options, before any work is done.
+    pub fn prepare(&self, inputs: &[PathBuf]) -> Result<Publisher, Error> {
+        let targets = self.output.targets(inputs)?.into_iter().chain(bazel::begin()?).collect();
+        Ok(Publisher { targets, baseline: self.baseline.as_deref().map(baseline::read_report).transpose()? })
+    }
+}
+
+impl Publisher {
+    /// Gives the exit code.
+    pub fn publish(self, mut report: Report, took: Option<Duration>) -> Result<u8, Error> {
+        // Notes have one order, however the work was split.
+        report.notes.sort();
+        report.notes.dedup();
+        if let Some(earlier) = &self.baseline {
+            baseline::mark_known(&mut report, earlier);
+        }
+        if report.shard.is_none() {
+            report.tests.iter_mut().for_each(naming::shorten);
+        }
+        let delivered = deliver(&self.targets, |format| render(&report, format, took));
+        // The findings of a shard that is kept as JSON are told once, by `merge`.
+        if is_on_github()
+            && (report.shard.is_none() || self.targets.iter().all(|(format, _)| *format != Format::Json))
+        {
+            self.tell_github(&report);
+        }
+        bazel::end();
+        delivered.map(|()| report.exit_code() as u8)
+    }
+
+    fn tell_github(&self, report: &Report) {
+        // GitHub reads both streams, and a script may be reading standard output.
+        let is_taken = self.targets.iter().any(|(format, path)| path.is_none() && *format != Format::Human);
+        let annotations = github::annotations(report);
+        _ = if is_taken { std::io::stderr().write_all(annotations.as_bytes()) } else { print(&annotations) };
+        if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
+            let file = std::fs::File::options().append(true).create(true).open(path);
+            if let Err(error) =
+                file.and_then(|mut file| file.write_all(github::job_summary(report).as_bytes()))
+            {
+                warn(&format!("cannot write the job's summary: {error}"));
+            }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! The file of worlds in which tests once went wrong. It is for version control: one line a world, sorted.
+
+use super::examine::Case;
+use super::naming::{Named, read_token};
+use super::options::read_bounded;
+use super::{Error, files};
+use crate::report::{Report, Volume, human, text};
+use crate::world::token::Token;
+use crate::world::units::count;
+use std::collections::{BTreeSet, HashMap};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+const FILE: &str = "ndwasm-regressions.txt";
+const FIRST_LINE: &str = "# ndwasm regressions, format ";
+const VERSION: &str = "1";
+const ABOUT: &str =
+    "# Each line is a world in which a test once went wrong. `ndwasm check` tries these first.";
+const LARGEST: u64 = 16 << 20;
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Regressions")]
+pub struct Saving {
+    /// Add the world of each flake to the file of regressions, which later calls try first
+    #[arg(long)]
+    save: bool,
+    /// That file [default: ndwasm-regressions.txt, in the package's folder or above]
+    #[arg(long, value_name = "FILE")]
+    regressions: Option<PathBuf>,
+}
+
+/// A line is a token, and then whatever tells a reader about it.
+fn token_of(line: &str) -> Option<&str> {
+    line.split_whitespace().next().filter(|word| !word.starts_with('#'))
+}
+
+/// The file's lines but for its heading, each with its token if it has one.
+fn read(path: &Path) -> Result<Vec<(String, Option<Token>)>, Error> {
+    let bytes = if path.exists() { read_bounded(path, "--regressions", LARGEST)? } else { Vec::new() };
+    let whole = String::from_utf8_lossy(&bytes);
+    let mut lines = Vec::new();
+    for (line, number) in whole.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..) {
+        let bad = |cause: String, help| Error::usage(format!("{}:{number}: {cause}", path.display()), help);
+        match line.strip_prefix(FIRST_LINE) {
+            Some(VERSION) => {}
+            Some(version) => {
+                return Err(bad(format!("this ndwasm does not know format {version}"), "update ndwasm"));
+            }
+            None if line.is_empty() || line == ABOUT => {}
+            None => {
+                let token = token_of(line).map(str::parse::<Token>).transpose();
+                let token = token.map_err(|error| {
+                    bad(
+                        format!("the line starts with no token: {error}"),
+                        "restore or remove the line; after a merge, keep both sides",
+                    )
+                })?;
+                lines.push((line.to_owned(), token));
+            }
+        }
+    }
+    Ok(lines)
+}
+
+impl Saving {
+    /// The nearest file in or above `folder`, or else a new one there.
+    fn path(&self, folder: Option<&Path>) -> PathBuf {
+        let folder = std::path::absolute(folder.unwrap_or(Path::new("."))).unwrap_or_default();
+        let nearest = || folder.ancestors().map(|it| it.join(FILE)).find(|path| path.is_file());
+        self.regressions.clone().or_else(nearest).unwrap_or_else(|| folder.join(FILE))
+    }
+
+    /// Gives each case its saved worlds.
+    pub fn load(&self, folder: Option<&Path>, cases: &mut [Case]) -> Result<(), Error> {
+        let path = self.path(folder);
+        if self.regressions.is_some() && !self.save && !path.exists() {
+            return Err(Error::usage(
+                format!("there is no file of regressions at {}", path.display()),
+                "check the path, or start one with `--save`",
+            ));
+        }
+        let mut worlds: HashMap<_, Vec<_>> = HashMap::new();
+        for Token { origin, world, .. } in read(&path)?.into_iter().filter_map(|(_, token)| token) {
+            worlds.entry((origin.module, origin.test)).or_default().push(world);
+        }
+        for case in cases.iter_mut().filter(|_| !worlds.is_empty()) {
+            let origin = Named::of(&case.module, &case.test).origin();
+            case.plan.saved = worlds.get(&(origin.module, origin.test)).cloned().unwrap_or_default();
+        }
+        Ok(())
+    }
+
+    /// With `--save`, adds the worlds that the file lacks. No line that is there changes.
+    pub fn save(&self, folder: Option<&Path>, report: &Report) -> Result<(), Error> {
+        if !self.save {
+            return Ok(());
+        }
+        let path = self.path(folder);
+        let (mut lines, mut added) = (read(&path)?, BTreeSet::new());
+        for (test, cause) in
+            report.tests.iter().flat_map(|test| test.causes.iter().map(move |cause| (test, cause)))
+        {
+            // The baseline is always tried, so the world to keep is the other one.
+            let token = read_token(
+                cause.passing.as_ref().filter(|_| cause.baseline_fails).unwrap_or(&cause.failing),
+            )?;
+            let is_same = |it: &Token| {
+                (it.origin.module, it.origin.test, &it.world)
+                    == (token.origin.module, token.origin.test, &token.world)
+            };
+            if token.script.is_empty() && !lines.iter().flat_map(|(_, token)| token).any(is_same) {
+                let line = format!(
+                    "{token} {} # {}",
+                    human::full_name(test),
+                    text::inline(&text::cut(&cause.summary, 120))
+                );
+                added.insert(line.clone());
+                lines.push((line, Some(token)));
+            }
+        }
+        if added.is_empty() {
+            return Ok(());
+        }
+        // By test, so that two branches seldom add to one place. A user's comments would lose their lines.
+        if lines.iter().all(|(_, token)| token.is_some()) {
+            lines.sort_by(|one, other| {
+                one.0.split_once(' ').map(|it| it.1).cmp(&other.0.split_once(' ').map(|it| it.1))
+            });
+        }
+        let body = String::from_iter(lines.iter().map(|(line, _)| format!("{line}\n")));
+        files::write(&path, format!("{FIRST_LINE}{VERSION}\n{ABOUT}\n{body}").as_bytes()).map_err(
+            |error| {
+                Error::usage(
+                    format!("cannot save to {}: {error}", path.display()),
+                    "give `--regressions` a file that can be written",
+                )
+            },
+        )?;
+        if !Volume::Quiet.is_chosen() {
+            let note =
+                format!("saved {} to {}; commit it", count(added.len() as u64, "world"), path.display());
+            _ = write!(anstream::stderr(), "{}", human::paragraphs(&[note]));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,153 @@
+//! A report as a list of things to fix: what every format tells, grouped and ranked.
+
+use super::{Cause, Factor, Frame, Report, TestReport, Verdict};
+use std::collections::HashMap;
+
+/// One cause of a test or, without one, the run that failed or hit a limit.
+#[derive(Clone, Copy)]
+pub struct Finding<'a> {
+    pub test: &'a TestReport,
+    pub cause: Option<&'a Cause>,
+    /// Where the two stand in the report and in the test.
+    pub at: (usize, Option<usize>),
+}
+
+/// A line of a file in the repository.
+pub struct Spot {
+    pub file: String,
+    pub line: u32,
+    pub column: Option<u32>,
+}
+
+/// What is the same for all findings that one change would fix.
+#[derive(PartialEq, Eq, Hash)]
+enum Kinship<'a> {
+    Sites {
+        factors: &'a [Factor],
+        sites: Vec<(Option<String>, Option<u32>)>,
+        tests: &'a [String],
+        harness: Option<usize>,
+    },
+    Failure(&'a str, &'a Option<String>),
+    Alone((usize, Option<usize>)),
+}
+
+impl Spot {
+    pub fn of(report: &Report, frame: &Frame) -> Option<Spot> {
+        let file = frame.file.as_ref()?.replace('\\', "/");
+        let folder = report.folder.as_ref().filter(|_| !file.starts_with('/'));
+        Some(Spot {
+            file: folder.map_or(file.clone(), |it| format!("{it}/{file}")),
+            line: frame.line.filter(|it| *it > 0)?,
+            column: frame.column,
+        })
+    }
+}
+
+/// The frame of `file:line` or `file:line:column`.
+fn located(location: &str) -> Option<Frame> {
+    let number = |text: &'_ str| {
+        text.rsplit_once(':').and_then(|(rest, last)| Some((rest.to_owned(), last.parse::<u32>().ok()?)))
+    };
+    let (rest, last) = number(location)?;
+    let (file, line, column) =
+        number(&rest).map_or((rest, last, None), |(file, line)| (file, line, Some(last)));
+    Some(Frame { file: Some(file), line: Some(line), column, ..Frame::default() })
+}
+
+impl<'a> Finding<'a> {
+    pub fn verdict(self) -> Verdict {
+        match self.cause {
+            Some(cause) if cause.factors.is_empty() => Verdict::Fails,
+            Some(_) => Verdict::Flaky,
+            None if self.test.verdict == Verdict::Fails && self.test.causes.is_empty() => Verdict::Fails,
+            None => Verdict::Limit,
+        }
+    }
+
+    /// `flaky/hash`, `fails` or `limit`.
+    pub fn rule(self) -> String {
+        let factors = self.cause.iter().flat_map(|cause| &cause.factors).map(|factor| factor.name());
+        let factors = Vec::from_iter(factors).join("+");
+        format!("{}{}{factors}", self.verdict().name(), if factors.is_empty() { "" } else { "/" })
+    }
+
+    /// What happens, in one line.
+    pub fn summary(self) -> &'a str {
+        let whole =
+            self.cause.map_or(self.test.reason.as_deref().unwrap_or_default(), |cause| &cause.summary);
+        whole.lines().next().unwrap_or_default()
+    }
+
+    pub fn replay(self) -> &'a str {
+        self.cause
+            .map(|cause| &cause.replay)
+            .or(self.test.incident.as_ref().map(|it| &it.replay))
+            .map_or("", |it| it)
+    }
+
+    /// Its first site or else, in the user's own code, where it fails.
+    pub fn spot(self, report: &Report) -> Option<Spot> {
+        let (sites, incident) =
+            (self.cause.iter().flat_map(|cause| &cause.sites), self.test.incident.as_ref());
+        let location =
+            self.cause.map_or(incident.and_then(|it| it.location.as_ref()), |cause| cause.location.as_ref());
+        let panic = location.and_then(|it| located(it)).filter(|it| {
+            it.file.as_ref().is_some_and(|file| !file.starts_with(['/']) && !file.starts_with("library/"))
+        });
+        let stack = incident.into_iter().flat_map(|it| &it.stack).filter(|frame| frame.own);
+        sites.map(|site| &site.frame).chain(&panic).chain(stack).find_map(|frame| Spot::of(report, frame))
+    }
+
+    fn kinship(self) -> Kinship<'a> {
+        match (self.cause, self.test.incident.as_ref().and_then(|it| it.location.as_deref())) {
+            (Some(cause), _)
+                if !cause.sites.is_empty() && cause.sites.iter().all(|it| it.frame.line.is_some()) =>
+            {
+                Kinship::Sites {
+                    factors: &cause.factors,
+                    sites: cause.places(),
+                    tests: &cause.tests,
+                    harness: cause.action.as_ref().map(|_| self.at.0),
+                }
+            }
+            (None, Some(location)) => Kinship::Failure(location, &self.test.reason),
+            _ => Kinship::Alone(self.at),
+        }
+    }
+
+    /// What does not fail the call comes first, then what always goes wrong, and then the flakes by rarity.
+    fn rank(self) -> (bool, bool, u32) {
+        (self.test.is_fatal(), self.verdict() == Verdict::Flaky, self.cause.map_or(0, |cause| cause.rarity))
+    }
+}
+
+/// The findings of the test at `index` of a report.
+pub fn of_test(index: usize, test: &TestReport) -> Vec<Finding<'_>> {
+    if !matches!(test.verdict, Verdict::Flaky | Verdict::Fails | Verdict::Limit) {
+        return Vec::new();
+    }
+    let causes = test.causes.iter().enumerate().map(|(nth, cause)| Finding {
+        test,
+        cause: Some(cause),
+        at: (index, Some(nth)),
+    });
+    causes.chain(test.incident.iter().map(|_| Finding { test, cause: None, at: (index, None) })).collect()
+}
+
+/// All findings by shared cause, the likeliest in real life first. No group is empty.
+pub fn grouped(report: &Report) -> Vec<Vec<Finding<'_>>> {
+    let mut all =
+        Vec::from_iter(report.tests.iter().enumerate().flat_map(|(index, test)| of_test(index, test)));
+    all.sort_by_key(|finding| finding.rank());
+    let (mut places, mut groups) = (HashMap::new(), Vec::new());
+    for finding in all {
+        let place = *places
+            .entry((finding.kinship(), finding.test.is_fatal(), finding.test.known))
+            .or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(finding);
+    }
+    groups.sort_by_key(|group| (group[0].rank(), std::cmp::Reverse(group.len())));
+    groups
+}

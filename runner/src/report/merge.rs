@@ -1,0 +1,154 @@
+//! Joins reports. The shards of one job give the report that the whole job would have.
+
+use super::human::full_name;
+use super::{Factor, Report, Sensitivity, TestReport, Verdict};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Which part of a job a report is of.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Shard {
+    /// Counted from one.
+    pub number: u64,
+    /// How many shards the job has.
+    pub count: u64,
+    /// A digest of the modules, tests and options of the whole job.
+    pub job: String,
+    /// How many tests the whole job has.
+    pub tests: usize,
+    /// Where each of the report's tests stands among them.
+    pub positions: Vec<usize>,
+    /// If the job is one test, and this shard tried only some of its worlds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worlds: Option<ShardWorlds>,
+}
+
+/// What one shard saw in its worlds of a test.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct ShardWorlds {
+    /// The number of the world that disagreed or was stopped.
+    pub ended_at: Option<u64>,
+    /// The number of the first world that made a choice in each factor.
+    pub first_chosen: BTreeMap<Factor, u64>,
+}
+
+/// Each names the files, and the next step.
+#[derive(Debug, thiserror::Error)]
+pub enum MergeError {
+    #[error(
+        "{0} and {1} are not shards of one job: their builds, tests, options or shard counts differ\nhelp: run all shards on one commit with the same options, and merge each job by itself"
+    )]
+    Mismatched(String, String),
+    #[error("{1} and {2} are both shard {0}\nhelp: give each shard once")]
+    Repeated(u64, String, String),
+    #[error("shard {0} of {1} is missing\nhelp: give the reports of all {1} shards")]
+    Missing(u64, u64),
+    #[error("{0} is of a shard that was interrupted, or has been edited\nhelp: run that shard again")]
+    Unfinished(String),
+    #[error("`{0}` is in both {1} and {2}\nhelp: give each report once")]
+    Twice(String, String, String),
+}
+
+/// Each report comes with the name of its file.
+pub fn merge(reports: Vec<(String, Report)>) -> Result<Report, MergeError> {
+    let mut whole = Report::of(Vec::new());
+    let has_shards = reports.iter().any(|(_, report)| report.shard.is_some());
+    whole.tests = if has_shards { of_shards(&reports)? } else { of_jobs(&reports)? };
+    whole.folder = reports
+        .first()
+        .and_then(|(_, first)| first.folder.clone())
+        .filter(|folder| reports.iter().all(|(_, report)| report.folder.as_ref() == Some(folder)));
+    for (_, report) in reports {
+        let unbuilt =
+            Vec::from_iter(report.unbuilt.into_iter().filter(|target| !whole.unbuilt.contains(target)));
+        whole.unbuilt.extend(unbuilt);
+        whole.notes.extend(report.notes);
+        whole.from_cargo |= report.from_cargo;
+        whole.interrupted |= report.interrupted;
+    }
+    Ok(whole)
+}
+
+fn of_jobs(reports: &[(String, Report)]) -> Result<Vec<TestReport>, MergeError> {
+    let mut files = BTreeMap::new();
+    for (file, report) in reports {
+        // One job may have two targets of one name.
+        let tests =
+            BTreeMap::from_iter(report.tests.iter().map(|it| ((&it.package, &it.module, &it.name), it)));
+        for (key, test) in tests {
+            if let Some(other) = files.insert(key, file) {
+                return Err(MergeError::Twice(full_name(test), other.clone(), file.clone()));
+            }
+        }
+    }
+    Ok(reports.iter().flat_map(|(_, report)| report.tests.clone()).collect())
+}
+
+fn of_shards(reports: &[(String, Report)]) -> Result<Vec<TestReport>, MergeError> {
+    let (first, job) = (&reports[0].0, reports[0].1.shard.as_ref().map(|it| (&it.job, it.count, it.tests)));
+    let mut shards = BTreeMap::new();
+    for (file, report) in reports {
+        let Some(shard) = report.shard.as_ref().filter(|it| Some((&it.job, it.count, it.tests)) == job)
+        else {
+            let other = reports.iter().find(|(_, it)| it.shard.is_some()).filter(|_| file == first);
+            return Err(MergeError::Mismatched(
+                first.clone(),
+                other.map_or(file, |(other, _)| other).clone(),
+            ));
+        };
+        if report.interrupted || shard.positions.len() != report.tests.len() {
+            return Err(MergeError::Unfinished(file.clone()));
+        }
+        if let Some((other, ..)) = shards.insert(shard.number, (file, shard, report)) {
+            return Err(MergeError::Repeated(shard.number, other.clone(), file.clone()));
+        }
+    }
+    let (_, count, all) = job.expect("all are shards");
+    if let Some(number) = (1..=count).find(|number| !shards.contains_key(number)) {
+        return Err(MergeError::Missing(number, count));
+    }
+    let mut parts: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (_, shard, report) in shards.values() {
+        for (position, test) in shard.positions.iter().zip(&report.tests) {
+            parts.entry(position).or_default().push((test, shard.worlds.as_ref()));
+        }
+    }
+    if parts.len() != all {
+        return Err(MergeError::Unfinished(format!("one of {first} and the rest")));
+    }
+    Ok(parts.values().map(|parts| joined(parts)).collect())
+}
+
+/// One call would have stopped at the lowest world that ended any shard, and never have seen the later ones.
+fn joined(parts: &[(&TestReport, Option<&ShardWorlds>)]) -> TestReport {
+    let Some(strides) =
+        parts.iter().map(|(test, worlds)| Some((*test, (*worlds)?))).collect::<Option<Vec<_>>>()
+    else {
+        return parts[0].0.clone();
+    };
+    let ended =
+        strides.iter().filter_map(|(test, worlds)| Some((worlds.ended_at?, *test))).min_by_key(|(at, _)| *at);
+    let mut whole = ended.map_or(parts[0].0, |(_, test)| test).clone();
+    let sampled = strides.iter().map(|(test, _)| test.runs.saturating_sub(1)).fold(0, u64::saturating_add);
+    whole.runs = ended.map_or(sampled, |(at, _)| at.min(sampled)).saturating_add(1);
+    whole.cut_short = ended.is_none() && strides.iter().any(|(test, _)| test.cut_short);
+    let firsts = strides.iter().flat_map(|(_, worlds)| &worlds.first_chosen);
+    let chosen = BTreeSet::from_iter(
+        firsts.filter(|(_, first)| ended.is_none_or(|(at, _)| **first <= at)).map(|(factor, _)| factor),
+    );
+    let is_decided = ended.is_some() && !matches!(whole.verdict, Verdict::Stable | Verdict::Deterministic);
+    whole.factors.retain(|factor, sensitivity| {
+        if *sensitivity == Sensitivity::Untouched && chosen.contains(factor) {
+            *sensitivity = Sensitivity::Stable;
+        }
+        !(is_decided && *sensitivity == Sensitivity::Stable)
+    });
+    if whole.verdict == Verdict::Deterministic && !chosen.is_empty() {
+        whole.verdict = Verdict::Stable;
+    }
+    whole
+}

@@ -1,0 +1,61 @@
+//! The command line as people expect it: help, completions, a manual page, colours and volume.
+
+use crate::driver::{NDWASM, assert_has, command, finish, ndwasm, paste, root, suite};
+
+#[test]
+fn short_help_is_short_and_has_examples() {
+    for verb in
+        ["check", "attribute", "replay", "run", "record", "explore", "reduce", "audit", "runner", "merge"]
+    {
+        let (short, long) = (ndwasm(&[verb, "-h"]).stdout, ndwasm(&[verb, "--help"]).stdout);
+        assert_has(&short, &[&format!("Examples:\n  ndwasm {verb} ")]);
+        assert!(short.lines().count() <= 60 && short.len() < long.len(), "{short}");
+    }
+}
+
+#[test]
+fn bash_completes_and_the_manual_page_has_every_verb() {
+    let script = "source <(ndwasm completions bash); COMP_WORDS=(ndwasm check --part); COMP_CWORD=2; _ndwasm ndwasm --part check; echo ${COMPREPLY[*]}";
+    assert_eq!(paste(&root(""), script).stdout, "--partition\n");
+    assert_has(&ndwasm(&["man"]).stdout, &[".TH ndwasm 1", ".SH \"NDWASM MERGE\"", "\\-\\-max\\-memory"]);
+}
+
+#[test]
+fn colours_follow_the_option_and_the_variables() {
+    let has_colour = |variables: &[(&str, &str)], options: &[&str]| {
+        let mut ndwasm = command(NDWASM);
+        ndwasm.env_remove("NO_COLOR").envs(variables.iter().copied()).args([
+            "check",
+            &suite(),
+            "--filter=first_name",
+        ]);
+        finish(ndwasm.args(options)).stdout.contains('\x1b')
+    };
+    assert!(
+        !has_colour(&[], &[])
+            && has_colour(&[], &["--color=always"])
+            && has_colour(&[("CLICOLOR_FORCE", "1")], &[])
+    );
+    assert!(!has_colour(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")], &[]));
+}
+
+#[test]
+fn quiet_keeps_the_findings_and_verbose_has_every_test() {
+    let module = "tests/guests/modules/unknown-import.wat";
+    assert_has(&ndwasm(&["check", module]).stdout, &["note: "]);
+    let quiet = ndwasm(&["--quiet", "check", module, &suite(), "--filter=main", "--filter=_name"]);
+    assert_eq!(
+        (quiet.stdout.contains("note: unknown"), quiet.stdout.matches("flaky: ").count(), &*quiet.stderr),
+        (false, 1, "")
+    );
+    let verbose =
+        ndwasm(&["check", &suite(), "-v", "--runs=100", "--filter=_name", "--filter=counted"]).stdout;
+    assert_has(
+        &verbose,
+        &[
+            "stable         suite::counted (100 worlds, hash",
+            "flaky: suite::first_name",
+            "flaky: suite::last_name",
+        ],
+    );
+}

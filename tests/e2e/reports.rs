@@ -1,0 +1,164 @@
+//! The formats that CI systems read, and a guest's text in each.
+
+use crate::bad_input::assert_refused;
+use crate::driver::{
+    Done, NDWASM, assert_has, command, finish, items, marked, ndwasm, paste, program, root, suite, text, tool,
+};
+use quick_junit::{NonSuccessKind, TestCaseStatus};
+use serde_json::Value;
+use std::fs;
+use std::process::Command;
+use std::sync::LazyLock;
+use tempfile::TempDir;
+
+const MODULE: &str = "it's \"a\" <b>,&%0A.wasm";
+
+/// One call under GitHub Actions that writes every format.
+static ALL: LazyLock<(TempDir, Done)> = LazyLock::new(|| {
+    let folder = TempDir::new_in(crate::driver::scratch("")).unwrap();
+    fs::copy(suite(), folder.path().join(MODULE)).unwrap();
+    fs::write(folder.path().join("summary"), "earlier\n").unwrap();
+    let mut ndwasm = command(NDWASM);
+    ndwasm.current_dir(&folder).envs([("GITHUB_ACTIONS", "true"), ("GITHUB_STEP_SUMMARY", "summary")]);
+    ndwasm.args(["check", MODULE, "--budget=1h", "--format=json", "-o", "a", "--format=human"]);
+    let done = finish(ndwasm.args(["--format=junit", "-o", "b", "--format=sarif", "-o", "c"]));
+    (folder, done)
+});
+
+fn written(name: &str) -> String {
+    fs::read_to_string(ALL.0.path().join(name)).unwrap()
+}
+
+fn site() -> usize {
+    marked("tests/guests/programs/suite.rs", "names")
+}
+
+#[test]
+fn junit_has_a_flaky_failure_for_each_cause() {
+    let report = quick_junit::Report::deserialize_from_str(&written("b")).unwrap();
+    let status =
+        |name| &report.test_suites[0].test_cases.iter().find(|it| it.name.as_str() == name).unwrap().status;
+    assert_eq!((report.tests, report.failures, written("b").matches("<flakyFailure ").count()), (8, 1, 4));
+    let TestCaseStatus::Success { flaky_runs } = status("first_name") else { panic!("{}", written("b")) };
+    assert_has(
+        flaky_runs[0].description.as_ref().unwrap(),
+        &[&format!("suite.rs:{}", site()), "ndwasm replay"],
+    );
+    let TestCaseStatus::NonSuccess { kind: NonSuccessKind::Failure, message, .. } = status("hostile") else {
+        panic!()
+    };
+    assert_has(message.as_ref().unwrap(), &["</script>", "]]>", "\\u{ffff}"]);
+    assert!(matches!(status("skipped"), TestCaseStatus::Skipped { .. }));
+}
+
+#[test]
+fn sarif_has_the_site_as_its_location() {
+    let sarif: Value = serde_json::from_str(&written("c")).unwrap();
+    let (results, rules) =
+        (items(&sarif["runs"][0]["results"]), items(&sarif["runs"][0]["tool"]["driver"]["rules"]));
+    let ids = Vec::from_iter(results.iter().map(|it| text(&it["ruleId"])));
+    assert_eq!(ids, ["fails", "flaky/hash", "flaky/hash", "flaky/hash", "flaky/clock"]);
+    assert!(ids.iter().all(|id| rules.iter().any(|rule| rule["id"] == *id)));
+    let place = &results[1]["locations"][0]["physicalLocation"];
+    assert_eq!(
+        (text(&place["artifactLocation"]["uri"]), &place["region"]["startLine"]),
+        ("suite.rs", &site().into())
+    );
+    assert!(!text(&results[0]["message"]["text"]).contains("]("));
+}
+
+#[test]
+fn sites_are_found_from_the_top_of_the_repository() {
+    let sarif = ndwasm(&["check", "--manifest-path=examples/logins/Cargo.toml", "--format=sarif"]).stdout;
+    let folder = if root(".git").exists() { "examples/logins/" } else { "" };
+    assert_has(&sarif, &[&format!("\"uri\": \"{folder}tests/logins.rs\"")]);
+}
+
+#[test]
+fn the_json_is_valid_by_the_published_schema() {
+    let (folder, schema) = (ALL.0.path(), ndwasm(&["schema"]).stdout);
+    fs::write(folder.join("schema.json"), schema).unwrap();
+    fs::write(folder.join("wrong"), written("a").replace("\"runs\"", "\"walks\"")).unwrap();
+    let threads = program("races_threads", "--test -g --target=wasm32-wasip1-threads");
+    fs::write(
+        folder.join("d"),
+        ndwasm(&["attribute", &threads, "--filter=lost_update", "--format=json", "--partition=1/1"]).stdout,
+    )
+    .unwrap();
+    let check = |files: &[&str]| {
+        let mut check = Command::new("check-jsonschema");
+        check.current_dir(folder).args(["--schemafile", "schema.json"]).args(files);
+        check
+    };
+    tool(&mut check(&["a", "d"]));
+    assert!(!check(&["wrong"]).output().unwrap().status.success());
+}
+
+#[test]
+fn github_gets_one_annotation_for_each_cause_and_a_summary() {
+    let commands = Vec::from_iter(ALL.1.stdout.lines().filter(|line| line.trim_start().starts_with("::")));
+    assert_eq!(commands.len(), 3, "{}", ALL.1.stdout);
+    assert!(commands[1].starts_with(&format!("::error file=suite.rs,line={},", site())), "{commands:?}");
+    assert_has(
+        commands[1],
+        &["title=flaky%3A it's \"a\" <b>%2C&%250A%3A%3Afirst_name and 2 more::", "%0Areplay: ndwasm"],
+    );
+    let summary = written("summary");
+    assert_has(&summary, &["earlier\n### ndwasm", "4 flaky", "&lt;/script&gt;"]);
+    assert!(
+        !summary.contains("<img")
+            && summary.lines().filter(|it| it.contains("thrown")).all(|it| it.starts_with("<details"))
+    );
+}
+
+#[test]
+fn no_format_has_a_character_or_a_line_that_acts() {
+    for whole in ["a", "b", "c", "summary"].map(written).iter().chain([&ALL.1.stdout]) {
+        assert!(
+            !whole.contains(
+                |it: char| (it.is_control() && !it.is_whitespace()) || "\u{202e}\u{ffff}".contains(it)
+            ),
+            "{whole}"
+        );
+        assert!(
+            !whole.contains("##[") && !whole.lines().any(|line| line.trim_start().starts_with("::error::")),
+            "{whole}"
+        );
+    }
+    let report: Value = serde_json::from_str(&written("a")).unwrap();
+    let replayed =
+        paste(ALL.0.path(), text(&crate::driver::test(&report, "first_name")["causes"][0]["replay"]));
+    assert_eq!((replayed.code, replayed.stderr.contains("warning")), (1, false), "{replayed:?}");
+}
+
+#[test]
+fn findings_come_last_by_shared_cause_and_the_likeliest_first() {
+    let done = ndwasm(&[
+        "check",
+        &program("suite", "--test"),
+        &suite(),
+        "--budget=1h",
+        "--filter=_name",
+        "--filter=deadline",
+    ]);
+    let titles = Vec::from_iter(done.stdout.lines().filter(|line| line.starts_with(char::is_lowercase)));
+    assert!(titles[0].starts_with("note: ") && titles.last().unwrap().ends_with("a_deadline"), "{titles:?}");
+    assert_has(&ALL.1.stdout, &["same cause: 2 more tests"]);
+}
+
+#[test]
+fn a_files_ending_gives_its_format_and_a_muddle_is_refused() {
+    let folder = TempDir::new().unwrap();
+    let (folder, suite) = (folder.path(), suite());
+    let done = crate::driver::ndwasm_in(
+        folder,
+        &["check", &suite, "--filter=pure", "-o", "a.xml", "-o", "b.json", "-o", "c.txt"],
+    );
+    assert_eq!((done.code, done.stdout.as_str()), (0, ""));
+    for (name, start) in [("a.xml", "<?xml"), ("b.json", "{"), ("c.txt", "1 test")] {
+        assert!(fs::read_to_string(folder.join(name)).unwrap().starts_with(start), "{name}");
+    }
+    assert_refused(folder, &["check", &suite, "--format=json", "--format=junit"], &["2 of `--format`"]);
+    assert_refused(folder, &["check", &suite, "-o", "a", "-o", "a"], &["twice"]);
+    assert_refused(folder, &["run", &suite, "--format=sarif"], &["only the formats"]);
+}

@@ -1,0 +1,126 @@
+//! Shards of a job, under `--partition`, Bazel's variables and nextest, and `merge`.
+
+use crate::bad_input::assert_refused;
+use crate::driver::{NDWASM, assert_has, command, finish, items, ndwasm_in, root, suite};
+use serde_json::Value;
+use std::fs;
+use std::path::Path;
+use tempfile::TempDir;
+
+const FILES: [&str; 3] = ["1.json", "2.json", "3.json"];
+
+/// Writes the three shards of a job, and gives their reports.
+fn shards(folder: &Path, job: &[&str], split: &str) -> [Value; 3] {
+    [1, 2, 3].map(|number| {
+        let (partition, file) = (format!("--partition={split}:{number}/3"), FILES[number - 1]);
+        let done = ndwasm_in(folder, &[job, &[&partition, "-o", file]].concat());
+        assert!(![2, 4].contains(&done.code), "{done:?}");
+        serde_json::from_slice(&fs::read(folder.join(file)).unwrap()).unwrap()
+    })
+}
+
+#[track_caller]
+fn assert_merges(job: &[&str], split: &str) -> [Value; 3] {
+    let folder = TempDir::new().unwrap();
+    let parts = shards(folder.path(), job, split);
+    let whole = ndwasm_in(folder.path(), &[job, &["--format=json"]].concat());
+    let merged = ndwasm_in(folder.path(), &["merge", FILES[2], FILES[0], FILES[1], "--format=json"]);
+    assert_eq!((merged.code, merged.stdout), (whole.code, whole.stdout), "{job:?}: {}", merged.stderr);
+    parts
+}
+
+#[test]
+fn the_shards_of_a_suite_merge_into_the_report_of_the_whole() {
+    for (verb, split) in [("check", "hash"), ("attribute", "count")] {
+        let parts = assert_merges(&[verb, &suite(), "--runs=300"], split);
+        let sizes = parts.map(|part| items(&part["tests"]).len());
+        assert!(sizes.iter().sum::<usize>() == 8 && !sizes.contains(&8), "{sizes:?}");
+    }
+    let manifest = root("examples/keystore/Cargo.toml").display().to_string();
+    assert_merges(&["explore", "--manifest-path", &manifest, "--sequences=5"], "count");
+}
+
+#[test]
+fn one_test_is_split_by_its_worlds() {
+    for seed in ["--seed=0", "--seed=1", "--seed=2"] {
+        for test in ["rarely", "counted", "hostile", "pure", "skipped"] {
+            let parts =
+                assert_merges(&["check", &suite(), "--runs=901", seed, "--exact", "--filter", test], "hash");
+            assert!(test != "counted" || parts.iter().all(|part| part["tests"][0]["runs"] == 301));
+        }
+    }
+}
+
+#[test]
+fn missing_repeated_and_mismatched_shards_are_refused() {
+    let folder = TempDir::new().unwrap();
+    let (folder, suite) = (folder.path(), suite());
+    shards(folder, &["check", &suite, "--runs=5"], "hash");
+    assert_refused(folder, &["merge", "1.json", "3.json"], &["shard 2 of 3 is missing"]);
+    assert_refused(folder, &["merge", "1.json", "2.json", "3.json", "2.json"], &["both shard 2"]);
+    for options in [
+        &["--partition=hash:3/3", "--seed=1"][..],
+        &["--partition=hash:3/4"],
+        &["--partition=count:3/3"],
+        &[],
+    ] {
+        ndwasm_in(folder, &[&["check", &suite, "--runs=5", "-o", "other.json"], options].concat());
+        assert_refused(folder, &["merge", "1.json", "2.json", "other.json"], &["1.json and other.json"]);
+    }
+    assert_refused(folder, &["merge", "other.json", "other.json"], &["is in both"]);
+    assert_refused(folder, &["merge", &suite], &["no JSON report"]);
+    assert_refused(folder, &["check", &suite, "--partition=hash:0/3"], &["M from 1 to N"]);
+}
+
+#[test]
+fn bazels_variables_are_obeyed() {
+    let folder = TempDir::new().unwrap();
+    let files = [
+        ("TEST_SHARD_STATUS_FILE", "status"),
+        ("XML_OUTPUT_FILE", "test.xml"),
+        ("TEST_PREMATURE_EXIT_FILE", "early"),
+        ("TEST_TMPDIR", "."),
+        ("TEST_UNDECLARED_OUTPUTS_DIR", "."),
+    ];
+    let shard = |index: &str| {
+        let mut ndwasm = command(NDWASM);
+        ndwasm.current_dir(&folder).env_clear().envs(files).args(["check", &suite()]);
+        let variables = [
+            ("TEST_TOTAL_SHARDS", "3"),
+            ("TEST_SHARD_INDEX", index),
+            ("TESTBRIDGE_TEST_ONLY", "first_name,pure"),
+        ];
+        let code = finish(ndwasm.envs(variables)).code;
+        (code, fs::read_to_string(folder.path().join("test.xml")).unwrap().matches("<testcase ").count())
+    };
+    assert_eq!(["0", "1", "2"].map(shard), [(1, 1), (0, 1), (0, 0)]);
+    assert_eq!(
+        ["status", "ndwasm.html", "ndwasm/code", "early"].map(|it| folder.path().join(it).exists()),
+        [true, true, true, false]
+    );
+    assert_eq!(shard("3").0, 2);
+}
+
+#[test]
+fn nextest_partitions_the_tests_of_the_runner() {
+    let shard = |number| {
+        let mut cargo = command("cargo");
+        cargo
+            .current_dir(root("examples/logins"))
+            .env("CARGO_TARGET_WASM32_WASIP1_RUNNER", format!("{NDWASM} runner"));
+        finish(cargo.args([
+            "nextest",
+            "run",
+            "--target=wasm32-wasip1",
+            "--no-fail-fast",
+            &format!("--partition=count:{number}/2"),
+        ]))
+    };
+    let mut shards = [1, 2].map(shard);
+    shards.sort_by_key(|done| done.code);
+    assert_has(&shards[0].stderr, &["2 tests run: 2 passed"]);
+    assert_has(
+        &shards[1].stderr,
+        &["2 tests run: 1 passed, 1 failed", "flaky: logins::token_carries_its_day"],
+    );
+}
