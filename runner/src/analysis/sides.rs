@@ -24,6 +24,13 @@ fn rest_of<'a>(ours: &'a [u8], theirs: &[u8]) -> impl Iterator<Item = Vec<u8>> +
         .map(<[u8]>::to_vec)
 }
 
+/// Standard error without std's account of a panic, which the outcome gives too.
+fn before_panic(run: &Run) -> &[u8] {
+    const START: &[u8] = b"\nthread '";
+    let start = run.outcome.location().and_then(|_| run.stderr.windows(START.len()).rposition(|it| it == START));
+    &run.stderr[..start.unwrap_or(run.stderr.len())]
+}
+
 impl Study<'_> {
     /// The baseline's comes first.
     pub fn sides(&self, world: &World) -> Result<[Side; 2], HostError> {
@@ -38,7 +45,7 @@ impl Study<'_> {
         let side = |ours: &Run, theirs: &Run| Side {
             choices: ours.traced.iter().skip(same).take(MOST_CHOICES).map(choice).collect(),
             output: rest_of(&ours.stdout, &theirs.stdout)
-                .chain(rest_of(&ours.stderr, &theirs.stderr))
+                .chain(rest_of(before_panic(ours), &theirs.stderr))
                 .collect(),
             outcome: ours.outcome.clone(),
         };
