@@ -25,8 +25,8 @@ fn check_page(page: &Path) -> usize {
         let (line, shown) = command.split_once('\n').unwrap_or((command, ""));
         let done = paste(folder.path(), line);
         // Whether the budget cuts a test short depends on the machine.
-let paragraphs = done.stdout.split_inclusive("\n\n").filter(|it| !it.starts_with("note: `--budget`"));
-let [shown, printed] = [shown, &String::from_iter(paragraphs)].map(settled);
+        let paragraphs = done.stdout.split_inclusive("\n\n").filter(|it| !it.starts_with("note: `--budget`"));
+        let [shown, printed] = [shown, &String::from_iter(paragraphs)].map(settled);
         let is_right =
             done.code != 2 && matches(&Vec::from_iter(shown.lines()), &Vec::from_iter(printed.lines()));
         assert!(is_right, "{}: `{line}` prints\n{printed}{}", page.display(), done.stderr);

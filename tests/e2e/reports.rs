@@ -158,7 +158,18 @@ fn a_files_ending_gives_its_format_and_a_muddle_is_refused() {
     for (name, start) in [("a.xml", "<?xml"), ("b.json", "{"), ("c.txt", "1 test")] {
         assert!(fs::read_to_string(folder.join(name)).unwrap().starts_with(start), "{name}");
     }
+    for words in [
+        "--format=human -o log --format=junit",
+        "--format=junit --format=json -o log",
+        "--format=json,junit -o x.json",
+    ] {
+        let done = crate::driver::ndwasm_in(
+            folder,
+            &Vec::from_iter(["merge", "b.json"].into_iter().chain(words.split(' '))),
+        );
+        assert!(done.stdout.starts_with("<?xml"), "{words}");
+    }
     assert_refused(folder, &["check", &suite, "--format=json", "--format=junit"], &["2 of `--format`"]);
-    assert_refused(folder, &["check", &suite, "-o", "a", "-o", "a"], &["twice"]);
+    assert_refused(folder, &["check", &suite, "-o", "a", "-o", "./a"], &["twice"]);
     assert_refused(folder, &["run", &suite, "--format=sarif"], &["only the formats"]);
 }

@@ -27,7 +27,8 @@ fn rest_of<'a>(ours: &'a [u8], theirs: &[u8]) -> impl Iterator<Item = Vec<u8>> +
 /// Standard error without std's account of a panic, which the outcome gives too.
 fn before_panic(run: &Run) -> &[u8] {
     const START: &[u8] = b"\nthread '";
-    let start = run.outcome.location().and_then(|_| run.stderr.windows(START.len()).rposition(|it| it == START));
+    let start =
+        run.outcome.location().and_then(|_| run.stderr.windows(START.len()).rposition(|it| it == START));
     &run.stderr[..start.unwrap_or(run.stderr.len())]
 }
 

@@ -20,7 +20,12 @@ pub fn scratch() -> Option<PathBuf> {
 
 /// From `--test_filter`.
 pub fn filters() -> Vec<String> {
-    variable("TESTBRIDGE_TEST_ONLY").iter().flat_map(|all| all.split(',')).map(str::to_owned).collect()
+    variable("TESTBRIDGE_TEST_ONLY")
+        .iter()
+        .flat_map(|all| all.split(','))
+        .filter(|it| !it.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 /// From `--runs_per_test`, so that each run tries other worlds.

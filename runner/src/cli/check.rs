@@ -6,7 +6,7 @@ use super::changes::Changes;
 use super::confirm::Twins;
 use super::coverage::Wanted;
 use super::examine::{Case, accept, cases, examine, progress_bar};
-use super::modules::{Sources, already_built};
+use super::modules::{Source, Sources, already_built};
 use super::naming::read_saved;
 use super::options::{Filter, Machine, Sampling, Worlds};
 use super::partition::{Dealer, Sharding};
@@ -19,6 +19,7 @@ use crate::guest::Engines;
 use crate::report::{Report, Shard, ShardWorlds, text};
 use crate::world::token::Token;
 use indicatif::ProgressBar;
+use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Instant;
@@ -82,6 +83,12 @@ pub fn execute(call: &Call, verb: Verb) -> Result<u8, Error> {
             "leave out `--partition`",
         ));
     }
+    if dealer.is_some() && args.saving.save {
+        return Err(Error::usage(
+            "a shard cannot `--save`, since all shards must start from the same file",
+            "give `--save` to `merge`",
+        ));
+    }
     let publisher = args.publishing.prepare(&args.files)?;
     let manifest = args.selection.request().manifest_path;
     let folder = manifest.and_then(|it| Some(std::path::absolute(it).ok()?.parent()?.to_owned()));
@@ -137,16 +144,19 @@ impl Args {
         progress: &ProgressBar,
     ) -> Result<Vec<Case>, Error> {
         let mut all = Vec::new();
-        for source in &sources.list {
+        let load = |source: &Source| {
             progress.set_message(format!("compiling {}", text::inline(&source.name)));
-            let module = source.load(engines, &self.machine, &self.args)?;
+            source.load(engines, &self.machine, &self.args)
+        };
+        for module in sources.list.par_iter().with_max_len(1).map(load).collect::<Vec<_>>() {
+            let module = module?;
             let (tests, others) = match token {
                 Some(token) => (Vec::from_iter(module.test_of(&token.origin)?), Vec::new()),
                 None => module
                     .sandbox
                     .tests()?
                     .into_iter()
-                    .partition(|it| self.filter.selects(&source.name, &it.name)),
+                    .partition(|it| self.filter.selects(&module.source.name, &it.name)),
             };
             all.extend(cases(call, &module, tests, &others)?);
         }

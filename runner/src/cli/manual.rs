@@ -94,9 +94,10 @@ mod tests {
         let pages = root.join("book/src").read_dir().unwrap().map(|entry| entry.unwrap().path());
         let pages = pages
             .filter(|path| path.extension().is_some_and(|it| it == "md"))
-            .chain([root.join("README.md"), root.join("examples/ci/github.yml")]);
+            .chain([root.join("README.md")]);
         let text = String::from_iter(pages.map(|path| std::fs::read_to_string(path).unwrap()));
-        let blocks = Vec::from_iter(text.split("```").skip(1).step_by(2).chain(text.rsplit("```").take(1)));
+        let workflow = std::fs::read_to_string(root.join("examples/ci/github.yml")).unwrap();
+        let blocks = Vec::from_iter(text.split("```").skip(1).step_by(2).chain([&*workflow]));
         let lines = blocks
             .iter()
             .flat_map(|block| block.lines())

@@ -66,7 +66,9 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> std::process::ExitCode 
         args.remove(1);
     }
     crate::platform::survive_file_limit();
-    let (code, words) = match std::panic::catch_unwind(|| dispatch(&args)) {
+    let ended = std::panic::catch_unwind(|| dispatch(&args));
+    bazel::end();
+    let (code, words) = match ended {
     Ok(Ok(code)) => return code.into(),
     Ok(Err(Error::Host(_))) if interrupt::is_asked() => (ExitCode::Interrupted, "interrupted".to_owned()),
     Ok(Err(error)) => (ExitCode::Error, error.to_string()),

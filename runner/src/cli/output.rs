@@ -2,20 +2,52 @@
 
 use super::{Error, files};
 use crate::report::{Volume, human, json};
-use clap::{Args, ValueEnum};
+use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 use serde::Serialize;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Report")]
-pub struct Output {
+struct Options {
     /// The report's format. Give it again for more, each with its --output [default: human]
     #[arg(long, value_name = "FORMAT", value_delimiter = ',')]
     format: Vec<Format>,
     /// Write the report to a file. Without --format, its ending gives the format
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
+}
+
+/// The options, each with its place among the words of the command line.
+#[derive(Clone, Debug, Default)]
+pub struct Output {
+    formats: Vec<(usize, Format)>,
+    files: Vec<(usize, PathBuf)>,
+}
+
+impl FromArgMatches for Output {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Output, clap::Error> {
+        let (Options { format, output }, places) =
+            (Options::from_arg_matches(matches)?, |id| matches.indices_of(id).into_iter().flatten());
+        Ok(Output {
+            formats: places("format").zip(format).collect(),
+            files: places("output").zip(output).collect(),
+        })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Output::from_arg_matches(matches).map(|output| *self = output)
+    }
+}
+
+impl Args for Output {
+    fn augment_args(command: Command) -> Command {
+        Options::augment_args(command)
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Options::augment_args_for_update(command)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -46,14 +78,17 @@ pub fn print(text: &str) -> io::Result<()> {
 }
 
 impl Format {
-    fn of(path: &Path) -> Format {
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("json") => Format::Json,
-            Some("xml") => Format::Junit,
-            Some("sarif") => Format::Sarif,
-            Some("html" | "htm") => Format::Html,
-            _ => Format::Human,
-        }
+    fn of(path: &Path) -> Option<Format> {
+        let endings = [
+            (".sarif", Format::Sarif),
+            (".sarif.json", Format::Sarif),
+            (".json", Format::Json),
+            (".xml", Format::Junit),
+            (".html", Format::Html),
+            (".htm", Format::Html),
+        ];
+        let name = path.to_string_lossy().to_lowercase();
+        endings.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, format)| format)
     }
 }
 
@@ -84,32 +119,33 @@ pub fn deliver(targets: &[Target], render: impl Fn(Format) -> String) -> Result<
 }
 
 impl Output {
-    /// The nth file takes the nth format. One format may have no file: `human`, or else the last.
+    /// A file takes the format of its ending if that is given, and else the one that it follows. One format may
+    /// be left for standard output.
     fn pairs(&self) -> Result<Vec<Target>, Error> {
-        let (mut formats, files) = (self.format.clone(), self.output.iter().cloned());
-        let printed = match formats.len().checked_sub(files.len()) {
-            _ if formats.is_empty() && files.len() > 0 => {
-                return Ok(files.map(|path| (Format::of(&path), Some(path))).collect());
-            }
-            _ if formats.is_empty() => Some(Format::Human),
-            Some(0) => None,
-            Some(1) => Some(
-                formats.remove(formats.iter().position(|it| *it == Format::Human).unwrap_or(files.len())),
-            ),
-            _ => {
-                let cause =
-                    format!("there are {} of `--format`, and {} of `--output`", formats.len(), files.len());
-                return Err(Error::usage(
-                    cause,
-                    "follow each format but one with its file, as in `--format junit -o junit.xml`",
-                ));
-            }
-        };
-        let filed = formats
-            .into_iter()
-            .zip(files)
-            .map(|(format, path)| (format, (path.as_os_str() != "-").then_some(path)));
-        Ok(filed.chain(printed.map(|format| (format, None))).collect())
+        let (mut formats, mut targets) = (self.formats.clone(), Vec::new());
+        let spare = formats.len().checked_sub(self.files.len());
+        if !formats.is_empty() && !matches!(spare, Some(0 | 1)) {
+            let cause =
+                format!("there are {} of `--format`, and {} of `--output`", formats.len(), self.files.len());
+            return Err(Error::usage(
+                cause,
+                "follow each format but one with its file, as in `--format junit -o junit.xml`",
+            ));
+        }
+        let is_given = |path: &Path| self.formats.iter().any(|(_, format)| Format::of(path) == Some(*format));
+        let (named, others): (Vec<_>, Vec<_>) = self.files.iter().partition(|(_, path)| is_given(path));
+        for (place, path) in named.into_iter().chain(others) {
+            let by_ending = formats.iter().position(|(_, format)| Format::of(path) == Some(*format));
+            let followed =
+                formats.iter().rposition(|(before, _)| before < place).filter(|_| spare == Some(1));
+            let given = (!formats.is_empty()).then(|| formats.remove(by_ending.or(followed).unwrap_or(0)).1);
+            targets.push((
+                given.or(Format::of(path)).unwrap_or(Format::Human),
+                Some(path.clone()).filter(|it| it != "-"),
+            ));
+        }
+        targets.extend(formats.into_iter().map(|(_, format)| (format, None)));
+        Ok(if targets.is_empty() { vec![(Format::Human, None)] } else { targets })
     }
 
     /// Whether standard output is the report's alone, so that a guest's must not go there.
@@ -119,18 +155,23 @@ impl Output {
 
     /// Whether the user asked for a report at all.
     pub fn is_asked_for(&self) -> bool {
-        self.format.contains(&Format::Json) || !self.output.is_empty()
+        self.is_for_scripts() || !self.files.is_empty()
     }
 
     /// Refuses a file that plainly cannot be written or is one of the `inputs`, before any work is done.
     pub fn targets(&self, inputs: &[PathBuf]) -> Result<Vec<Target>, Error> {
-        for (index, path) in self.output.iter().enumerate() {
+        for (index, (_, path)) in self.files.iter().enumerate() {
             let is_it = |other: &PathBuf| {
                 other.canonicalize().is_ok_and(|it| path.canonicalize().is_ok_and(|own| own == it))
             };
             let cause = match path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
                 _ if inputs.iter().any(is_it) => "it is the module itself, or another input",
-                _ if self.output[..index].contains(path) => "it is named twice",
+                _ if self.files[..index]
+                    .iter()
+                    .any(|(_, other)| absolute(other).ok() == absolute(path).ok()) =>
+                {
+                    "it is named twice"
+                }
                 _ if path.is_dir() => "it is a folder",
                 Some(folder) if !folder.is_dir() => "its folder does not exist",
                 _ => continue,

@@ -2,7 +2,7 @@
 
 use super::output::{Format, Output, Target, deliver, print, warn};
 use super::{Error, baseline, bazel, naming};
-use crate::report::{Report, github, html, human, json, junit, sarif};
+use crate::report::{Report, Volume, github, html, human, json, junit, sarif};
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -38,7 +38,12 @@ pub fn render(report: &Report, format: Format, took: Option<Duration>) -> String
 impl Publishing {
     /// Refuses what is wrong with the options, before any work is done.
     pub fn prepare(&self, inputs: &[PathBuf]) -> Result<Publisher, Error> {
-        let targets = self.output.targets(inputs)?.into_iter().chain(bazel::begin()?).collect();
+        let targets = self
+            .output
+            .targets(&[inputs, self.baseline.as_slice()].concat())?
+            .into_iter()
+            .chain(bazel::begin()?)
+            .collect();
         Ok(Publisher { targets, baseline: self.baseline.as_deref().map(baseline::read_report).transpose()? })
     }
 }
@@ -62,7 +67,9 @@ impl Publisher {
         {
             self.tell_github(&report);
         }
-        bazel::end();
+        if self.targets.iter().all(|(_, path)| path.is_some()) && !Volume::Quiet.is_chosen() {
+            _ = std::io::stderr().write_all(human::closing(&report, took).as_bytes());
+        }
         delivered.map(|()| report.exit_code() as u8)
     }
 

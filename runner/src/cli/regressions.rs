@@ -23,8 +23,8 @@ const LARGEST: u64 = 16 << 20;
 pub struct Saving {
     /// Add the world of each flake to the file of regressions, which later calls try first
     #[arg(long)]
-    save: bool,
-    /// That file [default: ndwasm-regressions.txt, in the package's folder or above]
+    pub save: bool,
+    /// That file [default: ndwasm-regressions.txt, in the workspace's folder or above]
     #[arg(long, value_name = "FILE")]
     regressions: Option<PathBuf>,
 }
@@ -63,10 +63,14 @@ fn read(path: &Path) -> Result<Vec<(String, Option<Token>)>, Error> {
 }
 
 impl Saving {
-    /// The nearest file in or above `folder`, or else a new one there.
+    /// The nearest file in or above `folder`, or else a new one there. Without a folder, the workspace's is
+    /// known by its lock file.
     fn path(&self, folder: Option<&Path>) -> PathBuf {
-        let folder = std::path::absolute(folder.unwrap_or(Path::new("."))).unwrap_or_default();
-        let nearest = || folder.ancestors().map(|it| it.join(FILE)).find(|path| path.is_file());
+        let here = std::env::current_dir().unwrap_or_default();
+        let folder =
+            folder.or_else(|| here.ancestors().find(|it| it.join("Cargo.lock").is_file())).unwrap_or(&here);
+        let nearest =
+            || folder.ancestors().chain(here.ancestors()).map(|it| it.join(FILE)).find(|path| path.is_file());
         self.regressions.clone().or_else(nearest).unwrap_or_else(|| folder.join(FILE))
     }
 

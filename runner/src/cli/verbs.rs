@@ -120,7 +120,7 @@ enum Verb {
     },
     /// Print the manual page
     Man,
-    /// Print the JSON Schema of the reports
+    /// Print the JSON Schema of a report of tests. Those of the other reports are under its `$defs`
     Schema,
 }
 

@@ -4,6 +4,7 @@
 //! that a guest or a user may have chosen goes through [`text`].
 
 use super::findings::{self, Finding};
+pub use super::summary::closing;
 use super::text::{self, inline, shown};
 use super::{
     Cause, Frame, Incident, ObservedValue, Outcome, Qualifier, Report, RunReport, Site, Step, TestReport,
@@ -30,7 +31,7 @@ pub fn report(report: &Report, took: Option<Duration>) -> String {
                 + &paragraphs(&summary::notes(report))
         }
     };
-    lead + &findings(report) + &summary::closing(report, took)
+    lead + &findings(report) + &closing(report, took)
 }
 
 /// Each cause, and each test that failed or hit a limit. Those of the baseline are only counted.

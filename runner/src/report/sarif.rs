@@ -62,9 +62,12 @@ fn result(report: &Report, finding: Finding) -> Value {
     });
     let advice = finding.cause.map(|cause| format!("\nhelp: {}", cause.advice)).unwrap_or_default();
     let text = format!("{name}: {}{advice}\nreplay: {}", inline(finding.summary()), finding.replay());
+    let function =
+        finding.cause.and_then(|cause| cause.sites.first()?.frame.function.as_deref()).unwrap_or_default();
     // It has no line in it, so that an alert outlasts an edit above its site.
-    let identity =
-        blake3::hash(format!("{:?} {name} {} {:?}", test.package, finding.rule(), finding.at.1).as_bytes());
+    let identity = blake3::hash(
+        [test.package.as_deref().unwrap_or_default(), &name, &finding.rule(), function].join("\n").as_bytes(),
+    );
     let mut result = json!({
         "ruleId": finding.rule(),
         "level": if test.is_fatal() { "error" } else { "warning" },
@@ -74,6 +77,9 @@ fn result(report: &Report, finding: Finding) -> Value {
         "partialFingerprints": { "ndwasm/v1": &identity.to_hex()[..32] },
         "properties": { "replay": finding.replay() },
     });
+    if test.known {
+        result["baselineState"] = json!("unchanged");
+    }
     if let Some(reason) = &test.accepted {
         result["suppressions"] = json!([{ "kind": "external", "justification": shown(reason) }]);
     }

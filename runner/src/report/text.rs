@@ -25,25 +25,35 @@ pub fn is_active(letter: char) -> bool {
         || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// `text` as it may be shown. Line breaks and tabs stay.
-pub fn shown(text: &str) -> String {
+/// `text` with each active character written out. Line breaks and tabs stay.
+pub fn visible(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
-    for line in text.split_inclusive('\n') {
-        // GitHub Actions obeys a line that starts with `::`.
-        let (indent, rest) = line.split_at(line.len() - line.trim_start().len());
-        let (mark, rest) = rest.strip_prefix("::").map_or(("", rest), |rest| ("\\x3a:", rest));
-        for letter in indent.chars().chain(mark.chars()).chain(rest.chars()) {
-            match letter {
-                '\n' | '\t' => safe.push(letter),
-                '\r' => safe.push_str("\\r"),
-                _ if !is_active(letter) => safe.push(letter),
-                _ if letter.is_ascii() => _ = write!(safe, "\\x{:02x}", letter as u32),
-                _ => safe.extend(letter.escape_unicode()),
-            }
+    for letter in text.chars() {
+        match letter {
+            '\n' | '\t' => safe.push(letter),
+            '\r' => safe.push_str("\\r"),
+            _ if !is_active(letter) => safe.push(letter),
+            _ if letter.is_ascii() => _ = write!(safe, "\\x{:02x}", letter as u32),
+            _ => safe.extend(letter.escape_unicode()),
         }
     }
+    safe
+}
+
+/// `text` as it may be shown in a terminal or a log.
+pub fn shown(text: &str) -> String {
+    // GitHub Actions obeys a line that starts with `::`.
+    let line = |line: &str| {
+        if line.trim_start().starts_with("::") {
+            visible(&line.replacen("::", "\\x3a:", 1))
+        } else {
+            visible(line)
+        }
+    };
     // It and Azure Pipelines obey these anywhere in a line.
-    safe.replace("##[", "#\\x23[").replace("##vso[", "#\\x23vso[")
+    String::from_iter(text.split_inclusive('\n').map(line))
+        .replace("##[", "#\\x23[")
+        .replace("##vso[", "#\\x23vso[")
 }
 
 /// `text` as it may be shown, on one line.

@@ -12,7 +12,7 @@ const SCRIPT: &str = include_str!("page.js");
 /// Escapes what would be invisible or would turn text round, and drops the stacks of sites, which are not shown.
 fn prepare(value: &mut Value) {
     match value {
-        Value::String(words) => *words = text::shown(words),
+        Value::String(words) => *words = text::visible(words),
         Value::Array(items) => items.iter_mut().for_each(prepare),
         Value::Object(fields) => {
             if fields.contains_key("label") {
@@ -37,8 +37,8 @@ pub fn render(report: &Report, history: &[Milestone]) -> String {
         "history": history,
     });
     prepare(&mut data);
-    // Nothing but a `<` can end a script, or start a comment in one.
-    let data = data.to_string().replace('<', "\\u003c");
+    // Nothing but a `<` can end a script, or start a comment in one. In a log, a `#` can start a command.
+    let data = data.to_string().replace('<', "\\u003c").replace('#', "\\u0023");
     let assets = format!(
         "<style>\n{STYLE}</style>\n<script type=\"application/json\" id=\"data\">{data}</script>\n<script type=\"module\">\n{SCRIPT}</script>"
     );

@@ -87,7 +87,7 @@ const source = (site) => {
 
 /** @type {(cause: Cause) => Child} */
 const sides = ({ sides, step }) => {
-  const from = step ? `, and step ${step.index} (${step.path ?? step.name})` : "";
+  const from = step ? `: ${step.path ?? step.name}, step ${step.index}` : "";
   const column = (/** @type {Side} */ side, /** @type {number} */ index) => {
     const own = step?.diff.filter((line) => line[0] !== "+-"[index]);
     const lines = own?.map((line) => h(line[0] === " " ? "span" : "mark", `${line.slice(1)}\n`));
@@ -193,7 +193,7 @@ const stopped = (test) => [
     test.stack
       ?.filter((frame) => frame.own)
       .slice(0, 12)
-      .map(place)
+      .map((frame) => `${place(frame)}  ${frame.file ? (frame.function ?? "") : ""}`)
       .join("\n"),
   ),
   replay(test.replay ?? ""),
@@ -202,7 +202,9 @@ const stopped = (test) => [
 /** @type {(group: Finding[]) => HTMLElement} */
 const card = ([first, ...others]) => {
   const test = data.tests[first.test];
-  const excuse = test.known ? " in the baseline" : test.accepted && ` accepted: ${test.accepted}`;
+  const excuse = test.known
+    ? " already in the report of --baseline"
+    : test.accepted && ` accepted: ${test.accepted}`;
   const names = others.slice(0, MOST_NAMED).map((it) => fullName(data.tests[it.test]));
   const rest = h("pre", names.join("\n"), others.length > MOST_NAMED && "\n...");
   return h(
@@ -276,7 +278,10 @@ if (data.notes.length) byId("notes").append(h("h2", "Notes"), ...data.notes.map(
 if (data.history.length) {
   const points = data.history.map(({ seconds, bytes }) => [seconds, bytes]);
   const end = `after ${points[points.length - 1][0].toFixed(1)} s`;
-  byId("reduction").append(h("h2", "Reduction"), plot(points, "bytes", end));
+  byId("reduction").append(
+    h("h2", `Reduced from ${points[0][1]} to ${points[points.length - 1][1]} bytes`),
+    plot(points, "bytes", end),
+  );
 }
 for (const id of ["text", "verdict", "factor"]) byId(id).addEventListener("input", draw);
 draw();
