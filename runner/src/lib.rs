@@ -28,3 +28,34 @@ pub mod fuzzing;
 mod testing;
 
 pub use cli::main;
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    const LAYERS: [&str; 9] =
+        ["platform", "world", "reduce", "guest", "sandbox", "analysis", "report", "cargo", "cli"];
+
+    fn text_under(path: &Path) -> String {
+        match path.read_dir() {
+            Ok(entries) => entries.map(|entry| text_under(&entry.unwrap().path())).collect(),
+            Err(_) => std::fs::read_to_string(path).unwrap(),
+        }
+    }
+
+    #[test]
+    fn imports_follow_the_layers() {
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+        for (index, layer) in LAYERS.iter().enumerate() {
+            let text = text_under(&source.join(if index == 0 { "platform.rs" } else { layer }));
+            for later in &LAYERS[index + 1..] {
+                assert!(!text.contains(&format!("crate::{later}")), "`{layer}` uses `{later}`");
+            }
+            assert!(
+                ["guest", "sandbox"].contains(layer) || !text.contains("wasmtime::"),
+                "`{layer}` uses wasmtime"
+            );
+            assert!(index == 0 || !text.contains("std::os::"), "`{layer}` depends on the system");
+        }
+    }
+}

@@ -3,15 +3,15 @@
 use super::Error;
 use super::call::Call;
 use super::changes::Changes;
+use super::ci::partition::{Dealer, Sharding};
+use super::ci::publish::Publishing;
+use super::ci::regressions::Saving;
 use super::confirm::Twins;
 use super::coverage::Wanted;
 use super::examine::{Case, accept, cases, examine, progress_bar};
 use super::modules::{Source, Sources, already_built};
 use super::naming::read_saved;
 use super::options::{Filter, Machine, Sampling, Worlds};
-use super::partition::{Dealer, Sharding};
-use super::publish::Publishing;
-use super::regressions::Saving;
 use super::selection::Selection;
 use super::workers::Jobs;
 use crate::analysis::{Plan, Subject, attribute, check_part, explain_world};

@@ -1,13 +1,13 @@
 //! `explore`: generates step sequences for each harness, checks them, and reduces what it finds.
 
 use super::call::Call;
+use super::ci::partition::Sharding;
+use super::ci::publish::Publishing;
 use super::examine::{accept, progress_line};
 use super::files::replace;
 use super::modules::{Module, Sources};
 use super::naming::Named;
 use super::options::{Chance, Filter, Machine, Sampling, Worlds};
-use super::partition::Sharding;
-use super::publish::Publishing;
 use super::selection::Selection;
 use super::workers::Jobs;
 use super::{Error, signals};
@@ -32,6 +32,7 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 const BUDGET: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
+#[command(mut_arg("timeout", |timeout| timeout.help("Real time [default: 10s]")))]
 pub struct Args {
     /// Test binaries with harnesses [default: the tests of this Cargo package]
     #[arg(value_name = "WASM")]

@@ -1,11 +1,11 @@
 //! The command line: one file a verb, each of which parses, calls and prints.
 
 mod audit;
-mod baseline;
-mod bazel;
+
 mod call;
 mod changes;
 mod check;
+mod ci;
 mod config;
 mod confirm;
 mod coverage;
@@ -20,12 +20,11 @@ mod modules;
 mod naming;
 mod options;
 mod output;
-mod partition;
-mod publish;
+
 mod record;
 mod recording;
 mod reduce;
-mod regressions;
+
 mod replay;
 mod results;
 mod run;
@@ -67,7 +66,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> std::process::ExitCode 
     }
     crate::platform::survive_file_limit();
     let ended = std::panic::catch_unwind(|| dispatch(&args));
-    bazel::end();
+    ci::bazel::end();
     let (code, words) = match ended {
     Ok(Ok(code)) => return code.into(),
     Ok(Err(Error::Host(_))) if interrupt::is_asked() => (ExitCode::Interrupted, "interrupted".to_owned()),

@@ -1,12 +1,13 @@
 //! Tokens as the user meets them: in reports, in replay commands, and in files.
 
+use super::Error;
+use super::ci::bazel;
+use super::ci::publish::is_on_github;
 use super::files::replace_privately;
 use super::modules::Module;
 use super::options::read_bounded;
-use super::publish::is_on_github;
 use super::recording::Recording;
 use super::workers::cache_folder;
-use super::{Error, bazel};
 use crate::guest::Cache;
 use crate::report::TestReport;
 use crate::report::describe::Naming;

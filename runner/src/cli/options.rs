@@ -1,8 +1,9 @@
 //! The options that several verbs share.
 
+use super::Error;
+use super::ci::bazel;
 use super::config::Config;
 use super::values::{self, Typed, typed};
-use super::{Error, bazel};
 use crate::analysis::Plan;
 use crate::reduce::Probability;
 use crate::sandbox::{Compare, Entry, Inputs, Limits, Mount, Part, Test};

@@ -1,12 +1,12 @@
 //! `reduce`: shrinks a program's standard input while it stays flaky, or keeps failing the same way.
 
 use super::call::Call;
+use super::ci::publish::render;
 use super::examine::progress_line;
 use super::modules::{Module, Source};
 use super::naming::{Named, shorten};
 use super::options::{Chance, Comparing, Machine, Sampling, Worlds, read_bounded};
 use super::output::{Format, deliver, warn};
-use super::publish::render;
 use super::results::Results;
 use super::values;
 use super::workers::Jobs;

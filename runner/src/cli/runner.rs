@@ -2,13 +2,13 @@
 
 use super::Error;
 use super::call::Call;
+use super::ci::regressions::Saving;
 use super::echo::{self, Piped};
 use super::examine::{accept, cases, examine};
 use super::modules::{Module, Source};
 use super::naming::shorten;
 use super::options::{Machine, Sampling, Worlds};
 use super::output::print;
-use super::regressions::Saving;
 use super::workers::Jobs;
 use crate::analysis::check;
 use crate::report::{ExitCode, libtest};

@@ -11,7 +11,7 @@ pub fn cache_folder() -> Option<PathBuf> {
     let chosen = std::env::var_os("NDWASM_CACHE_DIR").filter(|folder| !folder.is_empty());
     chosen
         .map(PathBuf::from)
-        .or_else(|| Some(super::bazel::scratch().or_else(dirs::cache_dir)?.join("ndwasm")))
+        .or_else(|| Some(super::ci::bazel::scratch().or_else(dirs::cache_dir)?.join("ndwasm")))
 }
 
 fn cache_size() -> Result<u64, Error> {

@@ -1,5 +1,6 @@
 //! Turns what analysis and the sandbox found into the stable result types.
 
+use super::advice::{GO_SEED, advice, is_go_seed};
 use super::diff::diff;
 use super::{
     Cause, FORMAT, Frame, Incident, ObservedValue, Outcome, Qualifier, Rate, RunReport, Sensitivity,
@@ -7,7 +8,7 @@ use super::{
 };
 use crate::analysis::{self, Effect, Finding, Symptom, own_frame};
 use crate::guest::{self, Guest};
-use crate::sandbox::{self, Deed, Difference, Entry, Failure, Run, Test};
+use crate::sandbox::{self, Difference, Entry, Failure, Run, Test};
 use crate::world::factors::order;
 use crate::world::{Asked, Deviation, Factor, World};
 use ndwasm_guest::wire::Value;
@@ -16,7 +17,6 @@ use std::collections::HashMap;
 /// The other sides of races are added to a cause's sites only up to this many. Its timeline has them all.
 const MOST_SITES: usize = 6;
 const LONGEST_MESSAGE: usize = 4 << 10;
-const GO_SEED: &str = "Go's runtime starts with another seed, which picks among the ready cases of a `select`, and keys `maphash`";
 
 /// Names the worlds of one test for the user.
 pub trait Naming {
@@ -135,12 +135,7 @@ impl Described<'_> {
                 .sum(),
             sides: cause.sides.iter().map(Side::of).collect(),
             shrinking: Shrinking::of("deviating choices", &cause.sizes),
-            advice: match &cause.effect {
-                Effect::Differs(difference) if let Some(field) = opaque_field(difference) => {
-                    format!("{}; if `{field}` may differ, wrap it in `Opaque`", advice(cause))
-                }
-                _ => advice(cause).to_owned(),
-            },
+            advice: advice(cause),
             ..Cause::default()
         }
     }
@@ -287,46 +282,6 @@ pub fn symptom(symptom: &Symptom) -> String {
             let causes = Vec::from_iter(sites.iter().map(site)).join(" and ");
             format!("{} differs by {causes}", stream.as_deref().unwrap_or("a file"))
         }
-    }
-}
-
-/// The one field in which two values differ by more than order, as `Struct.field`.
-pub fn opaque_field(difference: &Difference) -> Option<String> {
-    let [holder, field] =
-        difference.field.as_ref().filter(|_| difference.qualifier == sandbox::Qualifier::Value)?;
-    Some(if holder.is_empty() { field.clone() } else { format!("{holder}.{field}") })
-}
-
-/// Each map of Go's has a choice of its own, so what is left to the runtime's seed is these two.
-fn is_go_seed(site: &analysis::Site) -> bool {
-    let is_seeding = |frame: &guest::Frame| {
-        matches!(frame.function.as_deref(), Some("runtime.randinit" | "runtime.mrandinit"))
-    };
-    site.stack.iter().any(is_seeding)
-}
-
-/// The factors' own advice names what Rust has.
-fn advice_for_go(site: &analysis::Site) -> Option<&'static str> {
-    let is_go = |frame: &guest::Frame| frame.place.as_ref().is_some_and(|place| place.file.ends_with(".go"));
-    match site.deviation.factor() {
-        _ if is_go_seed(site) => {
-            Some("allow for any ready case of a `select`, and for any value of a `maphash`")
-        }
-        Factor::Hash if site.stack.iter().any(is_go) => Some("sort the keys before you range over them"),
-        _ => None,
-    }
-}
-
-fn advice(cause: &analysis::Cause) -> &'static str {
-    if let Some(advice) = cause.sites.last().and_then(advice_for_go) {
-        return advice;
-    }
-    let outlasts_sleep = cause.margin.is_some() && cause.turns.iter().any(|turn| turn.deed == Deed::Sleep);
-    match cause.world.deviations.last() {
-        _ if outlasts_sleep => {
-            "the test sleeps to wait for a thread, or waits with a timeout: join it, or wait for its message"
-        }
-        last => last.map_or("", |it| it.answer.advice()),
     }
 }
 

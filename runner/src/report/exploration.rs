@@ -109,7 +109,7 @@ impl Explored<'_> {
             })
         };
         let fields = flaky().filter_map(|(_, effect)| match effect {
-            Effect::Differs(difference) => describe::opaque_field(difference),
+            Effect::Differs(difference) => super::advice::opaque_field(difference),
             _ => None,
         });
         Exploration {
@@ -195,12 +195,5 @@ fn failing(discovery: &Discovery, naming: &dyn Naming, action: &str) -> Cause {
         location: failure.and_then(|it| it.location()).map(str::to_owned),
         advice: advice.to_owned(),
         ..Cause::default()
-    }
-}
-
-impl Cause {
-    /// The file and line of each site.
-    pub(crate) fn places(&self) -> Vec<(Option<String>, Option<u32>)> {
-        self.sites.iter().map(|site| (site.frame.file.clone(), site.frame.line)).collect()
     }
 }

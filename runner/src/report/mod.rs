@@ -15,7 +15,9 @@
 //! # Ok::<(), serde_json::Error>(())
 //! ```
 
+mod advice;
 mod audit;
+mod cause;
 mod coverage;
 pub(crate) mod describe;
 mod diff;
@@ -43,6 +45,7 @@ mod volume;
 
 pub use crate::world::Factor;
 pub use audit::{Assumption, Audit, AuditedFunction, Hop, Route};
+pub use cause::{Cause, Frame, Qualifier, Site, Step, Turn};
 pub use coverage::{Coverage, Since};
 pub use exit::ExitCode;
 pub use exploration::Exploration;
@@ -223,157 +226,6 @@ pub struct Incident {
     pub stdout: String,
     /// The end of its standard error.
     pub stderr: String,
-}
-
-/// A smallest set of deviations that changes the baseline's result.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Cause {
-    /// The factors that deviate.
-    pub factors: Vec<Factor>,
-    /// What happens, in one line.
-    pub summary: String,
-    /// One for each deviation and, for a race, one for its other side.
-    pub sites: Vec<Site>,
-    /// The other tests that it needs.
-    pub tests: Vec<String>,
-    /// The token of the world that fails or, where both pass, of the one that deviates.
-    pub failing: String,
-    /// The token of the world that passes or, where both do, of the baseline.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub passing: Option<String>,
-    /// Whether the baseline is the world that fails.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub baseline_fails: bool,
-    /// Where the result tips over: "fails once paused for 100 ms".
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub margin: Option<String>,
-    /// How the failing world fails.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub failure: Option<String>,
-    /// Where it panics, as `file:line:column`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub location: Option<String>,
-    /// Where both worlds pass: the first step that differs.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub step: Option<Step>,
-    /// For a race or another test: who did what, in order.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub timeline: Vec<Turn>,
-    /// In a deadlock, where each thread is blocked.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub blocked: Vec<Turn>,
-    /// From `explore`: the reduced sequence, one string a step.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub steps: Vec<String>,
-    /// The action of that sequence which is to blame.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub action: Option<String>,
-    /// The sequence as a `#[test]` in Rust.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub test: Option<String>,
-    /// With `--probability`: how often the sequence shows its bug.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub probability: Option<Likelihood>,
-    /// A rough guess, to rank causes by: real runs meet it about once in ten to the power of this.
-    #[serde(default)]
-    pub rarity: u32,
-    /// The baseline's run and the deviating one, from where they part.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub sides: Vec<Side>,
-    /// How it was reduced.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub shrinking: Option<Shrinking>,
-    /// What to try.
-    pub advice: String,
-    /// The command that runs the `failing` world again.
-    pub replay: String,
-}
-
-/// Where a deviation enters the user's code.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Site {
-    /// The deviation's factor.
-    pub factor: Factor,
-    /// The innermost frame in the user's own code.
-    #[serde(flatten)]
-    pub frame: Frame,
-    /// What happens there.
-    pub label: String,
-    /// The text of the line, if the file could be read.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub source: Option<String>,
-    /// All frames, innermost first.
-    pub stack: Vec<Frame>,
-}
-
-/// One act of one thread.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Turn {
-    /// `main`, `thread N` in the order of spawning, or the other test's name.
-    pub thread: String,
-    /// What it did, in words.
-    pub action: String,
-    /// The innermost frame in the user's own code.
-    #[serde(flatten)]
-    pub frame: Frame,
-}
-
-/// One call on a stack. What the module does not say is `None`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Frame {
-    /// Relative to the folder of the build, where it lies inside that.
-    pub file: Option<String>,
-    /// Counted from one.
-    pub line: Option<u32>,
-    /// Counted from one, in bytes.
-    pub column: Option<u32>,
-    /// Without its hash.
-    pub function: Option<String>,
-    /// Whether it is in the user's own code.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub own: bool,
-}
-
-/// The first step at which two passing worlds differ.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Step {
-    /// How many steps come before it.
-    pub index: usize,
-    /// An observed value's name, `stdout`, `stderr`, or a file's path.
-    pub name: String,
-    /// For an observed value, the way from its name to the first part that differs.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub path: Option<String>,
-    /// For a stream, the line, counted from one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub line: Option<usize>,
-    /// How the two differ.
-    pub qualifier: Qualifier,
-    /// From the baseline's value to the deviating world's, as the lines of a unified diff.
-    pub diff: Vec<String>,
-}
-
-/// How two values differ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub enum Qualifier {
-    /// Only in order.
-    #[serde(rename = "order-nondet")]
-    OrderNonDet,
-    /// In value.
-    #[serde(rename = "nondet")]
-    NonDet,
 }
 
 impl Report {

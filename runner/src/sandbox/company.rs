@@ -1,10 +1,10 @@
 //! Runs the test in place of libtest, and with it the other test that an `order` deviation names.
 
-use super::Entry;
 use super::clock::Clock;
 use super::journal::Actor;
 use super::machine::Machine;
 use super::threads::Scheduler;
+use super::{Entry, Test};
 use crate::guest::Guest;
 use crate::world::factors::order::{Answer, COMPANY};
 use crate::world::{Oracle, Voice};
@@ -45,13 +45,11 @@ pub struct Company {
 }
 
 impl Company {
-    pub fn new(guest: &Guest, entry: &Entry, oracle: &mut Oracle) -> Company {
-        let Entry::Direct { slot, .. } = entry else { return Company::default() };
+    pub fn new(guest: &Guest, test: &Test, oracle: &mut Oracle) -> Company {
+        let Entry::Direct { slot, .. } = &test.entry else { return Company::default() };
         let mut company = Company { own: Some(*slot), ..Company::default() };
         let wanted = oracle.answers(COMPANY).find_map(|answer| <&Answer>::try_from(answer).ok());
-        let own = guest.tests.iter().flatten().find(|test| test.slot == Some(*slot));
-        company.names = [own.map(|test| test.name.as_str()), wanted.map(Answer::test)]
-            .map(|name| name.unwrap_or_default().to_owned());
+        company.names = [&*test.name, wanted.map_or("", Answer::test)].map(str::to_owned);
         let other =
             wanted.and_then(|it| guest.tests.iter().flatten().find(|test| test.name == it.test())?.slot);
         let can_run = |answer: &Answer| matches!(answer, Answer::After(_)) || guest.hooked.beside;

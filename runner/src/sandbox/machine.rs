@@ -113,7 +113,7 @@ impl Machine {
         watch: Watch,
     ) -> Machine {
         let mut oracle = Oracle::new(&test.name, world, watch.trace);
-        let company = Company::new(guest, &test.entry, &mut oracle);
+        let company = Company::new(guest, test, &mut oracle);
         Machine {
             args,
             oracle,

@@ -1,5 +1,6 @@
 //! The model: factors, choices, deviations, worlds and tokens. Plain data, with no I/O.
 
+mod ambient;
 mod choice;
 mod deviation;
 mod factor;

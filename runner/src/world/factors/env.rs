@@ -1,6 +1,8 @@
 //! The `env` factor: the variables that differ between machines, their order, and the CPU count.
 
 use super::simpler_seeds;
+use crate::world::ambient::{AMBIENT, Value, find};
+pub use crate::world::ambient::{HOME, ambient_names, baseline, folders, names_folder, shells};
 use crate::world::choice::Counts;
 use crate::world::factor::Rules;
 use crate::world::stream::{Dice, scramble};
@@ -20,110 +22,8 @@ const ROOM: Question = Question::new(Factor::Env, 3, Extent::Run).counting(Count
 const BASELINE_CPUS: u32 = 4;
 const OTHER_CPUS: [u32; 8] = [1, 64, 2, 3, 8, 12, 16, 192];
 
-/// A variable that differs between healthy machines.
-struct Ambient {
-    name: &'static str,
-    baseline: Value,
-    /// The most telling first.
-    others: &'static [Value],
-}
-
-type Value = Option<&'static str>;
-
-const fn ambient(name: &'static str, baseline: Value, others: &'static [Value]) -> Ambient {
-    Ambient { name, baseline, others }
-}
-
-const LOCALES: &[Value] = &[
-    Some("de_DE.UTF-8"),
-    Some("C"),
-    Some("tr_TR.UTF-8"),
-    Some("ja_JP.UTF-8"),
-    Some("fr_FR.UTF-8"),
-    Some("en_GB.UTF-8"),
-    Some("en_US.UTF-8"),
-    Some("C.UTF-8"),
-    None,
-];
-const USERS: &[Value] = &[None, Some("root"), Some("mary.o-neil")];
-const ON: &[Value] = &[Some("1")];
-const EDITORS: &[Value] = &[Some("vim"), Some("code --wait")];
-
-/// Sorted by name.
-const AMBIENT: &[Ambient] = &[
-    ambient("CI", None, &[Some("true"), Some("1")]),
-    ambient("CLICOLOR", None, &[Some("0"), Some("1")]),
-    ambient("CLICOLOR_FORCE", None, ON),
-    ambient("COLORTERM", None, &[Some("truecolor")]),
-    ambient("COLUMNS", None, &[Some("40"), Some("80"), Some("237")]),
-    ambient("EDITOR", None, EDITORS),
-    ambient("FORCE_COLOR", None, ON),
-    ambient("GITHUB_ACTIONS", None, &[Some("true")]),
-    ambient("HOME", Some(HOME), &[None, Some("/root"), Some("/Users/Zoë Ng")]),
-    ambient("HOSTNAME", None, &[Some("3f9c1b7a52de"), Some("build-7.example.com")]),
-    ambient("LANG", Some("en_US.UTF-8"), LOCALES),
-    ambient("LANGUAGE", None, &[Some("de:en"), Some("ja")]),
-    ambient("LC_ALL", None, LOCALES),
-    ambient("LC_COLLATE", None, LOCALES),
-    ambient("LC_CTYPE", None, LOCALES),
-    ambient("LC_MESSAGES", None, LOCALES),
-    ambient("LC_MONETARY", None, LOCALES),
-    ambient("LC_NUMERIC", None, LOCALES),
-    ambient("LC_TIME", None, LOCALES),
-    ambient("LINES", None, &[Some("24"), Some("67")]),
-    ambient("LOGNAME", Some("user"), USERS),
-    ambient("NO_COLOR", None, ON),
-    ambient("PAGER", None, &[Some("less -R"), Some("cat")]),
-    ambient("PATH", Some("/usr/local/bin:/usr/bin:/bin"), &[Some("/opt/homebrew/bin:/usr/bin:/bin")]),
-    ambient("RUST_BACKTRACE", None, &[Some("1"), Some("full"), Some("0")]),
-    ambient("RUST_LOG", None, &[Some("debug"), Some("warn")]),
-    ambient("SHELL", Some("/bin/bash"), &[None, Some("/bin/zsh"), Some("/usr/bin/fish")]),
-    ambient("TERM", Some("xterm-256color"), &[None, Some("dumb"), Some("screen")]),
-    ambient("TMPDIR", None, &[Some("/var/folders/k2/T/"), Some("/var/tmp")]),
-    ambient(
-        "TZ",
-        None,
-        &[
-            Some("Pacific/Kiritimati"),
-            Some("America/Los_Angeles"),
-            Some("Asia/Kolkata"),
-            Some("Europe/Berlin"),
-            Some("UTC"),
-        ],
-    ),
-    ambient("USER", Some("user"), USERS),
-    ambient("VISUAL", None, EDITORS),
-    ambient("XDG_CACHE_HOME", None, &[Some("/var/xdg/cache")]),
-    ambient("XDG_CONFIG_HOME", None, &[Some("/var/xdg/config")]),
-    ambient("XDG_DATA_HOME", None, &[Some("/var/xdg/data")]),
-];
-
 /// What `--extreme` tries for any other variable that the test reads.
 const UNKNOWN: &[Value] = &[Some("1"), Some(""), Some("0"), Some("true"), Some("ünexpected value")];
-
-/// The baseline's home folder.
-pub const HOME: &str = "/home/user";
-
-/// Every value that the variables with these names may have.
-fn values_of(keep: fn(&str) -> bool) -> impl Iterator<Item = &'static str> {
-    let variables = AMBIENT.iter().filter(move |ambient| keep(ambient.name));
-    variables.flat_map(|it| it.others.iter().chain([&it.baseline])).flatten().copied()
-}
-
-/// The folders that a variable may name. They exist in every world.
-pub fn folders() -> impl Iterator<Item = &'static str> {
-    values_of(|name| name == "PATH" || names_folder(name)).flat_map(|it| it.split(':'))
-}
-
-/// The files that `SHELL` may name. They exist in every world.
-pub fn shells() -> impl Iterator<Item = &'static str> {
-    values_of(|name| name == "SHELL")
-}
-
-/// The names of the variables that a world may set, in order.
-pub fn ambient_names() -> impl Iterator<Item = &'static str> {
-    AMBIENT.iter().map(|ambient| ambient.name)
-}
 
 /// The names that a listing of the variables asks about: the ambient ones, and any that deviate.
 pub fn listed_names(oracle: &Oracle) -> Vec<Cow<'static, str>> {
@@ -167,20 +67,6 @@ pub fn exactly(variables: &BTreeMap<String, String>) -> Vec<Answer> {
     // It is rounded, so that it says little of the variables that were not read.
     answers.push(Answer::Room(answers.iter().map(text_of).sum::<usize>().next_multiple_of(1 << 14) as u32));
     answers
-}
-
-/// Whether a variable's value is a folder that a program may expect to be there.
-pub fn names_folder(name: &str) -> bool {
-    matches!(name, "HOME" | "TMPDIR") || (name.starts_with("XDG_") && name.ends_with("_HOME"))
-}
-
-fn find(name: &str) -> Option<&'static Ambient> {
-    AMBIENT.binary_search_by_key(&name, |ambient| ambient.name).ok().map(|index| &AMBIENT[index])
-}
-
-/// A variable's value in the baseline.
-pub fn baseline(name: &str) -> Value {
-    find(name)?.baseline
 }
 
 /// Another environment.

@@ -94,6 +94,14 @@ pub fn any_point(dice: &mut Dice, ground: Ground) -> Option<u64> {
     Some(dice.pick(ground.profile.samples(POINT))?.occurrence)
 }
 
+/// The first few points at which two threads meet, in any order.
+pub fn shuffled_points(dice: &mut Dice, ground: Ground, most: usize) -> Vec<u64> {
+    let mut points =
+        Vec::from_iter(ground.profile.samples(POINT).iter().take(most).map(|point| point.occurrence));
+    points.sort_by_cached_key(|_| dice.seed());
+    points
+}
+
 pub struct Aim;
 
 fn preempt(point: u64, to: Option<u32>) -> Deviation {
@@ -107,9 +115,10 @@ impl Strategy for Aim {
 
     /// Each point alone, in any order, since a slow test may get no further than the first few.
     fn aimed(&self, dice: &mut Dice, ground: Ground) -> Vec<Vec<Deviation>> {
-        let mut points: Vec<_> = ground.profile.samples(POINT).iter().take(MOST_AIMED).collect();
-        points.sort_by_cached_key(|_| dice.seed());
-        points.into_iter().map(|point| vec![preempt(point.occurrence, None)]).collect()
+        shuffled_points(dice, ground, MOST_AIMED)
+            .into_iter()
+            .map(|point| vec![preempt(point, None)])
+            .collect()
     }
 
     /// A chain of switches. Each goes to the thread of the next, often for the same address.

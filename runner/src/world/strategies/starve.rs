@@ -1,7 +1,7 @@
 //! Gives one thread no processor while time passes. It finds sleeps and timeouts that wait for a thread.
 
 use super::Strategy;
-use super::shared::any_point;
+use super::shared::{any_point, shuffled_points};
 use crate::world::factors::clock::{self, pause_at, pause_budget, rung_of};
 use crate::world::factors::schedule::{Answer, POINT};
 use crate::world::stream::Dice;
@@ -35,9 +35,8 @@ impl Strategy for Starve {
         let threads = ground.profile.threads(POINT).into_iter().rev().take(MOST_AIMED);
         let starts = threads.map(|points| stall(pause_budget(ground), points.start));
         let most = if uses_time(ground) { MOST_WINDOWS } else { 0 };
-        let mut points: Vec<_> = ground.profile.samples(POINT).iter().take(most).collect();
-        points.sort_by_cached_key(|_| dice.seed());
-        let windows = points.iter().map(|point| stall(pause_budget(ground) / WINDOW_PART, point.occurrence));
+        let points = shuffled_points(dice, ground, most);
+        let windows = points.iter().map(|point| stall(pause_budget(ground) / WINDOW_PART, *point));
         starts.chain(windows).map(Vec::from_iter).collect()
     }
 

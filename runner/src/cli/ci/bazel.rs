@@ -1,8 +1,8 @@
 //! Bazel's protocol for tests: what it says in variables, and the files that it expects.
 
-use super::Error;
-use super::output::{Format, Target};
 use super::partition::Partition;
+use crate::cli::Error;
+use crate::cli::output::{Format, Target};
 use std::path::PathBuf;
 
 fn variable(name: &str) -> Option<String> {

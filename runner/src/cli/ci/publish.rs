@@ -1,7 +1,8 @@
 //! Hands a report of tests to all who want it: files, the terminal, GitHub Actions and Bazel.
 
-use super::output::{Format, Output, Target, deliver, print, warn};
-use super::{Error, baseline, bazel, naming};
+use super::{baseline, bazel};
+use crate::cli::output::{Format, Output, Target, deliver, print, warn};
+use crate::cli::{Error, naming};
 use crate::report::{Report, Volume, github, html, human, json, junit, sarif};
 use std::io::Write;
 use std::path::PathBuf;

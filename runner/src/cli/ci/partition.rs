@@ -1,9 +1,10 @@
 //! `--partition`: which part of a job is this call's.
 
-use super::examine::Case;
-use super::modules::Module;
-use super::{Error, bazel};
+use super::bazel;
 use crate::analysis::Stride;
+use crate::cli::Error;
+use crate::cli::examine::Case;
+use crate::cli::modules::Module;
 use crate::report::Shard;
 use crate::sandbox::Test;
 use crate::world::token::fingerprint;

@@ -1,9 +1,9 @@
 //! The file of worlds in which tests once went wrong. It is for version control: one line a world, sorted.
 
-use super::examine::Case;
-use super::naming::{Named, read_token};
-use super::options::read_bounded;
-use super::{Error, files};
+use crate::cli::examine::Case;
+use crate::cli::naming::{Named, read_token};
+use crate::cli::options::read_bounded;
+use crate::cli::{Error, files};
 use crate::report::{Report, Volume, human, text};
 use crate::world::token::Token;
 use crate::world::units::count;
