@@ -3,8 +3,12 @@
 //! `cargo bench --bench crates [-- NAME...]` gets each crate with Cargo and builds it twice, so it is
 //! slow and no part of CI. Each crate's report is left beside its source, under `target/tmp/crates`.
 
+#[path = "speed/published.rs"]
+mod published;
+
 use ndwasm::report::{Report, Verdict};
-use std::path::{Path, PathBuf};
+use published::source;
+use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 use std::{env, fs, io};
@@ -32,39 +36,6 @@ const CRATES: &[(&str, &str)] = &[
     ("choose", "1.3.7"),
     ("diffr", "0.1.5"),
 ];
-
-fn copy(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir_all(to)?;
-    for entry in fs::read_dir(from)? {
-        let entry = entry?;
-        let copy_path = to.join(entry.file_name());
-        if entry.file_type()?.is_dir() {
-            copy(&entry.path(), &copy_path)?
-        } else {
-            _ = fs::copy(entry.path(), copy_path)?
-        }
-    }
-    Ok(())
-}
-
-/// A copy of the crate's published source.
-fn source(scratch: &Path, name: &str, version: &str) -> io::Result<PathBuf> {
-    let folder = scratch.join(format!("{name}-{version}"));
-    if !folder.exists() {
-        // This has Cargo download and unpack it.
-        Command::new("cargo")
-            .args(["info", &format!("{name}@{version}")])
-            .current_dir(env::temp_dir())
-            .output()?;
-        let home =
-            env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cargo")));
-        let registries = fs::read_dir(home.unwrap_or_default().join("registry/src"))?.flatten();
-        let unpacked =
-            registries.map(|it| it.path().join(format!("{name}-{version}"))).find(|it| it.is_dir());
-        copy(&unpacked.ok_or_else(|| io::Error::other("Cargo could not get it"))?, &folder)?;
-    }
-    Ok(folder)
-}
 
 /// The report, and the seconds that a check takes once everything is built.
 fn check(scratch: &Path, folder: &Path) -> io::Result<(Report, f64)> {

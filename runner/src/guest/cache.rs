@@ -71,6 +71,13 @@ fn load(engine: &Engine, path: &Path) -> Option<Module> {
     unsafe { Module::deserialize(engine, code) }.ok()
 }
 
+/// The same code for another engine, without compiling it again.
+#[allow(unsafe_code)]
+pub(super) fn copy(module: &Module, engine: &Engine) -> Option<Module> {
+    // SAFETY: the bytes come straight from `serialize`.
+    unsafe { Module::deserialize(engine, module.serialize().ok()?) }.ok()
+}
+
 fn store(folder: &Path, path: &Path, code: &[u8]) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;

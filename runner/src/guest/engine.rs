@@ -18,6 +18,8 @@ const TICK: Duration = Duration::from_millis(10);
 const MOST_FRAMES: usize = 256;
 /// Pages that a run dirtied are reset in place up to this size, which saves faulting them in again.
 const KEPT_RESIDENT: usize = 2 << 20;
+/// A worker's own engine has room for this many threads at one time.
+pub const OWN_THREADS: u32 = 256;
 const POOLED_TABLE_ELEMENTS: usize = 200_000;
 const POOLED_INSTANCE_STATE: usize = 16 << 20;
 
@@ -33,6 +35,8 @@ pub struct EngineError(String);
 enum Allocation {
     /// From slots reserved up front, and reused.
     Pooled,
+    /// The same for one worker alone, with room for the threads of its run.
+    Own,
     /// 4 GiB of address space for each instance, so that code needs no bounds checks.
     OnDemand,
     /// Little address space, and bounds checks.
@@ -48,12 +52,16 @@ pub struct Engines {
     pooled: Option<Engine>,
     /// For hosts without room for a pool, and for modules that do not fit its slots.
     unpooled: Arc<OnceLock<Engine>>,
+    /// One for each worker, made when it first has use for it.
+    own: Arc<[OnceLock<Option<Engine>>]>,
 }
 
 impl Engines {
     /// Engines for `jobs` runs at a time, each with up to `max_stack` bytes of native stack.
     pub fn new(jobs: usize, max_stack: usize, cache: Cache) -> Result<Engines, EngineError> {
-        let mut engines = Engines { jobs, max_stack, cache, pooled: None, unpooled: Arc::default() };
+        let own: Arc<[_]> = (0..jobs).map(|_| OnceLock::new()).collect();
+        let mut engines =
+            Engines { jobs, max_stack, cache, pooled: None, unpooled: Arc::default(), own: Arc::clone(&own) };
         engines.pooled = engines.start(Allocation::Pooled).ok();
         if engines.pooled.is_none() {
             engines.unpooled().map_err(|error| EngineError(format!("{error:#}")))?;
@@ -61,7 +69,11 @@ impl Engines {
         let (pooled, unpooled) = (engines.pooled.clone(), Arc::downgrade(&engines.unpooled));
         let tick = move || {
             while let Some(unpooled) = unpooled.upgrade() {
-                pooled.iter().chain(unpooled.get()).for_each(Engine::increment_epoch);
+                pooled
+                    .iter()
+                    .chain(unpooled.get())
+                    .chain(own.iter().filter_map(|it| it.get()?.as_ref()))
+                    .for_each(Engine::increment_epoch);
                 thread::sleep(TICK);
             }
         };
@@ -94,7 +106,14 @@ impl Engines {
             .wasm_backtrace_max_frames(NonZeroUsize::new(MOST_FRAMES));
         match allocation {
             Allocation::Pooled => {
-                config.allocation_strategy(InstanceAllocationStrategy::Pooling(self.pool()));
+                config.allocation_strategy(InstanceAllocationStrategy::Pooling(pool(
+                    self.jobs.min(1 << 16) as u32 + 1,
+                )));
+            }
+            Allocation::Own => {
+                let mut pool = pool(1);
+                pool.total_core_instances(OWN_THREADS).total_tables(OWN_THREADS).total_stacks(OWN_THREADS);
+                config.allocation_strategy(InstanceAllocationStrategy::Pooling(pool));
             }
             Allocation::OnDemand => {}
             Allocation::Small => {
@@ -113,24 +132,14 @@ impl Engines {
         Ok(engine)
     }
 
-    fn pool(&self) -> PoolingAllocationConfig {
-        let slots = self.jobs.min(1 << 16) as u32 + 1;
-        let mut pool = PoolingAllocationConfig::new();
-        pool.total_core_instances(slots)
-            // Exceptions live on a heap that takes a memory's slot.
-            .total_memories(2 * slots)
-            .total_tables(slots)
-            .total_stacks(0)
-            .total_gc_heaps(slots)
-            .table_elements(POOLED_TABLE_ELEMENTS)
-            .max_core_instance_size(POOLED_INSTANCE_STATE)
-            .linear_memory_keep_resident(KEPT_RESIDENT)
-            .table_keep_resident(KEPT_RESIDENT)
-            .pagemap_scan(Enabled::Auto);
-        pool
+    /// The same code in the calling worker's own engine. Workers that share an engine count references to
+    /// the same objects and trade its slots, and so keep taking memory from each other's caches.
+    pub fn copy_for_worker(&self, module: &Module) -> Option<Module> {
+        let own = self.own.get(rayon::current_thread_index()?).filter(|_| self.pooled.is_some())?;
+        super::cache::copy(module, own.get_or_init(|| self.start(Allocation::Own).ok()).as_ref()?)
     }
 
-    /// A pool cannot hold a shared memory, and would need a slot for every thread of every job.
+    /// The pool that all workers share would need a slot for every thread of every job.
     pub(super) fn compile_shared(&self, wasm: &[u8]) -> wasmtime::Result<Module> {
         self.cache.module(self.unpooled()?, wasm)
     }
@@ -141,4 +150,20 @@ impl Engines {
             _ => self.cache.module(self.unpooled()?, wasm),
         }
     }
+}
+
+fn pool(slots: u32) -> PoolingAllocationConfig {
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_core_instances(slots)
+        // Exceptions live on a heap that takes a memory's slot.
+        .total_memories(2 * slots)
+        .total_tables(slots)
+        .total_stacks(0)
+        .total_gc_heaps(slots)
+        .table_elements(POOLED_TABLE_ELEMENTS)
+        .max_core_instance_size(POOLED_INSTANCE_STATE)
+        .linear_memory_keep_resident(KEPT_RESIDENT)
+        .table_keep_resident(KEPT_RESIDENT)
+        .pagemap_scan(Enabled::Auto);
+    pool
 }

@@ -86,6 +86,12 @@ impl Patcher<'_> {
             {
                 instead([Drop, Drop, Drop])
             }
+            Operator::MemorySize { mem: 0 } if let Some(growth) = self.links.growth => {
+                instead([Instruction::GlobalGet(growth.pages)])
+            }
+            Operator::MemoryGrow { mem: 0 } if let Some(growth) = self.links.growth => {
+                instead([Instruction::Call(growth.function)])
+            }
             // The engine does not ask before a shared memory grows.
             Operator::MemoryGrow { .. } if is_shared => {
                 Some(Patch { before: Vec::new(), kept: true, after: vec![self.host(Call::Grew)] })

@@ -24,7 +24,7 @@ mod symbols;
 mod wrappers;
 
 pub use cache::Cache;
-pub use engine::{EngineError, Engines};
+pub use engine::{EngineError, Engines, OWN_THREADS};
 pub use error::{LoadError, Problem};
 pub use hooks::Coverage;
 pub use known::Capability;
@@ -54,7 +54,7 @@ pub struct Guest {
     /// Compiled when a test first spawns a thread.
     shared: OnceLock<Result<Code, String>>,
     bytes: Arc<[u8]>,
-    engines: Engines,
+    pub engines: Engines,
     /// Changes when the code or data change, but not with the folder that they were built in.
     pub build: [u8; 3],
     /// What the module's data says about its Rust tests, if it seems to hold libtest.
@@ -153,8 +153,10 @@ impl Guest {
 
     /// The frames of a backtrace that lie in the guest's own code, innermost first.
     pub fn addresses(&self, backtrace: &wasmtime::WasmBacktrace) -> Vec<CodeAddress> {
+        let memories = |module: &wasmtime::Module| module.resources_required().num_memories;
         let address = |frame: &wasmtime::FrameInfo| {
-            let is_solo = frame.module().image_range() == self.solo.module.image_range();
+            // It may be a copy of either form, and only one imports its memory.
+            let is_solo = memories(frame.module()) == memories(&self.solo.module);
             let code = if is_solo { &self.solo } else { self.shared.get()?.as_ref().ok()? };
             let address = code.offsets.original(frame.module_offset()?)?;
             Some(self.hooked.go.as_ref().map_or(address, |go| go.start_of(address)))

@@ -8,7 +8,7 @@ use super::hooks::{Helpers, Hooks};
 use super::instructions::Patcher;
 use super::known::Hook;
 use super::outline::Outline;
-use super::wrappers::{self, Links, Original};
+use super::wrappers::{self, Growth, Links, Original};
 use super::{CodeAddress, Problem};
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -22,6 +22,10 @@ use wasmparser::{FunctionBody, Payload};
 
 /// Where a sealed function's frames go: near the far end of a stack that lies below all data.
 const SPARE_STACK: u32 = 1 << 14;
+
+/// A memory of the instance's own starts this many pages larger than the guest is told. Most runs then never
+/// really grow it, which takes two system calls that interrupt every other worker.
+const SPARE_PAGES: u64 = 8;
 
 /// Maps offsets in the instrumented module to addresses in the original's code section.
 #[derive(Default)]
@@ -178,12 +182,18 @@ impl Rewriter<'_> {
                 Elements::Functions([links.point + 1][..].into()),
             );
         }
+        if links.growth.is_some() {
+            functions.function(links.two_pointers + 1);
+        }
         let variable = |val_type| GlobalType { val_type, mutable: true, shared: false };
         globals.global(variable(ValType::I64), &ConstExpr::i64_const(0));
         globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::Heap::Counted as i32));
         globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::TURNS));
         (0..4).for_each(|_| _ = globals.global(variable(ValType::I32), &ConstExpr::i32_const(0)));
         (0..2).for_each(|_| _ = globals.global(variable(ValType::I64), &ConstExpr::i64_const(0)));
+        if links.growth.is_some() {
+            globals.global(variable(ValType::I32), &ConstExpr::i32_const(outline.memories[0].initial as i32));
+        }
         exports.export(abi::POINTS, ExportKind::Global, links.points);
         exports.export(abi::ALLOCATIONS, ExportKind::Global, links.allocations);
         exports.export(abi::HEAP, ExportKind::Global, links.heap);
@@ -197,7 +207,9 @@ impl Rewriter<'_> {
                 let largest = wasmparser::MemoryType { maximum: Some(1 << 16), ..*memory };
                 imports.import(abi::MODULE, "memory", self.memory_type(largest)?);
             } else {
-                memories.memory(self.memory_type(unshared(*memory))?);
+                let initial =
+                    memory.initial + if index == 0 && links.growth.is_some() { SPARE_PAGES } else { 0 };
+                memories.memory(self.memory_type(wasmparser::MemoryType { initial, ..unshared(*memory) })?);
             }
         }
         module.section(&types).section(&imports).section(&functions).section(&tables).section(&memories);
@@ -229,6 +241,14 @@ impl Rewriter<'_> {
         let stack_is_first = top > 4 * SPARE_STACK && outline.data.iter().all(|(at, _)| *at >= top);
         let global = |nth: u32| outline.globals.len() as u32 + nth;
         let helper_types = (outline.types.len() + Call::ALL.len()) as u32;
+        let point = (outline.functions.len() + Call::ALL.len() + self.wrappers.len()) as u32;
+        let beside = outline.tables.first().filter(|_| self.hooks.coverage.beside).map(|size| *size as u32);
+        // Only libc's allocator is trusted to stay inside what it is told.
+        let has_room =
+            |memory: &wasmparser::MemoryType| unshared(*memory).maximum.is_none() && memory.initial < 1 << 15;
+        let has_spare_pages = self.variant == Variant::Solo
+            && wrapper(Hook::Malloc).is_some()
+            && outline.memories.first().is_some_and(has_room);
         Links {
             first_call: outline.imported_functions,
             helpers: Helpers {
@@ -246,8 +266,10 @@ impl Rewriter<'_> {
             points: global(3),
             spare_words: [4, 5, 6].map(global),
             spare_longs: [7, 8].map(global),
-            point: (outline.functions.len() + Call::ALL.len() + self.wrappers.len()) as u32,
-            beside: outline.tables.first().filter(|_| self.hooks.coverage.beside).map(|size| *size as u32),
+            point,
+            beside,
+            growth: has_spare_pages
+                .then(|| Growth { function: point + 1 + u32::from(beside.is_some()), pages: global(9) }),
             one_pointer: helper_types,
             two_pointers: helper_types + 1,
             rust_alloc: wrapper(Hook::RustAlloc),
@@ -260,8 +282,12 @@ impl Rewriter<'_> {
         let outline = self.outline;
         let mut code = Vec::new();
         let links = self.links();
-        (outline.bodies.len() + self.wrappers.len() + 1 + usize::from(links.beside.is_some()))
-            .encode(&mut code);
+        (outline.bodies.len()
+            + self.wrappers.len()
+            + 1
+            + usize::from(links.beside.is_some())
+            + usize::from(links.growth.is_some()))
+        .encode(&mut code);
         let mut offsets = OffsetMap::default();
         let (mut body, mut anchors) = (Vec::new(), Vec::new());
         for (original, function) in outline.bodies.iter().zip(outline.imported_functions..) {
@@ -296,6 +322,9 @@ impl Rewriter<'_> {
         wrappers::point(&links).encode(&mut code);
         if links.beside.is_some() {
             wrappers::beside(&links).encode(&mut code);
+        }
+        if let Some(growth) = links.growth {
+            wrappers::grow(growth).encode(&mut code);
         }
         Ok((code, offsets))
     }

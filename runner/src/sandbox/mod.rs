@@ -14,6 +14,7 @@ mod instance;
 pub mod interrupt;
 mod journal;
 mod limits;
+mod linked;
 mod listing;
 mod machine;
 mod observer;

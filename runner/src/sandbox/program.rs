@@ -4,16 +4,18 @@
 use super::ending::{self, End};
 use super::inputs::Setting;
 use super::instance::{self, Exports};
+use super::linked::{Latest, Linked, linker};
 use super::machine::{Machine, Stop};
 use super::seat::{self, Memory, Seat};
-use super::threads::{self, Threaded};
-use super::{HostError, Run, Test, Watch, hooks, interrupt, timer, wasi};
-use crate::guest::{Guest, Problem, Variant};
+use super::threads::Threaded;
+use super::{HostError, Run, Test, Watch, interrupt, timer};
+use crate::guest::{Guest, OWN_THREADS, Problem, Variant};
 use crate::world::World;
+use std::cell::RefCell;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use wasmtime::{InstancePre, Linker, Module, Store};
+use wasmtime::{InstancePre, Module, Store};
 
 /// A guest whose imports are resolved.
 pub struct Program {
@@ -22,18 +24,32 @@ pub struct Program {
     pub(super) name: String,
     /// The imports that nothing provides. Calling one ends the run as unsupported.
     pub unknown_imports: Vec<String>,
-    solo: InstancePre<Seat>,
-    exports: Exports,
-    threaded: OnceLock<Result<Threaded, HostError>>,
+    solo: Arc<Solo>,
+    threaded: OnceLock<Result<Arc<Threaded>, HostError>>,
 }
 
-fn linker(module: &Module, variant: Variant) -> wasmtime::Result<(Linker<Seat>, Vec<String>)> {
-    let mut linker = Linker::new(module.engine());
-    wasi::link(&mut linker)?;
-    hooks::link(&mut linker)?;
-    threads::link(&mut linker, variant)?;
-    let unknown = wasi::link_unknown(&mut linker, module)?;
-    Ok((linker, unknown))
+/// The code of a module for a run that has not spawned.
+struct Solo {
+    instance: InstancePre<Seat>,
+    exports: Exports,
+}
+
+impl Linked for Solo {
+    fn link(module: &Module) -> wasmtime::Result<Solo> {
+        Ok(Solo {
+            instance: linker(module, Variant::Solo)?.0.instantiate_pre(module)?,
+            exports: Exports::of(module),
+        })
+    }
+
+    fn module(&self) -> &Module {
+        self.instance.module()
+    }
+}
+
+thread_local! {
+    static SOLO: RefCell<Latest<Solo>> = const { Latest::none() };
+    static THREADED: RefCell<Latest<Threaded>> = const { Latest::none() };
 }
 
 impl Program {
@@ -41,14 +57,13 @@ impl Program {
         let module = &guest.solo.module;
         let linked = linker(module, Variant::Solo)
             .and_then(|(linker, unknown)| Ok((linker.instantiate_pre(module)?, unknown)));
-        let (solo, unknown_imports) = linked.map_err(|error| Problem::Refused(format!("{error:#}")))?;
-        let exports = Exports::of(module);
+        let (instance, unknown_imports) = linked.map_err(|error| Problem::Refused(format!("{error:#}")))?;
+        let solo = Arc::new(Solo { instance, exports: Exports::of(module) });
         Ok(Arc::new(Program {
             guest,
             name: name.to_owned(),
             unknown_imports,
             solo,
-            exports,
             threaded: OnceLock::new(),
         }))
     }
@@ -61,12 +76,10 @@ impl Program {
         Program::link(self.guest.with_probes()?, &self.name)
     }
 
-    fn threaded(&self) -> Result<&Threaded, HostError> {
+    fn threaded(&self) -> Result<&Arc<Threaded>, HostError> {
         let link = || {
             let code = self.guest.shared().map_err(|problem| HostError(problem.clone()))?;
-            let (linker, _) =
-                linker(&code.module, Variant::Shared).map_err(|error| HostError(error.to_string()))?;
-            Ok(Threaded::new(code, linker))
+            Threaded::link(&code.module).map(Arc::new).map_err(|error| HostError(error.to_string()))
         };
         self.threaded.get_or_init(link).as_ref().map_err(HostError::clone)
     }
@@ -76,7 +89,7 @@ impl Program {
         setting: Arc<Setting>,
         test: &Test,
         args: Vec<String>,
-        world: World,
+        mut world: World,
         watch: Watch,
     ) -> Result<Run, HostError> {
         if interrupt::has_halted() {
@@ -91,33 +104,41 @@ impl Program {
         let mut echoed = 0;
         // The real machine would not answer a second start as it did the first.
         if !test.spawns.load(Ordering::Relaxed) && !watch.is_real {
-            let end = self.run_solo(machine(world.clone(), watch.clone()));
+            let end = self.run_solo(machine(world, watch.clone()));
             if !matches!(end.result.as_ref().err().and_then(|error| error.downcast_ref()), Some(Stop::Spawns))
             {
                 return ending::conclude(end, &self.guest, test);
             }
             echoed = end.machine.streams.written();
+            world = end.machine.oracle.into_world();
             test.spawns.fetch_or(world.deviations.is_empty(), Ordering::Relaxed);
         }
         let (threaded, mut machine) = (self.threaded()?, machine(world, watch));
         machine.streams.echoed = echoed;
+        // With unwinding, each thread would need a heap for exceptions from the pool too.
+        let fits = setting.limits.threads <= OWN_THREADS.into() && !self.guest.hooked.unwinds;
+        let copy =
+            fits.then(|| THREADED.with_borrow_mut(|it| it.copy_of(threaded, &self.guest.engines))).flatten();
+        let threaded = copy.as_deref().unwrap_or(threaded);
         ending::conclude(threaded.run(machine, self.guest.initial_memory), &self.guest, test)
     }
 
     fn run_solo(&self, machine: Box<Machine>) -> End {
-        let mut store = Store::new(self.guest.solo.module.engine(), Seat::new(machine, 0, None, None));
+        let copy = SOLO.with_borrow_mut(|latest| latest.copy_of(&self.solo, &self.guest.engines));
+        let solo = copy.as_deref().unwrap_or(&self.solo);
+        let mut store = Store::new(solo.module().engine(), Seat::new(machine, 0, None, None));
         store.limiter(|seat| &mut seat.memory_meter);
         timer::watch(&mut store);
         let mut globals = None;
         let mut start = || {
             store.data().setting.limits.admit(self.guest.initial_memory)?;
-            let instance = self.solo.instantiate(&mut store)?;
+            let instance = solo.instance.instantiate(&mut store)?;
             let mut export = |export: &Option<_>| instance.get_module_export(&mut store, export.as_ref()?);
-            let start = export(&self.exports.start).and_then(|it| it.into_func());
+            let start = export(&solo.exports.start).and_then(|it| it.into_func());
             let start = start.ok_or_else(|| wasmtime::format_err!("`_start` is missing"))?;
             store.data_mut().memory =
-                export(&self.exports.memory).and_then(|it| it.into_memory()).map(Memory::Own);
-            globals = Some(instance::prepare(&mut store, instance, &self.exports, false)?);
+                export(&solo.exports.memory).and_then(|it| it.into_memory()).map(Memory::Own);
+            globals = Some(instance::prepare(&mut store, instance, &solo.exports, false)?);
             start.typed::<(), ()>(&store)?.call(&mut store, ())
         };
         let result = start();

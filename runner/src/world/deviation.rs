@@ -24,6 +24,7 @@ impl Deviation {
         Deviation::new(self.answer.clone(), span)
     }
 
+    #[inline]
     pub fn question(&self) -> Question {
         self.answer.question()
     }

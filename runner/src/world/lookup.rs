@@ -7,20 +7,30 @@ use std::hash::BuildHasher;
 /// Up to this many deviations are searched one by one.
 const FEW: usize = 64;
 
-/// Where the deviations past the first few are, by a hash of what they answer.
 #[derive(Default)]
-pub struct Lookup(Option<HashMap<u64, Vec<usize>>>);
+pub struct Lookup {
+    /// The index of each deviation's question.
+    questions: Vec<u8>,
+    /// Where the deviations past the first few are, by a hash of what they answer.
+    places: Option<HashMap<u64, Vec<usize>>>,
+}
 
 impl Lookup {
     pub fn of(deviations: &[Deviation]) -> Lookup {
-        let mut lookup = Lookup::default();
-        deviations.iter().enumerate().skip(FEW).for_each(|(index, deviation)| lookup.add(index, deviation));
+        let mut lookup = Lookup { questions: Vec::with_capacity(deviations.len()), places: None };
+        deviations.iter().for_each(|deviation| lookup.add(deviation));
         lookup
     }
 
-    pub fn add(&mut self, index: usize, deviation: &Deviation) {
+    pub fn questions(&self) -> impl Iterator<Item = u8> {
+        self.questions.iter().copied()
+    }
+
+    pub fn add(&mut self, deviation: &Deviation) {
+        let index = self.questions.len();
+        self.questions.push(deviation.question().index() as u8);
         if index >= FEW {
-            let places = self.0.get_or_insert_default();
+            let places = self.places.get_or_insert_default();
             let only = deviation.span.is_single().then_some(deviation.span.start);
             let key =
                 places.hasher().hash_one((deviation.question().index(), deviation.answer.resource(), only));
@@ -36,17 +46,17 @@ impl Lookup {
         resource: &str,
         occurrence: u64,
     ) -> Option<usize> {
-        let answers = |deviation: &Deviation| {
-            deviation.span.contains(occurrence)
-                && deviation.question() == question
-                && deviation.answer.resource() == resource
+        let answers = |index: &usize| {
+            usize::from(self.questions[*index]) == question.index()
+                && deviations[*index].span.contains(occurrence)
+                && deviations[*index].answer.resource() == resource
         };
-        deviations.iter().take(FEW).position(answers).or_else(|| {
-            let places = self.0.as_ref()?;
+        (0..deviations.len().min(FEW)).find(answers).or_else(|| {
+            let places = self.places.as_ref()?;
             let listed =
                 |only: Option<u64>| places.get(&places.hasher().hash_one((question.index(), resource, only)));
             let candidates = [Some(occurrence), None].into_iter().filter_map(listed).flatten();
-            candidates.copied().filter(|index| answers(&deviations[*index])).min()
+            candidates.copied().filter(answers).min()
         })
     }
 }

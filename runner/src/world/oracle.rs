@@ -73,11 +73,11 @@ const _: () = assert!(Question::LIMIT <= u128::BITS as usize);
 
 impl Oracle {
     pub fn new(test: &str, world: World, trace: Trace) -> Oracle {
-        let bits = world.deviations.iter().map(|deviation| 1 << deviation.question().index());
+        let lookup = Lookup::of(&world.deviations);
         Oracle {
             key: Key::of_test(test),
-            deviating: bits.fold(0, |all, bit| all | bit),
-            lookup: Lookup::of(&world.deviations),
+            deviating: lookup.questions().fold(0, |all, index| all | 1 << index),
+            lookup,
             is_consumed: vec![false; world.deviations.len()],
             world,
             voice: Voice::TEST,
@@ -129,7 +129,7 @@ impl Oracle {
             return;
         }
         self.deviating |= 1 << question.index();
-        self.lookup.add(self.world.deviations.len(), &deviation);
+        self.lookup.add(&deviation);
         self.world.deviations.push(deviation);
         self.is_consumed.push(false);
     }
@@ -221,7 +221,12 @@ impl Oracle {
 
     /// Fills `bytes` from the stream that `factor` has for this seed and occurrence.
     pub fn fill(&self, factor: Factor, seed: u32, occurrence: u64, bytes: &mut [u8]) {
-        self.key.stream(Purpose::Answer, factor, [seed.into(), occurrence]).fill(bytes);
+        self.key.fill(Purpose::Answer, factor, [seed.into(), occurrence], bytes);
+    }
+
+    /// The world that it was made with, for a run that begins again.
+    pub fn into_world(self) -> World {
+        self.world
     }
 
     /// What was asked, and the deviations that answered, in the order in which they first did.

@@ -34,7 +34,7 @@ impl<'a> Sampler<'a> {
     /// World number `k`. Number zero is the baseline.
     pub fn world(&self, k: u64) -> World {
         let Some(index) = k.checked_sub(1) else { return World::BASELINE };
-        let mut deviations = Vec::new();
+        let mut deviations = Vec::with_capacity(4 * self.factors.len());
         for (factor, aimed) in &self.factors {
             if let Some(share) = usize::try_from(index).ok().and_then(|index| aimed.get(index)) {
                 deviations.extend_from_slice(share);

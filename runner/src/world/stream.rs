@@ -24,12 +24,17 @@ impl Key {
         Key(blake3::derive_key("ndwasm entropy 1", entropy))
     }
 
-    /// The stream with this address. It owes nothing to any other stream's use.
-    pub fn stream(&self, purpose: Purpose, factor: Factor, at: [u64; 2]) -> blake3::OutputReader {
-        let mut hasher = blake3::Hasher::new_keyed(&self.0);
-        hasher.update(&[purpose as u8, factor as u8]);
-        hasher.update(&at[0].to_le_bytes()).update(&at[1].to_le_bytes());
-        hasher.finalize_xof()
+    /// Fills `bytes` from the stream with this address. It owes nothing to any other stream's use.
+    pub fn fill(&self, purpose: Purpose, factor: Factor, at: [u64; 2], bytes: &mut [u8]) {
+        let mut address = [0; 18];
+        address[..2].copy_from_slice(&[purpose as u8, factor as u8]);
+        address[2..].copy_from_slice(at.map(u64::to_le_bytes).as_flattened());
+        // A hash is the start of its stream, and costs a fraction of a reader.
+        if bytes.len() <= blake3::OUT_LEN {
+            bytes.copy_from_slice(&blake3::keyed_hash(&self.0, &address).as_bytes()[..bytes.len()]);
+        } else {
+            blake3::Hasher::new_keyed(&self.0).update(&address).finalize_xof().fill(bytes);
+        }
     }
 }
 
@@ -46,7 +51,7 @@ pub struct Dice(u64);
 impl Dice {
     pub fn new(key: &Key, factor: Factor, seed: u64, world: u64) -> Dice {
         let mut state = [0; 8];
-        key.stream(Purpose::Draw, factor, [seed, world]).fill(&mut state);
+        key.fill(Purpose::Draw, factor, [seed, world], &mut state);
         Dice(u64::from_le_bytes(state))
     }
 

@@ -3,9 +3,10 @@
 //! There is one machine, and the running thread's store has it. To switch, a thread puts it down
 //! and returns `Pending`. Nothing is ever woken, so nothing depends on the host's own threads.
 
-use crate::guest::Code;
+use crate::guest::Variant;
 use crate::sandbox::ending::End;
 use crate::sandbox::instance::{self, Exports};
+use crate::sandbox::linked::{Linked, linker};
 use crate::sandbox::machine::{Machine, Stop};
 use crate::sandbox::seat::{self, Baton, Memory, Seat};
 use crate::sandbox::timer;
@@ -13,7 +14,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
 use wasmtime::{
-    Caller, Extern, ExternType, Instance, Linker, MemoryType, Module, Result, SharedMemory, Store, Trap,
+    Caller, Extern, ImportType, Instance, Linker, MemoryType, Module, Result, SharedMemory, Store, Trap,
 };
 
 const PAGE: u64 = 1 << 16;
@@ -22,6 +23,8 @@ const PAGE: u64 = 1 << 16;
 pub struct Threaded {
     module: Module,
     linker: Linker<Seat>,
+    /// The module and the name of each import, or `None` for the memory.
+    imports: Vec<Option<[String; 2]>>,
     exports: Exports,
 }
 
@@ -54,11 +57,25 @@ fn is_panic(machine: &Machine, error: &wasmtime::Error) -> bool {
     has_thrown && machine.oracle.voice.is_heard && error.downcast_ref() == Some(&Trap::UnreachableCodeReached)
 }
 
-impl Threaded {
-    pub fn new(code: &Code, linker: Linker<Seat>) -> Threaded {
-        Threaded { module: code.module.clone(), linker, exports: Exports::of(&code.module) }
+impl Linked for Threaded {
+    fn link(module: &Module) -> Result<Threaded> {
+        let named =
+            |it: ImportType| it.ty().memory().is_none().then(|| [it.module(), it.name()].map(str::to_owned));
+        let (linker, _) = linker(module, Variant::Shared)?;
+        Ok(Threaded {
+            module: module.clone(),
+            linker,
+            imports: module.imports().map(named).collect(),
+            exports: Exports::of(module),
+        })
     }
 
+    fn module(&self) -> &Module {
+        &self.module
+    }
+}
+
+impl Threaded {
     /// The engine does not limit a shared memory, so its maximum is the limit.
     fn memory(&self, machine: &Machine, initial: u64) -> Result<SharedMemory> {
         let limits = &machine.setting.limits;
@@ -166,11 +183,11 @@ impl Threaded {
     }
 
     async fn instantiate(&self, store: &mut Store<Seat>, memory: &SharedMemory) -> Result<Instance> {
-        let mut imports = Vec::new();
-        for import in self.module.imports() {
-            imports.push(match import.ty() {
-                ExternType::Memory(_) => Extern::SharedMemory(memory.clone()),
-                _ => self.linker.get(&mut *store, import.module(), import.name())?,
+        let mut imports = Vec::with_capacity(self.imports.len());
+        for import in &self.imports {
+            imports.push(match import {
+                Some([module, name]) => self.linker.get(&mut *store, module, name)?,
+                None => Extern::SharedMemory(memory.clone()),
             });
         }
         Instance::new_async(store, &self.module, &imports).await

@@ -46,7 +46,7 @@ impl Entropy {
         let (occurrence, stream) = oracle.ask_about(STREAM, "", None);
         match stream {
             Some(Answer::Real(entropy)) => {
-                Key::of_entropy(entropy).stream(Purpose::Answer, Factor::Random, [0, occurrence]).fill(bytes)
+                Key::of_entropy(entropy).fill(Purpose::Answer, Factor::Random, [0, occurrence], bytes)
             }
             Some(&Answer::Stream(seed)) => oracle.fill(Factor::Random, seed, occurrence, bytes),
             _ => oracle.fill(Factor::Random, 0, occurrence, bytes),

@@ -1,0 +1,165 @@
+//! Builds guests, times commands, and puts two figures side by side.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+pub const THREADS: &str = "--target=wasm32-wasip1-threads";
+pub const PLAIN: &str = "--target=wasm32-wasip1";
+/// Each time is the least of this many, since other work on the machine only ever adds to one.
+const REPEATS: usize = 3;
+/// A short one is repeated for this long.
+const PATIENCE: Duration = Duration::from_millis(1_500);
+
+#[derive(Clone, Copy)]
+pub enum Figure {
+    Seconds(f64),
+    Rate(f64),
+    Kibibytes(f64),
+}
+
+#[derive(Clone, Copy)]
+pub enum Target {
+    /// Ours is at least this many times as good.
+    Ahead(f64),
+    /// Ours costs at most this many times as much.
+    Within(f64),
+}
+
+pub struct Row {
+    pub measure: String,
+    pub ours: Figure,
+    pub peer: (&'static str, Figure),
+    pub target: Target,
+}
+
+impl Figure {
+    fn cost(self) -> f64 {
+        match self {
+            Figure::Seconds(cost) | Figure::Kibibytes(cost) => cost,
+            Figure::Rate(rate) => 1.0 / rate,
+        }
+    }
+}
+
+impl fmt::Display for Figure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Figure::Seconds(time) if time < 1e-3 => write!(f, "{:.1} µs", time * 1e6),
+            Figure::Seconds(time) if time < 1.0 => write!(f, "{:.1} ms", time * 1e3),
+            Figure::Seconds(time) => write!(f, "{time:.2} s"),
+            Figure::Rate(rate) => write!(f, "{rate:.0}/s"),
+            Figure::Kibibytes(size) => write!(f, "{:.1} MiB", size / 1024.0),
+        }
+    }
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Row { measure, ours, peer: (peer, theirs), .. }, cost) =
+            (self, self.ours.cost() / self.peer.1.cost());
+        let (ratio, target, is_met) = match self.target {
+            Target::Ahead(least) => (1.0 / cost, format!("{least} or more"), 1.0 / cost >= least),
+            Target::Within(most) => (cost, format!("{most} or less"), cost <= most),
+        };
+        write!(
+            f,
+            "| {measure} | {ours} | {peer} | {theirs} | {ratio:.2} | {target} | {} |",
+            if is_met { "yes" } else { "no" }
+        )
+    }
+}
+
+pub fn scratch(name: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("speed").join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    path
+}
+
+pub fn corpus() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/guests/corpus")
+}
+
+/// A file that has this text already keeps its time, so that nothing is built again. Gives whether it changed.
+pub fn write(path: &Path, text: &str) -> bool {
+    let is_new = std::fs::read_to_string(path).ok().as_deref() != Some(text);
+    if is_new {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    is_new
+}
+
+pub fn command(program: impl AsRef<OsStr>, args: &[&str]) -> Command {
+    let mut command = Command::new(program);
+    command.env("CARGO_TARGET_DIR", scratch("target")).env("NDWASM_CACHE_DIR", scratch("cache"));
+    command.current_dir(scratch(".")).env_remove("RUST_BACKTRACE").args(args);
+    command
+}
+
+pub fn ndwasm(args: &[&str]) -> Command {
+    command(env!("CARGO_BIN_EXE_ndwasm"), args)
+}
+
+/// What a command prints. It may find a test flaky, and must not fail in any other way.
+pub fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    assert!(output.status.success() || stdout.contains("flaky"), "{command:?}: {stdout}{stderr}");
+    stdout
+}
+
+/// Compiles `source` without optimisation, and gives the path of the result.
+pub fn compile(name: &str, source: &str, options: &[&str]) -> String {
+    let (file, built) = (scratch(name).with_extension("rs"), scratch(name));
+    if write(&file, source) || !built.exists() {
+        output(
+            command("rustc", &["--edition=2021", "-Cdebuginfo=1"])
+                .args(options)
+                .arg(file)
+                .arg("-o")
+                .arg(&built),
+        );
+    }
+    built.display().to_string()
+}
+
+/// A package with this library and these dependencies.
+pub fn package(name: &str, file: &str, source: &str, dependencies: &str) -> PathBuf {
+    let manifest = format!(
+        "[package]\nname = \"{name}\"\nedition = \"2021\"\n[workspace]\n[dependencies]\n{dependencies}"
+    );
+    write(&scratch(name).join("Cargo.toml"), &manifest);
+    write(&scratch(name).join("src").join(file), source);
+    scratch(name)
+}
+
+pub fn least(mut act: impl FnMut()) -> f64 {
+    let (begun, mut best) = (Instant::now(), f64::MAX);
+    for _ in (0..).take_while(|done| *done < REPEATS || begun.elapsed() < PATIENCE) {
+        let start = Instant::now();
+        act();
+        best = best.min(start.elapsed().as_secs_f64());
+    }
+    best
+}
+
+/// How long a whole command takes, once it has run before.
+pub fn seconds(command: &mut Command) -> f64 {
+    least(|| _ = output(command))
+}
+
+/// What one more world costs: the time of `runs` of them, less that of a call with one.
+pub fn each_world(args: &[&str], runs: u64) -> f64 {
+    let [one, all] = [1, 1 + runs].map(|runs| seconds(ndwasm(args).arg(format!("--runs={runs}"))));
+    (all - one) / runs as f64
+}
+
+/// The most resident memory of a call of ndwasm, in KiB.
+pub fn peak(args: &[&str]) -> f64 {
+    output(command("time", &["-f%M", "-o", "peak", env!("CARGO_BIN_EXE_ndwasm")]).args(args));
+    std::fs::read_to_string(scratch("peak")).unwrap().lines().last().unwrap().parse().unwrap()
+}

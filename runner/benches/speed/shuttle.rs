@@ -1,0 +1,100 @@
+//! The time to find each thread bug of the corpus, beside Shuttle's PCT on the same tests.
+//!
+//! Neither time has the start of a process in it, nor explaining. Ours is the worlds up to the first that
+//! disagrees, times what a world of that test costs. Both are the median over some seeds.
+
+use crate::measure::Figure::Seconds;
+use crate::measure::Target::Ahead;
+use crate::measure::{Row, THREADS, command, compile, corpus, ndwasm, output, package, seconds};
+use ndwasm::report::{Report, Verdict};
+
+const SEEDS: u64 = 5;
+/// Its arguments are a test and a seed. It prints the seconds to the first panic, or nothing.
+const DRIVER: &str = "fn main() {
+    let args: Vec<String> = std::env::args().collect();
+    let test = TESTS.iter().find(|(name, _)| *name == args[1]).unwrap().1;
+    let start = std::time::Instant::now();
+    let stop = move || { println!(\"{}\", start.elapsed().as_secs_f64()); std::process::exit(0) };
+    std::panic::set_hook(Box::new(move |_| stop()));
+    let mut config = shuttle::Config::new();
+    config.failure_persistence = shuttle::FailurePersistence::None;
+    config.max_steps = shuttle::MaxSteps::ContinueAfter(20_000);
+    config.max_time = Some(Duration::from_secs(3));
+    shuttle::Runner::new(shuttle::scheduler::PctScheduler::new_from_seed(args[2].parse().unwrap(), 3, 100_000), config).run(test);
+}";
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
+
+/// The same tests on Shuttle's threads and locks, as a program.
+fn port(source: &str, bugs: &[&str]) -> String {
+    let ported = ["sync", "thread", "hint"].iter().fold(source.replace("#[test]", ""), |text, it| {
+        text.replace(&format!("use std::{it}"), &format!("use shuttle::{it}"))
+    });
+    let tests = String::from_iter(bugs.iter().map(|name| format!("({name:?}, {name}), ")));
+    let program =
+        format!("#![allow(dead_code)]\n{ported}\nconst TESTS: &[(&str, fn())] = &[{tests}];\n{DRIVER}");
+    // Shuttle itself is optimised, as ndwasm is, and the tests are not.
+    let folder = package(
+        "ported",
+        "main.rs",
+        &program,
+        "shuttle = \"=0.9.12\"\n[profile.dev.package.\"*\"]\nopt-level = 3",
+    );
+    output(command("cargo", &["build", "--quiet"]).current_dir(folder));
+    crate::measure::scratch("target/debug/ported").display().to_string()
+}
+
+fn ours(module: &str, bug: &str) -> f64 {
+    let check = |verb, options: &[&str]| {
+        let mut check = ndwasm(&[verb, module, "--exact", "--filter", bug, "--jobs=1", "--format=json"]);
+        check.args(options);
+        check
+    };
+    let worlds = (0..SEEDS).map(|seed| {
+        let report: Report =
+            serde_json::from_str(&output(&mut check("check", &["--runs=5000", &format!("--seed={seed}")])))
+                .unwrap();
+        if report.tests[0].verdict == Verdict::Flaky { report.tests[0].runs as f64 } else { f64::INFINITY }
+    });
+    // `attribute` goes on past a disagreement, and explains as much in both calls.
+    let [few, many] =
+        ["--runs=200", "--runs=600"].map(|runs| seconds(&mut check("attribute", &["--vary=schedule", runs])));
+    median(worlds.collect()) * (many - few) / 400.0
+}
+
+pub fn rows() -> Vec<Row> {
+    let read = |file| std::fs::read_to_string(corpus().join(file)).unwrap();
+    let (source, labels) = (read("tests/threads.rs"), read("labels.tsv"));
+    let bugs = Vec::from_iter(
+        labels.lines().filter_map(|line| Some(line.strip_prefix("threads\t")?.split_once("\tflaky\t")?.0)),
+    );
+    let (ported, module) = (port(&source, &bugs), compile("threads.wasm", &source, &["--test", THREADS]));
+    let theirs = |bug| {
+        let found = |seed: u64| {
+            output(&mut command(&ported, &[bug, &seed.to_string()])).trim().parse().unwrap_or(f64::INFINITY)
+        };
+        median((0..SEEDS).map(found).collect())
+    };
+    let times = Vec::from_iter(bugs.iter().map(|bug| [ours(&module, bug), theirs(bug)]));
+    bugs.iter()
+        .zip(&times)
+        .for_each(|(bug, [ours, theirs])| eprintln!("{bug}: {} beside {}", Seconds(*ours), Seconds(*theirs)));
+    let [ours, theirs] = [0, 1].map(|side| Vec::from_iter(times.iter().map(|both| both[side])));
+    let missed = [&ours, &theirs].map(|times| times.iter().filter(|time| time.is_infinite()).count());
+    let measure = format!(
+        "Median time to find {} thread bugs; we miss {}, the peer {}",
+        bugs.len(),
+        missed[0],
+        missed[1]
+    );
+    let ours = if missed[0] == 0 { median(ours) } else { f64::INFINITY };
+    vec![Row {
+        measure,
+        ours: Seconds(ours),
+        peer: ("Shuttle's PCT, depth 3", Seconds(median(theirs))),
+        target: Ahead(1.0),
+    }]
+}
