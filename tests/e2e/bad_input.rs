@@ -68,7 +68,7 @@ fn a_bad_option_or_token_is_named() {
         (&["--confirm-native"], "already built"),
         (&["--release"], "already built"),
         (&["--filtr", "x"], "--filter"),
-        (&["--", "--filter", "x"], "goes to libtest"),
+        (&["--", "--filter", "x"], "goes to the test binary"),
     ];
     for (options, said) in cases {
         assert_refused(&root(""), &[&["check", &module], options].concat(), &[said]);
