@@ -3,7 +3,7 @@
 use super::{baseline, bazel};
 use crate::cli::output::{Format, Output, Target, deliver, print, warn};
 use crate::cli::{Error, naming};
-use crate::report::{Report, Volume, github, html, human, json, junit, sarif};
+use crate::report::{ExitCode, Report, github, html, human, json, junit, sarif};
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -68,7 +68,8 @@ impl Publisher {
         {
             self.tell_github(&report);
         }
-        if self.targets.iter().all(|(_, path)| path.is_some()) && !Volume::Quiet.is_chosen() {
+        // A call that fails says why, even if all its reports go to files.
+        if report.exit_code() != ExitCode::Success && self.targets.iter().all(|(_, path)| path.is_some()) {
             _ = std::io::stderr().write_all(human::closing(&report, took).as_bytes());
         }
         delivered.map(|()| report.exit_code() as u8)
