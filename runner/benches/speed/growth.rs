@@ -2,7 +2,7 @@
 
 use crate::measure::Figure::{Kibibytes, Seconds};
 use crate::measure::Target::Within;
-use crate::measure::{PLAIN, Row, compile, least, ndwasm, output, peak, scratch, write};
+use crate::measure::{Act, PLAIN, Row, compile, ndwasm, output, peak, scratch, seconds, write};
 use crate::worlds::binary;
 
 const WORK: &str = "fn main() {
@@ -47,18 +47,18 @@ fn module_of(functions: usize) -> String {
 
 /// The time and the memory of a call with `size` of something, and with ten times that.
 fn rows(what: &str, size: usize, is_cold: bool, args: impl Fn(usize) -> Vec<String>) -> [Row; 2] {
-    let [small, large] = [size, 10 * size].map(|size| {
-        let args = args(size);
-        let args = Vec::from_iter(["check", "--runs=8"].into_iter().chain(args.iter().map(String::as_str)));
-        let cool = || _ = is_cold.then(|| std::fs::remove_dir_all(scratch("cache")));
-        let time = least(|| _ = (cool(), output(&mut ndwasm(&args))));
-        cool();
-        [("Time", Seconds(time)), ("Memory", Kibibytes(peak(&args)))]
-    });
-    [0, 1].map(|it| Row {
-        measure: format!("{} at {} {what}", large[it].0, 10 * size),
-        ours: large[it].1,
-        peer: ("At a tenth", small[it].1),
+    let both = [size, 10 * size].map(args);
+    let both = both
+        .each_ref()
+        .map(|it| Vec::from_iter(["check", "--runs=8"].into_iter().chain(it.iter().map(String::as_str))));
+    let cool = || _ = is_cold.then(|| std::fs::remove_dir_all(scratch("cache")));
+    let times =
+        seconds(both.each_ref().map(|args| Box::new(|| _ = (cool(), output(&mut ndwasm(args)))) as Act));
+    let peaks = both.map(|args| (cool(), Kibibytes(peak(&args))).1);
+    [("Time", times.map(Seconds)), ("Memory", peaks)].map(|(cost, [small, large])| Row {
+        measure: format!("{cost} at {} {what}", 10 * size),
+        ours: large,
+        peer: ("At a tenth", small),
         target: Within(10.0),
     })
 }

@@ -8,10 +8,13 @@ use std::time::{Duration, Instant};
 
 pub const THREADS: &str = "--target=wasm32-wasip1-threads";
 pub const PLAIN: &str = "--target=wasm32-wasip1";
-/// Each time is the least of this many, since other work on the machine only ever adds to one.
-const REPEATS: usize = 3;
-/// A short one is repeated for this long.
-const PATIENCE: Duration = Duration::from_millis(1_500);
+/// Each time is the median of at least this many.
+const ROUNDS: usize = 3;
+/// Short ones are repeated for this long.
+const PATIENCE: Duration = Duration::from_secs(12);
+
+/// Something to time.
+pub type Act<'a> = Box<dyn FnMut() + 'a>;
 
 #[derive(Clone, Copy)]
 pub enum Figure {
@@ -137,25 +140,38 @@ pub fn package(name: &str, file: &str, source: &str, dependencies: &str) -> Path
     scratch(name)
 }
 
-pub fn least(mut act: impl FnMut()) -> f64 {
-    let (begun, mut best) = (Instant::now(), f64::MAX);
-    for _ in (0..).take_while(|done| *done < REPEATS || begun.elapsed() < PATIENCE) {
-        let start = Instant::now();
-        act();
-        best = best.min(start.elapsed().as_secs_f64());
+pub fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
+
+/// The seconds of each act. They take turns, since a shared machine's speed drifts by the second. A first round
+/// builds what is not built, and is not counted.
+pub fn seconds<const N: usize>(mut acts: [Act; N]) -> [f64; N] {
+    acts.iter_mut().for_each(|act| act());
+    let (begun, mut times) = (Instant::now(), [const { Vec::new() }; N]);
+    for _ in (0..).take_while(|done| *done < ROUNDS || begun.elapsed() < PATIENCE) {
+        for (act, times) in acts.iter_mut().zip(&mut times) {
+            let start = Instant::now();
+            act();
+            times.push(start.elapsed().as_secs_f64());
+        }
     }
-    best
+    times.map(median)
 }
 
-/// How long a whole command takes, once it has run before.
-pub fn seconds(command: &mut Command) -> f64 {
-    least(|| _ = output(command))
+pub fn call(mut command: Command) -> Act<'static> {
+    Box::new(move || _ = output(&mut command))
 }
 
-/// What one more world costs: the time of `runs` of them, less that of a call with one.
-pub fn each_world(args: &[&str], runs: u64) -> f64 {
-    let [one, all] = [1, 1 + runs].map(|runs| seconds(ndwasm(args).arg(format!("--runs={runs}"))));
-    (all - one) / runs as f64
+pub fn within(folder: &Path, mut command: Command) -> Act<'static> {
+    command.current_dir(folder);
+    call(command)
+}
+
+/// A call with one world, and one with `more`. The difference is what those cost.
+pub fn with_worlds(args: &[&str], more: u32) -> [Act<'static>; 2] {
+    [1, 1 + more].map(|runs| call(ndwasm(&[args, &[&format!("--runs={runs}")]].concat())))
 }
 
 /// The most resident memory of a call of ndwasm, in KiB.

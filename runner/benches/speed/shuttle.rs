@@ -1,14 +1,14 @@
 //! The time to find each thread bug of the corpus, beside Shuttle's PCT on the same tests.
 //!
-//! Neither time has the start of a process in it, nor explaining. Ours is the worlds up to the first that
-//! disagrees, times what a world of that test costs. Both are the median over some seeds.
+//! Neither time has the start of a process in it, nor explaining. Ours is what `--verbose` gives for the worlds up
+//! to the first that disagrees, and as much as one of those for the baseline. Both are the median over some seeds.
 
 use crate::measure::Figure::Seconds;
 use crate::measure::Target::Ahead;
-use crate::measure::{Row, THREADS, command, compile, corpus, ndwasm, output, package, seconds};
+use crate::measure::{Row, THREADS, command, compile, corpus, median, ndwasm, output, package};
 use ndwasm::report::{Report, Verdict};
 
-const SEEDS: u64 = 5;
+const SEEDS: u64 = 9;
 /// Its arguments are a test and a seed. It prints the seconds to the first panic, or nothing.
 const DRIVER: &str = "fn main() {
     let args: Vec<String> = std::env::args().collect();
@@ -22,11 +22,6 @@ const DRIVER: &str = "fn main() {
     config.max_time = Some(Duration::from_secs(3));
     shuttle::Runner::new(shuttle::scheduler::PctScheduler::new_from_seed(args[2].parse().unwrap(), 3, 100_000), config).run(test);
 }";
-
-fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
-}
 
 /// The same tests on Shuttle's threads and locks, as a program.
 fn port(source: &str, bugs: &[&str]) -> String {
@@ -47,22 +42,17 @@ fn port(source: &str, bugs: &[&str]) -> String {
     crate::measure::scratch("target/debug/ported").display().to_string()
 }
 
-fn ours(module: &str, bug: &str) -> f64 {
-    let check = |verb, options: &[&str]| {
-        let mut check = ndwasm(&[verb, module, "--exact", "--filter", bug, "--jobs=1", "--format=json"]);
-        check.args(options);
-        check
-    };
-    let worlds = (0..SEEDS).map(|seed| {
-        let report: Report =
-            serde_json::from_str(&output(&mut check("check", &["--runs=5000", &format!("--seed={seed}")])))
-                .unwrap();
-        if report.tests[0].verdict == Verdict::Flaky { report.tests[0].runs as f64 } else { f64::INFINITY }
-    });
-    // `attribute` goes on past a disagreement, and explains as much in both calls.
-    let [few, many] =
-        ["--runs=200", "--runs=600"].map(|runs| seconds(&mut check("attribute", &["--vary=schedule", runs])));
-    median(worlds.collect()) * (many - few) / 400.0
+fn ours(module: &str, bug: &str, seed: u64) -> f64 {
+    let mut check = ndwasm(&["check", module, "--exact", "--filter", bug, "--jobs=1", "--runs=5000"]);
+    let done = check.args(["--format=json", "--verbose", &format!("--seed={seed}")]).output().unwrap();
+    let test = serde_json::from_slice::<Report>(&done.stdout).unwrap().tests.remove(0);
+    if test.verdict != Verdict::Flaky {
+        return f64::INFINITY;
+    }
+    let said = String::from_utf8(done.stderr).unwrap();
+    let millis: f64 =
+        said.split_once("baseline took ").unwrap().1.split_once(" ms").unwrap().0.parse().unwrap();
+    millis / 1e3 * test.runs as f64 / (test.runs - 1) as f64
 }
 
 pub fn rows() -> Vec<Row> {
@@ -72,13 +62,13 @@ pub fn rows() -> Vec<Row> {
         labels.lines().filter_map(|line| Some(line.strip_prefix("threads\t")?.split_once("\tflaky\t")?.0)),
     );
     let (ported, module) = (port(&source, &bugs), compile("threads.wasm", &source, &["--test", THREADS]));
-    let theirs = |bug| {
-        let found = |seed: u64| {
-            output(&mut command(&ported, &[bug, &seed.to_string()])).trim().parse().unwrap_or(f64::INFINITY)
-        };
-        median((0..SEEDS).map(found).collect())
+    let both = |bug: &&str| {
+        let theirs = |seed: u64| output(&mut command(&ported, &[bug, &seed.to_string()]));
+        let pairs = (0..SEEDS)
+            .map(|seed| (ours(&module, bug, seed), theirs(seed).trim().parse().unwrap_or(f64::INFINITY)));
+        <[Vec<f64>; 2]>::from(pairs.unzip()).map(median)
     };
-    let times = Vec::from_iter(bugs.iter().map(|bug| [ours(&module, bug), theirs(bug)]));
+    let times = Vec::from_iter(bugs.iter().map(both));
     bugs.iter()
         .zip(&times)
         .for_each(|(bug, [ours, theirs])| eprintln!("{bug}: {} beside {}", Seconds(*ours), Seconds(*theirs)));

@@ -2,13 +2,15 @@
 
 use crate::measure::Figure::Seconds;
 use crate::measure::Target::{Ahead, Within};
-use crate::measure::{PLAIN, Row, Target, command, compile, ndwasm, package, scratch, seconds, write};
+use crate::measure::{
+    PLAIN, Row, Target, call, command, compile, ndwasm, package, scratch, seconds, within, write,
+};
 use crate::worlds::pure_tests;
 use std::path::Path;
 
 fn beside_nextest(measure: &str, folder: &Path, target: Target) -> Vec<Row> {
     let both = [ndwasm(&["check"]), command("cargo", &["nextest", "run", "--status-level=none"])];
-    let [ours, theirs] = both.map(|mut command| Seconds(seconds(command.current_dir(folder))));
+    let [ours, theirs] = seconds(both.map(|command| within(folder, command))).map(Seconds);
     vec![Row { measure: measure.to_owned(), ours, peer: ("One `cargo nextest run`", theirs), target }]
 }
 
@@ -32,8 +34,11 @@ pub fn mount() -> Vec<Row> {
     let module = compile("reads.wasm", reads, &["--test", PLAIN]);
     std::fs::create_dir_all(scratch("empty")).unwrap();
     (0..100_000).for_each(|name| _ = write(&scratch("full").join(name.to_string()), "text"));
-    let [ours, empty] = ["--dir=full::/data", "--dir=empty::/data"]
-        .map(|mount| Seconds(seconds(&mut ndwasm(&["check", &module, mount, "--runs=5000"]))));
+    let [ours, empty] = seconds(
+        ["--dir=full::/data", "--dir=empty::/data"]
+            .map(|mount| call(ndwasm(&["check", &module, mount, "--runs=5000"]))),
+    )
+    .map(Seconds);
     vec![Row {
         measure: "`check` with 100,000 files mounted, and one read".to_owned(),
         ours,

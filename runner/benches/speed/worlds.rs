@@ -3,8 +3,9 @@
 use crate::measure::Figure::{Rate, Seconds};
 use crate::measure::Target::{Ahead, Within};
 use crate::measure::{
-    PLAIN, Row, THREADS, command, compile, corpus, each_world, least, ndwasm, output, seconds,
+    Act, PLAIN, Row, THREADS, call, command, compile, corpus, ndwasm, output, seconds, with_worlds, within,
 };
+use std::thread;
 
 /// Sound tests of the corpus that each make a choice, so that every world is really run.
 const SMALL: [(&str, &str); 4] = [
@@ -15,6 +16,7 @@ const SMALL: [(&str, &str); 4] = [
 ];
 const STRESS_COUNT: u64 = 200;
 const WORLDS: u64 = 50_000;
+const MORE: u32 = 20_000;
 const CHOOSING: &str = "#[no_mangle] pub extern \"C\" fn empty() {}
 #[test] fn chooses() { assert_eq!(std::collections::HashSet::from([1, 2, 3]).len(), 3); }\n";
 const COMPUTING: &str = "#[test] fn computes() {
@@ -45,8 +47,14 @@ pub fn binary(tests: usize) -> String {
     compile(&format!("tests-{tests}.wasm"), &source, &["--test", PLAIN, "-Clink-arg=--export=empty"])
 }
 
-fn choosing(tests: usize, jobs: &str) -> f64 {
-    each_world(&["check", &binary(tests), "--filter=chooses", jobs], 10_000)
+fn choosing(tests: usize, jobs: &str) -> [Act<'static>; 2] {
+    with_worlds(&["check", &binary(tests), "--filter=chooses", jobs], MORE)
+}
+
+/// What one world costs in each of two pairs of calls.
+fn each_world([a, b]: [Act; 2], [c, d]: [Act; 2]) -> [f64; 2] {
+    let [a, b, c, d] = seconds([a, b, c, d]);
+    [b - a, d - c].map(|time| time / f64::from(MORE))
 }
 
 pub fn beside_stress() -> Vec<Row> {
@@ -58,21 +66,22 @@ pub fn beside_stress() -> Vec<Row> {
     nextest.args(&targets).args(SMALL.map(|(_, name)| name));
     let mut check = ndwasm(&["check", "--jobs=2", &format!("--runs={WORLDS}")]);
     check.args(&targets).args(SMALL.map(|(_, name)| format!("--filter={name}")));
-    let [ours, theirs] = [(check, WORLDS), (nextest, STRESS_COUNT)].map(|(mut command, runs)| {
-        Rate((runs * SMALL.len() as u64) as f64 / seconds(command.current_dir(corpus())))
-    });
+    let [ours, theirs] = seconds([check, nextest].map(|command| within(&corpus(), command)));
+    let rate = |runs: u64, time: f64| Rate((runs * SMALL.len() as u64) as f64 / time);
+    let (ours, theirs) = (rate(WORLDS, ours), rate(STRESS_COUNT, theirs));
     let measure = "Worlds on small tests, two jobs, whole command".to_owned();
     vec![Row { measure, ours, peer: ("`cargo nextest run --stress-count`", theirs), target: Ahead(200.0) }]
 }
 
 pub fn beside_floor() -> Vec<Row> {
-    let floor = Seconds(crate::floor::instantiation(&binary(3)).unwrap());
-    let (measure, ours) = ("One world, one job".to_owned(), Seconds(choosing(3, "--jobs=1")));
+    let instances = [0, MORE].map(|times| crate::floor::instantiation(&binary(3), times).unwrap());
+    let [ours, floor] = each_world(choosing(3, "--jobs=1"), instances).map(Seconds);
+    let measure = "One world, one job".to_owned();
     vec![Row { measure, ours, peer: ("Instantiating, and an empty call", floor), target: Within(4.0) }]
 }
 
 pub fn in_a_large_binary() -> Vec<Row> {
-    let [ours, small] = [3_000, 3].map(|tests| Seconds(choosing(tests, "--jobs=1")));
+    let [ours, small] = each_world(choosing(3_000, "--jobs=1"), choosing(3, "--jobs=1")).map(Seconds);
     vec![Row {
         measure: "One world, with 3,000 tests in the binary".to_owned(),
         ours,
@@ -81,9 +90,19 @@ pub fn in_a_large_binary() -> Vec<Row> {
     }]
 }
 
+/// Two processes share nothing but the machine, so they show how much its second core has to give.
 pub fn on_two_jobs() -> Vec<Row> {
-    let [ours, one] = ["--jobs=2", "--jobs=1"].map(|jobs| Rate(1.0 / choosing(3, jobs)));
-    vec![Row { measure: "Worlds on two jobs".to_owned(), ours, peer: ("One job", one), target: Ahead(1.8) }]
+    let apart = [1, 1 + MORE / 2].map(|runs| {
+        let args = ["check", &binary(3), "--filter=chooses", "--jobs=1", &format!("--runs={runs}")];
+        let [mut one, mut other] = [(); 2].map(|()| ndwasm(&args));
+        Box::new(move || thread::scope(|scope| _ = (scope.spawn(|| output(&mut one)), output(&mut other))))
+            as Act
+    });
+    let ([a, b], [c, d], [e, f]) = (choosing(3, "--jobs=2"), choosing(3, "--jobs=1"), apart);
+    let [a, b, c, d, e, f] = seconds([a, b, c, d, e, f]);
+    let [ours, one, apart] = [b - a, d - c, f - e].map(|time| Rate(f64::from(MORE) / time));
+    let row = |peer, target| Row { measure: "Worlds on two jobs".to_owned(), ours, peer, target };
+    vec![row(("One job", one), Ahead(1.8)), row(("Two processes, one job each", apart), Within(1.1))]
 }
 
 pub fn computing() -> Vec<Row> {
@@ -91,11 +110,18 @@ pub fn computing() -> Vec<Row> {
         compile("computing.wasm", COMPUTING, &["--test", THREADS]),
         compile("computing", COMPUTING, &["--test"]),
     );
-    let [ours, theirs] =
-        [ndwasm(&["check", &wasm, "--runs=1", "--env=ROUNDS"]), command(native, &[])].map(|mut command| {
-            let [idle, busy] = ["0", "300000"].map(|rounds| seconds(command.env("ROUNDS", rounds)));
-            Seconds(busy - idle)
-        });
+    let check = || ndwasm(&["check", &wasm, "--runs=1", "--env=ROUNDS"]);
+    let calls = [
+        (check(), "0"),
+        (check(), "200000"),
+        (command(&native, &[]), "0"),
+        (command(&native, &[]), "200000"),
+    ];
+    let [our_idle, ours, their_idle, theirs] = seconds(calls.map(|(mut command, rounds)| {
+        command.env("ROUNDS", rounds);
+        call(command)
+    }));
+    let [ours, theirs] = [ours - our_idle, theirs - their_idle].map(Seconds);
     vec![Row {
         measure: "One run of a CPU-bound debug test".to_owned(),
         ours,
@@ -105,12 +131,14 @@ pub fn computing() -> Vec<Row> {
 }
 
 pub fn with_threads() -> Vec<Row> {
-    const RERUNS: u32 = 300;
+    const RUNS: u32 = 3_000;
+    const RERUNS: u32 = 200;
     let (wasm, native) =
         (compile("two.wasm", TWO_THREADS, &["--test", THREADS]), compile("two", TWO_THREADS, &["--test"]));
-    let theirs =
-        Rate(f64::from(RERUNS) / least(|| (0..RERUNS).for_each(|_| _ = output(&mut command(&native, &[])))));
-    let ours = Rate(1.0 / each_world(&["check", &wasm, "--jobs=1"], 3_000));
+    let [one, all] = with_worlds(&["check", &wasm, "--jobs=1"], RUNS);
+    let reruns = Box::new(|| (0..RERUNS).for_each(|_| _ = output(&mut command(&native, &[]))));
+    let [one, all, theirs] = seconds([one, all, reruns]);
+    let [ours, theirs] = [f64::from(RUNS) / (all - one), f64::from(RERUNS) / theirs].map(Rate);
     vec![Row {
         measure: "Runs of a test with two threads, one job".to_owned(),
         ours,
