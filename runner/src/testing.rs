@@ -1,6 +1,6 @@
 //! What the unit tests share: settings for property tests, and guests built from source.
 
-use crate::cargo::TARGET;
+use crate::cargo::{TARGET, toolchain};
 use proptest::test_runner::{Config, RngSeed};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,7 +13,7 @@ pub fn seeded(cases: u32) -> Config {
 /// Compiles `tests/guests/programs/NAME.rs` into `folder`, with these options for rustc.
 pub fn compile(name: &str, options: &[&str], folder: &Path) -> PathBuf {
     static INSTALLED: std::sync::Once = std::sync::Once::new();
-    INSTALLED.call_once(|| crate::cargo::toolchain::require_target(TARGET).unwrap());
+    INSTALLED.call_once(|| toolchain::require_target(TARGET, toolchain::libraries(TARGET).unwrap()).unwrap());
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../tests/guests/programs/{name}.rs"));
     let module = folder.join(format!("{name}.wasm"));
     let mut rustc = Command::new("rustc");

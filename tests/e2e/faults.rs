@@ -67,17 +67,21 @@ fn a_cache_that_is_damaged_or_cannot_be_written_changes_nothing() {
     let cache = TempDir::new().unwrap();
     let run = |cache: &Path| assert_unharmed(finish(&mut with_cache(cache, r#""$@""#)));
     run(cache.path());
-    let entry = fs::read_dir(cache.path().join("code")).unwrap().next().unwrap().unwrap().path();
-    let whole = fs::read(&entry).unwrap();
-    let mut flipped = whole.clone();
-    flipped[whole.len() / 2] ^= 1;
-    for damaged in [&flipped[..], &whole[..100], b""] {
-        fs::write(&entry, damaged).unwrap();
-        run(cache.path());
-        assert_eq!(fs::read(&entry).unwrap(), whole);
+    let entries =
+        Vec::from_iter(fs::read_dir(cache.path().join("code")).unwrap().map(|it| it.unwrap().path()));
+    assert_eq!(entries.len(), 2, "the code and its map");
+    for entry in &entries {
+        let whole = fs::read(entry).unwrap();
+        let mut flipped = whole.clone();
+        flipped[whole.len() / 2] ^= 1;
+        for damaged in [&flipped[..], &whole[..50], b""] {
+            fs::write(entry, damaged).unwrap();
+            run(cache.path());
+            assert_eq!(fs::read(entry).unwrap(), whole);
+        }
     }
     // Neither can be written to, even by root.
-    run(&entry);
+    run(&entries[0]);
     run(Path::new("/proc/ndwasm"));
 }
 
@@ -92,7 +96,9 @@ fn processes_share_a_cache_and_keep_it_to_its_size() {
     });
     fs::remove_dir_all(cache.path().join("code")).unwrap();
     assert_unharmed(finish(with_cache(cache.path(), r#""$@""#).env("NDWASM_CACHE_SIZE", "1KiB")));
-    assert_eq!(fs::read_dir(cache.path().join("code")).unwrap().count(), 0);
+    let sizes =
+        fs::read_dir(cache.path().join("code")).unwrap().map(|it| it.unwrap().metadata().unwrap().len());
+    assert!(sizes.sum::<u64>() <= 1 << 10);
     let refused = finish(with_cache(cache.path(), r#""$@""#).env("NDWASM_CACHE_SIZE", "big"));
     assert_has(&refused.stderr, &["NDWASM_CACHE_SIZE=big", "help"]);
 }

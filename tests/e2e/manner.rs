@@ -48,10 +48,10 @@ fn quiet_keeps_the_findings_and_verbose_has_every_test() {
         (quiet.stdout.contains("note: unknown"), quiet.stdout.matches("flaky: ").count(), &*quiet.stderr),
         (false, 1, "")
     );
-    let verbose =
-        ndwasm(&["check", &suite(), "-v", "--runs=100", "--filter=_name", "--filter=counted"]).stdout;
+    let verbose = ndwasm(&["check", &suite(), "-v", "--runs=100", "--filter=_name", "--filter=counted"]);
+    assert_has(&verbose.stderr, &["time: suite::first_name took ", " besides the baseline took "]);
     assert_has(
-        &verbose,
+        &verbose.stdout,
         &[
             "stable         suite::counted (100 worlds, hash",
             "flaky: suite::first_name",

@@ -94,6 +94,21 @@ fn unruly_threads_end_in_a_verdict() {
 }
 
 #[test]
+fn no_run_finds_what_another_left_in_a_shared_memory() {
+    let check = |options: &[&str], hundreds: usize| {
+        let call = ["check", "tests/guests/modules/leftovers.wat", "--runs=150"];
+        json(&[&call, options, &["--"], &vec!["x"; hundreds]].concat())["tests"][0].take()
+    };
+    // Three hundred pages are more than a memory has to spare at its start.
+    for (jobs, hundreds) in [("--jobs=1", 0), ("--jobs=2", 0), ("--jobs=1", 1), ("--jobs=1", 3)] {
+        let result = check(&[jobs], hundreds);
+        assert_eq!((text(&result["verdict"]), &result["runs"]), ("stable", &150.into()), "{result}");
+    }
+    assert_eq!(check(&["--max-memory=6528KiB"], 1)["verdict"], "stable");
+    assert_has(text(&check(&["--max-memory=6464KiB"], 1)["reason"]), &["--max-memory"]);
+}
+
+#[test]
 fn a_build_without_threads_says_so() {
     let report = json(&["check", &program("races_threads", "--test"), "--filter=lost_update"]);
     assert_has(text(&report["tests"][0]["reason"]), &["wasm32-wasip1-threads"]);

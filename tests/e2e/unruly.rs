@@ -40,6 +40,42 @@ fn each_limit_stops_the_run_and_names_its_flag() {
     }
 }
 
+/// Few functions look at the timer, so each way to run for long needs one that does.
+#[test]
+fn endless_work_of_any_shape_meets_the_timeout() {
+    let tree = |depth: u32| {
+        let level = |n| format!("(func $f{n} (call $f{0}) (call $f{0}))", n + 1);
+        String::from_iter((0..depth).map(level)) + &format!("(func $f{depth} (global.set $n (i32.const 1)))")
+    };
+    let halves = |call: &str| {
+        let step = format!("(i32.sub (local.get 0) (i32.const 1)) {call}");
+        format!(
+            "(func $f0 (call $f (i32.const 99))) (elem (i32.const 0) $f)
+             (func $f (param i32) (if (local.get 0) (then {step} {step})))"
+        )
+    };
+    let forever = |body: &str| format!("(func $f0 (loop {body} (br 0)))");
+    let shapes = [
+        ("tree", tree(99)),
+        ("trees", tree(9) + "(func $again (loop (call $f0) (br 0))) (start $again)"),
+        ("recursion", halves("(call $f)")),
+        ("indirect", halves("(call_indirect (param i32) (i32.const 0))")),
+        ("tail", "(func $f0 (return_call $f1)) (func $f1 (return_call $f0))".to_owned()),
+        ("fill", forever("(memory.fill (i32.const 0) (i32.const 1) (i32.const 0x4000000))")),
+        ("copy", forever("(memory.copy (i32.const 1) (i32.const 0) (global.get $n))")),
+        ("table", forever("(table.fill (i32.const 0) (ref.null func) (table.size))")),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (name, functions) in shapes {
+        let file = folder.path().join(name).with_extension("wat").display().to_string();
+        let declared = r#"(memory (export "memory") 1025) (table 10000 funcref)
+            (global $n (mut i32) (i32.const 0x4000000)) (export "_start" (func $f0))"#;
+        fs::write(&file, format!("(module {declared} {functions})")).unwrap();
+        let result = json(&["check", &file, "--timeout=50ms"])["tests"][0].take();
+        assert_has(&result["reason"].to_string(), &["--timeout"]);
+    }
+}
+
 /// Each behaviour with its verdict, and what the reason says. Only the timeout is not the default.
 const TABLE: &[(&str, &str, &[&str])] = &[
     ("spin", "limit", &["--timeout", "1 s"]),

@@ -49,6 +49,7 @@ pub fn attribute(subject: &dyn Subject, plan: &Plan) -> Result<Finding, HostErro
         verdict: study.verdict(known.causes, stopped, chosen),
         runs: 1 + runs,
         cut_short,
+        spent,
         rates: Some(rates),
     })
 }

@@ -44,6 +44,7 @@ impl Study<'_> {
             verdict: self.verdict(causes, tally.stopped, tally.chosen),
             runs: 1 + tally.runs,
             cut_short: tally.cut_short,
+            spent: tally.spent,
             factors,
             rates: None,
         })

@@ -5,6 +5,7 @@ use crate::sandbox::{Actor, Deed, Difference, Failure, Outcome};
 use crate::world::factors::clock;
 use crate::world::{Asked, Deviation, Factor, World};
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -13,6 +14,8 @@ pub struct Finding {
     pub runs: u64,
     /// Whether the time budget ended the sampling.
     pub cut_short: bool,
+    /// The time that its sampled worlds took after the baseline, summed over all cores.
+    pub spent: Duration,
     pub factors: BTreeMap<Factor, Sensitivity>,
     pub rates: Option<BTreeMap<Factor, Rate>>,
 }

@@ -64,7 +64,7 @@ impl Scripted {
     }
 
     fn subject(&self) -> Sandboxed<'_> {
-        Sandboxed { sandbox: self.sandbox.clone(), test: &self.test }
+        Sandboxed::new(self.sandbox.clone(), &self.test)
     }
 
     fn run(&self, world: &World) -> Run {
@@ -180,7 +180,7 @@ proptest! {
         let factors = FactorSet::all().without(FactorSet::only(Factor::Layout));
         for world in Scripted::new(&format!("{script}cmhvp")).worlds(factors, false, seed, 6) {
             for test in &tests {
-                let run = Sandboxed { sandbox: sandbox.clone(), test }.run(world.clone(), Watch::default()).unwrap();
+                let run = Sandboxed::new(sandbox.clone(), test).run(world.clone(), Watch::default()).unwrap();
                 prop_assert_eq!(run.outcome, Outcome::Pass);
                 prop_assert_eq!(run.profile.chosen(&Scope::default()), FactorSet::default());
                 prop_assert_eq!(run.consumed, World::BASELINE);

@@ -33,5 +33,5 @@ pub use pursuit::News;
 pub use recorded::{explain_world, without_needless};
 pub use stability::stability;
 pub use study::Plan;
-pub use subject::{Sandboxed, Subject, own_frame};
+pub use subject::{Sandboxed, Subject, Timed, own_frame};
 pub use survey::Stride;

@@ -1,13 +1,13 @@
 //! One test under study: its plan, its baseline, and what it means to disagree with that.
 
-use super::{Cause, Finding, Incident, Sensitivity, Subject, Turn, Verdict};
+use super::{Cause, Finding, Incident, Sensitivity, Subject, Timed, Turn, Verdict};
 use crate::sandbox::{
     Actor, Compare, Deed, Failure, HostError, Outcome, Part, Run, StepId, WORKER_PANICS, Watch,
 };
 use crate::world::{Factor, FactorSet, Ground, Scope, World};
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// How much of the end of a stream an incident keeps.
 const KEPT_OUTPUT: usize = 2 << 10;
@@ -58,13 +58,12 @@ pub struct Study<'a> {
 
 impl<'a> Study<'a> {
     pub fn begin(subject: &'a dyn Subject, plan: &'a Plan) -> Result<Study<'a>, HostError> {
-        let start = Instant::now();
-        let mut baseline = subject.run(World::BASELINE, Watch::default())?;
+        let Timed { run: mut baseline, took: pace } = subject.baseline()?;
         // In another world such a panic is a failure, since the baseline shows that none is meant.
         if baseline.lost_thread && matches!(baseline.outcome, Outcome::Fail(Failure::Panic { .. })) {
             baseline.outcome = Outcome::Unsupported(WORKER_PANICS.to_owned());
         }
-        Ok(Study { subject, plan, baseline: Arc::new(baseline), pace: start.elapsed() })
+        Ok(Study { subject, plan, baseline: Arc::new(baseline), pace })
     }
 
     pub fn ground(&self) -> Ground<'_> {
@@ -126,6 +125,7 @@ impl<'a> Study<'a> {
                 verdict: Verdict::Stopped(self.incident(&self.baseline)),
                 runs: 1,
                 cut_short: false,
+                spent: Duration::ZERO,
                 factors: BTreeMap::new(),
                 rates: None,
             })

@@ -4,13 +4,16 @@ use crate::guest::{CodeAddress, Frame};
 use crate::sandbox::{Entry, HostError, Run, Sandbox, Test, Watch};
 use crate::world::World;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// One test, ready to run.
 pub trait Subject: Send + Sync {
     fn name(&self) -> &str;
 
     fn run(&self, world: World, watch: Watch) -> Result<Run, HostError>;
+
+    /// Its run in the baseline world.
+    fn baseline(&self) -> Result<Timed, HostError>;
 
     /// Innermost first.
     fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame>;
@@ -26,6 +29,26 @@ pub trait Subject: Send + Sync {
 pub struct Sandboxed<'a> {
     pub sandbox: Sandbox,
     pub test: &'a Test,
+    /// Its baseline, if that has been run before.
+    pub baseline: Option<&'a Timed>,
+}
+
+/// A run, and how long it took.
+#[derive(Clone)]
+pub struct Timed {
+    pub run: Run,
+    pub took: Duration,
+}
+
+impl<'a> Sandboxed<'a> {
+    pub fn new(sandbox: Sandbox, test: &'a Test) -> Sandboxed<'a> {
+        Sandboxed { sandbox, test, baseline: None }
+    }
+
+    pub fn timed_baseline(&self, watch: Watch) -> Result<Timed, HostError> {
+        let start = Instant::now();
+        Ok(Timed { run: self.run(World::BASELINE, watch)?, took: start.elapsed() })
+    }
 }
 
 impl Subject for Sandboxed<'_> {
@@ -37,6 +60,10 @@ impl Subject for Sandboxed<'_> {
         self.sandbox.run(self.test, world, watch)
     }
 
+    fn baseline(&self) -> Result<Timed, HostError> {
+        self.baseline.cloned().map_or_else(|| self.timed_baseline(Watch::default()), Ok)
+    }
+
     fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
         self.sandbox.guest().frames(stack)
     }
@@ -46,7 +73,7 @@ impl Subject for Sandboxed<'_> {
     }
 
     fn given(&self, input: &[u8], timeout: Duration) -> Box<dyn Subject + '_> {
-        Box::new(Sandboxed { sandbox: self.sandbox.given(self.test, input, timeout), test: self.test })
+        Box::new(Sandboxed::new(self.sandbox.given(self.test, input, timeout), self.test))
     }
 }
 

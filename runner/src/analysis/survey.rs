@@ -18,6 +18,8 @@ pub const MOST_WORLDS: u64 = 5_000;
 pub const LEAST_WORLDS: u64 = 8;
 /// About how long a batch keeps each worker busy.
 const BATCH_TIME: Duration = Duration::from_millis(20);
+/// Each worker's share of a batch is cut into this many pieces, so that none waits long for the last.
+const PIECES: usize = 32;
 /// Of the disagreeing worlds, this many are kept, and as many more that each disagree in a new way.
 const KEPT: usize = 12;
 
@@ -97,6 +99,7 @@ impl Study<'_> {
 
     /// A test that is worth only a few worlds gets them all, since one of them may show that it is worth more.
     pub fn survey_part(&self, survey: &Survey, stride: Option<Stride>) -> Result<Tally, HostError> {
+        let start = Instant::now();
         let sampler = Sampler::new(self.subject.name(), self.plan.seed, survey.factors, self.ground());
         let (mut wanted, least, mut most, time) = match survey.allowance {
             Allowance::Exactly(count) => (count, count, count, Duration::MAX),
@@ -104,7 +107,8 @@ impl Study<'_> {
                 (self.worth(survey.factors, &self.baseline.profile).min(most), least, most, time)
             }
         };
-        let mut tally = Tally { chosen: self.baseline.profile.chosen(&self.plan.scope), ..Tally::default() };
+        let chosen = self.baseline.profile.chosen(&self.plan.scope);
+        let mut tally = Tally { chosen, spent: start.elapsed(), ..Tally::default() };
         let stride = stride.filter(|_| wanted == most);
         let Stride { index, count } = stride.unwrap_or(Stride { index: 0, count: 1 });
         if stride.is_some() {
@@ -121,14 +125,16 @@ impl Study<'_> {
             let end = AtomicU64::new(u64::MAX);
             let try_world = |k: u64| {
                 (k < end.load(Ordering::Relaxed)).then(|| {
-                    let trial = self.trial(survey, sampler.world(number(k)), wanted < most);
+                    let trial = self.trial(survey, &sampler, number(k), wanted < most);
                     if trial.as_ref().map_or(true, |trial| trial.ends_survey) {
                         end.fetch_min(k, Ordering::Relaxed);
                     }
                     trial
                 })
             };
-            let trials: Vec<_> = (tally.runs + 1..=last).into_par_iter().filter_map(try_world).collect();
+            let batch = Vec::from_iter(tally.runs + 1..=last);
+            let piece = batch.len().div_ceil(PIECES * rayon::current_num_threads());
+            let trials: Vec<_> = batch.into_par_iter().with_max_len(piece).filter_map(try_world).collect();
             for trial in trials {
                 let trial = trial?;
                 // A deviation can lead the test to choices that the baseline never made.
@@ -161,9 +167,15 @@ impl Study<'_> {
         each.clamp(1, done.clamp(8, 1_024)) * rayon::current_num_threads() as u64
     }
 
-    fn trial(&self, survey: &Survey, world: World, may_want_more: bool) -> Result<Trial, HostError> {
+    fn trial(
+        &self,
+        survey: &Survey,
+        sampler: &Sampler,
+        k: u64,
+        may_want_more: bool,
+    ) -> Result<Trial, HostError> {
         let start = Instant::now();
-        let run = self.run(world)?;
+        let run = self.run(sampler.world(k))?;
         let disagreement = self.disagreement(&run);
         // What happens only beside another test, but for a disagreement, is not this test's doing.
         let has_company = run.consumed.factors().contains(Factor::Order);

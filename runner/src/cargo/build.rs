@@ -7,6 +7,7 @@ use super::workspace::{Workspace, selected_targets};
 use super::{Artifact, Built, CargoError, Request, TARGET, TargetId, toolchain, wrapper};
 use cargo_metadata::Package;
 use std::collections::BTreeSet;
+use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -23,14 +24,24 @@ struct Builder<'a> {
 }
 
 /// Builds the selected tests, with Cargo's progress on standard error.
-pub fn build(workspace: &Workspace, request: &Request) -> Result<Built, CargoError> {
+pub fn build(request: &Request) -> Result<(Workspace, Built), CargoError> {
+    let (workspace, libraries) = std::thread::scope(|scope| {
+        let libraries = scope.spawn(|| toolchain::libraries(TARGET));
+        (Workspace::find(request.manifest_path.as_deref()), libraries.join())
+    });
+    let workspace = workspace?;
+    let built = build_in(&workspace, request, libraries.unwrap_or_else(|panic| resume_unwind(panic))?)?;
+    Ok((workspace, built))
+}
+
+fn build_in(workspace: &Workspace, request: &Request, libraries: PathBuf) -> Result<Built, CargoError> {
     let members = workspace.selected(request);
     if let Some(spec) = request.packages.iter().find(|spec| {
         workspace.selected(&Request { packages: vec![(*spec).clone()], ..Request::default() }).is_empty()
     }) {
         return Err(CargoError::Cargo(format!("`{spec}` names no member of the workspace")));
     }
-    toolchain::require_target(TARGET)?;
+    toolchain::require_target(TARGET, libraries)?;
     if request.unwind {
         toolchain::require_std_source()?;
     }

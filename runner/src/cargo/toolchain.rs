@@ -26,8 +26,12 @@ fn require(what: String, folder: PathBuf, args: [&str; 3]) -> Result<(), CargoEr
     }
 }
 
-pub fn require_target(target: &str) -> Result<(), CargoError> {
-    let libraries = folder(&["--print", "target-libdir", "--target", target])?;
+/// Where std for `target` is, or would be.
+pub fn libraries(target: &str) -> Result<PathBuf, CargoError> {
+    folder(&["--print", "target-libdir", "--target", target])
+}
+
+pub fn require_target(target: &str, libraries: PathBuf) -> Result<(), CargoError> {
     require(format!("the Rust target {target}"), libraries, ["target", "add", target])
 }
 

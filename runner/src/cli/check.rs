@@ -143,22 +143,23 @@ impl Args {
         token: Option<&Token>,
         progress: &ProgressBar,
     ) -> Result<Vec<Case>, Error> {
-        let mut all = Vec::new();
-        let load = |source: &Source| {
+        let of_source = |source: &Source| {
             progress.set_message(format!("compiling {}", text::inline(&source.name)));
-            source.load(engines, &self.machine, &self.args)
-        };
-        for module in sources.list.par_iter().with_max_len(1).map(load).collect::<Vec<_>>() {
-            let module = module?;
+            let module = source.load(engines, &self.machine, &self.args)?;
             let (tests, others) = match token {
                 Some(token) => (Vec::from_iter(module.test_of(&token.origin)?), Vec::new()),
                 None => module
                     .sandbox
                     .tests()?
                     .into_iter()
-                    .partition(|it| self.filter.selects(&module.source.name, &it.name)),
+                    .partition(|it| self.filter.selects(&source.name, &it.name)),
             };
-            all.extend(cases(call, &module, tests, &others)?);
+            cases(call, &module, tests, &others)
+        };
+        let mut all = Vec::new();
+        // The error of the first module is the one told, whichever came sooner.
+        for cases in sources.list.par_iter().with_max_len(1).map(of_source).collect::<Vec<_>>() {
+            all.extend(cases?);
         }
         if token.is_some() && all.is_empty() {
             return Err(Error::usage(

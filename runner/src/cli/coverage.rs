@@ -56,7 +56,7 @@ impl Wanted<'_> {
     }
 
     fn cover(&self, probed: &Arc<Program>, case: &Case, report: &mut TestReport) -> Result<(), Error> {
-        let subject = Sandboxed { sandbox: case.module.sandbox.running(probed), test: &case.test };
+        let subject = Sandboxed::new(case.module.sandbox.running(probed), &case.test);
         let (worlds, blocks) = (failing(report)?, &probed.guest().blocks);
         if let (Some(changes), [_, ..]) = (self.changes, &worlds[..]) {
             let trails = worlds.iter().map(|world| Ok(subject.run(world.clone(), Watch::default())?.trail));

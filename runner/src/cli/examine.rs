@@ -5,19 +5,26 @@ use super::modules::Module;
 use super::naming::Named;
 use super::options::{Sampling, Worlds};
 use super::{Error, signals};
-use crate::analysis::{Alone, Finding, Plan, Sandboxed, Subject, company};
+use crate::analysis::{self, Alone, Finding, Plan, Sandboxed, Subject, Timed, company};
 use crate::guest::libtest::ShouldPanic;
 use crate::report::describe::Described;
-use crate::report::{Report, TestReport, Verdict, Volume};
+use crate::report::{Report, TestReport, Verdict, Volume, text};
 use crate::sandbox::{Entry, HostError, Outcome, Test, Watch, interrupt};
+use crate::world::Factor;
 use crate::world::units::count;
-use crate::world::{Factor, World};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+/// A baseline that takes this long is kept until its test's turn, unless it has this many bytes and steps to show.
+const SLOW: Duration = Duration::from_millis(5);
+const MOST_KEPT: usize = 4 << 10;
+/// `--verbose` gives the time of a sound test only if it is this long.
+const NOTICEABLE: Duration = Duration::from_millis(100);
 
 pub type Analysis<'a> = &'a (dyn Fn(&dyn Subject, &Plan) -> Result<Finding, HostError> + Sync);
 
@@ -26,6 +33,8 @@ pub struct Case {
     pub module: Arc<Module>,
     pub test: Test,
     pub plan: Plan,
+    /// The run that found its company, if that was too slow to repeat.
+    baseline: Option<Box<Timed>>,
 }
 
 /// It draws only where standard error is a terminal, and no log.
@@ -77,7 +86,7 @@ pub fn cases(call: &Call, module: &Module, tests: Vec<Test>, others: &[Test]) ->
             module.sandbox.inputs().package.is_some()
                 || (module.source.recording.is_some() && module.sandbox.guest().is_test_binary()),
         );
-        cases.push(Case { module: Arc::clone(module), test, plan });
+        cases.push(Case { module: Arc::clone(module), test, plan, baseline: None });
     }
     find_company(&mut cases, others)?;
     Ok(cases)
@@ -91,35 +100,63 @@ fn find_company(cases: &mut [Case], others: &[Test]) -> Result<(), HostError> {
     let first = cases.iter().find(|case| case.plan.factors.contains(Factor::Order));
     let (Some(first), 2..) = (first, cases.len() + others.len()) else { return Ok(()) };
     let selected = cases.par_iter().with_max_len(1).map(|case| alone(&case.module, &case.test));
-    let mut tests = selected.collect::<Result<Vec<_>, _>>()?;
+    let (mut tests, baselines): (Vec<_>, Vec<_>) = selected.collect::<Result<_, _>>()?;
     // A filter is there to save time, so the rest run only if a selected test is seen to use something.
     if tests.iter().any(|test| !test.footprint.uses.is_empty()) {
-        let rest = others.par_iter().with_max_len(1).map(|test| alone(&first.module, test));
-        tests.extend(rest.collect::<Result<Vec<_>, _>>()?);
+        let rest = others.par_iter().with_max_len(1).map(|test| Ok(alone(&first.module, test)?.0));
+        tests.extend(rest.collect::<Result<Vec<_>, HostError>>()?);
     }
     let hooked = &first.module.sandbox.guest().hooked;
     let all = company(&tests, hooked.threads, hooked.beside);
-    cases.iter_mut().zip(all).for_each(|(case, company)| case.plan.scope.company = company);
+    for ((case, company), baseline) in cases.iter_mut().zip(all).zip(baselines) {
+        (case.plan.scope.company, case.baseline) = (company, baseline);
+    }
     Ok(())
 }
 
-fn alone<'a>(module: &Module, test: &'a Test) -> Result<Alone<'a>, HostError> {
-    let run = module.sandbox.run(test, World::BASELINE, Watch { footprint: true, ..Watch::default() })?;
+/// Also gives the run, if it is worth its memory.
+fn alone<'a>(module: &Module, test: &'a Test) -> Result<(Alone<'a>, Option<Box<Timed>>), HostError> {
+    let subject = Sandboxed::new(module.sandbox.clone(), test);
+    let mut timed = subject.timed_baseline(Watch { footprint: true, ..Watch::default() })?;
+    let Timed { run, took } = &mut timed;
     let returns = run.outcome == Outcome::Pass
         && matches!(test.entry, Entry::Direct { should_panic: ShouldPanic::No, .. });
-    Ok(Alone { name: &test.name, footprint: run.footprint, returns })
+    let alone = Alone { name: &test.name, footprint: std::mem::take(&mut run.footprint), returns };
+    let is_small =
+        run.stdout.len() + run.stderr.len() + run.observed.len() < MOST_KEPT && run.changes.is_empty();
+    Ok((alone, (*took >= SLOW && is_small).then(|| Box::new(timed))))
 }
 
 impl Case {
-    fn examine(&self, analysis: Analysis) -> Result<TestReport, HostError> {
-        let Case { module, test, plan } = self;
+    fn examine(&self, analysis: Analysis, progress: &ProgressBar) -> Result<TestReport, HostError> {
+        let Case { module, test, plan, baseline } = self;
+        let subject = Sandboxed { sandbox: module.sandbox.clone(), test, baseline: baseline.as_deref() };
         let described = Described { module: &module.source.name, test, naming: &Named::of(module, test) };
         let mut report = match &test.ignored {
             Some(reason) => described.ignored(reason),
-            None => described.finding(analysis(&Sandboxed { sandbox: module.sandbox.clone(), test }, plan)?),
+            None => {
+                let start = Instant::now();
+                let finding = analysis(&subject, plan)?;
+                self.tell_time(&finding, start.elapsed(), progress);
+                described.finding(finding)
+            }
         };
         report.package = module.source.target.as_ref().map(|target| target.package.clone());
         Ok(report)
+    }
+
+    /// Times differ from call to call, so they are progress and no part of the report.
+    fn tell_time(&self, finding: &Finding, took: Duration, progress: &ProgressBar) {
+        let is_flaky = matches!(finding.verdict, analysis::Verdict::Flaky(_));
+        if Volume::Verbose.is_chosen() && (is_flaky || took >= NOTICEABLE) {
+            let name = text::inline(&format!("{}::{}", self.module.source.name, self.test.name));
+            let [took, spent] = [took, finding.spent].map(|time| time.as_secs_f64() * 1e3);
+            let worlds = count(finding.runs.saturating_sub(1), "world");
+            let line = format!(
+                "time: {name} took {took:.2} ms; its {worlds} besides the baseline took {spent:.2} ms on all cores"
+            );
+            progress.suspend(|| _ = writeln!(anstream::stderr(), "{line}"));
+        }
     }
 
     fn notes(&self, report: &TestReport) -> impl Iterator<Item = String> {
@@ -152,7 +189,7 @@ pub fn examine(cases: &[Case], analysis: Analysis, progress: &ProgressBar) -> Re
     progress.set_message("");
     signals::allow_winding_up();
     let reports = cases.par_iter().with_max_len(1).map(|case| {
-        let report = match (!interrupt::is_asked()).then(|| case.examine(analysis)) {
+        let report = match (!interrupt::is_asked()).then(|| case.examine(analysis, progress)) {
             Some(Ok(report)) => report,
             Some(Err(fault)) if !interrupt::is_asked() => return Err(fault.into()),
             _ => return Ok(None),

@@ -188,11 +188,10 @@ impl Harness {
                 "build it without `strip` or LTO",
             ));
         }
-        let description =
-            describe(&Sandboxed { sandbox: module.sandbox.clone(), test: &test })?.map_err(|outcome| {
-                let place = outcome.location().map(|it| format!(" at {it}")).unwrap_or_default();
-                Error::usage(format!("{lead}: {outcome}{place}"), "fix the harness; `cargo test` runs it too")
-            })?;
+        let description = describe(&Sandboxed::new(module.sandbox.clone(), &test))?.map_err(|outcome| {
+            let place = outcome.location().map(|it| format!(" at {it}")).unwrap_or_default();
+            Error::usage(format!("{lead}: {outcome}{place}"), "fix the harness; `cargo test` runs it too")
+        })?;
         Ok(Harness { module, test, description })
     }
 }
@@ -266,8 +265,7 @@ impl Args {
             Some(Comparing::Output) => Compare::EVERYTHING,
             _ => plan.compare,
         };
-        let (course, subject) =
-            (self.course(description)?, Sandboxed { sandbox: module.sandbox.clone(), test });
+        let (course, subject) = (self.course(description)?, Sandboxed::new(module.sandbox.clone(), test));
         signals::allow_winding_up();
         let mut explorer = Explorer::new(&subject, &plan, &course, description);
         explorer.explore(|found| {

@@ -63,8 +63,7 @@ impl Sources {
             let list = files.iter().map(|file| Source::of_file(file, selection.in_package.as_deref()));
             return Ok(Sources { list: list.collect::<Result<_, _>>()?, cargo: None });
         }
-        let workspace = Workspace::find(request.manifest_path.as_deref())?;
-        let built = cargo::build(&workspace, &request)?;
+        let (workspace, built) = cargo::build(&request)?;
         let source = |artifact: &Artifact| Source {
             name: artifact.target.name.clone(),
             path: artifact.path.clone(),

@@ -115,7 +115,7 @@ impl Args {
         let watch = |echo| Watch { is_real: true, echo: Some(echo), ..Watch::default() };
         let run = echo::showing(Piped::AsTheyAre, |echo| sandbox.run(test, world, watch(echo)))?;
         let files = sandbox.snapshot(if self.digests { 0 } else { ROOM_FOR_FILES })?;
-        let world = without_needless(&Sandboxed { sandbox, test }, &run);
+        let world = without_needless(&Sandboxed::new(sandbox, test), &run);
         let recording = Recording {
             recording: VERSION,
             module: self.file.clone(),

@@ -101,7 +101,7 @@ impl Args {
         let test = Test::command();
         let scope = self.worlds.scope(module.sandbox.inputs(), &call.config);
         let plan = Sampling::of(self.runs, self.compare).plan(&self.worlds, scope, &test, false);
-        let bare = Sandboxed { sandbox: module.sandbox.clone(), test: &test };
+        let bare = Sandboxed::new(module.sandbox.clone(), &test);
         let (subject, progress) = (bare.given(input, Duration::MAX), progress_line());
         progress.set_message("looking for the bug");
         let show = |line: &str, lasts: bool| {

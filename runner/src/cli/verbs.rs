@@ -83,7 +83,7 @@ pub struct Manner {
     /// Print only findings, errors and the counts
     #[arg(short, long, global = true, overrides_with = "verbose")]
     quiet: bool,
-    /// Also list every test, and show each finding in full
+    /// Also list every test, show each finding in full, and give the times of slow and flaky tests
     #[arg(short, long, global = true)]
     verbose: bool,
     /// When to use colours. NO_COLOR turns them off too [default: auto]

@@ -29,6 +29,8 @@ pub enum Touch {
 
 /// How many turns of loops lie between two calls of [`Call::Worked`].
 pub const TURNS: i32 = 1 << 15;
+/// How much weight of code lies between two calls of [`Call::Look`].
+pub const EFFORT: i32 = 1 << 26;
 
 /// What the allocator's hooks do.
 #[derive(Clone, Copy)]
@@ -151,8 +153,10 @@ calls! {
     Switch ">",
     /// Takes whether the thread is now to pass no points, and gives whether it was.
     Quiet "i>i",
-    /// Takes the result of `memory.grow`, and gives it back.
-    Grew "i>i",
+    /// Stands for `memory.grow` on a shared memory.
+    Grow "i>i",
+    /// Has the host look at the timer, and does nothing else.
+    Look ">",
     /// Takes a factor's number or [`FIXED`].
     Enter "i>",
     Leave ">",

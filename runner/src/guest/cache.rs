@@ -1,14 +1,19 @@
 //! Compiled code kept between calls. The cache is only ever a shortcut: when it cannot be read or
 //! written, the module is compiled and nothing else changes.
 
+use super::code::Code;
+use super::rewrite::OffsetMap;
+use crate::platform;
+use blake3::Hash;
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use wasmtime::{Engine, Module};
 
-/// A folder of compiled modules. Each file is the code, then the BLAKE3 digest of the code.
+/// A folder of compiled modules. Beside each lies a map, which has its name and its offsets. Every file ends in
+/// the BLAKE3 digest of the rest.
 #[derive(Clone, Debug)]
 pub struct Cache {
     pub folder: Option<PathBuf>,
@@ -38,33 +43,66 @@ impl Cache {
         }
     }
 
+    /// The code that was last kept for `recipe`, which names all that went into an instrumented module.
+    /// That spares instrumenting it again only to find its entry.
+    pub(super) fn recall(&self, engine: &Engine, recipe: &Hash) -> Option<Code> {
+        let folder = self.folder.as_ref()?;
+        let (name, offsets): (String, _) =
+            postcard::from_bytes(&read(&folder.join(map_name(engine, recipe)?))?).ok()?;
+        Some(Code { module: load(engine, &folder.join(name))?, offsets })
+    }
+
     /// Loads the compiled form of `wasm`, or compiles and keeps it.
-    pub(super) fn module(&self, engine: &Engine, wasm: &[u8]) -> wasmtime::Result<Module> {
+    pub(super) fn module(
+        &self,
+        engine: &Engine,
+        wasm: &[u8],
+        recipe: &Hash,
+        offsets: &OffsetMap,
+    ) -> wasmtime::Result<Module> {
         let Some(folder) = &self.folder else { return Module::from_binary(engine, wasm) };
-        let mut settings = DefaultHasher::new();
-        engine.precompile_compatibility_hash().hash(&mut settings);
-        let key = blake3::Hasher::new().update(&settings.finish().to_le_bytes()).update(wasm).finalize();
-        let path = folder.join(key.to_hex().as_str());
-        if let Some(module) = load(engine, &path) {
-            return Ok(module);
+        let name = name(engine, &[wasm]);
+        let module = match load(engine, &folder.join(&name)) {
+            Some(module) => module,
+            None => {
+                let module = Module::from_binary(engine, wasm)?;
+                _ = module.serialize().map(|code| store(folder, &name, &code));
+                module
+            }
+        };
+        if let (Some(map), Ok(bytes)) = (map_name(engine, recipe), postcard::to_stdvec(&(name, offsets))) {
+            _ = store(folder, &map, &bytes);
         }
-        let module = Module::from_binary(engine, wasm)?;
-        if let Ok(code) = module.serialize() {
-            _ = store(folder, &path, &code);
-            Cache::evict(folder, self.largest);
-        }
+        Cache::evict(folder, self.largest);
         Ok(module)
     }
 }
 
+fn name(engine: &Engine, parts: &[&[u8]]) -> String {
+    let settings =
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(engine.precompile_compatibility_hash());
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&settings.to_le_bytes());
+    parts.iter().fold(&mut hasher, |hasher, part| hasher.update(part)).finalize().to_string()
+}
+
+/// Another build of ndwasm may follow a recipe in another way, so a map is for one executable.
+fn map_name(engine: &Engine, recipe: &Hash) -> Option<String> {
+    let executable = platform::identity(&std::env::current_exe().and_then(fs::metadata).ok()?);
+    Some(name(engine, &[recipe.as_bytes(), executable.as_bytes()]) + ".map")
+}
+
+/// What `store` was given, if the file is whole.
+fn read(path: &Path) -> Option<Vec<u8>> {
+    let mut bytes = fs::read(path).ok()?;
+    let digest = bytes.split_off(bytes.len().checked_sub(blake3::OUT_LEN)?);
+    _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+    (blake3::hash(&bytes) == digest[..]).then_some(bytes)
+}
+
 #[allow(unsafe_code)]
 fn load(engine: &Engine, path: &Path) -> Option<Module> {
-    let bytes = fs::read(path).ok()?;
-    let (code, digest) = bytes.split_last_chunk::<32>()?;
-    if blake3::hash(code) != *digest {
-        return None;
-    }
-    _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+    let code = read(path)?;
     // SAFETY: `deserialize` runs whatever it is given, so the bytes must be unchanged output of
     // `serialize`. Only `store` writes to this folder, which is the user's own and is trusted as
     // the executable is. The digest rules out damage, and the copy rules out later changes.
@@ -78,12 +116,12 @@ pub(super) fn copy(module: &Module, engine: &Engine) -> Option<Module> {
     unsafe { Module::deserialize(engine, module.serialize().ok()?) }.ok()
 }
 
-fn store(folder: &Path, path: &Path, code: &[u8]) -> io::Result<()> {
+fn store(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(code)?;
-    file.write_all(blake3::hash(code).as_bytes())?;
-    file.persist(path)?;
+    file.write_all(bytes)?;
+    file.write_all(blake3::hash(bytes).as_bytes())?;
+    file.persist(folder.join(name))?;
     Ok(())
 }
 

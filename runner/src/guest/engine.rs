@@ -1,18 +1,17 @@
 //! Configures wasmtime for determinism and speed, on whatever address space the host allows.
 
-use super::Cache;
+use super::code::Code;
+use super::rewrite::OffsetMap;
+use super::{Cache, Variant};
 use crate::platform;
+use blake3::Hash;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
-use std::thread;
-use std::time::Duration;
+
 use wasmtime::{
     Config, Enabled, Engine, InstanceAllocationStrategy, Memory, MemoryType, Module, PoolingAllocationConfig,
     Store, WasmBacktraceDetails,
 };
-
-/// How often the engines' epochs advance, and so how closely a timeout is kept.
-const TICK: Duration = Duration::from_millis(10);
 
 /// Enough for the stack of any test, and little enough that endless recursion is quick to report.
 const MOST_FRAMES: usize = 256;
@@ -59,26 +58,12 @@ pub struct Engines {
 impl Engines {
     /// Engines for `jobs` runs at a time, each with up to `max_stack` bytes of native stack.
     pub fn new(jobs: usize, max_stack: usize, cache: Cache) -> Result<Engines, EngineError> {
-        let own: Arc<[_]> = (0..jobs).map(|_| OnceLock::new()).collect();
-        let mut engines =
-            Engines { jobs, max_stack, cache, pooled: None, unpooled: Arc::default(), own: Arc::clone(&own) };
+        let own = (0..jobs).map(|_| OnceLock::new()).collect();
+        let mut engines = Engines { jobs, max_stack, cache, pooled: None, unpooled: Arc::default(), own };
         engines.pooled = engines.start(Allocation::Pooled).ok();
         if engines.pooled.is_none() {
             engines.unpooled().map_err(|error| EngineError(format!("{error:#}")))?;
         }
-        let (pooled, unpooled) = (engines.pooled.clone(), Arc::downgrade(&engines.unpooled));
-        let tick = move || {
-            while let Some(unpooled) = unpooled.upgrade() {
-                pooled
-                    .iter()
-                    .chain(unpooled.get())
-                    .chain(own.iter().filter_map(|it| it.get()?.as_ref()))
-                    .for_each(Engine::increment_epoch);
-                thread::sleep(TICK);
-            }
-        };
-        let ticker = thread::Builder::new().name("ticker".to_owned()).spawn(tick);
-        ticker.map_err(|error| EngineError(error.to_string()))?;
         Ok(engines)
     }
 
@@ -98,7 +83,6 @@ impl Engines {
             .wasm_exceptions(true)
             .shared_memory(true)
             .memory_init_cow(!platform::limits_file_size())
-            .epoch_interruption(true)
             .max_wasm_stack(self.max_stack)
             .async_stack_size(self.max_stack + (1 << 20))
             .native_unwind_info(cfg!(windows))
@@ -132,23 +116,40 @@ impl Engines {
         Ok(engine)
     }
 
+    /// Whether there is address space for more than the runs that are under way.
+    pub fn have_room(&self) -> bool {
+        self.pooled.is_some()
+    }
+
     /// The same code in the calling worker's own engine. Workers that share an engine count references to
     /// the same objects and trade its slots, and so keep taking memory from each other's caches.
     pub fn copy_for_worker(&self, module: &Module) -> Option<Module> {
-        let own = self.own.get(rayon::current_thread_index()?).filter(|_| self.pooled.is_some())?;
+        let own = self.own.get(rayon::current_thread_index()?).filter(|_| self.have_room())?;
         super::cache::copy(module, own.get_or_init(|| self.start(Allocation::Own).ok()).as_ref()?)
     }
 
-    /// The pool that all workers share would need a slot for every thread of every job.
-    pub(super) fn compile_shared(&self, wasm: &[u8]) -> wasmtime::Result<Module> {
-        self.cache.module(self.unpooled()?, wasm)
+    /// The engine of first choice. For threads, the pool that all workers share would need a slot for each of every job.
+    fn for_variant(&self, variant: Variant) -> wasmtime::Result<&Engine> {
+        self.pooled.as_ref().filter(|_| variant == Variant::Solo).map_or_else(|| self.unpooled(), Ok)
     }
 
-    pub(super) fn compile(&self, wasm: &[u8]) -> wasmtime::Result<Module> {
-        match self.pooled.as_ref().map(|engine| self.cache.module(engine, wasm)) {
-            Some(Ok(module)) => Ok(module),
-            _ => self.cache.module(self.unpooled()?, wasm),
-        }
+    pub(super) fn recall(&self, variant: Variant, recipe: &Hash) -> Option<Code> {
+        let recall = |engine: wasmtime::Result<_>| self.cache.recall(engine.ok()?, recipe);
+        recall(self.for_variant(variant)).or_else(|| recall(self.unpooled()))
+    }
+
+    pub(super) fn compile(
+        &self,
+        variant: Variant,
+        wasm: &[u8],
+        recipe: &Hash,
+        offsets: &OffsetMap,
+    ) -> wasmtime::Result<Module> {
+        let engine = self.for_variant(variant)?;
+        self.cache.module(engine, wasm, recipe, offsets).or_else(|error| match self.unpooled()? {
+            unpooled if Engine::same(unpooled, engine) => Err(error),
+            unpooled => self.cache.module(unpooled, wasm, recipe, offsets),
+        })
     }
 }
 

@@ -1,9 +1,10 @@
 //! Finds the functions of a module that get a hook, and says what could not be hooked.
 
+use super::keys::Keys;
 use super::known::{ALLOCATOR, Capability, Hook, KNOWN, Known, RUNTIME, THREAD_KEYS};
 use super::libtest::{self, Descriptor};
 use super::outline::Outline;
-use super::{go, keys, names, sdk};
+use super::{go, names, sdk};
 use crate::world::Factor;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
@@ -44,8 +45,7 @@ pub struct Coverage {
 /// The plan for instrumenting one module.
 pub struct Hooks {
     pub by_function: BTreeMap<u32, Hook>,
-    /// The offsets of the stores that say that a thread's hash keys are drawn. They are dropped.
-    pub forgotten: BTreeSet<usize>,
+    pub keys: Keys,
     /// Where the host is told that a block begins.
     pub probes: BTreeSet<super::CodeAddress>,
     pub allocator: BTreeSet<u32>,
@@ -137,10 +137,7 @@ impl Hooks {
             forgetful = key_fillers(&index, |function| has_inlined_draw(outline, function));
             by_function.extend(forgetful.iter().map(|function| (*function, Hook::Within(Factor::Hash))));
         }
-        let draws = index.named(THREAD_KEYS);
-        let inlined = outline.names.iter().flat_map(|(it, _)| keys::stores_after_draws(outline, *it, draws));
-        let forgotten =
-            forgetful.iter().flat_map(|it| keys::byte_stores(outline, *it)).chain(inlined).collect();
+
         let main = tests.and_then(|tests| libtest::entry(outline, tests));
         by_function.extend(sdk::calls(outline).map(|function| (function, Hook::Sdk)));
         by_function.extend(main.map(|function| (function, Hook::TestMain)));
@@ -186,11 +183,16 @@ impl Hooks {
             allocator,
             without_points,
             runtime,
-            forgotten,
+            keys: Keys { fillers: forgetful, draws: index.named(THREAD_KEYS).to_vec() },
             by_function,
             helpers,
             coverage,
         }
+    }
+
+    /// How often the allocator goes round depends on the layout, which must not move the schedule.
+    pub fn counts_turns(&self, function: u32) -> bool {
+        !self.allocator.contains(&function)
     }
 }
 

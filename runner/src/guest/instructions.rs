@@ -2,6 +2,7 @@
 
 use super::CodeAddress;
 use super::abi::{self, Call, Touch};
+use super::effort::{BYTES_SHIFT, Charge, Charges};
 use super::hooks::Hooks;
 use super::outline::Outline;
 use super::rewrite::Variant;
@@ -24,6 +25,12 @@ pub struct Patch {
     pub after: Vec<Instruction<'static>>,
 }
 
+impl Patch {
+    pub fn keeping() -> Patch {
+        Patch { kept: true, ..Patch::default() }
+    }
+}
+
 /// Patches the instructions of one function.
 pub struct Patcher<'a> {
     pub outline: &'a Outline<'a>,
@@ -31,6 +38,9 @@ pub struct Patcher<'a> {
     pub links: &'a Links,
     pub variant: Variant,
     pub function: u32,
+    pub charges: &'a Charges,
+    /// The offsets of the stores to drop.
+    pub forgotten: Vec<usize>,
     /// The new index for a use of a function.
     pub used_as: &'a dyn Fn(u32) -> u32,
 }
@@ -41,18 +51,42 @@ fn instead(before: impl Into<Vec<Instruction<'static>>>) -> Option<Patch> {
 
 impl Patcher<'_> {
     fn host(&self, call: Call) -> Instruction<'static> {
-        Instruction::Call(self.links.first_call + call as u32)
+        Instruction::Call(self.links.host(call))
+    }
+
+    /// What comes before the function's first instruction.
+    pub fn entry(&self) -> Vec<Instruction<'static>> {
+        self.charges
+            .entry
+            .map_or_else(Vec::new, |weight| self.links.charge(&[Instruction::I32Const(weight as i32)]))
     }
 
     /// `bytes` are the operator's own, at `offset` in the module. `None` leaves it as it is.
     pub fn patch(&self, operator: &Operator, bytes: &[u8], offset: usize) -> Option<Patch> {
+        use Instruction::{GlobalGet, GlobalSet, I32Const, I32ShrU};
         let (patch, address) =
             (self.change(operator, bytes, offset), (offset - self.outline.code_start) as u32);
-        if !self.hooks.probes.contains(&CodeAddress(address)) {
+        let (charge, is_probed) =
+            (self.charges.at(offset), self.hooks.probes.contains(&CodeAddress(address)));
+        if charge.is_none() && !is_probed {
             return patch;
         }
-        let mut patch = patch.unwrap_or(Patch { kept: true, ..Patch::default() });
-        patch.before.splice(..0, [Instruction::I32Const(address as i32), self.host(Call::Probe)]);
+        let mut patch = patch.unwrap_or_else(Patch::keeping);
+        match charge {
+            Some(Charge::Turn(weight)) => patch.after.extend(self.links.charge(&[I32Const(weight as i32)])),
+            Some(Charge::Length) => {
+                let length = self.links.spare_words[0];
+                let charge = self.links.charge(&[GlobalGet(length), I32Const(BYTES_SHIFT as i32), I32ShrU]);
+                patch
+                    .before
+                    .splice(..0, [GlobalSet(length)].into_iter().chain(charge).chain([GlobalGet(length)]));
+            }
+            Some(Charge::All) => patch.before.insert(0, self.host(Call::Look)),
+            None => {}
+        }
+        if is_probed {
+            patch.before.splice(..0, [I32Const(address as i32), self.host(Call::Probe)]);
+        }
         Some(patch)
     }
 
@@ -79,7 +113,7 @@ impl Patcher<'_> {
             Operator::RefFunc { function_index } => {
                 instead([Instruction::RefFunc((self.used_as)(function_index))])
             }
-            Operator::I32Store8 { .. } if self.hooks.forgotten.contains(&offset) => instead([Drop, Drop]),
+            Operator::I32Store8 { .. } if self.forgotten.contains(&offset) => instead([Drop, Drop]),
             // A memory of the instance's own starts from an image that has the data in it.
             Operator::MemoryInit { .. } | Operator::MemoryFill { .. }
                 if is_start && self.outline.copied_data > 0 && !is_shared =>
@@ -92,11 +126,10 @@ impl Patcher<'_> {
             Operator::MemoryGrow { mem: 0 } if let Some(growth) = self.links.growth => {
                 instead([Instruction::Call(growth.function)])
             }
-            // The engine does not ask before a shared memory grows.
-            Operator::MemoryGrow { .. } if is_shared => {
-                Some(Patch { before: Vec::new(), kept: true, after: vec![self.host(Call::Grew)] })
-            }
-            Operator::Loop { .. } if !self.hooks.allocator.contains(&self.function) => {
+            // All threads have to be told one size, so the host keeps it.
+            Operator::MemorySize { mem: 0 } if is_shared => instead([I32Const(0), self.host(Call::Grow)]),
+            Operator::MemoryGrow { mem: 0 } if is_shared => instead([self.host(Call::Grow)]),
+            Operator::Loop { .. } if self.hooks.counts_turns(self.function) => {
                 Some(Patch { before: Vec::new(), kept: true, after: self.count_turn() })
             }
             // The engine would wait in real time.

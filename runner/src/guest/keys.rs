@@ -5,20 +5,40 @@
 //! each map draws again.
 
 use super::outline::Outline;
+use std::collections::BTreeSet;
 use wasmparser::Operator;
 
+/// The functions through which a module's maps get their keys.
+pub struct Keys {
+    /// These fill the thread-local, and store no other byte.
+    pub fillers: BTreeSet<u32>,
+    pub draws: Vec<u32>,
+}
+
+impl Keys {
+    /// The offsets of the stores in a function that say that a thread's keys are drawn. They are dropped.
+    pub fn forgotten(&self, outline: &Outline, function: u32) -> Vec<usize> {
+        match (self.fillers.contains(&function), &self.draws[..]) {
+            (true, _) => byte_stores(outline, function),
+            (false, []) => Vec::new(),
+            (false, draws) => stores_after_draws(outline, function, draws),
+        }
+    }
+}
+
 /// The offsets of all stores of a byte in a function.
-pub fn byte_stores(outline: &Outline, function: u32) -> Vec<usize> {
-    let stores = located(outline, function).filter(|(it, _)| matches!(it, Operator::I32Store8 { .. }));
+fn byte_stores(outline: &Outline, function: u32) -> Vec<usize> {
+    let stores =
+        outline.located_operators(function).filter(|(it, _)| matches!(it, Operator::I32Store8 { .. }));
     stores.map(|(_, offset)| offset).collect()
 }
 
 /// The offsets of the stores that follow a call of one of `draws` without a branch, and that put a
 /// one in the byte that was tested before it.
-pub fn stores_after_draws(outline: &Outline, function: u32, draws: &[u32]) -> Vec<usize> {
+fn stores_after_draws(outline: &Outline, function: u32, draws: &[u32]) -> Vec<usize> {
     let (mut tested, mut has_drawn, mut found) = (None, false, Vec::new());
     let mut before = [Operator::Nop, Operator::Nop];
-    for (operator, offset) in located(outline, function) {
+    for (operator, offset) in outline.located_operators(function) {
         match operator {
             Operator::I32Load8U { memarg } if !has_drawn => tested = Some((base(&before[1]), memarg.offset)),
             Operator::Call { function_index } => has_drawn = draws.contains(&function_index),
@@ -47,12 +67,4 @@ fn base<'a>(operator: &Operator<'a>) -> Operator<'a> {
         Operator::LocalTee { local_index } => Operator::LocalGet { local_index },
         _ => operator.clone(),
     }
-}
-
-fn located<'a>(
-    outline: &Outline<'a>,
-    function: u32,
-) -> impl Iterator<Item = (Operator<'a>, usize)> + use<'a> {
-    let reader = outline.body(function).and_then(|body| body.get_operators_reader().ok());
-    reader.into_iter().flat_map(|reader| reader.into_iter_with_offsets()).map_while(Result::ok)
 }

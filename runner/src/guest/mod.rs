@@ -3,6 +3,8 @@
 pub mod abi;
 mod blocks;
 mod cache;
+mod code;
+mod effort;
 mod engine;
 #[cfg(any(test, fuzzing))]
 pub mod equivalence;
@@ -35,18 +37,12 @@ pub use sdk::Remark;
 pub use symbols::{CodeAddress, Frame, Place};
 
 use crate::world::token::fingerprint;
+use code::Code;
 use hooks::Hooks;
 use outline::Outline;
-use rewrite::OffsetMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use symbols::Symbols;
-
-/// One instrumented form of a module.
-pub struct Code {
-    pub module: wasmtime::Module,
-    offsets: OffsetMap,
-}
 
 /// A module that is ready to run.
 pub struct Guest {
@@ -97,13 +93,8 @@ impl Guest {
         let blocks = if has_probes { blocks::blocks(&outline, &symbols) } else { Default::default() };
         let hooks =
             Hooks { probes: blocks.keys().copied().collect(), ..Hooks::find(&outline, tests.as_deref()) };
-        let (instrumented, offsets) = rewrite::rewrite(&outline, &hooks, Variant::Solo)?;
-        let module = engines.compile(&instrumented).map_err(|error| {
-            // The offsets in the engine's complaint are those of a file that the user never saw.
-            outline::validate(&bytes).err().unwrap_or(Problem::Refused(format!("{error:#}")))
-        })?;
         Ok(Guest {
-            solo: Code { module, offsets },
+            solo: Code::of(&outline, &hooks, Variant::Solo, engines)?,
             shared: OnceLock::new(),
             engines: engines.clone(),
             build: fingerprint(outline.digest().as_bytes()),
@@ -136,12 +127,7 @@ impl Guest {
                 probes: self.blocks.keys().copied().collect(),
                 ..Hooks::find(&outline, self.tests.as_deref())
             };
-            let (instrumented, offsets) = rewrite::rewrite(&outline, &hooks, Variant::Shared)?;
-            let module = self
-                .engines
-                .compile_shared(&instrumented)
-                .map_err(|error| Problem::Refused(format!("{error:#}")))?;
-            Ok::<_, Problem>(Code { module, offsets })
+            Code::of(&outline, &hooks, Variant::Shared, &self.engines)
         };
         // A worker that waits for its share of a compilation takes up other work, which may need this code.
         let apart = || std::thread::scope(|scope| scope.spawn(compile).join());

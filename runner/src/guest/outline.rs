@@ -277,6 +277,12 @@ impl<'a> Outline<'a> {
         reader.into_iter().flatten().map_while(Result::ok)
     }
 
+    /// The same, each with its offset in the module.
+    pub fn located_operators(&self, function: u32) -> impl Iterator<Item = (Operator<'a>, usize)> + use<'a> {
+        let reader = self.body(function).and_then(|body| body.get_operators_reader().ok());
+        reader.into_iter().flat_map(|reader| reader.into_iter_with_offsets()).map_while(Result::ok)
+    }
+
     /// The global that holds the stack pointer, and its first value. LLVM's linker makes it the
     /// first global, and the compiler moves it by subtracting a frame's size.
     pub fn stack_pointer(&self) -> Option<(u32, u32)> {

@@ -5,11 +5,11 @@
 
 use super::abi::{self, Call};
 use super::hooks::{Helpers, Hooks};
-use super::instructions::Patcher;
+use super::instructions::{Patch, Patcher};
 use super::known::Hook;
 use super::outline::Outline;
 use super::wrappers::{self, Growth, Links, Original};
-use super::{CodeAddress, Problem};
+use super::{CodeAddress, Problem, effort};
 use std::collections::HashMap;
 use std::convert::Infallible;
 use wasm_encoder::reencode::{Error, Reencode};
@@ -28,7 +28,7 @@ const SPARE_STACK: u32 = 1 << 14;
 const SPARE_PAGES: u64 = 8;
 
 /// Maps offsets in the instrumented module to addresses in the original's code section.
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct OffsetMap {
     /// Pairs of a new and an old offset, from which the two run side by side.
     anchors: Vec<(u32, u32)>,
@@ -191,6 +191,7 @@ impl Rewriter<'_> {
         globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::TURNS));
         (0..4).for_each(|_| _ = globals.global(variable(ValType::I32), &ConstExpr::i32_const(0)));
         (0..2).for_each(|_| _ = globals.global(variable(ValType::I64), &ConstExpr::i64_const(0)));
+        globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::EFFORT));
         if links.growth.is_some() {
             globals.global(variable(ValType::I32), &ConstExpr::i32_const(outline.memories[0].initial as i32));
         }
@@ -266,10 +267,11 @@ impl Rewriter<'_> {
             points: global(3),
             spare_words: [4, 5, 6].map(global),
             spare_longs: [7, 8].map(global),
+            effort: global(9),
             point,
             beside,
             growth: has_spare_pages
-                .then(|| Growth { function: point + 1 + u32::from(beside.is_some()), pages: global(9) }),
+                .then(|| Growth { function: point + 1 + u32::from(beside.is_some()), pages: global(10) }),
             one_pointer: helper_types,
             two_pointers: helper_types + 1,
             rust_alloc: wrapper(Hook::RustAlloc),
@@ -290,7 +292,10 @@ impl Rewriter<'_> {
         .encode(&mut code);
         let mut offsets = OffsetMap::default();
         let (mut body, mut anchors) = (Vec::new(), Vec::new());
-        for (original, function) in outline.bodies.iter().zip(outline.imported_functions..) {
+        let charges = effort::charges(outline, self.hooks);
+        for ((original, charges), function) in
+            outline.bodies.iter().zip(&charges).zip(outline.imported_functions..)
+        {
             let used_as = &|function| self.used_as(function);
             let patcher = Patcher {
                 outline,
@@ -298,6 +303,8 @@ impl Rewriter<'_> {
                 links: &links,
                 variant: self.variant,
                 function,
+                charges,
+                forgotten: self.hooks.keys.forgotten(outline, function),
                 used_as,
             };
             copy_body(&patcher, original, &mut body, &mut anchors)?;
@@ -342,10 +349,15 @@ fn copy_body(
     let mut copied = body.range().start;
     anchors.push((0, copied));
     let mut operators = body.get_operators_reader()?;
+    let mut entry = Some(patcher.entry()).filter(|code| !code.is_empty());
     while !operators.eof() {
         let (operator, start) = operators.read_with_offset()?;
         let own = &bytes[start..operators.original_position()];
-        let Some(patch) = patcher.patch(&operator, own, start) else { continue };
+        let mut patch = patcher.patch(&operator, own, start);
+        if let Some(entry) = entry.take() {
+            patch.get_or_insert_with(Patch::keeping).before.splice(..0, entry);
+        }
+        let Some(patch) = patch else { continue };
         out.extend_from_slice(&bytes[copied..start]);
         for (added, own) in [(patch.before, if patch.kept { own } else { &[] }), (patch.after, &[])] {
             for instruction in added {

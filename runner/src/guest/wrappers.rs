@@ -7,12 +7,14 @@ use super::hooks::Helpers;
 use super::known::Hook;
 use crate::world::factors::layout::MALLOC_ALIGNMENT;
 use wasm_encoder::BlockType::Empty;
-use wasm_encoder::{Function, InstructionSink, MemArg, ValType};
+use wasm_encoder::{Function, Instruction, InstructionSink, MemArg, ValType};
 
 /// The block that `malloc` gives inside a sealed function. No linker puts anything this low.
 const SEALED_BLOCK: i32 = 16;
 /// Only the start of a large fresh block is filled, so that the rest stays untouched and cheap.
 const MOST_FILLED: i32 = 1 << 16;
+/// More than any placement asks for.
+const MOST_DECOYS: i32 = 16;
 /// Room on the stack for the results of calls that a wrapper makes.
 const FRAME: i32 = 64;
 /// The stack of a test that runs beside another, as large as libtest makes it.
@@ -32,6 +34,8 @@ pub struct Links {
     pub heap: u32,
     pub points: u32,
     pub turns: u32,
+    /// How much weight is left until the next [`Call::Look`].
+    pub effort: u32,
     /// Globals that hold an instruction's operands for a moment.
     pub spare_words: [u32; 3],
     pub spare_longs: [u32; 2],
@@ -46,6 +50,21 @@ pub struct Links {
     /// The wrappers of Rust's default allocator.
     pub rust_alloc: Option<u32>,
     pub rust_dealloc: Option<u32>,
+}
+
+impl Links {
+    pub fn host(&self, call: Call) -> u32 {
+        self.first_call + call as u32
+    }
+
+    /// Counts the weight that `weight` puts on the stack.
+    pub fn charge(&self, weight: &[Instruction<'static>]) -> Vec<Instruction<'static>> {
+        use Instruction::{End, GlobalGet, GlobalSet, I32Const, I32LtS, I32Sub, If};
+        let (get, set) = (GlobalGet(self.effort), GlobalSet(self.effort));
+        let spend = [I32Sub, set.clone(), get.clone(), I32Const(0), I32LtS];
+        let look = [If(Empty), I32Const(abi::EFFORT), set, Instruction::Call(self.host(Call::Look)), End];
+        [&[get], weight, &spend, &look].concat()
+    }
 }
 
 /// The function that [`grow`] writes, and the global with the size that the guest is told.
@@ -84,7 +103,7 @@ pub fn wrapper(hook: Hook, original: &Original, links: &Links) -> Function {
 /// Takes an address and a [`Touch`], and lets the scheduler decide.
 pub fn point(links: &Links) -> Function {
     let mut function = Function::new([(1, ValType::I32)]);
-    let host = |call: Call| links.first_call + call as u32;
+    let host = |call| links.host(call);
     let mut code = function.instructions();
     code.global_get(links.points).if_(Empty);
     code.global_get(links.points).i32_const(1).i32_sub().local_tee(2).global_set(links.points);
@@ -198,7 +217,7 @@ impl<'a> Writer<'a> {
     }
 
     fn host(&mut self, call: Call) -> &mut Self {
-        self.code.call(self.links.first_call + call as u32);
+        self.code.call(self.links.host(call));
         self
     }
 
@@ -378,7 +397,10 @@ impl<'a> Writer<'a> {
 
         self.forward().code.local_set(block);
 
+        // An allocator that gave one block twice would make this list endless.
         self.code.block(Empty).loop_(Empty).local_get(decoys).i32_eqz().br_if(1);
+        self.code.local_get(twins).i32_const(MOST_DECOYS).i32_eq().br_if(1);
+        self.code.local_get(twins).i32_const(1).i32_add().local_set(twins);
         self.code.local_get(decoys).local_get(decoys).i32_load(word(0)).local_set(decoys);
         self.helper(self.links.helpers.free).br(0).end().end();
         if hook == Hook::Malloc {

@@ -176,9 +176,7 @@ fn stopped(
         (Some(stop @ Stop::Spawns), ..) => Outcome::Unsupported(stop.to_string()),
         (Some(Stop::Deadlock), ..) => Outcome::Fail(Failure::Deadlock),
         (Some(Stop::Trap(what)), ..) => Outcome::Fail(Failure::Trap(what.clone())),
-        (_, Some(Trap::Interrupt), _) => {
-            Outcome::Limit(Limit::Timeout { limit: limits.timeout, elapsed: machine.clock.elapsed() })
-        }
+
         (_, Some(Trap::StackOverflow), _) => Outcome::Limit(Limit::Stack(limits.stack)),
         (_, Some(Trap::MemoryOutOfBounds), Some(top)) => {
             Outcome::Limit(Limit::LinkedStack { linked: top.into(), limit: limits.stack })

@@ -68,6 +68,7 @@ pub fn link(linker: &mut Linker<Seat>) -> wasmtime::Result<()> {
         Allocating(size) => allocating,
         Unaligned() => unaligned,
         Needs(capability) => needs,
+        Look() => |_, _| Ok(()),
         Go(event, frame) => Machine::serve_go,
     }
     linker.func_wrap(MODULE, Call::ThreadId.name(), |caller: Caller<'_, Seat>, id: u64| {

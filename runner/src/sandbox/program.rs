@@ -95,6 +95,7 @@ impl Program {
         if interrupt::has_halted() {
             return Err(HostError::interrupted());
         }
+        timer::keep_ticking()?;
         let machine = |world, watch| {
             Box::new(Machine::new(Arc::clone(&setting), &self.guest, test, args.clone(), world, watch))
         };
@@ -120,7 +121,8 @@ impl Program {
         let copy =
             fits.then(|| THREADED.with_borrow_mut(|it| it.copy_of(threaded, &self.guest.engines))).flatten();
         let threaded = copy.as_deref().unwrap_or(threaded);
-        ending::conclude(threaded.run(machine, self.guest.initial_memory), &self.guest, test)
+        let end = threaded.run(machine, self.guest.initial_memory, self.guest.engines.have_room());
+        ending::conclude(end, &self.guest, test)
     }
 
     fn run_solo(&self, machine: Box<Machine>) -> End {
@@ -128,7 +130,7 @@ impl Program {
         let solo = copy.as_deref().unwrap_or(&self.solo);
         let mut store = Store::new(solo.module().engine(), Seat::new(machine, 0, None, None));
         store.limiter(|seat| &mut seat.memory_meter);
-        timer::watch(&mut store);
+
         let mut globals = None;
         let mut start = || {
             store.data().setting.limits.admit(self.guest.initial_memory)?;

@@ -18,6 +18,7 @@ pub enum Memory {
 #[derive(Clone)]
 pub struct Baton(Arc<Mutex<Option<Box<Machine>>>>);
 
+#[derive(Default)]
 pub struct Seat {
     machine: Option<Box<Machine>>,
     pub thread: usize,
@@ -102,9 +103,9 @@ pub fn host_call<T>(
     };
     locate(&mut *caller);
     if std::mem::take(&mut caller.data_mut().streams.has_written) {
-        digest_memory(caller);
+        digest_memory(&mut *caller);
     }
-    result
+    result.and_then(|value| caller.data_mut().look_at_timer().map(|()| value))
 }
 
 /// Gives what the host call under way has traced or journalled its backtrace.
@@ -147,7 +148,7 @@ pub fn digest_memory(mut store: impl AsContextMut<Data = Seat>) {
 
 pub fn digest_shared(machine: &mut Machine, memory: &SharedMemory) {
     if machine.digests_memory {
-        let all = GuestPtr::new((0, u32::try_from(memory.data_size()).unwrap_or(u32::MAX)));
+        let all = GuestPtr::new((0, u32::try_from(machine.memory_meter.shared).unwrap_or(u32::MAX)));
         let bytes: Vec<u8> = GuestMemory::Shared(memory.data()).to_vec(all).unwrap_or_default();
         machine.memory_digests.push(blake3::hash(&bytes));
     }

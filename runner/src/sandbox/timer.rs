@@ -1,41 +1,70 @@
 //! Ends a run that has had its real time.
+//!
+//! Every host call looks at the timer, and `guest/effort.rs` sees to it that a guest makes one often enough.
 
-use super::seat::Seat;
-use super::{HostError, interrupt};
+use super::machine::Machine;
+use super::{HostError, Limit, interrupt};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
-use wasmtime::{Store, Trap, UpdateDeadline};
 
+/// How closely a timeout is kept.
+const TICK: Duration = Duration::from_millis(10);
 /// A longer gap between two looks is taken to be one in which ndwasm itself was suspended.
 const LONGEST_GAP: Duration = Duration::from_secs(5);
 
+/// Reading this costs far less than reading the clock, so a look does that only once a tick.
+static TICKS: AtomicU64 = AtomicU64::new(0);
+
 pub struct Timer {
+    tick: u64,
     last: Instant,
     spent: Duration,
 }
 
 impl Timer {
     pub fn start() -> Timer {
-        Timer { last: Instant::now(), spent: Duration::ZERO }
+        Timer { tick: TICKS.load(Ordering::Relaxed), last: Instant::now(), spent: Duration::ZERO }
     }
 }
 
-/// Has the guest's code look at the timer on each of the engine's epochs.
-pub fn watch(store: &mut Store<Seat>) {
-    store.set_epoch_deadline(1);
-    store.epoch_deadline_callback(|mut store| {
-        let (machine, now) = (&mut **store.data_mut(), Instant::now());
-        let gap = now - std::mem::replace(&mut machine.timer.last, now);
+/// Starts the thread that ticks, unless it runs already.
+pub fn keep_ticking() -> Result<(), HostError> {
+    static TICKER: OnceLock<Result<(), HostError>> = OnceLock::new();
+    let tick = || {
+        loop {
+            thread::sleep(TICK);
+            TICKS.fetch_add(1, Ordering::Relaxed);
+        }
+    };
+    let start = || thread::Builder::new().name("ticker".to_owned()).spawn(tick).map(drop);
+    TICKER
+        .get_or_init(|| start().map_err(|error| HostError(format!("cannot start a thread: {error}"))))
+        .clone()
+}
+
+impl Machine {
+    /// Gives the error that ends the run, if it is over.
+    #[inline]
+    pub fn look_at_timer(&mut self) -> wasmtime::Result<()> {
+        let tick = TICKS.load(Ordering::Relaxed);
+        if std::mem::replace(&mut self.timer.tick, tick) == tick { Ok(()) } else { self.look_at_clock() }
+    }
+
+    #[cold]
+    fn look_at_clock(&mut self) -> wasmtime::Result<()> {
+        let (now, limit, is_real) = (Instant::now(), self.setting.limits.timeout, self.clock.real.is_some());
+        let gap = now - std::mem::replace(&mut self.timer.last, now);
         // A recorded run really sleeps.
-        machine.timer.spent += if machine.clock.real.is_some() { gap } else { gap.min(LONGEST_GAP) };
+        self.timer.spent += if is_real { gap } else { gap.min(LONGEST_GAP) };
         // What a recorded run has done so far is worth saving.
-        if machine.clock.real.is_some() && interrupt::is_asked() {
-            Err(Trap::Interrupt.into())
+        if self.timer.spent >= limit || (is_real && interrupt::is_asked()) {
+            Err(Limit::Timeout { limit, elapsed: self.clock.elapsed() }.into())
         } else if interrupt::has_halted() {
             Err(HostError::interrupted().into())
-        } else if machine.timer.spent >= machine.setting.limits.timeout {
-            Err(Trap::Interrupt.into())
         } else {
-            Ok(UpdateDeadline::Continue(1))
+            Ok(())
         }
-    });
+    }
 }

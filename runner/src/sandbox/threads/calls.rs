@@ -7,7 +7,7 @@ use crate::guest::abi::{self, Call, MODULE, Touch};
 use crate::sandbox::Limit;
 use crate::sandbox::journal::Deed;
 use crate::sandbox::machine::{Machine, Stop, Within};
-use crate::sandbox::seat::{Seat, host_call};
+use crate::sandbox::seat::{Memory, Seat, host_call};
 use wasmtime::{Caller, Linker, Result};
 use wiggle::{GuestPtr, GuestType};
 
@@ -155,9 +155,11 @@ pub fn link(linker: &mut Linker<Seat>, variant: Variant) -> Result<()> {
     linker.func_wrap(MODULE, Call::Quiet.name(), |mut caller: Called, is_quiet: u32| {
         u32::from(std::mem::replace(&mut caller.data_mut().scheduler.me().is_quiet, is_quiet != 0))
     })?;
-    linker.func_wrap(MODULE, Call::Grew.name(), |mut caller: Called, result: i32| {
-        caller.data_mut().memory_meter.refused |= result < 0;
-        result
+    linker.func_wrap(MODULE, Call::Grow.name(), |mut caller: Called, more: u32| {
+        match caller.data().memory.clone() {
+            Some(Memory::Shared(memory)) => caller.data_mut().memory_meter.grow_shared(&memory, more),
+            _ => -1,
+        }
     })?;
     linker.func_wrap("wasi", "thread-spawn", move |mut caller: Called, argument: u32| match variant {
         Variant::Solo => Err(Stop::Spawns.into()),

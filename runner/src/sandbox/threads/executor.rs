@@ -3,28 +3,23 @@
 //! There is one machine, and the running thread's store has it. To switch, a thread puts it down
 //! and returns `Pending`. Nothing is ever woken, so nothing depends on the host's own threads.
 
+use super::arena::Arena;
 use crate::guest::Variant;
+
 use crate::sandbox::ending::End;
 use crate::sandbox::instance::{self, Exports};
 use crate::sandbox::linked::{Linked, linker};
 use crate::sandbox::machine::{Machine, Stop};
 use crate::sandbox::seat::{self, Baton, Memory, Seat};
-use crate::sandbox::timer;
 use std::pin::Pin;
+
 use std::task::{Context, Poll, Waker};
-
-use wasmtime::{
-    Caller, Extern, ImportType, Instance, Linker, MemoryType, Module, Result, SharedMemory, Store, Trap,
-};
-
-const PAGE: u64 = 1 << 16;
+use wasmtime::{Caller, Linker, Module, Result, Store, Trap};
 
 /// The code of a module for threads that share their memory.
 pub struct Threaded {
     module: Module,
     linker: Linker<Seat>,
-    /// The module and the name of each import, or `None` for the memory.
-    imports: Vec<Option<[String; 2]>>,
     exports: Exports,
 }
 
@@ -59,15 +54,8 @@ fn is_panic(machine: &Machine, error: &wasmtime::Error) -> bool {
 
 impl Linked for Threaded {
     fn link(module: &Module) -> Result<Threaded> {
-        let named =
-            |it: ImportType| it.ty().memory().is_none().then(|| [it.module(), it.name()].map(str::to_owned));
         let (linker, _) = linker(module, Variant::Shared)?;
-        Ok(Threaded {
-            module: module.clone(),
-            linker,
-            imports: module.imports().map(named).collect(),
-            exports: Exports::of(module),
-        })
+        Ok(Threaded { module: module.clone(), linker, exports: Exports::of(module) })
     }
 
     fn module(&self) -> &Module {
@@ -76,19 +64,24 @@ impl Linked for Threaded {
 }
 
 impl Threaded {
-    /// The engine does not limit a shared memory, so its maximum is the limit.
-    fn memory(&self, machine: &Machine, initial: u64) -> Result<SharedMemory> {
+    /// With `keeps`, the calling thread keeps the memory for its next run.
+    pub fn run(&self, machine: Box<Machine>, initial_memory: u64, keeps: bool) -> End {
         let limits = &machine.setting.limits;
-        limits.admit(initial)?;
-        let pages = |bytes: u64| (bytes / PAGE).min(PAGE) as u32;
-        SharedMemory::new(self.module.engine(), MemoryType::shared(pages(initial), pages(limits.memory)))
-    }
-
-    pub fn run(&self, machine: Box<Machine>, initial_memory: u64) -> End {
-        let memory = match self.memory(&machine, initial_memory) {
-            Ok(memory) => memory,
+        let arena = limits.admit(initial_memory).map_err(Into::into);
+        let arena = match arena.and_then(|()| Arena::take(&self.module, &self.linker, initial_memory, limits))
+        {
+            Ok(arena) => arena,
             Err(error) => return End::new(machine, Err(error), None),
         };
+        let end = self.run_in(&arena, machine, initial_memory);
+        if keeps {
+            arena.keep();
+        }
+        end
+    }
+
+    fn run_in(&self, arena: &Arena, mut machine: Box<Machine>, initial_memory: u64) -> End {
+        machine.memory_meter.shared = initial_memory;
         let baton = Baton::holding(machine);
         let mut fibers: Vec<Option<Fiber>> = Vec::new();
         let poll = |fiber: &mut Fiber| fiber.as_mut().poll(&mut Context::from_waker(Waker::noop()));
@@ -96,7 +89,7 @@ impl Threaded {
         let mut lost = None;
         let (mut result, stack_pointer) = loop {
             fibers.resize_with(fibers.len().max(current + 1), || None);
-            let start = || Box::pin(self.thread(current, &baton, &memory)) as Fiber;
+            let start = || Box::pin(self.thread(current, &baton, arena)) as Fiber;
             match poll(fibers[current].get_or_insert_with(start)) {
                 Poll::Ready((Ok(()), _)) if current > 0 => {
                     fibers[current] = None;
@@ -147,23 +140,23 @@ impl Threaded {
             machine.oracle.voice.is_heard = true;
             blocked.clear();
         }
-        seat::digest_shared(&mut machine, &memory);
+        seat::digest_shared(&mut machine, &arena.memory);
         End { blocked, thread: current, ..End::new(machine, result, stack_pointer.filter(|_| current == 0)) }
     }
 
-    async fn thread(&self, index: usize, baton: &Baton, memory: &SharedMemory) -> Ended {
+    async fn thread(&self, index: usize, baton: &Baton, arena: &Arena) -> Ended {
         let mut machine = baton.take();
         if index > 0 {
             (machine.within, machine.panic) = Default::default();
             machine.oracle.voice = machine.scheduler.me().voice;
         }
 
-        let seat = Seat::new(machine, index, Some(Memory::Shared(memory.clone())), Some(baton.clone()));
+        let seat = Seat::new(machine, index, Some(Memory::Shared(arena.memory.clone())), Some(baton.clone()));
         let mut store = Store::new(self.module.engine(), seat);
-        timer::watch(&mut store);
+        store.limiter(|seat| &mut seat.memory_meter);
         let mut globals = None;
         let result = async {
-            let instance = self.instantiate(&mut store, memory).await?;
+            let instance = arena.instance.instantiate_async(&mut store).await?;
             let argument = store.data_mut().scheduler.me().argument;
             globals = Some(instance::prepare(&mut store, instance, &self.exports, true)?);
             if index == 0 {
@@ -180,16 +173,5 @@ impl Threaded {
         let stack_pointer = globals.and_then(|globals| globals.finish(&mut store));
         store.data_mut().put_down();
         (result, stack_pointer)
-    }
-
-    async fn instantiate(&self, store: &mut Store<Seat>, memory: &SharedMemory) -> Result<Instance> {
-        let mut imports = Vec::with_capacity(self.imports.len());
-        for import in &self.imports {
-            imports.push(match import {
-                Some([module, name]) => self.linker.get(&mut *store, module, name)?,
-                None => Extern::SharedMemory(memory.clone()),
-            });
-        }
-        Instance::new_async(store, &self.module, &imports).await
     }
 }

@@ -1,5 +1,6 @@
 //! Threads: one store and one fiber each, all on the calling thread, and one of them running.
 
+mod arena;
 mod calls;
 mod executor;
 mod scheduler;

@@ -1,0 +1,34 @@
+;; Spawns a thread, and traps if it finds anything that an earlier run left in its memory.
+;;
+;; With N arguments it grows by N times 100 pages. It then marks a word of each page that it has and, if it did not
+;; grow, of four more that it was not told of.
+(module
+  (import "env" "memory" (memory 2 2000 shared))
+  (import "wasi" "thread-spawn" (func $spawn (param i32) (result i32)))
+  (import "wasi_snapshot_preview1" "args_sizes_get" (func $args_sizes_get (param i32 i32) (result i32)))
+  (import "wasi_snapshot_preview1" "random_get" (func $random_get (param i32 i32) (result i32)))
+  (export "memory" (memory 0))
+
+  (func $expect (param $found i32) (param $wanted i32)
+    (if (i32.ne (local.get $found) (local.get $wanted)) (then unreachable)))
+
+  (func (export "wasi_thread_start") (param i32 i32)
+    (call $expect (i32.atomic.rmw.xchg (i32.const 32) (i32.const 1)) (i32.const 0))
+    (drop (memory.atomic.notify (i32.const 32) (i32.const 1))))
+
+  (func (export "_start") (local $more i32) (local $at i32)
+    (drop (call $spawn (i32.const 0)))
+    (drop (memory.atomic.wait32 (i32.const 32) (i32.const 0) (i64.const -1)))
+    ;; A choice, so that every world is run.
+    (drop (call $random_get (i32.const 16) (i32.const 8)))
+
+    (drop (call $args_sizes_get (i32.const 0) (i32.const 4)))
+    (local.set $more (i32.mul (i32.sub (i32.load (i32.const 0)) (i32.const 1)) (i32.const 100)))
+    (call $expect (memory.grow (local.get $more)) (i32.const 2))
+    (call $expect (memory.size) (i32.add (local.get $more) (i32.const 2)))
+
+    (local.set $at (i32.shl (i32.add (memory.size) (select (i32.const 0) (i32.const 4) (local.get $more))) (i32.const 16)))
+    (loop $each
+      (call $expect (i32.load (i32.sub (local.get $at) (i32.const 4))) (i32.const 0))
+      (i32.store (i32.sub (local.get $at) (i32.const 4)) (i32.const -1))
+      (br_if $each (local.tee $at (i32.sub (local.get $at) (i32.const 0x10000)))))))
