@@ -1,17 +1,20 @@
 //! `check` and `attribute`, which differ only in the analysis that each test gets.
 
 use super::Error;
+use super::accepted::accept;
 use super::call::Call;
+use super::cases::{Case, cases};
 use super::changes::Changes;
 use super::ci::partition::{Dealer, Sharding};
 use super::ci::publish::Publishing;
 use super::ci::regressions::Saving;
 use super::confirm::Twins;
 use super::coverage::Wanted;
-use super::examine::{Case, accept, cases, examine, progress_bar};
+use super::examine::examine;
 use super::modules::{Source, Sources, already_built};
 use super::naming::read_saved;
 use super::options::{Filter, Machine, Sampling, Worlds};
+use super::progress;
 use super::selection::Selection;
 use super::workers::Jobs;
 use crate::analysis::{Plan, Subject, attribute, check_part, explain_world};
@@ -98,7 +101,7 @@ pub fn execute(call: &Call, verb: Verb) -> Result<u8, Error> {
     let sources = Sources::recorded(&args.files, &args.selection, recording.flatten())?;
     let start = Instant::now();
     let (cases, mut report) = args.jobs.with_workers(&args.machine.limits(), |engines| {
-        let progress = progress_bar();
+        let progress = progress::bar();
         let mut cases = args.cases(call, &sources, engines, token.as_ref(), &progress)?;
         let mut report = analyse(verb, &mut cases, dealer, token.as_ref(), &progress)?;
         if !report.interrupted {

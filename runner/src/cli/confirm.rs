@@ -1,7 +1,7 @@
 //! `--confirm-native`: holds a report against the same tests built for the host.
 
 use super::Error;
-use super::examine::Case;
+use super::cases::Case;
 use crate::cargo::{Request, TargetId, Workspace, native};
 use crate::report::{Report, TestReport, Verdict};
 use std::collections::BTreeSet;

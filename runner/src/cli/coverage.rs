@@ -1,8 +1,8 @@
 //! `--since` and `--coverage`: runs some worlds again, in a copy of the module that has probes.
 
 use super::Error;
+use super::cases::Case;
 use super::changes::Changes;
-use super::examine::Case;
 use super::naming::read_token;
 use crate::analysis::{Sandboxed, Subject, stability};
 use crate::report::{Coverage, Frame, Report, Since, TestReport, Verdict};

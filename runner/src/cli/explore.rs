@@ -1,13 +1,14 @@
 //! `explore`: generates step sequences for each harness, checks them, and reduces what it finds.
 
+use super::accepted::accept;
 use super::call::Call;
 use super::ci::partition::Sharding;
 use super::ci::publish::Publishing;
-use super::examine::{accept, progress_line};
 use super::files::replace;
 use super::modules::{Module, Sources};
 use super::naming::Named;
 use super::options::{Chance, Filter, Machine, Sampling, Worlds};
+use super::progress;
 use super::selection::Selection;
 use super::workers::Jobs;
 use super::{Error, signals};
@@ -116,7 +117,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     let sources = Sources::find(&args.files, &args.selection)?;
     let (start, mut suite, mut names) = (Instant::now(), Vec::new(), Names::default());
     let mut report = args.jobs.with_workers(&args.machine.limits(), |engines| {
-        let (progress, mut report) = (progress_line(), Report::of(Vec::new()));
+        let (progress, mut report) = (progress::line(), Report::of(Vec::new()));
         for source in sources.list.iter().filter(|source| !interrupt::is_asked() && source.may_have_harness())
         {
             progress.set_message(format!("compiling {}", text::inline(&source.name)));

@@ -1,11 +1,11 @@
 //! `merge`: joins JSON reports, and renders them in any format.
 
 use super::Error;
+use super::accepted::accept;
 use super::call::Call;
 use super::ci::baseline::read_report;
 use super::ci::publish::Publishing;
 use super::ci::regressions::Saving;
-use super::examine::accept;
 use crate::report::merge;
 use std::path::PathBuf;
 

@@ -2,7 +2,9 @@
 
 mod audit;
 
+mod accepted;
 mod call;
+mod cases;
 mod changes;
 mod check;
 mod ci;
@@ -20,6 +22,7 @@ mod modules;
 mod naming;
 mod options;
 mod output;
+mod progress;
 
 mod record;
 mod recording;
@@ -41,7 +44,6 @@ pub use naming::parse_saved;
 use crate::report::{ExitCode, text};
 use crate::sandbox::interrupt;
 use call::Call;
-
 use error::Error;
 use std::ffi::OsString;
 use std::io::Write;

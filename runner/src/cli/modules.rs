@@ -231,9 +231,9 @@ impl Module {
     /// What ndwasm cannot see or provide in this module.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = self.sandbox.guest().hooked.gaps.clone();
-        if !self.sandbox.program().unknown_imports.is_empty() {
+        if !self.sandbox.program().unknown_imports().is_empty() {
             let imports: Vec<_> =
-                self.sandbox.program().unknown_imports.iter().map(|name| format!("`{name}`")).collect();
+                self.sandbox.program().unknown_imports().iter().map(|name| format!("`{name}`")).collect();
             notes.push(format!(
                 "WASI lacks its imports {}; a test that calls one is unsupported",
                 imports.join(", ")

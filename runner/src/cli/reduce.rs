@@ -2,11 +2,11 @@
 
 use super::call::Call;
 use super::ci::publish::render;
-use super::examine::progress_line;
 use super::modules::{Module, Source};
 use super::naming::{Named, shorten};
 use super::options::{Chance, Comparing, Machine, Sampling, Worlds, read_bounded};
 use super::output::{Format, deliver, warn};
+use super::progress;
 use super::results::Results;
 use super::values;
 use super::workers::Jobs;
@@ -102,7 +102,7 @@ impl Args {
         let scope = self.worlds.scope(module.sandbox.inputs(), &call.config);
         let plan = Sampling::of(self.runs, self.compare).plan(&self.worlds, scope, &test, false);
         let bare = Sandboxed::new(module.sandbox.clone(), &test);
-        let (subject, progress) = (bare.given(input, Duration::MAX), progress_line());
+        let (subject, progress) = (bare.given(input, Duration::MAX), progress::line());
         progress.set_message("looking for the bug");
         let show = |line: &str, lasts: bool| {
             progress.set_message(format!("now {}", line.split_once(" s ").unwrap_or_default().1.trim()));

@@ -1,10 +1,12 @@
 //! `runner`: stands in for a test binary under `cargo test` and nextest, and speaks as libtest does.
 
 use super::Error;
+use super::accepted::accept;
 use super::call::Call;
+use super::cases::cases;
 use super::ci::regressions::Saving;
 use super::echo::{self, Piped};
-use super::examine::{accept, cases, examine};
+use super::examine::examine;
 use super::modules::{Module, Source};
 use super::naming::shorten;
 use super::options::{Machine, Sampling, Worlds};

@@ -7,7 +7,6 @@ use crate::platform;
 use blake3::Hash;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
-
 use wasmtime::{
     Config, Enabled, Engine, InstanceAllocationStrategy, Memory, MemoryType, Module, PoolingAllocationConfig,
     Store, WasmBacktraceDetails,
@@ -17,8 +16,7 @@ use wasmtime::{
 const MOST_FRAMES: usize = 256;
 /// Pages that a run dirtied are reset in place up to this size, which saves faulting them in again.
 const KEPT_RESIDENT: usize = 2 << 20;
-/// A worker's own engine has room for this many threads at one time.
-pub const OWN_THREADS: u32 = 256;
+
 const POOLED_TABLE_ELEMENTS: usize = 200_000;
 const POOLED_INSTANCE_STATE: usize = 16 << 20;
 
@@ -34,7 +32,7 @@ pub struct EngineError(String);
 enum Allocation {
     /// From slots reserved up front, and reused.
     Pooled,
-    /// The same for one worker alone, with room for the threads of its run.
+    /// The same for one worker alone.
     Own,
     /// 4 GiB of address space for each instance, so that code needs no bounds checks.
     OnDemand,
@@ -95,9 +93,7 @@ impl Engines {
                 )));
             }
             Allocation::Own => {
-                let mut pool = pool(1);
-                pool.total_core_instances(OWN_THREADS).total_tables(OWN_THREADS).total_stacks(OWN_THREADS);
-                config.allocation_strategy(InstanceAllocationStrategy::Pooling(pool));
+                config.allocation_strategy(InstanceAllocationStrategy::Pooling(pool(1)));
             }
             Allocation::OnDemand => {}
             Allocation::Small => {

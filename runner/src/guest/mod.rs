@@ -26,7 +26,7 @@ mod symbols;
 mod wrappers;
 
 pub use cache::Cache;
-pub use engine::{EngineError, Engines, OWN_THREADS};
+pub use engine::{EngineError, Engines};
 pub use error::{LoadError, Problem};
 pub use hooks::Coverage;
 pub use known::Capability;
@@ -50,6 +50,7 @@ pub struct Guest {
     /// Compiled when a test first spawns a thread.
     shared: OnceLock<Result<Code, String>>,
     bytes: Arc<[u8]>,
+    hooks: Hooks,
     pub engines: Engines,
     /// Changes when the code or data change, but not with the folder that they were built in.
     pub build: [u8; 3],
@@ -100,7 +101,8 @@ impl Guest {
             build: fingerprint(outline.digest().as_bytes()),
             tests,
             harnesses: sdk::harnesses(&outline),
-            hooked: hooks.coverage,
+            hooked: hooks.coverage.clone(),
+            hooks,
             initial_memory: outline.initial_memory(),
             stack_top: outline.stack_pointer().map(|(_, top)| top),
             symbols,
@@ -123,11 +125,7 @@ impl Guest {
     pub fn shared(&self) -> Result<&Code, &String> {
         let compile = || {
             let outline = Outline::parse(&self.bytes)?;
-            let hooks = Hooks {
-                probes: self.blocks.keys().copied().collect(),
-                ..Hooks::find(&outline, self.tests.as_deref())
-            };
-            Code::of(&outline, &hooks, Variant::Shared, &self.engines)
+            Code::of(&outline, &self.hooks, Variant::Shared, &self.engines)
         };
         // A worker that waits for its share of a compilation takes up other work, which may need this code.
         let apart = || std::thread::scope(|scope| scope.spawn(compile).join());
@@ -141,7 +139,7 @@ impl Guest {
     pub fn addresses(&self, backtrace: &wasmtime::WasmBacktrace) -> Vec<CodeAddress> {
         let memories = |module: &wasmtime::Module| module.resources_required().num_memories;
         let address = |frame: &wasmtime::FrameInfo| {
-            // It may be a copy of either form, and only one imports its memory.
+            // It may be a worker's copy of the first form, and only the second imports its memory.
             let is_solo = memories(frame.module()) == memories(&self.solo.module);
             let code = if is_solo { &self.solo } else { self.shared.get()?.as_ref().ok()? };
             let address = code.offsets.original(frame.module_offset()?)?;

@@ -10,6 +10,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 type Reader = EndianArcSlice<LittleEndian>;
 
+/// How the names of the functions start that only raise a panic.
+const RAISING: &[&str] = &[
+    "__rustc::rust_begin_unwind",
+    "core::panicking::",
+    "core::option::unwrap_failed",
+    "core::option::expect_failed",
+    "core::result::unwrap_failed",
+];
+
 /// An offset in the code section of the module as the user built it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CodeAddress(pub(crate) u32);
@@ -77,21 +86,32 @@ impl Symbols {
     /// Whether the guest's own code would catch a panic at this stack, if panics unwound.
     pub fn would_catch(&self, stack: &[CodeAddress]) -> bool {
         let mut is_caught = false;
-        self.each_frame(stack, |frame| match frame.function.as_deref().unwrap_or_default() {
-            // std's runtime and libtest call this, and then catch for themselves.
-            name if name.contains("__rust_begin_short_backtrace") && !is_caught => ControlFlow::Break(()),
-            name if !frame.own && name.contains("catch_unwind") => {
-                is_caught = true;
-                ControlFlow::Continue(())
+        self.each_frame(self.below_panic(stack), |frame| {
+            match frame.function.as_deref().unwrap_or_default() {
+                // std's runtime and libtest call this, and then catch for themselves.
+                name if name.contains("__rust_begin_short_backtrace") && !is_caught => ControlFlow::Break(()),
+                name if !frame.own && name.contains("catch_unwind") => {
+                    is_caught = true;
+                    ControlFlow::Continue(())
+                }
+                name if is_caught && !frame.own && panics_again(name, frame) => {
+                    is_caught = false;
+                    ControlFlow::Continue(())
+                }
+                _ if is_caught => ControlFlow::Break(()),
+                _ => ControlFlow::Continue(()),
             }
-            name if is_caught && !frame.own && panics_again(name, frame) => {
-                is_caught = false;
-                ControlFlow::Continue(())
-            }
-            _ if is_caught => ControlFlow::Break(()),
-            _ => ControlFlow::Continue(()),
         });
         is_caught
+    }
+
+    /// Without the frames in which std raises a panic. Its debug information takes longer to read than many runs.
+    fn below_panic<'a>(&self, stack: &'a [CodeAddress]) -> &'a [CodeAddress] {
+        let name = |address: &CodeAddress| self.symbol_at(*address).unwrap_or_default();
+        let mark = stack.iter().position(|address| name(address).contains("__rust_end_short_backtrace"));
+        let stack = &stack[mark.map_or(0, |mark| mark + 1)..];
+        let raises = |name: String| RAISING.iter().any(|start| name.starts_with(start));
+        &stack[stack.iter().take_while(|address| raises(names::readable(name(address)))).count()..]
     }
 
     /// The stretches of code that come from a file which is not std's or a download's, in order. That
@@ -143,6 +163,11 @@ impl Symbols {
             .break_value()
     }
 
+    fn symbol_at(&self, address: CodeAddress) -> Option<&str> {
+        let after = self.functions.partition_point(|(start, _)| *start <= address.0);
+        self.functions[after.checked_sub(1)?].1.as_deref()
+    }
+
     fn look_up(&self, context: Option<&addr2line::Context<Reader>>, address: CodeAddress) -> Vec<Frame> {
         if let Some(go) = &self.go {
             return go.frames(address);
@@ -152,9 +177,7 @@ impl Symbols {
             found.push((None, None));
         }
         // Line tables alone name a function without its path, and the name section has it whole.
-        let after = self.functions.partition_point(|(start, _)| *start <= address.0);
-        let symbol = after.checked_sub(1).and_then(|index| self.functions[index].1.as_deref());
-        if let (Some(outermost), Some(symbol)) = (found.last_mut(), symbol) {
+        if let (Some(outermost), Some(symbol)) = (found.last_mut(), self.symbol_at(address)) {
             outermost.0 = Some(symbol.to_owned());
         }
         let frame = |(symbol, place): (Option<String>, Option<Place>)| Frame {

@@ -7,7 +7,7 @@ use super::environment::Environment;
 use super::fs::FileSystem;
 use super::inputs::Setting;
 use super::journal::Journal;
-use super::limits::MemoryMeter;
+use super::meter::MemoryMeter;
 use super::observer::Observer;
 use super::real::RealClock;
 use super::streams::Streams;

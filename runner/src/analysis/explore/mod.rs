@@ -15,7 +15,6 @@ pub use suite::Regression;
 
 use super::{Cause, Incident, Plan, Subject};
 use crate::reduce::{Probability, Share};
-
 use crate::sandbox::{HostError, Outcome, Played, Watch, interrupt};
 use crate::world::{FactorSet, World};
 use ndwasm_guest::wire::script::{self, Description, Script, Step, Task};

@@ -3,7 +3,7 @@
 use super::bazel;
 use crate::analysis::Stride;
 use crate::cli::Error;
-use crate::cli::examine::Case;
+use crate::cli::cases::Case;
 use crate::cli::modules::Module;
 use crate::report::Shard;
 use crate::sandbox::Test;

@@ -1,6 +1,6 @@
 //! The file of worlds in which tests once went wrong. It is for version control: one line a world, sorted.
 
-use crate::cli::examine::Case;
+use crate::cli::cases::Case;
 use crate::cli::naming::{Named, read_token};
 use crate::cli::options::read_bounded;
 use crate::cli::{Error, files};

@@ -3,10 +3,9 @@
 //! Contract: when it finds nothing, no run of up to eight values can go, such as a record of fixed
 //! width. Wider records are tried in the sizes that are common.
 
+use super::sweep::sweep;
 use crate::reduce::engine::Engine;
 use crate::reduce::sequence::{ROOT, Sequence};
-
-use super::sweep::sweep;
 
 const WIDTHS: [usize; 11] = [4, 2, 8, 3, 5, 6, 7, 12, 16, 32, 64];
 

@@ -3,6 +3,7 @@
 //! The engine cannot pool a shared memory, and mapping one, faulting its pages in and unmapping it would be
 //! half the cost of a small run. It cannot shrink one either, so a memory starts larger than its guest is told.
 
+use super::stores::Stores;
 use crate::guest::abi;
 use crate::platform::PageMap;
 use crate::sandbox::limits::{Limits, PAGE};
@@ -25,10 +26,11 @@ thread_local! {
     static PAGES: RefCell<Option<PageMap>> = RefCell::new(PageMap::open());
 }
 
-/// A memory, and a module whose imports are resolved with it.
+/// A memory, a module whose imports are resolved with it, and the stores for its instances.
 pub struct Arena {
     pub memory: SharedMemory,
     pub instance: InstancePre<Seat>,
+    pub stores: Stores,
     /// What the memory was made as.
     ty: MemoryType,
     /// How many bytes were in use after its first run.
@@ -52,7 +54,8 @@ impl Arena {
         let memory = SharedMemory::new(module.engine(), ty.clone())?;
         let mut linker = linker.clone();
         linker.define(Store::new(module.engine(), Seat::default()), abi::MODULE, "memory", memory.clone())?;
-        Ok(Arena { memory, instance: linker.instantiate_pre(module)?, ty, first_use: None })
+        let instance = linker.instantiate_pre(module)?;
+        Ok(Arena { memory, instance, stores: Stores::default(), ty, first_use: None })
     }
 
     pub fn keep(self) {

@@ -5,16 +5,14 @@
 
 use super::arena::Arena;
 use crate::guest::Variant;
-
 use crate::sandbox::ending::End;
+use crate::sandbox::imports::linker;
 use crate::sandbox::instance::{self, Exports};
-use crate::sandbox::linked::{Linked, linker};
 use crate::sandbox::machine::{Machine, Stop};
 use crate::sandbox::seat::{self, Baton, Memory, Seat};
 use std::pin::Pin;
-
 use std::task::{Context, Poll, Waker};
-use wasmtime::{Caller, Linker, Module, Result, Store, Trap};
+use wasmtime::{Caller, Linker, Module, Result, Trap};
 
 /// The code of a module for threads that share their memory.
 pub struct Threaded {
@@ -52,29 +50,24 @@ fn is_panic(machine: &Machine, error: &wasmtime::Error) -> bool {
     has_thrown && machine.oracle.voice.is_heard && error.downcast_ref() == Some(&Trap::UnreachableCodeReached)
 }
 
-impl Linked for Threaded {
-    fn link(module: &Module) -> Result<Threaded> {
+impl Threaded {
+    pub fn link(module: &Module) -> Result<Threaded> {
         let (linker, _) = linker(module, Variant::Shared)?;
         Ok(Threaded { module: module.clone(), linker, exports: Exports::of(module) })
     }
 
-    fn module(&self) -> &Module {
-        &self.module
-    }
-}
-
-impl Threaded {
     /// With `keeps`, the calling thread keeps the memory for its next run.
     pub fn run(&self, machine: Box<Machine>, initial_memory: u64, keeps: bool) -> End {
         let limits = &machine.setting.limits;
         let arena = limits.admit(initial_memory).map_err(Into::into);
-        let arena = match arena.and_then(|()| Arena::take(&self.module, &self.linker, initial_memory, limits))
-        {
-            Ok(arena) => arena,
-            Err(error) => return End::new(machine, Err(error), None),
-        };
+        let mut arena =
+            match arena.and_then(|()| Arena::take(&self.module, &self.linker, initial_memory, limits)) {
+                Ok(arena) => arena,
+                Err(error) => return End::new(machine, Err(error), None),
+            };
         let end = self.run_in(&arena, machine, initial_memory);
         if keeps {
+            arena.stores.end_run(&end.machine.memory_meter);
             arena.keep();
         }
         end
@@ -152,25 +145,25 @@ impl Threaded {
         }
 
         let seat = Seat::new(machine, index, Some(Memory::Shared(arena.memory.clone())), Some(baton.clone()));
-        let mut store = Store::new(self.module.engine(), seat);
-        store.limiter(|seat| &mut seat.memory_meter);
+        let mut lent = arena.stores.lend();
+        let store = lent.seat(self.module.engine(), seat);
         let mut globals = None;
         let result = async {
-            let instance = arena.instance.instantiate_async(&mut store).await?;
+            let instance = arena.instance.instantiate_async(&mut *store).await?;
             let argument = store.data_mut().scheduler.me().argument;
-            globals = Some(instance::prepare(&mut store, instance, &self.exports, true)?);
+            globals = Some(instance::prepare(store, instance, &self.exports, true)?);
             if index == 0 {
-                instance.get_typed_func::<(), ()>(&mut store, "_start")?.call_async(&mut store, ()).await
+                instance.get_typed_func::<(), ()>(&mut *store, "_start")?.call_async(&mut *store, ()).await
             } else {
-                let start = instance.get_typed_func::<(u32, u32), ()>(&mut store, "wasi_thread_start");
+                let start = instance.get_typed_func::<(u32, u32), ()>(&mut *store, "wasi_thread_start");
                 let start = start.map_err(|_| {
                     Stop::Trap("it spawns a thread, and exports no `wasi_thread_start`".to_owned())
                 })?;
-                start.call_async(&mut store, (index as u32, argument)).await
+                start.call_async(&mut *store, (index as u32, argument)).await
             }
         }
         .await;
-        let stack_pointer = globals.and_then(|globals| globals.finish(&mut store));
+        let stack_pointer = globals.and_then(|globals| globals.finish(store));
         store.data_mut().put_down();
         (result, stack_pointer)
     }

@@ -4,6 +4,7 @@ mod arena;
 mod calls;
 mod executor;
 mod scheduler;
+mod stores;
 
 pub use calls::link;
 pub use executor::{Threaded, hand_over};

@@ -1,0 +1,93 @@
+//! Gives each selected test its inputs, its plan and its company.
+
+use super::Error;
+use super::call::Call;
+use super::modules::Module;
+use super::options::{Sampling, Worlds};
+use crate::analysis::{Alone, Plan, Sandboxed, Timed, company};
+use crate::guest::libtest::ShouldPanic;
+use crate::sandbox::{Entry, HostError, Outcome, Test, Watch};
+use crate::world::Factor;
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// A baseline that takes this long is kept until its test's turn, unless it has this many bytes and steps to show.
+const SLOW: Duration = Duration::from_millis(5);
+const MOST_KEPT: usize = 4 << 10;
+
+/// One test, with the inputs and the plan that apply to it.
+pub struct Case {
+    pub module: Arc<Module>,
+    pub test: Test,
+    pub plan: Plan,
+    /// The run that found its company, if that was too slow to repeat.
+    pub baseline: Option<Box<Timed>>,
+}
+
+/// Tests that have the same overrides share one sandbox. `others` are not examined, but may disturb those that are.
+pub fn cases(call: &Call, module: &Module, tests: Vec<Test>, others: &[Test]) -> Result<Vec<Case>, Error> {
+    let mut settings = BTreeMap::new();
+    let mut cases = Vec::new();
+    for test in tests {
+        let overrides = call.overrides_for(&module.source.name, &test.name);
+        if !settings.contains_key(&overrides) {
+            let worlds: Worlds = call.options(&overrides)?;
+            if worlds.factors().is_empty() && overrides.is_empty() {
+                return Err(Error::usage(
+                    "`--vary` and `--fix` leave no factor to vary",
+                    "fix fewer, or use `ndwasm run`",
+                ));
+            }
+            let module = Arc::new(module.with(&call.options(&overrides)?)?);
+            settings.insert(overrides.clone(), (module, worlds, call.options::<Sampling>(&overrides)?));
+        }
+        let (module, worlds, sampling) = &settings[&overrides];
+        let plan = sampling.plan(
+            worlds,
+            worlds.scope(module.sandbox.inputs(), &call.config),
+            &test,
+            module.sandbox.inputs().package.is_some()
+                || (module.source.recording.is_some() && module.sandbox.guest().is_test_binary()),
+        );
+        cases.push(Case { module: Arc::clone(module), test, plan, baseline: None });
+    }
+    find_company(&mut cases, others)?;
+    Ok(cases)
+}
+
+/// Runs each of a module's tests once, to tell each which of the others could disturb it.
+fn find_company(cases: &mut [Case], others: &[Test]) -> Result<(), HostError> {
+    let is_direct = |test: &Test| test.ignored.is_none() && matches!(test.entry, Entry::Direct { .. });
+    let mut cases: Vec<_> = cases.iter_mut().filter(|case| is_direct(&case.test)).collect();
+    let others: Vec<_> = others.iter().filter(|test| is_direct(test)).collect();
+    let first = cases.iter().find(|case| case.plan.factors.contains(Factor::Order));
+    let (Some(first), 2..) = (first, cases.len() + others.len()) else { return Ok(()) };
+    let selected = cases.par_iter().with_max_len(1).map(|case| alone(&case.module, &case.test));
+    let (mut tests, baselines): (Vec<_>, Vec<_>) = selected.collect::<Result<_, _>>()?;
+    // A filter is there to save time, so the rest run only if a selected test is seen to use something.
+    if tests.iter().any(|test| !test.footprint.uses.is_empty()) {
+        let rest = others.par_iter().with_max_len(1).map(|test| Ok(alone(&first.module, test)?.0));
+        tests.extend(rest.collect::<Result<Vec<_>, HostError>>()?);
+    }
+    let hooked = &first.module.sandbox.guest().hooked;
+    let all = company(&tests, hooked.threads, hooked.beside);
+    for ((case, company), baseline) in cases.iter_mut().zip(all).zip(baselines) {
+        (case.plan.scope.company, case.baseline) = (company, baseline);
+    }
+    Ok(())
+}
+
+/// Also gives the run, if it is worth its memory.
+fn alone<'a>(module: &Module, test: &'a Test) -> Result<(Alone<'a>, Option<Box<Timed>>), HostError> {
+    let subject = Sandboxed::new(module.sandbox.clone(), test);
+    let mut timed = subject.timed_baseline(Watch { footprint: true, ..Watch::default() })?;
+    let Timed { run, took } = &mut timed;
+    let returns = run.outcome == Outcome::Pass
+        && matches!(test.entry, Entry::Direct { should_panic: ShouldPanic::No, .. });
+    let alone = Alone { name: &test.name, footprint: std::mem::take(&mut run.footprint), returns };
+    let is_small =
+        run.stdout.len() + run.stderr.len() + run.observed.len() < MOST_KEPT && run.changes.is_empty();
+    Ok((alone, (*took >= SLOW && is_small).then(|| Box::new(timed))))
+}

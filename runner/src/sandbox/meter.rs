@@ -1,0 +1,79 @@
+//! Holds a run to its memory limit.
+
+use super::limits::PAGE;
+
+pub struct MemoryMeter {
+    limit: u64,
+    used: u64,
+    /// The bytes of the shared memory that its guest has been told of.
+    pub shared: u64,
+    /// Whether the engine has made any memory but the shared one.
+    pub has_unshared: bool,
+    /// Those of all its tables together.
+    pub table_elements: usize,
+    /// Whether growth was ever refused. A guest that is refused aborts
+    /// just as it does for a panic, so only this tells the two apart.
+    pub refused: bool,
+}
+
+impl MemoryMeter {
+    pub fn new(limit: u64) -> Self {
+        MemoryMeter { limit, used: 0, shared: 0, has_unshared: false, table_elements: 0, refused: false }
+    }
+
+    /// Gives the guest more pages of a shared memory, and what `memory.grow` would. The engine asks no limiter for that.
+    pub fn grow_shared(&mut self, memory: &wasmtime::SharedMemory, more: u32) -> i32 {
+        let pages = self.shared / PAGE;
+        let lacking = (pages + u64::from(more)).saturating_sub(memory.size());
+        if lacking > 0 && memory.grow(lacking).is_err() {
+            self.refused = true;
+            return -1;
+        }
+        self.shared += u64::from(more) * PAGE;
+        pages as i32
+    }
+
+    fn grow(&mut self, current: usize, desired: usize, maximum: Option<usize>, unit: u64) -> bool {
+        if maximum.is_some_and(|maximum| desired > maximum) {
+            return false;
+        }
+        let wanted = (desired.saturating_sub(current) as u64).saturating_mul(unit).saturating_add(self.used);
+        if wanted > self.limit {
+            self.refused = true;
+            return false;
+        }
+        self.used = wanted;
+        true
+    }
+}
+
+impl wasmtime::ResourceLimiter for MemoryMeter {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        const ADDRESSABLE: u64 = 1 << 32;
+        self.has_unshared = true;
+        let maximum = maximum.or(usize::try_from(ADDRESSABLE).ok());
+        Ok(self.grow(current, desired, maximum, 1))
+    }
+
+    // Only growth that was allowed gets here, so the fault is the host's and must not reach the guest.
+    fn memory_grow_failed(&mut self, error: wasmtime::Error) -> wasmtime::Result<()> {
+        Err(error.context("the host has no memory left for the guest"))
+    }
+
+    // A table's first size is the module's own business, and is small.
+    fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        const FREE_ELEMENTS: usize = 1 << 20;
+        self.table_elements = self.table_elements.saturating_add(desired.saturating_sub(current));
+        Ok(desired <= FREE_ELEMENTS || self.grow(current, desired, maximum, size_of::<usize>() as u64))
+    }
+}
