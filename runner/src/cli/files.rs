@@ -1,9 +1,32 @@
-//! Writes the files that the user names. Each is whole at every moment, and none is an input.
+//! The files that the user names. One that is written is whole at every moment, and is no input.
 
 use super::Error;
 use crate::platform;
-use std::io::{self, Write};
+use crate::world::units;
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+
+/// The bytes of the file that `option` names, or for `-` of our own standard input.
+pub fn read_bounded(path: &Path, option: &str, largest: u64) -> Result<Vec<u8>, Error> {
+    let too_large = || io::Error::other(format!("it is larger than {}", units::size(largest)));
+    let read = || {
+        let source: Box<dyn Read> = match path.to_str() {
+            Some("-") => Box::new(io::stdin()),
+            _ if path.metadata()?.len() > largest => return Err(too_large()),
+            _ => Box::new(File::open(path)?),
+        };
+        let mut bytes = Vec::new();
+        let len = source.take(largest + 1).read_to_end(&mut bytes)?;
+        if len as u64 > largest { Err(too_large()) } else { Ok(bytes) }
+    };
+    read().map_err(|error| {
+        Error::usage(
+            format!("cannot read {} for `{option}`: {error}", path.display()),
+            format!("name a file that can be read, of up to {}", units::size(largest)),
+        )
+    })
+}
 
 pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::usage(format!("cannot write to {}: {cause}", path.display()), "give `--output` another file")

@@ -16,6 +16,7 @@ mod error;
 mod examine;
 mod explore;
 mod files;
+mod machine;
 mod manual;
 mod merge;
 mod modules;

@@ -1,7 +1,7 @@
 //! From the command line's files or Cargo package to sandboxes.
 
 use super::Error;
-use super::options::Machine;
+use super::machine::Machine;
 use super::recording::Recording;
 use super::selection::Selection;
 use crate::cargo::{self, Artifact, Built, TargetId, Workspace};

@@ -3,9 +3,8 @@
 use super::Error;
 use super::ci::bazel;
 use super::ci::publish::is_on_github;
-use super::files::replace_privately;
+use super::files::{read_bounded, replace_privately};
 use super::modules::Module;
-use super::options::read_bounded;
 use super::recording::Recording;
 use super::workers::cache_folder;
 use crate::guest::Cache;

@@ -3,9 +3,9 @@
 use super::call::Call;
 use super::echo::{self, Piped};
 use super::files::{replace_privately, writable};
+use super::machine::Machine;
 use super::modules::{Module, Source};
 use super::naming::Named;
-use super::options::Machine;
 use super::output::warn;
 use super::recording::{Recording, VERSION};
 use super::workers::Jobs;

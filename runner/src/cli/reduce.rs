@@ -2,9 +2,11 @@
 
 use super::call::Call;
 use super::ci::publish::render;
+use super::files::read_bounded;
+use super::machine::Machine;
 use super::modules::{Module, Source};
 use super::naming::{Named, shorten};
-use super::options::{Chance, Comparing, Machine, Sampling, Worlds, read_bounded};
+use super::options::{Chance, Comparing, Sampling, Worlds};
 use super::output::{Format, deliver, warn};
 use super::progress;
 use super::results::Results;

@@ -3,9 +3,9 @@
 use super::Error;
 use super::call::Call;
 use super::echo::{self, Piped};
+use super::machine::Machine;
 use super::modules::{Module, Source, Sources};
 use super::naming::{Named, read_saved};
-use super::options::Machine;
 use super::output::{Output, warn};
 use super::selection::Selection;
 use super::workers::Jobs;

@@ -3,8 +3,9 @@
 use super::Error;
 use super::call::Call;
 use super::echo::{self, Piped};
+use super::machine::Machine;
 use super::modules::{Module, Sources};
-use super::options::{Machine, Worlds};
+use super::options::Worlds;
 use super::output::{Output, warn};
 use super::selection::Selection;
 use super::workers::Jobs;

@@ -2,7 +2,7 @@
 //! written, the module is compiled and nothing else changes.
 
 use super::code::Code;
-use super::rewrite::OffsetMap;
+use super::offsets::OffsetMap;
 use crate::platform;
 use blake3::Hash;
 use std::fs::{self, File};

@@ -1,8 +1,9 @@
 //! One instrumented form of a module, compiled or taken from the cache.
 
 use super::hooks::Hooks;
+use super::offsets::OffsetMap;
 use super::outline::{self, Outline};
-use super::rewrite::{OffsetMap, Variant, rewrite};
+use super::rewrite::{Variant, rewrite};
 use super::{Engines, Problem};
 
 pub struct Code {

@@ -1,7 +1,7 @@
 //! Configures wasmtime for determinism and speed, on whatever address space the host allows.
 
 use super::code::Code;
-use super::rewrite::OffsetMap;
+use super::offsets::OffsetMap;
 use super::{Cache, Variant};
 use crate::platform;
 use blake3::Hash;

@@ -4,9 +4,9 @@ use super::CodeAddress;
 use super::abi::{self, Call, Touch};
 use super::effort::{BYTES_SHIFT, Charge, Charges};
 use super::hooks::Hooks;
+use super::links::Links;
 use super::outline::Outline;
 use super::rewrite::Variant;
-use super::wrappers::Links;
 use wasm_encoder::{BlockType, Instruction};
 use wasmparser::{BinaryReader, Operator};
 

@@ -7,9 +7,11 @@ use super::abi::{self, Call};
 use super::hooks::{Helpers, Hooks};
 use super::instructions::{Patch, Patcher};
 use super::known::Hook;
+use super::links::{Growth, Links};
+use super::offsets::OffsetMap;
 use super::outline::Outline;
-use super::wrappers::{self, Growth, Links, Original};
-use super::{CodeAddress, Problem, effort};
+use super::wrappers::{self, Original};
+use super::{Problem, effort};
 use std::collections::HashMap;
 use std::convert::Infallible;
 use wasm_encoder::reencode::{Error, Reencode};
@@ -26,26 +28,6 @@ const SPARE_STACK: u32 = 1 << 14;
 /// A memory of the instance's own starts this many pages larger than the guest is told. Most runs then never
 /// really grow it, which takes two system calls that interrupt every other worker.
 const SPARE_PAGES: u64 = 8;
-
-/// Maps offsets in the instrumented module to addresses in the original's code section.
-#[derive(Default, serde::Serialize, serde::Deserialize)]
-pub struct OffsetMap {
-    /// Pairs of a new and an old offset, from which the two run side by side.
-    anchors: Vec<(u32, u32)>,
-    /// Where the new code section starts in its module, and where the wrappers start in it.
-    base: usize,
-    wrappers: usize,
-}
-
-impl OffsetMap {
-    /// `None` inside a wrapper.
-    pub fn original(&self, offset: usize) -> Option<CodeAddress> {
-        let offset = offset.checked_sub(self.base).filter(|offset| *offset < self.wrappers)? as u32;
-        let before = self.anchors.partition_point(|(new, _)| *new <= offset).checked_sub(1)?;
-        let (new, old) = self.anchors[before];
-        Some(CodeAddress(old + (offset - new)))
-    }
-}
 
 /// The two forms of a module that was built for threads. Any other has only the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,13 +129,11 @@ impl Rewriter<'_> {
         for section in &outline.sections {
             match section {
                 Payload::TypeSection(it) => self.parse_type_section(&mut types, it.clone())?,
-
                 Payload::FunctionSection(it) => self.parse_function_section(&mut functions, it.clone())?,
                 Payload::TableSection(it) => self.parse_table_section(&mut tables, it.clone())?,
                 Payload::GlobalSection(it) => self.parse_global_section(&mut globals, it.clone())?,
                 Payload::ExportSection(it) => self.parse_export_section(&mut exports, it.clone())?,
                 Payload::ElementSection(it) => self.parse_element_section(&mut elements, it.clone())?,
-
                 _ => {}
             }
         }

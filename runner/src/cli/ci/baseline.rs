@@ -1,7 +1,7 @@
 //! Reads earlier reports, and tells which findings one of them already had.
 
 use crate::cli::Error;
-use crate::cli::options::read_bounded;
+use crate::cli::files::read_bounded;
 use crate::report::{FORMAT, Report, TestReport, Verdict, text};
 use std::collections::HashMap;
 use std::path::Path;

@@ -1,8 +1,8 @@
 //! The file of worlds in which tests once went wrong. It is for version control: one line a world, sorted.
 
 use crate::cli::cases::Case;
+use crate::cli::files::read_bounded;
 use crate::cli::naming::{Named, read_token};
-use crate::cli::options::read_bounded;
 use crate::cli::{Error, files};
 use crate::report::{Report, Volume, human, text};
 use crate::world::token::Token;
