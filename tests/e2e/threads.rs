@@ -1,10 +1,11 @@
 //! Threads: races and their two sides, fairness, deadlocks and limits.
 
 use crate::blame::assert_blamed;
-use crate::driver::{assert_has, items, json, ndwasm, program, settled, test, text};
+use crate::driver::{assert_has, items, json, ndwasm, program, root, settled, test, text};
 use serde_json::Value;
 
 const SOURCE: &str = "tests/guests/programs/races_threads.rs";
+const LEFTOVERS: &str = "tests/guests/modules/leftovers.wat";
 
 fn races() -> String {
     program("races_threads", "--test -g --target=wasm32-wasip1-threads")
@@ -94,9 +95,9 @@ fn unruly_threads_end_in_a_verdict() {
 }
 
 #[test]
-fn no_run_finds_what_another_left_in_a_shared_memory() {
+fn no_run_finds_what_another_left_behind() {
     let check = |options: &[&str], hundreds: usize| {
-        let call = ["check", "tests/guests/modules/leftovers.wat", "--runs=150"];
+        let call = ["check", LEFTOVERS, "--runs=150"];
         json(&[&call, options, &["--"], &vec!["x"; hundreds]].concat())["tests"][0].take()
     };
     // Three hundred pages are more than a memory has to spare at its start.
@@ -106,6 +107,27 @@ fn no_run_finds_what_another_left_in_a_shared_memory() {
     }
     assert_eq!(check(&["--max-memory=6528KiB"], 1)["verdict"], "stable");
     assert_has(text(&check(&["--max-memory=6464KiB"], 1)["reason"]), &["--max-memory"]);
+}
+
+fn check_leftovers_with(old: &str, new: &str) -> Value {
+    let source = std::fs::read_to_string(root(LEFTOVERS)).unwrap();
+    assert_has(&source, &[old]);
+    let file = tempfile::Builder::new().suffix(".wat").tempfile().unwrap();
+    std::fs::write(&file, source.replace(old, new)).unwrap();
+    json(&["check", file.path().to_str().unwrap(), "--runs=50", "--jobs=1"])["tests"][0].take()
+}
+
+#[test]
+fn a_module_without_libc_traps_just_past_its_shared_memory_in_every_run() {
+    let result = check_leftovers_with("$malloc", "$other");
+    assert_eq!((text(&result["verdict"]), &result["runs"]), ("fails", &50.into()));
+    assert_has(text(&result["reason"]), &["out of bounds"]);
+}
+
+#[test]
+fn a_thread_that_changes_its_table_leaves_it_to_no_other() {
+    let grows = "(table 0 funcref) (func $start (call $expect (table.grow (ref.null func) (i32.const 1)) (i32.const 0))";
+    assert_eq!(check_leftovers_with("(func $start", grows)["verdict"], "stable");
 }
 
 #[test]

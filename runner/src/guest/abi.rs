@@ -13,6 +13,10 @@ pub const HEAP: &str = "ndwasm.heap";
 pub const POINTS: &str = "ndwasm.points";
 /// The module's own stack pointer, where it has one.
 pub const STACK_POINTER: &str = "ndwasm.stack_pointer";
+/// A module whose instances can be used again exports each global under this and its index. Its start function
+/// is then the host's to call.
+pub const GLOBAL: &str = "ndwasm.global.";
+pub const START: &str = "ndwasm.start";
 
 /// The addresses that [`Call::Point`] gets for the points that have none.
 pub const LIFE: i32 = Sharing::LIFE as i32;

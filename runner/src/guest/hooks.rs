@@ -21,6 +21,8 @@ pub struct Coverage {
     pub variables: bool,
     /// Each panic reaches the host.
     pub panics: bool,
+    /// Its memory may be larger than it is told. Only libc's allocator is trusted to stay inside that.
+    pub may_have_spare: bool,
     /// Panics unwind, so the guest can catch them.
     pub unwinds: bool,
     /// It was built for threads.
@@ -152,6 +154,7 @@ impl Hooks {
         let coverage = Coverage {
             variables: has(Hook::Getenv) || has(Hook::Environ),
             panics: has(Hook::Panic) && has(Hook::Throw) && helpers.payload_as_str.is_some(),
+            may_have_spare: has(Hook::Malloc),
             unwinds: !outline.tags.is_empty(),
             threads: outline.shares_memory(),
             thread_bodies: has(Hook::ThreadBody),

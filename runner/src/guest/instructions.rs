@@ -37,6 +37,7 @@ pub struct Patcher<'a> {
     pub hooks: &'a Hooks,
     pub links: &'a Links,
     pub variant: Variant,
+    pub is_reusable: bool,
     pub function: u32,
     pub charges: &'a Charges,
     /// The offsets of the stores to drop.
@@ -114,6 +115,7 @@ impl Patcher<'_> {
                 instead([Instruction::RefFunc((self.used_as)(function_index))])
             }
             Operator::I32Store8 { .. } if self.forgotten.contains(&offset) => instead([Drop, Drop]),
+            Operator::DataDrop { .. } if self.is_reusable => instead([]),
             // A memory of the instance's own starts from an image that has the data in it.
             Operator::MemoryInit { .. } | Operator::MemoryFill { .. }
                 if is_start && self.outline.copied_data > 0 && !is_shared =>

@@ -22,6 +22,7 @@ mod names;
 mod offsets;
 mod outline;
 mod ownership;
+mod reuse;
 mod rewrite;
 mod sdk;
 mod symbols;

@@ -11,7 +11,7 @@ use super::links::{Growth, Links};
 use super::offsets::OffsetMap;
 use super::outline::Outline;
 use super::wrappers::{self, Original};
-use super::{Problem, effort};
+use super::{Problem, effort, reuse};
 use std::collections::HashMap;
 use std::convert::Infallible;
 use wasm_encoder::reencode::{Error, Reencode};
@@ -40,6 +40,7 @@ pub enum Variant {
 
 struct Rewriter<'a> {
     variant: Variant,
+    is_reusable: bool,
     outline: &'a Outline<'a>,
     hooks: &'a Hooks,
     /// The new index of the wrapper of each hooked function.
@@ -79,7 +80,8 @@ fn unshared(memory: wasmparser::MemoryType) -> wasmparser::MemoryType {
 pub fn rewrite(outline: &Outline, hooks: &Hooks, variant: Variant) -> Result<(Vec<u8>, OffsetMap), Problem> {
     let first_wrapper = (outline.functions.len() + Call::ALL.len()) as u32;
     let wrappers = hooks.by_function.keys().copied().zip(first_wrapper..).collect();
-    let mut rewriter = Rewriter { variant, outline, hooks, wrappers };
+    let is_reusable = variant == Variant::Shared && reuse::is_reusable(outline);
+    let mut rewriter = Rewriter { variant, is_reusable, outline, hooks, wrappers };
     let mut module = Module::new();
     let data = rewriter.data()?;
     rewriter.write_declarations(&mut module, data.len())?;
@@ -182,6 +184,16 @@ impl Rewriter<'_> {
             exports.export(abi::STACK_POINTER, ExportKind::Global, global);
         }
 
+        let mut start = outline.start.map(|start| self.used_as(start));
+        if self.is_reusable {
+            for global in 0..globals.len() {
+                exports.export(&format!("{}{global}", abi::GLOBAL), ExportKind::Global, global);
+            }
+            if let Some(start) = start.take() {
+                exports.export(abi::START, ExportKind::Func, start);
+            }
+        }
+
         let mut memories = MemorySection::new();
         for (index, memory) in outline.memories.iter().enumerate() {
             if self.variant == Variant::Shared && index == 0 {
@@ -203,7 +215,7 @@ impl Rewriter<'_> {
             module.section(&tags);
         }
         module.section(&globals).section(&exports);
-        if let Some(function_index) = outline.start.map(|start| self.used_as(start)) {
+        if let Some(function_index) = start {
             module.section(&wasm_encoder::StartSection { function_index });
         }
         module.section(&elements);
@@ -224,11 +236,11 @@ impl Rewriter<'_> {
         let helper_types = (outline.types.len() + Call::ALL.len()) as u32;
         let point = (outline.functions.len() + Call::ALL.len() + self.wrappers.len()) as u32;
         let beside = outline.tables.first().filter(|_| self.hooks.coverage.beside).map(|size| *size as u32);
-        // Only libc's allocator is trusted to stay inside what it is told.
+
         let has_room =
             |memory: &wasmparser::MemoryType| unshared(*memory).maximum.is_none() && memory.initial < 1 << 15;
         let has_spare_pages = self.variant == Variant::Solo
-            && wrapper(Hook::Malloc).is_some()
+            && self.hooks.coverage.may_have_spare
             && outline.memories.first().is_some_and(has_room);
         Links {
             first_call: outline.imported_functions,
@@ -282,6 +294,7 @@ impl Rewriter<'_> {
                 hooks: self.hooks,
                 links: &links,
                 variant: self.variant,
+                is_reusable: self.is_reusable,
                 function,
                 charges,
                 forgotten: self.hooks.keys.forgotten(outline, function),

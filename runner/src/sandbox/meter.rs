@@ -7,10 +7,6 @@ pub struct MemoryMeter {
     used: u64,
     /// The bytes of the shared memory that its guest has been told of.
     pub shared: u64,
-    /// Whether the engine has made any memory but the shared one.
-    pub has_unshared: bool,
-    /// Those of all its tables together.
-    pub table_elements: usize,
     /// Whether growth was ever refused. A guest that is refused aborts
     /// just as it does for a panic, so only this tells the two apart.
     pub refused: bool,
@@ -18,7 +14,7 @@ pub struct MemoryMeter {
 
 impl MemoryMeter {
     pub fn new(limit: u64) -> Self {
-        MemoryMeter { limit, used: 0, shared: 0, has_unshared: false, table_elements: 0, refused: false }
+        MemoryMeter { limit, used: 0, shared: 0, refused: false }
     }
 
     /// Gives the guest more pages of a shared memory, and what `memory.grow` would. The engine asks no limiter for that.
@@ -55,7 +51,7 @@ impl wasmtime::ResourceLimiter for MemoryMeter {
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
         const ADDRESSABLE: u64 = 1 << 32;
-        self.has_unshared = true;
+
         let maximum = maximum.or(usize::try_from(ADDRESSABLE).ok());
         Ok(self.grow(current, desired, maximum, 1))
     }
@@ -73,7 +69,7 @@ impl wasmtime::ResourceLimiter for MemoryMeter {
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
         const FREE_ELEMENTS: usize = 1 << 20;
-        self.table_elements = self.table_elements.saturating_add(desired.saturating_sub(current));
+
         Ok(desired <= FREE_ELEMENTS || self.grow(current, desired, maximum, size_of::<usize>() as u64))
     }
 }

@@ -1,4 +1,4 @@
-;; Spawns a thread, and traps if it finds anything that an earlier run left in its memory.
+;; Spawns a thread, and traps if it finds anything that an earlier run left in its memory or its instances.
 ;;
 ;; With N arguments it grows by N times 100 pages. It then marks a word of each page that it has and, if it did not
 ;; grow, of four more that it was not told of.
@@ -9,10 +9,25 @@
   (import "wasi_snapshot_preview1" "random_get" (func $random_get (param i32 i32) (result i32)))
   (export "memory" (memory 0))
 
+  ;; Without these it would have no pages but those that it is told of.
+  (func $malloc (param i32) (result i32) (i32.const 0))
+  (func $free (param i32))
+
   (func $expect (param $found i32) (param $wanted i32)
     (if (i32.ne (local.get $found) (local.get $wanted)) (then unreachable)))
 
+  ;; As the linker's does, the start function copies data only for the first thread.
+  (global $starts (mut i32) (i32.const 7))
+  (data $seven "\07")
+  (func $start
+    (call $expect (global.get $starts) (i32.const 7))
+    (global.set $starts (i32.const 8))
+    (if (i32.eqz (i32.load (i32.const 48))) (then (memory.init $seven (i32.const 48) (i32.const 0) (i32.const 1))))
+    (data.drop $seven))
+  (start $start)
+
   (func (export "wasi_thread_start") (param i32 i32)
+    (call $expect (i32.add (global.get $starts) (i32.load (i32.const 48))) (i32.const 15))
     (call $expect (i32.atomic.rmw.xchg (i32.const 32) (i32.const 1)) (i32.const 0))
     (drop (memory.atomic.notify (i32.const 32) (i32.const 1))))
 

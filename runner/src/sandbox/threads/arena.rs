@@ -3,13 +3,14 @@
 //! The engine cannot pool a shared memory, and mapping one, faulting its pages in and unmapping it would be
 //! half the cost of a small run. It cannot shrink one either, so a memory starts larger than its guest is told.
 
-use super::stores::Stores;
+use super::instances::Instances;
 use crate::guest::abi;
 use crate::platform::PageMap;
-use crate::sandbox::limits::{Limits, PAGE};
+use crate::sandbox::inputs::Setting;
+use crate::sandbox::limits::PAGE;
 use crate::sandbox::seat::Seat;
 use std::cell::{Cell, RefCell};
-use wasmtime::{InstancePre, Linker, MemoryType, Module, Result, SharedMemory, Store};
+use wasmtime::{Linker, MemoryType, Module, Result, SharedMemory, Store};
 use wiggle::{GuestMemory, GuestPtr};
 
 /// Room for the stacks of seven of Rust's threads, in bytes. Finding the pages to clear costs by the size.
@@ -26,11 +27,10 @@ thread_local! {
     static PAGES: RefCell<Option<PageMap>> = RefCell::new(PageMap::open());
 }
 
-/// A memory, a module whose imports are resolved with it, and the stores for its instances.
+/// A memory, and the instances that import it.
 pub struct Arena {
     pub memory: SharedMemory,
-    pub instance: InstancePre<Seat>,
-    pub stores: Stores,
+    pub instances: Instances,
     /// What the memory was made as.
     ty: MemoryType,
     /// How many bytes were in use after its first run.
@@ -38,24 +38,26 @@ pub struct Arena {
 }
 
 /// The engine does not limit a shared memory, so its maximum is the limit.
-fn memory_type(initial: u64, limits: &Limits) -> MemoryType {
+fn memory_type(initial: u64, Setting { limits, hooked, .. }: &Setting) -> MemoryType {
+    let spare = if hooked.may_have_spare { SPARE } else { 0 };
     let pages = |bytes: u64| (bytes.min(limits.memory) / PAGE).min(PAGE) as u32;
-    MemoryType::shared(pages(initial.saturating_add(SPARE)), pages(u64::MAX))
+    MemoryType::shared(pages(initial.saturating_add(spare)), pages(u64::MAX))
 }
 
 impl Arena {
     /// The one that this thread has kept, if it suits, or else a new one.
-    pub fn take(module: &Module, linker: &Linker<Seat>, initial: u64, limits: &Limits) -> Result<Arena> {
-        let ty = memory_type(initial, limits);
-        if let Some(kept) = KEPT.take().filter(|it| Module::same(it.instance.module(), module) && it.ty == ty)
+    pub fn take(module: &Module, linker: &Linker<Seat>, initial: u64, setting: &Setting) -> Result<Arena> {
+        let ty = memory_type(initial, setting);
+        if let Some(kept) =
+            KEPT.take().filter(|it| Module::same(it.instances.module(), module) && it.ty == ty)
         {
             return Ok(kept);
         }
         let memory = SharedMemory::new(module.engine(), ty.clone())?;
         let mut linker = linker.clone();
         linker.define(Store::new(module.engine(), Seat::default()), abi::MODULE, "memory", memory.clone())?;
-        let instance = linker.instantiate_pre(module)?;
-        Ok(Arena { memory, instance, stores: Stores::default(), ty, first_use: None })
+        let instances = Instances::new(linker.instantiate_pre(module)?);
+        Ok(Arena { memory, instances, ty, first_use: None })
     }
 
     pub fn keep(self) {

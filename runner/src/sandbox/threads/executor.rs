@@ -58,16 +58,15 @@ impl Threaded {
 
     /// With `keeps`, the calling thread keeps the memory for its next run.
     pub fn run(&self, machine: Box<Machine>, initial_memory: u64, keeps: bool) -> End {
-        let limits = &machine.setting.limits;
-        let arena = limits.admit(initial_memory).map_err(Into::into);
-        let mut arena =
-            match arena.and_then(|()| Arena::take(&self.module, &self.linker, initial_memory, limits)) {
+        let setting = &machine.setting;
+        let arena = setting.limits.admit(initial_memory).map_err(Into::into);
+        let arena =
+            match arena.and_then(|()| Arena::take(&self.module, &self.linker, initial_memory, setting)) {
                 Ok(arena) => arena,
                 Err(error) => return End::new(machine, Err(error), None),
             };
         let end = self.run_in(&arena, machine, initial_memory);
         if keeps {
-            arena.stores.end_run(&end.machine.memory_meter);
             arena.keep();
         }
         end
@@ -145,11 +144,10 @@ impl Threaded {
         }
 
         let seat = Seat::new(machine, index, Some(Memory::Shared(arena.memory.clone())), Some(baton.clone()));
-        let mut lent = arena.stores.lend();
-        let store = lent.seat(self.module.engine(), seat);
+        let mut lent = arena.instances.lend(seat);
         let mut globals = None;
         let result = async {
-            let instance = arena.instance.instantiate_async(&mut *store).await?;
+            let (instance, store) = (lent.start().await?, lent.store());
             let argument = store.data_mut().scheduler.me().argument;
             globals = Some(instance::prepare(store, instance, &self.exports, true)?);
             if index == 0 {
@@ -163,8 +161,8 @@ impl Threaded {
             }
         }
         .await;
-        let stack_pointer = globals.and_then(|globals| globals.finish(store));
-        store.data_mut().put_down();
+        let stack_pointer = globals.and_then(|globals| globals.finish(lent.store()));
+        lent.store().data_mut().put_down();
         (result, stack_pointer)
     }
 }

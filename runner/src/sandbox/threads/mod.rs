@@ -3,8 +3,8 @@
 mod arena;
 mod calls;
 mod executor;
+mod instances;
 mod scheduler;
-mod stores;
 
 pub use calls::link;
 pub use executor::{Threaded, hand_over};
