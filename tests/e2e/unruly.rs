@@ -251,6 +251,15 @@ fn an_unknown_import_matters_only_when_it_is_called() {
 }
 
 #[test]
+fn a_module_with_many_exports_runs_and_refers_to_any() {
+    let exports = String::from_iter((0..300).map(|n| format!("(func $f{n} (export \"f{n}\"))")));
+    let last = r#"(memory (export "memory") 1) (func (export "_start") (drop (ref.func $f299)))"#;
+    let file = tempfile::Builder::new().suffix(".wat").tempfile().unwrap();
+    fs::write(&file, format!("(module {exports} {last})")).unwrap();
+    assert_eq!(json(&["run", file.path().to_str().unwrap()])["outcome"], "pass");
+}
+
+#[test]
 fn nan_bits_are_the_same_on_every_cpu() {
     assert_eq!(ndwasm(&["run", &module("nan-bits")]).stdout, "7fc00000 7ff8000000000000\n");
 }

@@ -16,11 +16,11 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 use wasm_encoder::reencode::{Error, Reencode};
 use wasm_encoder::{
-    ConstExpr, DataCountSection, DataSection, Elements, Encode, EntityType, ExportKind, GlobalType,
-    ImportSection, Instruction, MemorySection, Module, RawSection, SectionId, TagKind, TagSection, TagType,
-    ValType,
+    ConstExpr, DataCountSection, DataSection, ElementSection, Elements, Encode, EntityType, ExportKind,
+    ExportSection, GlobalType, ImportSection, Instruction, MemorySection, Module, RawSection, SectionId,
+    TagKind, TagSection, TagType, ValType,
 };
-use wasmparser::{FunctionBody, Payload};
+use wasmparser::{ExternalKind, FunctionBody, Payload};
 
 /// Where a sealed function's frames go: near the far end of a stack that lies below all data.
 const SPARE_STACK: u32 = 1 << 14;
@@ -28,6 +28,10 @@ const SPARE_STACK: u32 = 1 << 14;
 /// A memory of the instance's own starts this many pages larger than the guest is told. Most runs then never
 /// really grow it, which takes two system calls that interrupt every other worker.
 const SPARE_PAGES: u64 = 8;
+
+/// The compiler looks through all exports at each use of a global, so past this many only those stay that a run uses.
+const MOST_EXPORTS: usize = 256;
+const USED_EXPORTS: [&str; 3] = ["_start", "memory", "wasi_thread_start"];
 
 /// The two forms of a module that was built for threads. Any other has only the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,23 +127,40 @@ impl Rewriter<'_> {
         Ok(data)
     }
 
+    /// An export also allows a reference to its function, so one that is left out is declared in `elements`.
+    fn exports(&mut self, elements: &mut ElementSection) -> Result<ExportSection, Problem> {
+        let (mut exports, mut declared) = (ExportSection::new(), Vec::new());
+        for (nth, export) in self.outline.exports.iter().enumerate() {
+            if nth < MOST_EXPORTS || USED_EXPORTS.contains(&export.name) {
+                self.parse_export(&mut exports, *export)?;
+            } else if export.kind == ExternalKind::Func {
+                declared.push(self.used_as(export.index));
+            }
+        }
+        if !declared.is_empty() {
+            elements.declared(Elements::Functions(declared.into()));
+        }
+        Ok(exports)
+    }
+
     /// Writes every section that comes before the code.
     fn write_declarations(&mut self, module: &mut Module, segments: u32) -> Result<(), Problem> {
         let outline = self.outline;
         let (mut types, mut functions, mut tables) = Default::default();
-        let (mut globals, mut exports, mut elements) = Default::default();
+        let (mut globals, mut elements) = Default::default();
         for section in &outline.sections {
             match section {
                 Payload::TypeSection(it) => self.parse_type_section(&mut types, it.clone())?,
                 Payload::FunctionSection(it) => self.parse_function_section(&mut functions, it.clone())?,
                 Payload::TableSection(it) => self.parse_table_section(&mut tables, it.clone())?,
                 Payload::GlobalSection(it) => self.parse_global_section(&mut globals, it.clone())?,
-                Payload::ExportSection(it) => self.parse_export_section(&mut exports, it.clone())?,
+
                 Payload::ElementSection(it) => self.parse_element_section(&mut elements, it.clone())?,
                 _ => {}
             }
         }
 
+        let mut exports = self.exports(&mut elements)?;
         for signature in Call::ALL.iter().map(|call| call.signature()).chain(HELPER_TYPES) {
             let (params, results) = signature.split_once('>').unwrap_or_default();
             types.ty().function(value_types(params), value_types(results));

@@ -2,6 +2,7 @@
 
 use super::snapshot::{Kind, Seen, Snapshot};
 use cap_std::fs::{Dir, FileType};
+use std::collections::HashSet;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -99,6 +100,12 @@ impl Host {
             entries.extend(entry.file_name().into_string().ok().zip(kind_of(entry.file_type()?)));
         }
         Ok(entries)
+    }
+
+    /// A folder's names in lower case, since the host may ignore case. A recording may have more than it lists.
+    pub fn all_names(&self) -> Option<HashSet<String>> {
+        let entries = self.source.saved.0.is_empty().then(|| self.list().ok())??;
+        Some(entries.into_iter().map(|(name, _)| name.to_lowercase()).collect())
     }
 
     pub fn modified(&self) -> io::Result<SystemTime> {

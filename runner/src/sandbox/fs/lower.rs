@@ -12,14 +12,14 @@ use crate::world::factors::env;
 use crate::world::token::fingerprint;
 use cap_std::fs::Dir;
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::time::SystemTime;
 use wasmtime_wasi::p1::types::{Errno, Filetype};
 
-/// How many names a folder remembers before it stops noting those that it lacks.
+/// How many names a folder remembers before it stops noting those that it lacks, and lists those that it has.
 const MOST_REMEMBERED: usize = 4_096;
 
 #[derive(Debug, thiserror::Error)]
@@ -63,6 +63,7 @@ enum Shape {
         fixed: BTreeMap<Arc<str>, Arc<Lower>>,
         known: RwLock<HashMap<Box<str>, Option<Arc<Lower>>>>,
         listing: OnceLock<Vec<Listed>>,
+        all_names: OnceLock<Option<HashSet<String>>>,
     },
 }
 
@@ -117,7 +118,12 @@ impl Mount {
 
 impl Shape {
     fn folder(fixed: BTreeMap<Arc<str>, Arc<Lower>>) -> Shape {
-        Shape::Folder { fixed, known: RwLock::default(), listing: OnceLock::new() }
+        Shape::Folder {
+            fixed,
+            known: RwLock::default(),
+            listing: OnceLock::new(),
+            all_names: OnceLock::new(),
+        }
     }
 }
 
@@ -204,15 +210,23 @@ impl Lower {
     }
 
     pub fn child(&self, name: &str) -> Result<Option<Arc<Lower>>> {
-        let Shape::Folder { fixed, known, .. } = &self.shape else { return Ok(None) };
+        let Shape::Folder { fixed, known, all_names, .. } = &self.shape else { return Ok(None) };
         let (None, Some(host)) = (fixed.get(name), &self.host) else { return Ok(fixed.get(name).cloned()) };
         if let Some(child) = known.read().unwrap_or_else(PoisonError::into_inner).get(name) {
             return Ok(child.clone());
+        }
+        // Other letters have more than one spelling.
+        if let Some(Some(names)) = all_names.get()
+            && name.is_ascii()
+            && !names.contains(&name.to_ascii_lowercase())
+        {
+            return Ok(None);
         }
         let path = format!("{}/{name}", self.path);
         let child = Lower::look_up(host.join(name), &path).map_err(|error| fault(&path, error))?;
         let mut known = known.write().unwrap_or_else(PoisonError::into_inner);
         if child.is_none() && known.len() >= MOST_REMEMBERED {
+            all_names.get_or_init(|| host.all_names());
             return Ok(None);
         }
         Ok(known.entry(name.into()).or_insert(child).clone())
@@ -335,5 +349,21 @@ impl Lower {
             None => "is missing",
         };
         Err(MountError::Unlike { path: path.to_owned(), state })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_that_has_lacked_many_names_still_has_its_own() {
+        let (host, own) = (tempfile::tempdir().unwrap(), ["Mixed.TXT", "café"]);
+        own.iter().for_each(|name| std::fs::write(host.path().join(name), "").unwrap());
+        let mount = Mount { host: host.path().to_owned(), guest: "/data".to_owned() };
+        let folder = Lower::root(&[], &[mount], &Arc::default()).unwrap().child("data").unwrap().unwrap();
+        let has = |name: &str| folder.child(name).unwrap().is_some();
+        assert!(!(0..2 * MOST_REMEMBERED).any(|number| has(&number.to_string())));
+        assert_eq!(own.map(has), [true, true]);
     }
 }
