@@ -49,7 +49,7 @@ fn quiet_keeps_the_findings_and_verbose_has_every_test() {
         (false, 1, "")
     );
     let verbose = ndwasm(&["check", &suite(), "-v", "--runs=100", "--filter=_name", "--filter=counted"]);
-    assert_has(&verbose.stderr, &["time: suite::first_name took ", " besides the baseline took "]);
+    assert_has(&verbose.stderr, &["time: suite::first_name took ", " after the baseline took "]);
     assert_has(
         &verbose.stdout,
         &[

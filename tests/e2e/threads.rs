@@ -109,25 +109,44 @@ fn no_run_finds_what_another_left_behind() {
     assert_has(text(&check(&["--max-memory=6464KiB"], 1)["reason"]), &["--max-memory"]);
 }
 
-fn check_leftovers_with(old: &str, new: &str) -> Value {
-    let source = std::fs::read_to_string(root(LEFTOVERS)).unwrap();
-    assert_has(&source, &[old]);
+fn check_leftovers_with(changes: &[(&str, &str)]) -> Value {
+    let mut source = std::fs::read_to_string(root(LEFTOVERS)).unwrap();
+    for (old, new) in changes {
+        assert_has(&source, &[old]);
+        source = source.replace(old, new);
+    }
     let file = tempfile::Builder::new().suffix(".wat").tempfile().unwrap();
-    std::fs::write(&file, source.replace(old, new)).unwrap();
-    json(&["check", file.path().to_str().unwrap(), "--runs=50", "--jobs=1"])["tests"][0].take()
+    std::fs::write(&file, source).unwrap();
+    json(&["check", file.path().to_str().unwrap(), "--runs=50", "--jobs=1", "--fix=schedule"])["tests"][0]
+        .take()
 }
 
 #[test]
-fn a_module_without_libc_traps_just_past_its_shared_memory_in_every_run() {
-    let result = check_leftovers_with("$malloc", "$other");
-    assert_eq!((text(&result["verdict"]), &result["runs"]), ("fails", &50.into()));
-    assert_has(text(&result["reason"]), &["out of bounds"]);
+fn an_access_past_a_shared_memory_traps_in_every_run() {
+    let writes = ("(loop $each", "(i32.store offset=4000000 (local.get $at) (i32.const 1)) (loop $each");
+    let reads = ("(loop $each", "(drop (i32.load (local.get $at))) (loop $each");
+    for changes in [&[writes][..], &[reads, ("$malloc", "$other")]] {
+        let result = check_leftovers_with(changes);
+        assert_eq!((text(&result["verdict"]), &result["runs"]), ("fails", &50.into()));
+        assert_has(text(&result["reason"]), &["out of bounds"]);
+    }
+}
+
+#[test]
+fn what_a_thread_holds_counts_towards_the_memory_limit_only_while_it_lives() {
+    // Each instance has this memory to itself. Two of the smaller fit in 1 GiB, and one of the larger.
+    let [smaller, larger] = [6000, 9000].map(|pages| format!("(memory {pages}) (func $expect"));
+    let spawns = "(drop (call $spawn (i32.const 0)))";
+    let rests = "(drop (memory.atomic.wait32 (i32.const 40) (i32.const 0) (i64.const 1000)))";
+    let in_turn = format!("{spawns} {rests} (i32.store (i32.const 32) (i32.const 0)) {spawns}");
+    assert_eq!(check_leftovers_with(&[("(func $expect", &smaller), (spawns, &in_turn)])["verdict"], "stable");
+    assert_eq!(check_leftovers_with(&[("(func $expect", &larger)])["verdict"], "limit");
 }
 
 #[test]
 fn a_thread_that_changes_its_table_leaves_it_to_no_other() {
     let grows = "(table 0 funcref) (func $start (call $expect (table.grow (ref.null func) (i32.const 1)) (i32.const 0))";
-    assert_eq!(check_leftovers_with("(func $start", grows)["verdict"], "stable");
+    assert_eq!(check_leftovers_with(&[("(func $start", grows)])["verdict"], "stable");
 }
 
 #[test]

@@ -33,7 +33,7 @@ pub struct Sandboxed<'a> {
     pub baseline: Option<&'a Timed>,
 }
 
-/// A run, and how long it took.
+/// A run, and how long it took. No compiling is in that time, since it decides how many worlds are affordable.
 #[derive(Clone)]
 pub struct Timed {
     pub run: Run,
@@ -47,7 +47,8 @@ impl<'a> Sandboxed<'a> {
 
     pub fn timed_baseline(&self, watch: Watch) -> Result<Timed, HostError> {
         let start = Instant::now();
-        Ok(Timed { run: self.run(World::BASELINE, watch)?, took: start.elapsed() })
+        let run = self.run(World::BASELINE, watch)?;
+        Ok(Timed { took: start.elapsed().saturating_sub(run.loading), run })
     }
 }
 

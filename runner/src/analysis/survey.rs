@@ -186,7 +186,7 @@ impl Study<'_> {
             chosen: if has_company { FactorSet::default() } else { run.profile.chosen(&self.plan.scope) },
             worth: if may_want_more && !has_company { self.worth(survey.factors, &run.profile) } else { 0 },
             disagreement: disagreement.map(|disagreement| (run.consumed, disagreement)),
-            took: start.elapsed(),
+            took: start.elapsed().saturating_sub(run.loading),
         })
     }
 }

@@ -29,7 +29,8 @@ impl Case {
             None => {
                 let start = Instant::now();
                 let finding = analysis(&subject, plan)?;
-                self.tell_time(&finding, start.elapsed(), progress);
+                let before = baseline.as_ref().map_or(Duration::ZERO, |baseline| baseline.took);
+                self.tell_time(&finding, before + start.elapsed(), progress);
                 described.finding(finding)
             }
         };
@@ -37,16 +38,19 @@ impl Case {
         Ok(report)
     }
 
-    /// Times differ from call to call, so they are progress and no part of the report.
+    /// Times differ from call to call, so they are progress and no part of the report. The benchmark reads this line.
     fn tell_time(&self, finding: &Finding, took: Duration, progress: &ProgressBar) {
         let is_flaky = matches!(finding.verdict, analysis::Verdict::Flaky(_));
         if Volume::Verbose.is_chosen() && (is_flaky || took >= NOTICEABLE) {
             let name = text::inline(&format!("{}::{}", self.module.source.name, self.test.name));
             let [took, spent] = [took, finding.spent].map(|time| time.as_secs_f64() * 1e3);
-            let worlds = count(finding.runs.saturating_sub(1), "world");
-            let line = format!(
-                "time: {name} took {took:.2} ms; its {worlds} besides the baseline took {spent:.2} ms on all cores"
-            );
+            let mut line = format!("time: {name} took {took:.0} ms");
+            if let worlds @ 1.. = finding.runs.saturating_sub(1) {
+                line += &format!(
+                    "; its {} after the baseline took {spent:.2} ms, summed over jobs",
+                    count(worlds, "world")
+                );
+            }
             progress.suspend(|| _ = writeln!(anstream::stderr(), "{line}"));
         }
     }

@@ -44,7 +44,8 @@ pub struct Coverage {
     pub gaps: Vec<String>,
 }
 
-/// The plan for instrumenting one module.
+/// The plan for instrumenting one module. What in it does not follow from the module alone has to be in the
+/// recipe that `code.rs` gives the cache.
 pub struct Hooks {
     pub by_function: BTreeMap<u32, Hook>,
     pub keys: Keys,

@@ -66,6 +66,8 @@ pub struct Guest {
     pub blocks: blocks::Blocks,
     /// The bytes of memory that it needs to start.
     pub initial_memory: u64,
+    /// The part of those that its threads would share.
+    pub first_memory: u64,
     /// Where its stack starts, if it has one in linear memory.
     pub stack_top: Option<u32>,
     symbols: Symbols,
@@ -107,6 +109,7 @@ impl Guest {
             hooked: hooks.coverage.clone(),
             hooks,
             initial_memory: outline.initial_memory(),
+            first_memory: outline.memories.first().map_or(0, |memory| memory.initial.saturating_mul(1 << 16)),
             stack_top: outline.stack_pointer().map(|(_, top)| top),
             symbols,
             blocks,

@@ -154,7 +154,6 @@ impl Rewriter<'_> {
                 Payload::FunctionSection(it) => self.parse_function_section(&mut functions, it.clone())?,
                 Payload::TableSection(it) => self.parse_table_section(&mut tables, it.clone())?,
                 Payload::GlobalSection(it) => self.parse_global_section(&mut globals, it.clone())?,
-
                 Payload::ElementSection(it) => self.parse_element_section(&mut elements, it.clone())?,
                 _ => {}
             }

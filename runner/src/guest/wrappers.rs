@@ -346,9 +346,11 @@ impl<'a> Writer<'a> {
         self.forward().code.local_set(block);
 
         // An allocator that gave one block twice would make this list endless.
+        let freed = twins;
+        self.code.i32_const(0).local_set(freed);
         self.code.block(Empty).loop_(Empty).local_get(decoys).i32_eqz().br_if(1);
-        self.code.local_get(twins).i32_const(MOST_DECOYS).i32_eq().br_if(1);
-        self.code.local_get(twins).i32_const(1).i32_add().local_set(twins);
+        self.code.local_get(freed).i32_const(MOST_DECOYS).i32_eq().br_if(1);
+        self.code.local_get(freed).i32_const(1).i32_add().local_set(freed);
         self.code.local_get(decoys).local_get(decoys).i32_load(word(0)).local_set(decoys);
         self.helper(self.links.helpers.free).br(0).end().end();
         if hook == Hook::Malloc {

@@ -33,6 +33,9 @@ fn action(turn: &analysis::Turn, is_blocked: bool) -> String {
         (_, Some(callee)) if is_blocked => format!("is blocked in {callee}"),
         (Deed::Wait | Deed::Sleep, None) => "ends".to_owned(),
         (Deed::Wait | Deed::Sleep, Some(callee)) => format!("waits in {callee}"),
+        (_, None) if turn.deviates && turn.stack.first().is_some_and(|frame| frame.own) => {
+            "is switched out here".to_owned()
+        }
         (_, None) if turn.deviates => "is switched out as it starts or ends".to_owned(),
         (_, Some(callee)) if turn.deviates => format!("is switched out in {callee}"),
         (_, Some(callee)) if callee == DROP => "drops a value".to_owned(),

@@ -142,6 +142,7 @@ pub fn conclude(end: End, guest: &Guest, test: &Test) -> Result<Run, HostError> 
             })
             .collect(),
         memory_digests: machine.memory_digests,
+        loading: Default::default(),
     })
 }
 
@@ -176,7 +177,6 @@ fn stopped(
         (Some(stop @ Stop::Spawns), ..) => Outcome::Unsupported(stop.to_string()),
         (Some(Stop::Deadlock), ..) => Outcome::Fail(Failure::Deadlock),
         (Some(Stop::Trap(what)), ..) => Outcome::Fail(Failure::Trap(what.clone())),
-
         (_, Some(Trap::StackOverflow), _) => Outcome::Limit(Limit::Stack(limits.stack)),
         (_, Some(Trap::MemoryOutOfBounds), Some(top)) => {
             Outcome::Limit(Limit::LinkedStack { linked: top.into(), limit: limits.stack })

@@ -1,6 +1,7 @@
 //! Holds a run to its memory limit.
 
 use super::limits::PAGE;
+use super::seat::Seat;
 
 pub struct MemoryMeter {
     limit: u64,
@@ -43,7 +44,21 @@ impl MemoryMeter {
     }
 }
 
-impl wasmtime::ResourceLimiter for MemoryMeter {
+impl Seat {
+    fn charge(&mut self, current: usize, desired: usize, maximum: Option<usize>, unit: u64) -> bool {
+        let before = self.memory_meter.used;
+        let is_allowed = self.memory_meter.grow(current, desired, maximum, unit);
+        self.charged += self.memory_meter.used - before;
+        is_allowed
+    }
+
+    /// What a thread's store holds, such as its heap for exceptions, ends with the thread.
+    pub fn refund(&mut self) {
+        self.memory_meter.used -= std::mem::take(&mut self.charged);
+    }
+}
+
+impl wasmtime::ResourceLimiter for Seat {
     fn memory_growing(
         &mut self,
         current: usize,
@@ -53,7 +68,7 @@ impl wasmtime::ResourceLimiter for MemoryMeter {
         const ADDRESSABLE: u64 = 1 << 32;
 
         let maximum = maximum.or(usize::try_from(ADDRESSABLE).ok());
-        Ok(self.grow(current, desired, maximum, 1))
+        Ok(self.charge(current, desired, maximum, 1))
     }
 
     // Only growth that was allowed gets here, so the fault is the host's and must not reach the guest.
@@ -70,6 +85,6 @@ impl wasmtime::ResourceLimiter for MemoryMeter {
     ) -> wasmtime::Result<bool> {
         const FREE_ELEMENTS: usize = 1 << 20;
 
-        Ok(desired <= FREE_ELEMENTS || self.grow(current, desired, maximum, size_of::<usize>() as u64))
+        Ok(desired <= FREE_ELEMENTS || self.charge(current, desired, maximum, size_of::<usize>() as u64))
     }
 }

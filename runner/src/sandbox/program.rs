@@ -4,19 +4,19 @@
 use super::inputs::Setting;
 use super::machine::{Machine, Stop};
 use super::solo::Solo;
-use super::threads::Threaded;
+use super::threads::{Fit, Threaded};
 use super::{HostError, Run, Test, Watch, ending, interrupt, timer};
 use crate::guest::{Guest, Problem};
 use crate::world::World;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 /// A guest whose imports are resolved.
 pub struct Program {
     pub(super) guest: Guest,
     /// What a command sees as its own name.
     pub(super) name: String,
-
     solo: Arc<Solo>,
     threaded: OnceLock<Result<Threaded, HostError>>,
 }
@@ -79,14 +79,23 @@ impl Program {
             {
                 return ending::conclude(end, &self.guest, test);
             }
-            echoed = end.machine.streams.written();
-            world = end.machine.oracle.into_world();
+            (echoed, world) = (end.machine.streams.written(), end.machine.oracle.into_world());
             test.spawns.fetch_or(world.deviations.is_empty(), Ordering::Relaxed);
         }
-        let (threaded, mut machine) = (self.threaded()?, machine(world, watch));
-        machine.streams.echoed = echoed;
-
-        let end = threaded.run(machine, self.guest.initial_memory, self.guest.engines.have_room());
-        ending::conclude(end, &self.guest, test)
+        let (start, threaded) = (Instant::now(), self.threaded()?);
+        let loading = start.elapsed();
+        let mut fit =
+            if self.guest.hooked.may_have_spare && !watch.is_real { Fit::Loose } else { Fit::Exact };
+        loop {
+            let mut machine = machine(world, watch.clone());
+            machine.streams.echoed = echoed;
+            match threaded.run(machine, &self.guest, fit) {
+                Ok(end) => return Ok(Run { loading, ..ending::conclude(end, &self.guest, test)? }),
+                Err(strayed) => {
+                    (echoed, world, fit) =
+                        (strayed.streams.written(), strayed.oracle.into_world(), Fit::Exact)
+                }
+            }
+        }
     }
 }

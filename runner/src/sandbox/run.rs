@@ -62,6 +62,8 @@ pub struct Run {
     pub journal: Vec<Act>,
     pub traced: Vec<Traced>,
     pub memory_digests: Vec<blake3::Hash>,
+    /// The real time that it waited for its code for threads.
+    pub loading: std::time::Duration,
 }
 
 /// How a run ended.

@@ -23,6 +23,8 @@ pub struct Seat {
     machine: Option<Box<Machine>>,
     pub thread: usize,
     pub memory: Option<Memory>,
+    /// The bytes that its store counts for in the machine's meter.
+    pub charged: u64,
     baton: Option<Baton>,
 }
 
@@ -49,7 +51,7 @@ impl Baton {
 
 impl Seat {
     pub fn new(machine: Box<Machine>, thread: usize, memory: Option<Memory>, baton: Option<Baton>) -> Seat {
-        Seat { machine: Some(machine), thread, memory, baton }
+        Seat { machine: Some(machine), thread, memory, charged: 0, baton }
     }
 
     pub fn put_down(&mut self) {

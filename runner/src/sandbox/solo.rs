@@ -65,7 +65,7 @@ impl Solo {
 
     fn run_here(&self, machine: Box<Machine>, initial_memory: u64) -> End {
         let mut store = Store::new(self.instance.module().engine(), Seat::new(machine, 0, None, None));
-        store.limiter(|seat| &mut seat.memory_meter);
+        store.limiter(|seat| seat);
 
         let mut globals = None;
         let mut start = || {

@@ -1,6 +1,6 @@
 //! Ends a run that has had its real time.
 //!
-//! Every host call looks at the timer, and `guest/effort.rs` sees to it that a guest makes one often enough.
+//! Each `host_call` looks at the timer, and `guest/effort.rs` sees to it that a guest makes one often enough.
 
 use super::machine::Machine;
 use super::{HostError, Limit, interrupt};

@@ -1,7 +1,6 @@
 ;; Spawns a thread, and traps if it finds anything that an earlier run left in its memory or its instances.
 ;;
-;; With N arguments it grows by N times 100 pages. It then marks a word of each page that it has and, if it did not
-;; grow, of four more that it was not told of.
+;; With N arguments it grows by N times 100 pages. It then marks a word of each page that it has.
 (module
   (import "env" "memory" (memory 2 2000 shared))
   (import "wasi" "thread-spawn" (func $spawn (param i32) (result i32)))
@@ -42,7 +41,7 @@
     (call $expect (memory.grow (local.get $more)) (i32.const 2))
     (call $expect (memory.size) (i32.add (local.get $more) (i32.const 2)))
 
-    (local.set $at (i32.shl (i32.add (memory.size) (select (i32.const 0) (i32.const 4) (local.get $more))) (i32.const 16)))
+    (local.set $at (i32.shl (memory.size) (i32.const 16)))
     (loop $each
       (call $expect (i32.load (i32.sub (local.get $at) (i32.const 4))) (i32.const 0))
       (i32.store (i32.sub (local.get $at) (i32.const 4)) (i32.const -1))

@@ -3,8 +3,8 @@
 //! There is one machine, and the running thread's store has it. To switch, a thread puts it down
 //! and returns `Pending`. Nothing is ever woken, so nothing depends on the host's own threads.
 
-use super::arena::Arena;
-use crate::guest::Variant;
+use super::arena::{Arena, Fit, Strayed};
+use crate::guest::{Guest, Variant};
 use crate::sandbox::ending::End;
 use crate::sandbox::imports::linker;
 use crate::sandbox::instance::{self, Exports};
@@ -56,20 +56,19 @@ impl Threaded {
         Ok(Threaded { module: module.clone(), linker, exports: Exports::of(module) })
     }
 
-    /// With `keeps`, the calling thread keeps the memory for its next run.
-    pub fn run(&self, machine: Box<Machine>, initial_memory: u64, keeps: bool) -> End {
-        let setting = &machine.setting;
-        let arena = setting.limits.admit(initial_memory).map_err(Into::into);
-        let arena =
-            match arena.and_then(|()| Arena::take(&self.module, &self.linker, initial_memory, setting)) {
-                Ok(arena) => arena,
-                Err(error) => return End::new(machine, Err(error), None),
-            };
-        let end = self.run_in(&arena, machine, initial_memory);
-        if keeps {
-            arena.keep();
+    /// Gives the machine back if the run has to be begun again with an exact fit.
+    pub fn run(&self, machine: Box<Machine>, guest: &Guest, fit: Fit) -> Result<End, Box<Machine>> {
+        let (limits, initial) = (&machine.setting.limits, guest.first_memory);
+        let take = |()| Arena::take(&self.module, &self.linker, initial, fit, limits);
+        let arena = match limits.admit(guest.initial_memory).map_err(Into::into).and_then(take) {
+            Ok(arena) => arena,
+            Err(error) => return Ok(End::new(machine, Err(error), None)),
+        };
+        let end = self.run_in(&arena, machine, initial);
+        match arena.leave(end.machine.memory_meter.shared, &guest.engines) {
+            Ok(()) => Ok(end),
+            Err(Strayed) => Err(end.machine),
         }
-        end
     }
 
     fn run_in(&self, arena: &Arena, mut machine: Box<Machine>, initial_memory: u64) -> End {
@@ -162,6 +161,7 @@ impl Threaded {
         }
         .await;
         let stack_pointer = globals.and_then(|globals| globals.finish(lent.store()));
+        lent.store().data_mut().refund();
         lent.store().data_mut().put_down();
         (result, stack_pointer)
     }

@@ -17,8 +17,12 @@ pub struct Instances {
 
 struct Slot {
     store: Store<Seat>,
-    instance: Option<Instance>,
-    /// Each mutable global with its first value. There are none if the instance cannot be used again.
+    reusable: Option<Reusable>,
+}
+
+struct Reusable {
+    instance: Instance,
+    /// Each mutable global with its first value.
     globals: Vec<(Global, Val)>,
 }
 
@@ -38,13 +42,13 @@ impl Instances {
     }
 
     pub fn lend(&self, seat: Seat) -> Lent<'_> {
-        let mut slot = self.idle.borrow_mut().pop().unwrap_or_else(|| Slot {
-            store: Store::new(self.module().engine(), Seat::default()),
-            instance: None,
-            globals: Vec::new(),
+        let mut slot = self.idle.borrow_mut().pop().unwrap_or_else(|| {
+            let mut store = Store::new(self.module().engine(), Seat::default());
+            store.limiter(|seat| seat);
+            Slot { store, reusable: None }
         });
         *slot.store.data_mut() = seat;
-        slot.store.limiter(|seat| &mut seat.memory_meter);
+
         Lent { slot: Some(slot), owner: self }
     }
 }
@@ -61,16 +65,16 @@ impl Lent<'_> {
     /// An instance that is like new, and whose start function has run.
     pub async fn start(&mut self) -> Result<Instance> {
         let linked = &self.owner.linked;
-        let Slot { store, instance, globals } = self.slot();
-        let instance = match *instance {
-            Some(used) => {
+        let Slot { store, reusable } = self.slot();
+        let instance = match reusable {
+            Some(Reusable { instance, globals }) => {
                 globals.iter().try_for_each(|(global, first)| global.set(&mut *store, *first))?;
-                used
+                *instance
             }
             None => {
-                let new = *instance.insert(linked.instantiate_async(&mut *store).await?);
-                *globals = first_values(store, new);
-                new
+                let instance = linked.instantiate_async(&mut *store).await?;
+                *reusable = Reusable::of(store, instance);
+                instance
             }
         };
         if let Some(start) = instance.get_func(&mut *store, abi::START) {
@@ -80,18 +84,25 @@ impl Lent<'_> {
     }
 }
 
-fn first_values(store: &mut Store<Seat>, instance: Instance) -> Vec<(Global, Val)> {
-    let exported = (0..).map_while(|index| {
-        let global = instance.get_global(&mut *store, &format!("{}{index}", abi::GLOBAL))?;
-        Some((global.ty(&*store).mutability() == Mutability::Var).then(|| (global, global.get(&mut *store))))
-    });
-    exported.flatten().collect()
+impl Reusable {
+    /// `None` unless the rewriter has exported its globals.
+    fn of(store: &mut Store<Seat>, instance: Instance) -> Option<Reusable> {
+        let exported = (0..).map_while(|index| {
+            let global = instance.get_global(&mut *store, &format!("{}{index}", abi::GLOBAL))?;
+            Some(
+                (global.ty(&*store).mutability() == Mutability::Var)
+                    .then(|| (global, global.get(&mut *store))),
+            )
+        });
+        let globals = Vec::from_iter(exported.flatten());
+        (!globals.is_empty()).then_some(Reusable { instance, globals })
+    }
 }
 
 impl Drop for Lent<'_> {
     fn drop(&mut self) {
         let mut idle = self.owner.idle.borrow_mut();
         let has_room = idle.len() < MOST_KEPT;
-        idle.extend(self.slot.take().filter(|slot| has_room && !slot.globals.is_empty()));
+        idle.extend(self.slot.take().filter(|slot| has_room && slot.reusable.is_some()));
     }
 }

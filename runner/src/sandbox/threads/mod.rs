@@ -6,6 +6,7 @@ mod executor;
 mod instances;
 mod scheduler;
 
+pub use arena::Fit;
 pub use calls::link;
 pub use executor::{Threaded, hand_over};
 pub use scheduler::Scheduler;
