@@ -102,7 +102,7 @@ pub fn on_two_jobs() -> Vec<Row> {
     let [a, b, c, d, e, f] = seconds([a, b, c, d, e, f]);
     let [ours, one, apart] = [b - a, d - c, f - e].map(|time| Rate(f64::from(MORE) / time));
     let row = |peer, target| Row { measure: "Worlds on two jobs".to_owned(), ours, peer, target };
-    vec![row(("One job", one), Ahead(1.8)), row(("Two processes, one job each", apart), Within(1.1))]
+    vec![row(("One job", one), Ahead(1.8)), row(("Two processes, one job each", apart), Ahead(0.9))]
 }
 
 pub fn computing() -> Vec<Row> {
