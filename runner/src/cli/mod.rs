@@ -1,8 +1,7 @@
 //! The command line: one file a verb, each of which parses, calls and prints.
 
-mod audit;
-
 mod accepted;
+mod audit;
 mod call;
 mod cases;
 mod changes;
@@ -24,7 +23,6 @@ mod naming;
 mod options;
 mod output;
 mod progress;
-
 mod record;
 mod recording;
 mod reduce;

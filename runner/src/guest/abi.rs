@@ -35,6 +35,8 @@ pub enum Touch {
 pub const TURNS: i32 = 1 << 15;
 /// How much weight of code lies between two calls of [`Call::Look`].
 pub const EFFORT: i32 = 1 << 26;
+/// Only a table with more elements counts towards a run's memory. An instance that has one is not used again.
+pub const FREE_ELEMENTS: usize = 1 << 20;
 
 /// What the allocator's hooks do.
 #[derive(Clone, Copy)]

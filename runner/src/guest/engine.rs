@@ -129,9 +129,14 @@ impl Engines {
         self.pooled.as_ref().filter(|_| variant == Variant::Solo).map_or_else(|| self.unpooled(), Ok)
     }
 
+    /// The engine for a module that `first` refuses, if there is another.
+    fn fallback(&self, first: &Engine) -> wasmtime::Result<Option<&Engine>> {
+        Ok(Some(self.unpooled()?).filter(|unpooled| !Engine::same(unpooled, first)))
+    }
+
     pub(super) fn recall(&self, variant: Variant, recipe: &Hash) -> Option<Code> {
-        let recall = |engine: wasmtime::Result<_>| self.cache.recall(engine.ok()?, recipe);
-        recall(self.for_variant(variant)).or_else(|| recall(self.unpooled()))
+        let engine = self.for_variant(variant).ok()?;
+        self.cache.recall(engine, recipe).or_else(|| self.cache.recall(self.fallback(engine).ok()??, recipe))
     }
 
     pub(super) fn compile(
@@ -142,10 +147,9 @@ impl Engines {
         offsets: &OffsetMap,
     ) -> wasmtime::Result<Module> {
         let engine = self.for_variant(variant)?;
-        self.cache.module(engine, wasm, recipe, offsets).or_else(|error| match self.unpooled()? {
-            unpooled if Engine::same(unpooled, engine) => Err(error),
-            unpooled => self.cache.module(unpooled, wasm, recipe, offsets),
-        })
+        self.cache
+            .module(engine, wasm, recipe, offsets)
+            .or_else(|error| self.cache.module(self.fallback(engine)?.ok_or(error)?, wasm, recipe, offsets))
     }
 }
 

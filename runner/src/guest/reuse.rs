@@ -3,19 +3,18 @@
 //! The linker's modules are, but that their start function drops the data which it has copied. The rewriter
 //! leaves that out, and exports the start function and every global.
 
+use super::abi::FREE_ELEMENTS;
 use super::outline::Outline;
 use std::collections::BTreeSet;
 use wasmparser::{DataKind, Operator, Payload};
 
 /// Setting more back would cost as much as a new instance.
 const MOST_GLOBALS: usize = 256;
-/// Making a larger table counts towards a run's memory.
-const LARGEST_TABLE: u64 = 1 << 20;
 
 pub fn is_reusable(outline: &Outline) -> bool {
     let has_heap = !outline.tags.is_empty() || outline.types.iter().any(Option::is_none);
-    let is_small =
-        outline.globals.len() <= MOST_GLOBALS && outline.tables.iter().all(|size| *size < LARGEST_TABLE);
+    let is_small = outline.globals.len() <= MOST_GLOBALS
+        && outline.tables.iter().all(|size| *size < FREE_ELEMENTS as u64);
     outline.memories.len() == 1
         && !has_heap
         && is_small

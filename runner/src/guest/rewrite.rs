@@ -256,7 +256,6 @@ impl Rewriter<'_> {
         let helper_types = (outline.types.len() + Call::ALL.len()) as u32;
         let point = (outline.functions.len() + Call::ALL.len() + self.wrappers.len()) as u32;
         let beside = outline.tables.first().filter(|_| self.hooks.coverage.beside).map(|size| *size as u32);
-
         let has_room =
             |memory: &wasmparser::MemoryType| unshared(*memory).maximum.is_none() && memory.initial < 1 << 15;
         let has_spare_pages = self.variant == Variant::Solo

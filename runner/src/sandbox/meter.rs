@@ -2,6 +2,7 @@
 
 use super::limits::PAGE;
 use super::seat::Seat;
+use crate::guest::abi::FREE_ELEMENTS;
 
 pub struct MemoryMeter {
     limit: u64,
@@ -66,7 +67,6 @@ impl wasmtime::ResourceLimiter for Seat {
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
         const ADDRESSABLE: u64 = 1 << 32;
-
         let maximum = maximum.or(usize::try_from(ADDRESSABLE).ok());
         Ok(self.charge(current, desired, maximum, 1))
     }
@@ -83,8 +83,6 @@ impl wasmtime::ResourceLimiter for Seat {
         desired: usize,
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        const FREE_ELEMENTS: usize = 1 << 20;
-
         Ok(desired <= FREE_ELEMENTS || self.charge(current, desired, maximum, size_of::<usize>() as u64))
     }
 }

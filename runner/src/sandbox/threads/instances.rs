@@ -48,7 +48,6 @@ impl Instances {
             Slot { store, reusable: None }
         });
         *slot.store.data_mut() = seat;
-
         Lent { slot: Some(slot), owner: self }
     }
 }
