@@ -1,8 +1,7 @@
 //! All that depends on the operating system. No other file may.
 
-use std::fs::{File, Metadata, Permissions};
-use std::io::{self, Read, Seek, SeekFrom};
-use std::ops::Range;
+use std::fs::{Metadata, Permissions};
+use std::io;
 use std::path::Path;
 
 /// The path of our own standard input, on the systems that have one.
@@ -46,52 +45,4 @@ pub fn identity(file: &Metadata) -> String {
         _ => file.created().ok(),
     };
     format!("{:?}", (file.len(), file.modified().ok(), more))
-}
-
-/// Tells which pages of this process have been touched. Only Linux has one.
-pub struct PageMap {
-    file: File,
-    page: usize,
-    entries: Vec<u8>,
-}
-
-impl PageMap {
-    pub fn open() -> Option<PageMap> {
-        let page = cfg_select! {
-            target_os = "linux" => Some(rustix::param::page_size()),
-            _ => None,
-        };
-        Some(PageMap { page: page?, file: File::open("/proc/self/pagemap").ok()?, entries: Vec::new() })
-    }
-
-    /// The pages of an anonymous mapping that may hold more than zeros, as offsets from its `start`.
-    pub fn in_use(&mut self, start: usize, len: usize) -> Option<Vec<Range<usize>>> {
-        const ENTRY: usize = size_of::<u64>();
-        const PRESENT_OR_SWAPPED: u64 = 0b11 << 62;
-        self.entries.resize(len / self.page * ENTRY, 0);
-        self.file.seek(SeekFrom::Start((start / self.page * ENTRY) as u64)).ok()?;
-        self.file.read_exact(&mut self.entries).ok()?;
-        let entries = self.entries.as_chunks::<ENTRY>().0.iter().enumerate();
-        let used = entries.filter(|(_, entry)| u64::from_ne_bytes(**entry) & PRESENT_OR_SWAPPED != 0);
-        Some(used.map(|(index, _)| index * self.page..(index + 1) * self.page).collect())
-    }
-}
-
-#[cfg(all(test, target_os = "linux"))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_page_map_has_each_page_that_was_written() {
-        let mut pages = PageMap::open().unwrap();
-        // An allocation of this size is a mapping of its own, which nothing has touched.
-        let (mut bytes, len) = (vec![0_u8; 128 << 20], 64 << 20);
-        let skipped = bytes.as_ptr().align_offset(pages.page) + (8 << 20);
-        let written = [0, 5 * pages.page + 1, len - 1];
-        written.iter().for_each(|at| bytes[skipped + at] = 1);
-        let used = pages.in_use(std::hint::black_box(&bytes).as_ptr().addr() + skipped, len).unwrap();
-        assert!(written.iter().all(|at| used.iter().any(|page| page.contains(at))), "{used:?}");
-        // The system may have made huge pages round them.
-        assert!(!used.iter().any(|page| page.contains(&(len / 2))));
-    }
 }

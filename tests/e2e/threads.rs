@@ -100,7 +100,6 @@ fn no_run_finds_what_another_left_behind() {
         let call = ["check", LEFTOVERS, "--runs=150"];
         json(&[&call, options, &["--"], &vec!["x"; hundreds]].concat())["tests"][0].take()
     };
-    // Three hundred pages are more than a memory has to spare at its start.
     for (jobs, hundreds) in [("--jobs=1", 0), ("--jobs=2", 0), ("--jobs=1", 1), ("--jobs=1", 3)] {
         let result = check(&[jobs], hundreds);
         assert_eq!((text(&result["verdict"]), &result["runs"]), ("stable", &150.into()), "{result}");
@@ -125,7 +124,7 @@ fn check_leftovers_with(changes: &[(&str, &str)]) -> Value {
 fn an_access_past_a_shared_memory_traps_in_every_run() {
     let writes = ("(loop $each", "(i32.store offset=4000000 (local.get $at) (i32.const 1)) (loop $each");
     let reads = ("(loop $each", "(drop (i32.load (local.get $at))) (loop $each");
-    for changes in [&[writes][..], &[reads, ("$malloc", "$other")]] {
+    for changes in [&[writes][..], &[reads]] {
         let result = check_leftovers_with(changes);
         assert_eq!((text(&result["verdict"]), &result["runs"]), ("fails", &50.into()));
         assert_has(text(&result["reason"]), &["out of bounds"]);

@@ -13,10 +13,6 @@ pub const HEAP: &str = "ndwasm.heap";
 pub const POINTS: &str = "ndwasm.points";
 /// The module's own stack pointer, where it has one.
 pub const STACK_POINTER: &str = "ndwasm.stack_pointer";
-/// A module whose instances can be used again exports each global under this and its index. Its start function
-/// is then the host's to call.
-pub const GLOBAL: &str = "ndwasm.global.";
-pub const START: &str = "ndwasm.start";
 
 /// The addresses that [`Call::Point`] gets for the points that have none.
 pub const LIFE: i32 = Sharing::LIFE as i32;
@@ -35,7 +31,7 @@ pub enum Touch {
 pub const TURNS: i32 = 1 << 15;
 /// How much weight of code lies between two calls of [`Call::Look`].
 pub const EFFORT: i32 = 1 << 26;
-/// Only a table with more elements counts towards a run's memory. An instance that has one is not used again.
+/// Only a table with more elements counts towards a run's memory.
 pub const FREE_ELEMENTS: usize = 1 << 20;
 
 /// What the allocator's hooks do.
@@ -159,7 +155,7 @@ calls! {
     Switch ">",
     /// Takes whether the thread is now to pass no points, and gives whether it was.
     Quiet "i>i",
-    /// Stands for `memory.grow` on a shared memory.
+    /// Stands for `memory.grow` on a shared memory, for which the engine asks no limiter.
     Grow "i>i",
     /// Has the host look at the timer, and does nothing else.
     Look ">",

@@ -112,15 +112,10 @@ impl Engines {
         Ok(engine)
     }
 
-    /// Whether there is address space for more than the runs that are under way.
-    pub fn have_room(&self) -> bool {
-        self.pooled.is_some()
-    }
-
     /// The same code in the calling worker's own engine. Workers that share an engine count references to
     /// the same objects and trade its slots, and so keep taking memory from each other's caches.
     pub fn copy_for_worker(&self, module: &Module) -> Option<Module> {
-        let own = self.own.get(rayon::current_thread_index()?).filter(|_| self.have_room())?;
+        let own = self.own.get(rayon::current_thread_index()?).filter(|_| self.pooled.is_some())?;
         super::cache::copy(module, own.get_or_init(|| self.start(Allocation::Own).ok()).as_ref()?)
     }
 

@@ -21,8 +21,6 @@ pub struct Coverage {
     pub variables: bool,
     /// Each panic reaches the host.
     pub panics: bool,
-    /// Its memory may be larger than it is told. Only libc's allocator is trusted to stay inside that.
-    pub may_have_spare: bool,
     /// Panics unwind, so the guest can catch them.
     pub unwinds: bool,
     /// It was built for threads.
@@ -155,7 +153,6 @@ impl Hooks {
         let coverage = Coverage {
             variables: has(Hook::Getenv) || has(Hook::Environ),
             panics: has(Hook::Panic) && has(Hook::Throw) && helpers.payload_as_str.is_some(),
-            may_have_spare: has(Hook::Malloc),
             unwinds: !outline.tags.is_empty(),
             threads: outline.shares_memory(),
             thread_bodies: has(Hook::ThreadBody),

@@ -37,7 +37,6 @@ pub struct Patcher<'a> {
     pub hooks: &'a Hooks,
     pub links: &'a Links,
     pub variant: Variant,
-    pub is_reusable: bool,
     pub function: u32,
     pub charges: &'a Charges,
     /// The offsets of the stores to drop.
@@ -115,21 +114,12 @@ impl Patcher<'_> {
                 instead([Instruction::RefFunc((self.used_as)(function_index))])
             }
             Operator::I32Store8 { .. } if self.forgotten.contains(&offset) => instead([Drop, Drop]),
-            Operator::DataDrop { .. } if self.is_reusable => instead([]),
             // A memory of the instance's own starts from an image that has the data in it.
             Operator::MemoryInit { .. } | Operator::MemoryFill { .. }
                 if is_start && self.outline.copied_data > 0 && !is_shared =>
             {
                 instead([Drop, Drop, Drop])
             }
-            Operator::MemorySize { mem: 0 } if let Some(growth) = self.links.growth => {
-                instead([Instruction::GlobalGet(growth.pages)])
-            }
-            Operator::MemoryGrow { mem: 0 } if let Some(growth) = self.links.growth => {
-                instead([Instruction::Call(growth.function)])
-            }
-            // All threads have to be told one size, so the host keeps it.
-            Operator::MemorySize { mem: 0 } if is_shared => instead([I32Const(0), self.host(Call::Grow)]),
             Operator::MemoryGrow { mem: 0 } if is_shared => instead([self.host(Call::Grow)]),
             Operator::Loop { .. } if self.hooks.counts_turns(self.function) => {
                 Some(Patch { before: Vec::new(), kept: true, after: self.count_turn() })

@@ -24,8 +24,6 @@ pub struct Links {
     /// The function that `wrappers::point` writes, and the table slot of the one that `wrappers::beside` does.
     pub point: u32,
     pub beside: Option<u32>,
-    /// Set if the memory is larger than the guest is told.
-    pub growth: Option<Growth>,
     /// The types `i>` and `ii>`.
     pub one_pointer: u32,
     pub two_pointers: u32,
@@ -47,11 +45,4 @@ impl Links {
         let look = [If(Empty), I32Const(abi::EFFORT), set, Instruction::Call(self.host(Call::Look)), End];
         [&[get], weight, &spend, &look].concat()
     }
-}
-
-/// The function that `wrappers::grow` writes, and the global with the size that the guest is told.
-#[derive(Clone, Copy)]
-pub struct Growth {
-    pub function: u32,
-    pub pages: u32,
 }

@@ -22,7 +22,6 @@ mod names;
 mod offsets;
 mod outline;
 mod ownership;
-mod reuse;
 mod rewrite;
 mod sdk;
 mod symbols;

@@ -7,11 +7,11 @@ use super::abi::{self, Call};
 use super::hooks::{Helpers, Hooks};
 use super::instructions::{Patch, Patcher};
 use super::known::Hook;
-use super::links::{Growth, Links};
+use super::links::Links;
 use super::offsets::OffsetMap;
 use super::outline::Outline;
 use super::wrappers::{self, Original};
-use super::{Problem, effort, reuse};
+use super::{Problem, effort};
 use std::collections::HashMap;
 use std::convert::Infallible;
 use wasm_encoder::reencode::{Error, Reencode};
@@ -24,10 +24,6 @@ use wasmparser::{ExternalKind, FunctionBody, Payload};
 
 /// Where a sealed function's frames go: near the far end of a stack that lies below all data.
 const SPARE_STACK: u32 = 1 << 14;
-
-/// A memory of the instance's own starts this many pages larger than the guest is told. Most runs then never
-/// really grow it, which takes two system calls that interrupt every other worker.
-const SPARE_PAGES: u64 = 8;
 
 /// The compiler looks through all exports at each use of a global, so past this many only those stay that a run uses.
 const MOST_EXPORTS: usize = 256;
@@ -44,7 +40,6 @@ pub enum Variant {
 
 struct Rewriter<'a> {
     variant: Variant,
-    is_reusable: bool,
     outline: &'a Outline<'a>,
     hooks: &'a Hooks,
     /// The new index of the wrapper of each hooked function.
@@ -84,8 +79,7 @@ fn unshared(memory: wasmparser::MemoryType) -> wasmparser::MemoryType {
 pub fn rewrite(outline: &Outline, hooks: &Hooks, variant: Variant) -> Result<(Vec<u8>, OffsetMap), Problem> {
     let first_wrapper = (outline.functions.len() + Call::ALL.len()) as u32;
     let wrappers = hooks.by_function.keys().copied().zip(first_wrapper..).collect();
-    let is_reusable = variant == Variant::Shared && reuse::is_reusable(outline);
-    let mut rewriter = Rewriter { variant, is_reusable, outline, hooks, wrappers };
+    let mut rewriter = Rewriter { variant, outline, hooks, wrappers };
     let mut module = Module::new();
     let data = rewriter.data()?;
     rewriter.write_declarations(&mut module, data.len())?;
@@ -184,9 +178,7 @@ impl Rewriter<'_> {
                 Elements::Functions([links.point + 1][..].into()),
             );
         }
-        if links.growth.is_some() {
-            functions.function(links.two_pointers + 1);
-        }
+
         let variable = |val_type| GlobalType { val_type, mutable: true, shared: false };
         globals.global(variable(ValType::I64), &ConstExpr::i64_const(0));
         globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::Heap::Counted as i32));
@@ -194,24 +186,12 @@ impl Rewriter<'_> {
         (0..4).for_each(|_| _ = globals.global(variable(ValType::I32), &ConstExpr::i32_const(0)));
         (0..2).for_each(|_| _ = globals.global(variable(ValType::I64), &ConstExpr::i64_const(0)));
         globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::EFFORT));
-        if links.growth.is_some() {
-            globals.global(variable(ValType::I32), &ConstExpr::i32_const(outline.memories[0].initial as i32));
-        }
+
         exports.export(abi::POINTS, ExportKind::Global, links.points);
         exports.export(abi::ALLOCATIONS, ExportKind::Global, links.allocations);
         exports.export(abi::HEAP, ExportKind::Global, links.heap);
         if let Some((global, _)) = outline.stack_pointer() {
             exports.export(abi::STACK_POINTER, ExportKind::Global, global);
-        }
-
-        let mut start = outline.start.map(|start| self.used_as(start));
-        if self.is_reusable {
-            for global in 0..globals.len() {
-                exports.export(&format!("{}{global}", abi::GLOBAL), ExportKind::Global, global);
-            }
-            if let Some(start) = start.take() {
-                exports.export(abi::START, ExportKind::Func, start);
-            }
         }
 
         let mut memories = MemorySection::new();
@@ -220,9 +200,7 @@ impl Rewriter<'_> {
                 let largest = wasmparser::MemoryType { maximum: Some(1 << 16), ..*memory };
                 imports.import(abi::MODULE, "memory", self.memory_type(largest)?);
             } else {
-                let initial =
-                    memory.initial + if index == 0 && links.growth.is_some() { SPARE_PAGES } else { 0 };
-                memories.memory(self.memory_type(wasmparser::MemoryType { initial, ..unshared(*memory) })?);
+                memories.memory(self.memory_type(unshared(*memory))?);
             }
         }
         module.section(&types).section(&imports).section(&functions).section(&tables).section(&memories);
@@ -235,7 +213,7 @@ impl Rewriter<'_> {
             module.section(&tags);
         }
         module.section(&globals).section(&exports);
-        if let Some(function_index) = start {
+        if let Some(function_index) = outline.start.map(|start| self.used_as(start)) {
             module.section(&wasm_encoder::StartSection { function_index });
         }
         module.section(&elements);
@@ -256,11 +234,6 @@ impl Rewriter<'_> {
         let helper_types = (outline.types.len() + Call::ALL.len()) as u32;
         let point = (outline.functions.len() + Call::ALL.len() + self.wrappers.len()) as u32;
         let beside = outline.tables.first().filter(|_| self.hooks.coverage.beside).map(|size| *size as u32);
-        let has_room =
-            |memory: &wasmparser::MemoryType| unshared(*memory).maximum.is_none() && memory.initial < 1 << 15;
-        let has_spare_pages = self.variant == Variant::Solo
-            && self.hooks.coverage.may_have_spare
-            && outline.memories.first().is_some_and(has_room);
         Links {
             first_call: outline.imported_functions,
             helpers: Helpers {
@@ -281,8 +254,6 @@ impl Rewriter<'_> {
             effort: global(9),
             point,
             beside,
-            growth: has_spare_pages
-                .then(|| Growth { function: point + 1 + u32::from(beside.is_some()), pages: global(10) }),
             one_pointer: helper_types,
             two_pointers: helper_types + 1,
             rust_alloc: wrapper(Hook::RustAlloc),
@@ -295,12 +266,8 @@ impl Rewriter<'_> {
         let outline = self.outline;
         let mut code = Vec::new();
         let links = self.links();
-        (outline.bodies.len()
-            + self.wrappers.len()
-            + 1
-            + usize::from(links.beside.is_some())
-            + usize::from(links.growth.is_some()))
-        .encode(&mut code);
+        (outline.bodies.len() + self.wrappers.len() + 1 + usize::from(links.beside.is_some()))
+            .encode(&mut code);
         let mut offsets = OffsetMap::default();
         let (mut body, mut anchors) = (Vec::new(), Vec::new());
         let charges = effort::charges(outline, self.hooks);
@@ -313,7 +280,7 @@ impl Rewriter<'_> {
                 hooks: self.hooks,
                 links: &links,
                 variant: self.variant,
-                is_reusable: self.is_reusable,
+
                 function,
                 charges,
                 forgotten: self.hooks.keys.forgotten(outline, function),
@@ -342,9 +309,7 @@ impl Rewriter<'_> {
         if links.beside.is_some() {
             wrappers::beside(&links).encode(&mut code);
         }
-        if let Some(growth) = links.growth {
-            wrappers::grow(growth).encode(&mut code);
-        }
+
         Ok((code, offsets))
     }
 }

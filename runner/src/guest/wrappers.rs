@@ -4,7 +4,7 @@
 
 use super::abi::{self, Call, Folder, GoEvent, Heap, Touch};
 use super::known::Hook;
-use super::links::{Growth, Links};
+use super::links::Links;
 use crate::world::factors::layout::MALLOC_ALIGNMENT;
 use wasm_encoder::BlockType::Empty;
 use wasm_encoder::{Function, InstructionSink, MemArg, ValType};
@@ -57,18 +57,6 @@ pub fn point(links: &Links) -> Function {
     code.global_get(links.points).i32_const(1).i32_sub().local_tee(2).global_set(links.points);
     code.local_get(2).br_if(0).local_get(0).local_get(1).call(host(Call::Point)).global_set(links.points);
     code.if_(Empty).call(host(Call::Switch)).end().end().end();
-    function
-}
-
-/// Stands for `memory.grow`, and grows the memory only by what its spare pages do not cover.
-pub fn grow(Growth { pages, .. }: Growth) -> Function {
-    let (mut function, [more, lacking]) = (Function::new([(1, ValType::I32)]), [0, 1]);
-    let mut code = function.instructions();
-    code.local_get(more).i32_const(1 << 16).i32_gt_u().if_(Empty).i32_const(-1).return_().end();
-    code.global_get(pages).local_get(more).i32_add().memory_size(0).i32_sub().local_tee(lacking);
-    code.i32_const(0).i32_gt_s().if_(Empty).local_get(lacking).memory_grow(0);
-    code.i32_const(-1).i32_eq().if_(Empty).i32_const(-1).return_().end().end();
-    code.global_get(pages).global_get(pages).local_get(more).i32_add().global_set(pages).end();
     function
 }
 

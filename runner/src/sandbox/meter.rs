@@ -1,14 +1,11 @@
 //! Holds a run to its memory limit.
 
-use super::limits::PAGE;
 use super::seat::Seat;
 use crate::guest::abi::FREE_ELEMENTS;
 
 pub struct MemoryMeter {
     limit: u64,
     used: u64,
-    /// The bytes of the shared memory that its guest has been told of.
-    pub shared: u64,
     /// Whether growth was ever refused. A guest that is refused aborts
     /// just as it does for a panic, so only this tells the two apart.
     pub refused: bool,
@@ -16,19 +13,14 @@ pub struct MemoryMeter {
 
 impl MemoryMeter {
     pub fn new(limit: u64) -> Self {
-        MemoryMeter { limit, used: 0, shared: 0, refused: false }
+        MemoryMeter { limit, used: 0, refused: false }
     }
 
     /// Gives the guest more pages of a shared memory, and what `memory.grow` would. The engine asks no limiter for that.
     pub fn grow_shared(&mut self, memory: &wasmtime::SharedMemory, more: u32) -> i32 {
-        let pages = self.shared / PAGE;
-        let lacking = (pages + u64::from(more)).saturating_sub(memory.size());
-        if lacking > 0 && memory.grow(lacking).is_err() {
-            self.refused = true;
-            return -1;
-        }
-        self.shared += u64::from(more) * PAGE;
-        pages as i32
+        let before = memory.grow(more.into());
+        self.refused |= before.is_err();
+        before.map_or(-1, |pages| pages as i32)
     }
 
     fn grow(&mut self, current: usize, desired: usize, maximum: Option<usize>, unit: u64) -> bool {

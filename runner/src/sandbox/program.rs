@@ -4,7 +4,7 @@
 use super::inputs::Setting;
 use super::machine::{Machine, Stop};
 use super::solo::Solo;
-use super::threads::{Fit, Threaded};
+use super::threads::Threaded;
 use super::{HostError, Run, Test, Watch, ending, interrupt, timer};
 use crate::guest::{Guest, Problem};
 use crate::world::World;
@@ -84,18 +84,8 @@ impl Program {
         }
         let (start, threaded) = (Instant::now(), self.threaded()?);
         let loading = start.elapsed();
-        let mut fit =
-            if self.guest.hooked.may_have_spare && !watch.is_real { Fit::Loose } else { Fit::Exact };
-        loop {
-            let mut machine = machine(world, watch.clone());
-            machine.streams.echoed = echoed;
-            match threaded.run(machine, &self.guest, fit) {
-                Ok(end) => return Ok(Run { loading, ..ending::conclude(end, &self.guest, test)? }),
-                Err(strayed) => {
-                    (echoed, world, fit) =
-                        (strayed.streams.written(), strayed.oracle.into_world(), Fit::Exact)
-                }
-            }
-        }
+        let mut machine = machine(world, watch);
+        machine.streams.echoed = echoed;
+        Ok(Run { loading, ..ending::conclude(threaded.run(machine, &self.guest), &self.guest, test)? })
     }
 }

@@ -150,7 +150,7 @@ pub fn digest_memory(mut store: impl AsContextMut<Data = Seat>) {
 
 pub fn digest_shared(machine: &mut Machine, memory: &SharedMemory) {
     if machine.digests_memory {
-        let all = GuestPtr::new((0, u32::try_from(machine.memory_meter.shared).unwrap_or(u32::MAX)));
+        let all = GuestPtr::new((0, u32::try_from(memory.data_size()).unwrap_or(u32::MAX)));
         let bytes: Vec<u8> = GuestMemory::Shared(memory.data()).to_vec(all).unwrap_or_default();
         machine.memory_digests.push(blake3::hash(&bytes));
     }

@@ -3,22 +3,28 @@
 //! There is one machine, and the running thread's store has it. To switch, a thread puts it down
 //! and returns `Pending`. Nothing is ever woken, so nothing depends on the host's own threads.
 
-use super::arena::{Arena, Fit, Strayed};
-use crate::guest::{Guest, Variant};
+use crate::guest::{Guest, Variant, abi};
 use crate::sandbox::ending::End;
 use crate::sandbox::imports::linker;
 use crate::sandbox::instance::{self, Exports};
+use crate::sandbox::limits::{Limits, PAGE};
 use crate::sandbox::machine::{Machine, Stop};
 use crate::sandbox::seat::{self, Baton, Memory, Seat};
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
-use wasmtime::{Caller, Linker, Module, Result, Trap};
+use wasmtime::{Caller, InstancePre, Linker, MemoryType, Module, Result, SharedMemory, Store, Trap};
 
 /// The code of a module for threads that share their memory.
 pub struct Threaded {
     module: Module,
     linker: Linker<Seat>,
     exports: Exports,
+}
+
+/// The memory of one run, and the module with that memory as its import.
+struct Linked {
+    memory: SharedMemory,
+    module: InstancePre<Seat>,
 }
 
 /// What a thread ended with: its result and its stack pointer.
@@ -56,23 +62,25 @@ impl Threaded {
         Ok(Threaded { module: module.clone(), linker, exports: Exports::of(module) })
     }
 
-    /// Gives the machine back if the run has to be begun again with an exact fit.
-    pub fn run(&self, machine: Box<Machine>, guest: &Guest, fit: Fit) -> Result<End, Box<Machine>> {
-        let (limits, initial) = (&machine.setting.limits, guest.first_memory);
-        let take = |()| Arena::take(&self.module, &self.linker, initial, fit, limits);
-        let arena = match limits.admit(guest.initial_memory).map_err(Into::into).and_then(take) {
-            Ok(arena) => arena,
-            Err(error) => return Ok(End::new(machine, Err(error), None)),
-        };
-        let end = self.run_in(&arena, machine, initial);
-        match arena.leave(end.machine.memory_meter.shared, &guest.engines) {
-            Ok(()) => Ok(end),
-            Err(Strayed) => Err(end.machine),
+    pub fn run(&self, machine: Box<Machine>, guest: &Guest) -> End {
+        match self.with_new_memory(guest, &machine.setting.limits) {
+            Ok(linked) => self.run_in(&linked, machine),
+            Err(error) => End::new(machine, Err(error), None),
         }
     }
 
-    fn run_in(&self, arena: &Arena, mut machine: Box<Machine>, initial_memory: u64) -> End {
-        machine.memory_meter.shared = initial_memory;
+    /// The engine does not limit a shared memory, so its maximum is the limit.
+    fn with_new_memory(&self, guest: &Guest, limits: &Limits) -> Result<Linked> {
+        limits.admit(guest.initial_memory)?;
+        let (engine, pages) = (self.module.engine(), |bytes: u64| (bytes / PAGE).min(PAGE) as u32);
+        let memory =
+            SharedMemory::new(engine, MemoryType::shared(pages(guest.first_memory), pages(limits.memory)))?;
+        let mut linker = self.linker.clone();
+        linker.define(Store::new(engine, Seat::default()), abi::MODULE, "memory", memory.clone())?;
+        Ok(Linked { module: linker.instantiate_pre(&self.module)?, memory })
+    }
+
+    fn run_in(&self, linked: &Linked, machine: Box<Machine>) -> End {
         let baton = Baton::holding(machine);
         let mut fibers: Vec<Option<Fiber>> = Vec::new();
         let poll = |fiber: &mut Fiber| fiber.as_mut().poll(&mut Context::from_waker(Waker::noop()));
@@ -80,7 +88,7 @@ impl Threaded {
         let mut lost = None;
         let (mut result, stack_pointer) = loop {
             fibers.resize_with(fibers.len().max(current + 1), || None);
-            let start = || Box::pin(self.thread(current, &baton, arena)) as Fiber;
+            let start = || Box::pin(self.thread(current, &baton, linked)) as Fiber;
             match poll(fibers[current].get_or_insert_with(start)) {
                 Poll::Ready((Ok(()), _)) if current > 0 => {
                     fibers[current] = None;
@@ -131,22 +139,26 @@ impl Threaded {
             machine.oracle.voice.is_heard = true;
             blocked.clear();
         }
-        seat::digest_shared(&mut machine, &arena.memory);
+        seat::digest_shared(&mut machine, &linked.memory);
         End { blocked, thread: current, ..End::new(machine, result, stack_pointer.filter(|_| current == 0)) }
     }
 
-    async fn thread(&self, index: usize, baton: &Baton, arena: &Arena) -> Ended {
+    async fn thread(&self, index: usize, baton: &Baton, linked: &Linked) -> Ended {
         let mut machine = baton.take();
         if index > 0 {
             (machine.within, machine.panic) = Default::default();
             machine.oracle.voice = machine.scheduler.me().voice;
         }
 
-        let seat = Seat::new(machine, index, Some(Memory::Shared(arena.memory.clone())), Some(baton.clone()));
-        let mut lent = arena.instances.lend(seat);
+        let seat =
+            Seat::new(machine, index, Some(Memory::Shared(linked.memory.clone())), Some(baton.clone()));
+        // A store must never have a second instance: the engine would find the shared memory twice when an
+        // access is out of bounds, and panic.
+        let store = &mut Store::new(self.module.engine(), seat);
+        store.limiter(|seat| seat);
         let mut globals = None;
         let result = async {
-            let (instance, store) = (lent.start().await?, lent.store());
+            let instance = linked.module.instantiate_async(&mut *store).await?;
             let argument = store.data_mut().scheduler.me().argument;
             globals = Some(instance::prepare(store, instance, &self.exports, true)?);
             if index == 0 {
@@ -160,9 +172,9 @@ impl Threaded {
             }
         }
         .await;
-        let stack_pointer = globals.and_then(|globals| globals.finish(lent.store()));
-        lent.store().data_mut().refund();
-        lent.store().data_mut().put_down();
+        let stack_pointer = globals.and_then(|globals| globals.finish(store));
+        store.data_mut().refund();
+        store.data_mut().put_down();
         (result, stack_pointer)
     }
 }
