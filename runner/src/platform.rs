@@ -15,6 +15,36 @@ pub fn permissions(mode: u32) -> Option<Permissions> {
     }
 }
 
+/// Whether something else ended a process, as opposed to a crash of its own.
+pub fn was_killed(status: std::process::ExitStatus) -> bool {
+    cfg_select! {
+        unix => {
+            use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
+            matches!(std::os::unix::process::ExitStatusExt::signal(&status), Some(SIGHUP | SIGINT | SIGKILL | SIGTERM))
+        }
+        _ => { _ = status; false }
+    }
+}
+
+/// Takes from the new file `copy` each permission that `original` does not give. Without an original that is a
+/// plain file, only its owner keeps any.
+pub fn share_no_more(copy: &std::fs::File, original: Option<&Metadata>) -> io::Result<()> {
+    cfg_select! {
+        unix => {
+            use std::os::unix::fs::{MetadataExt, PermissionsExt};
+            let own = copy.metadata()?;
+            let allowed = match original.filter(|it| it.is_file()) {
+                Some(original) if original.gid() == own.gid() => original.mode(),
+                // Those who are in one group and not in the other would change sides.
+                Some(original) if original.mode() & 0o044 == 0o044 => original.mode() & 0o744,
+                _ => 0,
+            };
+            copy.set_permissions(Permissions::from_mode(own.mode() & (allowed | 0o600)))
+        }
+        _ => { _ = (copy, original); Ok(()) }
+    }
+}
+
 pub fn symlink(target: &Path, at: &Path) -> io::Result<()> {
     cfg_select! {
         unix => std::os::unix::fs::symlink(target, at),

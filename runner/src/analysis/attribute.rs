@@ -1,12 +1,11 @@
 //! `attribute`: varies one factor at a time and then all together, and gives each cause found.
 
 use super::study::{Disagreement, Study};
-use super::survey::{Allowance, Survey};
+use super::survey::{Allowance, Survey, Tally};
 use super::{Cause, Finding, Plan, Rate, Subject, own_frame};
 use crate::sandbox::HostError;
 use crate::world::{Factor, FactorSet, World};
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 /// Past this many, one more cause tells a reader nothing.
 const MOST_CAUSES: usize = 8;
@@ -18,40 +17,29 @@ pub fn attribute(subject: &dyn Subject, plan: &Plan) -> Result<Finding, HostErro
     }
     let rounds = rounds(&study);
     let mut known = Known::default();
-    for (world, disagreement) in study.saved_disagreements()? {
+    let saved = study.try_saved_worlds()?;
+    for (world, disagreement) in saved.found {
         known.learn_from(&study, world, disagreement)?;
     }
-    let (mut runs, mut cut_short, mut stopped) = (0, false, None);
-    let mut chosen = study.baseline.profile.chosen(&plan.scope);
-    let mut spent = Duration::ZERO;
+    let chosen = study.baseline.profile.chosen(&plan.scope);
+    let mut all = Tally { chosen, is_complete: true, stopped: saved.stopped, ..Tally::default() };
     let mut rates = BTreeMap::new();
     for (index, factors) in rounds.iter().copied().enumerate() {
-        let allowance = share(&study, factors, runs, spent, rounds.len() - index);
-        let tally = study.survey(&Survey { factors, allowance, stop_at: &|_| false })?;
-        runs += tally.runs;
-        spent += tally.spent;
-        cut_short |= tally.cut_short;
-        chosen = chosen.union(tally.chosen);
+        if all.stopped.is_some() {
+            break;
+        }
+        let allowance = share(&study, factors, &all, rounds.len() - index);
+        let mut tally = study.survey(&Survey { factors, allowance, stop_at: &|_| false })?;
         if let [factor] = factors.iter().collect::<Vec<_>>()[..] {
             // The baseline is world zero of every round.
             rates.insert(factor, Rate { runs: 1 + tally.runs, disagreed: tally.disagreed });
         }
-        for (world, disagreement) in tally.found {
+        for (world, disagreement) in std::mem::take(&mut tally.found) {
             known.learn_from(&study, world, disagreement)?;
         }
-        stopped = tally.stopped;
-        if stopped.is_some() {
-            break;
-        }
+        all.absorb(tally);
     }
-    Ok(Finding {
-        factors: study.sensitivities(&known.causes, chosen),
-        verdict: study.verdict(known.causes, stopped, chosen),
-        runs: 1 + runs,
-        cut_short,
-        spent,
-        rates: Some(rates),
-    })
+    Ok(Finding { rates: Some(rates), stale_worlds: saved.stale, ..study.finding(known.causes, all) })
 }
 
 /// Each factor that reaches the test, those worth least first so that the rest get what they
@@ -69,15 +57,15 @@ fn rounds(study: &Study) -> Vec<FactorSet> {
 }
 
 /// One round's even share of what remains of the test's allowance, with `left` rounds to go.
-fn share(study: &Study, factors: FactorSet, used: u64, spent: Duration, left: usize) -> Allowance {
-    let even = |all: u64| all.saturating_sub(used).div_ceil(left as u64);
+fn share(study: &Study, factors: FactorSet, used: &Tally, left: usize) -> Allowance {
+    let even = |all: u64| all.saturating_sub(used.runs).div_ceil(left as u64);
     match study.allowance() {
         Allowance::Exactly(all) if factors.without(study.at_stake()) == factors => {
             Allowance::Exactly(even(all).min(study.worth(factors, &study.baseline.profile)))
         }
         Allowance::Exactly(all) => Allowance::Exactly(even(all)),
-        Allowance::Within { least, most, time } => {
-            Allowance::Within { least, most: even(most), time: time.saturating_sub(spent) / left as u32 }
+        Allowance::Within { least, most, work } => {
+            Allowance::Within { least, most: even(most), work: work.saturating_sub(used.work) / left as u32 }
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::study::Study;
 use super::survey::{Allowance, Covered, LEAST_WORLDS, MOST_WORLDS, Stride, Survey, Tally};
 use super::{Finding, Plan, Sensitivity, Subject};
-use crate::sandbox::HostError;
+use crate::sandbox::{HostError, Outcome};
 use crate::world::FactorSet;
 
 pub fn check(subject: &dyn Subject, plan: &Plan) -> Result<Finding, HostError> {
@@ -21,12 +21,24 @@ pub fn check_part(
         return Ok((finding, None));
     }
     let survey = Survey { factors: plan.factors, allowance: study.allowance(), stop_at: &|_| true };
-    let mut tally = match study.saved_disagreements()?.into_iter().next() {
-        Some(found) => Tally::from(found),
-        None => study.survey_part(&survey, stride)?,
+    let saved = study.try_saved_worlds()?;
+    let mut tally = match (saved.found.into_iter().next(), saved.stopped) {
+        (Some(found), _) => Tally::from(found),
+        (None, stopped @ Some(_)) => Tally { runs: 1, stopped, ..Tally::default() },
+        (None, None) => study.survey_part(&survey, stride)?,
     };
     let covered = tally.covered.take();
-    Ok((study.conclude(tally)?, covered))
+    Ok((Finding { stale_worlds: saved.stale, ..study.conclude(tally)? }, covered))
+}
+
+/// Whether the baseline or a world of the plan passes. If one does, a refusal excuses no failure.
+pub fn some_world_passes(subject: &dyn Subject, plan: &Plan) -> Result<bool, HostError> {
+    let study = Study::begin(subject, plan)?;
+    if !matches!(study.baseline.outcome, Outcome::Fail(_)) {
+        return Ok(study.baseline.outcome == Outcome::Pass);
+    }
+    let survey = Survey { factors: plan.factors, allowance: study.allowance(), stop_at: &|_| true };
+    Ok(study.survey(&survey)?.disagreed > 0)
 }
 
 impl Study<'_> {
@@ -35,19 +47,11 @@ impl Study<'_> {
         let cause = tally.found.pop().map(|(world, disagreement)| self.explain(world, &disagreement));
         let causes = Vec::from_iter(cause.transpose()?.flatten());
 
-        let mut factors = self.sensitivities(&causes, tally.chosen);
-        if !causes.is_empty() || tally.stopped.is_some() {
-            // The worlds that could have called a factor stable were never tried.
-            factors.retain(|_, sensitivity| *sensitivity != Sensitivity::Stable);
-        }
-        Ok(Finding {
-            verdict: self.verdict(causes, tally.stopped, tally.chosen),
-            runs: 1 + tally.runs,
-            cut_short: tally.cut_short,
-            spent: tally.spent,
-            factors,
-            rates: None,
-        })
+        let ended_early = !causes.is_empty() || tally.stopped.is_some();
+        let mut finding = self.finding(causes, tally);
+        // The worlds that could have called a factor stable were never tried.
+        finding.factors.retain(|_, sensitivity| !ended_early || *sensitivity != Sensitivity::Stable);
+        Ok(finding)
     }
 
     /// The varied factors in which the baseline made a choice. A lone factor need only reach it.
@@ -63,7 +67,7 @@ impl Study<'_> {
         let most = self.plan.runs.unwrap_or(MOST_WORLDS).saturating_sub(1);
         match self.plan.runs {
             Some(_) if !self.at_stake().is_empty() => Allowance::Exactly(most),
-            _ => Allowance::Within { least: LEAST_WORLDS - 1, most, time: self.plan.budget },
+            _ => Allowance::Within { least: LEAST_WORLDS - 1, most, work: self.plan.budget },
         }
     }
 }

@@ -42,7 +42,8 @@ impl Study<'_> {
         };
         let (turns, blocked) = (race::turns(self.subject, &run.journal), self.blocked(&run));
         let (sides, sizes) = (self.sides(&world)?, shrinker.sizes);
-        Ok(Some(Cause { world, effect, sites, turns, blocked, margin, sides, sizes }))
+        let refusal = run.excuse().or(self.baseline.excuse()).cloned();
+        Ok(Some(Cause { world, effect, refusal, sites, turns, blocked, margin, sides, sizes }))
     }
 
     /// A block that libc allocates before `main` moves all later ones, and would take the blame for them.
@@ -82,7 +83,7 @@ impl Study<'_> {
     /// which item gets which random number. So look for the same disagreement without each.
     fn with_fewer_factors(&self, factors: FactorSet, way: &Disagreement) -> Result<Option<World>, HostError> {
         let allowance =
-            Allowance::Within { least: LEAST_WORLDS, most: WORLDS_WITHOUT, time: self.plan.budget };
+            Allowance::Within { least: LEAST_WORLDS, most: WORLDS_WITHOUT, work: self.plan.budget };
         // An earlier test also moves addresses and the clock, which any factor might do as well.
         let without = |factor| {
             if factor == Factor::Order { FactorSet::all() } else { factors }.without(FactorSet::only(factor))
@@ -90,7 +91,7 @@ impl Study<'_> {
         let mut controls: Vec<_> = factors.iter().map(|factor| (without(factor), allowance)).collect();
         if factors.contains(Factor::Order) {
             // Addresses are worth few worlds as a rule, but here there is reason to look harder.
-            let affordable = self.plan.budget.as_nanos() / self.pace.as_nanos().max(1);
+            let affordable = self.plan.budget.as_nanos() / self.baseline.work.as_nanos().max(1);
             let worlds = affordable.clamp(LEAST_WORLDS.into(), WORLDS_WITHOUT.into()) as u64;
             controls.push((FactorSet::only(Factor::Layout), Allowance::Exactly(worlds)));
         }

@@ -1,8 +1,8 @@
 //! What analysis finds out about one test.
 
+use super::Verdict;
 use crate::guest::Frame;
-use crate::sandbox::{Actor, Deed, Difference, Failure, Outcome};
-use crate::world::factors::clock;
+use crate::sandbox::{Actor, Deed, Difference, Failure, Outcome, Refusal};
 use crate::world::{Asked, Deviation, Factor, World};
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -10,23 +10,20 @@ use std::time::Duration;
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub verdict: Verdict,
+    /// Empty unless it is flaky.
+    pub causes: Vec<Cause>,
+    /// If it is not flaky, the run that did not pass.
+    pub incident: Option<Box<Incident>>,
+    /// How many of its saved worlds no longer reach all their deviations.
+    pub stale_worlds: usize,
     /// The sampled worlds that the verdict rests on, the baseline included.
     pub runs: u64,
-    /// Whether the time budget ended the sampling.
+    /// Whether the budget ended the sampling.
     pub cut_short: bool,
-    /// The time that its sampled worlds took after the baseline, summed over all cores.
+    /// The real time that its sampled worlds took after the baseline, summed over all cores.
     pub spent: Duration,
     pub factors: BTreeMap<Factor, Sensitivity>,
     pub rates: Option<BTreeMap<Factor, Rate>>,
-}
-
-#[derive(Clone, Debug)]
-pub enum Verdict {
-    Deterministic,
-    Stable,
-    Flaky(Vec<Cause>),
-    /// It failed in every world tried, or one run hit a limit or needed what the sandbox lacks.
-    Stopped(Box<Incident>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +45,8 @@ pub struct Rate {
 pub struct Incident {
     pub world: World,
     pub outcome: Outcome,
+    /// The refusal that may be why it did not pass.
+    pub excuse: Option<Refusal>,
     pub stack: Vec<Frame>,
     /// In a deadlock, where each thread is blocked.
     pub blocked: Vec<Turn>,
@@ -60,6 +59,8 @@ pub struct Incident {
 pub struct Cause {
     pub world: World,
     pub effect: Effect,
+    /// What the sandbox refused the world that fails.
+    pub refusal: Option<Refusal>,
     /// One for each deviation.
     pub sites: Vec<Site>,
     /// For a race or another test: who did what, in order.
@@ -79,14 +80,6 @@ pub struct Side {
     pub choices: Vec<(Asked, Option<Frame>)>,
     pub output: Vec<Vec<u8>>,
     pub outcome: Outcome,
-}
-
-impl Cause {
-    /// Whether pauses alone mend the baseline. On a real machine the test's own work is that pause.
-    pub fn only_wants_time(&self) -> bool {
-        matches!(self.effect, Effect::Passes(_))
-            && self.world.deviations.iter().all(|it| it.question() == clock::PAUSE)
-    }
 }
 
 /// What a cause does.

@@ -17,13 +17,13 @@ use std::time::{Duration, Instant};
 const FIRST_WORLDS: u64 = 16;
 const MOST_WORLDS: u64 = 2_000;
 const SIGHTINGS: u64 = 8;
-/// A candidate's run may take this many times as long as the original's, and this long at least.
+/// A candidate's run may do this many times the work of the original's, and this much at least.
 const SLOWDOWN: u32 = 20;
-const LEAST_TIMEOUT: Duration = Duration::from_secs(1);
-/// The final share is of this many worlds, or of the batches that fit in this time.
+const LEAST_WORK: Duration = Duration::from_secs(1);
+/// The final share is of this many worlds, or of the batches that fit in this much counted work.
 const MEASURED_WORLDS: u64 = 2_000;
 const MEASURING_BATCH: u64 = 20;
-const MEASURING_TIME: Duration = Duration::from_secs(10);
+const MEASURING_WORK: Duration = Duration::from_secs(10);
 
 /// What is asked of a reduction.
 #[derive(Clone, Copy, Debug, Default)]
@@ -88,8 +88,10 @@ impl<'a> Pursuit<'a> {
         let witness = tally.found.pop();
         let bug = match (&witness, study.failure_of(&study.baseline, input)) {
             (Some((world, way)), _) => study.bug(world, way, input)?,
-            (None, Some(symptom)) => Bug { symptom, factors: FactorSet::default() },
-            (None, None) => return Ok(Err(study.conclude(tally)?)),
+            (None, Some(symptom)) if study.baseline.excuse().is_none() => {
+                Bug { symptom, factors: FactorSet::default() }
+            }
+            (None, _) => return Ok(Err(study.conclude(tally)?)),
         };
         Ok(Ok(Pursuit {
             subject,
@@ -97,7 +99,7 @@ impl<'a> Pursuit<'a> {
             bug,
             witness,
             worlds: plan.runs.unwrap_or(FIRST_WORLDS.max(2 * tally.runs).min(MOST_WORLDS)),
-            timeout: LEAST_TIMEOUT.max(SLOWDOWN * study.pace),
+            most_work: LEAST_WORK.max(SLOWDOWN * study.baseline.work),
             keeps_share: goal.probability.is_some(),
             is_heard: listener(News::Best(input)),
             listener,
@@ -141,7 +143,7 @@ impl<'a> Pursuit<'a> {
         if self.bug.factors.is_empty() || self.plan.runs.is_some() || self.worlds >= MOST_WORLDS {
             return Ok(false);
         }
-        let subject = self.subject.given(input, self.timeout);
+        let subject = self.subject.given(input, self.most_work);
         let allowance = Allowance::Exactly(4 * self.worlds);
         let survey = Survey { factors: self.factors(), allowance, stop_at: &|_| false };
         let tally = Study::begin(&*subject, self.plan)?.survey(&survey)?;
@@ -153,16 +155,17 @@ impl<'a> Pursuit<'a> {
 
     /// No test has seen these worlds, so the share owes nothing to the luck that the result has had.
     fn measure(&self, input: &[u8], goal: Goal) -> Share {
-        let ((_, evidence), start) = (self.test(&input), Instant::now());
-        let time = goal.time_left().min(MEASURING_TIME);
-        let firsts = (0..MEASURED_WORLDS).step_by(MEASURING_BATCH as usize);
+        let (_, evidence) = self.test(&input);
+        let each = self.study(&evidence).map_or(MEASURING_WORK, |study| study.baseline.work);
+        let affordable = (MEASURING_WORK.as_nanos() / each.as_nanos().max(1)) as u64;
+        let firsts = (0..affordable.clamp(1, MEASURED_WORLDS)).step_by(MEASURING_BATCH as usize);
         let batch = |first: u64| -> Vec<_> {
             (first..first + MEASURING_BATCH)
                 .into_par_iter()
                 .map(|seed| self.trial(&input, &evidence, seed))
                 .collect()
         };
-        firsts.take_while(|first| *first == 0 || start.elapsed() < time).flat_map(batch).collect()
+        firsts.take_while(|first| *first == 0 || !goal.time_left().is_zero()).flat_map(batch).collect()
     }
 
     /// Explains the very world that kept the input, which sampling might not find again.

@@ -146,13 +146,13 @@ proptest! {
     fn i4_the_lowest_disagreeing_world_is_reported_at_any_job_count(script in READS, seed: u64) {
         let guest = Scripted::new(&format!("{script}F"));
         let (factors, scope, budget) = (FactorSet::all(), Scope::default(), Duration::MAX);
-        let plan = Plan { factors, scope, seed, runs: None, budget, compare: Compare::OUTCOME, allows_timings: false, saved: Vec::new() };
+        let plan = Plan { factors, scope, seed, runs: None, budget, compare: Compare::OUTCOME, allows_timings: false, saved: Vec::new(), has_other_tests: false };
         let subject = guest.subject();
         let [alone, together] = [1, 5].map(|jobs| {
             let workers = rayon::ThreadPoolBuilder::new().num_threads(jobs).build().unwrap();
             let finding = workers.install(|| check(&subject, &plan)).unwrap();
-            let Verdict::Flaky(causes) = finding.verdict else { panic!("not flaky") };
-            (finding.runs, causes[0].world.clone())
+            assert_eq!(finding.verdict, Verdict::Flaky);
+            (finding.runs, finding.causes[0].world.clone())
         });
         prop_assert_eq!(&alone, &together);
         let study = Study::begin(&subject, &plan).unwrap();

@@ -34,8 +34,8 @@ pub struct Pursuit<'a> {
     pub witness: Option<Witness>,
     /// How many more worlds a candidate gets to show that it is flaky.
     pub worlds: u64,
-    /// For one run, so that a candidate that never ends costs little.
-    pub timeout: Duration,
+    /// The counted work of one run, so that a candidate that never ends costs little.
+    pub most_work: Duration,
     /// Whether a probability is kept. An input that failed in every world may then fail in only some.
     pub keeps_share: bool,
     pub listener: &'a mut Listener<'a>,
@@ -49,7 +49,7 @@ pub struct Pursuit<'a> {
 #[derive(Default)]
 pub struct Evidence<'a> {
     /// The test with that input, and its baseline.
-    tried: Option<(Box<dyn Subject + 'a>, Arc<Run>, Duration)>,
+    tried: Option<(Box<dyn Subject + 'a>, Arc<Run>)>,
     /// How it shows the bug, if it does.
     shown: Option<Symptom>,
     witness: Option<Witness>,
@@ -78,8 +78,8 @@ impl<'a> Pursuit<'a> {
     }
 
     pub fn study<'s>(&'s self, evidence: &'s Evidence<'a>) -> Option<Study<'s>> {
-        let (subject, baseline, pace) = evidence.tried.as_ref()?;
-        Some(Study { subject: &**subject, plan: self.plan, baseline: Arc::clone(baseline), pace: *pace })
+        let (subject, baseline) = evidence.tried.as_ref()?;
+        Some(Study { subject: &**subject, plan: self.plan, baseline: Arc::clone(baseline) })
     }
 
     fn shows(&self, study: &Study, input: &[u8], evidence: &mut Evidence) -> Result<bool, HostError> {
@@ -88,7 +88,7 @@ impl<'a> Pursuit<'a> {
             None => false,
         };
         let survey = |most, stop_at: &(dyn Fn(&Disagreement) -> bool + Sync)| {
-            let allowance = Allowance::Within { least: 0, most, time: Duration::MAX };
+            let allowance = Allowance::Within { least: 0, most, work: Duration::MAX };
             study.survey(&Survey { factors: self.factors(), allowance, stop_at })
         };
         if !fails && study.baseline.outcome != Outcome::Pass {
@@ -149,14 +149,15 @@ impl<'a, T: AsRef<[u8]>> Predicate<T> for Pursuit<'a> {
     type Evidence = Evidence<'a>;
 
     fn test(&self, input: &T) -> (bool, Evidence<'a>) {
-        let (subject, mut evidence) = (self.subject.given(input.as_ref(), self.timeout), Evidence::default());
+        let (subject, mut evidence) =
+            (self.subject.given(input.as_ref(), self.most_work), Evidence::default());
         let Some(study) = self.or_fault(Study::begin(&*subject, self.plan)) else { return (false, evidence) };
         let holds = self.or_fault(self.shows(&study, input.as_ref(), &mut evidence));
         if holds == Some(true) && self.keeps_share {
             evidence.own_choices = self.or_fault(study.own_choices(&self.bug)).flatten();
         }
-        let Study { baseline, pace, .. } = study;
-        evidence.tried = Some((subject, baseline, pace));
+        let Study { baseline, .. } = study;
+        evidence.tried = Some((subject, baseline));
         (holds == Some(true), evidence)
     }
 

@@ -2,15 +2,26 @@
 
 use super::study::{Disagreement, Study};
 use super::survey::Tally;
-use super::{Finding, Plan, Subject};
+use super::{Finding, Incident, Plan, Subject};
 use crate::reduce::Reducer;
 use crate::sandbox::{HostError, Outcome, Run, Watch};
-use crate::world::factors::env;
+use crate::world::factors::{clock, env};
 use crate::world::{Deviation, World};
 use std::time::Duration;
 
 /// How long the search for variables that make no difference may take.
 const PATIENCE: Duration = Duration::from_secs(20);
+
+/// What came of a test's regressions.
+#[derive(Default)]
+pub struct SavedWorlds {
+    /// Those that still disagree.
+    pub found: Vec<(World, Disagreement)>,
+    /// The first that hit a limit.
+    pub stopped: Option<Box<Incident>>,
+    /// How many agree without having reached all their deviations, and so prove nothing.
+    pub stale: usize,
+}
 
 impl Study<'_> {
     /// Runs `world` without its deviations in the factors that are fixed.
@@ -20,13 +31,24 @@ impl Study<'_> {
         )
     }
 
-    /// Those of the plan's saved worlds that still disagree.
-    pub fn saved_disagreements(&self) -> Result<Vec<(World, Disagreement)>, HostError> {
-        let runs = self.plan.saved.iter().map(|world| self.run_varied(world));
-        runs.filter_map(|run| {
-            run.map(|run| self.disagreement(&run).map(|way| (run.consumed, way))).transpose()
-        })
-        .collect()
+    pub fn try_saved_worlds(&self) -> Result<SavedWorlds, HostError> {
+        let mut saved = SavedWorlds::default();
+        for world in &self.plan.saved {
+            let run = self.run_varied(world)?;
+            let is_missed = |it: &Deviation| {
+                self.plan.factors.contains(it.factor())
+                    && it.question() != clock::COMPUTING
+                    && !run.consumed.deviations.contains(it)
+            };
+            match self.disagreement(&run) {
+                Some(way) => saved.found.push((run.consumed, way)),
+                None if matches!(run.outcome, Outcome::Limit(_)) => {
+                    _ = saved.stopped.get_or_insert_with(|| self.incident(&run))
+                }
+                None => saved.stale += usize::from(world.deviations.iter().any(is_missed)),
+            }
+        }
+        Ok(saved)
     }
 }
 

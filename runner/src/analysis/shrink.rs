@@ -6,7 +6,8 @@ use crate::sandbox::{HostError, Run};
 use crate::world::factors::schedule;
 use crate::world::{Answer, Deviation, Extent, Factor, FactorSet, Sampler, Span, World};
 use std::collections::HashSet;
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 /// Spans are not split once a world has this many deviations: it then needs a whole stretch.
 const MOST_PIECES: usize = 16;
@@ -17,7 +18,7 @@ const LAST_OCCURRENCES: u64 = 6;
 /// How many schedules with fewer switches are tried, for each switch that might go.
 const SHORTER_SCHEDULES: usize = 128;
 const MOST_ROUNDS: usize = 6;
-/// After this long only deviations are removed, and none is polished.
+/// After this much counted work only deviations are removed, and none is polished.
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// The run of a world, if it disagrees in the same way.
@@ -33,7 +34,10 @@ pub struct Shrinker<'a> {
     refuted: HashSet<World>,
     /// The first fault of the host. After one, every world is taken not to hold.
     pub fault: Option<HostError>,
-    started: Instant,
+    /// The counted work of all that was tried, in nanoseconds.
+    work: AtomicU64,
+    /// Whether the reduction under way ends with the patience.
+    is_polishing: bool,
 }
 
 impl<'a> Shrinker<'a> {
@@ -47,7 +51,8 @@ impl<'a> Shrinker<'a> {
             best,
             refuted: HashSet::new(),
             fault: None,
-            started: Instant::now(),
+            work: AtomicU64::new(0),
+            is_polishing: false,
         })
     }
 
@@ -66,7 +71,9 @@ impl<'a> Shrinker<'a> {
             return Ok(None);
         }
         let holds = |run: &Run| self.study.disagreement(run).is_some_and(|way| way.is_like(self.target));
-        Ok(Some(self.study.run(world.clone())?).filter(holds))
+        let run = self.study.run(world.clone())?;
+        self.work.fetch_add(run.work.as_nanos() as u64, Ordering::Relaxed);
+        Ok(Some(run).filter(holds))
     }
 
     fn note(&mut self, world: World, tried: Tried) -> Option<Run> {
@@ -87,8 +94,12 @@ impl<'a> Shrinker<'a> {
         self.best = run;
     }
 
+    fn has_patience(&self) -> bool {
+        Duration::from_nanos(self.work.load(Ordering::Relaxed)) < PATIENCE
+    }
+
     fn polish(&mut self, world: World) -> bool {
-        self.started.elapsed() < PATIENCE && self.adopt(world)
+        self.has_patience() && self.adopt(world)
     }
 
     pub fn shrink(&mut self) {
@@ -187,8 +198,10 @@ impl<'a> Shrinker<'a> {
     fn fewer_switches(&mut self, own: &[Deviation], others: &[Deviation]) -> bool {
         let with = |switches: Vec<Deviation>| others.iter().cloned().chain(switches).collect::<World>();
         let all = self.world().deviations.clone();
-        let reducer = Reducer::items(&all).jobs(1).budget(PATIENCE.saturating_sub(self.started.elapsed()));
-        if reducer.run(self).value.len() < all.len() {
+        self.is_polishing = true;
+        let left = Reducer::items(&all).jobs(1).run(self).value;
+        self.is_polishing = false;
+        if left.len() < all.len() {
             return true;
         }
         let study = self.study;
@@ -259,6 +272,10 @@ impl Predicate<Vec<Deviation>> for Shrinker<'_> {
 
     fn reject(&mut self, deviations: &Vec<Deviation>, tried: Tried) {
         self.note(World { deviations: deviations.clone() }, tried);
+    }
+
+    fn is_over(&self) -> bool {
+        self.is_polishing && !self.has_patience()
     }
 }
 

@@ -1,9 +1,8 @@
 //! One test under study: its plan, its baseline, and what it means to disagree with that.
 
-use super::{Cause, Finding, Incident, Sensitivity, Subject, Timed, Turn, Verdict};
-use crate::sandbox::{
-    Actor, Compare, Deed, Failure, HostError, Outcome, Part, Run, StepId, WORKER_PANICS, Watch,
-};
+use super::survey::Tally;
+use super::{Cause, Ending, Facts, Finding, Incident, Sensitivity, Subject, Turn, Verdict};
+use crate::sandbox::{Actor, Compare, Deed, Failure, HostError, Outcome, Part, Refusal, Run, StepId, Watch};
 use crate::world::{Factor, FactorSet, Ground, Scope, World};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -20,13 +19,15 @@ pub struct Plan {
     pub seed: u64,
     /// Exactly this many worlds for a test that makes a choice.
     pub runs: Option<u64>,
-    /// Without `runs`: the time that a test's sampled worlds may take, added up over all workers.
+    /// Without `runs`: the counted work that a test's sampled worlds may take together.
     pub budget: Duration,
     pub compare: Compare,
     /// Leave the output uncompared in worlds with another clock. A test harness prints how long it took.
     pub allows_timings: bool,
     /// Worlds in which it once disagreed. They are tried before any other.
     pub saved: Vec<World>,
+    /// Whether its module has another test that could run before it.
+    pub has_other_tests: bool,
 }
 
 /// How a run differs from the baseline.
@@ -52,18 +53,16 @@ pub struct Study<'a> {
     pub subject: &'a dyn Subject,
     pub plan: &'a Plan,
     pub baseline: Arc<Run>,
-    /// How long the baseline took.
-    pub pace: Duration,
 }
 
 impl<'a> Study<'a> {
     pub fn begin(subject: &'a dyn Subject, plan: &'a Plan) -> Result<Study<'a>, HostError> {
-        let Timed { run: mut baseline, took: pace } = subject.baseline()?;
+        let mut baseline = subject.baseline()?.run;
         // In another world such a panic is a failure, since the baseline shows that none is meant.
         if baseline.lost_thread && matches!(baseline.outcome, Outcome::Fail(Failure::Panic { .. })) {
-            baseline.outcome = Outcome::Unsupported(WORKER_PANICS.to_owned());
+            baseline.refusal.get_or_insert(Refusal::ThreadPanic);
         }
-        Ok(Study { subject, plan, baseline: Arc::new(baseline), pace })
+        Ok(Study { subject, plan, baseline: Arc::new(baseline) })
     }
 
     pub fn ground(&self) -> Ground<'_> {
@@ -77,7 +76,11 @@ impl<'a> Study<'a> {
     /// Two failures agree, however they differ, and a limit agrees with everything.
     pub fn disagreement(&self, run: &Run) -> Option<Disagreement> {
         match (&self.baseline.outcome, &run.outcome) {
-            _ if self.baseline.lost_thread && run.lost_thread && run.outcome != Outcome::Pass => None,
+            // A thread panics in both, and so on purpose. Without unwinding, a wait for it says nothing.
+            (Outcome::Pass, Outcome::Fail(_)) if self.baseline.lost_thread && run.lost_thread => {
+                run.own_failure.clone().map(Disagreement::Fails)
+            }
+            (Outcome::Fail(_), _) if self.baseline.lost_thread && run.lost_thread => None,
             (Outcome::Pass, Outcome::Fail(failure)) => Some(Disagreement::Fails(failure.clone())),
             (Outcome::Fail(_), Outcome::Pass) => Some(Disagreement::Passes),
             (Outcome::Pass, Outcome::Pass) => {
@@ -112,6 +115,7 @@ impl<'a> Study<'a> {
         Box::new(Incident {
             world: run.consumed.clone(),
             outcome: run.outcome.clone(),
+            excuse: run.excuse().cloned(),
             stack: self.subject.frames(&run.stack),
             blocked: self.blocked(run),
             output: [end(&run.stdout), end(&run.stderr)],
@@ -120,36 +124,47 @@ impl<'a> Study<'a> {
 
     /// The finding, if the baseline shows that no more worlds should be tried.
     pub fn settled(&self) -> Option<Finding> {
-        matches!(self.baseline.outcome, Outcome::Limit(_) | Outcome::Unsupported(_) | Outcome::Skipped(_))
-            .then(|| Finding {
-                verdict: Verdict::Stopped(self.incident(&self.baseline)),
-                runs: 1,
-                cut_short: false,
-                spent: Duration::ZERO,
-                factors: BTreeMap::new(),
-                rates: None,
-            })
+        let is_open = matches!(self.baseline.outcome, Outcome::Pass | Outcome::Fail(_));
+        (!is_open).then(|| Finding { factors: BTreeMap::new(), ..self.finding(Vec::new(), Tally::default()) })
     }
 
-    /// `chosen` holds the factors in which any world made a choice.
-    pub fn verdict(&self, causes: Vec<Cause>, stopped: Option<Box<Incident>>, chosen: FactorSet) -> Verdict {
-        if !causes.is_empty() && causes.iter().all(Cause::only_wants_time) {
-            let mut incident = self.incident(&self.baseline);
-            let lack = "it passes only if time passes while it computes, and here computing takes none";
-            incident.outcome = Outcome::Unsupported(lack.to_owned());
-            return Verdict::Stopped(incident);
-        }
-        match stopped {
-            _ if !causes.is_empty() => Verdict::Flaky(causes),
-            Some(incident) => Verdict::Stopped(incident),
-            None if self.baseline.outcome != Outcome::Pass => Verdict::Stopped(self.incident(&self.baseline)),
-            None if chosen.is_empty() && self.subject.is_seen_in_full() => Verdict::Deterministic,
-            None => Verdict::Stable,
+    /// Whether worlds that all passed alike show that nothing can make the test vary.
+    fn nothing_varies(&self, tally: &Tally) -> bool {
+        let varies = |factor| self.plan.factors.contains(factor);
+        let is_sampled = varies(Factor::Layout) && (varies(Factor::Order) || !self.plan.has_other_tests);
+        let is_seen = self.subject.is_seen_in_full() && self.baseline.refusal.is_none();
+        tally.chosen.is_empty() && tally.disagreed == 0 && tally.is_complete && is_sampled && is_seen
+    }
+
+    /// What the worlds of `tally`, in which `causes` were found, say of the test.
+    pub fn finding(&self, causes: Vec<Cause>, tally: Tally) -> Finding {
+        let facts = Facts {
+            baseline: Ending::of(&self.baseline),
+            worlds_disagree: !causes.is_empty(),
+            hit_limit: tally.stopped.is_some(),
+            nothing_varies: self.nothing_varies(&tally),
+        };
+        let verdict = facts.verdict();
+        let incident = match verdict {
+            Verdict::Flaky | Verdict::Stable | Verdict::Deterministic => None,
+            Verdict::Limit if tally.stopped.is_some() => tally.stopped,
+            _ => Some(self.incident(&self.baseline)),
+        };
+        Finding {
+            verdict,
+            factors: self.sensitivities(&causes, tally.chosen),
+            causes,
+            incident,
+            stale_worlds: 0,
+            runs: 1 + tally.runs,
+            cut_short: tally.cut_short,
+            spent: tally.spent,
+            rates: None,
         }
     }
 
     /// Each varied factor's part in `causes`.
-    pub fn sensitivities(&self, causes: &[Cause], chosen: FactorSet) -> BTreeMap<Factor, Sensitivity> {
+    fn sensitivities(&self, causes: &[Cause], chosen: FactorSet) -> BTreeMap<Factor, Sensitivity> {
         let mut touched = chosen.union(self.baseline.profile.touched(&self.plan.scope));
         if !self.plan.scope.company.is_empty() {
             touched = touched.union(FactorSet::only(Factor::Order));

@@ -1,8 +1,10 @@
 //! All that analysis needs of a test: to run it in a world, and to read a stack.
 
 use crate::guest::{CodeAddress, Frame};
-use crate::sandbox::{Entry, HostError, Run, Sandbox, Test, Watch};
-use crate::world::World;
+use crate::sandbox::{Entry, HostError, Outcome, Run, Sandbox, Test, Watch};
+use crate::world::factors::clock;
+use crate::world::{Deviation, World};
+use std::borrow::Cow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -21,8 +23,8 @@ pub trait Subject: Send + Sync {
     /// Whether every choice of the test shows, and none but its own.
     fn is_seen_in_full(&self) -> bool;
 
-    /// The same test with another standard input or script, and no more than `timeout` for a run.
-    fn given(&self, input: &[u8], timeout: Duration) -> Box<dyn Subject + '_>;
+    /// The same test with another standard input or script, and no more than this counted `work` for a run.
+    fn given(&self, input: &[u8], work: Duration) -> Box<dyn Subject + '_>;
 }
 
 /// A test in the sandbox.
@@ -30,10 +32,12 @@ pub struct Sandboxed<'a> {
     pub sandbox: Sandbox,
     pub test: &'a Test,
     /// Its baseline, if that has been run before.
-    pub baseline: Option<&'a Timed>,
+    pub baseline: Option<Cow<'a, Timed>>,
+    /// What all its worlds have in common, the baseline included. No run reports these deviations.
+    pub base: World,
 }
 
-/// A run, and how long it took. No compiling is in that time, since it decides how many worlds are affordable.
+/// A run, and the real time that it took, without any compiling.
 #[derive(Clone)]
 pub struct Timed {
     pub run: Run,
@@ -42,7 +46,22 @@ pub struct Timed {
 
 impl<'a> Sandboxed<'a> {
     pub fn new(sandbox: Sandbox, test: &'a Test) -> Sandboxed<'a> {
-        Sandboxed { sandbox, test, baseline: None }
+        Sandboxed { sandbox, test, baseline: None, base: World::BASELINE }
+    }
+
+    /// Computing takes no time in the baseline, so that no other factor moves the clock. No real machine is so, and
+    /// a test that fails only for that gets a clock which follows its counted work, in all its worlds.
+    pub fn with_time_to_compute(self) -> Result<Sandboxed<'a>, HostError> {
+        let baseline = self.baseline()?;
+        if matches!(baseline.run.outcome, Outcome::Fail(_)) && baseline.run.profile.count(clock::PAUSE) > 1 {
+            let base = World::from_iter([Deviation::throughout(clock::Answer::Computing)]);
+            let slower = Sandboxed { base, ..Sandboxed::new(self.sandbox.clone(), self.test) };
+            let baseline = slower.baseline()?;
+            if baseline.run.outcome == Outcome::Pass {
+                return Ok(Sandboxed { baseline: Some(Cow::Owned(baseline)), ..slower });
+            }
+        }
+        Ok(Sandboxed { baseline: Some(Cow::Owned(baseline)), ..self })
     }
 
     pub fn timed_baseline(&self, watch: Watch) -> Result<Timed, HostError> {
@@ -58,11 +77,13 @@ impl Subject for Sandboxed<'_> {
     }
 
     fn run(&self, world: World, watch: Watch) -> Result<Run, HostError> {
-        self.sandbox.run(self.test, world, watch)
+        let mut run = self.sandbox.run(self.test, world.upon(&self.base), watch)?;
+        run.consumed.deviations.retain(|deviation| !self.base.deviations.contains(deviation));
+        Ok(run)
     }
 
     fn baseline(&self) -> Result<Timed, HostError> {
-        self.baseline.cloned().map_or_else(|| self.timed_baseline(Watch::default()), Ok)
+        self.baseline.as_deref().cloned().map_or_else(|| self.timed_baseline(Watch::default()), Ok)
     }
 
     fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
@@ -73,8 +94,8 @@ impl Subject for Sandboxed<'_> {
         self.sandbox.guest().hooked.gaps.is_empty() && self.test.entry != Entry::Libtest
     }
 
-    fn given(&self, input: &[u8], timeout: Duration) -> Box<dyn Subject + '_> {
-        Box::new(Sandboxed::new(self.sandbox.given(self.test, input, timeout), self.test))
+    fn given(&self, input: &[u8], work: Duration) -> Box<dyn Subject + '_> {
+        Box::new(Sandboxed::new(self.sandbox.given(self.test, input, work), self.test))
     }
 }
 

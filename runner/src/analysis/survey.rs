@@ -1,7 +1,8 @@
 //! Runs numbered worlds on all workers.
 //!
-//! Worlds run in batches, and their results are then read in order. So the batches, whose size
-//! follows the clock, decide nothing but how much work is wasted past the last world that counts.
+//! Worlds run in batches, and their results are then read in order. So the batches decide nothing but
+//! how much is wasted past the last world that counts, and the budget, which is in counted work, ends a survey at
+//! the same world on any machine.
 
 use super::Incident;
 use super::study::{Disagreement, Study};
@@ -14,7 +15,7 @@ use std::time::{Duration, Instant};
 
 /// The most worlds for one test, unless `--runs` says otherwise.
 pub const MOST_WORLDS: u64 = 5_000;
-/// A time budget never cuts a test to fewer worlds than this.
+/// A budget never cuts a test to fewer worlds than this.
 pub const LEAST_WORLDS: u64 = 8;
 /// About how long a batch keeps each worker busy.
 const BATCH_TIME: Duration = Duration::from_millis(20);
@@ -31,7 +32,7 @@ pub enum Allowance {
     Within {
         least: u64,
         most: u64,
-        time: Duration,
+        work: Duration,
     },
 }
 
@@ -65,13 +66,16 @@ pub struct Tally {
     pub runs: u64,
     pub disagreed: u64,
     pub cut_short: bool,
-    /// The time that its worlds took, summed over all cores.
+    /// Whether it had as many worlds as the baseline's choices are worth.
+    pub is_complete: bool,
+    /// The counted work of its worlds, and the real time that they took, summed over all cores.
+    pub work: Duration,
     pub spent: Duration,
     /// The factors in which any world made a choice.
     pub chosen: FactorSet,
     /// Some of the disagreeing worlds, in order. The one that ended the survey is last.
     pub found: Vec<(World, Disagreement)>,
-    /// The run that hit a limit, or needed what the sandbox lacks.
+    /// The run that hit a limit.
     pub stopped: Option<Box<Incident>>,
     /// Set if it took only a stride of the worlds.
     pub covered: Option<Covered>,
@@ -83,6 +87,7 @@ struct Trial {
     ends_survey: bool,
     chosen: FactorSet,
     worth: u64,
+    work: Duration,
     took: Duration,
 }
 
@@ -97,19 +102,19 @@ impl Study<'_> {
         self.survey_part(survey, None)
     }
 
-    /// A test that is worth only a few worlds gets them all, since one of them may show that it is worth more.
+    /// Only an exact number of worlds is split. Where the budget ends them, that depends on the work of each.
     pub fn survey_part(&self, survey: &Survey, stride: Option<Stride>) -> Result<Tally, HostError> {
         let start = Instant::now();
         let sampler = Sampler::new(self.subject.name(), self.plan.seed, survey.factors, self.ground());
-        let (mut wanted, least, mut most, time) = match survey.allowance {
+        let worth = self.worth(survey.factors, &self.baseline.profile);
+        let (mut wanted, least, mut most, budget) = match survey.allowance {
             Allowance::Exactly(count) => (count, count, count, Duration::MAX),
-            Allowance::Within { least, most, time } => {
-                (self.worth(survey.factors, &self.baseline.profile).min(most), least, most, time)
-            }
+            Allowance::Within { least, most, work } => (worth.min(most), least, most, work),
         };
         let chosen = self.baseline.profile.chosen(&self.plan.scope);
-        let mut tally = Tally { chosen, spent: start.elapsed(), ..Tally::default() };
-        let stride = stride.filter(|_| wanted == most);
+        let mut tally =
+            Tally { chosen, is_complete: wanted >= worth, spent: start.elapsed(), ..Tally::default() };
+        let stride = stride.filter(|_| matches!(survey.allowance, Allowance::Exactly(_)));
         let Stride { index, count } = stride.unwrap_or(Stride { index: 0, count: 1 });
         if stride.is_some() {
             most = most.saturating_sub(index).div_ceil(count);
@@ -118,10 +123,9 @@ impl Study<'_> {
         let number = |nth: u64| (nth - 1) * count + index + 1;
         while tally.runs < wanted {
             if interrupt::is_asked() {
-                tally.cut_short = true;
-                break;
+                return Ok(tally.cut_short());
             }
-            let last = wanted.min(tally.runs + self.batch_size(tally.runs, tally.spent));
+            let last = wanted.min(tally.runs + self.batch_size(tally.runs, tally.work));
             let end = AtomicU64::new(u64::MAX);
             let try_world = |k: u64| {
                 (k < end.load(Ordering::Relaxed)).then(|| {
@@ -139,7 +143,6 @@ impl Study<'_> {
                 let trial = trial?;
                 // A deviation can lead the test to choices that the baseline never made.
                 wanted = wanted.max(trial.worth.min(most));
-                tally.spent += trial.took;
                 if let Some(covered) = &mut tally.covered {
                     let k = number(tally.runs + 1);
                     trial
@@ -151,18 +154,17 @@ impl Study<'_> {
                 if tally.add(trial) {
                     return Ok(tally);
                 }
-            }
-            if tally.spent >= time && (least..wanted).contains(&tally.runs) {
-                tally.cut_short = true;
-                break;
+                if tally.work >= budget && (least..wanted).contains(&tally.runs) {
+                    return Ok(tally.cut_short());
+                }
             }
         }
         Ok(tally)
     }
 
     /// Batches start small, since most flaky tests show in the first few worlds.
-    fn batch_size(&self, done: u64, spent: Duration) -> u64 {
-        let pace = (spent + self.pace).as_nanos() / u128::from(done + 1);
+    fn batch_size(&self, done: u64, work: Duration) -> u64 {
+        let pace = (work + self.baseline.work).as_nanos() / u128::from(done + 1);
         let each = (BATCH_TIME.as_nanos() / pace.max(1)) as u64;
         each.clamp(1, done.clamp(8, 1_024)) * rayon::current_num_threads() as u64
     }
@@ -177,14 +179,15 @@ impl Study<'_> {
         let start = Instant::now();
         let run = self.run(sampler.world(k))?;
         let disagreement = self.disagreement(&run);
-        // What happens only beside another test, but for a disagreement, is not this test's doing.
+        // What it asks beside another test may be that test's doing.
         let has_company = run.consumed.factors().contains(Factor::Order);
-        let stopped = matches!(run.outcome, Outcome::Limit(_) | Outcome::Unsupported(_)) && !has_company;
+        let stopped = matches!(run.outcome, Outcome::Limit(_));
         Ok(Trial {
             ends_survey: stopped || disagreement.as_ref().is_some_and(survey.stop_at),
             stopped: stopped.then(|| self.incident(&run)),
             chosen: if has_company { FactorSet::default() } else { run.profile.chosen(&self.plan.scope) },
             worth: if may_want_more && !has_company { self.worth(survey.factors, &run.profile) } else { 0 },
+            work: run.work,
             disagreement: disagreement.map(|disagreement| (run.consumed, disagreement)),
             took: start.elapsed().saturating_sub(run.loading),
         })
@@ -199,9 +202,27 @@ impl From<(World, Disagreement)> for Tally {
 }
 
 impl Tally {
+    fn cut_short(self) -> Tally {
+        Tally { cut_short: true, is_complete: false, ..self }
+    }
+
+    /// Adds the counts of a later survey.
+    pub fn absorb(&mut self, later: Tally) {
+        self.runs += later.runs;
+        self.disagreed += later.disagreed;
+        self.work += later.work;
+        self.spent += later.spent;
+        self.cut_short |= later.cut_short;
+        self.is_complete &= later.is_complete;
+        self.chosen = self.chosen.union(later.chosen);
+        self.stopped = later.stopped;
+    }
+
     /// Gives whether the trial ends the survey.
     fn add(&mut self, trial: Trial) -> bool {
         self.runs += 1;
+        self.work += trial.work;
+        self.spent += trial.took;
         self.chosen = self.chosen.union(trial.chosen);
         self.stopped = trial.stopped;
         if let Some((world, disagreement)) = trial.disagreement {

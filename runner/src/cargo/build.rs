@@ -4,7 +4,8 @@ use super::invocation::{self, Transcript};
 use super::shadow::Shadow;
 use super::workaround::{Change, Graph, Memory, Remedy, Workaround};
 use super::workspace::{Workspace, selected_targets};
-use super::{Artifact, Built, CargoError, Request, TARGET, TargetId, toolchain, wrapper};
+use super::{Artifact, Built, CargoError, Request, TARGET, TargetId, census, toolchain, wrapper};
+use crate::report::Unbuilt;
 use cargo_metadata::Package;
 use std::collections::BTreeSet;
 use std::panic::resume_unwind;
@@ -59,17 +60,29 @@ fn build_in(workspace: &Workspace, request: &Request, libraries: PathBuf) -> Res
     builder.memory.save(&builder.shadow);
     let artifacts = builder.sort_out(&transcript);
     builder.unbuilt.sort();
-    if let ([], [_, ..]) = (&artifacts[..], &builder.unbuilt[..]) {
-        let mut errors: Vec<_> = builder.unbuilt.iter().map(|(target, why)| (&target.name, why)).collect();
-        errors.dedup_by_key(|(_, why)| *why);
-        let lines: Vec<_> = errors.iter().map(|(name, why)| format!("  {name}: {why}")).collect();
-        return Err(CargoError::NothingBuilt(lines.join("\n")));
-    }
     let mut notes: Vec<_> = builder.memory.workarounds.iter().map(Workaround::note).collect();
     if transcript.is_optimised {
         notes.push("the tests are optimised, so a site may be a few lines off or in a function with the same body, and `home_dir` and `available_parallelism` give nothing".to_owned());
     }
-    Ok(Built { artifacts, unbuilt: builder.unbuilt, notes, ownership: workspace.ownership() })
+    let unbuilt =
+        builder.unbuilt.into_iter().map(|(target, reason)| described(workspace, target, reason)).collect();
+    Ok(Built { artifacts, unbuilt, notes, ownership: workspace.ownership() })
+}
+
+fn described(workspace: &Workspace, target: TargetId, reason: String) -> Unbuilt {
+    let file = workspace.first_file(&target);
+    Unbuilt {
+        package: target.package,
+        kind: Some(target.kind),
+        module: target.name,
+        tests_in_source: file
+            .as_ref()
+            .map_or(0, |file| census::tests_in_source(&workspace.root().join(file))),
+        file,
+        listed: false,
+        accepted: None,
+        reason,
+    }
 }
 
 impl Builder<'_> {
@@ -97,11 +110,10 @@ impl Builder<'_> {
     fn attempt(&self) -> Result<Transcript, CargoError> {
         let workarounds = &self.memory.workarounds;
         self.shadow.update(workarounds)?;
-        let names: Vec<_> = self.members.iter().map(|member| member.name.as_str()).collect();
         let mut cargo = invocation::command(
             &self.shadow,
             &self.request,
-            &names,
+            &self.members,
             !workarounds.is_empty(),
             &self.folder(),
         )?;
@@ -199,8 +211,7 @@ impl Builder<'_> {
                 });
             }
         }
-        artifacts
-            .sort_by_key(|it| (it.target.package.clone(), it.target.name.clone(), it.target.kind.clone()));
+        artifacts.sort_by_key(|it| (it.target.package.clone(), it.target.name.clone(), it.target.kind));
         artifacts
     }
 

@@ -4,8 +4,9 @@ use super::shadow::Shadow;
 use super::workaround::Culprit;
 use super::wrapper::Orders;
 use super::{CargoError, Request, TargetId};
+use crate::report::Kind;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
-use cargo_metadata::{BuildScript, Message, PackageId};
+use cargo_metadata::{BuildScript, Message, Package, PackageId};
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -35,11 +36,11 @@ pub struct Transcript {
     pub complaints: String,
 }
 
-/// The command, for the caller to add a target to. `packages` selects members by name.
+/// The command, for the caller to add a target to.
 pub fn command(
     shadow: &Shadow,
     request: &Request,
-    packages: &[&str],
+    members: &[&Package],
     is_changed: bool,
     folder: &Path,
 ) -> Result<Command, CargoError> {
@@ -48,7 +49,7 @@ pub fn command(
         .args(["test", "--no-run", "--message-format=json", "--color=never", "--manifest-path"])
         .arg(shadow.manifest());
     cargo.arg("--target-dir").arg(folder).env("CARGO_BUILD_BUILD_DIR", folder);
-    cargo.args(packages.iter().flat_map(|name| ["-p", name]));
+    cargo.args(members.iter().flat_map(|member| ["-p".to_owned(), shadow.spec_of(member)]));
     // Examples are built only to see that they compile, which is not our question.
     cargo.args(&request.targets).args(request.targets.is_empty().then_some("--tests"));
     // A changed manifest needs a changed lock file. The user's stays as it is either way.
@@ -61,6 +62,7 @@ pub fn command(
     let orders = Orders {
         shadow: shadow.base.clone(),
         real: shadow.real.clone(),
+        killed: shadow.killed_file(),
         unwind: request.unwind,
         is_for_audit: request.is_for_audit,
         inner,
@@ -71,6 +73,7 @@ pub fn command(
 
 pub fn run(mut cargo: Command, shadow: &Shadow) -> Result<Transcript, CargoError> {
     let missing = |error| CargoError::Missing("cargo", error);
+    _ = std::fs::remove_file(shadow.killed_file());
     let mut child =
         cargo.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(missing)?;
     let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
@@ -82,6 +85,12 @@ pub fn run(mut cargo: Command, shadow: &Shadow) -> Result<Transcript, CargoError
         complaints.join().ok().flatten().unwrap_or_default()
     });
     transcript.succeeded = child.wait().map_err(missing)?.success();
+    // What a killed build has left says nothing about the code, so it must lead to no workaround.
+    if let Some(what) =
+        std::fs::read_to_string(shadow.killed_file()).ok().or_else(|| killed_script(&transcript.complaints))
+    {
+        return Err(CargoError::Killed(what));
+    }
     transcript.culprits.extend(failed_scripts(&transcript.complaints));
     Ok(transcript)
 }
@@ -128,10 +137,11 @@ impl Transcript {
     fn note(&mut self, message: Message, shadow: &Shadow) {
         match message {
             Message::CompilerArtifact(built) => {
-                if let (Some(path), true) = (built.executable, built.profile.test) {
+                if let (Some(path), Some(member), true) =
+                    (built.executable, shadow.member(&built.package_id), built.profile.test)
+                {
                     self.is_optimised |= built.profile.opt_level != "0";
-                    self.executables
-                        .push((TargetId::new(name_of(&built.package_id), &built.target), path.into()));
+                    self.executables.push((TargetId::new(&member.name, &built.target), path.into()));
                 }
             }
             Message::CompilerMessage(said)
@@ -139,13 +149,18 @@ impl Transcript {
             {
                 let (name, error) = (name_of(&said.package_id), first_error(&said.message, shadow));
                 let target = TargetId::new(name, &said.target);
-                if target.kind == "lib" && self.culprits.iter().all(|culprit| culprit.name != name) {
-                    self.culprits.push(Culprit { name: name.to_owned(), error: error.clone() });
+                let id = Some(said.package_id.clone());
+                if target.kind == Kind::Lib && self.culprits.iter().all(|culprit| culprit.id != id) {
+                    self.culprits.push(Culprit { name: name.to_owned(), id, error: error.clone() });
                 }
-                self.errors.entry(target).or_insert(error);
+                if shadow.member(&said.package_id).is_some() {
+                    self.errors.entry(target).or_insert(error);
+                }
             }
             Message::BuildScriptExecuted(script) => {
-                _ = self.scripts.insert(name_of(&script.package_id).to_owned(), script);
+                self.scripts.extend(
+                    shadow.member(&script.package_id).map(|member| (member.name.to_string(), script)),
+                );
             }
             _ => {}
         }
@@ -159,6 +174,15 @@ impl Transcript {
     }
 }
 
+/// Cargo says only in words how a dependency's build script ended.
+fn killed_script(complaints: &str) -> Option<String> {
+    let is_killed = |line: &str| {
+        line.contains("didn't exit successfully")
+            && ["(signal: 9,", "(signal: 15,"].iter().any(|it| line.contains(it))
+    };
+    complaints.lines().any(is_killed).then(|| "a part of the build was killed".to_owned())
+}
+
 fn failed_scripts(complaints: &str) -> Vec<Culprit> {
     let failures = complaints.split("failed to run custom build command for `").skip(1);
     let culprit = |failure: &str| {
@@ -167,7 +191,7 @@ fn failed_scripts(complaints: &str) -> Vec<Culprit> {
         let lines: Vec<_> =
             lines.filter(|line| !line.is_empty() && !line.starts_with("note:")).take(SCRIPT_LINES).collect();
         let name = failure.split(' ').next().unwrap_or_default().to_owned();
-        Culprit { name, error: format!("its build script failed: {}", lines.join(" ")) }
+        Culprit { name, id: None, error: format!("its build script failed: {}", lines.join(" ")) }
     };
     failures.map(culprit).collect()
 }

@@ -4,6 +4,7 @@
 //! change dependencies and the lock file, with ndwasm between it and rustc.
 
 mod build;
+mod census;
 mod invocation;
 mod manifest;
 pub mod native;
@@ -18,6 +19,7 @@ pub use build::build;
 pub use workspace::Workspace;
 
 use crate::guest::Ownership;
+use crate::report::{Kind, TestId, Unbuilt};
 use crate::sandbox::Package;
 use cargo_metadata::TargetKind;
 use std::io;
@@ -62,8 +64,7 @@ impl Request {
 pub struct TargetId {
     pub package: String,
     pub name: String,
-    /// `lib`, `bin`, `test`, `example` or `bench`.
-    pub kind: String,
+    pub kind: Kind,
 }
 
 /// One test binary.
@@ -79,7 +80,7 @@ pub struct Artifact {
 pub struct Built {
     pub artifacts: Vec<Artifact>,
     /// The targets that were selected and did not build, each with its first error.
-    pub unbuilt: Vec<(TargetId, String)>,
+    pub unbuilt: Vec<Unbuilt>,
     /// What was worked round, in words.
     pub notes: Vec<String>,
     pub ownership: Ownership,
@@ -104,6 +105,10 @@ pub enum CargoError {
     )]
     Cargo(String),
     #[error(
+        "{0}, which says nothing about your code\nhelp: run this again; if memory ran out, set `CARGO_BUILD_JOBS=1`"
+    )]
+    Killed(String),
+    #[error(
         "no test target builds for WebAssembly:\n{0}\nhelp: mend that, or put what cannot build behind `cfg(not(target_family = \"wasm\"))`"
     )]
     NothingBuilt(String),
@@ -126,19 +131,29 @@ impl Request {
 impl TargetId {
     fn new(package: &str, target: &cargo_metadata::Target) -> TargetId {
         let kind = match target.kind.first() {
-            Some(kind @ (TargetKind::Test | TargetKind::Bin | TargetKind::Example | TargetKind::Bench)) => {
-                kind.to_string()
-            }
-            _ => "lib".to_owned(),
+            Some(TargetKind::Test) => Kind::Test,
+            Some(TargetKind::Bin) => Kind::Bin,
+            Some(TargetKind::Example) => Kind::Example,
+            Some(TargetKind::Bench) => Kind::Bench,
+            _ => Kind::Lib,
         };
         TargetId { package: package.to_owned(), name: target.name.clone(), kind }
+    }
+
+    pub fn test(&self, name: &str) -> TestId {
+        TestId {
+            package: Some(self.package.clone()),
+            kind: Some(self.kind),
+            module: self.name.clone(),
+            name: name.to_owned(),
+        }
     }
 
     /// The options that select this target among those of its package.
     pub fn words(&self) -> Vec<String> {
         [format!("--{}", self.kind)]
             .into_iter()
-            .chain((self.kind != "lib").then(|| self.name.clone()))
+            .chain((self.kind != Kind::Lib).then(|| self.name.clone()))
             .collect()
     }
 }

@@ -3,7 +3,7 @@
 use super::shadow::Shadow;
 use super::workspace::{Workspace, folder_of};
 use super::{CargoError, Request, TargetId, invocation, manifest, runtime};
-use crate::sandbox::Package;
+use crate::sandbox::{LibtestArgs, Package};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -22,9 +22,9 @@ pub fn build(workspace: &Workspace, request: &Request) -> Result<BTreeMap<Target
     let shadow = Shadow::open(workspace, "native")?;
     shadow.update(&[])?;
     let folder = workspace.build_folder().join("native");
-    let names: Vec<_> = workspace.selected(request).iter().map(|member| member.name.as_str()).collect();
+    let members = workspace.selected(request);
     let transcript =
-        invocation::run(invocation::command(&shadow, request, &names, false, &folder)?, &shadow)?;
+        invocation::run(invocation::command(&shadow, request, &members, false, &folder)?, &shadow)?;
     if !transcript.succeeded {
         let error = transcript.errors.values().next().unwrap_or(&transcript.complaints);
         return Err(CargoError::Cargo(format!("natively, {}", error.trim())));
@@ -44,7 +44,7 @@ pub fn build(workspace: &Workspace, request: &Request) -> Result<BTreeMap<Target
 }
 
 fn has_harness(manifest: &toml::Table, target: &TargetId) -> bool {
-    let entry = manifest.get(&target.kind).and_then(|section| match section.as_array() {
+    let entry = manifest.get(&target.kind.to_string()).and_then(|section| match section.as_array() {
         Some(entries) => {
             entries.iter().find(|it| it.get("name").and_then(toml::Value::as_str) == Some(&target.name))
         }
@@ -65,7 +65,7 @@ impl Binary {
     pub fn tests(&self, args: &[String]) -> Vec<(String, bool)> {
         let list = |args: &[String]| {
             let output =
-                self.command().args(args).arg("--list").output().map(|it| it.stdout).unwrap_or_default();
+                self.command().arg("--list").args(args).output().map(|it| it.stdout).unwrap_or_default();
             let names = String::from_utf8_lossy(&output)
                 .lines()
                 .filter_map(|it| Some(it.strip_suffix(": test")?.to_owned()))
@@ -76,20 +76,35 @@ impl Binary {
             return vec![("main".to_owned(), false)];
         }
         let ignored: Vec<_> = list(&["--ignored".to_owned()]).collect();
-        list(args).map(|name| (name.clone(), ignored.contains(&name))).collect()
+        list(&LibtestArgs::of(args).selecting()).map(|name| (name.clone(), ignored.contains(&name))).collect()
     }
 
-    /// Runs one test, outside any sandbox. One that outlasts `timeout` has not passed.
+    /// Runs one test, outside any sandbox. One that outlasts `timeout` has not passed, nor has one that this build lacks
+    /// or skips, although libtest then exits with 0.
     pub fn passes(&self, test: &str, variables: &BTreeMap<String, String>, timeout: Duration) -> bool {
         let mut command = self.command();
         command
             .args(self.has_harness.then_some(["--exact", "--include-ignored", test]).into_iter().flatten());
-        let Ok(mut child) = command.envs(variables).stdout(Stdio::null()).spawn() else { return false };
+        let Ok(log) = tempfile::NamedTempFile::new() else { return false };
+        let spawned = log.reopen().and_then(|file| command.envs(variables).stdout(file).spawn());
+        let Ok(mut child) = spawned else { return false };
+        let has_run = || {
+            let said = std::fs::read(log.path()).unwrap_or_default();
+            let said = String::from_utf8_lossy(&said);
+            !self.has_harness
+                || said
+                    .lines()
+                    .rfind(|line| line.starts_with("test result: "))
+                    .is_some_and(|line| line.contains(" 1 passed;"))
+        };
         let start = Instant::now();
         while start.elapsed() < timeout {
             match child.try_wait() {
                 Ok(None) => std::thread::sleep(Duration::from_millis(2)),
-                ended => return ended.is_ok_and(|status| status.is_some_and(|status| status.success())),
+                ended => {
+                    return ended.is_ok_and(|status| status.is_some_and(|status| status.success()))
+                        && has_run();
+                }
             }
         }
         _ = child.kill().and_then(|()| child.wait());

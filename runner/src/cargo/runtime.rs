@@ -1,8 +1,8 @@
 //! The world that `cargo test` gives a test: its folder, its workspace and Cargo's variables.
 
-use super::manifest;
 use super::shadow::Shadow;
 use super::workspace::{Workspace, folder_of};
+use super::{TargetId, manifest};
 use crate::sandbox::{Mount, Package};
 use cargo_metadata::BuildScript;
 use std::collections::BTreeMap;
@@ -22,13 +22,14 @@ fn or_empty(value: Option<impl Display>) -> String {
 }
 
 impl Workspace {
-    /// The world of the member in `folder`, for a test binary that Cargo itself built at `binary`.
-    pub fn world_in(&self, folder: &Path, binary: &Path) -> Option<Package> {
+    /// The world of the member in `folder` for a test binary that Cargo itself built at `binary`, and its target.
+    pub fn world_in(&self, folder: &Path, binary: &Path) -> Option<(Package, Option<TargetId>)> {
         let folder = folder.canonicalize().ok()?;
         let member =
             self.members().iter().find(|it| folder_of(it).canonicalize().is_ok_and(|it| it == folder))?;
         // It lies in TARGET/TRIPLE/PROFILE/deps.
-        Some(self.world_of(member, std::path::absolute(binary).ok()?.ancestors().nth(3)?))
+        let world = self.world_of(member, std::path::absolute(binary).ok()?.ancestors().nth(3)?);
+        Some((world, self.target_of(&member.name, binary)))
     }
 
     /// `built_in` is the folder of the build's target triple.

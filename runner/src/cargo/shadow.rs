@@ -6,6 +6,7 @@ use super::workaround::Workaround;
 use super::workspace::{Workspace, folder_of};
 use super::{CargoError, manifest};
 use crate::platform;
+use cargo_metadata::{Package, PackageId};
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
@@ -56,8 +57,7 @@ impl<'a> Shadow<'a> {
             .collect();
         let holds_all = |folder: &&Path| packages.iter().all(|package| package.starts_with(folder));
         let real = workspace.root().ancestors().find(holds_all).unwrap_or(workspace.root()).to_owned();
-        let name = blake3::hash(workspace.root().as_os_str().as_encoded_bytes()).to_hex();
-        let state = workspace.build_folder().join("shadows").join(format!("{}-{purpose}", &name[..12]));
+        let state = workspace.build_folder().join("shadows").join(purpose);
         let lock = || {
             fs::create_dir_all(&state)?;
             let file = File::create(state.join("lock"))?;
@@ -75,6 +75,26 @@ impl<'a> Shadow<'a> {
     /// `text` with the shadow's paths turned into the user's own.
     pub fn unshadowed(&self, text: &str) -> String {
         text.replace(&*self.base.to_string_lossy(), &self.real.to_string_lossy())
+    }
+
+    /// Names a member to Cargo. Its name alone may be a dependency's too.
+    pub fn spec_of(&self, member: &Package) -> String {
+        let url = url::Url::from_file_path(self.of(folder_of(member)).components().as_path());
+        url.map_or_else(
+            |()| member.name.to_string(),
+            |url| format!("path+{url}#{}@{}", member.name, member.version),
+        )
+    }
+
+    /// The member that has this id in the shadow.
+    pub fn member(&self, id: &PackageId) -> Option<&'a Package> {
+        let folder = url::Url::parse(id.repr.strip_prefix("path+")?).ok()?.to_file_path().ok()?;
+        self.workspace.members().iter().find(|member| self.of(folder_of(member)) == folder)
+    }
+
+    /// Where the wrapper says that a compiler was killed.
+    pub fn killed_file(&self) -> PathBuf {
+        self.state.join("killed")
     }
 
     pub fn manifest(&self) -> PathBuf {

@@ -43,6 +43,8 @@ pub enum Change {
 #[derive(Debug)]
 pub struct Culprit {
     pub name: String,
+    /// Cargo gives none for a build script that fails.
+    pub id: Option<PackageId>,
     pub error: String,
 }
 
@@ -127,7 +129,7 @@ impl Graph {
     }
 
     /// The shortest chain from `member` to the culprit, through a first step of this kind.
-    fn chain(&self, member: &str, first: DependencyKind, culprit: &str) -> Option<Vec<&Package>> {
+    fn chain(&self, member: &str, first: DependencyKind, culprit: &Culprit) -> Option<Vec<&Package>> {
         let nodes: BTreeMap<&PackageId, _> =
             self.0.resolve.iter().flat_map(|it| &it.nodes).map(|it| (&it.id, it)).collect();
         let start =
@@ -135,7 +137,7 @@ impl Graph {
         let (mut chains, mut seen) = (VecDeque::from([vec![start]]), BTreeSet::new());
         while let Some(chain) = chains.pop_front() {
             let last = chain.last()?;
-            if last.name.as_str() == culprit {
+            if culprit.id.as_ref().map_or(last.name.as_str() == culprit.name, |id| *id == last.id) {
                 return Some(chain);
             }
             let kinds: &[_] = match first {
@@ -159,8 +161,8 @@ impl Graph {
         culprit: &Culprit,
         tried: &[Workaround],
     ) -> Option<Remedy> {
-        let needed = self.chain(member, DependencyKind::Normal, &culprit.name);
-        let for_tests = self.chain(member, DependencyKind::Development, &culprit.name);
+        let needed = self.chain(member, DependencyKind::Normal, culprit);
+        let for_tests = self.chain(member, DependencyKind::Development, culprit);
         let chains: Vec<_> = [&for_tests, &needed].into_iter().flatten().collect();
         let why = |chain: &[&Package]| match chain {
             [_] => format!("it does not build for WebAssembly: {}", culprit.error),

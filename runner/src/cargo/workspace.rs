@@ -2,6 +2,7 @@
 
 use super::{CargoError, Request, TargetId, manifest};
 use crate::guest::Ownership;
+use crate::report::Kind;
 use cargo_metadata::{Metadata, MetadataCommand, Package, Target};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -60,8 +61,42 @@ impl Workspace {
     }
 
     /// The folder in which ndwasm builds. Nothing else in the target folder is touched.
+    ///
+    /// Each checkout has its own. Cargo would take a copy's packages for the original's, and look at the
+    /// original's files to see whether they have changed.
     pub fn build_folder(&self) -> PathBuf {
-        self.metadata.target_directory.join("ndwasm").into()
+        let name = blake3::hash(self.root().as_os_str().as_encoded_bytes()).to_hex();
+        self.metadata.target_directory.join("ndwasm").join(&name[..12]).into()
+    }
+
+    /// Every target of every member, with its first source file.
+    pub fn targets(&self) -> impl Iterator<Item = (TargetId, &Path)> {
+        self.members().iter().flat_map(|member| {
+            let targets = member.targets.iter().filter(|target| !target.is_custom_build());
+            targets.map(|target| (TargetId::new(&member.name, target), target.src_path.as_std_path()))
+        })
+    }
+
+    /// A target's first source file, from the workspace's folder.
+    pub fn first_file(&self, target: &TargetId) -> Option<String> {
+        let (_, file) = self.targets().find(|(it, _)| it == target)?;
+        Some(file.strip_prefix(self.root()).unwrap_or(file).display().to_string())
+    }
+
+    /// The target of `package` from which Cargo itself built the test binary `binary`.
+    pub fn target_of(&self, package: &str, binary: &Path) -> Option<TargetId> {
+        // Cargo adds a dash and a hash to the crate's name. A library and a binary may have one name, and
+        // then rustc's list of what it read, which starts with the first source file, tells them apart.
+        let (name, _) = binary.file_stem()?.to_str()?.rsplit_once('-')?;
+        let named =
+            self.targets().filter(|(it, _)| it.package == package && it.name.replace('-', "_") == name);
+        let mut named = Vec::from_iter(named);
+        if named.len() > 1 {
+            let list = std::fs::read_to_string(binary.with_extension("d")).ok()?.replace("\\ ", "\0");
+            let first = list.split_once(": ")?.1.split_whitespace().next()?.replace('\0', " ");
+            named.retain(|(_, source)| *source == self.root().join(&first));
+        }
+        named.pop().map(|(target, _)| target)
     }
 
     /// The folders of the local manifests that are not the workspace's.
@@ -99,10 +134,10 @@ pub fn selected_targets(package: &Package, request: &Request) -> Vec<TargetId> {
     let is_selected = |target: &Target, id: &TargetId| {
         let flag = format!("--{}", id.kind);
         let by_name = |pair: &[String]| pair[0] == flag && WildMatch::new(&pair[1]).matches(&id.name);
-        let by_kind = match id.kind.as_str() {
-            "lib" => has("--lib"),
-            "test" => false,
-            "bench" => has("--benches"),
+        let by_kind = match id.kind {
+            Kind::Lib => has("--lib"),
+            Kind::Test => false,
+            Kind::Bench => has("--benches"),
             _ => has(&format!("{flag}s")),
         };
         let by_default = target.test && (request.targets.is_empty() || has("--tests"));

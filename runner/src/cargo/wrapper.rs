@@ -2,20 +2,23 @@
 //!
 //! Flags added here leave the user's `RUSTFLAGS` and configuration as they are. rustc and build
 //! scripts are shown the real workspace in place of the shadow, so paths in the binary are the user's.
-//! And a test target
-//! that fails is passed off as built, with an empty file, since `cargo test` cannot keep going.
+//! And a test target with an error is passed off as built, with an empty file, since `cargo test` cannot keep going.
 
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
 const VARIABLE: &str = "NDWASM_RUSTC_WRAPPER";
 
 /// Stands in place of rustc when the wrapper is to run a build script.
 const BUILD_SCRIPT: &str = "--build-script";
+
+/// A shell, and so a wrapper that is a script, adds this to the number of the signal that killed a command.
+const SIGNALLED: i32 = 128;
 
 /// Cargo does not know of the flags below, so this names the build folder. Raise it when they change.
 pub const REVISION: u32 = 1;
@@ -57,6 +60,8 @@ const WASM_LINK_ARGS: &[&str] =
 pub struct Orders {
     pub shadow: PathBuf,
     pub real: PathBuf,
+    /// The file in which to say that a compiler or a build script was killed.
+    pub killed: PathBuf,
     pub unwind: bool,
     pub is_for_audit: bool,
     /// The wrapper that the user has, such as sccache.
@@ -77,6 +82,13 @@ impl Orders {
             command.envs(std::env::var_os(name).and_then(|path| Some((name, self.real(path.as_ref())?))));
         }
         Ok(folder.map(|folder| command.current_dir(folder)).is_some())
+    }
+
+    /// Leaves word that `what` did not end by itself, and gives the exit code for that.
+    fn report_killed(&self, what: &str, status: ExitStatus) -> io::Result<ExitCode> {
+        let package = std::env::var("CARGO_PKG_NAME").unwrap_or_default();
+        fs::write(&self.killed, format!("{what} was killed while it built `{package}` ({status})"))?;
+        Ok(ExitCode::FAILURE)
     }
 
     fn real(&self, path: &Path) -> Option<PathBuf> {
@@ -153,26 +165,50 @@ fn compile(orders: &Orders, rustc: &OsString, args: &[String]) -> io::Result<Exi
     }
 
     let is_program = values(args, "--crate-type").all(|kind| kind == "bin");
-    let may_fail = is_wasm && is_cargos && is_program && std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some();
-    if !may_fail {
-        if !command.status()?.success() {
-            return Ok(ExitCode::FAILURE);
-        }
-        if is_shadowed
-            && is_cargos
-            && values(args, "--crate-name").any(|name| name.starts_with("build_script_"))
-        {
+    let may_fail = is_wasm && is_program && std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some();
+    if !is_cargos {
+        return Ok(if command.status()?.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+    }
+    let (status, diagnostics) = run_compiler(&mut command)?;
+    if status.success() {
+        if is_shadowed && values(args, "--crate-name").any(|name| name.starts_with("build_script_")) {
             launch_through_wrapper(&output_stem(args))?;
         }
-        return Ok(ExitCode::SUCCESS);
-    }
-    _ = fs::remove_file(output_stem(args).with_extension("d"));
-    let output = command.stdout(Stdio::inherit()).output()?;
-    io::stderr().write_all(&output.stderr)?;
-    if !output.status.success() {
-        pass_off(args, &String::from_utf8_lossy(&output.stderr))?;
+    } else if status.code().is_none_or(|code| code > SIGNALLED) || !diagnostics.has_error {
+        return orders.report_killed("the compiler", status);
+    } else if diagnostics.linker_was_killed {
+        return orders.report_killed("the linker", status);
+    } else if may_fail {
+        pass_off(args)?;
+    } else {
+        return Ok(ExitCode::FAILURE);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// What rustc has said.
+#[derive(Default)]
+struct Diagnostics {
+    has_error: bool,
+    linker_was_killed: bool,
+}
+
+/// Passes each diagnostic on as it comes, since Cargo starts on other crates once it hears of this one's metadata.
+fn run_compiler(command: &mut Command) -> io::Result<(ExitStatus, Diagnostics)> {
+    let (mut child, mut said) = (command.stderr(Stdio::piped()).spawn()?, Diagnostics::default());
+    for line in child.stderr.take().into_iter().flat_map(|stderr| BufReader::new(stderr).split(b'\n')) {
+        let line = line?;
+        io::stderr().write_all(&[&line, &b"\n"[..]].concat())?;
+        let Ok(Diagnostic { level: DiagnosticLevel::Error | DiagnosticLevel::Ice, message, .. }) =
+            serde_json::from_slice(&line)
+        else {
+            continue;
+        };
+        said.has_error = true;
+        // rustc gives the linker's status only in words.
+        said.linker_was_killed |= message.starts_with("linking with") && message.contains("failed: signal: ");
+    }
+    Ok((child.wait()?, said))
 }
 
 /// The path of rustc's outputs, without an extension.
@@ -184,16 +220,12 @@ fn output_stem(args: &[String]) -> PathBuf {
 }
 
 /// Leaves an empty file where Cargo expects the program.
-fn pass_off(args: &[String], errors: &str) -> io::Result<()> {
+fn pass_off(args: &[String]) -> io::Result<()> {
     let stem = output_stem(args);
     _ = fs::remove_file(stem.with_extension("wasm"));
-    fs::write(stem.with_extension("wasm"), "")?;
-    // Cargo keeps the failure until a file in rustc's list of inputs changes. A file that is missing
-    // is not in that list, and without the list Cargo tries again.
-    if errors.contains("E0583") || errors.contains("couldn't read") {
-        _ = fs::remove_file(stem.with_extension("d"));
-    }
-    Ok(())
+    // Without rustc's list of what it read, Cargo tries again at the next call. The error may be a full disk's.
+    _ = fs::remove_file(stem.with_extension("d"));
+    fs::write(stem.with_extension("wasm"), "")
 }
 
 /// Cargo has no wrapper for build scripts, so a shell script that calls ours takes the binary's place.
@@ -212,6 +244,9 @@ fn run_build_script(orders: &Orders, args: &[String]) -> io::Result<ExitCode> {
     let mut script = Command::new(args.first().map_or("", String::as_str));
     orders.unshadow(&mut script)?;
     let output = script.stderr(Stdio::inherit()).output()?;
+    if crate::platform::was_killed(output.status) {
+        return orders.report_killed("a build script", output.status);
+    }
     let folder = script.get_current_dir().unwrap_or(Path::new(""));
     for line in String::from_utf8_lossy(&output.stdout).lines() {
         match line.split_once("rerun-if-changed=").filter(|(start, _)| matches!(*start, "cargo:" | "cargo::"))

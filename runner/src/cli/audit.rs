@@ -33,9 +33,10 @@ pub struct Args {
 
 pub fn execute(call: &Call) -> Result<u8, Error> {
     let mut args: Args = call.options(&[])?;
-    args.output.prepare(&args.files)?;
+    args.output.prepare()?;
     args.selection.is_for_audit = true;
-    let sources = Sources::find(&args.files, &args.selection)?;
+    let sources = Sources::find(&args.files, &args.selection)?.require_some()?;
+    super::protect::outputs(call, Some(&sources))?;
     let start = Instant::now();
     let graphs: Vec<Graph> =
         sources.list.par_iter().map(|source| source.graph()).collect::<Result<_, _>>()?;
@@ -71,6 +72,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     });
     let mut report = Audit::of(functions, graphs.iter().flat_map(|graph| graph.ways_out.clone()).collect());
     (report.notes, report.unbuilt) = (notes, sources.unbuilt());
+    super::accepted::accept_targets(call, &mut report.unbuilt);
     args.output.write(&report, |report| report.human(start.elapsed().as_secs_f64()))?;
     Ok(report.exit_code() as u8)
 }

@@ -2,6 +2,7 @@
 
 use super::Error;
 use super::config::{ARGS, Config, Layer};
+use crate::report::TestId;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command, FromArgMatches};
 use std::ffi::OsString;
@@ -53,9 +54,9 @@ impl Call {
     }
 
     /// The positions of the overrides that apply to a test.
-    pub fn overrides_for(&self, module: &str, test: &str) -> Vec<usize> {
+    pub fn overrides_for(&self, test: &TestId) -> Vec<usize> {
         let overrides = self.config.overrides.iter().enumerate();
-        overrides.filter(|(_, (pattern, _))| pattern.matches(module, test)).map(|(index, _)| index).collect()
+        overrides.filter(|(_, (pattern, _))| pattern.matches(test)).map(|(index, _)| index).collect()
     }
 
     fn was_typed(&self, keep: impl Fn(&clap::Arg) -> bool) -> bool {
@@ -79,8 +80,31 @@ impl Call {
             || (is_single_run && FOR_CHECKS.contains(&key)))
     }
 
+    pub fn verb_name(&self) -> &str {
+        self.verb.get_name()
+    }
+
+    /// The values of the arguments with these ids, for any test.
+    pub fn paths(&self, ids: &[&str]) -> Result<Vec<PathBuf>, Error> {
+        let mut paths = Vec::new();
+        let overrides = (0..self.config.overrides.len()).map(|index| vec![index]);
+        for overrides in [Vec::new()].into_iter().chain(overrides) {
+            let matches = self.matches(&overrides).map_err(contradiction)?;
+            let values =
+                ids.iter().filter_map(|id| matches.try_get_raw(id).ok()?).flatten().map(PathBuf::from);
+            // An override repeats all that it does not change.
+            let new = Vec::from_iter(values.filter(|path| overrides.is_empty() || !paths.contains(path)));
+            paths.extend(new);
+        }
+        Ok(paths)
+    }
+
     /// Some of the verb's options, from the file with these of its overrides, and then as typed.
     pub fn options<T: FromArgMatches>(&self, overrides: &[usize]) -> Result<T, Error> {
+        self.matches(overrides).and_then(|matches| T::from_arg_matches(&matches)).map_err(contradiction)
+    }
+
+    fn matches(&self, overrides: &[usize]) -> Result<ArgMatches, clap::Error> {
         let mut layers = self.config.options.clone();
         for layer in overrides.iter().map(|index| &self.config.overrides[*index].1) {
             lay_over(&mut layers, layer);
@@ -93,14 +117,15 @@ impl Call {
         if let (Some(args), true) = (layers.get(ARGS), takes_args && !has_args) {
             words.extend(["--".into()].into_iter().chain(args.iter().map(OsString::from)));
         }
-        let matches = self.verb.clone().no_binary_name(true).try_get_matches_from(words);
-        matches.and_then(|matches| T::from_arg_matches(&matches)).map_err(|error| {
-            Error::usage(
-                error.to_string().trim().trim_start_matches("error: "),
-                "check ndwasm.toml against the options given",
-            )
-        })
+        self.verb.clone().no_binary_name(true).try_get_matches_from(words)
     }
+}
+
+fn contradiction(error: clap::Error) -> Error {
+    Error::usage(
+        error.to_string().trim().trim_start_matches("error: "),
+        "check ndwasm.toml against the options given",
+    )
 }
 
 fn replaces(later: &str, earlier: &str) -> bool {

@@ -6,6 +6,7 @@ use super::modules::Module;
 use super::options::{Sampling, Worlds};
 use crate::analysis::{Alone, Plan, Sandboxed, Timed, company};
 use crate::guest::libtest::ShouldPanic;
+use crate::report::TestId;
 use crate::sandbox::{Entry, HostError, Outcome, Test, Watch};
 use crate::world::Factor;
 use rayon::prelude::*;
@@ -13,7 +14,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// A baseline that takes this long is kept until its test's turn, unless it has this many bytes and steps to show.
+/// A baseline with this much work is kept until its test's turn, unless it has this many bytes and steps to show.
 const SLOW: Duration = Duration::from_millis(5);
 const MOST_KEPT: usize = 4 << 10;
 
@@ -26,12 +27,27 @@ pub struct Case {
     pub baseline: Option<Box<Timed>>,
 }
 
-/// Tests that have the same overrides share one sandbox. `others` are not examined, but may disturb those that are.
-pub fn cases(call: &Call, module: &Module, tests: Vec<Test>, others: &[Test]) -> Result<Vec<Case>, Error> {
+impl Case {
+    pub fn id(&self) -> TestId {
+        self.module.source.id_of(&self.test.name)
+    }
+}
+
+/// The cases of those of a module's `tests` that are selected. The others take part as company just as if they were,
+/// so that a filter changes no verdict. Tests that have the same overrides share one sandbox.
+pub fn cases(
+    call: &Call,
+    module: &Module,
+    tests: Vec<Test>,
+    is_selected: impl Fn(&Test) -> bool,
+) -> Result<Vec<Case>, Error> {
+    if !tests.iter().any(&is_selected) {
+        return Ok(Vec::new());
+    }
     let mut settings = BTreeMap::new();
     let mut cases = Vec::new();
     for test in tests {
-        let overrides = call.overrides_for(&module.source.name, &test.name);
+        let overrides = call.overrides_for(&module.source.id_of(&test.name));
         if !settings.contains_key(&overrides) {
             let worlds: Worlds = call.options(&overrides)?;
             if worlds.factors().is_empty() && overrides.is_empty() {
@@ -53,24 +69,22 @@ pub fn cases(call: &Call, module: &Module, tests: Vec<Test>, others: &[Test]) ->
         );
         cases.push(Case { module: Arc::clone(module), test, plan, baseline: None });
     }
-    find_company(&mut cases, others)?;
+    find_company(&mut cases, &is_selected)?;
+    cases.retain(|case| is_selected(&case.test));
     Ok(cases)
 }
 
 /// Runs each of a module's tests once, to tell each which of the others could disturb it.
-fn find_company(cases: &mut [Case], others: &[Test]) -> Result<(), HostError> {
+fn find_company(cases: &mut [Case], is_selected: impl Fn(&Test) -> bool) -> Result<(), HostError> {
     let is_direct = |test: &Test| test.ignored.is_none() && matches!(test.entry, Entry::Direct { .. });
     let mut cases: Vec<_> = cases.iter_mut().filter(|case| is_direct(&case.test)).collect();
-    let others: Vec<_> = others.iter().filter(|test| is_direct(test)).collect();
-    let first = cases.iter().find(|case| case.plan.factors.contains(Factor::Order));
-    let (Some(first), 2..) = (first, cases.len() + others.len()) else { return Ok(()) };
-    let selected = cases.par_iter().with_max_len(1).map(|case| alone(&case.module, &case.test));
-    let (mut tests, baselines): (Vec<_>, Vec<_>) = selected.collect::<Result<_, _>>()?;
-    // A filter is there to save time, so the rest run only if a selected test is seen to use something.
-    if tests.iter().any(|test| !test.footprint.uses.is_empty()) {
-        let rest = others.par_iter().with_max_len(1).map(|test| Ok(alone(&first.module, test)?.0));
-        tests.extend(rest.collect::<Result<Vec<_>, HostError>>()?);
-    }
+    let has_several = cases.len() > 1;
+    cases.iter_mut().for_each(|case| case.plan.has_other_tests = has_several);
+    let first =
+        cases.iter().find(|case| is_selected(&case.test) && case.plan.factors.contains(Factor::Order));
+    let (Some(first), true) = (first, has_several) else { return Ok(()) };
+    let alone = cases.par_iter().with_max_len(1).map(|case| alone(&case.module, &case.test));
+    let (tests, baselines): (Vec<_>, Vec<_>) = alone.collect::<Result<_, _>>()?;
     let hooked = &first.module.sandbox.guest().hooked;
     let all = company(&tests, hooked.threads, hooked.beside);
     for ((case, company), baseline) in cases.iter_mut().zip(all).zip(baselines) {
@@ -83,11 +97,11 @@ fn find_company(cases: &mut [Case], others: &[Test]) -> Result<(), HostError> {
 fn alone<'a>(module: &Module, test: &'a Test) -> Result<(Alone<'a>, Option<Box<Timed>>), HostError> {
     let subject = Sandboxed::new(module.sandbox.clone(), test);
     let mut timed = subject.timed_baseline(Watch { footprint: true, ..Watch::default() })?;
-    let Timed { run, took } = &mut timed;
+    let run = &mut timed.run;
     let returns = run.outcome == Outcome::Pass
         && matches!(test.entry, Entry::Direct { should_panic: ShouldPanic::No, .. });
     let alone = Alone { name: &test.name, footprint: std::mem::take(&mut run.footprint), returns };
     let is_small =
         run.stdout.len() + run.stderr.len() + run.observed.len() < MOST_KEPT && run.changes.is_empty();
-    Ok((alone, (*took >= SLOW && is_small).then(|| Box::new(timed))))
+    Ok((alone, (run.work >= SLOW && is_small).then(|| Box::new(timed))))
 }

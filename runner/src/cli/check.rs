@@ -13,17 +13,19 @@ use super::coverage::Wanted;
 use super::examine::examine;
 use super::machine::Machine;
 use super::modules::{Source, Sources, already_built};
-use super::naming::read_saved;
+use super::naming::{read_saved, with_recorded_values};
 use super::options::{Filter, Sampling, Worlds};
-use super::progress;
 use super::selection::Selection;
 use super::workers::Jobs;
+use super::{progress, protect};
 use crate::analysis::{Plan, Subject, attribute, check_part, explain_world};
 use crate::guest::Engines;
 use crate::report::{Report, Shard, ShardWorlds, text};
+use crate::sandbox::Test;
 use crate::world::token::Token;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Instant;
@@ -93,35 +95,39 @@ pub fn execute(call: &Call, verb: Verb) -> Result<u8, Error> {
             "give `--save` to `merge`",
         ));
     }
-    let publisher = args.publishing.prepare(&args.files)?;
+    let publisher = args.publishing.prepare()?;
     let manifest = args.selection.request().manifest_path;
     let folder = manifest.and_then(|it| Some(std::path::absolute(it).ok()?.parent()?.to_owned()));
     let changes =
         args.since.as_ref().map(|it| Changes::since(it, &folder.unwrap_or(".".into()))).transpose()?;
-    let (token, recording) = args.from.as_deref().map(read_saved).transpose()?.unzip();
+    let (mut token, recording) = args.from.as_deref().map(read_saved).transpose()?.unzip();
+    if let Some(token) = &mut token {
+        token.world = with_recorded_values(&token.world, None)?;
+    }
     let sources = Sources::recorded(&args.files, &args.selection, recording.flatten())?;
+    protect::outputs(call, Some(&sources))?;
     let start = Instant::now();
     let (cases, mut report) = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let progress = progress::bar();
-        let mut cases = args.cases(call, &sources, engines, token.as_ref(), &progress)?;
+        let (mut cases, notes) = args.cases(call, &sources, engines, token.as_ref(), &progress)?;
         let mut report = analyse(verb, &mut cases, dealer, token.as_ref(), &progress)?;
+        report.notes.extend(notes);
         if !report.interrupted {
             Wanted { changes: changes.as_ref(), stability: args.coverage }.add_to(&mut report, &cases)?;
         }
         Ok((cases, report))
     })?;
     let took = start.elapsed();
-    accept(call, &mut report);
     sources.describe(&mut report);
+    accept(call, &mut report);
     report.from_cargo = sources.cargo.is_some();
-    if let (Some((workspace, built)), true) = (&sources.cargo, args.confirm_native && !report.interrupted) {
+    if let (Some((workspace, _)), true) = (&sources.cargo, args.confirm_native && !report.interrupted) {
         let twins = Twins {
             workspace,
             request: &args.selection.request(),
             cases: &cases,
-            unbuilt: &built.unbuilt,
             args: &args.args,
-            selects: &|module, test| args.filter.selects(module, test),
+            selects: &|test| args.filter.selects(test),
             timeout: args.machine.limits().timeout,
         };
         // What was found so far still stands.
@@ -132,13 +138,14 @@ pub fn execute(call: &Call, verb: Verb) -> Result<u8, Error> {
     if report.shard.as_ref().map_or(cases.len(), |shard| shard.tests) == 0 && !args.filter.filter.is_empty() {
         report.notes.push("no test matches `--filter`".to_owned());
     }
+    report.find_namesakes();
     let saved = args.saving.save(sources.root(), &report);
     let code = publisher.publish(report, Some(took))?;
     saved.map(|()| code)
 }
 
 impl Args {
-    /// The selected tests of all modules or, with the token of `--from`, its test.
+    /// The selected tests of all modules or, with the token of `--from`, its test. Then the notes on regressions.
     fn cases(
         &self,
         call: &Call,
@@ -146,24 +153,39 @@ impl Args {
         engines: &Engines,
         token: Option<&Token>,
         progress: &ProgressBar,
-    ) -> Result<Vec<Case>, Error> {
+    ) -> Result<(Vec<Case>, Vec<String>), Error> {
+        let regressions = self.saving.load(sources.root())?;
         let of_source = |source: &Source| {
             progress.set_message(format!("compiling {}", text::inline(&source.name)));
             let module = source.load(engines, &self.machine, &self.args)?;
-            let (tests, others) = match token {
-                Some(token) => (Vec::from_iter(module.test_of(&token.origin)?), Vec::new()),
-                None => module
-                    .sandbox
-                    .tests()?
-                    .into_iter()
-                    .partition(|it| self.filter.selects(&source.name, &it.name)),
+            if let Some(token) = token {
+                let test = Vec::from_iter(module.test_of(&token.origin)?);
+                return Ok::<_, Error>((cases(call, &module, test, |_| true)?, Vec::new()));
+            }
+            let by_name =
+                |tests: Vec<Test>| BTreeMap::from_iter(tests.into_iter().map(|it| (it.name.clone(), it)));
+            let selected = by_name(module.sandbox.tests()?);
+            // Arguments for the guest are a filter too.
+            let mut tests = if self.args.is_empty() {
+                BTreeMap::new()
+            } else {
+                by_name(module.sandbox.tests_selected_by(&[])?)
             };
-            cases(call, &module, tests, &others)
+            tests.extend(selected.clone());
+            let gone = regressions.of_tests_that_are_gone(source, tests.keys());
+            let is_selected = |test: &Test| {
+                selected.contains_key(&test.name) && self.filter.selects(&source.id_of(&test.name))
+            };
+            Ok((cases(call, &module, tests.into_values().collect(), is_selected)?, gone))
         };
-        let mut all = Vec::new();
+        let (mut all, mut notes) = (Vec::new(), Vec::new());
         // The error of the first module is the one told, whichever came sooner.
-        for cases in sources.list.par_iter().with_max_len(1).map(of_source).collect::<Vec<_>>() {
-            all.extend(cases?);
+        let candidates = token
+            .map_or_else(|| Ok(sources.list.iter().collect()), |token| sources.named_by(&token.origin))?;
+        for of_one in candidates.into_par_iter().with_max_len(1).map(of_source).collect::<Vec<_>>() {
+            let (cases, gone) = of_one?;
+            all.extend(cases);
+            notes.extend(gone);
         }
         if token.is_some() && all.is_empty() {
             return Err(Error::usage(
@@ -171,8 +193,8 @@ impl Args {
                 "name the module that it came from",
             ));
         }
-        self.saving.load(sources.root(), &mut all)?;
-        Ok(all)
+        regressions.give(&mut all);
+        Ok((all, notes))
     }
 }
 
@@ -184,8 +206,9 @@ fn analyse(
     token: Option<&Token>,
     progress: &ProgressBar,
 ) -> Result<Report, Error> {
-    let stride =
-        dealer.as_ref().filter(|_| verb == Verb::Check && cases.len() == 1).map(|it| it.partition.stride());
+    // Where a budget ends a test's worlds, no shard could tell where without running them all.
+    let splits_worlds = verb == Verb::Check && matches!(&cases[..], [only] if only.plan.runs.is_some());
+    let stride = dealer.as_ref().filter(|_| splits_worlds).map(|it| it.partition.stride());
     dealer.iter_mut().for_each(|dealer| dealer.keep_ours(cases, stride.is_some()));
     let (covered, remark) = (OnceLock::new(), OnceLock::new());
     let analysis = |subject: &dyn Subject, plan: &Plan| {

@@ -2,6 +2,7 @@
 //! command line's parser is the one judge of values.
 
 use super::Error;
+use crate::report::TestId;
 use clap::{Arg, ArgAction, Command};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -25,7 +26,7 @@ const PATHS: [&str; 6] = ["baseline", "regressions", "dir", "stdin", "output", "
 /// Options by long name, each with its words.
 pub type Layer = BTreeMap<String, Vec<String>>;
 
-/// Selects tests by `name` or `module::name`. `*` stands for any text, and `?` for one character.
+/// Selects tests by any of their names, from `name` to `package::kind/module::name`. `*` stands for any text, and `?` for one character.
 #[derive(Debug)]
 pub struct Pattern {
     pub text: String,
@@ -34,17 +35,36 @@ pub struct Pattern {
 
 #[derive(Debug, Default)]
 pub struct Config {
+    /// Where it was read from.
+    pub path: Option<PathBuf>,
     pub options: Layer,
     pub overrides: Vec<(Pattern, Layer)>,
     /// More variables to vary, each with its values. `None` is unset.
     pub variables: BTreeMap<String, Vec<Option<String>>>,
     /// Flakes that do not fail the call, each with its reason.
     pub accepted: Vec<(Pattern, String)>,
+    /// The same for targets that do not build.
+    pub accepted_targets: Vec<(Pattern, String)>,
 }
 
 impl Pattern {
-    pub fn matches(&self, module: &str, test: &str) -> bool {
-        self.matcher.matches(test) || self.matcher.matches(&format!("{module}::{test}"))
+    fn new(text: String) -> Pattern {
+        Pattern { matcher: WildMatch::new(&text), text }
+    }
+
+    pub fn matches(&self, test: &TestId) -> bool {
+        let names = test.module_names().into_iter().map(|module| format!("{module}::{}", test.name));
+        self.matcher.matches(&test.name) || names.into_iter().any(|name| self.matcher.matches(&name))
+    }
+
+    /// Whether it names the target that `test` is in.
+    pub fn matches_target(&self, test: &TestId) -> bool {
+        test.module_names().iter().any(|name| self.matcher.matches(name))
+    }
+
+    /// Whether it was written for one thing, and not for all that fit.
+    pub fn is_for_one(&self) -> bool {
+        !self.text.contains(['*', '?'])
     }
 }
 
@@ -126,7 +146,7 @@ impl Reader<'_> {
     fn read(&self) -> Result<Config, Error> {
         let document = Document::parse(self.text)
             .map_err(|error| self.error(&error.span(), error.message(), "correct the TOML on that line"))?;
-        let mut config = Config::default();
+        let mut config = Config { path: Some(self.path.to_owned()), ..Config::default() };
         for entry in entries(document.as_table()) {
             match entry.key {
                 "version" if entry.item.as_integer() == Some(VERSION) => {}
@@ -143,7 +163,12 @@ impl Reader<'_> {
                 "accept" => {
                     for table in self.tables(&entry)? {
                         let reason = self.reason(&entry, table)?;
-                        config.accepted.push((self.pattern(&entry, table)?, reason));
+                        if table.contains_key("target") {
+                            let text = self.required(&entry, table, "target", "name")?;
+                            config.accepted_targets.push((Pattern::new(text), reason));
+                        } else {
+                            config.accepted.push((self.pattern(&entry, table)?, reason));
+                        }
                     }
                 }
                 key => _ = config.options.insert(key.to_owned(), self.option(&entry, &SECTIONS)?),
@@ -188,14 +213,22 @@ impl Reader<'_> {
             return Err(self.unknown(&near, ["test"].into_iter()));
         }
         let text = self.required(section, table, "test", "module::name*")?;
-        Ok(Pattern { matcher: WildMatch::new(&text), text })
+        Ok(Pattern::new(text))
     }
 
     fn reason(&self, section: &Entry, table: &dyn TableLike) -> Result<String, Error> {
-        const KEYS: [&str; 2] = ["test", "reason"];
+        const KEYS: [&str; 3] = ["test", "target", "reason"];
         match entries(table).find(|entry| !KEYS.contains(&entry.key)) {
             Some(entry) => Err(self.unknown(&entry, KEYS.into_iter())),
-            None => self.required(section, table, "reason", "why it may stay flaky"),
+            None if table.contains_key("test") && table.contains_key("target") => {
+                let span = entries(table).next().and_then(|first| first.span);
+                Err(self.error(
+                    &span,
+                    "this `accept` has both `test` and `target`",
+                    "give each an `[[accept]]` of its own",
+                ))
+            }
+            None => self.required(section, table, "reason", "why it may stay so"),
         }
     }
 

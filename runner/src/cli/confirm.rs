@@ -2,8 +2,9 @@
 
 use super::Error;
 use super::cases::Case;
-use crate::cargo::{Request, TargetId, Workspace, native};
-use crate::report::{Report, TestReport, Verdict};
+use crate::analysis::{Ending, Facts};
+use crate::cargo::{Request, Workspace, native};
+use crate::report::{Report, TestId, TestReport, Verdict};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -13,11 +14,9 @@ pub struct Twins<'a> {
     pub request: &'a Request,
     /// One for each test of the report.
     pub cases: &'a [Case],
-    pub unbuilt: &'a [(TargetId, String)],
     /// The guest's arguments, which select tests as they do in libtest.
     pub args: &'a [String],
-    /// Whether a module's test of this name is selected.
-    pub selects: &'a dyn Fn(&str, &str) -> bool,
+    pub selects: &'a dyn Fn(&TestId) -> bool,
     pub timeout: Duration,
 }
 
@@ -36,23 +35,29 @@ impl Twins<'_> {
             if test.verdict == Verdict::Fails && binary.passes(&test.name, variables, self.timeout) {
                 let failure = test.reason.as_deref().and_then(|it| it.lines().next()).unwrap_or_default();
                 test.reason = Some(format!("it passes natively, and fails only as WebAssembly ({failure})"));
-                test.verdict = Verdict::Unsupported;
+                test.verdict = Facts::of(Ending::Refused).verdict();
             }
         }
         for (target, binary) in &binaries {
-            let is_built = self.unbuilt.iter().all(|(unbuilt, _)| unbuilt != target);
-            let reason =
-                if is_built { TestReport::REMOVED } else { "its target does not build for WebAssembly" };
-            for (name, ignored) in binary.tests(self.args) {
-                if (self.selects)(&target.name, &name) && !known.contains(&(target, name.clone())) {
-                    let verdict = if ignored { Verdict::Ignored } else { Verdict::Unsupported };
-                    let mut test = TestReport::blank(&target.name, &name, verdict);
-                    (test.package, test.reason) = (Some(target.package.clone()), Some(reason.to_owned()));
-                    report.tests.push(test);
+            let unbuilt = report.unbuilt.iter_mut().find(|it| target.test(&it.id().name) == it.id());
+            let reason = if unbuilt.is_some() {
+                "its target does not build for WebAssembly"
+            } else {
+                TestReport::REMOVED
+            };
+            unbuilt.into_iter().for_each(|target| target.listed = true);
+            for (name, is_ignored) in binary.tests(self.args) {
+                if (self.selects)(&target.test(&name)) && !known.contains(&(target, name.clone())) {
+                    let verdict =
+                        Facts::of(if is_ignored { Ending::Skips } else { Ending::Refused }).verdict();
+                    let test = TestReport::blank(&target.test(&name), verdict);
+                    report.tests.push(TestReport { reason: Some(reason.to_owned()), ..test });
                 }
             }
         }
-        report.tests.sort_by(|a, b| (&a.package, &a.module, &a.name).cmp(&(&b.package, &b.module, &b.name)));
+        report
+            .tests
+            .sort_by_cached_key(|it| (it.package.clone(), it.module.clone(), it.kind, it.name.clone()));
         Ok(())
     }
 }

@@ -3,9 +3,9 @@
 use super::Error;
 use super::cases::Case;
 use super::changes::Changes;
-use super::naming::read_token;
+use super::naming::{read_token, with_recorded_values};
 use crate::analysis::{Sandboxed, Subject, stability};
-use crate::report::{Coverage, Frame, Report, Since, TestReport, Verdict};
+use crate::report::{Coverage, Frame, Report, TestReport, Verdict};
 use crate::sandbox::{Program, Watch};
 use crate::world::World;
 use rayon::prelude::*;
@@ -17,8 +17,13 @@ pub struct Wanted<'a> {
     pub stability: bool,
 }
 
+fn world_of(case: &Case, token: &str) -> Result<World, Error> {
+    let recorded = case.module.source.recording.as_ref().map(|recording| &recording.token.world);
+    with_recorded_values(&read_token(token)?.world, recorded)
+}
+
 /// The worlds in which a test fails or differs.
-fn failing(report: &TestReport) -> Result<Vec<World>, Error> {
+fn failing(case: &Case, report: &TestReport) -> Result<Vec<World>, Error> {
     let incident =
         report.incident.iter().filter(|_| report.verdict != Verdict::Unsupported).map(|it| &it.token);
     report
@@ -26,7 +31,7 @@ fn failing(report: &TestReport) -> Result<Vec<World>, Error> {
         .iter()
         .map(|cause| &cause.failing)
         .chain(incident)
-        .map(|token| Ok(read_token(token)?.world))
+        .map(|token| world_of(case, token))
         .collect()
 }
 
@@ -57,7 +62,7 @@ impl Wanted<'_> {
 
     fn cover(&self, probed: &Arc<Program>, case: &Case, report: &mut TestReport) -> Result<(), Error> {
         let subject = Sandboxed::new(case.module.sandbox.running(probed), &case.test);
-        let (worlds, blocks) = (failing(report)?, &probed.guest().blocks);
+        let (worlds, blocks) = (failing(case, report)?, &probed.guest().blocks);
         if let (Some(changes), [_, ..]) = (self.changes, &worlds[..]) {
             let trails = worlds.iter().map(|world| Ok(subject.run(world.clone(), Watch::default())?.trail));
             let trails = trails.collect::<Result<Vec<_>, Error>>()?;
@@ -68,15 +73,12 @@ impl Wanted<'_> {
                     *lines.entry(it.path.as_path()).or_default().entry(it.line).or_default() |= was_run
                 });
             }
-            let lines = changes.among(&lines);
-            let (revision, unseen) = (changes.revision.clone(), changes.unseen.clone());
-            report.since = Some(Since { revision, ran_changed_code: !lines.is_empty(), lines, unseen });
+            report.since = Some(changes.judge(lines, probed.guest().is_optimised));
         }
         if self.stability {
             let passing =
                 report.causes.iter().filter(|cause| cause.baseline_fails).flat_map(|cause| &cause.passing);
-            let passing =
-                passing.map(|token| Ok(read_token(token)?.world)).collect::<Result<Vec<_>, Error>>()?;
+            let passing = passing.map(|token| world_of(case, token)).collect::<Result<Vec<_>, Error>>()?;
             let found = stability(&subject, &case.plan, [worlds, passing].concat())?;
             let place = found.parting.and_then(|block| blocks.get(&block)?.last());
             report.coverage = Some(Coverage {

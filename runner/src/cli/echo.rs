@@ -1,7 +1,7 @@
 //! Shows a guest's output while it runs.
 
 use crate::report::text;
-use crate::sandbox::{Echo, Stream};
+use crate::sandbox::{Echo, Secrets, Stream};
 use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc;
 use std::thread;
@@ -16,15 +16,36 @@ pub enum Piped {
     AsText,
 }
 
-struct Sink<W> {
+struct Sink<'a, W> {
     out: W,
+    secrets: &'a Secrets,
+    /// What may be the start of a secret.
+    held: Vec<u8>,
     as_text: bool,
     line: Vec<u8>,
 }
 
-impl<W: Write + IsTerminal> Sink<W> {
-    fn new(out: W, piped: Piped) -> Self {
-        Sink { as_text: piped == Piped::AsText || out.is_terminal(), out, line: Vec::new() }
+impl<'a, W: Write + IsTerminal> Sink<'a, W> {
+    fn new(out: W, piped: Piped, secrets: &'a Secrets) -> Self {
+        Sink {
+            as_text: piped == Piped::AsText || out.is_terminal(),
+            out,
+            secrets,
+            held: Vec::new(),
+            line: Vec::new(),
+        }
+    }
+
+    fn take(&mut self, bytes: &[u8]) {
+        self.held.extend_from_slice(bytes);
+        let rest = self.held.split_off(self.secrets.settled(&self.held));
+        let settled = std::mem::replace(&mut self.held, rest);
+        self.write(&self.secrets.mask(&settled));
+    }
+
+    fn finish(mut self) {
+        self.write(&self.secrets.mask(&self.held));
+        self.end_line();
     }
 
     // A reader that has gone away must not change the run, so errors are dropped.
@@ -51,19 +72,20 @@ impl<W: Write + IsTerminal> Sink<W> {
 }
 
 /// Calls `run` with somewhere to send output, and returns once all of it has been shown.
-pub fn showing<T>(piped: Piped, run: impl FnOnce(Echo) -> T) -> T {
+pub fn showing<T>(piped: Piped, secrets: &Secrets, run: impl FnOnce(Echo) -> T) -> T {
     let (echo, written) = mpsc::sync_channel::<(Stream, Vec<u8>)>(1_024);
     thread::scope(|scope| {
         scope.spawn(move || {
-            let (mut stdout, mut stderr) = (Sink::new(io::stdout(), piped), Sink::new(io::stderr(), piped));
+            let (mut stdout, mut stderr) =
+                (Sink::new(io::stdout(), piped, secrets), Sink::new(io::stderr(), piped, secrets));
             for (stream, bytes) in written {
                 match stream {
-                    Stream::Stdout => stdout.write(&bytes),
-                    Stream::Stderr => stderr.write(&bytes),
+                    Stream::Stdout => stdout.take(&bytes),
+                    Stream::Stderr => stderr.take(&bytes),
                 }
             }
-            stdout.end_line();
-            stderr.end_line();
+            stdout.finish();
+            stderr.finish();
         });
         run(echo)
     })

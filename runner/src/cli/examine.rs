@@ -3,13 +3,14 @@
 use super::cases::Case;
 use super::naming::Named;
 use super::{Error, signals};
-use crate::analysis::{self, Finding, Plan, Sandboxed, Subject};
+use crate::analysis::{Finding, Plan, Sandboxed, Subject};
 use crate::report::describe::Described;
 use crate::report::{Report, TestReport, Verdict, Volume, text};
 use crate::sandbox::{Entry, HostError, interrupt};
 use crate::world::units::count;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
+use std::borrow::Cow;
 use std::io::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -20,27 +21,44 @@ const NOTICEABLE: Duration = Duration::from_millis(100);
 pub type Analysis<'a> = &'a (dyn Fn(&dyn Subject, &Plan) -> Result<Finding, HostError> + Sync);
 
 impl Case {
-    fn examine(&self, analysis: Analysis, progress: &ProgressBar) -> Result<TestReport, HostError> {
+    /// Gives its report, and the notes about it.
+    fn examine(
+        &self,
+        analysis: Analysis,
+        progress: &ProgressBar,
+    ) -> Result<(TestReport, Vec<String>), HostError> {
         let Case { module, test, plan, baseline } = self;
-        let subject = Sandboxed { sandbox: module.sandbox.clone(), test, baseline: baseline.as_deref() };
-        let described = Described { module: &module.source.name, test, naming: &Named::of(module, test) };
-        let mut report = match &test.ignored {
-            Some(reason) => described.ignored(reason),
-            None => {
-                let start = Instant::now();
-                let finding = analysis(&subject, plan)?;
-                let before = baseline.as_ref().map_or(Duration::ZERO, |baseline| baseline.took);
-                self.tell_time(&finding, before + start.elapsed(), progress);
-                described.finding(finding)
-            }
+        if let Some(reason) = &test.ignored {
+            return Ok((
+                Described { test, naming: &Named::of(module, test) }.ignored(reason),
+                module.notes(),
+            ));
+        }
+        let start = Instant::now();
+        let subject = Sandboxed {
+            baseline: baseline.as_deref().map(Cow::Borrowed),
+            ..Sandboxed::new(module.sandbox.clone(), test)
         };
-        report.package = module.source.target.as_ref().map(|target| target.package.clone());
-        Ok(report)
+        let subject = subject.with_time_to_compute()?;
+        let finding = analysis(&subject, plan)?;
+        let before = baseline.as_ref().map_or(Duration::ZERO, |baseline| baseline.took);
+        self.tell_time(&finding, before + start.elapsed(), progress);
+        let stale = (finding.stale_worlds > 0).then(|| {
+            format!(
+                "{}: {} no longer reached all of the deviations, and so proved nothing; the test has changed since it was saved",
+                self.id().in_full(),
+                count(finding.stale_worlds as u64, "saved regression"),
+            )
+        });
+        let report = Described { test, naming: &Named { base: subject.base, ..Named::of(module, test) } }
+            .finding(finding);
+        let notes = self.notes(&report).chain(stale).collect();
+        Ok((report, notes))
     }
 
     /// Times differ from call to call, so they are progress and no part of the report. The benchmark reads this line.
     fn tell_time(&self, finding: &Finding, took: Duration, progress: &ProgressBar) {
-        let is_flaky = matches!(finding.verdict, analysis::Verdict::Flaky(_));
+        let is_flaky = finding.verdict == Verdict::Flaky;
         if Volume::Verbose.is_chosen() && (is_flaky || took >= NOTICEABLE) {
             let name = text::inline(&format!("{}::{}", self.module.source.name, self.test.name));
             let [took, spent] = [took, finding.spent].map(|time| time.as_secs_f64() * 1e3);
@@ -61,7 +79,7 @@ impl Case {
         let notes = [
             (
                 self.test.entry == Entry::Libtest,
-                "libtest runs some of its tests, and libtest's own reads count as theirs",
+                "libtest runs some of its tests, so `order` is not varied for those, and libtest's own reads count as theirs",
             ),
             (
                 lacks_lines,
@@ -85,7 +103,7 @@ pub fn examine(cases: &[Case], analysis: Analysis, progress: &ProgressBar) -> Re
     progress.set_message("");
     signals::allow_winding_up();
     let reports = cases.par_iter().with_max_len(1).map(|case| {
-        let report = match (!interrupt::is_asked()).then(|| case.examine(analysis, progress)) {
+        let (report, notes) = match (!interrupt::is_asked()).then(|| case.examine(analysis, progress)) {
             Some(Ok(report)) => report,
             Some(Err(fault)) if !interrupt::is_asked() => return Err(fault.into()),
             _ => return Ok(None),
@@ -97,24 +115,24 @@ pub fn examine(cases: &[Case], analysis: Analysis, progress: &ProgressBar) -> Re
             add(&flaky, is_flaky.into())
         ));
         progress.inc(1);
-        Ok(Some((case, report)))
+        Ok(Some((report, notes)))
     });
-    let (finished, tests): (Vec<_>, _) =
-        reports.collect::<Result<Vec<_>, Error>>()?.into_iter().flatten().unzip();
-    let mut report = Report::of(tests);
+    let mut report = Report::of(Vec::new());
+    for (case, examined) in cases.iter().zip(reports.collect::<Result<Vec<_>, Error>>()?) {
+        match examined {
+            Some((test, notes)) => {
+                report.tests.push(test);
+                let new = Vec::from_iter(notes.into_iter().filter(|note| !report.notes.contains(note)));
+                report.notes.extend(new);
+            }
+            None => report.unfinished.extend(case.test.ignored.is_none().then(|| case.id())),
+        }
+    }
     progress.finish_and_clear();
     if interrupt::is_asked() {
         report.interrupted = true;
-        report.notes.push(format!(
-            "interrupted, with {} of {} not finished",
-            cases.len() - finished.len(),
-            count(cases.len() as u64, "test")
-        ));
-    }
-    for note in finished.iter().zip(&report.tests).flat_map(|(case, test)| case.notes(test)) {
-        if !report.notes.contains(&note) {
-            report.notes.push(note);
-        }
+        let all = count(cases.len() as u64, "test");
+        report.notes.push(format!("interrupted, with {} of {all} not finished", report.unfinished.len()));
     }
     Ok(report)
 }

@@ -77,7 +77,7 @@ struct Trying {
     /// The worlds of each sequence, the baseline included. One that reads the clock gets one more [default: 4]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     runs: Option<u64>,
-    /// Start no sequence after this long on one harness [default: 60s, or none with --sequences]
+    /// The work of one harness's sequences, as time on an ordinary core [default: 60s, or none with --sequences]
     #[arg(long, value_name = "TIME", value_parser = super::values::time)]
     budget: Option<Duration>,
     /// Leave these actions out. `sleep` is the one that lets time pass
@@ -112,10 +112,11 @@ enum Comparing {
 pub fn execute(call: &Call) -> Result<u8, Error> {
     let mut args: Args = call.options(&[])?;
     args.filter = args.filter.or_bazels();
-    let (mut dealer, publisher) = (args.sharding.dealer("explore")?, args.publishing.prepare(&args.files)?);
+    let (mut dealer, publisher) = (args.sharding.dealer("explore")?, args.publishing.prepare()?);
     args.chance.probability()?;
     args.write_tests.iter().chain(&args.write_suite).try_for_each(|path| require_ours(path))?;
     let sources = Sources::find(&args.files, &args.selection)?;
+    super::protect::outputs(call, Some(&sources))?;
     let (start, mut suite, mut names) = (Instant::now(), Vec::new(), Names::default());
     let mut report = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let (progress, mut report) = (progress::line(), Report::of(Vec::new()));
@@ -126,13 +127,12 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
             let is_wanted = |test: &Test| {
                 !interrupt::is_asked()
                     && module.has_harness(test)
-                    && args.filter.selects(&source.name, &test.name)
+                    && args.filter.selects(&source.id_of(&test.name))
             };
             for test in module.sandbox.tests()?.into_iter().filter(is_wanted) {
-                let own: Args = call.options(&call.overrides_for(&source.name, &test.name))?;
+                let own: Args = call.options(&call.overrides_for(&source.id_of(&test.name)))?;
                 let mut module = module.with(&own.machine)?;
-                module.sandbox =
-                    module.sandbox.given(&test, &[], own.machine.given_timeout().unwrap_or(TIMEOUT));
+                module.sandbox = module.sandbox.with_timeout(own.machine.given_timeout().unwrap_or(TIMEOUT));
                 let harness = Harness::new(module, test)?;
                 names.add(&harness.description);
                 let options = (&own.trying, &own.worlds, &own.chance);
@@ -282,15 +282,13 @@ impl Args {
             suite.extend(explorer.suite()?.iter().zip(1..).map(|(it, number)| writer.regression(it, number)));
         }
         let explored = Explored {
-            module: &module.source.name,
             test,
             description,
             course: &course,
             factors: plan.factors,
-            naming: &|script| Box::new(Named { module, test, script: script.to_vec() }),
+            naming: &|script| Box::new(Named { script: script.to_vec(), ..Named::of(module, test) }),
         };
-        let package = module.source.target.as_ref().map(|target| target.package.clone());
-        Ok(TestReport { package, ..explored.report(&explorer.found) })
+        Ok(explored.report(&explorer.found))
     }
 }
 

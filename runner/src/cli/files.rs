@@ -1,9 +1,9 @@
-//! The files that the user names. One that is written is whole at every moment, and is no input.
+//! The files that the user names. One that is written is whole at every moment.
 
 use super::Error;
 use crate::platform;
 use crate::world::units;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -32,19 +32,9 @@ pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::usage(format!("cannot write to {}: {cause}", path.display()), "give `--output` another file")
 }
 
-/// `output` with links followed. It refuses one that cannot be written, or is one of the files to `spare`.
-pub fn writable<'a>(
-    output: &Path,
-    spare: impl IntoIterator<Item = (&'a Path, &'a str)>,
-) -> Result<PathBuf, Error> {
-    let folder = output.parent().unwrap_or(output);
-    let linked = output.read_link().map_or(output.to_owned(), |link| folder.join(link));
-    let target = output.canonicalize().unwrap_or(linked);
-    if let Some((_, what)) =
-        spare.into_iter().find(|(path, _)| path.canonicalize().is_ok_and(|it| it == target))
-    {
-        return Err(unwritable(output, format!("it is the {what}, which is never overwritten")));
-    }
+/// `output` with links followed. It refuses one that cannot be written.
+pub fn writable(output: &Path) -> Result<PathBuf, Error> {
+    let target = super::protect::resolved(output);
     if target.file_name().is_none() || output.as_os_str() == "-" || (target.exists() && !target.is_file()) {
         return Err(unwritable(output, "it is not a plain file"));
     }
@@ -66,11 +56,21 @@ fn draft_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
 
 /// A reader sees the old bytes or the new, whenever the process ends.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace_with(path, bytes, |_| Ok(()))
+}
+
+/// The same for a part of `original`, which no one may read who could not read that.
+pub fn replace_as_guarded_as(path: &Path, bytes: &[u8], original: Option<&Metadata>) -> io::Result<()> {
+    replace_with(path, bytes, |draft| platform::share_no_more(draft, original))
+}
+
+fn replace_with(path: &Path, bytes: &[u8], restrict: impl Fn(&File) -> io::Result<()>) -> io::Result<()> {
     let mut draft = draft_beside(path)?;
-    draft.write_all(bytes)?;
     if let Ok(old) = path.metadata() {
         draft.as_file().set_permissions(old.permissions())?;
     }
+    restrict(draft.as_file())?;
+    draft.write_all(bytes)?;
     draft.persist(path)?;
     Ok(())
 }

@@ -15,7 +15,7 @@ const LARGEST_STDIN: u64 = 1 << 30;
 /// What one run is given, and what it may use.
 #[derive(Args, Clone, Debug, Default)]
 pub struct Machine {
-    /// Give the guest a variable, the same in every world. Without a value, pass yours on
+    /// Give the guest a variable, the same in every world. Without a value, pass yours on and mask it
     #[arg(long, value_name = "K[=V]", value_parser = typed(values::variable), help_heading = "Declared inputs")]
     env: Vec<Typed<(String, String)>>,
     /// Let the guest see a folder. Its changes stay in memory
@@ -87,11 +87,18 @@ impl Machine {
         self.dir.iter().enumerate().filter(is_last).map(|(_, mount)| mount)
     }
 
+    /// The variables that are passed on by name. Their values are secrets.
+    pub fn passed(&self) -> impl Iterator<Item = &(String, String)> {
+        self.env.iter().filter(|typed| !typed.text.contains('=')).map(|typed| &typed.value)
+    }
+
     pub fn inputs(&self, args: &[String]) -> Result<Inputs, Error> {
         let default = Inputs::default();
         Ok(Inputs {
             args: args.to_vec(),
             variables: self.env.iter().map(|typed| typed.value.clone()).collect(),
+            secrets: self.passed().map(|(_, value)| value.clone()).collect(),
+            runfiles: super::ci::bazel::runfiles(),
             mounts: self.mounts().map(|typed| typed.value.clone()).collect(),
             stdin: self.stdin.as_deref().map(read_stdin).transpose()?.unwrap_or_default(),
             now: or(&self.now, default.now),

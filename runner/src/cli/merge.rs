@@ -22,9 +22,11 @@ pub struct Args {
 
 pub fn execute(call: &Call) -> Result<u8, Error> {
     let args: Args = call.options(&[])?;
-    let publisher = args.publishing.prepare(&args.reports)?;
+    let publisher = args.publishing.prepare()?;
     let reports = args.reports.iter().map(|path| Ok((path.display().to_string(), read_report(path)?)));
     let mut report = merge(reports.collect::<Result<_, Error>>()?)?;
+    report.tests.iter_mut().for_each(super::naming::lengthen);
+    report.find_namesakes();
     accept(call, &mut report);
     let saved = args.saving.save(None, &report);
     let code = publisher.publish(report, None)?;

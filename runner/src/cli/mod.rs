@@ -22,11 +22,12 @@ mod modules;
 mod naming;
 mod options;
 mod output;
+mod own_files;
 mod progress;
+mod protect;
 mod record;
 mod recording;
 mod reduce;
-
 mod replay;
 mod results;
 mod run;
@@ -100,6 +101,7 @@ fn dispatch(args: &[OsString]) -> Result<u8, Error> {
     typed.remove(typed.iter().position(|word| word == name).expect("it was just matched"));
     let call = Call::new(&verbs, verb, &typed, given)?;
     call.options::<verbs::Manner>(&[])?.apply();
+    protect::outputs(&call, None)?;
     match name {
         "check" => check::execute(&call, check::Verb::Check),
         "attribute" => check::execute(&call, check::Verb::Attribute),

@@ -2,12 +2,13 @@
 
 use super::Error;
 use super::machine::Machine;
+use super::naming::module_fingerprints;
 use super::recording::Recording;
 use super::selection::Selection;
-use crate::cargo::{self, Artifact, Built, TargetId, Workspace};
+use crate::cargo::{self, Artifact, Built, CargoError, TargetId, Workspace};
 use crate::guest::graph::Graph;
 use crate::guest::{Engines, Guest, LoadError, Ownership};
-use crate::report::{Report, Unbuilt};
+use crate::report::{Report, TestId, Unbuilt};
 use crate::sandbox::{Inputs, Package, Program, Sandbox, Test};
 use crate::world::token::{Origin, fingerprint};
 use std::path::{Path, PathBuf};
@@ -19,8 +20,10 @@ pub struct Source {
     /// The Cargo target's name, or the file's stem.
     pub name: String,
     pub path: PathBuf,
-    /// The Cargo target, if ndwasm built it.
+    /// The Cargo target, if it is known.
     pub target: Option<TargetId>,
+    /// That target's first source file, from the workspace's folder, if ndwasm built it.
+    pub first_file: Option<String>,
     /// The words that name this module on a command line.
     words: Vec<String>,
     package: Option<Arc<Package>>,
@@ -68,6 +71,7 @@ impl Sources {
             name: artifact.target.name.clone(),
             path: artifact.path.clone(),
             target: Some(artifact.target.clone()),
+            first_file: workspace.first_file(&artifact.target),
             words: [&before[..], &artifact.target.words(), &after].concat(),
             package: Some(Arc::clone(&artifact.world)),
             ownership: built.ownership.clone(),
@@ -98,6 +102,36 @@ impl Sources {
         Ok(sources)
     }
 
+    /// The modules that a token may be of: those that it names or, if it names none, all.
+    pub fn named_by(&self, origin: &Origin) -> Result<Vec<&Source>, Error> {
+        let is_named = |test: TestId| module_fingerprints(&test).contains(&origin.module);
+        let named = Vec::from_iter(self.list.iter().filter(|source| is_named(source.id_of(""))));
+        let mut elsewhere = self.cargo.iter().flat_map(|(workspace, _)| workspace.targets());
+        match elsewhere.find(|(target, _)| named.is_empty() && is_named(target.test(""))) {
+            Some((target, _)) => Err(Error::usage(
+                format!(
+                    "the token is of `{}` in {}, which is not selected or does not build",
+                    target.name, target.package
+                ),
+                format!("select it with `-p {} {}`", target.package, target.words().join(" ")),
+            )),
+            None if named.is_empty() => Ok(self.list.iter().collect()),
+            None => Ok(named),
+        }
+    }
+
+    /// For a verb that has nothing to report unless some target builds.
+    pub fn require_some(self) -> Result<Sources, Error> {
+        let mut unbuilt = self.unbuilt();
+        if !self.list.is_empty() || unbuilt.is_empty() {
+            return Ok(self);
+        }
+        unbuilt.dedup_by(|next, kept| next.reason == kept.reason);
+        let lines =
+            Vec::from_iter(unbuilt.iter().map(|target| format!("  {}: {}", target.module, target.reason)));
+        Err(CargoError::NothingBuilt(lines.join("\n")).into())
+    }
+
     /// The folder that the files of sites are relative to, if it is known.
     pub fn root(&self) -> Option<&Path> {
         self.cargo.as_ref().map(|(workspace, _)| workspace.root())
@@ -117,13 +151,7 @@ impl Sources {
 
     /// The selected targets that did not build.
     pub fn unbuilt(&self) -> Vec<Unbuilt> {
-        let all = self.cargo.iter().flat_map(|(_, built)| &built.unbuilt);
-        all.map(|(target, reason)| Unbuilt {
-            package: target.package.clone(),
-            module: target.name.clone(),
-            reason: reason.clone(),
-        })
-        .collect()
+        self.cargo.iter().flat_map(|(_, built)| built.unbuilt.clone()).collect()
     }
 }
 
@@ -140,6 +168,7 @@ impl Source {
             name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             path: path.to_owned(),
             target: None,
+            first_file: None,
             words: vec![if text.starts_with('-') { format!("./{text}") } else { text }],
             package: None,
             ownership: Ownership::default(),
@@ -147,7 +176,7 @@ impl Source {
         };
         if let Some(folder) = package {
             let workspace = Workspace::find(Some(&folder.join("Cargo.toml")))?;
-            let world = workspace.world_in(folder, path).ok_or_else(|| {
+            let (world, target) = workspace.world_in(folder, path).ok_or_else(|| {
                 Error::usage(
                     format!("{} holds a workspace, and no package", folder.display()),
                     "name a member's folder",
@@ -155,11 +184,27 @@ impl Source {
             })?;
             // Cargo adds a dash and 16 hex digits to a target's name.
             let without_hash = source.name.rsplit_once('-').filter(|(_, hash)| hash.len() == 16);
-            source.name = without_hash.map_or(&*source.name, |(name, _)| name).to_owned();
+            let name = target.as_ref().map(|target| &*target.name).or(without_hash.map(|(name, _)| name));
+            (source.name, source.target) = (name.unwrap_or(&source.name).to_owned(), target);
             source.words.extend(["--in-package".to_owned(), folder.display().to_string()]);
             (source.package, source.ownership) = (Some(Arc::new(world)), workspace.ownership());
         }
         Ok(source)
+    }
+
+    pub fn id_of(&self, test: &str) -> TestId {
+        let of_file =
+            || TestId { package: None, kind: None, module: self.name.clone(), name: test.to_owned() };
+        self.target.as_ref().map_or_else(of_file, |target| target.test(test))
+    }
+
+    /// The host's folders that its package or its recording mounts.
+    pub fn mounted_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let of_package =
+            self.package.iter().flat_map(|package| &package.mounts).map(|mount| mount.host.clone());
+        of_package.chain(
+            self.recording.iter().flat_map(|recording| &recording.mounts).map(|(host, _)| host.clone()),
+        )
     }
 
     pub fn graph(&self) -> Result<Graph, Error> {

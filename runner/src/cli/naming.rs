@@ -7,15 +7,16 @@ use super::files::{read_bounded, replace_privately};
 use super::modules::Module;
 use super::recording::Recording;
 use super::workers::cache_folder;
-use crate::guest::Cache;
-use crate::report::TestReport;
+use crate::guest::{Cache, is_digest};
 use crate::report::describe::Naming;
 use crate::report::text::{self, quoted};
+use crate::report::{TestId, TestReport};
 use crate::sandbox::Test;
 use crate::world::World;
+use crate::world::factors::env;
 use crate::world::token::{Origin, Token, fingerprint};
 use std::fs::File;
-use std::io::Read;
+use std::io::{IsTerminal, Read};
 use std::path::Path;
 use std::sync::Once;
 
@@ -32,16 +33,18 @@ pub struct Named<'a> {
     pub test: &'a Test,
     /// What it is to do, if it is a harness.
     pub script: Vec<u8>,
+    /// What all its worlds have in common.
+    pub base: World,
 }
 
 impl<'a> Named<'a> {
     pub fn of(module: &'a Module, test: &'a Test) -> Self {
-        Named { module, test, script: Vec::new() }
+        Named { module, test, script: Vec::new(), base: World::BASELINE }
     }
 
     pub fn origin(&self) -> Origin {
         Origin {
-            module: fingerprint(self.module.source.name.as_bytes()),
+            module: module_fingerprints(&self.id()).pop().unwrap_or_default(),
             build: self.module.sandbox.guest().build,
             test: fingerprint(self.test.name.as_bytes()),
             inputs: self.module.sandbox.declared,
@@ -49,9 +52,27 @@ impl<'a> Named<'a> {
     }
 }
 
+/// What a token may have for the module of `test`: that of any of its names, the fullest last. A token that was
+/// made from a file knows only the shortest.
+pub fn module_fingerprints(test: &TestId) -> Vec<[u8; 2]> {
+    test.module_names().iter().map(|name| fingerprint(name.as_bytes())).collect()
+}
+
 impl Naming for Named<'_> {
+    fn id(&self) -> TestId {
+        self.module.source.id_of(&self.test.name)
+    }
+
+    fn file(&self) -> String {
+        let (source, here) = (&self.module.source, std::env::current_dir().unwrap_or_default());
+        let of_module = || source.path.strip_prefix(here).unwrap_or(&source.path).display().to_string();
+        source.first_file.clone().unwrap_or_else(of_module)
+    }
+
     fn token(&self, world: &World) -> String {
-        Token { origin: self.origin(), world: world.clone(), script: self.script.clone() }.to_string()
+        let recorded = self.module.source.recording.as_ref().map(|recording| &recording.token.world);
+        let world = env::conceal(world, recorded.unwrap_or(&World::BASELINE)).upon(&self.base);
+        Token { origin: self.origin(), world, script: self.script.clone() }.to_string()
     }
 
     fn replay(&self, token: &str) -> String {
@@ -61,29 +82,56 @@ impl Naming for Named<'_> {
     }
 }
 
-/// Puts each long token of a test into a file. In CI the file would be gone before anyone reads the report.
+/// Whether a person is reading standard output now. Anything that is stored has whole tokens, since the cache
+/// may be gone by the time that it is read.
+pub fn wants_short_tokens() -> bool {
+    std::io::stdout().is_terminal()
+        && !super::progress::is_in_ci()
+        && !is_on_github()
+        && bazel::scratch().is_none()
+}
+
+/// Calls `change` with each token of a test, and the replay command that may have it.
+fn each_token(test: &mut TestReport, change: impl Fn(&mut String, &mut String)) {
+    for cause in &mut test.causes {
+        change(&mut cause.failing, &mut cause.replay);
+        cause.passing.iter_mut().for_each(|token| change(token, &mut cause.replay));
+    }
+    test.incident.iter_mut().for_each(|incident| change(&mut incident.token, &mut incident.replay));
+}
+
+/// An older report has paths into the cache. This puts the tokens in their place, if the cache still has them.
+pub fn lengthen(test: &mut TestReport) {
+    each_token(test, |path, replay| {
+        if let Some(token) = path.ends_with(".world").then(|| read_token(path).ok()).flatten() {
+            *replay = replay.replacen(&*quoted(path), &token.to_string(), 1);
+            *path = token.to_string();
+        }
+    });
+}
+
+/// Puts each long token of a test into a file.
 pub fn shorten(test: &mut TestReport) {
-    let shorten = |token: &mut String, replay: &mut String| {
-        let is_worth_it = token.len() > LONGEST_TOKEN && !is_on_github() && bazel::scratch().is_none();
+    each_token(test, |token, replay| {
+        let is_worth_it = token.len() > LONGEST_TOKEN;
         if let Some(path) =
             is_worth_it.then(|| token.parse::<Token>().ok().and_then(|_| save(token))).flatten()
         {
             *replay = replay.replacen(token.as_str(), &quoted(&path), 1);
             *token = path;
         }
-    };
-    for cause in &mut test.causes {
-        shorten(&mut cause.failing, &mut cause.replay);
-        cause.passing.iter_mut().for_each(|token| shorten(token, &mut cause.replay));
-    }
-    test.incident.iter_mut().for_each(|incident| shorten(&mut incident.token, &mut incident.replay));
+    });
 }
 
 /// The path of a file that holds `token`. Without one, the long token serves as it is.
 fn save(token: &str) -> Option<String> {
     static TIDIED: Once = Once::new();
     let folder = std::path::absolute(cache_folder()?.join("worlds")).ok()?;
-    TIDIED.call_once(|| Cache::evict(&folder, ROOM_FOR_WORLDS));
+    TIDIED.call_once(|| {
+        Cache::evict(&folder, ROOM_FOR_WORLDS, |name| {
+            name.strip_suffix(".world").is_some_and(|it| is_digest(it, 16))
+        })
+    });
     let path = folder.join(format!("{}.world", &blake3::hash(token.as_bytes()).to_hex()[..16]));
     std::fs::create_dir_all(&folder).ok()?;
     replace_privately(&path, format!("{token}\n").as_bytes()).ok()?;
@@ -127,6 +175,16 @@ pub fn read_saved(word: &str) -> Result<Saved, Error> {
         )),
         Err(error) => Err(Error::usage(format!("`{shown}` is not a token: {error}"), HELP)),
     }
+}
+
+/// `world` with the values that it leaves to `recorded`, the world of a recording.
+pub fn with_recorded_values(world: &World, recorded: Option<&World>) -> Result<World, Error> {
+    env::reveal(world, recorded.unwrap_or(&World::BASELINE)).map_err(|name| {
+        Error::usage(
+            format!("this world needs the value that `{name}` has in a recording"),
+            "give that recording to `--from`",
+        )
+    })
 }
 
 pub fn read_token(word: &str) -> Result<Token, Error> {

@@ -6,6 +6,7 @@ use super::config::Config;
 use super::values;
 use crate::analysis::Plan;
 use crate::reduce::Probability;
+use crate::report::TestId;
 use crate::sandbox::{Compare, Entry, Inputs, Part, Test};
 use crate::world::{Factor, FactorSet, Scope};
 use clap::{Args, ValueEnum, value_parser};
@@ -59,7 +60,7 @@ pub struct Sampling {
     /// Exactly this many worlds for each test that makes a choice [default: up to 5000]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     runs: Option<u64>,
-    /// Without --runs: the time for one test's worlds, of which it gets 8 at least [default: 1s]
+    /// Without --runs: the work of one test's worlds, as time on an ordinary core. It gets 8 at least [default: 1s]
     #[arg(long, value_name = "TIME", value_parser = values::time)]
     budget: Option<Duration>,
     /// What must agree [default: steps]
@@ -97,7 +98,10 @@ impl Sampling {
             Comparing::Final => Compare { observed: Part::Last, output: of_command(Part::Last) },
         };
         Plan {
-            factors: worlds.factors(),
+            // Only the host can run one test after another.
+            factors: worlds
+                .factors()
+                .without((test.entry == Entry::Libtest).then_some(Factor::Order).into_iter().collect()),
             scope,
             seed: worlds.seed.or_else(bazel::seed).unwrap_or(0),
             runs: self.runs,
@@ -105,6 +109,7 @@ impl Sampling {
             compare,
             allows_timings: in_package && self.compare.is_none(),
             saved: Vec::new(),
+            has_other_tests: false,
         }
     }
 }
@@ -157,13 +162,15 @@ impl Filter {
     }
 
     /// A filter may also be a name as reports print it, with its module.
-    pub fn selects(&self, module: &str, test: &str) -> bool {
+    pub fn selects(&self, test: &TestId) -> bool {
         let matches = |filter: &String| {
-            let in_module = filter.strip_prefix(module).and_then(|rest| rest.strip_prefix("::"));
+            let modules = test.module_names();
+            let mut in_module =
+                modules.iter().filter_map(|module| filter.strip_prefix(module)?.strip_prefix("::"));
             if self.exact {
-                test == filter || in_module == Some(test)
+                test.name == *filter || in_module.any(|rest| rest == test.name)
             } else {
-                test.contains(filter) || in_module.is_some_and(|rest| test.starts_with(rest))
+                test.name.contains(filter) || in_module.any(|rest| test.name.starts_with(rest))
             }
         };
         self.filter.is_empty() || self.filter.iter().any(matches)

@@ -5,7 +5,7 @@ use crate::report::{Volume, human, json};
 use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 use serde::Serialize;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf, absolute};
+use std::path::{Path, PathBuf};
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Report")]
@@ -158,20 +158,10 @@ impl Output {
         self.is_for_scripts() || !self.files.is_empty()
     }
 
-    /// Refuses a file that plainly cannot be written or is one of the `inputs`, before any work is done.
-    pub fn targets(&self, inputs: &[PathBuf]) -> Result<Vec<Target>, Error> {
-        for (index, (_, path)) in self.files.iter().enumerate() {
-            let is_it = |other: &PathBuf| {
-                other.canonicalize().is_ok_and(|it| path.canonicalize().is_ok_and(|own| own == it))
-            };
+    /// Refuses a file that plainly cannot be written, before any work is done.
+    pub fn targets(&self) -> Result<Vec<Target>, Error> {
+        for (_, path) in &self.files {
             let cause = match path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
-                _ if inputs.iter().any(is_it) => "it is the module itself, or another input",
-                _ if self.files[..index]
-                    .iter()
-                    .any(|(_, other)| absolute(other).ok() == absolute(path).ok()) =>
-                {
-                    "it is named twice"
-                }
                 _ if path.is_dir() => "it is a folder",
                 Some(folder) if !folder.is_dir() => "its folder does not exist",
                 _ => continue,
@@ -182,8 +172,8 @@ impl Output {
     }
 
     /// The same for a verb whose report is no list of tests.
-    pub fn prepare(&self, inputs: &[PathBuf]) -> Result<(), Error> {
-        if self.targets(inputs)?.iter().any(|(format, _)| ![Format::Human, Format::Json].contains(format)) {
+    pub fn prepare(&self) -> Result<(), Error> {
+        if self.targets()?.iter().any(|(format, _)| ![Format::Human, Format::Json].contains(format)) {
             return Err(Error::usage(
                 "this report has only the formats `human` and `json`",
                 "give one of them to `--format`",

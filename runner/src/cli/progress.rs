@@ -14,12 +14,16 @@ pub fn line() -> ProgressBar {
     drawn("{elapsed:>4} {spinner} {wide_msg}")
 }
 
+pub fn is_in_ci() -> bool {
+    std::env::var_os("CI").is_some_and(|value| !value.is_empty())
+}
+
 fn drawn(template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template);
     let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
     let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
     // Some CI systems give a job a terminal, and still keep all that is drawn on it.
-    if Volume::Quiet.is_chosen() || std::env::var_os("CI").is_some_and(|value| !value.is_empty()) {
+    if Volume::Quiet.is_chosen() || is_in_ci() {
         bar.set_draw_target(indicatif::ProgressDrawTarget::hidden());
     }
     if !bar.is_hidden() {

@@ -48,8 +48,7 @@ pub struct Args {
 
 pub fn execute(call: &Call) -> Result<u8, Error> {
     let args: Args = call.options(&[])?;
-    let stdin = args.machine.stdin.iter().map(|path| (path.as_path(), "standard input"));
-    let target = writable(&args.output, stdin.chain([(args.file.as_path(), "module")]))?;
+    let target = writable(&args.output)?;
     let (recording, report) = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let module = Source::of_file(&args.file, None)?.load(engines, &args.machine, &args.args)?;
         module.notes().iter().for_each(|note| warn(note));
@@ -113,7 +112,8 @@ impl Args {
             self.machine.limits(),
         )?;
         let watch = |echo| Watch { is_real: true, echo: Some(echo), ..Watch::default() };
-        let run = echo::showing(Piped::AsTheyAre, |echo| sandbox.run(test, world, watch(echo)))?;
+        let run =
+            echo::showing(Piped::AsTheyAre, sandbox.secrets(), |echo| sandbox.run(test, world, watch(echo)))?;
         let files = sandbox.snapshot(if self.digests { 0 } else { ROOM_FOR_FILES })?;
         let world = without_needless(&Sandboxed::new(sandbox, test), &run);
         let recording = Recording {
@@ -122,6 +122,7 @@ impl Args {
             digest: run.digest().to_string(),
             args: inputs.args,
             env: inputs.variables,
+            passed: Some(self.machine.passed().map(|(name, _)| name.clone()).collect()),
             mounts: inputs.mounts.into_iter().map(|mount| (mount.host, mount.guest)).collect(),
             now: inputs.now,
             bare: inputs.is_bare,

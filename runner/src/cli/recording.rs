@@ -1,6 +1,7 @@
 //! The file that `record` writes: a world, with the inputs that its run had.
 
-use crate::sandbox::{Bytes, Inputs, Mount, Snapshot};
+use crate::sandbox::{Bytes, Inputs, Mount, Secrets, Snapshot};
+use crate::world::factors::env;
 use crate::world::token::Token;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -19,6 +20,9 @@ pub struct Recording {
     pub digest: String,
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
+    /// Which of those were passed on by name, and so are secrets. Where an older recording does not say, all may be.
+    #[serde(default)]
+    pub passed: Option<Vec<String>>,
     /// Each as the host's folder and the guest's.
     pub mounts: Vec<(PathBuf, String)>,
     pub now: u64,
@@ -86,6 +90,19 @@ impl Recording {
         places.into_iter().find(|path| path.is_file()).unwrap_or_else(|| self.module.clone())
     }
 
+    /// The values of the recorded machine's own variables. A very short one is a switch, and masking it would hide
+    /// every such word.
+    fn secret_values(&self) -> impl Iterator<Item = String> {
+        self.token.world.deviations.iter().filter_map(|deviation| {
+            match <&env::Answer>::try_from(&deviation.answer) {
+                Ok(env::Answer::Secret { value, .. }) if value.len() >= Secrets::SHORTEST_ANYWHERE => {
+                    Some(value.clone())
+                }
+                _ => None,
+            }
+        })
+    }
+
     /// The recorded inputs, but for those that were `typed`.
     pub fn inputs(&self, typed: Inputs) -> Inputs {
         let mount = |(host, guest): &(PathBuf, String)| Mount { host: host.clone(), guest: guest.clone() };
@@ -96,7 +113,10 @@ impl Recording {
                 None => mounts.push(given),
             }
         }
+        let is_passed = |name: &String| self.passed.as_ref().is_none_or(|passed| passed.contains(name));
+        let passed = self.env.iter().filter(|(name, _)| is_passed(name)).map(|(_, value)| value.clone());
         Inputs {
+            secrets: passed.chain(self.secret_values()).chain(typed.secrets).collect(),
             args: if typed.args.is_empty() { self.args.clone() } else { typed.args },
             variables: self.env.clone().into_iter().chain(typed.variables).collect(),
             mounts,

@@ -5,7 +5,7 @@ use super::ci::publish::render;
 use super::files::read_bounded;
 use super::machine::Machine;
 use super::modules::{Module, Source};
-use super::naming::{Named, shorten};
+use super::naming::{Named, shorten, wants_short_tokens};
 use super::options::{Chance, Comparing, Sampling, Worlds};
 use super::output::{Format, deliver, warn};
 use super::progress;
@@ -75,7 +75,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     }
     let input = read_bounded(&args.input, "--input", LARGEST_INPUT)?;
     let source = if args.input.as_os_str() == "-" { Path::new(crate::platform::STDIN) } else { &args.input };
-    let mut results = Results::new(&args.output, [(source, "input"), (&args.file, "module")])?;
+    let mut results = Results::new(&args.output, source)?;
     let (report, reduced) = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let module = Source::of_file(&args.file, None)?.load(engines, &args.machine, &args.args)?;
         module.notes().iter().for_each(|note| warn(note));
@@ -83,7 +83,13 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     })?;
     let as_tests = || Report::of(vec![report.test.clone()]);
     deliver(&[(args.format.unwrap_or(Format::Human), None)], |format| match format {
-        Format::Human => report.human(&reduced, results.seconds()),
+        Format::Human => {
+            let mut report = report.clone();
+            if wants_short_tokens() {
+                shorten(&mut report.test);
+            }
+            report.human(&reduced, results.seconds())
+        }
         Format::Json => json::render(&report),
         Format::Html => html::render(&as_tests(), &report.history),
         Format::Junit | Format::Sarif => render(&as_tests(), format, None),
@@ -129,12 +135,10 @@ impl Args {
         let mut machine = self.machine.clone();
         machine.stdin = Some(self.output.clone());
         let module = &module.with(&machine)?;
-        let described =
-            Described { module: &module.source.name, test: &test, naming: &Named::of(module, &test) };
+        let described = Described { test: &test, naming: &Named::of(module, &test) };
         let likelihood =
             goal.probability.zip(reduction.likelihood).map(|(asked, it)| Likelihood::of(asked, it));
-        let mut test = described.finding(reduction.finding);
-        shorten(&mut test);
+        let test = described.finding(reduction.finding);
         let report = Reduction {
             format: FORMAT,
             output: self.output.display().to_string(),
@@ -152,12 +156,15 @@ impl Args {
 
     fn has_no_bug(&self, finding: Finding) -> Error {
         let lead = format!("{} is neither flaky nor failing", self.input.display());
-        match finding.verdict {
-            analysis::Verdict::Stopped(incident) => Error::usage(
-                format!("{lead}, since its run is stopped: {}", incident.outcome),
+        match (finding.verdict, finding.incident) {
+            (_, Some(incident)) => Error::usage(
+                format!(
+                    "{lead}, since its run is stopped: {}",
+                    incident.excuse.map_or(incident.outcome.to_string(), |it| it.to_string())
+                ),
                 "a limit is no failure; raise it, or have the program panic before it is reached",
             ),
-            analysis::Verdict::Deterministic => Error::usage(
+            (analysis::Verdict::Deterministic, _) => Error::usage(
                 format!("{lead}: the program passes with it, and makes no choice"),
                 "see what it does with `ndwasm run WASM --stdin FILE`; its arguments go after `--`",
             ),

@@ -4,15 +4,17 @@ use super::Error;
 use super::call::Call;
 use super::echo::{self, Piped};
 use super::machine::Machine;
-use super::modules::{Module, Source, Sources};
-use super::naming::{Named, read_saved};
+use super::modules::{Module, Sources};
+use super::naming::{Named, read_saved, with_recorded_values};
+use super::options::{Sampling, Worlds};
 use super::output::{Output, warn};
 use super::selection::Selection;
 use super::workers::Jobs;
+use crate::analysis::{Sandboxed, some_world_passes};
 use crate::guest::Engines;
 use crate::report::{Outcome, RunReport, describe, human};
 use crate::sandbox::{self, HostError, Run, Test, Values, Watch};
-use crate::world::token::{Origin, Token, fingerprint};
+use crate::world::token::{Origin, Token};
 use crate::world::{Trace, World};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -48,37 +50,44 @@ pub struct Args {
 
 pub fn execute(call: &Call) -> Result<u8, Error> {
     let args: Args = call.options(&[])?;
-    let (token, recording) = read_saved(&args.token)?;
-    let recording = args.from.as_deref().map(read_saved).transpose()?.map_or(recording, |(_, from)| from);
-    args.output.prepare(args.file.as_slice())?;
-    let sources = Sources::recorded(args.file.as_slice(), &args.selection, recording)?.list;
+    let (mut token, recording) = read_saved(&args.token)?;
+    let from = args.from.as_deref().map(read_saved).transpose()?;
+    token.world = with_recorded_values(&token.world, from.as_ref().map(|(from, _)| &from.world))?;
+    args.output.prepare()?;
+    let recording = from.map_or(recording, |(_, from)| from);
+    let sources = Sources::recorded(args.file.as_slice(), &args.selection, recording)?.require_some()?;
+    super::protect::outputs(call, Some(&sources))?;
     let report = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let (module, test) = args.find(&token.origin, &sources, engines)?;
-        let mut module = module.with(&call.options(&call.overrides_for(&module.source.name, &test.name))?)?;
+        let mut module =
+            module.with(&call.options(&call.overrides_for(&module.source.id_of(&test.name)))?)?;
         if !token.script.is_empty() {
             module.sandbox = module.sandbox.given(&test, &token.script, Duration::MAX);
         }
-        args.replay(&token, &module, &test)
+        args.replay(call, &token, &module, &test)
     })?;
     args.output.write(&report, human::run)?;
     Ok(report.exit_code() as u8)
 }
 
 impl Args {
-    /// The token's test: in the very build if that is there, and else in a module of its name.
-    fn find(&self, origin: &Origin, sources: &[Source], engines: &Engines) -> Result<(Module, Test), Error> {
-        let is_named = |source: &&Source| fingerprint(source.name.as_bytes()) == origin.module;
-        let any_is_named = sources.iter().any(|source| is_named(&source));
-        let mut found = None;
-        for source in sources.iter().filter(|source| is_named(source) || !any_is_named) {
+    /// The token's test: in the very build if that is there, and else in the one module that can be meant.
+    fn find(&self, origin: &Origin, sources: &Sources, engines: &Engines) -> Result<(Module, Test), Error> {
+        let mut found = Vec::new();
+        for source in sources.named_by(origin)? {
             let module = source.load(engines, &self.machine, &self.args)?;
             match module.test_of(origin)? {
                 Some(test) if module.sandbox.guest().build == origin.build => return Ok((module, test)),
-                Some(test) => _ = found.get_or_insert((module, test)),
-                None => {}
+                test => found.extend(test.map(|test| (module, test))),
             }
         }
-        found.ok_or_else(|| {
+        if found.len() > 1 {
+            let names =
+                found.iter().map(|(module, test)| format!("`{}`", module.source.id_of(&test.name).in_full()));
+            let cause = format!("the token could be of {}", Vec::from_iter(names).join(" or "));
+            return Err(Error::usage(cause, "select one with `-p` and `--lib`, `--bin` or `--test`"));
+        }
+        found.pop().ok_or_else(|| {
             let place =
                 self.file.as_ref().map_or("the selected targets".to_owned(), |it| it.display().to_string());
             Error::usage(
@@ -88,7 +97,7 @@ impl Args {
         })
     }
 
-    fn replay(&self, token: &Token, module: &Module, test: &Test) -> Result<RunReport, Error> {
+    fn replay(&self, call: &Call, token: &Token, module: &Module, test: &Test) -> Result<RunReport, Error> {
         let here = Named::of(module, test).origin();
         let mut notes = Vec::new();
         if here.build != token.origin.build {
@@ -117,10 +126,24 @@ impl Args {
         let run = if self.output.is_for_scripts() {
             run(None)
         } else {
-            echo::showing(Piped::AsText, |it| run(Some(it)))
+            echo::showing(Piped::AsText, module.sandbox.secrets(), |it| run(Some(it)))
         }?;
         let guest = module.sandbox.guest();
         let mut report = describe::run(&module.source.name, test, guest, &token.world, &run);
+        // As under `check`, a refusal excuses a failure only if no world passes.
+        if matches!(run.outcome, sandbox::Outcome::Fail(_)) && run.excuse().is_some() {
+            let worlds = Worlds::default();
+            let plan = Sampling::default().plan(
+                &worlds,
+                worlds.scope(module.sandbox.inputs(), &call.config),
+                test,
+                false,
+            );
+            if some_world_passes(&Sandboxed::new(module.sandbox.clone(), test), &plan)? {
+                report.withdraw_excuse(&run);
+                report.notes.iter().for_each(|note| warn(note));
+            }
+        }
         if report.outcome == Outcome::Pass && !report.unreached.is_empty() {
             notes.push("some deviations were never reached, so this pass may prove nothing".to_owned());
             notes.last().inspect(|note| warn(note));
@@ -135,7 +158,7 @@ impl Args {
         if self.verify && !matches!(run.outcome, sandbox::Outcome::Limit(sandbox::Limit::Timeout { .. })) {
             report.verified = Some(verify(module, test, &token.world, &run)?);
         }
-        report.notes = notes;
+        report.notes.extend(notes);
         Ok(report)
     }
 }

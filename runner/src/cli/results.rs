@@ -1,7 +1,7 @@
-//! The files that `reduce` writes. Each is whole at every moment, and none is the user's input.
+//! The files that `reduce` writes. Each is whole at every moment, and no more readable than the input.
 
 use super::Error;
-use super::files::{replace, unwritable, writable};
+use super::files::{replace_as_guarded_as, unwritable, writable};
 use crate::analysis::{News, Symptom};
 use crate::report::{Milestone, OtherBug, describe};
 use std::path::{Path, PathBuf};
@@ -14,6 +14,7 @@ pub struct Results {
     /// As it was typed, and with links followed.
     output: PathBuf,
     target: PathBuf,
+    original: Option<std::fs::Metadata>,
     start: Instant,
     shown: Option<Milestone>,
     pub history: Vec<Milestone>,
@@ -23,12 +24,13 @@ pub struct Results {
 }
 
 impl Results {
-    /// Refuses an `output` that cannot be written or is one of the files to `spare`, before any work.
-    pub fn new(output: &Path, spare: [(&Path, &str); 2]) -> Result<Results, Error> {
-        let target = writable(output, spare)?;
+    /// Refuses an `output` that cannot be written, before any work.
+    pub fn new(output: &Path, input: &Path) -> Result<Results, Error> {
+        let target = writable(output)?;
         Ok(Results {
             output: output.to_owned(),
             target,
+            original: input.metadata().ok(),
             start: Instant::now(),
             shown: None,
             history: Vec::new(),
@@ -52,7 +54,8 @@ impl Results {
     }
 
     fn take_best(&mut self, input: &[u8], show: impl Fn(&str, bool)) -> Result<(), Error> {
-        replace(&self.target, input).map_err(|error| unwritable(&self.output, error))?;
+        replace_as_guarded_as(&self.target, input, self.original.as_ref())
+            .map_err(|error| unwritable(&self.output, error))?;
         let now = Milestone { seconds: self.seconds(), bytes: input.len() as u64 };
         if self.history.last().is_none_or(|last| last.bytes != now.bytes) {
             let is_news =
@@ -70,7 +73,8 @@ impl Results {
             self.other_paths.push(self.unused_path());
         }
         let path = &self.other_paths[index];
-        replace(path, input).map_err(|error| unwritable(path, error))?;
+        replace_as_guarded_as(path, input, self.original.as_ref())
+            .map_err(|error| unwritable(path, error))?;
         let (file, summary) = (path.display().to_string(), describe::symptom(symptom));
         let other = OtherBug { file, bytes: input.len() as u64, summary };
         self.others.splice(index..self.others.len().min(index + 1), [other]);

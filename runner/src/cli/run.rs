@@ -9,7 +9,7 @@ use super::options::Worlds;
 use super::output::{Output, warn};
 use super::selection::Selection;
 use super::workers::Jobs;
-use crate::report::{RunReport, describe, human};
+use crate::report::{ExitCode, RunReport, Unbuilt, describe, human};
 use crate::sandbox::{Test, Watch};
 use crate::world::{Ground, Sampler, World};
 use std::io::Write;
@@ -40,9 +40,13 @@ pub struct Args {
 
 pub fn execute(call: &Call) -> Result<u8, Error> {
     let args: Args = call.options(&[])?;
-    args.output.prepare(args.file.as_slice())?;
+    args.output.prepare()?;
     let words = [&args.args[..], &args.rest].concat();
-    let sources = Sources::find(args.file.as_slice(), &args.selection)?.list;
+    let sources = Sources::find(args.file.as_slice(), &args.selection)?.require_some()?;
+    super::protect::outputs(call, Some(&sources))?;
+    let (mut unbuilt, sources) = (sources.unbuilt(), sources.list);
+    super::accepted::accept_targets(call, &mut unbuilt);
+    _ = write!(anstream::stderr(), "{}", human::unbuilt(&unbuilt));
     if sources.len() != 1 && args.output.is_asked_for() {
         let cause = format!("a report is of one run, and {} targets are selected", sources.len());
         return Err(Error::usage(cause, "select one with `--lib`, `--bin NAME` or `--test NAME`"));
@@ -59,7 +63,9 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
             }
             first_failure = first_failure.or(Some(report.own_exit_code()).filter(|code| *code != 0));
         }
-        Ok(first_failure.unwrap_or(0))
+        let is_partial = unbuilt.iter().any(Unbuilt::is_fatal);
+        Ok(first_failure
+            .unwrap_or(if is_partial { ExitCode::NothingChecked } else { ExitCode::Success } as u8))
     })
 }
 
@@ -83,7 +89,7 @@ impl Args {
         let run = if self.output.is_for_scripts() {
             run(None)
         } else {
-            echo::showing(Piped::AsTheyAre, |it| run(Some(it)))
+            echo::showing(Piped::AsTheyAre, sandbox.secrets(), |it| run(Some(it)))
         }?;
         let mut report = describe::run(&module.source.name, &test, sandbox.guest(), &run.consumed, &run);
         report.notes = notes;

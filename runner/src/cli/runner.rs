@@ -9,13 +9,14 @@ use super::echo::{self, Piped};
 use super::examine::examine;
 use super::machine::Machine;
 use super::modules::{Module, Source};
-use super::naming::shorten;
+use super::naming::{shorten, wants_short_tokens};
 use super::options::{Sampling, Worlds};
 use super::output::print;
 use super::workers::Jobs;
 use crate::analysis::check;
-use crate::report::{ExitCode, libtest};
-use crate::sandbox::{Entry, Outcome, Part, Test, Watch};
+use crate::report::libtest::{self, Reader};
+use crate::report::{ExitCode, junit};
+use crate::sandbox::{Entry, LibtestArgs, Outcome, Part, Test, Watch};
 use crate::world::World;
 use indicatif::ProgressBar;
 use std::path::{Path, PathBuf};
@@ -44,10 +45,10 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     let (path, rest) = args.command.split_first().map_or(("", &[][..]), |(path, rest)| (path, rest));
     let package = std::env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
     let source = Source::of_file(Path::new(path), package.as_deref())?;
-    let is_query = rest.iter().any(|arg| QUERIES.contains(&arg.as_str()));
+    let given = LibtestArgs::of(rest);
     let code = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let module = source.load(engines, &args.machine, rest)?;
-        if is_query {
+        if given.has(&QUERIES) {
             return show_baseline(&module, &Test::command());
         }
         let tests = module.sandbox.tests()?;
@@ -62,23 +63,36 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
             source.load_from(module.sandbox.program(), &args.machine, &[])?
         };
         let start = Instant::now();
-        let mut cases = cases(call, &module, tests, &[])?;
+        let mut cases = cases(call, &module, tests, |_| true)?;
         // Cargo judges a test by its exit code alone.
         if !args.sampling.says_what_to_compare() {
             cases.iter_mut().for_each(|case| case.plan.compare.output = Part::Nothing);
         }
-        if !is_command && rest.iter().any(|arg| arg == "--nocapture" || arg == "--no-capture") {
+        if !is_command && given.has(&["--nocapture", "--no-capture"]) {
             for case in cases.iter().filter(|case| case.test.ignored.is_none()) {
                 show_baseline(&case.module, &case.test)?;
             }
         }
-        Saving::default().load(package.as_deref(), &mut cases)?;
+        Saving::default().load(package.as_deref())?.give(&mut cases);
         let mut report = examine(&cases, &check, &ProgressBar::hidden())?;
         accept(call, &mut report);
-        report.tests.iter_mut().for_each(shorten);
+        if wants_short_tokens() {
+            report.tests.iter_mut().for_each(shorten);
+        }
         let filtered_out = module.sandbox.tests()?.len().saturating_sub(cases.len());
-        _ = print(&libtest::render(&report, filtered_out, start.elapsed()));
-        Ok(libtest::exit_code(&report))
+        let is_under_nextest = std::env::var_os("NEXTEST").is_some() && given.has(&["--exact"]);
+        let reader = if is_command || is_under_nextest { Reader::OfExitCode } else { Reader::OfOutput };
+        _ = print(&match given.value("--format").filter(|_| !is_command) {
+            Some("json") => libtest::render_events(&report, reader, filtered_out, start.elapsed()),
+            Some("junit") => junit::render(&report),
+            _ => libtest::render(&report, reader, filtered_out, start.elapsed()),
+        });
+        // nextest has asked for one test by its name.
+        Ok(if is_under_nextest && report.tests.is_empty() {
+            ExitCode::TestsFailed
+        } else {
+            libtest::exit_code(&report, reader)
+        })
     })?;
     Ok(code as u8)
 }
@@ -87,6 +101,6 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
 fn show_baseline(module: &Module, test: &Test) -> Result<ExitCode, Error> {
     let run =
         |echo| module.sandbox.run(test, World::BASELINE, Watch { echo: Some(echo), ..Watch::default() });
-    let passes = echo::showing(Piped::AsTheyAre, run)?.outcome == Outcome::Pass;
+    let passes = echo::showing(Piped::AsTheyAre, module.sandbox.secrets(), run)?.outcome == Outcome::Pass;
     Ok(if passes { ExitCode::Success } else { ExitCode::TestsFailed })
 }

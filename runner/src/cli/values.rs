@@ -52,6 +52,12 @@ pub fn probability(text: &str) -> Result<Probability, String> {
     Ok(probability.ok_or("give a share above 0 and up to 1, such as 0.5 or 50%")?)
 }
 
+pub fn percent(text: &str) -> Result<f64, String> {
+    let number =
+        text.trim().trim_end_matches('%').trim().parse().ok().filter(|it| (0.0..=100.0).contains(it));
+    Ok(number.ok_or("give a percentage from 0 to 100, such as 90")?)
+}
+
 /// Every unit is a power of 1,024, however it is spelled.
 pub fn size(text: &str) -> Result<u64, String> {
     const UNITS: &[(&[&str], u64)] = &[

@@ -11,6 +11,8 @@ pub const ALLOCATIONS: &str = "ndwasm.allocations";
 pub const HEAP: &str = "ndwasm.heap";
 /// An `i32` global: the point after this many reaches the host. At zero, none does.
 pub const POINTS: &str = "ndwasm.points";
+/// An `i64` global: the instructions that the guest has counted, and the host has not yet taken over.
+pub const WORK: &str = "ndwasm.work";
 /// The module's own stack pointer, where it has one.
 pub const STACK_POINTER: &str = "ndwasm.stack_pointer";
 
@@ -29,8 +31,8 @@ pub enum Touch {
 
 /// How many turns of loops lie between two calls of [`Call::Worked`].
 pub const TURNS: i32 = 1 << 15;
-/// How much weight of code lies between two calls of [`Call::Look`].
-pub const EFFORT: i32 = 1 << 26;
+/// How many counted instructions lie between two calls of [`Call::Look`]: about a millisecond's worth.
+pub const WORK_BETWEEN_LOOKS: i64 = 1 << 22;
 /// Only a table with more elements counts towards a run's memory.
 pub const FREE_ELEMENTS: usize = 1 << 20;
 
@@ -57,11 +59,26 @@ pub enum GoEvent {
     /// A test is marked as failed.
     Fail,
     Panic,
+    /// It starts a process.
+    Process,
+    /// One that always fails on WASI.
+    Lacking,
+    /// An error number, its first argument, is put into words.
+    Errno,
 }
 
 impl GoEvent {
-    pub const ALL: [GoEvent; 6] =
-        [GoEvent::Import, GoEvent::Drew, GoEvent::Getenv, GoEvent::Environ, GoEvent::Fail, GoEvent::Panic];
+    pub const ALL: [GoEvent; 9] = [
+        GoEvent::Import,
+        GoEvent::Drew,
+        GoEvent::Getenv,
+        GoEvent::Environ,
+        GoEvent::Fail,
+        GoEvent::Panic,
+        GoEvent::Process,
+        GoEvent::Lacking,
+        GoEvent::Errno,
+    ];
 }
 
 /// The argument of [`Call::PathLength`].
@@ -71,8 +88,10 @@ pub enum Folder {
     Home = 1,
 }
 
-/// The argument of [`Call::Enter`] for a function whose answers are fixed. Any other is a factor's number.
+/// The arguments of [`Call::Enter`] for a function whose answers are fixed, and for one that makes the seed
+/// which a library's maps share. Any other is a factor's number.
 pub const FIXED: i32 = -1;
+pub const SHARED_SEED: i32 = -2;
 
 macro_rules! calls {
     ($($(#[$doc:meta])* $call:ident $signature:literal,)*) => {
@@ -138,6 +157,10 @@ calls! {
     ThreadName "i>",
     HashKeys "i>",
     HashSeed ">l",
+    /// Takes the address of ahash's shared seeds, writes this world's there, and gives the address back.
+    SharedSeeds "i>i",
+    /// Gives how far down the stack foldhash makes its shared seed, which is a hash of addresses.
+    SeedDepth ">i",
     /// Takes how many bytes of the result are wanted from the random source.
     Draw "i>l",
     DrawBytes "ii>",
@@ -157,9 +180,9 @@ calls! {
     Quiet "i>i",
     /// Stands for `memory.grow` on a shared memory, for which the engine asks no limiter.
     Grow "i>i",
-    /// Has the host look at the timer, and does nothing else.
-    Look ">",
-    /// Takes a factor's number or [`FIXED`].
+    /// Takes over a count of instructions, and looks at the timer.
+    Look "l>",
+    /// Takes a factor's number, [`FIXED`] or [`SHARED_SEED`].
     Enter "i>",
     Leave ">",
     /// Takes the address of the panic's location.

@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use wasmtime::{Engine, Module};
 
+const DRAFT: &str = ".ndwasm-draft-";
+
 /// A folder of compiled modules. Beside each lies a map, which has its name and its offsets. Every file ends in
 /// the BLAKE3 digest of the rest.
 #[derive(Clone, Debug)]
@@ -25,11 +27,13 @@ impl Cache {
     #[cfg(any(test, fuzzing))]
     pub const NONE: Cache = Cache { folder: None, largest: 0 };
 
-    /// Removes the files of a folder that were used longest ago, until the rest fit. Another process may
-    /// be doing the same, so a file that is gone is no error.
-    pub fn evict(folder: &Path, largest: u64) {
+    /// Removes the files of a folder that were used longest ago, until the rest fit. Only those count whose
+    /// name `is_ours`, since the user chooses the folder. Another process may be doing the same, so a file that
+    /// is gone is no error.
+    pub fn evict(folder: &Path, largest: u64, is_ours: fn(&str) -> bool) {
         let entry = |entry: io::Result<fs::DirEntry>| {
             let (metadata, path) = entry.and_then(|it| Ok((it.metadata()?, it.path()))).ok()?;
+            path.file_name()?.to_str().filter(|name| metadata.is_file() && is_ours(name))?;
             Some((metadata.modified().ok()?, metadata.len(), path))
         };
         let mut entries = Vec::from_iter(fs::read_dir(folder).into_iter().flatten().filter_map(entry));
@@ -73,9 +77,19 @@ impl Cache {
         if let (Some(map), Ok(bytes)) = (map_name(engine, recipe), postcard::to_stdvec(&(name, offsets))) {
             _ = store(folder, &map, &bytes);
         }
-        Cache::evict(folder, self.largest);
+        Cache::evict(folder, self.largest, is_entry);
         Ok(module)
     }
+}
+
+/// Whether `name` is so many digits of a digest.
+pub fn is_digest(name: &str, digits: usize) -> bool {
+    name.len() == digits && name.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+/// Code, its map, or what a process that was killed had begun to write.
+fn is_entry(name: &str) -> bool {
+    is_digest(name.strip_suffix(".map").unwrap_or(name), 2 * blake3::OUT_LEN) || name.starts_with(DRAFT)
 }
 
 fn name(engine: &Engine, parts: &[&[u8]]) -> String {
@@ -118,7 +132,7 @@ pub(super) fn copy(module: &Module, engine: &Engine) -> Option<Module> {
 
 fn store(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    let mut file = tempfile::NamedTempFile::with_prefix_in(DRAFT, folder)?;
     file.write_all(bytes)?;
     file.write_all(blake3::hash(bytes).as_bytes())?;
     file.persist(folder.join(name))?;
@@ -133,13 +147,13 @@ mod tests {
     #[test]
     fn the_entries_used_longest_ago_go_first() {
         let folder = tempfile::tempdir().unwrap();
-        for (name, age) in [("new", 1), ("old", 3), ("middle", 2)] {
+        for (name, age) in [("new", 1), ("old", 3), ("middle", 2), ("notes.txt", 4)] {
             let file = File::create(folder.path().join(name)).unwrap();
             file.set_len(10).unwrap();
             file.set_modified(SystemTime::now() - Duration::from_secs(60 * age)).unwrap();
         }
-        Cache::evict(folder.path(), 25);
+        Cache::evict(folder.path(), 25, |name| name != "notes.txt");
         let exists = |name| folder.path().join(name).exists();
-        assert_eq!(["new", "middle", "old"].map(exists), [true, true, false]);
+        assert_eq!(["new", "middle", "old", "notes.txt"].map(exists), [true, true, false, true]);
     }
 }

@@ -125,7 +125,7 @@ pub fn check(wasm: &[u8], names: &[u8]) -> bool {
         (Err(Problem::Imports(_)), _) | (Err(_), Err(_)) => return false,
         (Ok(outline), Err(_)) => {
             // An invalid module may be refused, but not with a panic.
-            _ = rewrite(&outline, &Hooks::find(&outline, None), Variant::Solo);
+            _ = rewrite(&outline, &Hooks::find(&outline, None, &|_, _| false), Variant::Solo);
             return false;
         }
         (outline, Ok(())) => outline.expect("a valid module is read"),
@@ -134,7 +134,7 @@ pub fn check(wasm: &[u8], names: &[u8]) -> bool {
         return false;
     }
     name_as_known(&mut outline, names);
-    let hooks = Hooks::find(&outline, None);
+    let hooks = Hooks::find(&outline, None, &|_, _| false);
     let instrument = |variant| {
         let (instrumented, _) = rewrite(&outline, &hooks, variant).expect("a valid module is rewritten");
         validate(&instrumented).expect("it stays valid");

@@ -2,9 +2,10 @@
 
 use super::keys::Keys;
 use super::known::{ALLOCATOR, Capability, Hook, KNOWN, Known, RUNTIME, THREAD_KEYS};
+use super::layouts::Layouts;
 use super::libtest::{self, Descriptor};
 use super::outline::Outline;
-use super::{go, names, sdk};
+use super::{go, names, refusals, sdk};
 use crate::world::Factor;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
@@ -38,6 +39,7 @@ pub struct Coverage {
     pub payload_getters: Vec<u32>,
     /// What its own tables say, if it is a Go program.
     pub go: Option<Arc<go::Program>>,
+    pub layouts: Layouts,
     /// What ndwasm cannot see in this module, in words for the user.
     pub gaps: Vec<String>,
 }
@@ -49,6 +51,8 @@ pub struct Hooks {
     pub keys: Keys,
     /// Where the host is told that a block begins.
     pub probes: BTreeSet<super::CodeAddress>,
+    /// The instructions that refuse a call, by their offsets in the module.
+    pub refusals: BTreeMap<usize, Capability>,
     pub allocator: BTreeSet<u32>,
     /// In Rust's modules, libc's atomics are the insides of what std's already stand for.
     pub without_points: BTreeSet<u32>,
@@ -68,7 +72,11 @@ pub struct Helpers {
     pub pthread_create: Option<u32>,
 }
 
+/// Tells whether a stretch of the code section has code of a library inlined.
+pub type HasCodeOf<'a> = &'a dyn Fn(Range<usize>, &str) -> bool;
+
 struct Index<'a> {
+    has_code_of: HasCodeOf<'a>,
     outline: &'a Outline<'a>,
     by_path: HashMap<String, Vec<u32>>,
 }
@@ -97,12 +105,37 @@ impl Index<'_> {
         known.of.is_none_or(|part| symbol().is_some_and(|symbol| names::readable(symbol).contains(part)))
             && known.calls.iter().all(|callee| self.calls(function, callee))
             && known.beside.is_none_or(|name| self.by_path.keys().any(|path| path.starts_with(name)))
+            && known.made_for.is_none_or(|item| match symbol().filter(|symbol| symbol.starts_with("_R")) {
+                Some(symbol) => names::readable(symbol).contains(item),
+                None => self.outline.body(function).is_some_and(|body| {
+                    let (code, start) = (body.range(), self.outline.code_start);
+                    (self.has_code_of)(
+                        code.start - start..code.end - start,
+                        item.split("::").next().unwrap_or(item),
+                    )
+                }),
+            })
+    }
+
+    fn layouts(&self) -> Layouts {
+        let flushes = self.matching(|path| {
+            ["std::", "alloc::"].iter().any(|it| path.starts_with(it)) && path.ends_with("::flush")
+        });
+        let droppers = self.matching(|path| path.starts_with("core::ptr::drop_"));
+        let drops_bytes = |name: String| {
+            name.ends_with("<alloc::string::String>") || name.ends_with("<alloc::vec::Vec<u8>>")
+        };
+        let drops =
+            self.outline.names.iter().filter(|(function, symbol)| {
+                droppers.contains(function) && drops_bytes(names::readable(symbol))
+            });
+        Layouts::probe(self.outline, &flushes, &drops.map(|(function, _)| *function).collect())
     }
 }
 
 impl Hooks {
-    pub fn find(outline: &Outline, tests: Option<&[Descriptor]>) -> Hooks {
-        let mut index = Index { outline, by_path: HashMap::new() };
+    pub fn find(outline: &Outline, tests: Option<&[Descriptor]>, has_code_of: HasCodeOf) -> Hooks {
+        let mut index = Index { outline, has_code_of, by_path: HashMap::new() };
         for (function, symbol) in &outline.names {
             if outline.body(*function).is_some() {
                 index.by_path.entry(names::path(&names::readable(symbol))).or_default().push(*function);
@@ -131,6 +164,15 @@ impl Hooks {
                     changed.insert(known.path);
                 }
             }
+        }
+        let layouts = index.layouts();
+        let lacks_layout = |hook: &Hook| match hook {
+            Hook::TempDir | Hook::HomeDir => layouts.vec.is_none(),
+            Hook::Cpus => layouts.io_ok.is_none(),
+            _ => false,
+        };
+        for (_, hook) in by_function.extract_if(.., |_, hook| lacks_layout(hook)) {
+            changed.extend(KNOWN.iter().find(|known| known.hook == hook).map(|known| known.path));
         }
         retain_workable(&mut by_function, &index, helpers);
         let mut forgetful = key_fillers(&index, |function| index.calls(function, THREAD_KEYS));
@@ -164,6 +206,7 @@ impl Hooks {
             statics: statics(&index),
             tests: main.is_some(),
             go: outline.go.clone(),
+            layouts,
             payload_getters: slots.map(|(slot, _)| *slot).collect(),
             gaps: gaps(&index, &changed, has(Hook::Malloc), has(Hook::HashKeys) || !forgetful.is_empty()),
         };
@@ -181,6 +224,7 @@ impl Hooks {
         let runtime = index.matching(|path| RUNTIME.iter().any(|start| path.starts_with(start)));
         Hooks {
             probes: BTreeSet::new(),
+            refusals: if outline.go.is_some() { BTreeMap::new() } else { refusals::find(outline) },
             allocator,
             without_points,
             runtime,

@@ -2,11 +2,11 @@
 
 use super::CodeAddress;
 use super::abi::{self, Call, Touch};
-use super::effort::{BYTES_SHIFT, Charge, Charges};
 use super::hooks::Hooks;
 use super::links::Links;
 use super::outline::Outline;
 use super::rewrite::Variant;
+use super::work_counter::{BYTES_SHIFT, Charge, Charges};
 use wasm_encoder::{BlockType, Instruction};
 use wasmparser::{BinaryReader, Operator};
 
@@ -58,31 +58,43 @@ impl Patcher<'_> {
     pub fn entry(&self) -> Vec<Instruction<'static>> {
         self.charges
             .entry
-            .map_or_else(Vec::new, |weight| self.links.charge(&[Instruction::I32Const(weight as i32)]))
+            .map_or_else(Vec::new, |work| self.links.count_and_look(&[Instruction::I64Const(work as i64)]))
     }
 
     /// `bytes` are the operator's own, at `offset` in the module. `None` leaves it as it is.
     pub fn patch(&self, operator: &Operator, bytes: &[u8], offset: usize) -> Option<Patch> {
-        use Instruction::{GlobalGet, GlobalSet, I32Const, I32ShrU};
+        use Instruction::{GlobalGet, GlobalSet, I32Const, I32ShrU, I64Const, I64ExtendI32U};
         let (patch, address) =
             (self.change(operator, bytes, offset), (offset - self.outline.code_start) as u32);
         let (charge, is_probed) =
             (self.charges.at(offset), self.hooks.probes.contains(&CodeAddress(address)));
-        if charge.is_none() && !is_probed {
+        let refusal = self.hooks.refusals.get(&offset);
+        if charge.is_none() && !is_probed && refusal.is_none() {
             return patch;
         }
         let mut patch = patch.unwrap_or_else(Patch::keeping);
         match charge {
-            Some(Charge::Turn(weight)) => patch.after.extend(self.links.charge(&[I32Const(weight as i32)])),
+            Some(Charge::ShortTurn(work)) => patch.after.extend(self.links.count(&[I64Const(work as i64)])),
+            Some(Charge::Turn(work)) => {
+                patch.after.extend(self.links.count_and_look(&[I64Const(work as i64)]))
+            }
             Some(Charge::Length) => {
                 let length = self.links.spare_words[0];
-                let charge = self.links.charge(&[GlobalGet(length), I32Const(BYTES_SHIFT as i32), I32ShrU]);
+                let charge = self.links.count_and_look(&[
+                    GlobalGet(length),
+                    I32Const(BYTES_SHIFT as i32),
+                    I32ShrU,
+                    I64ExtendI32U,
+                ]);
                 patch
                     .before
                     .splice(..0, [GlobalSet(length)].into_iter().chain(charge).chain([GlobalGet(length)]));
             }
-            Some(Charge::All) => patch.before.insert(0, self.host(Call::Look)),
+            Some(Charge::Unknown) => _ = patch.before.splice(..0, [I64Const(0), self.host(Call::Look)]),
             None => {}
+        }
+        if let Some(capability) = refusal {
+            patch.before.splice(..0, [I32Const(*capability as i32), self.host(Call::Needs)]);
         }
         if is_probed {
             patch.before.splice(..0, [I32Const(address as i32), self.host(Call::Probe)]);

@@ -43,10 +43,15 @@ pub enum Hook {
     DrawBytes,
     /// Whatever the function gets from the clock or the random source is this factor's choice.
     Within(Factor),
-    /// The function gets the same time and random bytes in every world. It is for a seed that all
-    /// maps share, when another hook varies each map: or else the first map would take the blame.
+    /// The function gets the same time and random bytes in every world. It is for std's keys of a thread,
+    /// when another hook gives each map its own.
     Fixed,
-    /// As `Fixed`, with the same stack and heap addresses too. The function must keep no block.
+    /// What the function gets from the clock or the random source is the seed that a library's maps share.
+    MakesSharedSeed,
+    /// Gives the address of the 64 bytes that such a function made. So each use of them has a line.
+    SharedSeeds,
+    /// As `MakesSharedSeed`, for a seed that is also made of addresses. Only that seed's choice moves them, and
+    /// no other factor's. The function must keep no block.
     Sealed,
     /// A panic begins. The third argument is its location.
     Panic,
@@ -79,10 +84,19 @@ pub enum Capability {
     Process,
     Socket,
     Thread,
+    CpuCount,
+    /// Anything else that std or libc does not have on WASI.
+    Other,
 }
 
 impl Capability {
-    pub const ALL: [Capability; 3] = [Capability::Process, Capability::Socket, Capability::Thread];
+    pub const ALL: [Capability; 5] = [
+        Capability::Process,
+        Capability::Socket,
+        Capability::Thread,
+        Capability::CpuCount,
+        Capability::Other,
+    ];
 }
 
 impl fmt::Display for Capability {
@@ -90,7 +104,9 @@ impl fmt::Display for Capability {
         f.write_str(match self {
             Capability::Process => "it starts a process",
             Capability::Socket => "it opens a socket",
-            Capability::Thread => "it spawns a thread, and was not built for `wasm32-wasip1-threads`",
+            Capability::Thread => "it needs a thread, and was not built for `wasm32-wasip1-threads`",
+            Capability::CpuCount => "it asks for the CPU count, which this build cannot be given",
+            Capability::Other => "it asks for something that WASI lacks",
         })
     }
 }
@@ -108,10 +124,13 @@ pub struct Known {
     pub of: Option<&'static str>,
     /// The row holds only in a module with a function whose path starts so.
     pub beside: Option<&'static str>,
+    /// The row holds only for a copy of a generic function that was made for this item of a library. Its
+    /// generic arguments say so or, where the mangling has none, the code that is inlined into it.
+    pub made_for: Option<&'static str>,
 }
 
 const fn row(path: &'static str, signature: &'static str, hook: Hook) -> Known {
-    Known { path, signature, hook, calls: &[], of: None, beside: None }
+    Known { path, signature, hook, calls: &[], of: None, beside: None, made_for: None }
 }
 
 /// The allocator holds a spin lock, so no thread is switched out in it.
@@ -187,8 +206,15 @@ pub const KNOWN: &[Known] = &[
     // ahash seeds each hasher from an address, and all of them from the random source. Optimised,
     // the closure that draws has no name of its own.
     row("ahash::random_state::DefaultRandomSource::gen_hasher_seed", "i>i", Hook::HashSeed),
-    row("ahash::random_state::get_fixed_seeds::{closure}", "*", Hook::Fixed),
-    Known { beside: Some("ahash::"), ..row("once_cell::race::once_box::OnceBox::init", "*", Hook::Fixed) },
+    row("ahash::random_state::get_fixed_seeds::{closure}", "*", Hook::MakesSharedSeed),
+    Known {
+        beside: Some("ahash::random_state::get_fixed_seeds::{closure}"),
+        ..row("ahash::random_state::get_fixed_seeds", ">i", Hook::SharedSeeds)
+    },
+    Known {
+        made_for: Some("ahash::random_state::get_fixed_seeds"),
+        ..row("once_cell::race::once_box::OnceBox::init", "*", Hook::MakesSharedSeed)
+    },
     // rand's thread generator, before 0.10 and since. Only v0 mangling tells it from a generator with
     // a seed. Without that, or inlined, its seed is the one choice. getrandom and uuid ask the random
     // source each time, and need no row.
@@ -208,6 +234,7 @@ pub const KNOWN: &[Known] = &[
     row("fastrand::global_rng::random_seed", "*", Hook::Within(Factor::Random)),
     Known {
         calls: &["std::time::Instant::now", "std::thread::current::current"],
+        made_for: Some("fastrand::global_rng::RNG"),
         ..row("std::sys::thread_local::*", "*", Hook::Within(Factor::Random))
     },
     // tokio seeds the fairness of `select!` from a map's keys. Its timers, like chrono, time and

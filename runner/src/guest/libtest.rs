@@ -3,28 +3,15 @@
 //! The layout of libtest's descriptors is not promised. What is read here is a guess, which the
 //! sandbox checks against libtest's own listing before it relies on it.
 
+use super::layouts::{self, descriptor as word};
 use super::outline::Outline;
 use wasmparser::{ExternalKind, Operator};
 
 /// A string that libtest has, and other programs do not.
 const MARK: &[u8] = b"RUST_TEST_SHUFFLE_SEED";
 
-/// A `TestDescAndFn`, as 32-bit words.
-mod word {
-    pub const SHOULD_PANIC: usize = 0;
-    pub const EXPECTED: usize = 1;
-    pub const NAME_KIND: usize = 3;
-    pub const NAME: usize = 4;
-    pub const FILE: usize = 7;
-    pub const IGNORE_MESSAGE: usize = 9;
-    pub const LINE: usize = 11;
-    pub const COLUMN: usize = 12;
-    pub const FLAGS: usize = 15;
-    pub const FUNCTION_KIND: usize = 16;
-    pub const FUNCTION: usize = 17;
-    pub const COUNT: usize = 18;
-}
-const STATIC_NAME: u32 = 0x8000_0001;
+/// The generated `main` calls libtest within this many instructions, even if it first makes a frame.
+const LONGEST_START: usize = 12;
 
 /// What `#[should_panic]` asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,7 +40,7 @@ fn words(bytes: &[u8]) -> impl Iterator<Item = u32> {
 }
 
 fn descriptor(outline: &Outline, address: u32) -> Option<Descriptor> {
-    let words: Vec<_> = words(outline.read(address, 4 * word::COUNT as u32)?).collect();
+    let words: Vec<_> = words(outline.read(address, 4 * word::WORDS as u32)?).collect();
     let text = |at: usize| match words[at + 1] {
         0 => Some(String::new()),
         len => String::from_utf8(outline.read(words[at], len)?.to_vec()).ok(),
@@ -70,7 +57,7 @@ fn descriptor(outline: &Outline, address: u32) -> Option<Descriptor> {
             2 => ShouldPanic::With(text(word::EXPECTED)?),
             _ => return None,
         },
-        declared: (text(word::FILE)?, words[word::LINE], words[word::COLUMN]),
+        declared: (text(word::FILE).filter(|file| !file.is_empty())?, words[word::LINE], words[word::COLUMN]),
         slot: match (words[word::FUNCTION_KIND], signature.as_str()) {
             (0, "i>") => Some(words[word::FUNCTION]),
             (1, "ii>") => None,
@@ -82,10 +69,9 @@ fn descriptor(outline: &Outline, address: u32) -> Option<Descriptor> {
 /// The descriptors in the module's data, or `None` if it does not hold libtest.
 pub fn descriptors(outline: &Outline) -> Option<Vec<Descriptor>> {
     outline.data.iter().find(|(_, bytes)| bytes.windows(MARK.len()).any(|it| it == MARK))?;
-    let candidates = outline.data.iter().flat_map(|(start, bytes)| {
-        let addressed = (*start..=u32::MAX).step_by(4).zip(words(bytes));
-        addressed.filter(|(_, word)| *word == STATIC_NAME).map(|(address, _)| address)
-    });
+    // A name is a constant, and so one of the variants that hold no string of their own.
+    let candidates =
+        outline.data_words().filter(|(_, word)| layouts::is_no_capacity(*word)).map(|(address, _)| address);
     let starts = candidates.filter_map(|address| address.checked_sub(4 * word::NAME_KIND as u32));
     Some(starts.filter_map(|address| descriptor(outline, address)).collect())
 }
@@ -97,16 +83,21 @@ pub fn entry(outline: &Outline, tests: &[Descriptor]) -> Option<u32> {
     outline.stack_pointer()?;
     tests.first()?;
     let lists_tests = |function: &u32| {
-        let start: Vec<_> = outline.operators(*function).take(3).collect();
-        let [Operator::I32Const { value: list }, Operator::I32Const { value: len }, Operator::Call { .. }] =
-            start[..]
-        else {
-            return false;
+        let start: Vec<_> = outline.operators(*function).take(LONGEST_START).collect();
+        let hands_list_on = |three: &[Operator]| {
+            let [
+                Operator::I32Const { value: list },
+                Operator::I32Const { value: len },
+                Operator::Call { .. },
+            ] = *three
+            else {
+                return false;
+            };
+            let first = || outline.read(list as u32, 4).and_then(|bytes| words(bytes).next());
+            len as usize == tests.len() && tests.iter().any(|test| Some(test.address) == first())
         };
-        let first = outline.read(list as u32, 4).and_then(|bytes| words(bytes).next());
-        len as usize == tests.len()
-            && tests.iter().any(|test| Some(test.address) == first)
-            && outline.signature(*function) == ">"
+        // Later releases of Rust have it return an `ExitCode`.
+        start.windows(3).any(hands_list_on) && matches!(&*outline.signature(*function), ">" | ">i")
     };
     (0..outline.functions.len() as u32).find(lists_tests).or_else(|| {
         outline.export("__main_void", ExternalKind::Func).filter(|main| outline.signature(*main) == ">i")

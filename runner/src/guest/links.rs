@@ -16,8 +16,7 @@ pub struct Links {
     pub heap: u32,
     pub points: u32,
     pub turns: u32,
-    /// How much weight is left until the next [`Call::Look`].
-    pub effort: u32,
+    pub work: u32,
     /// Globals that hold an instruction's operands for a moment.
     pub spare_words: [u32; 3],
     pub spare_longs: [u32; 2],
@@ -37,12 +36,17 @@ impl Links {
         self.first_call + call as u32
     }
 
-    /// Counts the weight that `weight` puts on the stack.
-    pub fn charge(&self, weight: &[Instruction<'static>]) -> Vec<Instruction<'static>> {
-        use Instruction::{End, GlobalGet, GlobalSet, I32Const, I32LtS, I32Sub, If};
-        let (get, set) = (GlobalGet(self.effort), GlobalSet(self.effort));
-        let spend = [I32Sub, set.clone(), get.clone(), I32Const(0), I32LtS];
-        let look = [If(Empty), I32Const(abi::EFFORT), set, Instruction::Call(self.host(Call::Look)), End];
-        [&[get], weight, &spend, &look].concat()
+    /// Counts as many instructions as `amount` puts on the stack.
+    pub fn count(&self, amount: &[Instruction<'static>]) -> Vec<Instruction<'static>> {
+        use Instruction::{GlobalGet, GlobalSet, I64Add};
+        [&[GlobalGet(self.work)], amount, &[I64Add, GlobalSet(self.work)]].concat()
+    }
+
+    /// The same, and hands the count to the host once it is large.
+    pub fn count_and_look(&self, amount: &[Instruction<'static>]) -> Vec<Instruction<'static>> {
+        use Instruction::{End, GlobalGet, GlobalSet, I64Const, I64GtU, If};
+        let is_large = [GlobalGet(self.work), I64Const(abi::WORK_BETWEEN_LOOKS), I64GtU, If(Empty)];
+        let take = [GlobalGet(self.work), I64Const(0), GlobalSet(self.work)];
+        [&self.count(amount), &is_large[..], &take, &[Instruction::Call(self.host(Call::Look)), End]].concat()
     }
 }

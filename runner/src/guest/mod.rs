@@ -4,7 +4,6 @@ pub mod abi;
 mod blocks;
 mod cache;
 mod code;
-mod effort;
 mod engine;
 #[cfg(any(test, fuzzing))]
 pub mod equivalence;
@@ -16,24 +15,28 @@ mod hooks;
 mod instructions;
 mod keys;
 mod known;
+pub mod layouts;
 pub mod libtest;
 mod links;
 mod names;
 mod offsets;
 mod outline;
 mod ownership;
+mod refusals;
 mod rewrite;
 mod sdk;
 mod symbols;
+mod work_counter;
 mod wrappers;
 
-pub use cache::Cache;
+pub use cache::{Cache, is_digest};
 pub use engine::{EngineError, Engines};
 pub use error::{LoadError, Problem};
 pub use hooks::Coverage;
 pub use known::Capability;
 pub use names::path as function_path;
 pub use ownership::Ownership;
+pub use refusals::of_panic as refusal_of_panic;
 pub use rewrite::Variant;
 pub use sdk::Remark;
 pub use symbols::{CodeAddress, Frame, Place};
@@ -63,6 +66,8 @@ pub struct Guest {
     pub hooked: Coverage,
     /// The blocks that have a probe. There are none unless they were asked for.
     pub blocks: blocks::Blocks,
+    /// Whether it is Rust that an optimiser has been at, so that a line may run without code of its own.
+    pub is_optimised: bool,
     /// The bytes of memory that it needs to start.
     pub initial_memory: u64,
     /// The part of those that its threads would share.
@@ -70,6 +75,17 @@ pub struct Guest {
     /// Where its stack starts, if it has one in linear memory.
     pub stack_top: Option<u32>,
     symbols: Symbols,
+}
+
+/// Every Rust program turns what its `main` gives into an exit code, with a function that any optimiser inlines.
+fn is_optimised(outline: &Outline) -> bool {
+    let reports = [
+        "<() as std::process::Termination>::report",
+        "<std::process::ExitCode as std::process::Termination>::report",
+    ];
+    let mut symbols = outline.names.iter().map(|(_, symbol)| *symbol);
+    symbols.clone().any(names::is_rust)
+        && !symbols.any(|it| it.contains("Termination") && reports.contains(&&*names::readable(it)))
 }
 
 impl Guest {
@@ -96,8 +112,10 @@ impl Guest {
         let tests = libtest::descriptors(&outline);
         let symbols = Symbols::new(&bytes, &outline, ownership);
         let blocks = if has_probes { blocks::blocks(&outline, &symbols) } else { Default::default() };
-        let hooks =
-            Hooks { probes: blocks.keys().copied().collect(), ..Hooks::find(&outline, tests.as_deref()) };
+        let hooks = Hooks {
+            probes: blocks.keys().copied().collect(),
+            ..Hooks::find(&outline, tests.as_deref(), &|code, library| symbols.has_code_of(code, library))
+        };
         Ok(Guest {
             solo: Code::of(&outline, &hooks, Variant::Solo, engines)?,
             shared: OnceLock::new(),
@@ -107,6 +125,7 @@ impl Guest {
             harnesses: sdk::harnesses(&outline),
             hooked: hooks.coverage.clone(),
             hooks,
+            is_optimised: is_optimised(&outline),
             initial_memory: outline.initial_memory(),
             first_memory: outline.memories.first().map_or(0, |memory| memory.initial.saturating_mul(1 << 16)),
             stack_top: outline.stack_pointer().map(|(_, top)| top),

@@ -297,6 +297,17 @@ impl<'a> Outline<'a> {
         (top > 0 && (0..self.functions.len() as u32).any(makes_frame)).then_some((0, top))
     }
 
+    /// Each aligned word of the module's data, with its address.
+    pub fn data_words(&self) -> impl Iterator<Item = (u32, u32)> {
+        self.data.iter().flat_map(|(start, bytes)| {
+            let skipped = start.wrapping_neg() % 4;
+            let words = bytes.get(skipped as usize..).unwrap_or_default().as_chunks().0.iter();
+            (start.saturating_add(skipped)..=u32::MAX)
+                .step_by(4)
+                .zip(words.map(|word| u32::from_le_bytes(*word)))
+        })
+    }
+
     /// `len` bytes of the module's data from `address`.
     pub fn read(&self, address: u32, len: u32) -> Option<&'a [u8]> {
         self.data.iter().find_map(|(start, bytes)| {

@@ -11,7 +11,7 @@ use super::links::Links;
 use super::offsets::OffsetMap;
 use super::outline::Outline;
 use super::wrappers::{self, Original};
-use super::{Problem, effort};
+use super::{Problem, work_counter};
 use std::collections::HashMap;
 use std::convert::Infallible;
 use wasm_encoder::reencode::{Error, Reencode};
@@ -184,8 +184,8 @@ impl Rewriter<'_> {
         globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::Heap::Counted as i32));
         globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::TURNS));
         (0..4).for_each(|_| _ = globals.global(variable(ValType::I32), &ConstExpr::i32_const(0)));
-        (0..2).for_each(|_| _ = globals.global(variable(ValType::I64), &ConstExpr::i64_const(0)));
-        globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::EFFORT));
+        (0..3).for_each(|_| _ = globals.global(variable(ValType::I64), &ConstExpr::i64_const(0)));
+        exports.export(abi::WORK, ExportKind::Global, links.work);
 
         exports.export(abi::POINTS, ExportKind::Global, links.points);
         exports.export(abi::ALLOCATIONS, ExportKind::Global, links.allocations);
@@ -251,7 +251,7 @@ impl Rewriter<'_> {
             points: global(3),
             spare_words: [4, 5, 6].map(global),
             spare_longs: [7, 8].map(global),
-            effort: global(9),
+            work: global(9),
             point,
             beside,
             one_pointer: helper_types,
@@ -270,7 +270,7 @@ impl Rewriter<'_> {
             .encode(&mut code);
         let mut offsets = OffsetMap::default();
         let (mut body, mut anchors) = (Vec::new(), Vec::new());
-        let charges = effort::charges(outline, self.hooks);
+        let charges = work_counter::charges(outline, self.hooks);
         for ((original, charges), function) in
             outline.bodies.iter().zip(&charges).zip(outline.imported_functions..)
         {

@@ -139,6 +139,24 @@ impl Symbols {
         rows
     }
 
+    /// Whether some of `code` was inlined from a source file of the published crate `library`, and none from
+    /// the user's.
+    pub fn has_code_of(&self, code: Range<usize>, library: &str) -> bool {
+        let is_its_folder = |name: &str| {
+            let rest = name.strip_prefix(library);
+            rest.is_some_and(|rest| {
+                rest.is_empty() || rest.starts_with('-') && rest[1..].starts_with(char::is_numeric)
+            })
+        };
+        let is_its = |place: &Place| place.path.iter().filter_map(|name| name.to_str()).any(is_its_folder);
+        let lazy = self.lazy();
+        let Some(context) = &lazy.context else { return false };
+        let rows = context.find_location_range(code.start as u64, code.end as u64).into_iter().flatten();
+        let frames = rows.filter_map(|(address, ..)| from_dwarf(context, address)).flatten();
+        let (its, others): (Vec<_>, Vec<_>) = frames.filter_map(|(_, place)| place).partition(is_its);
+        !its.is_empty() && !others.iter().any(|place| self.ownership.owns_file(&place.path))
+    }
+
     fn lazy(&self) -> MutexGuard<'_, Lazy> {
         let mut lazy = self.lazy.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(dwarf) = lazy.dwarf.take() {

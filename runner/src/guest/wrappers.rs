@@ -4,6 +4,7 @@
 
 use super::abi::{self, Call, Folder, GoEvent, Heap, Touch};
 use super::known::Hook;
+use super::layouts::KEYS_STATE_BYTE;
 use super::links::Links;
 use crate::world::factors::layout::MALLOC_ALIGNMENT;
 use wasm_encoder::BlockType::Empty;
@@ -101,8 +102,7 @@ impl<'a> Writer<'a> {
             Hook::ThreadName => _ = self.forward().args(1).host(Call::ThreadName),
             Hook::HashKeys => _ = self.args(1).host(Call::HashKeys),
             Hook::MapKeys => {
-                // The state follows the two keys: one for drawn, and zero for not.
-                let state = MemArg { align: 0, ..word(16) };
+                let state = MemArg { align: 0, ..word(KEYS_STATE_BYTE) };
                 self.args(1).host(Call::HashKeys).get(1).code.i32_load8_u(state).i32_const(1).i32_eq();
                 self.code.if_(Empty).local_get(1).i32_const(0).i32_store8(state).end();
             }
@@ -116,6 +116,10 @@ impl<'a> Writer<'a> {
                 self.int(factor as i32).host(Call::Enter).forward().host(Call::Leave);
             }
             Hook::Fixed => _ = self.int(abi::FIXED).host(Call::Enter).forward().host(Call::Leave),
+            Hook::MakesSharedSeed => {
+                _ = self.int(abi::SHARED_SEED).host(Call::Enter).forward().host(Call::Leave)
+            }
+            Hook::SharedSeeds => _ = self.forward().host(Call::SharedSeeds),
             Hook::Sealed => self.sealed(),
             Hook::Panic => _ = self.get(2).host(Call::Panic).forward(),
             Hook::Throw => self.throw(),
@@ -280,11 +284,13 @@ impl<'a> Writer<'a> {
         let links = self.links;
         self.code.global_get(links.stack_pointer).local_set(stack);
         self.code.global_get(links.heap).local_set(heap);
-        if let Some(spare) = links.spare_stack {
-            self.code.i32_const(spare as i32).global_set(links.stack_pointer);
-        }
+        match links.spare_stack {
+            Some(spare) => self.int(spare as i32),
+            None => self.get(stack),
+        };
+        self.host(Call::SeedDepth).code.i32_sub().global_set(links.stack_pointer);
         self.code.i32_const(Heap::Sealed as i32).global_set(links.heap);
-        self.int(abi::FIXED).host(Call::Enter).forward().host(Call::Leave);
+        self.int(abi::SHARED_SEED).host(Call::Enter).forward().host(Call::Leave);
         self.code.local_get(stack).global_set(links.stack_pointer);
         self.code.local_get(heap).global_set(links.heap);
     }

@@ -165,6 +165,7 @@ impl Audit {
         match &self.functions[..] {
             [] => ExitCode::NothingChecked,
             all if all.iter().any(|function| !function.violations.is_empty()) => ExitCode::Flaky,
+            _ if self.unbuilt.iter().any(Unbuilt::is_fatal) => ExitCode::NothingChecked,
             _ => ExitCode::Success,
         }
     }
@@ -183,6 +184,7 @@ impl Audit {
         notes.extend(
             self.unbuilt
                 .iter()
+                .filter(|it| !it.is_fatal())
                 .map(|it| format!("left out `{}`, which did not build: {}", it.module, it.reason)),
         );
         notes.extend(
@@ -190,7 +192,7 @@ impl Audit {
                 format!("{}:{} takes a value to be deterministic: {}", it.file, it.line, it.reason)
             }),
         );
-        out += &human::paragraphs(&notes);
+        out += &(human::paragraphs(&notes) + &human::unbuilt(&self.unbuilt));
         let broken = || self.functions.iter().filter(|function| !function.violations.is_empty());
         for function in broken() {
             out.extend(function.violations.iter().map(|(factor, route)| violation(function, *factor, route)));

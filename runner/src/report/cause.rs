@@ -33,6 +33,9 @@ pub struct Cause {
     /// Where it panics, as `file:line:column`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<String>,
+    /// What the sandbox refused the failing world on the way. Natively it would not have been.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refused: Option<String>,
     /// Where both worlds pass: the first step that differs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<Step>,

@@ -4,9 +4,9 @@ use super::advice::{GO_SEED, advice, is_go_seed};
 use super::diff::diff;
 use super::{
     Cause, FORMAT, Frame, Incident, ObservedValue, Outcome, Qualifier, Rate, RunReport, Sensitivity,
-    Shrinking, Side, Site, Step, TestReport, TracedChoice, Verdict, source, text, turns,
+    Shrinking, Side, Site, Step, TestId, TestReport, TracedChoice, Verdict, source, text, turns,
 };
-use crate::analysis::{self, Effect, Finding, Symptom, own_frame};
+use crate::analysis::{self, Effect, Ending, Facts, Finding, Symptom, own_frame};
 use crate::guest::{self, Guest};
 use crate::sandbox::{self, Difference, Entry, Failure, Run, Test};
 use crate::world::factors::order;
@@ -18,8 +18,13 @@ use std::collections::HashMap;
 const MOST_SITES: usize = 6;
 const LONGEST_MESSAGE: usize = 4 << 10;
 
-/// Names the worlds of one test for the user.
+/// Names one test and its worlds for the user.
 pub trait Naming {
+    fn id(&self) -> TestId;
+
+    /// The file to point at for a test that has no line of its own.
+    fn file(&self) -> String;
+
     fn token(&self, world: &World) -> String;
 
     /// The whole command that replays a token.
@@ -28,30 +33,32 @@ pub trait Naming {
 
 /// One test of one module.
 pub struct Described<'a> {
-    pub module: &'a str,
     pub test: &'a Test,
     pub naming: &'a dyn Naming,
 }
 
 impl Described<'_> {
-    fn blank(&self, verdict: Verdict) -> TestReport {
-        TestReport::blank(self.module, &self.test.name, verdict)
+    pub fn blank(&self, verdict: Verdict) -> TestReport {
+        let declared = || {
+            let own = guest::Frame { function: None, place: self.test.declared.clone(), own: true };
+            let own = frame(&own);
+            Frame { file: own.file.clone().or_else(|| Some(self.naming.file())), ..own }
+        };
+        let has_finding = matches!(verdict, Verdict::Flaky | Verdict::Fails | Verdict::Limit);
+        TestReport { declared: has_finding.then(declared), ..TestReport::blank(&self.naming.id(), verdict) }
     }
 
     pub fn ignored(&self, reason: &str) -> TestReport {
-        TestReport { reason: (!reason.is_empty()).then(|| reason.to_owned()), ..self.blank(Verdict::Ignored) }
+        let reason = (!reason.is_empty()).then(|| reason.to_owned());
+        TestReport { reason, ..self.blank(Facts::of(Ending::Skips).verdict()) }
     }
 
     pub fn finding(&self, finding: Finding) -> TestReport {
-        let mut report = match finding.verdict {
-            analysis::Verdict::Deterministic => self.blank(Verdict::Deterministic),
-            analysis::Verdict::Stable => self.blank(Verdict::Stable),
-            analysis::Verdict::Flaky(causes) => TestReport {
-                causes: causes.iter().map(|cause| self.cause(cause)).collect(),
-                ..self.blank(Verdict::Flaky)
-            },
-            analysis::Verdict::Stopped(incident) => self.incident(&incident),
+        let mut report = match &finding.incident {
+            Some(incident) => self.incident(incident, finding.verdict),
+            None => self.blank(finding.verdict),
         };
+        report.causes = finding.causes.iter().map(|cause| self.cause(cause)).collect();
         report.runs = finding.runs;
         report.cut_short = finding.cut_short;
         report.factors = finding.factors.into_iter().map(|(factor, it)| (factor, sensitivity(it))).collect();
@@ -62,22 +69,18 @@ impl Described<'_> {
         report
     }
 
-    pub fn incident(&self, incident: &analysis::Incident) -> TestReport {
+    pub fn incident(&self, incident: &analysis::Incident, verdict: Verdict) -> TestReport {
         if let sandbox::Outcome::Skipped(reason) = &incident.outcome {
             return self.ignored(reason);
         }
-        let (outcome, reason) = outcome(&incident.outcome);
-        let verdict = match outcome {
-            Outcome::Limit => Verdict::Limit,
-            Outcome::Unsupported => Verdict::Unsupported,
-            Outcome::Pass | Outcome::Fail => Verdict::Fails,
-        };
+        let (_, reason) = outcome(&incident.outcome, incident.excuse.as_ref());
         let token = self.naming.token(&incident.world);
         let [stdout, stderr] = incident.output.each_ref().map(|bytes| text::decode(bytes));
         let incident = Incident {
             replay: self.naming.replay(&token),
             token,
             deviating: incident.world.factors().iter().collect(),
+            other_tests: other_test(&incident.world).into_iter().map(str::to_owned).collect(),
             location: incident.outcome.location().map(str::to_owned),
             stack: incident.stack.iter().map(frame).collect(),
             blocked: incident.blocked.iter().map(|it| turns::turn(it, None, true)).collect(),
@@ -105,11 +108,7 @@ impl Described<'_> {
         let margin = cause.margin.as_ref().map(|margin| format!("{verb} once {margin}"));
         let lead = if baseline_fails { "passes only when " } else { "" };
         let tail = margin.as_ref().map(|margin| format!("; {margin}")).unwrap_or_default();
-        let other = cause
-            .world
-            .deviations
-            .iter()
-            .find_map(|it| Some(<&order::Answer>::try_from(&it.answer).ok()?.test()));
+        let other = other_test(&cause.world);
         Cause {
             factors: cause.world.factors().iter().collect(),
             summary: format!("{lead}{}{tail}", clauses.join(", and ")),
@@ -125,6 +124,7 @@ impl Described<'_> {
             failure: failure.map(message),
             location: failure.and_then(Failure::location).map(str::to_owned),
             step,
+            refused: cause.refusal.as_ref().map(ToString::to_string),
             // Where the baseline is what fails, it takes no luck to see that.
             rarity: cause
                 .world
@@ -184,11 +184,15 @@ impl Described<'_> {
     }
 }
 
+fn other_test(world: &World) -> Option<&str> {
+    world.deviations.iter().find_map(|it| Some(<&order::Answer>::try_from(&it.answer).ok()?.test()))
+}
+
 /// The report of one run of `test` that was given `world`.
 pub fn run(module: &str, test: &Test, guest: &Guest, world: &World, run: &Run) -> RunReport {
     let words = |deviation: &Deviation| format!("{}: {}", deviation.factor(), deviation.describe());
     let unreached = world.deviations.iter().filter(|it| !run.consumed.deviations.contains(it));
-    let (outcome, reason) = outcome(&run.outcome);
+    let (outcome, reason) = outcome(&run.outcome, run.excuse());
     RunReport {
         format: FORMAT,
         outcome,
@@ -206,6 +210,15 @@ pub fn run(module: &str, test: &Test, guest: &Guest, world: &World, run: &Run) -
         stdout: text::decode(&run.stdout),
         stderr: text::decode(&run.stderr),
         notes: Vec::new(),
+    }
+}
+
+impl RunReport {
+    /// Makes this the report of a failure after all, since another world passes with no more than `run` was given.
+    pub(crate) fn withdraw_excuse(&mut self, run: &Run) {
+        let (outcome, reason) = outcome(&run.outcome, None);
+        self.notes.extend(run.excuse().map(|refusal| format!("on the way to this failure {refusal}")));
+        (self.outcome, self.reason) = (outcome, reason);
     }
 }
 
@@ -248,13 +261,15 @@ pub fn trace(guest: &Guest, run: &Run) -> Vec<TracedChoice> {
     choices.collect()
 }
 
-fn outcome(outcome: &sandbox::Outcome) -> (Outcome, Option<String>) {
-    match outcome {
-        sandbox::Outcome::Pass => (Outcome::Pass, None),
-        sandbox::Outcome::Fail(failure) => (Outcome::Fail, Some(message(failure))),
-        sandbox::Outcome::Limit(limit) => (Outcome::Limit, Some(limit.to_string())),
-        sandbox::Outcome::Unsupported(lack) => (Outcome::Unsupported, Some(lack.clone())),
-        sandbox::Outcome::Skipped(_) => (Outcome::Unsupported, Some(outcome.to_string())),
+fn outcome(outcome: &sandbox::Outcome, excuse: Option<&sandbox::Refusal>) -> (Outcome, Option<String>) {
+    match (outcome, excuse) {
+        (_, Some(refusal)) => (Outcome::Unsupported, Some(refusal.to_string())),
+        (sandbox::Outcome::Pass, None) => (Outcome::Pass, None),
+        (sandbox::Outcome::Fail(failure), None) => (Outcome::Fail, Some(message(failure))),
+        (sandbox::Outcome::Limit(limit), None) => (Outcome::Limit, Some(limit.to_string())),
+        (sandbox::Outcome::Unsupported(_) | sandbox::Outcome::Skipped(_), None) => {
+            (Outcome::Unsupported, Some(outcome.to_string()))
+        }
     }
 }
 

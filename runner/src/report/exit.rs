@@ -1,6 +1,6 @@
 //! Every exit code, in one place.
 
-use super::{Outcome, Report, RunReport, Verdict};
+use super::{Outcome, Report, RunReport, Unbuilt, Verdict};
 
 /// What ndwasm tells the shell. `run` passes on the guest's own code where it has one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,11 +11,12 @@ pub enum ExitCode {
     /// A test is flaky, the replayed run fails, `reduce` found no input that meets `--probability`, or a
     /// function that must be deterministic is not.
     Flaky = 1,
-    /// Bad usage, a bad file, a failed build, or a fault of the host.
+    /// Bad usage, a bad file, a fault of Cargo or the compiler, or a fault of the host.
     Error = 2,
     /// A test fails in every world, or a run hit a limit.
     Fails = 3,
-    /// Nothing could be checked, or the run needs something that the sandbox lacks.
+    /// Something selected could not be checked: a target does not build, the share is below `--min-checked`, or
+    /// no test got a verdict. Or the replayed run needs something that the sandbox lacks.
     NothingChecked = 4,
     /// Under `runner`, a test is flaky, fails or hit a limit. It is libtest's code for a failure.
     TestsFailed = 101,
@@ -31,19 +32,29 @@ impl Report {
         if self.interrupted {
             return ExitCode::Interrupted;
         }
-        match self
-            .tests
-            .iter()
-            .map(|test| if test.accepted.is_some() || test.known { Verdict::Stable } else { test.verdict })
-            .min()
-        {
-            Some(Verdict::Flaky) => ExitCode::Flaky,
-            Some(Verdict::Fails | Verdict::Limit) => ExitCode::Fails,
-            Some(Verdict::Stable | Verdict::Deterministic) => ExitCode::Success,
-            // Whether anything could be checked is for `merge` to say.
-            _ if self.shard.as_ref().is_some_and(|shard| shard.tests > 0) => ExitCode::Success,
-            Some(Verdict::Unsupported | Verdict::Ignored) | None => ExitCode::NothingChecked,
+        let has = |verdicts: &[Verdict]| {
+            self.tests.iter().any(|test| test.is_fatal() && verdicts.contains(&test.verdict))
+        };
+        // Whether anything could be checked is for `merge` to say.
+        let is_part = self.shard.as_ref().is_some_and(|shard| shard.tests > 0);
+        let has_checked = is_part
+            || self.tests.iter().any(|test| !matches!(test.verdict, Verdict::Unsupported | Verdict::Ignored));
+        if has(&[Verdict::Flaky]) {
+            ExitCode::Flaky
+        } else if has(&[Verdict::Fails, Verdict::Limit]) {
+            ExitCode::Fails
+        } else if !has_checked || self.unbuilt.iter().any(Unbuilt::is_fatal) || self.shortfall().is_some() {
+            ExitCode::NothingChecked
+        } else {
+            ExitCode::Success
         }
+    }
+}
+
+impl Unbuilt {
+    /// Whether it fails the call.
+    pub(crate) fn is_fatal(&self) -> bool {
+        self.accepted.is_none()
     }
 }
 

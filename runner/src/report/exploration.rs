@@ -2,10 +2,10 @@
 
 use super::describe::{self, Described, Naming};
 use super::standalone::Writer;
-use super::{Cause, Likelihood, Sensitivity, Shrinking, TestReport, Verdict};
-use crate::analysis::Effect;
+use super::{Cause, Likelihood, Sensitivity, Shrinking, TestReport};
 use crate::analysis::explore::{self, Course, Discovered, Discovery};
-use crate::sandbox::Test;
+use crate::analysis::{Effect, Ending, Facts};
+use crate::sandbox::{Outcome, Test};
 use crate::world::{Factor, FactorSet, World};
 use ndwasm_guest::wire::script::{Breach, Description};
 use serde::{Deserialize, Serialize};
@@ -34,7 +34,6 @@ pub struct Exploration {
 
 /// One harness of one module.
 pub(crate) struct Explored<'a> {
-    pub module: &'a str,
     pub test: &'a Test,
     pub description: &'a Description,
     pub course: &'a Course,
@@ -49,9 +48,21 @@ impl Explored<'_> {
             Vec::from_iter(found.discoveries.iter().zip(1..).map(|(it, number)| self.cause(it, number)));
         // Findings with one cause stand together.
         causes.sort_by_cached_key(|cause| (cause.factors.clone(), cause.places(), cause.steps.len()));
+        let is_flaky = causes.iter().any(|cause| !cause.factors.is_empty());
+        let has_stepped = found.taken.iter().any(|count| *count > 0);
+        let stopped = found.stopped.as_ref().map(|(.., incident)| &incident.outcome);
+        let baseline = match stopped {
+            _ if !causes.is_empty() => Ending::Fails,
+            Some(Outcome::Limit(_)) => Ending::HitsLimit,
+            None if has_stepped => Ending::Passes,
+            _ => Ending::Refused,
+        };
+        let nothing_varies = found.chosen.is_empty() && found.is_seen_in_full && !found.cut_short;
+        let verdict = Facts { worlds_disagree: is_flaky, nothing_varies, ..Facts::of(baseline) }.verdict();
+        let blank = || self.described(&*(self.naming)(&[])).blank(verdict);
         let mut report = match &found.stopped {
             Some((script, steps, incident)) => {
-                let mut report = self.described(&*(self.naming)(script)).incident(incident);
+                let mut report = self.described(&*(self.naming)(script)).incident(incident, verdict);
                 let last = steps.iter().skip(steps.len().saturating_sub(LAST_STEPS));
                 let last: String =
                     last.map(|step| format!("\n{}", self.description.line(step, true))).collect();
@@ -61,20 +72,13 @@ impl Explored<'_> {
                     .for_each(|it| *it += &format!("\nthe last of its {} steps:{last}", steps.len()));
                 report
             }
-            None if causes.is_empty() && found.taken.iter().all(|count| *count == 0) => TestReport {
+            None if causes.is_empty() && !has_stepped => TestReport {
                 reason: Some("no action that is left can take a first step".to_owned()),
-                ..TestReport::blank(self.module, &self.test.name, Verdict::Unsupported)
+                ..blank()
             },
-            None if found.chosen.is_empty() => {
-                TestReport::blank(self.module, &self.test.name, Verdict::Deterministic)
-            }
-            None => TestReport::blank(self.module, &self.test.name, Verdict::Stable),
+            None => blank(),
         };
-        if let Some(first) = causes.first() {
-            let is_flaky = causes.iter().any(|cause| !cause.factors.is_empty());
-            report.verdict = if is_flaky { Verdict::Flaky } else { Verdict::Fails };
-            report.reason = report.reason.or(first.failure.clone().filter(|_| !is_flaky));
-        }
+        report.reason = report.reason.or_else(|| causes.first()?.failure.clone().filter(|_| !is_flaky));
         let sensitivity = |factor: Factor| match found.chosen.contains(factor) || factor == Factor::Layout {
             _ if causes.iter().any(|cause| cause.factors.contains(&factor)) => Sensitivity::Sensitive,
             true => Sensitivity::Stable,
@@ -92,7 +96,7 @@ impl Explored<'_> {
     }
 
     fn described<'n>(&'n self, naming: &'n dyn Naming) -> Described<'n> {
-        Described { module: self.module, test: self.test, naming }
+        Described { test: self.test, naming }
     }
 
     fn names(&self, keep: impl Fn(usize) -> bool) -> Vec<String> {

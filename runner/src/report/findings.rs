@@ -33,14 +33,19 @@ enum Kinship<'a> {
 }
 
 impl Spot {
+    /// The first line of a file or, without one, of the workspace's manifest.
+    pub fn top_of(report: &Report, file: Option<&str>) -> Spot {
+        Spot::at(report, file.unwrap_or("Cargo.toml"), 1, None)
+    }
+
     pub fn of(report: &Report, frame: &Frame) -> Option<Spot> {
-        let file = frame.file.as_ref()?.replace('\\', "/");
+        Some(Spot::at(report, frame.file.as_ref()?, frame.line.filter(|it| *it > 0)?, frame.column))
+    }
+
+    fn at(report: &Report, file: &str, line: u32, column: Option<u32>) -> Spot {
+        let file = file.replace('\\', "/");
         let folder = report.folder.as_ref().filter(|_| !file.starts_with('/'));
-        Some(Spot {
-            file: folder.map_or(file.clone(), |it| format!("{it}/{file}")),
-            line: frame.line.filter(|it| *it > 0)?,
-            column: frame.column,
-        })
+        Spot { file: folder.map_or(file.clone(), |it| format!("{it}/{file}")), line, column }
     }
 }
 
@@ -86,8 +91,8 @@ impl<'a> Finding<'a> {
             .map_or("", |it| it)
     }
 
-    /// Its first site or else, in the user's own code, where it fails.
-    pub fn spot(self, report: &Report) -> Option<Spot> {
+    /// Its first site or else, in the user's own code, where it fails. Without either, the test itself.
+    pub fn spot(self, report: &Report) -> Spot {
         let (sites, incident) =
             (self.cause.iter().flat_map(|cause| &cause.sites), self.test.incident.as_ref());
         let location =
@@ -96,7 +101,16 @@ impl<'a> Finding<'a> {
             it.file.as_ref().is_some_and(|file| !file.starts_with(['/']) && !file.starts_with("library/"))
         });
         let stack = incident.into_iter().flat_map(|it| &it.stack).filter(|frame| frame.own);
-        sites.map(|site| &site.frame).chain(&panic).chain(stack).find_map(|frame| Spot::of(report, frame))
+        let frames = sites.map(|site| &site.frame).chain(&panic).chain(stack).chain(&self.test.declared);
+        // A file outside the repository is of no use to a CI system, but is better than none.
+        let spot =
+            frames.filter_map(|frame| Spot::of(report, frame)).min_by_key(|spot| spot.file.starts_with('/'));
+        spot.unwrap_or_else(|| {
+            match (self.test.declared.as_ref().and_then(|it| it.file.as_deref()), &self.test.package) {
+                (None, None) => Spot::top_of(report, Some(&format!("{}.wasm", self.test.module))),
+                (file, _) => Spot::top_of(report, file),
+            }
+        })
     }
 
     fn kinship(self) -> Kinship<'a> {

@@ -1,12 +1,14 @@
 //! Renders a report for GitHub Actions: annotations, and the summary of a job.
 
-use super::findings::{self, Finding};
+use super::findings::{self, Finding, Spot};
 use super::text::{cut, inline};
-use super::{Report, human, summary};
+use super::{Report, Unbuilt, human, summary};
+use std::collections::HashMap;
 use std::fmt::Write;
 
-/// GitHub shows no more annotations of a job, and drops a summary of more than 1 MiB whole.
-const MOST_ANNOTATIONS: usize = 50;
+/// GitHub shows this many errors of a step, and as many warnings.
+const MOST_ANNOTATIONS: usize = 10;
+/// It drops a summary of more than 1 MiB whole.
 const LONGEST_SUMMARY: usize = 512 << 10;
 const LONGEST_FINDING: usize = 8 << 10;
 
@@ -31,28 +33,86 @@ fn groups(report: &Report) -> Vec<Vec<Finding<'_>>> {
     groups
 }
 
-/// One command for each group of findings.
-pub fn annotations(report: &Report) -> String {
-    let mut out = String::new();
-    for group in groups(report).iter().take(MOST_ANNOTATIONS) {
+struct Annotation {
+    is_error: bool,
+    /// Those with one topic say much the same to a reader.
+    topic: String,
+    spot: Option<Spot>,
+    title: String,
+    text: String,
+}
+
+impl Annotation {
+    fn of_findings(report: &Report, group: &[Finding]) -> Annotation {
         let first = group[0];
-        let place = first.spot(report).map(|spot| {
+        let advice =
+            first.cause.map(|cause| format!("\nhelp: {}", inline(&cause.advice))).unwrap_or_default();
+        Annotation {
+            is_error: first.test.is_fatal(),
+            topic: first.rule(),
+            spot: Some(first.spot(report)),
+            title: title(group),
+            text: format!("{}{advice}\nreplay: {}", inline(first.summary()), inline(first.replay())),
+        }
+    }
+
+    fn of_unbuilt(report: &Report, target: &Unbuilt) -> Annotation {
+        Annotation {
+            is_error: target.is_fatal(),
+            topic: "unbuilt".to_owned(),
+            spot: Some(Spot::top_of(report, target.file.as_deref())),
+            title: format!("unbuilt: {} of {}", target.module, target.package),
+            text: inline(&target.reason),
+        }
+    }
+
+    fn plain(is_error: bool, text: String) -> Annotation {
+        Annotation { is_error, topic: String::new(), spot: None, title: "ndwasm".to_owned(), text }
+    }
+
+    fn command(&self) -> String {
+        let place = self.spot.as_ref().map(|spot| {
             let column = spot.column.map(|column| format!("col={column},")).unwrap_or_default();
             format!("file={},line={},{column}", property(&spot.file), spot.line)
         });
-        let advice =
-            first.cause.map(|cause| format!("\nhelp: {}", inline(&cause.advice))).unwrap_or_default();
-        let text = format!("{}{advice}\nreplay: {}", inline(first.summary()), inline(first.replay()));
-        let level = if first.test.is_fatal() { "error" } else { "warning" };
-        _ = writeln!(
-            out,
-            "::{level} {}title={}::{}",
+        let level = if self.is_error { "error" } else { "warning" };
+        format!(
+            "::{level} {}title={}::{}\n",
             place.unwrap_or_default(),
-            property(&title(group)),
-            data(&text)
-        );
+            property(&self.title),
+            data(&self.text)
+        )
     }
-    out
+}
+
+/// As many as GitHub shows, which come in order of rank. The topics take turns, so that many findings of one kind do not
+/// hide another, and the last says how many were left out.
+fn chosen(all: Vec<Annotation>) -> Vec<Annotation> {
+    if all.len() <= MOST_ANNOTATIONS {
+        return all;
+    }
+    let (is_error, left_out) = (all[0].is_error, all.len() - (MOST_ANNOTATIONS - 1));
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    let turn = |annotation: Annotation| {
+        (*counts.entry(annotation.topic.clone()).and_modify(|count| *count += 1).or_default(), annotation)
+    };
+    let mut in_turn = Vec::from_iter(all.into_iter().map(turn));
+    in_turn.sort_by_key(|(turn, _)| *turn);
+    let rest = Annotation::plain(
+        is_error,
+        format!("{left_out} more findings are in the job's summary and in the log"),
+    );
+    in_turn.into_iter().map(|(_, it)| it).take(MOST_ANNOTATIONS - 1).chain([rest]).collect()
+}
+
+/// The commands for what fails the call, and then for what is accepted.
+pub fn annotations(report: &Report) -> String {
+    let groups = groups(report);
+    let all = (report.shortfall().into_iter().map(|words| Annotation::plain(true, words)))
+        .chain(report.unbuilt.iter().map(|target| Annotation::of_unbuilt(report, target)))
+        .chain(groups.iter().map(|group| Annotation::of_findings(report, group)));
+    let (errors, warnings) = all.partition(|annotation| annotation.is_error);
+    chosen(errors).iter().chain(&chosen(warnings)).map(Annotation::command).collect()
 }
 
 /// Markdown is not read inside a block of HTML, and a block ends only at an empty line. So there is none.
@@ -62,6 +122,10 @@ fn escaped(text: &str) -> String {
 
 pub fn job_summary(report: &Report) -> String {
     let mut out = format!("### ndwasm\n\n{}\n", summary::closing(report, None).replace('\n', "  \n"));
+    let unbuilt = anstream::adapter::strip_str(human::unbuilt(&report.unbuilt).trim_end()).to_string();
+    if !unbuilt.is_empty() {
+        _ = writeln!(out, "<pre>{}</pre>\n", escaped(&cut(&unbuilt, 4 * LONGEST_FINDING)));
+    }
     for (index, group) in groups(report).iter().enumerate() {
         if out.len() > LONGEST_SUMMARY {
             return out + "The rest are in the log.\n";

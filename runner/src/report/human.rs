@@ -8,7 +8,7 @@ pub use super::summary::closing;
 use super::text::{self, inline, shown};
 use super::{
     Cause, Frame, Incident, ObservedValue, Outcome, Qualifier, Report, RunReport, Site, Step, TestReport,
-    Turn, Verdict, Volume, coverage, source, summary,
+    Turn, Unbuilt, Verdict, Volume, coverage, source, summary,
 };
 use crate::world::Trace;
 use crate::world::units::count;
@@ -31,7 +31,30 @@ pub fn report(report: &Report, took: Option<Duration>) -> String {
                 + &paragraphs(&summary::notes(report))
         }
     };
-    lead + &findings(report) + &closing(report, took)
+    lead + &unbuilt(&report.unbuilt) + &findings(report) + &closing(report, took)
+}
+
+/// The targets that do not build and are not accepted. Those with one reason stand together.
+pub fn unbuilt(targets: &[Unbuilt]) -> String {
+    let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for target in targets.iter().filter(|target| target.is_fatal()) {
+        by_reason.entry((&target.package, &target.reason)).or_default().push(target);
+    }
+    let shown = by_reason.into_iter().map(|((package, reason), targets)| {
+        let names = Vec::from_iter(targets.iter().map(|target| format!("`{}`", target.module))).join(", ");
+        let title = Level::ERROR.with_name("unbuilt").primary_title(inline(&format!("{names} of {package}")));
+        paragraph(with(with(Group::with_title(title), "did not build", reason), "help", &targets[0].advice()))
+    });
+    shown.collect()
+}
+
+impl Unbuilt {
+    pub(super) fn advice(&self) -> String {
+        format!(
+            "mend it, or add `[[accept]]` with `target = \"{}\"` and a `reason` to ndwasm.toml",
+            self.module
+        )
+    }
 }
 
 /// Each cause, and each test that failed or hit a limit. Those of the baseline are only counted.
@@ -96,7 +119,7 @@ pub(super) fn paragraph(group: Group) -> String {
 }
 
 pub fn full_name(test: &TestReport) -> String {
-    inline(&format!("{}::{}", test.module, test.name))
+    inline(&if test.has_namesake { test.id().in_full() } else { format!("{}::{}", test.module, test.name) })
 }
 
 fn titled(test: &TestReport, verdict: &'static str, action: Option<&String>) -> Group<'static> {
@@ -169,6 +192,9 @@ fn cause<'a>(test: &TestReport, cause: &'a Cause) -> Group<'a> {
     }
     if let Some(location) = &cause.location {
         group = with(group, "fails at", location);
+    }
+    if let Some(refused) = &cause.refused {
+        group = with(group, "refused", &format!("where it fails, {refused}"));
     }
     if let Some(step) = &cause.step {
         group = with(group, "differs at", &difference(step));
@@ -264,7 +290,9 @@ fn incident<'a>(test: &TestReport, incident: &'a Incident) -> Group<'a> {
     }
     let name = if verdict == Verdict::Fails.name() { "fails with" } else { "stopped" };
     group = with(group, name, &first_lines(test.reason.as_deref().unwrap_or_default()));
-    if !incident.deviating.is_empty() {
+    if let Some(other) = incident.other_tests.first() {
+        group = with(group, "order", &format!("it ends so only with `{other}` before it or beside it"));
+    } else if !incident.deviating.is_empty() {
         let factors = Vec::from_iter(incident.deviating.iter().map(|factor| factor.name())).join(", ");
         let note = format!(
             "the baseline does not end so, and this world deviates in {factors}; an endless loop that needs rare answers looks like this"

@@ -6,7 +6,11 @@ use std::fmt::Write;
 
 /// Indented JSON that is also safe to print: what a terminal or a CI system would obey is escaped.
 pub fn render(report: &impl Serialize) -> String {
-    let json = serde_json::to_string_pretty(report).expect("reports have only string keys");
+    safe(&serde_json::to_string_pretty(report).expect("reports have only string keys"))
+}
+
+/// The same value, and a line break.
+pub fn safe(json: &str) -> String {
     let mut safe = String::with_capacity(json.len() + 1);
     for letter in json.chars() {
         // Outside strings JSON has none of these, but for its line breaks.

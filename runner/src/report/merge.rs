@@ -69,6 +69,8 @@ pub fn merge(reports: Vec<(String, Report)>) -> Result<Report, MergeError> {
         whole.notes.extend(report.notes);
         whole.from_cargo |= report.from_cargo;
         whole.interrupted |= report.interrupted;
+        whole.unfinished.extend(report.unfinished);
+        whole.min_checked = whole.min_checked.into_iter().chain(report.min_checked).reduce(f64::max);
     }
     Ok(whole)
 }
@@ -76,9 +78,8 @@ pub fn merge(reports: Vec<(String, Report)>) -> Result<Report, MergeError> {
 fn of_jobs(reports: &[(String, Report)]) -> Result<Vec<TestReport>, MergeError> {
     let mut files = BTreeMap::new();
     for (file, report) in reports {
-        // One job may have two targets of one name.
-        let tests =
-            BTreeMap::from_iter(report.tests.iter().map(|it| ((&it.package, &it.module, &it.name), it)));
+        // An older report has no kinds, and so may have one identity twice.
+        let tests = BTreeMap::from_iter(report.tests.iter().map(|it| (it.id(), it)));
         for (key, test) in tests {
             if let Some(other) = files.insert(key, file) {
                 return Err(MergeError::Twice(full_name(test), other.clone(), file.clone()));
@@ -132,7 +133,9 @@ fn joined(parts: &[(&TestReport, Option<&ShardWorlds>)]) -> TestReport {
     };
     let ended =
         strides.iter().filter_map(|(test, worlds)| Some((worlds.ended_at?, *test))).min_by_key(|(at, _)| *at);
-    let mut whole = ended.map_or(parts[0].0, |(_, test)| test).clone();
+    // Where all passed, one that saw a choice speaks for all.
+    let weakest = parts.iter().map(|(test, _)| *test).min_by_key(|test| test.verdict).unwrap_or(parts[0].0);
+    let mut whole = ended.map_or(weakest, |(_, test)| test).clone();
     let sampled = strides.iter().map(|(test, _)| test.runs.saturating_sub(1)).fold(0, u64::saturating_add);
     whole.runs = ended.map_or(sampled, |(at, _)| at.min(sampled)).saturating_add(1);
     whole.cut_short = ended.is_none() && strides.iter().any(|(test, _)| test.cut_short);
@@ -147,8 +150,5 @@ fn joined(parts: &[(&TestReport, Option<&ShardWorlds>)]) -> TestReport {
         }
         !(is_decided && *sensitivity == Sensitivity::Stable)
     });
-    if whole.verdict == Verdict::Deterministic && !chosen.is_empty() {
-        whole.verdict = Verdict::Stable;
-    }
     whole
 }

@@ -27,6 +27,7 @@ pub(crate) mod findings;
 pub(crate) mod github;
 pub(crate) mod html;
 pub(crate) mod human;
+mod identity;
 pub(crate) mod json;
 pub(crate) mod junit;
 pub(crate) mod libtest;
@@ -35,6 +36,7 @@ mod parting;
 mod reduction;
 pub(crate) mod sarif;
 pub(crate) mod schema;
+mod share;
 mod single;
 mod source;
 pub(crate) mod standalone;
@@ -43,12 +45,14 @@ pub(crate) mod text;
 mod turns;
 mod volume;
 
+pub use crate::analysis::Verdict;
 pub use crate::world::Factor;
 pub use audit::{Assumption, Audit, AuditedFunction, Hop, Route};
 pub use cause::{Cause, Frame, Qualifier, Site, Step, Turn};
 pub use coverage::{Coverage, Since};
 pub use exit::ExitCode;
 pub use exploration::Exploration;
+pub use identity::{Kind, TestId};
 pub use merge::{Shard, ShardWorlds};
 pub use parting::{Event, Shrinking, Side};
 pub use reduction::{Likelihood, Milestone, OtherBug, Reduction};
@@ -76,6 +80,12 @@ pub struct Report {
     /// The selected Cargo targets that do not build for WebAssembly.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unbuilt: Vec<Unbuilt>,
+    /// The selected tests that an interruption left without a verdict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unfinished: Vec<TestId>,
+    /// From `--min-checked`: the percentage of the selected tests that must have been checked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_checked: Option<f64>,
     /// Whether the tests are a Cargo package's. Its doctests are never checked.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_cargo: bool,
@@ -85,7 +95,7 @@ pub struct Report {
     /// With `--partition`: which part of the work this is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-    /// Whether Ctrl-C ended the work early. The tests that were not finished are left out.
+    /// Whether Ctrl-C ended the work early. The tests that were not finished are in `unfinished`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub interrupted: bool,
     /// What ndwasm could not see or do, in words.
@@ -100,8 +110,23 @@ pub struct Report {
 pub struct Unbuilt {
     /// The package that it belongs to.
     pub package: String,
+    /// The kind of target. Older reports lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
     /// The target's name.
     pub module: String,
+    /// Its first source file, from the workspace's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// How many functions of its source are marked as tests. Macros and `cfg` can make the true number another.
+    #[serde(default)]
+    pub tests_in_source: u64,
+    /// Whether `--confirm-native` has listed its tests among the others.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub listed: bool,
+    /// The reason that `ndwasm.toml` gives for living without it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<String>,
     /// Its first error, or the dependency that does not build and the chain that brings it in.
     pub reason: String,
 }
@@ -114,10 +139,19 @@ pub struct TestReport {
     /// The Cargo package, if ndwasm built the test.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub package: Option<String>,
+    /// The kind of its Cargo target. Package, kind, module and name together identify a test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
     /// The Cargo target's name, or the file's stem.
     pub module: String,
     /// A command is one test named `main`.
     pub name: String,
+    /// If it has a finding: where it is declared or, without that, its module's file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declared: Option<Frame>,
+    /// Whether another test of the report has the same module and name.
+    #[serde(skip)]
+    pub(crate) has_namesake: bool,
     /// The result in one word.
     pub verdict: Verdict,
     /// The reason that `ndwasm.toml` gives for living with this flake.
@@ -153,28 +187,6 @@ pub struct TestReport {
     /// The run that failed, hit the limit or was unsupported.
     #[serde(flatten)]
     pub incident: Option<Incident>,
-}
-
-/// The result for one test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Verdict {
-    /// Two worlds disagree.
-    Flaky,
-    /// It failed in every world tried.
-    Fails,
-    /// A run hit a limit.
-    Limit,
-    /// It made choices, and passed alike in every world tried.
-    Stable,
-    /// It passed, and made no choice that ndwasm can see.
-    Deterministic,
-    /// It needs something that the sandbox lacks.
-    Unsupported,
-    /// Its author said so.
-    Ignored,
 }
 
 /// A factor's part in a test's result.
@@ -214,6 +226,9 @@ pub struct Incident {
     /// The factors that deviate in it. If there are any, the baseline did not end so.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub deviating: Vec<Factor>,
+    /// The other tests that ran before it, or beside it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_tests: Vec<String>,
     /// Where it panicked, as `file:line:column`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<String>,
@@ -234,6 +249,8 @@ impl Report {
             format: FORMAT,
             tests,
             unbuilt: Vec::new(),
+            unfinished: Vec::new(),
+            min_checked: None,
             from_cargo: false,
             interrupted: false,
             folder: None,
@@ -254,11 +271,15 @@ impl TestReport {
             && !self.known
     }
 
-    pub(crate) fn blank(module: &str, name: &str, verdict: Verdict) -> TestReport {
+    pub(crate) fn blank(id: &TestId, verdict: Verdict) -> TestReport {
+        let TestId { package, kind, module, name } = id.clone();
         TestReport {
-            package: None,
-            module: module.to_owned(),
-            name: name.to_owned(),
+            package,
+            kind,
+            module,
+            name,
+            declared: None,
+            has_namesake: false,
             verdict,
             accepted: None,
             known: false,
@@ -272,21 +293,6 @@ impl TestReport {
             coverage: None,
             reason: None,
             incident: None,
-        }
-    }
-}
-
-impl Verdict {
-    /// The word that reports use.
-    pub fn name(self) -> &'static str {
-        match self {
-            Verdict::Flaky => "flaky",
-            Verdict::Fails => "fails",
-            Verdict::Limit => "limit",
-            Verdict::Stable => "stable",
-            Verdict::Deterministic => "deterministic",
-            Verdict::Unsupported => "unsupported",
-            Verdict::Ignored => "ignored",
         }
     }
 }

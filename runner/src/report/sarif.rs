@@ -2,26 +2,42 @@
 
 use super::findings::{self, Finding, Spot};
 use super::text::{inline, shown};
-use super::{Report, Verdict, human, json, summary};
+use super::{Report, Unbuilt, Verdict, human, json, summary};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
+const UNBUILT: &str = "unbuilt";
+
 pub fn render(report: &Report) -> String {
-    let found = findings::grouped(report).concat();
-    let rules = BTreeMap::from_iter(found.iter().map(|finding| (finding.rule(), rule(*finding))));
-    let notes = Vec::from_iter(
-        summary::notes(report).iter().map(|note| json!({ "level": "note", "message": message(note) })),
-    );
+    // GitHub ignores `suppressions`, and closes an alert only once its result is gone.
+    let (accepted, found): (Vec<_>, Vec<_>) =
+        findings::grouped(report).concat().into_iter().partition(|it| it.test.accepted.is_some());
+    let unbuilt = Vec::from_iter(report.unbuilt.iter().filter(|target| target.is_fatal()));
+    let mut rules = BTreeMap::from_iter(found.iter().map(|finding| (finding.rule(), rule_of(*finding))));
+    rules.extend(unbuilt.first().map(|_| (UNBUILT.to_owned(), rule_of_unbuilt())));
+    let accepted = accepted.iter().map(|it| {
+        format!(
+            "{} is flaky, which is accepted: {}",
+            human::full_name(it.test),
+            it.test.accepted.as_deref().unwrap_or_default()
+        )
+    });
+    let notes = summary::notes(report).into_iter().chain(accepted).chain(report.shortfall());
+    let notes = Vec::from_iter(notes.map(|note| json!({ "level": "note", "message": message(&note) })));
+    let results = found
+        .iter()
+        .map(|finding| result(report, *finding))
+        .chain(unbuilt.iter().map(|target| result_of_unbuilt(report, target)));
     json::render(&json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
         "runs": [{
             "tool": { "driver": { "name": "ndwasm", "version": env!("CARGO_PKG_VERSION"), "rules": Vec::from_iter(rules.values()) } },
             "invocations": [{ "executionSuccessful": !report.interrupted, "toolExecutionNotifications": notes }],
-            "results": Vec::from_iter(found.iter().map(|finding| result(report, *finding))),
+            "results": Vec::from_iter(results),
         }],
     }))
 }
@@ -31,13 +47,64 @@ fn message(text: &str) -> Value {
     json!({ "text": shown(text).replace("](", "] (") })
 }
 
-fn rule(finding: Finding) -> Value {
-    let about = match (finding.verdict(), finding.rule().split_once('/')) {
-        (_, Some((_, factors))) => format!("A test's result depends on {}", factors.replace('+', " and ")),
-        (Verdict::Limit, _) => "A test hits a limit".to_owned(),
-        _ => "A test fails in every world".to_owned(),
-    };
-    json!({ "id": finding.rule(), "shortDescription": { "text": about } })
+/// GitHub requires all three texts.
+fn rule(id: &str, short: &str, full: &str, help: &str) -> Value {
+    json!({ "id": id, "shortDescription": { "text": short }, "fullDescription": { "text": full }, "help": { "text": help } })
+}
+
+fn rule_of(finding: Finding) -> Value {
+    const REPLAY: &str = "Run the replay command of the result to see the same run again.";
+    let (id, verdict) = (finding.rule(), finding.verdict());
+    match (verdict, id.split_once('/').map(|(_, factors)| factors.replace('+', " and "))) {
+        (_, Some(factors)) => rule(
+            &id,
+            &format!("A test's result depends on {factors}"),
+            &format!(
+                "The test gives two results in worlds that differ only in {factors}, so it can fail with no change to the code."
+            ),
+            &format!(
+                "The location is where the difference enters the code, and the result says what to try. {REPLAY}"
+            ),
+        ),
+        (Verdict::Limit, _) => rule(
+            &id,
+            "A test hits a limit",
+            "A run of the test used more time, memory or output than it may, so the test was not checked.",
+            &format!("Look for a loop that does not end, or raise the limit that the result names. {REPLAY}"),
+        ),
+        _ => rule(
+            &id,
+            "A test fails in every world",
+            "The test did not pass in any world that was tried.",
+            REPLAY,
+        ),
+    }
+}
+
+fn rule_of_unbuilt() -> Value {
+    rule(
+        UNBUILT,
+        "A test target does not build",
+        "A selected Cargo target does not build for WebAssembly, so none of its tests was checked.",
+        "Mend the error, or accept the target in ndwasm.toml.",
+    )
+}
+
+fn result_of_unbuilt(report: &Report, target: &Unbuilt) -> Value {
+    let text = format!(
+        "`{}` of {} does not build: {}\nhelp: {}",
+        target.module,
+        target.package,
+        target.reason,
+        target.advice()
+    );
+    json!({
+        "ruleId": UNBUILT,
+        "level": "error",
+        "message": message(&text),
+        "locations": [{ "physicalLocation": physical(&Spot::top_of(report, target.file.as_deref())) }],
+        "partialFingerprints": { "ndwasm/v1": &blake3::hash(target.id().in_full().as_bytes()).to_hex()[..32] },
+    })
 }
 
 /// A column is left out, since ours count bytes and SARIF's do not.
@@ -53,10 +120,10 @@ fn physical(spot: &Spot) -> Value {
 
 fn result(report: &Report, finding: Finding) -> Value {
     let (test, name) = (finding.test, human::full_name(finding.test));
-    let mut location = json!({ "logicalLocations": [{ "fullyQualifiedName": name, "kind": "function" }] });
-    if let Some(spot) = finding.spot(report) {
-        location["physicalLocation"] = physical(&spot);
-    }
+    let location = json!({
+        "physicalLocation": physical(&finding.spot(report)),
+        "logicalLocations": [{ "fullyQualifiedName": name, "kind": "function" }],
+    });
     let sites = finding.cause.iter().flat_map(|cause| &cause.sites).enumerate().skip(1).filter_map(|(id, site)| {
         Some(json!({ "id": id, "physicalLocation": physical(&Spot::of(report, &site.frame)?), "message": message(&site.label) }))
     });
@@ -79,9 +146,6 @@ fn result(report: &Report, finding: Finding) -> Value {
     });
     if test.known {
         result["baselineState"] = json!("unchanged");
-    }
-    if let Some(reason) = &test.accepted {
-        result["suppressions"] = json!([{ "kind": "external", "justification": shown(reason) }]);
     }
     result
 }

@@ -1,6 +1,7 @@
 //! The end of a human report: what was left out and why, and the counts.
 
 use super::human::full_name;
+use super::share::Share;
 use super::{Report, Sensitivity, TestReport, Verdict, Volume};
 use crate::world::units::count;
 use std::collections::BTreeMap;
@@ -40,12 +41,12 @@ pub fn each_test(report: &Report) -> String {
 
 pub fn notes(report: &Report) -> Vec<String> {
     let mut notes = report.notes.clone();
-    let mut unbuilt: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for target in &report.unbuilt {
-        unbuilt.entry((&target.package, &target.reason)).or_default().push(format!("`{}`", target.module));
-    }
-    for ((package, why), targets) in unbuilt {
-        notes.push(format!("left out {} of {package}, which did not build: {why}", targets.join(", ")));
+    for target in report.unbuilt.iter().filter(|target| !target.is_fatal()) {
+        let reason = target.accepted.as_deref().unwrap_or_default();
+        notes.push(format!(
+            "`{}` of {} does not build, which is accepted: {reason}",
+            target.module, target.package
+        ));
     }
     let mut unsupported: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for test in report.tests.iter().filter(|test| test.verdict == Verdict::Unsupported) {
@@ -106,18 +107,12 @@ pub fn closing(report: &Report, took: Option<Duration>) -> String {
         report.shard.as_ref().map(|it| format!("shard {} of {}, ", it.number, it.count)).unwrap_or_default();
     let mut out = format!("{shard}{}{took}: {counts}\n", count(all, "test"));
 
-    let of = |verdict| verdicts.get(&verdict).copied().unwrap_or(0);
-    let wanted = all - of(Verdict::Ignored);
-    let checked = wanted - of(Verdict::Unsupported) - of(Verdict::Limit);
+    let share = Share::of(report);
     if report.from_cargo {
-        let share =
-            (100 * checked).checked_div(wanted).map(|share| format!(" ({share}%)")).unwrap_or_default();
-        let left_out = match report.unbuilt.len() as u64 {
-            0 => "doctests".to_owned(),
-            targets => format!("doctests and {}", count(targets, "unbuilt target")),
-        };
-        out +=
-            &format!("checked {checked} of {}{share}; {left_out} were not checked\n", count(wanted, "test"));
+        out += &format!("{}; doctests were not checked\n", share.words());
+    } else if !share.is_whole() {
+        out += &format!("{}\n", share.words());
     }
+    out.extend(report.shortfall().map(|words| words + "\n"));
     out
 }

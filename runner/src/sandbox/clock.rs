@@ -1,14 +1,16 @@
-//! Virtual time. It moves when the guest reads it or sleeps, and never with the work done.
+//! Virtual time. It moves when the guest reads it or sleeps, and as a rule not with the work done.
 
 use super::real::RealClock;
 use crate::world::Oracle;
 use crate::world::factors::clock::{
-    Answer, DATE, FILE_RESOLUTION, PAUSE, RESOLUTION, SLEEP, STEP_BACK, TICK,
+    Answer, BASELINE_UPTIME, COMPUTING, DATE, FILE_RESOLUTION, PAUSE, RESOLUTION, SLEEP, STEP_BACK, TICK,
+    UPTIME,
 };
-use crate::world::units::{self, DAY};
+use crate::world::units;
 
-/// What the monotonic clock says at the start. It is far from zero, so that a guest can subtract.
-const UPTIME: u64 = 1_000 * DAY;
+/// The monotonic clock has steps of 100 ns on Windows, and natively optimised code is some ten times as fast as
+/// a test's. So two reads can be equal with up to this many nanoseconds of counted work between them.
+const QUICK: u64 = 1_000;
 
 /// The most that work adds to a coarse clock in one run. It never moves the baseline's.
 const MOST_WORKED: u64 = 100_000_000;
@@ -21,6 +23,16 @@ pub enum Kind {
     Monotonic,
     /// Time spent awake.
     Cpu,
+}
+
+/// The last read of the monotonic clock, while the next could be equal.
+struct LastRead {
+    time: u64,
+    /// [`Clock::elapsed`] and [`Clock::computed`] then.
+    elapsed: u64,
+    computed: u64,
+    /// How many reads have given this time.
+    count: u32,
 }
 
 /// The clocks of one run. All times are in nanoseconds.
@@ -38,6 +50,11 @@ pub struct Clock {
     worked: u64,
     /// How often Go's runtime has looked since time last passed.
     glances: u32,
+    /// Whether this world needs `computed`: the guest's own work so far, as time. Of that, `charged` has passed.
+    pub follows_work: bool,
+    pub computed: u64,
+    charged: u64,
+    last_read: Option<LastRead>,
     /// In a run that is recorded.
     pub real: Option<RealClock>,
 }
@@ -47,12 +64,16 @@ fn resolution(oracle: &mut Oracle) -> Option<u64> {
     Some(u64::from(step).max(1))
 }
 
+fn uptime(oracle: &mut Oracle) -> u64 {
+    if let Some(&Answer::Uptime(nanos)) = oracle.ask(UPTIME) { nanos } else { BASELINE_UPTIME }
+}
+
 fn floor(time: u64, step: Option<u64>) -> u64 {
     step.map_or(time, |step| time - time % step)
 }
 
 impl Clock {
-    pub fn new(baseline_start: u64, real: Option<RealClock>) -> Clock {
+    pub fn new(baseline_start: u64, real: Option<RealClock>, oracle: &Oracle) -> Clock {
         Clock {
             baseline_start,
             elapsed: 0,
@@ -62,6 +83,10 @@ impl Clock {
             work: 0,
             worked: 0,
             glances: 0,
+            follows_work: oracle.cares_about(COMPUTING) || oracle.cares_about(RESOLUTION),
+            computed: 0,
+            charged: 0,
+            last_read: None,
             real,
         }
     }
@@ -71,7 +96,12 @@ impl Clock {
     }
 
     pub fn begin_test(&mut self) {
-        self.origin = self.elapsed;
+        (self.origin, self.charged, self.last_read) = (self.elapsed, self.computed, None);
+    }
+
+    /// A thread blocks or spawns, which takes longer than a step of any monotonic clock.
+    pub fn note_block(&mut self) {
+        self.last_read = None;
     }
 
     fn wait(&mut self, nanos: u64) {
@@ -85,6 +115,10 @@ impl Clock {
     /// Moves time on by one read, and gives the time since the start.
     pub fn tick(&mut self, oracle: &mut Oracle) -> u64 {
         self.elapsed = self.elapsed.saturating_add(TICK);
+        if oracle.cares_about(COMPUTING) && oracle.ask::<Answer>(COMPUTING).is_some() {
+            let computed = self.computed - std::mem::replace(&mut self.charged, self.computed);
+            self.elapsed = self.elapsed.saturating_add(computed);
+        }
         if let (Some(real), true) = (&mut self.real, oracle.voice.is_heard) {
             real.pause(oracle, self.elapsed);
         }
@@ -111,6 +145,12 @@ impl Clock {
 
     /// What a clock says, without moving time on.
     pub fn peek(&mut self, oracle: &mut Oracle, kind: Kind) -> u64 {
+        self.note_block();
+        self.now(oracle, kind).0
+    }
+
+    /// The same, with the step of this world's wall clock if that is coarse.
+    fn now(&mut self, oracle: &mut Oracle, kind: Kind) -> (u64, Option<u64>) {
         let step = resolution(oracle);
         // Two reads with real work between them are not equal on any real clock.
         if let (Some(step), 2..) = (step, std::mem::take(&mut self.work))
@@ -120,16 +160,34 @@ impl Clock {
             self.elapsed = self.elapsed.saturating_add(step);
         }
         let time = match kind {
-            Kind::Wall => self.start(oracle, self.elapsed).saturating_add(self.elapsed),
-            Kind::Monotonic => UPTIME.saturating_add(self.elapsed),
-            Kind::Cpu => self.elapsed - self.idle,
+            Kind::Wall => floor(self.start(oracle, self.elapsed).saturating_add(self.elapsed), step),
+            Kind::Monotonic => uptime(oracle).saturating_add(self.elapsed),
+            Kind::Cpu => floor(self.elapsed - self.idle, step),
         };
-        floor(time, step)
+        (time, step)
+    }
+
+    /// Gives the last read's time again in place of `time`, if next to nothing has happened since.
+    fn repeat_if_quick(&mut self, time: u64, step: u64) -> u64 {
+        // Four or five reads fit in one step of a real clock. With both, no pair always falls between two steps.
+        let most = 4 + step.ilog10() % 2;
+        let (elapsed, computed) = (self.elapsed, self.computed);
+        let is_quick = |last: &LastRead| {
+            last.count < most && elapsed - last.elapsed <= TICK && computed - last.computed <= QUICK
+        };
+        let read = match self.last_read.take().filter(is_quick) {
+            Some(last) => LastRead { elapsed, count: last.count + 1, ..last },
+            None => LastRead { time, elapsed, computed, count: 1 },
+        };
+        self.last_read.insert(read).time
     }
 
     pub fn read(&mut self, oracle: &mut Oracle, kind: Kind) -> u64 {
         let elapsed = self.tick(oracle);
-        let time = self.peek(oracle, kind);
+        let time = match self.now(oracle, kind) {
+            (time, Some(step)) if kind == Kind::Monotonic => self.repeat_if_quick(time, step),
+            (time, _) => time,
+        };
         oracle.tell(|| match (kind, jiff::Timestamp::from_nanosecond(time.into())) {
             (Kind::Wall, Ok(date)) => format!("the wall clock says {date}"),
             _ => format!("{} have passed", units::time(elapsed)),
@@ -153,8 +211,8 @@ impl Clock {
         self.wait(Clock::length_of_sleep(oracle, nanos));
     }
 
-    pub fn resolution(&self, oracle: &mut Oracle) -> u64 {
-        resolution(oracle).unwrap_or(1)
+    pub fn resolution(&self, oracle: &mut Oracle, kind: Kind) -> u64 {
+        resolution(oracle).filter(|_| kind != Kind::Monotonic).unwrap_or(1)
     }
 
     /// Time passes while no thread reads it.

@@ -5,14 +5,11 @@ use super::journal::Actor;
 use super::machine::Machine;
 use super::threads::Scheduler;
 use super::{Entry, Test};
-use crate::guest::Guest;
+use crate::guest::{Guest, layouts};
 use crate::world::factors::order::{Answer, COMPANY};
 use crate::world::{Oracle, Voice};
 use std::ops::Range;
 use wiggle::{GuestError, GuestMemory, GuestPtr};
-
-/// The first word of an `Ok(())` whose error is a `String`: a capacity that no string can have.
-const OK_NOT_STRING: u32 = 0x8000_0000;
 
 /// std's number for the main thread, and the one that an earlier test gets in its place.
 const MAIN_ID: u64 = 1;
@@ -161,11 +158,18 @@ impl Machine {
         found.map_or(Ok(()), |start| memory.copy_from_slice(&[start as u32, name.len() as u32], result))
     }
 
+    /// Whether the `Result<(), String>` at `result` is `Ok`.
+    fn is_ok(&self, memory: &GuestMemory, result: u32) -> Result<bool, GuestError> {
+        // Where the layout is not known and is another, a passing test seems to fail, and never the reverse.
+        let capacity = self.setting.hooked.layouts.vec.map_or(0, |vec| vec.capacity);
+        Ok(layouts::is_no_capacity(memory.read(GuestPtr::<u32>::new(result).add(capacity)?)?))
+    }
+
     /// A test has returned the `Result<(), String>` at `result`.
     pub fn end_test(&mut self, memory: &GuestMemory, result: u32) -> Result<(), GuestError> {
         if self.company.has_begun {
             self.oracle.voice = Voice::RUNTIME;
-            self.company.returned_ok = Some(memory.read(GuestPtr::<u32>::new(result))? == OK_NOT_STRING);
+            self.company.returned_ok = Some(self.is_ok(memory, result)?);
             if self.footprint.is_kept() {
                 self.footprint.end(&memory.to_vec(whole(&self.setting.hooked.statics))?);
             }

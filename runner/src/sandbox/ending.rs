@@ -1,36 +1,18 @@
 //! Turns the way in which a guest stopped into the outcome of its run.
 
-use super::machine::{Machine, Stop};
+use super::machine::{Machine, Panic, Stop};
 use super::run::Traced;
-use super::{Entry, Failure, HostError, Limit, Outcome, Run, Test, go};
-use crate::guest::Guest;
+use super::{Entry, Failure, HostError, Limit, Outcome, Refusal, Run, Test, go};
 use crate::guest::libtest::ShouldPanic;
+use crate::guest::{Guest, refusal_of_panic};
 use crate::world::factors::layout;
+use crate::world::{Factor, FactorSet, World};
 use wasmtime::{ThrownException, Trap, WasmBacktrace};
 
 /// A stack pointer this near the end of the stack means that the next frame did not fit.
 const LAST_FRAME: u32 = 1 << 16;
 
-/// Without unwinding a panic ends all threads, where natively it ends one.
-pub const WORKER_PANICS: &str =
-    "a thread that it spawns panics, maybe on purpose, which needs unwinding; pass `--unwind`";
-
 const PANIC_EXIT_CODE: i32 = 101;
-
-/// What a standard library says where WASI lacks something, for the calls that have no hook.
-const LACKS: &[(&str, &str)] = &[
-    ("no filesystem on wasm", "it calls `temp_dir`, which needs function names and no LTO"),
-    ("condvar wait not supported", "it waits for another thread"),
-    ("not supported on this platform", "it asks for something that WASI lacks"),
-    (
-        "number of hardware threads is not known",
-        "it asks for the CPU count, which optimised code cannot be given",
-    ),
-    ("kind: Unsupported", "it asks for something that WASI lacks"),
-    ("not supported on wasm", "it asks for something that WASI lacks"),
-    ("Not implemented on wasip1", "it asks for something that WASI lacks"),
-    ("not implemented on wasip1", "it asks for something that WASI lacks"),
-];
 
 /// How a guest stopped.
 pub struct End {
@@ -39,19 +21,27 @@ pub struct End {
     /// The main thread's, if it is the one that stopped.
     pub stack_pointer: Option<u32>,
     pub thread: usize,
+    /// How the test's own thread panicked, after the spawned one whose panic `result` is.
+    pub own_panic: Option<Panic>,
     /// In a deadlock, the other threads, each with an error that has its backtrace.
     pub blocked: Vec<(usize, wasmtime::Error)>,
 }
 
 impl End {
     pub fn new(machine: Box<Machine>, result: wasmtime::Result<()>, stack_pointer: Option<u32>) -> End {
-        End { machine, result, stack_pointer, thread: 0, blocked: Vec::new() }
+        End { machine, result, stack_pointer, thread: 0, own_panic: None, blocked: Vec::new() }
     }
 }
 
 pub fn conclude(end: End, guest: &Guest, test: &Test) -> Result<Run, HostError> {
     let entry = &test.entry;
-    let End { mut machine, result, stack_pointer, thread, blocked } = end;
+    let End { mut machine, result, stack_pointer, thread, own_panic, blocked } = end;
+    machine.work.traps += u64::from(result.is_err());
+    machine.work.memory = machine.memory_meter.used;
+    let import = match result.as_ref().err().and_then(|error| error.downcast_ref()) {
+        Some(Stop::UnknownImport(name)) => Some(Refusal::Import(name.clone())),
+        _ => None,
+    };
     let stack_of =
         |error: &wasmtime::Error| error.downcast_ref::<WasmBacktrace>().map(|it| guest.addresses(it));
     let stack = result.as_ref().err().and_then(stack_of).unwrap_or_default();
@@ -88,24 +78,10 @@ pub fn conclude(end: End, guest: &Guest, test: &Test) -> Result<Run, HostError> 
     } else {
         !machine.oracle.voice.is_heard && company.returned_ok.is_none()
     };
-    let is_void = company.has_other && is_others;
-    let outcome = match outcome {
-        _ if is_void => Outcome::Unsupported("the other test of this world did not get through".to_owned()),
-        // Natively the test would see the panic when it joins, and might panic in turn as it should.
-        Outcome::Fail(Failure::Panic { .. })
-            if thread > 0
-                && matches!(entry, Entry::Direct { should_panic, .. } if *should_panic != ShouldPanic::No) =>
-        {
-            Outcome::Unsupported(WORKER_PANICS.to_owned())
-        }
-        Outcome::Fail(Failure::Panic { .. }) if !guest.hooked.unwinds && guest.would_catch(&stack) => {
-            Outcome::Unsupported("it catches a panic, which needs unwinding; pass `--unwind`".to_owned())
-        }
-        outcome => judge(&mut machine, entry, outcome),
-    };
-    if matches!(outcome, Outcome::Limit(_)) {
-        machine.streams.keep_ends();
-    }
+    let is_others = company.has_other && is_others;
+    let was_beside = company.has_begun;
+    let refusal = import.or_else(|| refusal(&machine, guest, &outcome, &stack));
+    let outcome = judge(&mut machine, entry, outcome, refusal.as_ref(), thread);
     let changes = machine.fs.changes();
     let unfinished: Vec<_> =
         machine.scheduler.others().map(|index| machine.scheduler.threads[index].voice.thread).collect();
@@ -115,6 +91,15 @@ pub fn conclude(end: End, guest: &Guest, test: &Test) -> Result<Run, HostError> 
     }
     let (mut profile, consumed) = machine.oracle.finish();
     profile.count_at_least(layout::PLACE, machine.allocations);
+    let outcome = match outcome {
+        Outcome::Limit(_) if was_beside && only_meets(&consumed) => outcome,
+        _ if is_others => Outcome::Unsupported(Refusal::OtherTest),
+        _ => outcome,
+    };
+    let own_failure = own_panic.map(|Panic { location, message, .. }| Failure::Panic {
+        location,
+        message: message.unwrap_or_default(),
+    });
     let traced = machine.traced.into_iter();
     let (observed, played) = machine.observer.finish();
     Ok(Run {
@@ -123,6 +108,10 @@ pub fn conclude(end: End, guest: &Guest, test: &Test) -> Result<Run, HostError> 
         trail: machine.trail,
         exit_code: if outcome == Outcome::Pass { Some(0) } else { exit_code.filter(|code| *code != 0) },
         outcome,
+        refusal,
+        work: machine.work.in_all(guest),
+        own_failure,
+        unmasked_digest: None,
         consumed,
         profile,
         stdout: machine.streams.stdout,
@@ -144,6 +133,27 @@ pub fn conclude(end: End, guest: &Guest, test: &Test) -> Result<Run, HostError> 
         memory_digests: machine.memory_digests,
         loading: Default::default(),
     })
+}
+
+/// Whether all that a world does is to have two tests meet. Then a limit is not the other test's own doing.
+fn only_meets(world: &World) -> bool {
+    world.factors().without(FactorSet::from_iter([Factor::Order, Factor::Schedule])).is_empty()
+}
+
+/// The first thing that the sandbox could not give the guest.
+fn refusal(
+    machine: &Machine,
+    guest: &Guest,
+    outcome: &Outcome,
+    stack: &[crate::guest::CodeAddress],
+) -> Option<Refusal> {
+    let capability = machine.needs.or_else(|| refusal_of_panic(outcome.location()?));
+    let is_caught = || {
+        matches!(outcome, Outcome::Fail(Failure::Panic { .. }))
+            && !guest.hooked.unwinds
+            && guest.would_catch(stack)
+    };
+    capability.map(Refusal::Capability).or_else(|| is_caught().then_some(Refusal::CaughtPanic))
 }
 
 fn exited(machine: &Machine, code: i32) -> Outcome {
@@ -174,7 +184,10 @@ fn stopped(
     Ok(match (error.downcast_ref::<Stop>(), error.downcast_ref::<Trap>(), overflowed) {
         (Some(Stop::Exit(code)), ..) => exited(machine, *code),
         (Some(Stop::Unsupported(what)), ..) => Outcome::Unsupported(what.clone()),
-        (Some(stop @ Stop::Spawns), ..) => Outcome::Unsupported(stop.to_string()),
+        (Some(stop @ Stop::UnknownImport(_)), ..) => Outcome::Fail(Failure::Trap(stop.to_string())),
+        (Some(Stop::Spawns), ..) => {
+            Outcome::Unsupported(Refusal::Capability(crate::guest::Capability::Thread))
+        }
         (Some(Stop::Deadlock), ..) => Outcome::Fail(Failure::Deadlock),
         (Some(Stop::Trap(what)), ..) => Outcome::Fail(Failure::Trap(what.clone())),
         (_, Some(Trap::StackOverflow), _) => Outcome::Limit(Limit::Stack(limits.stack)),
@@ -228,32 +241,37 @@ fn printed_panic(stderr: &str) -> Option<(&str, &str)> {
     Some((location, rest[..end.unwrap_or(rest.len())].trim_end_matches('\n')))
 }
 
-/// Applies what the test expects, and takes back the blame where the sandbox is at fault.
-fn judge(machine: &mut Machine, entry: &Entry, outcome: Outcome) -> Outcome {
-    if let Outcome::Fail(failure) = &outcome {
-        if machine.memory_meter.refused {
-            return Outcome::Limit(Limit::Memory(machine.setting.limits.memory));
-        }
-        if let Some(lack) = lack(machine, failure) {
-            return Outcome::Unsupported(lack);
-        }
-    }
+/// Applies what the test expects. `thread` is the one that ended the run.
+fn judge(
+    machine: &mut Machine,
+    entry: &Entry,
+    outcome: Outcome,
+    refusal: Option<&Refusal>,
+    thread: usize,
+) -> Outcome {
+    let sees_panics = machine.setting.hooked.panics;
     match (entry, outcome) {
+        (_, Outcome::Fail(_)) if machine.memory_meter.refused => {
+            Outcome::Limit(Limit::Memory(machine.setting.limits.memory))
+        }
         (Entry::Direct { should_panic: ShouldPanic::No, .. }, outcome) => outcome,
-        (Entry::Direct { .. }, Outcome::Fail(Failure::Abort(_))) if !machine.setting.hooked.panics => {
-            Outcome::Unsupported(
-                "it should panic, and in this build a silent panic cannot be told from an abort".to_owned(),
-            )
+        (Entry::Direct { .. }, Outcome::Fail(Failure::Abort(_))) if !sees_panics => {
+            Outcome::Unsupported(Refusal::SilentPanic)
         }
         (Entry::Direct { .. }, Outcome::Pass) => Outcome::Fail(Failure::NoPanic),
+        // Natively the test would see the panic when it joins, and might panic in turn as it should.
+        (Entry::Direct { .. }, Outcome::Fail(Failure::Panic { .. })) if thread > 0 => {
+            Outcome::Unsupported(Refusal::ThreadPanic)
+        }
         (Entry::Direct { should_panic, .. }, Outcome::Fail(Failure::Panic { location, message })) => {
-            let is_text = machine
-                .panic
-                .as_ref()
-                .is_none_or(|it| it.message.is_some() || !machine.setting.hooked.panics);
-            match should_panic {
-                ShouldPanic::With(expected) if !(is_text && message.contains(expected)) => {
+            let is_text = machine.panic.as_ref().is_none_or(|it| it.message.is_some() || !sees_panics);
+            match (should_panic, refusal) {
+                (ShouldPanic::With(expected), _) if !(is_text && message.contains(expected)) => {
                     Outcome::Fail(Failure::OtherPanic { location, message, expected: expected.clone() })
+                }
+                // The panic may be the refusal's, or one that the test would catch.
+                (ShouldPanic::Yes, Some(refusal)) | (_, Some(refusal @ Refusal::CaughtPanic)) => {
+                    Outcome::Unsupported(refusal.clone())
                 }
                 _ => Outcome::Pass,
             }
@@ -261,17 +279,6 @@ fn judge(machine: &mut Machine, entry: &Entry, outcome: Outcome) -> Outcome {
         (Entry::Libtest, Outcome::Pass) => libtest_verdict(&mut machine.streams.stdout),
         (_, outcome) => outcome,
     }
-}
-
-fn lack(machine: &Machine, failure: &Failure) -> Option<String> {
-    if let Some(capability) = machine.needs {
-        return Some(capability.to_string());
-    }
-    let text = failure.to_string();
-    if text == "unsupported" && failure.location().is_some_and(|it| it.contains("library/std/")) {
-        return Some("it calls a function that std does not have on WASI".to_owned());
-    }
-    LACKS.iter().find(|(said, _)| text.contains(said)).map(|(_, lack)| (*lack).to_owned())
 }
 
 /// Cuts output off at the last `mark`, and gives what followed that.
@@ -285,6 +292,6 @@ fn libtest_verdict(stdout: &mut Vec<u8>) -> Outcome {
     if cut_at(stdout, b"test result: ok. ").is_none_or(|counts| counts.starts_with(b"1 passed")) {
         Outcome::Pass
     } else {
-        Outcome::Unsupported("libtest skips it on WASI, and its descriptor is not recognised".to_owned())
+        Outcome::Unsupported(Refusal::SkippedByLibtest)
     }
 }

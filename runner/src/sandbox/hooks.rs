@@ -3,7 +3,8 @@
 use super::environment::{c_bytes, c_string};
 use super::machine::{Machine, Panic, Stop, Within};
 use super::seat::{Seat, host_call};
-use crate::guest::abi::{Call, Folder, MODULE};
+use crate::guest::abi::{self, Call, Folder, MODULE};
+use crate::guest::layouts::{PAYLOAD_METHODS, location};
 use crate::guest::{Capability, CodeAddress};
 use crate::world::Factor;
 use crate::world::factors::{env, hash, layout, pid};
@@ -11,12 +12,8 @@ use std::sync::Arc;
 use wasmtime::{Caller, Linker};
 use wiggle::{GuestError, GuestMemory, GuestPtr};
 
-/// The first byte of an `Ok` whose error is an `io::Error`: one past the error's own four tags.
-const OK_NOT_IO_ERROR: u32 = 4;
 /// `_SC_NPROCESSORS_CONF` and `_SC_NPROCESSORS_ONLN`.
 const CPU_COUNT_NAMES: [u32; 2] = [83, 84];
-/// Where the methods of a panic payload lie in its vtable, in words.
-const PAYLOAD_METHODS: std::ops::Range<u32> = 3..7;
 const LONGEST_MESSAGE: u32 = 1 << 20;
 const DEEPEST_WITHIN: usize = 64;
 
@@ -60,6 +57,8 @@ pub fn link(linker: &mut Linker<Seat>) -> wasmtime::Result<()> {
         ProcessId() => process_id,
         HashKeys(result) => hash_keys,
         HashSeed() => hash_seed,
+        SharedSeeds(address) => shared_seeds,
+        SeedDepth() => seed_depth,
         Enter(factor) => enter,
         Leave() => leave,
         Panic(location) => panic,
@@ -68,9 +67,12 @@ pub fn link(linker: &mut Linker<Seat>) -> wasmtime::Result<()> {
         Allocating(size) => allocating,
         Unaligned() => unaligned,
         Needs(capability) => needs,
-        Look() => |_, _| Ok(()),
         Go(event, frame) => Machine::serve_go,
     }
+    linker.func_wrap(MODULE, Call::Look.name(), |mut caller: Caller<'_, Seat>, instructions: u64| {
+        caller.data_mut().work.instructions += instructions;
+        host_call(&mut caller, |machine, _| Ok(machine.check_work()?))
+    })?;
     linker.func_wrap(MODULE, Call::ThreadId.name(), |caller: Caller<'_, Seat>, id: u64| {
         caller.data().thread_id(id)
     })?;
@@ -174,11 +176,16 @@ fn path_length(machine: &mut Machine, _: &mut GuestMemory, folder: u32) -> Hooke
     Ok(machine.pending_path.len() as u32)
 }
 
-/// A `PathBuf` is its capacity, address and length, and so is a `Some` of one.
+/// A `Some` of a `PathBuf` is the same words as the `PathBuf`. The hook is there only if their order is known.
 fn path_write(machine: &mut Machine, memory: &mut GuestMemory, result: u32, block: u32) -> Hooked<()> {
     let len = machine.pending_path.len() as u32;
     memory.copy_from_slice(&machine.pending_path, GuestPtr::new((block, len)))?;
-    write_words(memory, result, &[len, block, len])
+    machine
+        .setting
+        .hooked
+        .layouts
+        .vec
+        .map_or(Ok(()), |vec| write_words(memory, result, &vec.words(block, len)))
 }
 
 fn absolute_length(machine: &mut Machine, memory: &mut GuestMemory, path: u32) -> Hooked<u32> {
@@ -234,7 +241,8 @@ fn draw_bytes(machine: &mut Machine, memory: &mut GuestMemory, address: u32, len
 }
 
 fn cpus(machine: &mut Machine, memory: &mut GuestMemory, result: u32) -> Hooked<()> {
-    write_words(memory, result, &[OK_NOT_IO_ERROR, env::cpus(&mut machine.oracle)])
+    let Some(ok) = machine.setting.hooked.layouts.io_ok else { return Ok(()) };
+    write_words(memory, result, &[ok.into(), env::cpus(&mut machine.oracle)])
 }
 
 fn process_id(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u32> {
@@ -244,7 +252,7 @@ fn process_id(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u32> {
 fn hash_keys(machine: &mut Machine, memory: &mut GuestMemory, result: u32) -> Hooked<()> {
     let mut keys = [0; 16];
     match machine.within.last() {
-        Some(Within::Fixed) => {}
+        Some(Within::Fixed | Within::SharedSeed) => {}
         Some(Within::Seeding(Factor::Random)) => machine.draw(&mut keys),
         _ => hash::keys(&mut machine.oracle, &mut keys),
     }
@@ -257,9 +265,26 @@ fn hash_seed(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u64> {
     Ok(u64::from_le_bytes(seed))
 }
 
+fn shared_seeds(machine: &mut Machine, memory: &mut GuestMemory, address: u32) -> Hooked<u32> {
+    let mut seeds = [0; 64];
+    hash::shared_seed(&mut machine.oracle, &mut seeds);
+    memory.copy_from_slice(&seeds, GuestPtr::new((address, 64))).map(|()| address)
+}
+
+/// It keeps the stack aligned, and leaves half of the spare stack.
+fn seed_depth(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<u32> {
+    let mut bytes = [0; 2];
+    let deviates = hash::shared_seed(&mut machine.oracle, &mut bytes);
+    Ok(if deviates { 16 * u32::from(u16::from_le_bytes(bytes) % 512) } else { 0 })
+}
+
 fn enter(machine: &mut Machine, _: &mut GuestMemory, factor: u32) -> Hooked<()> {
     machine.within.truncate(DEEPEST_WITHIN);
-    machine.within.push(Factor::ALL.get(factor as usize).map_or(Within::Fixed, |it| Within::Seeding(*it)));
+    machine.within.push(match Factor::ALL.get(factor as usize) {
+        Some(factor) => Within::Seeding(*factor),
+        None if factor == abi::SHARED_SEED as u32 => Within::SharedSeed,
+        None => Within::Fixed,
+    });
     Ok(())
 }
 
@@ -268,11 +293,11 @@ fn leave(machine: &mut Machine, _: &mut GuestMemory) -> Hooked<()> {
     Ok(())
 }
 
-/// A `Location` is the file's address and length, the line and the column.
-fn panic(machine: &mut Machine, memory: &mut GuestMemory, location: u32) -> Hooked<()> {
-    let field = |index| word(memory, location, index);
-    let file = text(memory, field(0)?, field(1)?).unwrap_or_default();
-    let location = format!("{}:{}:{}", file.trim_end_matches('\0'), field(2)?, field(3)?);
+fn panic(machine: &mut Machine, memory: &mut GuestMemory, address: u32) -> Hooked<()> {
+    let field = |index| word(memory, address, index);
+    let file = text(memory, field(location::FILE)?, field(location::FILE_LEN)?).unwrap_or_default();
+    let location =
+        format!("{}:{}:{}", file.trim_end_matches('\0'), field(location::LINE)?, field(location::COLUMN)?);
     machine.panic = Some(Panic { location, ..Panic::default() });
     Ok(())
 }

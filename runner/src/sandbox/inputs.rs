@@ -1,13 +1,14 @@
 //! Declared inputs: what the user gives a guest, the same in every world.
 
-use super::Limits;
 use super::fs::{Lower, MountError, Snapshot};
+use super::{Limits, Secrets};
 use crate::guest::Coverage;
 use crate::world::factors::{clock, env};
 use crate::world::token::fingerprint;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// A host folder that the guest sees. The guest's changes to it stay in memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +22,11 @@ pub struct Mount {
 pub struct Inputs {
     pub args: Vec<String>,
     pub variables: BTreeMap<String, String>,
+    /// The values that no report or output may show.
+    pub secrets: Vec<String>,
     pub mounts: Vec<Mount>,
+    /// The host's folder whose links stand for what they lead to, as Bazel's runfiles do.
+    pub runfiles: Option<PathBuf>,
     pub stdin: Arc<[u8]>,
     /// What a harness is to do. A token holds it, so it is no declared input.
     pub script: Arc<[u8]>,
@@ -53,7 +58,9 @@ impl Default for Inputs {
         Inputs {
             args: Vec::new(),
             variables: BTreeMap::new(),
+            secrets: Vec::new(),
             mounts: Vec::new(),
+            runfiles: None,
             stdin: Arc::default(),
             script: Arc::default(),
             now: clock::BASELINE_START,
@@ -82,6 +89,9 @@ impl Inputs {
 pub struct Setting {
     pub inputs: Inputs,
     pub limits: Limits,
+    /// A reducer's candidate is stopped after this much counted work.
+    pub most_work: Duration,
+    pub secrets: Secrets,
     pub hooked: Coverage,
     /// The file system before any change.
     pub root: Arc<Lower>,
@@ -117,8 +127,10 @@ impl Setting {
         }
         let mut folders: Vec<_> = env::folders().chain(["/tmp"]).collect();
         folders.extend(package.folders.iter().chain(&inputs.folders).map(String::as_str));
-        let root = Lower::root(&folders, &[&package.mounts[..], &inputs.mounts].concat(), &inputs.saved)?;
-        Ok(Setting { inputs, limits, hooked, root, variables, environ })
+        let mounts = [&package.mounts[..], &inputs.mounts].concat();
+        let root = Lower::root(&folders, &mounts, &inputs.saved, inputs.runfiles.as_deref())?;
+        let secrets = Secrets::new(&inputs.secrets);
+        Ok(Setting { inputs, limits, most_work: Duration::MAX, secrets, hooked, root, variables, environ })
     }
 
     /// The same guest with default limits, and a libtest that accepts its unstable options.
@@ -127,6 +139,8 @@ impl Setting {
         Setting {
             inputs: self.inputs.clone(),
             limits: Limits { memory, ..Limits::default() },
+            most_work: Duration::MAX,
+            secrets: self.secrets.clone(),
             hooked: self.hooked.clone(),
             root: Arc::clone(&self.root),
             variables: BTreeMap::new(),

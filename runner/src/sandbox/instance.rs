@@ -1,6 +1,7 @@
 //! Sets a fresh instance's globals for its world, and reads them when it has run.
 
 use super::seat::{self, Seat};
+use super::work;
 use crate::guest::abi;
 use crate::world::factors::layout;
 use wasmtime::{Global, Instance, Module, ModuleExport, Store, Val};
@@ -9,7 +10,7 @@ use wasmtime::{Global, Instance, Module, ModuleExport, Store, Val};
 pub struct Exports {
     pub start: Option<ModuleExport>,
     pub memory: Option<ModuleExport>,
-    globals: [Option<ModuleExport>; 4],
+    globals: [Option<ModuleExport>; 5],
 }
 
 pub struct Globals {
@@ -20,7 +21,7 @@ pub struct Globals {
 impl Exports {
     pub fn of(module: &Module) -> Exports {
         let export = |name| module.get_export_index(name);
-        let globals = [abi::ALLOCATIONS, abi::HEAP, abi::POINTS, abi::STACK_POINTER].map(export);
+        let globals = [abi::ALLOCATIONS, abi::HEAP, abi::POINTS, abi::STACK_POINTER, abi::WORK].map(export);
         Exports { start: export("_start"), memory: export("memory"), globals }
     }
 }
@@ -31,11 +32,12 @@ pub fn prepare(
     exports: &Exports,
     has_threads: bool,
 ) -> wasmtime::Result<Globals> {
-    let [allocations, heap, points, stack_pointer] = exports
+    let [allocations, heap, points, stack_pointer, work_counter] = exports
         .globals
         .each_ref()
         .map(|export| instance.get_module_export(&mut *store, export.as_ref()?)?.into_global());
     let seat = store.data_mut();
+    seat.work_counter = work_counter;
     let wants_points = has_threads || seat.footprint.is_kept() || seat.journal.is_kept();
     let questions = [layout::PLACE, layout::CONTENT, layout::ALIGNMENT];
     let watches_heap = questions.into_iter().any(|question| seat.oracle.cares_about(question));
@@ -61,8 +63,9 @@ pub fn prepare(
 }
 
 impl Globals {
-    /// Counts the instance's allocations, and gives its stack pointer.
+    /// Counts the instance's allocations and work, and gives its stack pointer.
     pub fn finish(self, store: &mut Store<Seat>) -> Option<u32> {
+        work::collect(&mut *store);
         let count = self.allocations.and_then(|global| global.get(&mut *store).i64());
         store.data_mut().allocations += count.unwrap_or(0) as u64;
         Some(self.stack_pointer?.get(store).i32()? as u32)

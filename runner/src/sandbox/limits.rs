@@ -59,6 +59,8 @@ pub enum Limit {
         units::time(limit.as_nanos() as u64), units::time(*elapsed)
     )]
     Timeout { limit: Duration, elapsed: u64 },
+    #[error("it did more than {} of work, far more than with the input that is being reduced", units::time(.0.as_nanos() as u64))]
+    Work(Duration),
     #[error("it needs {} of memory to start, more than {}; raise `--max-memory`", units::size(*wanted), units::size(*limit))]
     InitialMemory { limit: u64, wanted: u64 },
     #[error("it needs more than {} of memory; raise `--max-memory`", units::size(*.0))]

@@ -1,7 +1,7 @@
 //! The tests of a guest.
 
 use super::inputs::Setting;
-use super::{HostError, Outcome, Sandbox, Watch, go};
+use super::{HostError, LibtestArgs, Outcome, Sandbox, Watch, go};
 use crate::guest::Place;
 use crate::guest::go::Program;
 use crate::guest::libtest::{Descriptor, ShouldPanic};
@@ -91,12 +91,14 @@ impl Sandbox {
         let Ok(all) = self.list(&[])? else { return Ok(vec![Test::command()]) };
         let ignored = self.list(&["--ignored"])?.unwrap_or_default();
         let calm = self.list(&["-Zunstable-options", "--exclude-should-panic"])?.unwrap_or_default();
-        let args: Vec<_> = args.iter().map(String::as_str).collect();
-        let selected = match args[..] {
+        let args = LibtestArgs::of(args);
+        let selected = match &args.selecting()[..] {
             [] => all.clone(),
-            _ => self.list(&args)?.map_err(ListingError::Arguments)?,
+            words => self
+                .list(&Vec::from_iter(words.iter().map(String::as_str)))?
+                .map_err(ListingError::Arguments)?,
         };
-        let runs_ignored = args.iter().any(|arg| matches!(*arg, "--ignored" | "--include-ignored"));
+        let runs_ignored = args.has(&["--ignored", "--include-ignored"]);
 
         let agrees = |it: &Descriptor| {
             all.contains(&it.name)
@@ -150,6 +152,7 @@ impl Sandbox {
                 }
             }
         }
+        // A line that `TestMain` prints can look like a test's name, but no function has that name.
         let declarations = program.declarations();
         let test = |(name, patterns): (String, Vec<String>)| {
             let declared = Some(declarations.get(name.as_str())?.clone());
@@ -160,7 +163,7 @@ impl Sandbox {
 
     /// The names that libtest lists with these options, or its complaint.
     fn list(&self, options: &[&str]) -> Result<Result<BTreeSet<String>, String>, HostError> {
-        let args = ["test"].iter().chain(options).chain(&["--list"]).map(|arg| (*arg).to_owned()).collect();
+        let args = ["test", "--list"].iter().chain(options).map(|arg| (*arg).to_owned()).collect();
         // The listing must not depend on the limits and variables that are meant for the tests.
         Ok(self.printed(Arc::new(self.setting.for_listing()), args)?.map(|stdout| {
             let names =
@@ -174,7 +177,10 @@ impl Sandbox {
         let run = self.program.run(setting, &Test::command(), args, World::BASELINE, Watch::default())?;
         Ok(match run.outcome {
             Outcome::Pass => Ok(String::from_utf8_lossy(&run.stdout).into_owned()),
-            _ => Err(String::from_utf8_lossy(&run.stderr).trim().trim_start_matches("error: ").to_owned()),
+            _ => Err(String::from_utf8_lossy(&self.secrets().mask(&run.stderr))
+                .trim()
+                .trim_start_matches("error: ")
+                .to_owned()),
         })
     }
 }

@@ -13,8 +13,9 @@ use super::real::RealClock;
 use super::streams::Streams;
 use super::threads::Scheduler;
 use super::timer::Timer;
+use super::work::Work;
 use super::working_folder::WorkingFolder;
-use super::{Footprint, Test, Trail, Watch, go};
+use super::{Footprint, Refusal, Test, Trail, Watch, go};
 use crate::guest::{Capability, CodeAddress, Guest};
 use crate::world::factors::random::Entropy;
 use crate::world::{Asked, Factor, Oracle, Voice, World};
@@ -27,7 +28,9 @@ pub enum Stop {
     #[error("exit code {0}")]
     Exit(i32),
     #[error("{0}")]
-    Unsupported(String),
+    Unsupported(Refusal),
+    #[error("{}", Refusal::Import(.0.clone()))]
+    UnknownImport(String),
     /// The run has to begin again, with a memory that threads can share.
     #[error("it spawns a thread")]
     Spawns,
@@ -42,6 +45,8 @@ pub enum Stop {
 pub enum Within {
     /// The clock and the random source seed something that belongs to this factor.
     Seeding(Factor),
+    /// They seed all the maps of a library.
+    SharedSeed,
     Fixed,
 }
 
@@ -96,6 +101,7 @@ pub struct Machine {
     pub panic: Option<Panic>,
     /// The first thing that the guest tried and the sandbox lacks.
     pub needs: Option<Capability>,
+    pub work: Work,
     pub allocations: u64,
     pub digests_memory: bool,
     /// Each with how many steps a harness had begun.
@@ -116,12 +122,13 @@ impl Machine {
         let company = Company::new(guest, test, &mut oracle);
         Machine {
             args,
-            oracle,
             memory_meter: MemoryMeter::new(setting.limits.memory),
             clock: Clock::new(
                 setting.inputs.now,
                 watch.is_real.then(|| RealClock::new(setting.limits.timeout)),
+                &oracle,
             ),
+            oracle,
             timer: Timer::start(),
             entropy: Entropy::default(),
             environment: Environment::default(),
@@ -140,6 +147,7 @@ impl Machine {
             within: Vec::new(),
             panic: None,
             needs: None,
+            work: Work::default(),
             allocations: 0,
             digests_memory: watch.memory,
             traced: Vec::new(),
@@ -153,6 +161,12 @@ impl Machine {
         if self.company.replaces_libtest() {
             self.oracle.voice = Voice::RUNTIME;
         }
+    }
+
+    /// Whether the thread is in a function whose result must owe nothing to the schedule. It may be on a stack that
+    /// all threads share.
+    pub fn is_sealed(&self) -> bool {
+        self.within.iter().any(|within| matches!(within, Within::Fixed | Within::SharedSeed))
     }
 
     /// Whether the guest is printing a panic. What std asks for that is not the test's choice.

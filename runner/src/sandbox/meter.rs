@@ -5,7 +5,7 @@ use crate::guest::abi::FREE_ELEMENTS;
 
 pub struct MemoryMeter {
     limit: u64,
-    used: u64,
+    pub used: u64,
     /// Whether growth was ever refused. A guest that is refused aborts
     /// just as it does for a panic, so only this tells the two apart.
     pub refused: bool,

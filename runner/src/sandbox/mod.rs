@@ -14,6 +14,7 @@ mod inputs;
 mod instance;
 pub mod interrupt;
 mod journal;
+mod libtest_args;
 mod limits;
 mod listing;
 mod machine;
@@ -21,8 +22,10 @@ mod meter;
 mod observer;
 mod program;
 pub mod real;
+mod refusal;
 mod run;
 mod seat;
+mod secrets;
 mod solo;
 mod steps;
 mod streams;
@@ -30,18 +33,21 @@ mod threads;
 mod timer;
 mod trail;
 mod wasi;
+mod work;
 mod working_folder;
 
-pub use ending::WORKER_PANICS;
 pub use footprint::Footprint;
 pub use fs::{Bytes, Change, MountError, Snapshot};
 pub use inputs::{Inputs, Mount, Package};
 pub use journal::{Act, Actor, Deed};
+pub use libtest_args::LibtestArgs;
 pub use limits::{Limit, Limits};
 pub use listing::{Entry, ListingError, Test};
 pub use observer::{Digest, Observed, Played, Taken, Values};
 pub use program::Program;
+pub use refusal::Refusal;
 pub use run::{Echo, Failure, HostError, Outcome, Run, Traced, Watch};
+pub use secrets::Secrets;
 pub use steps::{Compare, Difference, Part, Place, Qualifier, StepId};
 pub use streams::Stream;
 pub use trail::Trail;
@@ -71,14 +77,24 @@ impl Sandbox {
         Ok(Sandbox { program: Arc::clone(program), setting, declared })
     }
 
-    /// The same sandbox with another input for `test`, and no more than `timeout` for a run. That is a
+    /// The same sandbox with another input for `test`, and no more than `work` for a run. That is a
     /// command's standard input, or a harness's script.
-    pub fn given(&self, test: &Test, input: &[u8], timeout: Duration) -> Sandbox {
+    pub fn given(&self, test: &Test, input: &[u8], work: Duration) -> Sandbox {
         let mut setting = Setting::clone(&self.setting);
         let Inputs { stdin, script, .. } = &mut setting.inputs;
         *if test.entry == Entry::Command { stdin } else { script } = input.into();
-        setting.limits.timeout = setting.limits.timeout.min(timeout);
+        setting.most_work = work;
         Sandbox { setting: Arc::new(setting), ..self.clone() }
+    }
+
+    pub fn with_timeout(&self, timeout: Duration) -> Sandbox {
+        let mut setting = Setting::clone(&self.setting);
+        setting.limits.timeout = timeout;
+        Sandbox { setting: Arc::new(setting), ..self.clone() }
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        &self.setting.secrets
     }
 
     /// The same inputs and limits for another form of the program.
@@ -123,6 +139,16 @@ impl Sandbox {
     /// Runs `test` in `world`. The calling thread needs [`Limits::thread_stack`] bytes of stack.
     pub fn run(&self, test: &Test, world: World, watch: Watch) -> Result<Run, HostError> {
         let args = test.arguments(&self.program.name, &self.setting.inputs.args);
-        self.program.run(Arc::clone(&self.setting), test, args, world, watch)
+        let mut run = self.program.run(Arc::clone(&self.setting), test, args, world, watch)?;
+        self.secrets().mask_run(&mut run);
+        // Cutting comes after masking, or half a value could be left.
+        if matches!(run.outcome, Outcome::Limit(_)) {
+            for stream in [&mut run.stdout, &mut run.stderr] {
+                // The limit may have cut a value short.
+                stream.truncate(self.secrets().settled(stream));
+                streams::keep_ends(stream);
+            }
+        }
+        Ok(run)
     }
 }

@@ -158,8 +158,7 @@ impl Machine {
     ) -> wasmtime::Result<u32> {
         let bad_pointer =
             |error: GuestError| Stop::Trap(format!("it passed a bad pointer to the SDK: {error}"));
-        let newer =
-            || Stop::Unsupported("its `ndwasm-guest` is newer than this ndwasm; update ndwasm".to_owned());
+        let newer = || Stop::Unsupported(super::Refusal::NewerSdk);
         let request = *Request::ALL.get(request as usize).ok_or_else(newer)?;
         // What another test observes is no step of this one.
         if !self.oracle.voice.is_heard {
@@ -177,6 +176,7 @@ impl Machine {
         if observer.spent > limit || u64::from(stretches[1].1) > limit / VALUE_SHARE {
             return Err(Limit::Observed(limit).into());
         }
+        self.work.bytes += u64::from(stretches[0].1) + u64::from(stretches[1].1);
         let [first, second] = stretches.map(|stretch| memory.as_cow(GuestPtr::new(stretch)));
         let (first, second) = (first.map_err(bad_pointer)?, second.map_err(bad_pointer)?);
         match request {

@@ -27,9 +27,10 @@ pub fn world() -> Result<World, HostError> {
     };
     let variables: BTreeMap<_, _> =
         std::env::vars_os().filter_map(text).filter(|(name, _)| !HOSTS_OWN.contains(&&**name)).collect();
-    let answers: [Answer; 5] = [
+    let answers: [Answer; 6] = [
         random::Answer::Real(entropy).into(),
-        hash::Answer(getrandom::u32().map_err(lack)?).into(),
+        hash::Answer::Keys(getrandom::u32().map_err(lack)?).into(),
+        hash::Answer::Shared(getrandom::u32().map_err(lack)?).into(),
         // The folders that the guest makes are in memory, and are listed as ext4 or APFS would.
         fs::Answer::Listing(fs::Order::Hashed(getrandom::u32().map_err(lack)?)).into(),
         pid::Answer(std::process::id()).into(),

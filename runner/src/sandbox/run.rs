@@ -1,6 +1,6 @@
 //! What a run yields, and how it can be watched.
 
-use super::{Act, Change, Footprint, Limit, Observed, Played, Stream, Trail, Values};
+use super::{Act, Change, Footprint, Limit, Observed, Played, Refusal, Stream, Trail, Values};
 use crate::guest::CodeAddress;
 use crate::world::{Asked, Deviation, Profile, Trace, World};
 use std::fmt;
@@ -38,6 +38,10 @@ pub struct Traced {
 #[derive(Clone, Debug)]
 pub struct Run {
     pub outcome: Outcome,
+    /// The first thing that the sandbox could not give it. The run may have gone on, and even passed.
+    pub refusal: Option<Refusal>,
+    /// The time that it takes an ordinary core, as its own counts give it.
+    pub work: std::time::Duration,
     /// The code with which it passed or failed, if it exited with one.
     pub exit_code: Option<i32>,
     /// The deviations that answered a choice, in the order in which they first did.
@@ -54,6 +58,8 @@ pub struct Run {
     pub stack: Vec<CodeAddress>,
     /// Whether a spawned thread panicked, and was left as it was for want of unwinding.
     pub lost_thread: bool,
+    /// The outcome is then that thread's panic. This is how the test's own thread failed after it, if it did.
+    pub own_failure: Option<Failure>,
     /// In a deadlock, each thread and where it is blocked.
     pub blocked: Vec<(usize, Vec<CodeAddress>)>,
     /// The switches that a schedule by priorities made, as deviations of their own.
@@ -62,8 +68,21 @@ pub struct Run {
     pub journal: Vec<Act>,
     pub traced: Vec<Traced>,
     pub memory_digests: Vec<blake3::Hash>,
+    /// Set if secrets were masked in it.
+    pub(super) unmasked_digest: Option<blake3::Hash>,
     /// The real time that it waited for its code for threads.
     pub loading: std::time::Duration,
+}
+
+impl Run {
+    /// The refusal that may be why it did not pass.
+    pub fn excuse(&self) -> Option<&Refusal> {
+        match &self.outcome {
+            Outcome::Unsupported(refusal) => Some(refusal),
+            Outcome::Fail(_) => self.refusal.as_ref(),
+            Outcome::Pass | Outcome::Limit(_) | Outcome::Skipped(_) => None,
+        }
+    }
 }
 
 /// How a run ended.
@@ -72,8 +91,8 @@ pub enum Outcome {
     Pass,
     Fail(Failure),
     Limit(Limit),
-    /// It needs what the text says, which the sandbox lacks.
-    Unsupported(String),
+    /// A refusal left open whether it passes or fails.
+    Unsupported(Refusal),
     /// It skipped itself, for this reason or for none.
     Skipped(String),
 }
@@ -91,7 +110,7 @@ impl fmt::Display for Outcome {
             Outcome::Pass => f.write_str("it passes"),
             Outcome::Fail(failure) => failure.fmt(f),
             Outcome::Limit(limit) => limit.fmt(f),
-            Outcome::Unsupported(lack) => f.write_str(lack),
+            Outcome::Unsupported(refusal) => refusal.fmt(f),
             Outcome::Skipped(reason) if reason.is_empty() => f.write_str("it skips itself"),
             Outcome::Skipped(reason) => write!(f, "it skips itself: {reason}"),
         }

@@ -1,6 +1,7 @@
 //! What one store holds: its memory and, while its thread runs, the machine.
 
 use super::machine::{Machine, Stack};
+use super::work;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, PoisonError};
 use wasmtime::{AsContextMut, Caller, SharedMemory, WasmBacktrace};
@@ -25,6 +26,8 @@ pub struct Seat {
     pub memory: Option<Memory>,
     /// The bytes that its store counts for in the machine's meter.
     pub charged: u64,
+    /// Where its instance counts instructions.
+    pub work_counter: Option<wasmtime::Global>,
     baton: Option<Baton>,
 }
 
@@ -51,7 +54,7 @@ impl Baton {
 
 impl Seat {
     pub fn new(machine: Box<Machine>, thread: usize, memory: Option<Memory>, baton: Option<Baton>) -> Seat {
-        Seat { machine: Some(machine), thread, memory, charged: 0, baton }
+        Seat { machine: Some(machine), thread, memory, charged: 0, work_counter: None, baton }
     }
 
     pub fn put_down(&mut self) {
@@ -92,6 +95,12 @@ pub fn host_call<T>(
     if caller.data().memory.is_none() {
         caller.data_mut().memory =
             caller.get_export("memory").and_then(|it| it.into_memory()).map(Memory::Own);
+    }
+    caller.data_mut().work.host_calls += 1;
+    if caller.data().clock.follows_work {
+        work::collect(&mut *caller);
+        let machine = &mut **caller.data_mut();
+        machine.clock.computed = machine.work.computing();
     }
     let result = match caller.data_mut() {
         &mut Seat { memory: Some(Memory::Own(memory)), .. } => {

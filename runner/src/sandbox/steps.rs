@@ -91,6 +91,9 @@ impl Run {
 
     /// The end of the chain of step digests, closed with the outcome.
     pub fn digest(&self) -> blake3::Hash {
+        if let Some(digest) = self.unmasked_digest {
+            return digest;
+        }
         let link = |chain: blake3::Hash, name: &str, value: &[u8]| {
             let mut hasher = blake3::Hasher::new_keyed(chain.as_bytes());
             hasher.update(&(name.len() as u64).to_le_bytes()).update(name.as_bytes());
@@ -108,9 +111,13 @@ impl Run {
         }
         match &self.outcome {
             Outcome::Pass => link(chain, "pass", b""),
-            Outcome::Fail(failure) => link(chain, "fail", failure.to_string().as_bytes()),
+            Outcome::Fail(failure) if self.refusal.is_none() => {
+                link(chain, "fail", failure.to_string().as_bytes())
+            }
             Outcome::Limit(_) => link(chain, "limit", b""),
-            Outcome::Unsupported(_) | Outcome::Skipped(_) => link(chain, "unsupported", b""),
+            Outcome::Fail(_) | Outcome::Unsupported(_) | Outcome::Skipped(_) => {
+                link(chain, "unsupported", b"")
+            }
         }
     }
 

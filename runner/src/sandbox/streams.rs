@@ -77,13 +77,11 @@ impl Streams {
     pub fn stderr_end(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.stderr[self.stderr.len().saturating_sub(LONGEST_MESSAGE)..])
     }
+}
 
-    /// Drops the middle of each long stream.
-    pub fn keep_ends(&mut self) {
-        for bytes in [&mut self.stdout, &mut self.stderr] {
-            if bytes.len() > 2 * KEPT_END {
-                *bytes = [&bytes[..KEPT_END], b"\n...\n", &bytes[bytes.len() - KEPT_END..]].concat();
-            }
-        }
+/// Drops the middle of a long stream.
+pub fn keep_ends(bytes: &mut Vec<u8>) {
+    if bytes.len() > 2 * KEPT_END {
+        *bytes = [&bytes[..KEPT_END], b"\n...\n", &bytes[bytes.len() - KEPT_END..]].concat();
     }
 }

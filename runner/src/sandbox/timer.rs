@@ -1,6 +1,6 @@
 //! Ends a run that has had its real time.
 //!
-//! Each `host_call` looks at the timer, and `guest/effort.rs` sees to it that a guest makes one often enough.
+//! Each `host_call` looks at the timer, and `guest/work_counter.rs` sees to it that a guest makes one often enough.
 
 use super::machine::Machine;
 use super::{HostError, Limit, interrupt};
@@ -45,6 +45,12 @@ pub fn keep_ticking() -> Result<(), HostError> {
 }
 
 impl Machine {
+    /// Gives the error that ends a reducer's candidate, if it has had its share of work.
+    pub fn check_work(&self) -> Result<(), Limit> {
+        let most = self.setting.most_work;
+        if most < Duration::MAX && self.work.so_far() > most { Err(Limit::Work(most)) } else { Ok(()) }
+    }
+
     /// Gives the error that ends the run, if it is over.
     #[inline]
     pub fn look_at_timer(&mut self) -> wasmtime::Result<()> {

@@ -88,6 +88,12 @@ impl World {
         other.deviations.iter().fold(self.clone(), carve)
     }
 
+    /// This world with the deviations of `base` too.
+    pub fn upon(mut self, base: &World) -> World {
+        self.deviations.extend_from_slice(&base.deviations);
+        self
+    }
+
     /// This world with the deviation at `index` swapped for another.
     pub fn with(&self, index: usize, deviation: Deviation) -> World {
         let mut world = self.clone();

@@ -100,9 +100,14 @@ impl Oracle {
         self.profile.count(question) == 0
     }
 
+    /// A test whose computing takes time has that in its baseline too.
+    fn is_baseline(&self) -> bool {
+        self.deviating & !(1 << super::factors::clock::COMPUTING.index()) == 0
+    }
+
     /// Whether this is the baseline, from whose samples the other worlds are drawn.
     pub fn wants_samples(&self) -> bool {
-        self.deviating == 0 && self.voice.is_heard
+        self.is_baseline() && self.voice.is_heard
     }
 
     pub(super) fn sample(&mut self, question: Question, sample: Sample) {
@@ -167,7 +172,7 @@ impl Oracle {
             );
         }
         let occurrence = self.profile.count_one(question, resource, self.voice.thread);
-        if let (Some(detail), 0) = (detail, self.deviating) {
+        if let (Some(detail), true) = (detail, self.is_baseline()) {
             self.profile.sample(question, Sample { occurrence, detail });
         }
         let found = self.find(question, resource, occurrence);

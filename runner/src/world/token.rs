@@ -97,7 +97,7 @@ mod tests {
             clock::Answer::FileResolution(2).into(),
             clock::Answer::Pause(3).into(),
             clock::Answer::StepBack(4).into(),
-            hash::Answer(5).into(),
+            hash::Answer::Keys(5).into(),
             random::Answer::Stream(6).into(),
             random::Answer::Forced { offset: 1, len: 2, value: 3 }.into(),
             random::Answer::Repeat { len: 2 }.into(),

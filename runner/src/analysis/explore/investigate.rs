@@ -5,7 +5,7 @@ use super::steps::{Scripted, Space};
 use super::{Discovered, Discovery, Explorer};
 use crate::analysis::pursuit::{Pursuit, Witness};
 use crate::analysis::study::Study;
-use crate::analysis::{Effect, Goal, News, Plan, Verdict, own_frame};
+use crate::analysis::{Effect, Finding, Goal, News, Plan, Verdict, own_frame};
 use crate::sandbox::{Failure, HostError, Outcome, Played, Values, Watch};
 use crate::world::{FactorSet, Sampler, World};
 use ndwasm_guest::wire::Value;
@@ -121,11 +121,10 @@ impl Explorer<'_> {
             return Ok(None);
         };
         let reduction = pursuit.reduce(start, |start| space.reducer(start), goal)?;
-        let effect = match reduction.finding.verdict {
-            Verdict::Flaky(mut causes) if !causes.is_empty() => Discovered::Flaky(Box::new(causes.remove(0))),
-            Verdict::Stopped(incident) if matches!(incident.outcome, Outcome::Fail(_)) => {
-                Discovered::Fails(incident)
-            }
+        let Finding { verdict, causes, incident, .. } = reduction.finding;
+        let effect = match (causes.into_iter().next(), incident) {
+            (Some(cause), _) => Discovered::Flaky(Box::new(cause)),
+            (None, Some(incident)) if verdict == Verdict::Fails => Discovered::Fails(incident),
             _ => return Ok(None),
         };
         let script = Script { task: Task::Play(reduction.input.steps), ..space.script.clone() };

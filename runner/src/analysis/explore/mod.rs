@@ -16,11 +16,11 @@ pub use suite::Regression;
 use super::{Cause, Incident, Plan, Subject};
 use crate::reduce::{Probability, Share};
 use crate::sandbox::{HostError, Outcome, Played, Watch, interrupt};
-use crate::world::{FactorSet, World};
+use crate::world::{Factor, FactorSet, World};
 use ndwasm_guest::wire::script::{self, Description, Script, Step, Task};
 use rayon::prelude::*;
 use std::sync::atomic::AtomicU64;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Each worker gets this many sequences at a time. Those after one that finds something are done again.
 const BATCH: u64 = 8;
@@ -36,6 +36,7 @@ pub struct Course {
     pub steps: usize,
     /// For each sequence, besides its baseline.
     pub worlds: u64,
+    /// The counted work of all sequences, without what reducing them takes.
     pub budget: Option<Duration>,
     /// Whether each sequence leaves out some actions, so that the others come up more often.
     pub swarms: bool,
@@ -76,12 +77,15 @@ pub struct Exploration {
     pub stopped: Option<(Vec<u8>, Vec<Step>, Box<Incident>)>,
     pub sequences: u64,
     pub runs: u64,
+    pub work: Duration,
     /// How often each action was taken in a baseline.
     pub taken: Vec<u64>,
     pub chosen: FactorSet,
     /// Whether the budget ended it, or the bound on reductions.
     pub cut_short: bool,
     pub gave_up: bool,
+    /// Whether every choice shows, and addresses were varied.
+    pub is_seen_in_full: bool,
     /// Actions that change a pool, and were never seen to do anything new the second time.
     pub idempotent: Vec<usize>,
 }
@@ -119,7 +123,9 @@ impl<'a> Explorer<'a> {
         description: &'a Description,
     ) -> Self {
         let actions = description.actions.len();
-        let found = Exploration { taken: vec![0; actions], ..Exploration::default() };
+        let is_seen_in_full =
+            subject.is_seen_in_full() && plan.factors.contains(Factor::Layout) && course.worlds > 0;
+        let found = Exploration { taken: vec![0; actions], is_seen_in_full, ..Exploration::default() };
         Explorer {
             subject,
             plan,
@@ -146,18 +152,15 @@ impl<'a> Explorer<'a> {
         self.subject.given(&script::encode(script), Duration::MAX)
     }
 
+    fn has_spent_budget(&self) -> bool {
+        self.found.sequences > 0 && self.course.budget.is_some_and(|budget| self.found.work >= budget)
+    }
+
     /// `report` is told of each step forward.
     pub fn explore(&mut self, report: impl Fn(&Exploration)) -> Result<(), HostError> {
-        let start = Instant::now();
         let mut investigations = INVESTIGATIONS[0] + INVESTIGATIONS[1] * self.description.actions.len();
         while self.found.sequences < self.course.sequences {
-            if investigations == 0
-                || interrupt::is_asked()
-                || self
-                    .course
-                    .budget
-                    .is_some_and(|budget| start.elapsed() >= budget && self.found.sequences > 0)
-            {
+            if investigations == 0 || interrupt::is_asked() || self.has_spent_budget() {
                 (self.found.gave_up, self.found.cut_short) = (investigations == 0, investigations > 0);
                 break;
             }
@@ -179,7 +182,7 @@ impl<'a> Explorer<'a> {
                     break;
                 }
                 // From here on sequences may sleep, so the rest of this batch is out of date too.
-                if self.reads_clock() != read_clock {
+                if self.reads_clock() != read_clock || self.has_spent_budget() {
                     break;
                 }
             }

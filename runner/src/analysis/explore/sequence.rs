@@ -35,9 +35,15 @@ pub enum Sign {
     Stopped(Box<Incident>),
 }
 
+/// How many runs there were, and their counted work.
+struct Cost {
+    runs: u64,
+    work: std::time::Duration,
+}
+
 pub struct Attempt {
     taken: Vec<usize>,
-    runs: u64,
+    cost: Cost,
     chosen: FactorSet,
     suspect: Option<Suspect>,
 }
@@ -45,7 +51,8 @@ pub struct Attempt {
 impl Attempt {
     pub fn add_to(self, exploration: &mut Exploration) -> Option<Suspect> {
         exploration.sequences += 1;
-        exploration.runs += self.runs;
+        exploration.runs += self.cost.runs;
+        exploration.work += self.cost.work;
         exploration.chosen = exploration.chosen.union(self.chosen);
         for action in self.taken {
             exploration.taken.get_mut(action).into_iter().for_each(|count| *count += 1);
@@ -136,9 +143,12 @@ impl Explorer<'_> {
         let script = self.script(task);
         let subject = self.given(&script);
         let study = Study::begin(&*subject, self.plan)?;
-        let (baseline, mut runs) = (&study.baseline, 1);
+        let (baseline, mut cost) = (&study.baseline, Cost { runs: 1, work: study.baseline.work });
         let shown = match baseline.outcome {
-            Outcome::Pass => self.in_other_worlds(&study, k, factors, &mut runs)?,
+            Outcome::Pass => self.in_other_worlds(&study, k, factors, &mut cost)?,
+            _ if baseline.excuse().is_some() => {
+                Some((steps_of(&baseline.played), Sign::Stopped(study.incident(baseline))))
+            }
             Outcome::Fail(_) if self.is_known(baseline) => None,
             Outcome::Fail(_) if baseline.played.breach == Some(Breach::NoAction) => {
                 Some((Vec::new(), Sign::NoAction(script.clone(), study.incident(baseline))))
@@ -148,7 +158,7 @@ impl Explorer<'_> {
         };
         Ok(Attempt {
             taken: baseline.played.taken.iter().map(|taken| taken.step.action).collect(),
-            runs,
+            cost,
             chosen: baseline.profile.chosen(&self.plan.scope),
             suspect: shown.map(|(steps, sign)| Suspect { steps, allowed, factors, sign }),
         })
@@ -159,7 +169,7 @@ impl Explorer<'_> {
         study: &Study,
         k: u64,
         factors: FactorSet,
-        runs: &mut u64,
+        cost: &mut Cost,
     ) -> Result<Option<(Vec<Step>, Sign)>, HostError> {
         let baseline = &study.baseline;
         let action_of = |step: usize| Some(baseline.played.taken.get(step.checked_sub(1)?)?.step.action);
@@ -181,8 +191,9 @@ impl Explorer<'_> {
             .chain(pause.map(|it| [it].into_iter().collect()))
         {
             let run = study.run(world)?;
-            *runs += 1;
-            if matches!(run.outcome, Outcome::Limit(_) | Outcome::Unsupported(_)) {
+            cost.runs += 1;
+            cost.work += run.work;
+            if matches!(run.outcome, Outcome::Limit(_)) {
                 return Ok(Some((steps_of(&run.played), Sign::Stopped(study.incident(&run)))));
             }
             if let Some(way) = study.disagreement(&run).filter(|_| !self.is_known(&run)) {

@@ -2,8 +2,8 @@
 
 use crate::cli::Error;
 use crate::cli::files::read_bounded;
-use crate::report::{FORMAT, Report, TestReport, Verdict, text};
-use std::collections::HashMap;
+use crate::report::{FORMAT, Report, TestId, TestReport, Verdict, text};
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 const LARGEST: u64 = 1 << 30;
@@ -41,14 +41,29 @@ fn is_covered(test: &TestReport, earlier: &TestReport) -> bool {
     test.verdict == earlier.verdict && test.causes.iter().all(was_seen)
 }
 
+/// An older report has no kinds. Where a library and a binary have a test of one name, the files of its sites tell
+/// which one it means.
+fn is_of(test: &TestReport, earlier: &TestReport, is_alone: bool) -> bool {
+    let files = |test: &TestReport| {
+        let sites = test.causes.iter().flat_map(|cause| &cause.sites).map(|site| &site.frame);
+        let frames = sites.chain(test.incident.iter().flat_map(|incident| &incident.stack));
+        BTreeSet::from_iter(frames.filter(|frame| frame.own).filter_map(|frame| frame.file.clone()))
+    };
+    match earlier.kind {
+        Some(_) => earlier.kind == test.kind,
+        None => is_alone || files(test).is_subset(&files(earlier)),
+    }
+}
+
 pub fn mark_known(report: &mut Report, baseline: &Report) {
-    let mut earlier: HashMap<_, Vec<_>> = HashMap::new();
-    baseline.tests.iter().for_each(|it| {
-        earlier.entry((it.package.clone(), it.module.clone(), it.name.clone())).or_default().push(it)
-    });
+    let key = |test: &TestReport| TestId { kind: None, ..test.id() };
+    let (mut earlier, mut counts) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, usize>::new());
+    baseline.tests.iter().for_each(|test| earlier.entry(key(test)).or_default().push(test));
+    report.tests.iter().for_each(|test| *counts.entry(key(test)).or_default() += 1);
     for test in report.tests.iter_mut().filter(|test| test.accepted.is_none()) {
-        let same = earlier.get(&(test.package.clone(), test.module.clone(), test.name.clone()));
+        let same = earlier.get(&key(test)).map_or(&[][..], Vec::as_slice);
+        let is_alone = same.len() == 1 && counts[&key(test)] == 1;
         test.known = matches!(test.verdict, Verdict::Flaky | Verdict::Fails | Verdict::Limit)
-            && same.into_iter().flatten().any(|it| is_covered(test, it));
+            && same.iter().any(|it| is_of(test, it, is_alone) && is_covered(test, it));
     }
 }

@@ -18,6 +18,11 @@ pub fn scratch() -> Option<PathBuf> {
     path("TEST_TMPDIR")
 }
 
+/// The folder of a test's inputs. Under Bazel each is a link to a file elsewhere.
+pub fn runfiles() -> Option<PathBuf> {
+    path("TEST_SRCDIR").or_else(|| path("RUNFILES_DIR"))
+}
+
 /// From `--test_filter`.
 pub fn filters() -> Vec<String> {
     variable("TESTBRIDGE_TEST_ONLY")

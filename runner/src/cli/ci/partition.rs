@@ -31,7 +31,7 @@ pub struct Partition {
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct Sharding {
-    /// Do only shard M of N: its tests or, if there is one test, its worlds. `merge` joins the reports
+    /// Do only shard M of N: its tests or, with one test and --runs, its worlds. `merge` joins the reports
     #[arg(long, value_name = "hash:M/N", help_heading = None::<&str>)]
     partition: Option<Partition>,
 }
@@ -95,12 +95,7 @@ pub struct Dealer {
 impl Dealer {
     /// Whether the next test is this shard's. `options` is all that decides its result besides its module.
     pub fn deal(&mut self, module: &Module, test: &Test, options: &dyn Debug, is_everyones: bool) -> bool {
-        let name = format!(
-            "{:?} {} {}",
-            module.source.target.as_ref().map(|it| &it.package),
-            module.source.name,
-            test.name
-        );
+        let name = module.source.id_of(&test.name).in_full();
         let sandbox = &module.sandbox;
         self.job.update(
             format!("{name} {:?} {options:?}", (sandbox.guest().build, sandbox.declared, sandbox.limits()))

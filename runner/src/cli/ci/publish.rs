@@ -15,11 +15,15 @@ pub struct Publishing {
     /// Fail only on findings that this earlier JSON report does not have
     #[arg(long, value_name = "REPORT", help_heading = "Report")]
     baseline: Option<PathBuf>,
+    /// Exit with 4 if a smaller share of the selected tests got a verdict [default: no minimum]
+    #[arg(long, value_name = "PERCENT", value_parser = crate::cli::values::percent, help_heading = "Report")]
+    min_checked: Option<f64>,
 }
 
 pub struct Publisher {
     targets: Vec<Target>,
     baseline: Option<Report>,
+    min_checked: Option<f64>,
 }
 
 pub fn is_on_github() -> bool {
@@ -38,14 +42,13 @@ pub fn render(report: &Report, format: Format, took: Option<Duration>) -> String
 
 impl Publishing {
     /// Refuses what is wrong with the options, before any work is done.
-    pub fn prepare(&self, inputs: &[PathBuf]) -> Result<Publisher, Error> {
-        let targets = self
-            .output
-            .targets(&[inputs, self.baseline.as_slice()].concat())?
-            .into_iter()
-            .chain(bazel::begin()?)
-            .collect();
-        Ok(Publisher { targets, baseline: self.baseline.as_deref().map(baseline::read_report).transpose()? })
+    pub fn prepare(&self) -> Result<Publisher, Error> {
+        let targets = self.output.targets()?.into_iter().chain(bazel::begin()?).collect();
+        Ok(Publisher {
+            targets,
+            min_checked: self.min_checked,
+            baseline: self.baseline.as_deref().map(baseline::read_report).transpose()?,
+        })
     }
 }
 
@@ -55,13 +58,21 @@ impl Publisher {
         // Notes have one order, however the work was split.
         report.notes.sort();
         report.notes.dedup();
+        report.find_namesakes();
+        report.min_checked = self.min_checked.or(report.min_checked);
         if let Some(earlier) = &self.baseline {
             baseline::mark_known(&mut report, earlier);
         }
-        if report.shard.is_none() {
-            report.tests.iter_mut().for_each(naming::shorten);
-        }
-        let delivered = deliver(&self.targets, |format| render(&report, format, took));
+        let is_read_now = naming::wants_short_tokens()
+            && self.targets.iter().all(|(format, path)| (*format == Format::Human) == path.is_none());
+        let delivered = deliver(&self.targets, |format| {
+            if format != Format::Human || !is_read_now {
+                return render(&report, format, took);
+            }
+            let mut short = report.clone();
+            short.tests.iter_mut().for_each(naming::shorten);
+            render(&short, format, took)
+        });
         // The findings of a shard that is kept as JSON are told once, by `merge`.
         if is_on_github()
             && (report.shard.is_none() || self.targets.iter().all(|(format, _)| *format != Format::Json))

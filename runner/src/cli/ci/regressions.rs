@@ -2,17 +2,18 @@
 
 use crate::cli::cases::Case;
 use crate::cli::files::read_bounded;
-use crate::cli::naming::{Named, read_token};
+use crate::cli::modules::Source;
+use crate::cli::naming::{module_fingerprints, read_token};
 use crate::cli::{Error, files};
 use crate::report::{Report, Volume, human, text};
-use crate::world::token::Token;
+use crate::world::token::{Token, fingerprint};
 use crate::world::units::count;
 use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 const FILE: &str = "ndwasm-regressions.txt";
-const FIRST_LINE: &str = "# ndwasm regressions, format ";
+pub const FIRST_LINE: &str = "# ndwasm regressions, format ";
 const VERSION: &str = "1";
 const ABOUT: &str =
     "# Each line is a world in which a test once went wrong. `ndwasm check` tries these first.";
@@ -62,6 +63,40 @@ fn read(path: &Path) -> Result<Vec<(String, Option<Token>)>, Error> {
     Ok(lines)
 }
 
+/// The saved worlds, by the fingerprint of their test's name.
+pub struct Regressions(HashMap<[u8; 5], Vec<(String, Token)>>);
+
+impl Regressions {
+    /// Gives each case its saved worlds.
+    pub fn give(&self, cases: &mut [Case]) {
+        for case in cases {
+            let Some(lines) = self.0.get(&fingerprint(case.test.name.as_bytes())) else { continue };
+            let modules = module_fingerprints(&case.id());
+            let own =
+                lines.iter().map(|(_, token)| token).filter(|token| modules.contains(&token.origin.module));
+            case.plan.saved = own.map(|token| token.world.clone()).collect();
+        }
+    }
+
+    /// A note for each line that is of this very module, and of none of its `tests`.
+    pub fn of_tests_that_are_gone<'a>(
+        &self,
+        source: &Source,
+        tests: impl Iterator<Item = &'a String>,
+    ) -> Vec<String> {
+        let module = module_fingerprints(&source.id_of("")).pop();
+        let tests = BTreeSet::from_iter(tests.map(|name| fingerprint(name.as_bytes())));
+        let lines = self.0.iter().filter(|(test, _)| !tests.contains(*test)).flat_map(|(_, lines)| lines);
+        let note = |(line, _): &(String, Token)| {
+            let name = line.split_whitespace().nth(1).unwrap_or(&source.name);
+            format!(
+                "a saved regression of {name} was not tried, since the module has no such test; remove its line"
+            )
+        };
+        lines.filter(|(_, token)| Some(token.origin.module) == module).map(note).collect()
+    }
+}
+
 impl Saving {
     /// The nearest file in or above `folder`, or else a new one there. Without a folder, the workspace's is
     /// known by its lock file.
@@ -74,8 +109,7 @@ impl Saving {
         self.regressions.clone().or_else(nearest).unwrap_or_else(|| folder.join(FILE))
     }
 
-    /// Gives each case its saved worlds.
-    pub fn load(&self, folder: Option<&Path>, cases: &mut [Case]) -> Result<(), Error> {
+    pub fn load(&self, folder: Option<&Path>) -> Result<Regressions, Error> {
         let path = self.path(folder);
         if self.regressions.is_some() && !self.save && !path.exists() {
             return Err(Error::usage(
@@ -83,15 +117,11 @@ impl Saving {
                 "check the path, or start one with `--save`",
             ));
         }
-        let mut worlds: HashMap<_, Vec<_>> = HashMap::new();
-        for Token { origin, world, .. } in read(&path)?.into_iter().filter_map(|(_, token)| token) {
-            worlds.entry((origin.module, origin.test)).or_default().push(world);
+        let mut by_test: HashMap<_, Vec<_>> = HashMap::new();
+        for (line, token) in read(&path)?.into_iter().filter_map(|(line, token)| Some((line, token?))) {
+            by_test.entry(token.origin.test).or_default().push((line, token));
         }
-        for case in cases.iter_mut().filter(|_| !worlds.is_empty()) {
-            let origin = Named::of(&case.module, &case.test).origin();
-            case.plan.saved = worlds.get(&(origin.module, origin.test)).cloned().unwrap_or_default();
-        }
-        Ok(())
+        Ok(Regressions(by_test))
     }
 
     /// With `--save`, adds the worlds that the file lacks. No line that is there changes.
@@ -109,8 +139,8 @@ impl Saving {
                 cause.passing.as_ref().filter(|_| cause.baseline_fails).unwrap_or(&cause.failing),
             )?;
             let is_same = |it: &Token| {
-                (it.origin.module, it.origin.test, &it.world)
-                    == (token.origin.module, token.origin.test, &token.world)
+                module_fingerprints(&test.id()).contains(&it.origin.module)
+                    && (it.origin.test, &it.world) == (token.origin.test, &token.world)
             };
             if token.script.is_empty() && !lines.iter().flat_map(|(_, token)| token).any(is_same) {
                 let line = format!(

@@ -20,6 +20,12 @@ const HOOKS: &[(&str, GoEvent)] = &[
     ("syscall.Environ", GoEvent::Environ),
     ("testing.(*common).Fail", GoEvent::Fail),
     ("runtime.gopanic", GoEvent::Panic),
+    ("os/exec.(*Cmd).Start", GoEvent::Process),
+    ("os.StartProcess", GoEvent::Process),
+    ("os.Pipe", GoEvent::Lacking),
+    ("os.executable", GoEvent::Lacking),
+    // The other stubs are inlined, and leave nothing but their `ENOSYS`.
+    ("syscall.Errno.Error", GoEvent::Errno),
 ];
 /// The function that hands a call on to an import is no longer than this, in bytes.
 const LONGEST_STUB: usize = 512;
@@ -151,11 +157,13 @@ impl Program {
         self.table.functions().any(|(_, name)| name == "testing.(*M).Run")
     }
 
-    /// Where each of the user's functions is declared, by its name without its package.
+    /// Where each function is declared, by its name without its package. A `//line` directive can put a
+    /// test into any file, so one in a file of tests is only preferred.
     pub fn declarations(&self) -> HashMap<&str, Place> {
-        let lines = self.table.functions().filter_map(|(slot, _)| self.table.declaration(slot));
-        let in_tests = lines.filter(|line| line.file.ends_with("_test.go"));
-        in_tests.filter_map(|line| Some((line.function.rsplit_once('.')?.1, self.place(&line)))).collect()
+        let mut lines =
+            Vec::from_iter(self.table.functions().filter_map(|(slot, _)| self.table.declaration(slot)));
+        lines.sort_by_key(|line| (line.file.ends_with("_test.go"), self.owns(line.file)));
+        lines.iter().filter_map(|line| Some((line.function.rsplit_once('.')?.1, self.place(line)))).collect()
     }
 
     /// What the return address `counter` says. `None` if it is none.

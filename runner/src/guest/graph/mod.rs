@@ -74,8 +74,9 @@ impl Graph {
     fn of_bytes(bytes: &Arc<[u8]>, ownership: Ownership) -> Result<Graph, Problem> {
         let outline = Outline::parse(bytes)?;
         let tests = libtest::descriptors(&outline);
-        let hooks = Hooks::find(&outline, tests.as_deref());
         let symbols = Symbols::new(bytes, &outline, ownership);
+        let hooks =
+            Hooks::find(&outline, tests.as_deref(), &|code, library| symbols.has_code_of(code, library));
         let by_index: HashMap<_, _> = outline.names.iter().copied().collect();
         let has_rust = outline.names.iter().any(|(_, symbol)| names::is_rust(symbol));
         let slots = tests.iter().flatten().filter_map(|test| outline.table.get(&test.slot?));

@@ -100,6 +100,8 @@ pub fn of(path: &str, is_import: bool, hook: Option<&Hook>) -> Role {
                 | Hook::MapKeys
                 | Hook::HashSeed
                 | Hook::Fixed
+                | Hook::MakesSharedSeed
+                | Hook::SharedSeeds
                 | Hook::Sealed
                 | Hook::Within(Hash),
             ),

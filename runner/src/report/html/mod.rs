@@ -2,7 +2,7 @@
 //!
 //! The page holds the report as data, and its script draws only what is in view. It sets all text as text.
 
-use super::{Milestone, Report, findings, summary, text};
+use super::{Milestone, Report, findings, human, summary, text};
 use serde_json::{Value, json};
 
 const PAGE: &str = include_str!("page.html");
@@ -29,8 +29,14 @@ pub fn render(report: &Report, history: &[Milestone]) -> String {
     let mut groups = findings::grouped(report);
     groups.sort_by_key(|group| !group[0].test.is_fatal());
     let found = |it: &findings::Finding| json!({ "test": it.at.0, "cause": it.at.1, "verdict": it.verdict(), "summary": it.summary() });
+    let titled = |test| {
+        let mut fields = json!(test);
+        fields["title"] = human::full_name(test).into();
+        fields
+    };
     let mut data = json!({
-        "tests": report.tests,
+        "tests": Vec::from_iter(report.tests.iter().map(titled)),
+        "unbuilt": Vec::from_iter(report.unbuilt.iter().filter(|target| target.is_fatal())),
         "groups": Vec::from_iter(groups.iter().map(|group| Vec::from_iter(group.iter().map(found)))),
         "closing": summary::closing(report, None).trim_end(),
         "notes": summary::notes(report),

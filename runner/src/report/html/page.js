@@ -11,6 +11,7 @@
  * @property {string} advice
  * @property {string} replay
  * @property {string} [failure]
+ * @property {string} [refused]
  * @property {string} [location]
  * @property {string[]} [steps]
  * @property {{ index: number, name: string, path?: string, diff: string[] }} [step]
@@ -21,8 +22,7 @@
  */
 /**
  * @typedef {object} Test
- * @property {string} module
- * @property {string} name
+ * @property {string} title
  * @property {string} verdict
  * @property {number} runs
  * @property {Record<string, string>} factors
@@ -38,6 +38,7 @@
  * @property {Turn[]} [blocked]
  */
 /** @typedef {{ test: number, cause: number | null, verdict: string, summary: string }} Finding */
+/** @typedef {{ package: string, module: string, reason: string }} Unbuilt */
 /** @typedef {Node | string | false | undefined} Child */
 
 /** @type {(id: string) => HTMLElement} */
@@ -45,7 +46,7 @@ const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 /** @type {(id: string) => HTMLInputElement} */
 const field = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
-/** @type {{ tests: Test[], groups: Finding[][], closing: string, notes: string[], history: { seconds: number, bytes: number }[] }} */
+/** @type {{ tests: Test[], unbuilt: Unbuilt[], groups: Finding[][], closing: string, notes: string[], history: { seconds: number, bytes: number }[] }} */
 const data = JSON.parse(byId("data").textContent ?? "");
 const factors = [...new Set(data.tests.flatMap((test) => Object.keys(test.factors)))].sort();
 const VERDICTS = ["flaky", "fails", "limit", "stable", "deterministic", "unsupported", "ignored"];
@@ -65,8 +66,6 @@ const h = (selector, ...children) => {
   return element;
 };
 
-/** @type {(test: Test) => string} */
-const fullName = (test) => `${test.module}::${test.name}`;
 /** @type {(frame: Frame) => string} */
 const place = (frame) => (frame.file ? `${frame.file}:${frame.line}` : (frame.function ?? ""));
 /** @type {(title: string, text: string | undefined) => Child} */
@@ -175,6 +174,7 @@ const explained = (cause) => [
   block("Steps", cause.steps?.join("\n")),
   sides(cause) || block("Fails with", cause.failure),
   !!cause.location && h("p.dim", `Fails at ${cause.location}`),
+  !!cause.refused && h("p.dim", `Where it fails, ${cause.refused}`),
   lanes("Threads, in order", cause.timeline),
   lanes("Blocked", cause.blocked),
   h("p", h("strong", "Help: "), cause.advice),
@@ -205,11 +205,11 @@ const card = ([first, ...others]) => {
   const excuse = test.known
     ? " already in the report of --baseline"
     : test.accepted && ` accepted: ${test.accepted}`;
-  const names = others.slice(0, MOST_NAMED).map((it) => fullName(data.tests[it.test]));
+  const names = others.slice(0, MOST_NAMED).map((it) => data.tests[it.test].title);
   const rest = h("pre", names.join("\n"), others.length > MOST_NAMED && "\n...");
   return h(
     "article",
-    h("h3", h(`span.${first.verdict}`, `${first.verdict}: `), fullName(test), h("small", excuse)),
+    h("h3", h(`span.${first.verdict}`, `${first.verdict}: `), test.title, h("small", excuse)),
     first.cause !== null && h("p", first.summary),
     ...(first.cause === null ? stopped(test) : explained(test.causes[first.cause])),
     others.length > 0 && h("details", h("summary", `${others.length} more with the same cause`), rest),
@@ -219,7 +219,7 @@ const card = ([first, ...others]) => {
 /** @type {(test: Test) => HTMLElement} */
 const row = (test) => {
   const show = () => {
-    field("text").value = fullName(test);
+    field("text").value = test.title;
     draw();
     byId("findings").firstElementChild?.scrollIntoView();
   };
@@ -227,7 +227,7 @@ const row = (test) => {
     const part = test.factors[factor];
     return Object.assign(h(`td.${part ?? ""}`, MARKS[part]), { title: `${factor}: ${part ?? "not known"}` });
   });
-  const name = VERDICTS.indexOf(test.verdict) < 3 ? button(fullName(test), show) : fullName(test);
+  const name = VERDICTS.indexOf(test.verdict) < 3 ? button(test.title, show) : test.title;
   const verdict = Object.assign(h(`td.${test.verdict}`, test.verdict), { title: test.reason ?? "" });
   return h("tr", h("td", name), verdict, h("td", `${test.runs}`), ...marks);
 };
@@ -249,7 +249,7 @@ const paged = (id, items, all, size, render) => {
 
 const words = data.tests.map((test) => {
   const files = test.causes.flatMap((cause) => cause.sites.map(place));
-  return [fullName(test), ...files, test.location ?? ""].join("\n").toLowerCase();
+  return [test.title, ...files, test.location ?? ""].join("\n").toLowerCase();
 });
 
 /** @type {() => void} */
@@ -269,6 +269,10 @@ const draw = () => {
 };
 
 byId("closing").append(data.closing);
+for (const target of data.unbuilt) {
+  const title = h("h3", h("span.fails", "unbuilt: "), `${target.module} of ${target.package}`);
+  byId("unbuilt").append(h("article", title, block("Did not build", target.reason)));
+}
 byId("head").append(h("tr", ...["test", "verdict", "worlds", ...factors].map((title) => h("th", title))));
 byId("verdict").append(
   ...VERDICTS.filter((it) => data.tests.some((test) => test.verdict === it)).map((it) => new Option(it)),

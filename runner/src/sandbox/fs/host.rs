@@ -1,7 +1,7 @@
 //! Where a mount's files come from: a recording if that has them, and else a folder of the host.
 
 use super::snapshot::{Kind, Seen, Snapshot};
-use cap_std::fs::{Dir, FileType};
+use cap_std::fs::{Dir, File, FileType, Metadata};
 use std::collections::HashSet;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::PathBuf;
@@ -16,6 +16,8 @@ const MOST_KEPT: u64 = 256 << 20;
 /// One mount. Only a recording can do without the host's folder.
 pub struct Source {
     pub folder: Option<Dir>,
+    /// The same folder, if it is among Bazel's runfiles. Each input is then a link, which the host follows.
+    pub runfiles: Option<PathBuf>,
     pub saved: Arc<Snapshot>,
     pub kept: AtomicU64,
 }
@@ -58,6 +60,25 @@ impl Host {
         self.source.folder.as_ref().ok_or_else(|| io::Error::other(Unsaved))
     }
 
+    /// A name in a path is never `..`, so only the links that Bazel made lead out.
+    fn runfile(&self) -> Option<PathBuf> {
+        Some(self.source.runfiles.as_ref()?.join(&self.path))
+    }
+
+    fn metadata(&self) -> io::Result<Metadata> {
+        match self.runfile() {
+            Some(path) => path.metadata().map(Metadata::from_just_metadata),
+            None => self.folder()?.symlink_metadata(&self.path),
+        }
+    }
+
+    fn open(&self) -> io::Result<File> {
+        match self.runfile() {
+            Some(path) => File::open_ambient(path, cap_std::ambient_authority()),
+            None => self.folder()?.open(&self.path),
+        }
+    }
+
     fn saved(&self) -> Option<&Seen> {
         self.source.saved.0.get(&self.guest)
     }
@@ -72,7 +93,7 @@ impl Host {
             (None, None) if self.source.folder.is_none() => return Ok(Seen::Absent),
             (None, _) => {}
         }
-        let metadata = match self.folder()?.symlink_metadata(&self.path) {
+        let metadata = match self.metadata() {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidFilename) => {
                 return Ok(Seen::Absent);
             }
@@ -94,10 +115,19 @@ impl Host {
             return Ok(entries.clone().into_iter().collect());
         }
         let mut entries = Vec::new();
-        for entry in self.folder()?.read_dir(&self.path)? {
+        let listing = match self.runfile() {
+            Some(path) => Dir::open_ambient_dir(path, cap_std::ambient_authority())?.entries(),
+            None => self.folder()?.read_dir(&self.path),
+        };
+        for entry in listing? {
             let entry = entry?;
             // WASI cannot name an entry whose name is not UTF-8.
-            entries.extend(entry.file_name().into_string().ok().zip(kind_of(entry.file_type()?)));
+            let Ok(name) = entry.file_name().into_string() else { continue };
+            let kind = match self.source.runfiles {
+                Some(_) => self.join(&name).metadata().ok().and_then(|it| kind_of(it.file_type())),
+                None => kind_of(entry.file_type()?),
+            };
+            entries.extend(kind.map(|kind| (name, kind)));
         }
         Ok(entries)
     }
@@ -109,7 +139,7 @@ impl Host {
     }
 
     pub fn modified(&self) -> io::Result<SystemTime> {
-        Ok(self.folder()?.symlink_metadata(&self.path)?.modified()?.into_std())
+        Ok(self.metadata()?.modified()?.into_std())
     }
 
     /// Up to `len` bytes of a file, from `offset`.
@@ -117,7 +147,7 @@ impl Host {
         if let Some(Seen::File { bytes: Some(bytes), .. }) = self.saved() {
             return Ok(super::content::window(&bytes.0, offset, len as usize).to_vec());
         }
-        let mut file = self.folder()?.open(&self.path)?;
+        let mut file = self.open()?;
         file.seek(SeekFrom::Start(offset))?;
         let mut bytes = Vec::new();
         file.take(len).read_to_end(&mut bytes).map(|_| bytes)
@@ -125,7 +155,7 @@ impl Host {
 
     /// That of the host's own file, in hex.
     pub fn digest(&self) -> io::Result<String> {
-        Ok(blake3::Hasher::new().update_reader(self.folder()?.open(&self.path)?)?.finalize().to_string())
+        Ok(blake3::Hasher::new().update_reader(self.open()?)?.finalize().to_string())
     }
 
     /// Whether a file of this size may stay in memory. It then counts as doing so.

@@ -14,7 +14,7 @@ use cap_std::fs::Dir;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::time::SystemTime;
 use wasmtime_wasi::p1::types::{Errno, Filetype};
@@ -147,6 +147,7 @@ impl Lower {
         folders: &[&str],
         mounts: &[Mount],
         saved: &Arc<Snapshot>,
+        runfiles: Option<&Path>,
     ) -> std::result::Result<Arc<Lower>, MountError> {
         let mut plan = Plan::default();
         folders.iter().for_each(|path| _ = plan.at(path));
@@ -168,7 +169,9 @@ impl Lower {
                 }
                 folder => folder.ok(),
             };
-            plan.at(guest).mount = Some(Source { folder, saved: Arc::clone(saved), kept: 0.into() });
+            let runfiles = runfiles.filter(|runfiles| lies_in(host, runfiles)).map(|_| host.clone());
+            plan.at(guest).mount =
+                Some(Source { folder, runfiles, saved: Arc::clone(saved), kept: 0.into() });
         }
         let root = plan.build(String::new(), None);
         saved.digests().try_for_each(|(path, digest)| root.require(path, digest))?;
@@ -352,6 +355,14 @@ impl Lower {
     }
 }
 
+/// Whether `folder` is named by way of `runfiles`, wherever its links then lead.
+fn lies_in(folder: &Path, runfiles: &Path) -> bool {
+    let is_runfiles = |above| same_file::is_same_file(above, runfiles).unwrap_or(false);
+    let goes_up = folder.components().any(|part| part == Component::ParentDir);
+    let whole = if goes_up { folder.canonicalize() } else { std::path::absolute(folder) };
+    whole.is_ok_and(|whole| whole.ancestors().map(ToOwned::to_owned).any(is_runfiles))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -361,7 +372,8 @@ mod tests {
         let (host, own) = (tempfile::tempdir().unwrap(), ["Mixed.TXT", "café"]);
         own.iter().for_each(|name| std::fs::write(host.path().join(name), "").unwrap());
         let mount = Mount { host: host.path().to_owned(), guest: "/data".to_owned() };
-        let folder = Lower::root(&[], &[mount], &Arc::default()).unwrap().child("data").unwrap().unwrap();
+        let folder =
+            Lower::root(&[], &[mount], &Arc::default(), None).unwrap().child("data").unwrap().unwrap();
         let has = |name: &str| folder.child(name).unwrap().is_some();
         assert!(!(0..2 * MOST_REMEMBERED).any(|number| has(&number.to_string())));
         assert_eq!(own.map(has), [true, true]);

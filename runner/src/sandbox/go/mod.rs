@@ -9,9 +9,9 @@ pub use results::refine;
 
 use super::clock::Kind;
 use super::machine::Machine;
-use crate::guest::CodeAddress;
 use crate::guest::abi::GoEvent;
 use crate::guest::go::{Package, Program};
+use crate::guest::{Capability, CodeAddress};
 use crate::world::Voice;
 use crate::world::factors::hash;
 use std::sync::Arc;
@@ -19,6 +19,8 @@ use wiggle::{GuestError, GuestMemory, GuestPtr};
 
 /// No variable's name is longer.
 const LONGEST_NAME: u32 = 4_096;
+
+const ENOSYS: u32 = 52;
 
 pub struct Runtime {
     program: Arc<Program>,
@@ -108,6 +110,9 @@ impl Machine {
                 go.failed = Some((go.stack(memory), self.streams.stdout.len()))
             }
             GoEvent::Fail => {}
+            GoEvent::Process => _ = self.needs.get_or_insert(Capability::Process),
+            GoEvent::Errno if memory.read(argument(0)?)? as u32 != ENOSYS => {}
+            GoEvent::Lacking | GoEvent::Errno => _ = self.needs.get_or_insert(Capability::Other),
             GoEvent::Panic => go.panicked = go.stack(memory),
         }
         Ok(())

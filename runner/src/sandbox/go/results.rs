@@ -3,7 +3,7 @@
 use super::Runtime;
 use crate::guest::{CodeAddress, Frame, Guest, Place};
 use crate::sandbox::streams::Streams;
-use crate::sandbox::{Failure, Outcome};
+use crate::sandbox::{Failure, Outcome, Refusal};
 
 /// The exit code of a panic, and of a fatal error of the runtime.
 const FATAL: i32 = 2;
@@ -91,7 +91,7 @@ pub fn refine(
             (Outcome::Skipped(last_logged(&stdout).map(|(.., text)| text).unwrap_or_default()), None)
         }
         (Outcome::Pass, ..) if test.is_some() && !said("PASS") => {
-            (Outcome::Unsupported("its binary exits without running it".to_owned()), None)
+            (Outcome::Unsupported(Refusal::NotRun), None)
         }
         (outcome, ..) => (outcome, None),
     };

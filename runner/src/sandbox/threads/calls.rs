@@ -6,8 +6,9 @@ use crate::guest::Variant;
 use crate::guest::abi::{self, Call, MODULE, Touch};
 use crate::sandbox::Limit;
 use crate::sandbox::journal::Deed;
-use crate::sandbox::machine::{Machine, Stop, Within};
+use crate::sandbox::machine::{Machine, Stop};
 use crate::sandbox::seat::{Memory, Seat, host_call};
+use crate::sandbox::work;
 use wasmtime::{Caller, Linker, Result};
 use wiggle::{GuestPtr, GuestType};
 
@@ -21,9 +22,8 @@ macro_rules! context {
 }
 
 impl Machine {
-    /// Inside a function whose answers are fixed, the thread has a stack that all threads share.
     fn may_switch(&self) -> bool {
-        self.scheduler.has_spawned() && !self.within.contains(&Within::Fixed)
+        self.scheduler.has_spawned() && !self.is_sealed()
     }
 
     /// Does what the scheduler is told, and notes it in the journal as the doing of the thread that asked.
@@ -37,7 +37,7 @@ impl Machine {
     /// The guest is about to touch `address`. Gives whether another thread is to run first.
     fn point(&mut self, address: u32, touch: u32) -> bool {
         let me = self.scheduler.current;
-        if self.scheduler.me().is_quiet || self.is_panicking() || self.within.contains(&Within::Fixed) {
+        if self.scheduler.me().is_quiet || self.is_panicking() || self.is_sealed() {
             return false;
         }
         let writes = touch == Touch::Write as u32 || touch == Touch::RuntimeWrite as u32;
@@ -58,6 +58,7 @@ impl Machine {
 
     /// Waits for a notification at `address`, for a time, or for the first of both.
     pub fn rest(&mut self, address: Option<u32>, nanos: Option<u64>) -> std::result::Result<(), Stop> {
+        self.clock.note_block();
         if !self.scheduler.has_spawned() {
             self.scheduler.me().woken = Woken::TimedOut;
             self.clock.sleep(&mut self.oracle, nanos.ok_or(Stop::Deadlock)?);
@@ -92,6 +93,8 @@ impl Machine {
         if self.scheduler.others().count() as u64 + 1 >= limit {
             return Err(Limit::Threads(limit).into());
         }
+        self.clock.note_block();
+        self.work.threads += 1;
         let is_quiet = self.setting.hooked.thread_bodies && !self.company.is_starting();
         Ok(self.scheduler.spawn(&mut self.oracle, argument, is_quiet) as u32)
     }
@@ -138,7 +141,9 @@ pub fn link(linker: &mut Linker<Seat>, variant: Variant) -> Result<()> {
         })
     })?;
     linker.func_wrap(MODULE, Call::Worked.name(), |mut caller: Called| {
+        work::collect(&mut caller);
         host_call(&mut caller, |machine, _| {
+            machine.check_work()?;
             machine.clock.work += 1;
             if let Some(work) = &mut machine.scheduler.work_since_panic {
                 *work += 1;

@@ -10,6 +10,7 @@ use crate::sandbox::instance::{self, Exports};
 use crate::sandbox::limits::{Limits, PAGE};
 use crate::sandbox::machine::{Machine, Stop};
 use crate::sandbox::seat::{self, Baton, Memory, Seat};
+use crate::sandbox::work;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 use wasmtime::{Caller, InstancePre, Linker, MemoryType, Module, Result, SharedMemory, Store, Trap};
@@ -33,8 +34,11 @@ type Fiber<'a> = Pin<Box<dyn Future<Output = Ended> + 'a>>;
 
 /// Lets the other threads run, if it is no longer this one's turn.
 pub async fn hand_over(mut caller: Caller<'_, Seat>) -> Result<()> {
-    let seat = caller.data_mut();
-    if seat.scheduler.current.is_some_and(|current| current != seat.thread) {
+    if caller.data().scheduler.current.is_some_and(|current| current != caller.data().thread) {
+        // The thread may never run again.
+        work::collect(&mut caller);
+        let seat = caller.data_mut();
+        seat.work.switches += 1;
         let own = (std::mem::take(&mut seat.within), seat.panic.take(), seat.oracle.voice);
         seat.put_down();
         let mut has_waited = false;
@@ -46,7 +50,7 @@ pub async fn hand_over(mut caller: Caller<'_, Seat>) -> Result<()> {
         let machine = &mut **seat;
         (machine.within, machine.panic, machine.oracle.voice) = own;
     }
-    if seat.scheduler.current.is_none() { Err(Stop::Deadlock.into()) } else { Ok(()) }
+    if caller.data().scheduler.current.is_none() { Err(Stop::Deadlock.into()) } else { Ok(()) }
 }
 
 /// Whether a thread of the test has stopped for a panic that could not unwind.
@@ -132,15 +136,22 @@ impl Threaded {
         // If not, the panic is to blame, and what came after it says nothing, since nothing unwound.
         let passes =
             result.as_ref().err().is_none_or(|error| matches!(error.downcast_ref(), Some(Stop::Exit(0))));
+        let mut own_panic = None;
         if let Some((thread, error, panic)) =
             lost.filter(|_| !passes || machine.company.returned_ok == Some(false))
         {
-            (current, result, machine.panic) = (thread, Err(error), panic);
+            own_panic = std::mem::replace(&mut machine.panic, panic).filter(|own| own.thrown && current == 0);
+            (current, result) = (thread, Err(error));
             machine.oracle.voice.is_heard = true;
             blocked.clear();
         }
         seat::digest_shared(&mut machine, &linked.memory);
-        End { blocked, thread: current, ..End::new(machine, result, stack_pointer.filter(|_| current == 0)) }
+        End {
+            blocked,
+            own_panic,
+            thread: current,
+            ..End::new(machine, result, stack_pointer.filter(|_| current == 0))
+        }
     }
 
     async fn thread(&self, index: usize, baton: &Baton, linked: &Linked) -> Ended {

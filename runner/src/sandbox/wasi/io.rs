@@ -95,6 +95,7 @@ impl Machine {
         let (node, start) = match (self.descriptors.get(fd)?, offset) {
             (Descriptor::Stdin, None) => {
                 let len = self.transfer(Transfer::StreamRead, buffers.len().min(self.streams.unread()))?;
+                self.work.bytes += len as u64;
                 return buffers.fill(memory, self.streams.read(len));
             }
             (Descriptor::Stdin, Some(_)) => return Err(Errno::Spipe.into()),
@@ -114,6 +115,7 @@ impl Machine {
         }
         let left = self.fs.status(node).size.saturating_sub(start);
         let len = self.transfer(Transfer::FileRead, left.min(buffers.len() as u64) as usize)?;
+        self.work.bytes += len as u64;
         let count = buffers.fill(memory, &self.fs.read(node, start, len)?)?;
         if offset.is_none() {
             self.descriptors.file(fd)?.position = start + u64::from(count);
@@ -129,6 +131,7 @@ impl Machine {
         buffers: &Buffers,
         offset: Option<u64>,
     ) -> Result<u32> {
+        self.work.bytes += buffers.len() as u64;
         let (node, mut position) = match (self.descriptors.get(fd)?, offset) {
             (&mut Descriptor::Output(stream), None) => {
                 let len = self.transfer(Transfer::StreamWrite, buffers.len())?;

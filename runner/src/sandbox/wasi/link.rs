@@ -25,6 +25,7 @@ macro_rules! calls {
         pub fn $define(linker: &mut Linker<Seat>) -> wasmtime::Result<()> {
             $(linker.func_wrap(MODULE, stringify!($name), |mut caller: Caller<'_, Seat> $(, $arg: $ty)*| {
                 host_call(&mut caller, |machine, memory| {
+                    machine.work.file_calls += u64::from(stringify!($name).starts_with("path_"));
                     calls!(@$kind generated::$name(machine, memory $(, $arg)*))
                         .map_err(|error| blame(stringify!($name), error))
                 })
@@ -97,9 +98,10 @@ pub fn link_unknown(linker: &mut Linker<Seat>, module: &Module) -> wasmtime::Res
             _ => unknown.contains(&name),
         };
         if let (false, Some(ty)) = (is_known, import.ty().func()) {
-            let lack = format!("it calls the import `{name}`, which is not part of WASI");
-            let stop =
-                move |_: Caller<'_, Seat>, _: &[_], _: &mut [_]| Err(Stop::Unsupported(lack.clone()).into());
+            let lack = name.clone();
+            let stop = move |_: Caller<'_, Seat>, _: &[_], _: &mut [_]| {
+                Err(Stop::UnknownImport(lack.clone()).into())
+            };
             linker.allow_shadowing(true).func_new(import.module(), import.name(), ty.clone(), stop)?;
             unknown.push(name);
         }

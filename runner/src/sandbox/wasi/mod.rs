@@ -32,7 +32,9 @@ impl From<FsError> for Error {
         match error {
             FsError::Errno(errno) => errno.into(),
             FsError::Limit(limit) => limit.into(),
-            FsError::Unsaved(_) => Error::trap(Stop::Unsupported(error.to_string()).into()),
+            FsError::Unsaved(_) => {
+                Error::trap(Stop::Unsupported(super::Refusal::Unrecorded(error.to_string())).into())
+            }
             FsError::Host(fault) => Error::trap(fault.into()),
         }
     }

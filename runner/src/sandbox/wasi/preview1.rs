@@ -49,8 +49,8 @@ impl WasiSnapshotPreview1 for Machine {
         sizes(self.variables())
     }
 
-    fn clock_res_get(&mut self, _: Mem, _: types::Clockid) -> Result<u64> {
-        Ok(self.clock.resolution(&mut self.oracle))
+    fn clock_res_get(&mut self, _: Mem, id: types::Clockid) -> Result<u64> {
+        Ok(self.clock.resolution(&mut self.oracle, super::time::kind(id)))
     }
 
     fn clock_time_get(&mut self, memory: Mem, id: types::Clockid, _precision: u64) -> Result<u64> {
@@ -90,6 +90,7 @@ impl WasiSnapshotPreview1 for Machine {
 
     fn fd_fdstat_set_rights(&mut self, _: Mem, fd: Fd, _: Rights, _: Rights) -> Result<()> {
         self.check(fd)?;
+        self.needs.get_or_insert(Capability::Other);
         Err(Errno::Notsup.into())
     }
 

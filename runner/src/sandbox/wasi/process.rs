@@ -39,9 +39,11 @@ impl Machine {
 
     /// Fills `bytes` from the random source, or from what stands for it where the guest is.
     pub fn draw(&mut self, bytes: &mut [u8]) {
+        self.work.bytes += bytes.len() as u64;
         match self.within.last() {
             _ if self.go.as_mut().is_some_and(|go| go.takes_seed()) => hash::keys(&mut self.oracle, bytes),
-            Some(Within::Fixed) => bytes.fill(0x5a),
+            Some(Within::Fixed) => bytes.fill(hash::BASELINE_BYTE),
+            Some(Within::SharedSeed) => _ = hash::shared_seed(&mut self.oracle, bytes),
             Some(Within::Seeding(Factor::Hash)) => hash::keys(&mut self.oracle, bytes),
             _ => self.entropy.draw(&mut self.oracle, bytes),
         }

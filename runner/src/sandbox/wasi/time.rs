@@ -13,7 +13,7 @@ use wiggle::{GuestMemory, GuestPtr};
 /// More than any program waits on at once.
 const MOST_SUBSCRIPTIONS: u32 = 1 << 16;
 
-fn kind(id: Clockid) -> Kind {
+pub(super) fn kind(id: Clockid) -> Kind {
     match id {
         Clockid::Realtime => Kind::Wall,
         Clockid::Monotonic => Kind::Monotonic,

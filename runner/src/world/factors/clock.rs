@@ -1,10 +1,11 @@
 //! The `clock` factor: the date, the clock's resolution, and pauses.
 
 use super::{ENDLESS, ends};
+use crate::world::choice::Counts;
 use crate::world::factor::Rules;
 use crate::world::moment::{self, Moment};
 use crate::world::stream::Dice;
-use crate::world::units::{self, SECOND};
+use crate::world::units::{self, DAY, SECOND};
 use crate::world::{Deviation, Extent, Factor, Ground, Question, Scale, Span};
 use serde::{Deserialize, Serialize};
 
@@ -17,11 +18,20 @@ pub const PAUSE: Question = Question::new(Factor::Clock, 3, Extent::Event);
 pub const STEP_BACK: Question = Question::new(Factor::Clock, 4, Extent::Event);
 /// Never deviates. It counts the sleeps, each of which a coarse clock rounds up.
 pub const SLEEP: Question = Question::new(Factor::Clock, 5, Extent::Each);
+/// What the monotonic clock says at the start.
+pub const UPTIME: Question = Question::new(Factor::Clock, 6, Extent::Run);
+/// Whether computing takes time. No world is drawn with that: see `analysis::subject`.
+pub const COMPUTING: Question = Question::new(Factor::Clock, 7, Extent::Run).counting(Counts::Never);
 
 /// 2027-03-10T12:00:00.123456789Z.
 pub const BASELINE_START: u64 = 1_804_680_000_123_456_789;
 /// What each read adds to the clock, in nanoseconds. It is not round, so that no reading is.
 pub const TICK: u64 = 1_013;
+
+/// It is far from zero, so that a guest can subtract from an instant.
+pub const BASELINE_UPTIME: u64 = 1_000 * DAY;
+/// A runner that was started for this job, a laptop, and a server, simplest first.
+const UPTIMES: [u64; 3] = [60 * SECOND, DAY, 100 * DAY];
 
 /// The most that a healthy machine holds one run up.
 const HEALTHY_PAUSE: u64 = 2 * SECOND;
@@ -33,13 +43,18 @@ const RESOLUTIONS: [u32; 5] = [1_000, 1_000_000, 4_000_000, 10_000_000, 15_625_0
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Answer {
     Date(Moment),
-    /// All clocks, and so file times, move in steps of this size.
+    /// The wall clock, and so file times, move in steps of this size. The monotonic clock stays fine, but a few
+    /// reads of it in a row are equal.
     Resolution(u32),
     /// File times alone move in steps of this size, as they do on Linux.
     FileResolution(u32),
     Pause(u64),
     /// The wall clock is set back by this much.
     StepBack(u64),
+    /// The monotonic clock starts at this.
+    Uptime(u64),
+    /// The clock moves with the guest's counted work.
+    Computing,
 }
 
 /// How long one run may be held up in all.
@@ -95,6 +110,8 @@ impl Rules for Answer {
             Answer::FileResolution(_) => FILE_RESOLUTION,
             Answer::Pause(_) => PAUSE,
             Answer::StepBack(_) => STEP_BACK,
+            Answer::Uptime(_) => UPTIME,
+            Answer::Computing => COMPUTING,
         }
     }
 
@@ -120,6 +137,9 @@ impl Rules for Answer {
             resolutions(ground).last().map(|step| Answer::Resolution(*step)).into_iter().collect();
         if ground.profile.count(FILE_RESOLUTION) > 0 {
             others.push(Answer::FileResolution(RESOLUTIONS[3]));
+        }
+        if ground.profile.count(UPTIME) > 0 {
+            others.push(Answer::Uptime(UPTIMES[0]));
         }
         let mut others: Vec<_> = others.into_iter().map(Deviation::throughout).collect();
         if ground.scope.extreme {
@@ -161,6 +181,9 @@ impl Rules for Answer {
             let step = Answer::StepBack(10_u64.pow(6 + dice.below(7) as u32));
             world.push(Deviation::new(step, Span::at(read)));
         }
+        if let Some(least) = dice.pick(&UPTIMES) {
+            world.push(Deviation::throughout(Answer::Uptime(least + dice.below(9 * least))));
+        }
     }
 
     fn simpler(&self, span: Span, ground: Ground) -> Vec<Deviation> {
@@ -175,7 +198,11 @@ impl Rules for Answer {
             }
             // A pause that only carries a read over the end of a second need not happen at all.
             Answer::Pause(_) => moment::seconds_ending(ground).into_iter().map(date).collect(),
-            Answer::StepBack(_) => Vec::new(),
+            Answer::Uptime(nanos) => {
+                let rounder = UPTIMES.into_iter().take_while(|round| *round != nanos);
+                rounder.map(|nanos| Deviation::new(Answer::Uptime(nanos), span)).collect()
+            }
+            Answer::StepBack(_) | Answer::Computing => Vec::new(),
         }
     }
 
@@ -186,7 +213,7 @@ impl Rules for Answer {
                 let position = rung_of(nanos);
                 Some(Scale { position, end: rung_of(pause_budget(ground)).max(position) })
             }
-            Answer::Resolution(_) | Answer::FileResolution(_) => None,
+            Answer::Resolution(_) | Answer::FileResolution(_) | Answer::Uptime(_) | Answer::Computing => None,
         }
     }
 
@@ -195,7 +222,7 @@ impl Rules for Answer {
             Answer::Date(moment) => moment.scaled(position, ground).map(Answer::Date),
             Answer::Pause(_) => pause_at(position).map(Answer::Pause),
             Answer::StepBack(_) => pause_at(position).map(Answer::StepBack),
-            Answer::Resolution(_) | Answer::FileResolution(_) => None,
+            Answer::Resolution(_) | Answer::FileResolution(_) | Answer::Uptime(_) | Answer::Computing => None,
         }
     }
 
@@ -204,7 +231,7 @@ impl Rules for Answer {
             Answer::Date(moment) => moment.margin(),
             Answer::Pause(nanos) => Some(format!("paused for {}", units::time(nanos))),
             Answer::StepBack(nanos) => Some(format!("the clock steps back by {}", units::time(nanos))),
-            Answer::Resolution(_) | Answer::FileResolution(_) => None,
+            Answer::Resolution(_) | Answer::FileResolution(_) | Answer::Uptime(_) | Answer::Computing => None,
         }
     }
 
@@ -222,6 +249,8 @@ impl Rules for Answer {
                 format!("the test is paused for {} before {when} of the clock", units::time(nanos))
             }
             Answer::StepBack(nanos) => format!("the wall clock steps back by {}", units::time(nanos)),
+            Answer::Uptime(nanos) => format!("the machine has been up for {}", units::time(nanos)),
+            Answer::Computing => "time passes while the test computes".to_owned(),
         }
     }
 
@@ -241,6 +270,7 @@ impl Rules for Answer {
             Answer::Resolution(_) | Answer::FileResolution(_) => 2,
             Answer::Pause(nanos) => rarity_of_pause(nanos),
             Answer::StepBack(_) => 7,
+            Answer::Uptime(_) | Answer::Computing => 1,
         }
     }
 
@@ -254,6 +284,10 @@ impl Rules for Answer {
                 "a busy machine can stall at any line: pass the instants in, or drop the upper bound"
             }
             Answer::StepBack(_) => "measure intervals with `Instant`, which never goes back",
+            Answer::Uptime(_) => {
+                "an `Instant` counts from any start: only compare two, and use `checked_sub` to go back"
+            }
+            Answer::Computing => "pass the instants in",
         }
     }
 }

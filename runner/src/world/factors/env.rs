@@ -7,7 +7,7 @@ use crate::world::choice::Counts;
 use crate::world::factor::Rules;
 use crate::world::stream::{Dice, scramble};
 use crate::world::token::fingerprint;
-use crate::world::{Deviation, Extent, Factor, Ground, Oracle, Profile, Question, Span};
+use crate::world::{Deviation, Extent, Factor, Ground, Oracle, Profile, Question, Span, World};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -88,6 +88,48 @@ pub enum Answer {
         name: String,
         value: String,
     },
+    /// A variable has the value that a recording holds for it. Only a token has this: see [`conceal`].
+    Recorded {
+        name: String,
+    },
+}
+
+/// `world` without the values that came from `recorded`, so that its token can be shown.
+pub fn conceal(world: &World, recorded: &World) -> World {
+    let conceal = |deviation: &Deviation| match <&Answer>::try_from(&deviation.answer) {
+        Ok(answer @ (Answer::Variable { value: Some(_), .. } | Answer::Secret { .. }))
+            if matches!(answer, Answer::Secret { .. })
+                || (!is_ours(answer)
+                    && recorded.deviations.iter().any(|it| it.answer == deviation.answer)) =>
+        {
+            Deviation::new(Answer::Recorded { name: answer.resource().to_owned() }, deviation.span)
+        }
+        _ => deviation.clone(),
+    };
+    world.deviations.iter().map(conceal).collect()
+}
+
+/// The reverse of [`conceal`]. The error is the name of a variable that `recorded` lacks.
+pub fn reveal(world: &World, recorded: &World) -> Result<World, String> {
+    let reveal = |deviation: &Deviation| {
+        let Ok(Answer::Recorded { name }) = <&Answer>::try_from(&deviation.answer) else {
+            return Ok(deviation.clone());
+        };
+        let sets_it = |it: &&Deviation| {
+            <&Answer>::try_from(&it.answer)
+                .is_ok_and(|it| matches!(it.setting(), Some((own, _)) if own == name))
+        };
+        let found = recorded.deviations.iter().find(sets_it).ok_or_else(|| name.clone())?;
+        Ok(found.over(deviation.span))
+    };
+    world.deviations.iter().map(reveal).collect()
+}
+
+/// Whether any world could have been drawn with this value, so that it tells nothing of a machine.
+fn is_ours(answer: &Answer) -> bool {
+    answer
+        .setting()
+        .is_some_and(|(name, value)| find(name).is_some_and(|ambient| ambient.others.contains(&value)))
 }
 
 /// The value of a variable that neither the user nor the guest has set.
@@ -184,7 +226,7 @@ pub fn was_only_listed(profile: &Profile, deviation: &Deviation) -> bool {
 impl Rules for Answer {
     fn question(&self) -> Question {
         match self {
-            Answer::Variable { .. } | Answer::Secret { .. } => VARIABLE,
+            Answer::Variable { .. } | Answer::Secret { .. } | Answer::Recorded { .. } => VARIABLE,
             Answer::Order(_) => ORDER,
             Answer::Cpus(_) => CPUS,
             Answer::Room(_) => ROOM,
@@ -192,7 +234,10 @@ impl Rules for Answer {
     }
 
     fn resource(&self) -> &str {
-        self.setting().map_or("", |(name, _)| name)
+        match self {
+            Answer::Recorded { name } => name,
+            _ => self.setting().map_or("", |(name, _)| name),
+        }
     }
 
     // Enough to meet each pair of answers several times, and what a deviation alone leads to read.
@@ -255,7 +300,11 @@ impl Rules for Answer {
                 counts.sort_unstable();
                 counts.map(Answer::Cpus).into()
             }
-            Answer::Room(_) | Answer::Secret { .. } => Vec::new(),
+            // A stand-in that fails the same way needs no recording to replay.
+            Answer::Secret { name, .. } => {
+                UNKNOWN.iter().map(|value| setting(name.clone().into(), *value)).collect()
+            }
+            Answer::Room(_) | Answer::Recorded { .. } => Vec::new(),
         };
         let before = answers.into_iter().take_while(|answer| answer != self);
         before.map(|answer| Deviation::new(answer, span)).collect()
@@ -266,7 +315,9 @@ impl Rules for Answer {
             Answer::Variable { name, value } => state(name, value.as_deref()),
             Answer::Order(_) => "the variables are listed in another order".to_owned(),
             Answer::Room(_) => "the variables take more room on the heap".to_owned(),
-            Answer::Secret { name, .. } => format!("`{name}` is set as on the recorded machine"),
+            Answer::Secret { name, .. } | Answer::Recorded { name } => {
+                format!("`{name}` is set as on the recorded machine")
+            }
             Answer::Cpus(1) => "the machine has one CPU".to_owned(),
             Answer::Cpus(count) => format!("the machine has {count} CPUs"),
         }
@@ -278,7 +329,7 @@ impl Rules for Answer {
 
     fn advice(&self) -> &'static str {
         match self {
-            Answer::Variable { .. } | Answer::Secret { .. } => {
+            Answer::Variable { .. } | Answer::Secret { .. } | Answer::Recorded { .. } => {
                 "pass the setting in as an argument, or declare the variable with `--env`"
             }
             Answer::Order(_) => "sort the variables: they have no set order",

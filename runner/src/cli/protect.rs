@@ -1,0 +1,165 @@
+//! Refuses an output that would replace something of the user's.
+
+use super::call::Call;
+use super::modules::Sources;
+use super::{Error, own_files, values};
+use crate::platform;
+use own_files::Content;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+/// The ids of the arguments that name a file which the call reads, each with what that is.
+const INPUTS: [(&str, &str); 10] = [
+    ("files", "the module"),
+    ("file", "the module"),
+    ("reports", "a report to merge"),
+    ("token", "the world to replay"),
+    ("from", "the file of `--from`"),
+    ("stdin", "the standard input"),
+    ("input", "the input"),
+    ("baseline", "the baseline"),
+    ("regressions", "the file of regressions"),
+    ("manifest_path", "a manifest"),
+];
+/// These hold Rust, and look after themselves but for the inputs.
+const RUST_OUTPUTS: [&str; 2] = ["write_tests", "write_suite"];
+const SETTINGS: [&str; 8] = [
+    "Cargo.toml",
+    "Cargo.lock",
+    "go.mod",
+    "go.sum",
+    "ndwasm.toml",
+    "ndwasm-regressions.txt",
+    "rust-toolchain",
+    "rust-toolchain.toml",
+];
+const SOURCES: [&str; 12] = ["rs", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "go", "zig", "wat", "wasm"];
+
+/// What a call must leave as it is.
+struct Protected<'a> {
+    verb: &'a str,
+    inputs: Vec<(PathBuf, &'static str)>,
+    mounts: Vec<PathBuf>,
+}
+
+/// Checks each output of a call. This is done before any work, and again once `sources` tell of more mounts.
+pub fn outputs(call: &Call, sources: Option<&Sources>) -> Result<(), Error> {
+    let protected = Protected::of(call, sources)?;
+    let (reports, rust) = (call.paths(&["output"])?, call.paths(&RUST_OUTPUTS)?);
+    let mut targets = Vec::new();
+    for output in reports.iter().chain(&rust).filter(|path| path.as_os_str() != "-") {
+        let target = resolved(output);
+        let cause = match protected.input_at(output, &target) {
+            _ if targets.contains(&target) => Some("it is named twice".to_owned()),
+            Some(what) => Some(format!("it is {what}, which is never overwritten")),
+            None if rust.contains(output) => None,
+            None => protected
+                .users_file(output, &target)
+                .map(|what| format!("it is {what}, which is never overwritten")),
+        };
+        if let Some(cause) = cause {
+            return Err(Error::usage(
+                format!("cannot write to {}: {cause}", output.display()),
+                "name another file for the output",
+            ));
+        }
+        targets.push(target);
+    }
+    Ok(())
+}
+
+/// The entry at `path`, in its folder's real place.
+fn in_real_folder(path: &Path) -> PathBuf {
+    let whole = std::path::absolute(path).unwrap_or(path.to_owned());
+    let folder = whole.parent().and_then(|folder| folder.canonicalize().ok());
+    folder.zip(whole.file_name()).map_or(whole.clone(), |(folder, name)| folder.join(name))
+}
+
+/// Where a write to `path` lands, whether or not a file is there.
+pub fn resolved(path: &Path) -> PathBuf {
+    /// As on Linux.
+    const MOST_LINKS: usize = 40;
+    let follow = |path: &PathBuf| Some(in_real_folder(&path.parent()?.join(path.read_link().ok()?)));
+    let last = || std::iter::successors(Some(in_real_folder(path)), follow).take(MOST_LINKS).last();
+    path.canonicalize().ok().or_else(last).unwrap_or_default()
+}
+
+fn is_setting(path: &Path) -> bool {
+    let is_cargos = path.with_extension("").ends_with(".cargo/config");
+    is_cargos || SETTINGS.iter().any(|name| path.ends_with(name))
+}
+
+fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|own| SOURCES.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
+}
+
+impl<'a> Protected<'a> {
+    fn of(call: &'a Call, sources: Option<&Sources>) -> Result<Protected<'a>, Error> {
+        let mut inputs = Vec::from_iter(call.config.path.clone().map(|path| (path, "a file of settings")));
+        for (id, what) in INPUTS {
+            let paths = call.paths(&[id])?.into_iter();
+            inputs.extend(
+                paths.map(|path| (if path.as_os_str() == "-" { platform::STDIN.into() } else { path }, what)),
+            );
+        }
+        let declared = call.paths(&["dir"])?;
+        let mut mounts =
+            Vec::from_iter(declared.iter().filter_map(|dir| Some(values::mount(dir.to_str()?).ok()?.host)));
+        mounts.extend(call.paths(&["in_package"])?);
+        for source in sources.iter().flat_map(|sources| &sources.list) {
+            inputs.push((source.path.clone(), "the module"));
+            mounts.extend(source.mounted_folders());
+        }
+        mounts.extend(sources.and_then(Sources::root).map(Path::to_owned));
+        let mounts = mounts.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+        Ok(Protected { verb: call.verb_name(), inputs, mounts })
+    }
+
+    /// What the call reads at `output`, which resolves to `target`. A terminal or a pipe loses nothing by a write.
+    fn input_at(&self, output: &Path, target: &Path) -> Option<&'static str> {
+        let is_it = |input: &Path| match output.metadata() {
+            Ok(found) => {
+                found.is_file() && input.is_file() && same_file::is_same_file(input, output).unwrap_or(false)
+            }
+            Err(_) => resolved(input) == target,
+        };
+        self.inputs.iter().find(|(input, _)| is_it(input)).map(|(_, what)| *what)
+    }
+
+    /// A reduced input may well be source code. Then only a file that the module was built from is spared.
+    fn is_reduced_source(&self, target: &Path) -> bool {
+        let of = |wanted| self.inputs.iter().filter(move |(_, what)| *what == wanted).map(|(path, _)| path);
+        let name = target.file_name().map_or(&[][..], OsStr::as_encoded_bytes);
+        let is_built_from = |module| {
+            std::fs::read(module).is_ok_and(|bytes| bytes.windows(name.len().max(1)).any(|it| it == name))
+        };
+        self.verb == "reduce"
+            && (!target.exists()
+                || (of("the input").any(|input| input.extension() == target.extension())
+                    && !of("the module").any(is_built_from)))
+    }
+
+    /// What of the user's is at `output`, although the call does not name it.
+    fn users_file(&self, output: &Path, target: &Path) -> Option<&'static str> {
+        let names = [in_real_folder(output), target.to_owned()];
+        // Cargo marks its target folder so. What is in there can be made again.
+        let is_mounted = |path: &PathBuf| {
+            self.mounts.iter().any(|mount| {
+                let mut between = path.ancestors().take_while(|folder| folder != mount);
+                path.starts_with(mount) && !between.any(|folder| folder.join("CACHEDIR.TAG").is_file())
+            })
+        };
+        match Content::of(target) {
+            _ if names.iter().any(|name| is_setting(name)) => Some("a manifest or a file of settings"),
+            _ if names.iter().any(|name| is_source(name)) && !self.is_reduced_source(target) => {
+                Some("a source file or a module")
+            }
+            Content::Recording if self.verb == "record" => None,
+            Content::Recording => Some("a recording"),
+            Content::Module if self.verb != "reduce" => Some("a module"),
+            Content::Worlds => Some("a file of saved worlds"),
+            Content::Other if names.iter().any(is_mounted) => Some("a file that the guest can read"),
+            Content::Nothing | Content::Report | Content::Module | Content::Other => None,
+        }
+    }
+}
