@@ -3,6 +3,7 @@
 use crate::driver::{
     assert_has, command, finish, items, json, json_in, ndwasm, ndwasm_in, program, root, text,
 };
+use crate::packages::{manifest, package};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
@@ -134,4 +135,16 @@ fn a_pattern_makes_a_rule_and_a_declared_variable_is_no_source() {
     let stripped = ndwasm(&["audit", &program("reach", "--test -Cstrip=symbols")]);
     assert_eq!(stripped.code, 4);
     assert_has(&stripped.stdout, &["names are stripped"]);
+}
+
+#[test]
+fn retain_shows_a_maps_order_to_its_closure() {
+    let source = "pub fn keep_one(map: &mut std::collections::HashMap<u8, u8>) {
+        let mut is_first = true;
+        map.retain(|_, _| std::mem::take(&mut is_first));
+    }";
+    let folder = package(&[("Cargo.toml", &manifest("thin")), ("src/lib.rs", source)]);
+    let done = ndwasm_in(folder.path(), &["audit", "--deterministic=thin::keep_one"]);
+    assert_eq!(done.code, 1, "{done:?}");
+    assert_has(&done.stdout, &["HashMap::retain"]);
 }

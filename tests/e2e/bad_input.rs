@@ -63,7 +63,7 @@ fn a_bad_option_or_token_is_named() {
         (&["--dir", "no/such/folder"], "cannot mount no/such/folder"),
         (&["--stdin", "no/such/file"], "no/such/file"),
         (&["--output", "no/such/report"], "does not exist"),
-        (&["--output", &module], "the module itself"),
+        (&["--output", &module], "it is the module"),
         (&["--vary", "hash", "--fix", "hash"], "no factor"),
         (&["--confirm-native"], "already built"),
         (&["--release"], "already built"),

@@ -126,6 +126,41 @@ fn a_change_is_to_blame_only_if_the_failing_run_went_through_it() {
 }
 
 #[test]
+fn the_change_that_broke_a_test_is_never_cleared() {
+    let source = "fn ready() -> bool {\n    true\n}\nconst fn size() -> usize {\n    2\n}\n\
+        const SIZE: usize = size();\ntrait Kind {\n    fn kind(&self) -> u8 {\n        0\n    }\n}\n\
+        impl Kind for u8 {\n    fn kind(&self) -> u8 {\n        1\n    }\n}\n\
+        const TEXT: &str = \"\n// a\n\";\n#[test]\nfn works() {\n    assert!(ready() && SIZE == 2 && 0_u8.kind() == 1 && TEXT.contains('a'));\n}\n";
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    fs::create_dir(folder.join("src")).unwrap();
+    build(folder, source);
+    fs::write(folder.join(".gitattributes"), "*.rs binary").unwrap();
+    let settings =
+        ["config diff.noprefix true", "config diff.external false", "config diff.interHunkContext 99"];
+    ["init -q", "add src .gitattributes", "commit -qm start"]
+        .into_iter()
+        .chain(settings)
+        .for_each(|args| git(folder, args));
+    let changes = [
+        ("true", "false", true),
+        ("    2\n", "    3\n", false),
+        ("    fn kind(&self) -> u8 {\n        1\n    }\n", "", false),
+        ("// a", "// b", false),
+    ];
+    for (old, new, is_run) in changes {
+        build(folder, &source.replacen(old, new, 1));
+        let since = json_in(folder, &["check", "tests.wasm", "--since", "HEAD"])["tests"][0]["since"].take();
+        let named = &since[if is_run { "lines" } else { "unseen" }];
+        assert_eq!(
+            (&since["ran_changed_code"], named[0].is_string()),
+            (&json!(is_run), true),
+            "{old}: {since}"
+        );
+    }
+}
+
+#[test]
 fn stability_is_whole_unless_worlds_part() {
     let repository = repository();
     let report = json_in(repository.path(), &["attribute", "tests.wasm", "--coverage"]);

@@ -1,6 +1,5 @@
 //! Dependencies that do not build for WebAssembly are worked round, or named with their chain.
 
-use crate::bad_input::assert_refused;
 use crate::driver::{assert_has, command, finish, json_in, ndwasm_in};
 use crate::packages::{files, manifest, package, verdicts};
 use std::fs;
@@ -46,15 +45,16 @@ fn dev_dependencies_are_dropped_and_features_trimmed_once_and_for_all() {
     assert_eq!(verdicts(&json_in(&user, &["check", "--locked"])), ["user::runs deterministic"]);
 
     let again = ndwasm_in(&user, &["check"]);
-    assert_eq!(again.code, 0);
-    assert!(!again.stderr.contains("Compiling"), "{}", again.stderr);
+    assert_eq!(again.code, 4);
+    let compiled = Vec::from_iter(again.stderr.lines().filter_map(|line| line.split_whitespace().nth(1)));
+    assert_eq!(compiled, ["user"], "only the target that does not build is tried again");
     let said = [
         "without its dev-dependency `renamed`",
         "(user -> middle -> unix-only): error: Unix only",
         "without its dev-dependency `scripted`",
         "no C compiler",
         "`optional` was built without its features `all`, `default`, `fork`",
-        "left out `needs` of user",
+        "unbuilt: `needs` of user",
     ];
     assert_has(&again.stdout, &said);
     assert_eq!(files(folder.path()), before);
@@ -86,7 +86,9 @@ fn where_nothing_helps_the_chain_is_named_and_other_members_go_on() {
     let narrowed =
         json_in(&folder.path().join("all"), &["check", "--lib", "--test", "own", "--features", "stuck/more"]);
     assert_eq!(verdicts(&narrowed), ["free::runs deterministic"]);
-    assert_refused(&folder.path().join("all/stuck"), &["check"], &[chain]);
+    let alone = ndwasm_in(&folder.path().join("all/stuck"), &["check"]);
+    assert_eq!(alone.code, 4);
+    assert_has(&alone.stdout, &[chain]);
 }
 
 #[test]

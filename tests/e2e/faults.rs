@@ -1,6 +1,8 @@
 //! What goes wrong on the host loses nothing, and is never told as a flaky test.
 
-use crate::driver::{Done, NDWASM, assert_has, command, finish, items, ndwasm, program, root, test};
+use crate::driver::{
+    Done, NDWASM, assert_has, command, finish, items, ndwasm, ndwasm_in, program, root, test,
+};
 use serde_json::Value;
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -53,6 +55,14 @@ fn ctrl_c_reports_what_is_known() {
     assert_eq!(test(&report, "a_flaky")["verdict"], "flaky");
     assert_eq!(test(&report, "b_stable")["cut_short"], true);
     assert_has(&report["notes"].to_string(), &["1 of 3 tests not finished"]);
+    assert_eq!(items(&report["unfinished"]).len(), 1);
+
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("r.json"), report.to_string()).unwrap();
+    let done = ndwasm_in(folder.path(), &["merge", "r.json", "-o", "-", "-o", "r.xml"]);
+    assert_has(&done.stdout, &["checked 1 of 3 tests (33%)"]);
+    let junit = fs::read_to_string(folder.path().join("r.xml")).unwrap();
+    assert_has(&junit, &["errors=\"2\"", "before this test got a verdict", "cut short by the interruption"]);
 }
 
 #[test]

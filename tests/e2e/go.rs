@@ -60,10 +60,11 @@ fn the_other_tests_are_told_as_what_they_are() {
     let cases = [
         ("TestSorted", "stable", ""),
         ("TestSleepsAnHour", "stable", ""),
+        ("TestGenerated", "fails", "from a template"),
         ("TestSkipsInCI", "stable", ""),
         ("ExampleNames", "stable", ""),
         ("TestSkips", "ignored", "needs a database"),
-        ("TestProcess", "unsupported", "WASI lacks"),
+        ("TestProcess", "unsupported", "starts a process"),
         ("TestDeadlock", "fails", "deadlock"),
         ("TestWrong", "fails", "got 2\nwant 3"),
         ("TestPanics", "fails", "index out of range"),

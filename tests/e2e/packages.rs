@@ -49,9 +49,11 @@ fn cargo_ndwasm_is_the_same_program_and_reads_source_as_windows_saves_it() {
 }
 
 #[test]
-fn a_failed_build_and_a_missing_package_are_errors() {
+fn a_failed_build_checks_nothing_and_a_missing_package_is_an_error() {
     let broken = package(&[("Cargo.toml", &manifest("broken")), ("src/lib.rs", "fn f() -> u8 { nothing }")]);
-    assert_refused(broken.path(), &["check"], &["cannot find value `nothing`", "build"]);
+    let done = ndwasm_in(broken.path(), &["check"]);
+    assert_eq!(done.code, 4);
+    assert_has(&done.stdout, &["cannot find value `nothing`", "nothing was checked"]);
     assert_refused(package(&[]).path(), &["check"], &["Cargo.toml", "--manifest-path"]);
 }
 
@@ -189,7 +191,9 @@ fn a_workspace_is_checked_as_it_is_and_left_as_it_was() {
     assert_eq!(report["tests"][0]["causes"][0]["sites"][0]["file"], "app/tests/own.rs");
 
     let again = check("root", &[]);
-    assert_eq!((again.code, again.stderr.as_str()), (1, ""));
+    // Only the package with a target that does not build is tried again.
+    assert_eq!((again.code, again.stderr.lines().count()), (1, 1), "{again:?}");
+    assert_has(&again.stderr, &["Compiling app"]);
     let left_out = [
         "`app` of app",
         "`broken` of app",
@@ -199,7 +203,7 @@ fn a_workspace_is_checked_as_it_is_and_left_as_it_was() {
     assert_has(&again.stdout, &left_out);
     assert_has(
         &again.stdout,
-        &["checked 6 of 6 tests (100%); doctests and 2 unbuilt targets were not checked"],
+        &["checked 6 of about 8 tests (about 75%); the number in 2 unbuilt targets is unknown"],
     );
 
     assert_eq!(items(&json("root/engine", &["--features", "extra"])["tests"]).len(), 4);

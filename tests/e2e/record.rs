@@ -94,8 +94,12 @@ fn a_recorded_value_is_shown_only_if_the_guest_prints_it() {
         + &ndwasm_in(folder.path(), &["replay", "my run.json", "--trace"]).stdout
         + &ndwasm_in(folder.path(), &["attribute", "--from", "my run.json"]).stdout;
     assert_eq!(
-        (said.matches("`PASSWORD` is set as").count() > 3, said.contains("hunter2")),
-        (true, false),
+        (
+            said.matches("`PASSWORD` is set as").count(),
+            said.contains("`PASSWORD` is set to \"1\""),
+            said.contains("hunter2")
+        ),
+        (3, true, false),
         "{said}"
     );
 }

@@ -66,7 +66,11 @@ fn a_baseline_excuses_only_its_own_findings() {
     fs::write(folder.join("other.json"), other).unwrap();
     assert_has(&check(&["--baseline=other.json"]).stdout, &["flaky: suite::a_deadline"]);
     assert_refused(folder, &["check", &suite, "--baseline=none.json"], &["none.json"]);
-    assert_refused(folder, &["check", &suite, "--baseline=all.json", "-o", "all.json"], &["another input"]);
+    assert_refused(
+        folder,
+        &["check", &suite, "--baseline=all.json", "-o", "all.json"],
+        &["it is the baseline"],
+    );
     assert_refused(folder, &["check", &suite, "--save", "--partition=1/2"], &["`merge`"]);
 }
 

@@ -65,13 +65,16 @@ fn deviations_that_were_never_reached_are_named() {
 }
 
 #[test]
-fn a_long_world_goes_into_a_file() {
+fn a_long_world_replays_from_its_token_or_from_a_file() {
     let module = program("outcomes", "--test -g");
     let report =
         json(&["check", &program("scripted", "-g"), "--max-output", "1k", "--compare=outcome", "--", "vO"]);
     let result = &report["tests"][0];
     assert_eq!(result["verdict"], "limit");
-    assert!(text(&result["token"]).starts_with(scratch("cache").to_str().unwrap()), "{result}");
+    assert!(text(&result["token"]).len() > 120, "{result}");
+    fs::write(scratch("long.world"), text(&result["token"])).unwrap();
+    let by_file = text(&result["replay"]).replace(text(&result["token"]), "long.world");
+    assert_eq!(crate::driver::paste(&scratch(""), &by_file).code, 3);
     assert_eq!(crate::driver::paste(&scratch(""), text(&result["replay"])).code, 3);
     assert_eq!(ndwasm(&["replay", text(&result["token"]), &module]).code, 2);
 }

@@ -2,8 +2,10 @@
 
 use crate::bad_input::assert_refused;
 use crate::driver::{
-    Done, NDWASM, assert_has, command, finish, items, marked, ndwasm, paste, program, root, suite, text, tool,
+    Done, NDWASM, assert_has, command, finish, items, marked, ndwasm, ndwasm_in, paste, program, root, suite,
+    text, tool,
 };
+use crate::packages::package;
 use quick_junit::{NonSuccessKind, TestCaseStatus};
 use serde_json::Value;
 use std::fs;
@@ -34,16 +36,17 @@ fn site() -> usize {
 }
 
 #[test]
-fn junit_has_a_flaky_failure_for_each_cause() {
+fn junit_has_a_failure_for_a_flake_and_a_flaky_failure_for_each_cause() {
     let report = quick_junit::Report::deserialize_from_str(&written("b")).unwrap();
     let status =
         |name| &report.test_suites[0].test_cases.iter().find(|it| it.name.as_str() == name).unwrap().status;
-    assert_eq!((report.tests, report.failures, written("b").matches("<flakyFailure ").count()), (8, 1, 4));
-    let TestCaseStatus::Success { flaky_runs } = status("first_name") else { panic!("{}", written("b")) };
-    assert_has(
-        flaky_runs[0].description.as_ref().unwrap(),
-        &[&format!("suite.rs:{}", site()), "ndwasm replay"],
-    );
+    assert_eq!((report.tests, report.failures, written("b").matches("<flakyFailure ").count()), (8, 5, 4));
+    let TestCaseStatus::NonSuccess { reruns, description, .. } = status("first_name") else {
+        panic!("{}", written("b"))
+    };
+    for told in [description, &reruns.runs[0].description] {
+        assert_has(told.as_ref().unwrap(), &[&format!("suite.rs:{}", site()), "ndwasm replay"]);
+    }
     let TestCaseStatus::NonSuccess { kind: NonSuccessKind::Failure, message, .. } = status("hostile") else {
         panic!()
     };
@@ -65,6 +68,56 @@ fn sarif_has_the_site_as_its_location() {
         ("suite.rs", &site().into())
     );
     assert!(!text(&results[0]["message"]["text"]).contains("]("));
+}
+
+#[test]
+fn junit_says_when_the_budget_cut_a_test_short() {
+    let junit = ndwasm(&["check", &suite(), "--filter=counted", "--budget=1ms", "--format=junit"]).stdout;
+    assert_has(&junit, &["<property name=\"cut_short\" value=\"true\"/>", "cut short by `--budget`"]);
+}
+
+#[test]
+fn sarif_has_all_that_code_scanning_requires_and_no_accepted_flake() {
+    let accept = "[[accept]]\ntest = \"first_name\"\nreason = \"known\"";
+    let folder = package(&[("ndwasm.toml", accept)]);
+    let modules = [suite(), program("outcomes", "--test -O -Cstrip=symbols")];
+    let done =
+        ndwasm_in(folder.path(), &["check", &modules[0], &modules[1], "--max-output=4k", "--format=sarif"]);
+    let sarif: Value = serde_json::from_str(&done.stdout).unwrap();
+    let (results, rules) =
+        (items(&sarif["runs"][0]["results"]), items(&sarif["runs"][0]["tool"]["driver"]["rules"]));
+    assert!(results.len() > 8 && rules.len() > 3, "{sarif}");
+    for result in results {
+        let place = &result["locations"][0]["physicalLocation"];
+        assert!(
+            !text(&place["artifactLocation"]["uri"]).is_empty()
+                && place["region"]["startLine"].as_u64() > Some(0),
+            "{result}"
+        );
+        assert!(!text(&result["message"]["text"]).contains("first_name"));
+    }
+    for rule in rules {
+        assert!(
+            ["shortDescription", "fullDescription", "help"]
+                .iter()
+                .all(|key| !text(&rule[key]["text"]).is_empty())
+        );
+    }
+}
+
+#[test]
+fn githubs_ten_annotations_have_each_kind_of_finding_and_count_the_rest() {
+    let fails = (0..12).map(|number| format!("#[test] fn fails_{number}() {{ panic!() }}\n"));
+    let source = String::from_iter(fails) + "#[test] fn flakes() { assert!(std::process::id() < 9999) }";
+    let folder = package(&[("many.rs", &source)]);
+    tool(command("rustc").current_dir(&folder).args(["--test", "-g", "--target=wasm32-wasip1", "many.rs"]));
+    let done = finish(
+        command(NDWASM).current_dir(&folder).env("GITHUB_ACTIONS", "true").args(["check", "many.wasm"]),
+    );
+    let errors = Vec::from_iter(done.stdout.lines().filter(|line| line.starts_with("::error")));
+    assert_eq!(errors.len(), 10, "{errors:?}");
+    assert_has(errors[1], &["title=flaky"]);
+    assert_has(errors[9], &["4 more findings"]);
 }
 
 #[test]
@@ -150,10 +203,8 @@ fn findings_come_last_by_shared_cause_and_the_likeliest_first() {
 fn a_files_ending_gives_its_format_and_a_muddle_is_refused() {
     let folder = TempDir::new().unwrap();
     let (folder, suite) = (folder.path(), suite());
-    let done = crate::driver::ndwasm_in(
-        folder,
-        &["check", &suite, "--filter=pure", "-o", "a.xml", "-o", "b.json", "-o", "c.txt"],
-    );
+    let done =
+        ndwasm_in(folder, &["check", &suite, "--filter=pure", "-o", "a.xml", "-o", "b.json", "-o", "c.txt"]);
     assert_eq!((done.code, done.stdout.as_str()), (0, ""));
     for (name, start) in [("a.xml", "<?xml"), ("b.json", "{"), ("c.txt", "1 test")] {
         assert!(fs::read_to_string(folder.join(name)).unwrap().starts_with(start), "{name}");
@@ -163,10 +214,8 @@ fn a_files_ending_gives_its_format_and_a_muddle_is_refused() {
         "--format=junit --format=json -o log",
         "--format=json,junit -o x.json",
     ] {
-        let done = crate::driver::ndwasm_in(
-            folder,
-            &Vec::from_iter(["merge", "b.json"].into_iter().chain(words.split(' '))),
-        );
+        let done =
+            ndwasm_in(folder, &Vec::from_iter(["merge", "b.json"].into_iter().chain(words.split(' '))));
         assert!(done.stdout.starts_with("<?xml"), "{words}");
     }
     assert_refused(folder, &["check", &suite, "--format=json", "--format=junit"], &["2 of `--format`"]);

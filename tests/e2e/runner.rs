@@ -1,6 +1,6 @@
 //! `ndwasm runner` under `cargo test` and nextest.
 
-use crate::driver::{Done, assert_has, paste};
+use crate::driver::{Done, assert_has, ndwasm, paste, suite, text};
 use crate::packages::{WORLD, manifest, package};
 use tempfile::TempDir;
 
@@ -64,6 +64,32 @@ fn cargo_test_fails_a_flaky_test_and_keeps_its_filters() {
 }
 
 #[test]
+fn no_option_of_libtests_is_taken_for_a_filter() {
+    let run = |args: &str| {
+        ndwasm(&Vec::from_iter(["runner", "--runs=50", &suite()].into_iter().chain(args.split(' '))))
+    };
+    for args in [
+        "--test-threads 1",
+        "--color never",
+        "-Z unstable-options",
+        "--format terse",
+        "-q --show-output",
+        "-Zunstable-options --shuffle-seed 7",
+    ] {
+        let done = run(args);
+        assert_eq!(done.code, 101, "{args}: {done:?}");
+        assert_has(&done.stdout, &["; 0 filtered out"]);
+    }
+    let events = run("-Z unstable-options --format json first_name").stdout;
+    let events =
+        Vec::from_iter(events.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()));
+    assert_eq!(
+        Vec::from_iter(events.iter().map(|it| text(&it["event"]))),
+        ["started", "started", "failed", "failed"]
+    );
+}
+
+#[test]
 fn nextest_lists_and_runs_through_it() {
     let folder = with_runner();
     if shell(&folder, "cargo nextest --version").code != 0 {
@@ -72,8 +98,15 @@ fn nextest_lists_and_runs_through_it() {
     }
     let all = shell(&folder, "cargo nextest run --no-fail-fast --color never");
     assert_eq!(all.code, 100);
-    assert_has(&all.stdout, &["6 tests run: 5 passed, 1 failed, 1 skipped", "flaky: run::flakes"]);
-    assert_eq!(shell(&folder, "cargo nextest run -E 'not test(flakes)'").code, 0);
+    assert_has(
+        &all.stdout,
+        &[
+            "6 tests run: 4 passed, 2 failed, 1 skipped",
+            "flaky: run::flakes",
+            "unsupported: it starts a process",
+        ],
+    );
+    assert_eq!(shell(&folder, "cargo nextest run -E 'not test(flakes) and not test(spawns)'").code, 0);
     assert_has(
         &shell(&folder, "cargo nextest run --run-ignored only --color never").stdout,
         &["0 passed, 1 failed"],

@@ -1,7 +1,8 @@
 //! Shards of a job, under `--partition`, Bazel's variables and nextest, and `merge`.
 
 use crate::bad_input::assert_refused;
-use crate::driver::{NDWASM, assert_has, command, finish, items, ndwasm_in, root, suite};
+use crate::driver::{NDWASM, assert_has, command, finish, items, ndwasm_in, root, suite, tool};
+use crate::packages::package;
 use serde_json::Value;
 use std::fs;
 use std::path::Path;
@@ -38,6 +39,21 @@ fn the_shards_of_a_suite_merge_into_the_report_of_the_whole() {
     }
     let manifest = root("examples/keystore/Cargo.toml").display().to_string();
     assert_merges(&["explore", "--manifest-path", &manifest, "--sequences=5"], "count");
+}
+
+#[test]
+fn the_budget_cuts_the_same_worlds_in_any_shard_and_on_any_number_of_jobs() {
+    let folder = TempDir::new().unwrap();
+    for verb in ["check", "attribute"] {
+        let job = [verb, &suite(), "--budget=20ms"];
+        let parts = assert_merges(&job, "count");
+        let is_cut = |test: &Value| test["cut_short"] == true && test["runs"].as_u64() > Some(50);
+        assert!(parts.iter().flat_map(|part| items(&part["tests"])).any(is_cut), "{parts:?}");
+        let [one, many] = ["--jobs=1", "--jobs=16"]
+            .map(|jobs| ndwasm_in(folder.path(), &[&job[..], &[jobs, "--format=json"]].concat()).stdout);
+        assert_eq!(one, many);
+    }
+    assert_merges(&["check", &suite(), "--budget=20ms", "--filter=counted"], "hash");
 }
 
 #[test]
@@ -99,6 +115,24 @@ fn bazels_variables_are_obeyed() {
         [true, true, true, false]
     );
     assert_eq!(shard("3").0, 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn bazels_runfiles_may_be_links_which_no_other_mount_follows() {
+    let source = "fn main() { assert_eq!(std::fs::read_to_string(\"/data/a\").unwrap(), \"text\") }";
+    let folder = package(&[("real/a", "text"), ("real/reads.rs", source), ("runfiles/data/other", "")]);
+    let at = |path: &str| folder.path().join(path);
+    tool(command("rustc").current_dir(at("real")).args(["--target=wasm32-wasip1", "reads.rs"]));
+    for (real, link) in [("real/a", "runfiles/data/a"), ("real/reads.wasm", "runfiles/reads.wasm")] {
+        std::os::unix::fs::symlink(at(real), at(link)).unwrap();
+    }
+    let check = |runfiles: &str| {
+        let mut check = command(NDWASM);
+        check.current_dir(at("runfiles")).env("TEST_SRCDIR", at(runfiles));
+        finish(check.args(["check", "reads.wasm", "--dir=data::/data"])).code
+    };
+    assert_eq!([check("runfiles"), check("real")], [0, 3]);
 }
 
 #[test]

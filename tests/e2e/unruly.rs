@@ -91,7 +91,7 @@ const TABLE: &[(&str, &str, &[&str])] = &[
     ("many-fds", "limit", &["--max-fds", "4096"]),
     ("deep-dirs", "fails", &["too long"]),
     ("link-loop", "stable", &[]),
-    ("read-stdin", "deterministic", &[]),
+    ("read-stdin", "stable", &[]),
     ("binary-output", "fails", &["exit code 1"]),
     ("exit-code", "fails", &["exit code 7"]),
     ("abort", "fails", &["it aborted"]),
@@ -103,9 +103,9 @@ const TABLE: &[(&str, &str, &[&str])] = &[
     ("threads detached", "stable", &[]),
     ("start-section-spin.wat", "limit", &["--timeout"]),
     ("huge-memory.wat", "limit", &["--max-memory", "4 GiB"]),
-    ("unknown-import.wat", "deterministic", &[]),
+    ("unknown-import.wat", "stable", &[]),
     ("unknown-import-called.wat", "unsupported", &["env.foo"]),
-    ("nan-bits.wat", "deterministic", &[]),
+    ("nan-bits.wat", "stable", &[]),
 ];
 
 /// `setup` is for the shell that starts ndwasm.

@@ -3,6 +3,7 @@
 //! `cargo bench --bench speed [-- ROW...]` needs `cargo nextest` and GNU `time`, and has Cargo get Shuttle
 //! and semver. Its guests are left under `target/tmp/speed`.
 
+mod budget;
 mod floor;
 mod growth;
 mod measure;
@@ -26,6 +27,7 @@ const ROWS: &[(&str, Rows)] = &[
     ("semver", suites::semver),
     ("suite", suites::pure),
     ("mount", suites::mount),
+    ("budget", budget::rows),
     ("memory", growth::memory),
     ("growth", growth::tenfold),
 ];

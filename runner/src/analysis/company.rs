@@ -49,10 +49,13 @@ pub fn company(tests: &[Alone], has_atomics: bool, can_run_beside: bool) -> Vec<
         *all = by_rarity(all.iter().copied(), left_behind).0;
     }
     let changers = usable().filter(|index| tests[*index].footprint.changed.is_some());
-    let (mut blind, kinds) =
-        by_rarity(changers, |index| tests[index].footprint.changed.map(|(places, _)| places));
+    // Two statics can lie in one place, so tests are alike only if they also leave the same values there.
+    let (mut unlike, states) = by_rarity(changers, |index| tests[index].footprint.changed);
+    unlike.truncate(if has_atomics { states } else { unlike.len() });
+    let (mut blind, _) =
+        by_rarity(unlike.into_iter(), |index| tests[index].footprint.changed.map(|(places, _)| places));
     let most_blind = if has_atomics { MOST_BLIND } else { MOST_BLIND_WITHOUT_ATOMICS };
-    blind.truncate(if has_atomics { kinds } else { blind.len() });
+
     // A test that is seen to write something is paired by that already.
     blind.sort_by_key(|index| !tests[*index].footprint.writes.is_empty());
     blind.truncate(most_blind + 1);

@@ -49,11 +49,12 @@ impl<'a> Sandboxed<'a> {
         Sandboxed { sandbox, test, baseline: None, base: World::BASELINE }
     }
 
-    /// Computing takes no time in the baseline, so that no other factor moves the clock. No real machine is so, and
-    /// a test that fails only for that gets a clock which follows its counted work, in all its worlds.
+    /// In the baseline computing takes no time, so that no other factor moves the clock, and spinning takes ever more,
+    /// so that it soon ends. No real machine is so. A test that fails only for that gets a clock which follows its
+    /// counted work, in all its worlds.
     pub fn with_time_to_compute(self) -> Result<Sandboxed<'a>, HostError> {
         let baseline = self.baseline()?;
-        if matches!(baseline.run.outcome, Outcome::Fail(_)) && baseline.run.profile.count(clock::PAUSE) > 1 {
+        if matches!(baseline.run.outcome, Outcome::Fail(_)) && baseline.run.profile.count(clock::PAUSE) > 0 {
             let base = World::from_iter([Deviation::throughout(clock::Answer::Computing)]);
             let slower = Sandboxed { base, ..Sandboxed::new(self.sandbox.clone(), self.test) };
             let baseline = slower.baseline()?;

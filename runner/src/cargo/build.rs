@@ -75,9 +75,7 @@ fn described(workspace: &Workspace, target: TargetId, reason: String) -> Unbuilt
         package: target.package,
         kind: Some(target.kind),
         module: target.name,
-        tests_in_source: file
-            .as_ref()
-            .map_or(0, |file| census::tests_in_source(&workspace.root().join(file))),
+        tests_in_source: file.as_ref().map(|file| census::tests_in_source(&workspace.root().join(file))),
         file,
         listed: false,
         accepted: None,

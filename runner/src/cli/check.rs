@@ -15,6 +15,7 @@ use super::machine::Machine;
 use super::modules::{Source, Sources, already_built};
 use super::naming::{read_saved, with_recorded_values};
 use super::options::{Filter, Sampling, Worlds};
+use super::recording::Recording;
 use super::selection::Selection;
 use super::workers::Jobs;
 use super::{progress, protect};
@@ -104,7 +105,8 @@ pub fn execute(call: &Call, verb: Verb) -> Result<u8, Error> {
     if let Some(token) = &mut token {
         token.world = with_recorded_values(&token.world, None)?;
     }
-    let sources = Sources::recorded(&args.files, &args.selection, recording.flatten())?;
+    let recording = recording.flatten().map(|recording| Recording { masks_values: true, ..recording });
+    let sources = Sources::recorded(&args.files, &args.selection, recording)?;
     protect::outputs(call, Some(&sources))?;
     let start = Instant::now();
     let (cases, mut report) = args.jobs.with_workers(&args.machine.limits(), |engines| {

@@ -130,6 +130,7 @@ impl Args {
             token: Token { origin: Named::of(module, test).origin(), world, script: Vec::new() },
             stdin: Bytes(inputs.stdin),
             files: Arc::new(files),
+            masks_values: false,
             path: self.output.clone(),
         };
         Ok((recording, run))

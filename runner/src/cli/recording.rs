@@ -33,6 +33,10 @@ pub struct Recording {
     pub token: Token,
     pub stdin: Bytes,
     pub files: Arc<Snapshot>,
+    /// Whether the values of the recorded machine's variables are masked too. A report on causes is for others to
+    /// read, and a replay shows its owner what `record` did.
+    #[serde(skip)]
+    pub masks_values: bool,
     /// Where it was read from.
     #[serde(skip)]
     pub path: PathBuf,
@@ -113,10 +117,16 @@ impl Recording {
                 None => mounts.push(given),
             }
         }
-        let is_passed = |name: &String| self.passed.as_ref().is_none_or(|passed| passed.contains(name));
-        let passed = self.env.iter().filter(|(name, _)| is_passed(name)).map(|(_, value)| value.clone());
+        let is_passed = |(name, value): &(&String, &String)| match &self.passed {
+            Some(passed) => passed.contains(name),
+            None => value.len() >= Secrets::SHORTEST_ANYWHERE,
+        };
+        let passed = self.env.iter().filter(is_passed).map(|(_, value)| value.clone());
         Inputs {
-            secrets: passed.chain(self.secret_values()).chain(typed.secrets).collect(),
+            secrets: passed
+                .chain(self.secret_values().filter(|_| self.masks_values))
+                .chain(typed.secrets)
+                .collect(),
             args: if typed.args.is_empty() { self.args.clone() } else { typed.args },
             variables: self.env.clone().into_iter().chain(typed.variables).collect(),
             mounts,

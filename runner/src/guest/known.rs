@@ -66,6 +66,8 @@ pub enum Hook {
     RustAlloc,
     RustDealloc,
     RustRealloc,
+    /// Takes the size of a thread's stack second, and raises one that is too small to hold any frames.
+    StackSize,
     /// std spawns a thread. That has no points in it, and one after it.
     Spawn,
     /// std joins a thread, which has no points in it.
@@ -244,6 +246,8 @@ pub const KNOWN: &[Known] = &[
     row("tokio::util::rand::RngSeed::new", "*", Hook::Within(Factor::Random)),
     row("tokio::runtime::builder::Builder::new", "*", Hook::Within(Factor::Random)),
     row("tokio::runtime::builder::Builder::new_current_thread", "*", Hook::Within(Factor::Random)),
+    // A stack has no guard page, so an overflow would spoil the heap. Linux too rounds a small one up.
+    row("pthread_attr_setstacksize", "ii>i", Hook::StackSize),
     // std's threads.
     row("std::thread::lifecycle::spawn_unchecked", "*", Hook::Spawn),
     row("std::thread::Builder::spawn_unchecked_", "*", Hook::Spawn),

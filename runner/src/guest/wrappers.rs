@@ -20,6 +20,8 @@ const MOST_DECOYS: i32 = 16;
 const FRAME: i32 = 64;
 /// The stack of a test that runs beside another, as large as libtest makes it.
 const BESIDE_STACK: i32 = 2 << 20;
+/// On Linux a thread's stack has 16 KiB or more. Unoptimised frames can be larger here.
+const SMALLEST_STACK: i32 = 64 << 10;
 const SPARE_LOCALS: u32 = 6;
 const ALIGNMENT: i32 = MALLOC_ALIGNMENT as i32;
 
@@ -137,6 +139,17 @@ impl<'a> Writer<'a> {
             }
             Hook::RustRealloc => self.rust_realloc(),
             Hook::Spawn | Hook::Join | Hook::ThreadBody => self.quiet(hook),
+            Hook::StackSize => {
+                self.get(1)
+                    .int(SMALLEST_STACK)
+                    .get(1)
+                    .int(SMALLEST_STACK)
+                    .code
+                    .i32_gt_u()
+                    .select()
+                    .local_set(1);
+                self.forward();
+            }
             Hook::Go(event) => self.go(event),
             Hook::Needs(capability) => _ = self.int(capability as i32).host(Call::Needs).forward(),
         }

@@ -119,8 +119,8 @@ pub struct Unbuilt {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     /// How many functions of its source are marked as tests. Macros and `cfg` can make the true number another.
-    #[serde(default)]
-    pub tests_in_source: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests_in_source: Option<u64>,
     /// Whether `--confirm-native` has listed its tests among the others.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub listed: bool,

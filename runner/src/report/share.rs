@@ -22,8 +22,9 @@ impl Share {
             + report.unfinished.len();
         let unlisted = Vec::from_iter(report.unbuilt.iter().filter(|target| !target.listed));
         // A target whose source shows no test may have some from a macro, and is one test if it has no harness.
-        let guessed =
-            unlisted.iter().fold(0_u64, |sum, target| sum.saturating_add(target.tests_in_source.max(1)));
+        let guessed = unlisted
+            .iter()
+            .fold(0_u64, |sum, target| sum.saturating_add(target.tests_in_source.unwrap_or(0).max(1)));
         // `explore` comes upon its harnesses one by one, so it has no list of those that are left.
         let is_open_ended = report.interrupted
             && report.tests.iter().all(|test| test.exploration.is_some())

@@ -1,7 +1,7 @@
 //! Prices what a run does in the time that it takes an ordinary core.
 //!
 //! The price follows from the run alone, so `--budget` gives the same worlds on any machine, idle or busy. The
-//! figures were fitted to one core of an AMD EPYC; `cargo bench --bench budget` shows how near they come.
+//! figures were fitted to one core of an AMD EPYC; `cargo bench --bench speed -- budget` shows how near they come.
 
 use super::seat::Seat;
 use crate::guest::Guest;

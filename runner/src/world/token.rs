@@ -150,6 +150,21 @@ mod tests {
     }
 
     #[test]
+    fn a_stored_token_with_uptime_and_shared_seeds_opens_whole() {
+        let answers: [Answer; _] = [
+            clock::Answer::Uptime(1).into(),
+            clock::Answer::Computing.into(),
+            hash::Answer::Shared(2).into(),
+            env::Answer::Recorded { name: "KEY".into() }.into(),
+        ];
+        let token =
+            Token { world: answers.into_iter().map(Deviation::throughout).collect(), ..every_answer() };
+        let stored = include_str!("../../../tests/stored/format-1-uptime.world").trim();
+        assert_eq!(token.to_string(), stored);
+        assert_eq!(stored.parse(), Ok(token));
+    }
+
+    #[test]
     fn a_stored_token_with_a_harnesses_steps_opens_whole() {
         use ndwasm_guest::wire::script::{self, Script, Step, Task};
         let task = Task::Play(vec![Step { action: 1, args: vec![2, 300], slot: 4 }]);

@@ -104,7 +104,7 @@ fn unsupported_with_a_file_lock() {
 }
 
 #[test]
-fn unsupported_since_its_work_takes_no_time() {
+fn stable_since_its_work_takes_time() {
     let start = std::time::Instant::now();
     (0..1_000).for_each(|turn| _ = black_box(turn));
     assert!(start.elapsed().as_micros() > 5);

@@ -9,7 +9,7 @@ use crate::analysis::{Effect, Finding, Goal, News, Plan, Verdict, own_frame};
 use crate::sandbox::{Failure, HostError, Outcome, Played, Values, Watch};
 use crate::world::{FactorSet, Sampler, World};
 use ndwasm_guest::wire::Value;
-use ndwasm_guest::wire::script::{Script, Task};
+use ndwasm_guest::wire::script::{Breach, Script, Task};
 use std::time::Duration;
 
 /// How many worlds a candidate gets to show that it is flaky.
@@ -31,6 +31,16 @@ impl Discovery {
         }
     }
 
+    /// Where two tries of one step differ only in a deviating world, the bug is the difference that this world makes.
+    fn is_difference(&self) -> bool {
+        let Discovered::Flaky(cause) = &self.effect else { return false };
+        match cause.effect {
+            Effect::Fails(_) => matches!(self.played.breach, Some(Breach::Failure | Breach::Idempotence)),
+            Effect::Passes(_) => false,
+            Effect::Differs(_) => true,
+        }
+    }
+
     /// A failure is known by its place and its rule.
     pub(super) fn fails_like(&self, failure: &Failure, played: &Played) -> bool {
         self.failure().is_some_and(|own| own.is_like(failure)) && self.played.breach == played.breach
@@ -45,6 +55,9 @@ impl Discovery {
             Discovered::Fails(_) => Vec::new(),
         };
         match (self.failure(), other.failure()) {
+            _ if self.is_difference() && other.is_difference() => {
+                self.culprit == other.culprit && sites(self) == sites(other)
+            }
             (_, Some(failure)) => self.fails_like(failure, &other.played),
             (None, None) => self.culprit == other.culprit && sites(self) == sites(other),
             _ => false,
@@ -80,7 +93,7 @@ impl Explorer<'_> {
         let Some(discovery) = discovery else { return Ok(true) };
         // Holding a factor fixed does not avoid a failure that the baseline may have too.
         let factors = match &discovery.effect {
-            Discovered::Flaky(cause) if discovery.failure().is_none() => cause.world.factors(),
+            Discovered::Flaky(cause) if discovery.is_difference() => cause.world.factors(),
             _ => FactorSet::default(),
         };
         let culprit = discovery.culprit.filter(|action| *action < self.description.actions.len());

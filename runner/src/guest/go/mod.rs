@@ -106,7 +106,10 @@ impl Program {
 
     fn common_folder(&self) -> Option<PathBuf> {
         let files = self.table.functions().filter_map(|(slot, _)| Some(self.table.declaration(slot)?.file));
-        let folders = files.filter(|file| self.owns(file)).filter_map(|file| Path::new(file).parent());
+        // A `//line` directive can name a file with no folder.
+        let folders = files
+            .filter(|file| self.owns(file) && file.contains('/'))
+            .filter_map(|file| Path::new(file).parent());
         let common = folders.reduce(|all, one| all.ancestors().find(|it| one.starts_with(it)).unwrap_or(all));
         common.map(Path::to_owned)
     }

@@ -62,6 +62,7 @@ const WALKS: &[&str] = &[
     "into_values",
     "drain",
     "extract_if",
+    "retain",
     "fmt",
     "union",
     "intersection",

@@ -55,6 +55,8 @@ enum Shape {
         size: u64,
         /// Set once it has been read, to its bytes if they are kept.
         bytes: OnceLock<Option<Vec<u8>>>,
+        /// When it had last been changed, as of the first read from the host.
+        modified: OnceLock<Option<SystemTime>>,
     },
     Link(Arc<str>),
     Device(Device),
@@ -239,7 +241,9 @@ impl Lower {
         let shape = match host.look()? {
             Seen::Folder { .. } => Shape::folder(BTreeMap::new()),
             Seen::Link { target } => Shape::Link(target.into()),
-            Seen::File { size, .. } => Shape::File { size, bytes: OnceLock::new() },
+            Seen::File { size, .. } => {
+                Shape::File { size, bytes: OnceLock::new(), modified: OnceLock::new() }
+            }
             Seen::Absent => return Ok(None),
         };
         Ok(Some(Lower::new(path.to_owned(), Some(host), shape)))
@@ -279,14 +283,25 @@ impl Lower {
 
     /// Up to `len` bytes from `offset`.
     pub fn read(&self, offset: u64, len: usize) -> Result<Cow<'_, [u8]>> {
-        let (Shape::File { size, bytes }, Some(host)) = (&self.shape, &self.host) else {
+        let (Shape::File { size, bytes, modified }, Some(host)) = (&self.shape, &self.host) else {
             return Err(Errno::Isdir.into());
         };
         let wanted = size.saturating_sub(offset).min(len as u64);
         if wanted == 0 {
             return Ok(Cow::default());
         }
-        let from_host = |offset, len| host.read(offset, len).map_err(|error| fault(&self.path, error));
+        // A file that is too large to keep is read by each run, and runs that saw other bytes would look flaky.
+        let from_host = |offset, len| {
+            let first = *modified.get_or_init(|| self.modified());
+            let bytes = host.read(offset, len).map_err(|error| fault(&self.path, error))?;
+            if self.modified() != first {
+                let path = &self.path;
+                return Err(FsError::from(HostError(format!(
+                    "the mounted {path} changed while it was in use\nhelp: call again once nothing writes to it"
+                ))));
+            }
+            Ok(bytes)
+        };
         if bytes.get().is_none() {
             _ = bytes.set(host.keeps(*size).then(|| from_host(0, *size)).transpose()?);
         }
@@ -330,7 +345,7 @@ impl Lower {
                 Seen::Folder { entries: listing.get().map(|all| all.iter().filter_map(entry).collect()) }
             }
             Shape::Link(target) => Seen::Link { target: target.to_string() },
-            &Shape::File { size, ref bytes } => match bytes.get() {
+            &Shape::File { size, ref bytes, .. } => match bytes.get() {
                 None => Seen::file(size),
                 Some(Some(whole)) if size <= *room => {
                     *room -= size;
@@ -377,5 +392,21 @@ mod tests {
         let has = |name: &str| folder.child(name).unwrap().is_some();
         assert!(!(0..2 * MOST_REMEMBERED).any(|number| has(&number.to_string())));
         assert_eq!(own.map(has), [true, true]);
+    }
+
+    #[test]
+    fn no_two_reads_of_a_mounted_file_differ() {
+        let host = tempfile::tempdir().unwrap();
+        let mount = Mount { host: host.path().to_owned(), guest: "/".to_owned() };
+        let root = Lower::root(&[], &[mount], &Arc::default(), None).unwrap();
+        for (name, size, is_kept) in [("small", 1, true), ("large", 17 << 20, false)] {
+            let mut file = std::fs::File::create(host.path().join(name)).unwrap();
+            file.set_len(size).unwrap();
+            file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+            let mounted = root.child(name).unwrap().unwrap();
+            assert_eq!(*mounted.read(0, 1).unwrap(), [0]);
+            io::Write::write_all(&mut file, &[1]).unwrap();
+            assert_eq!(mounted.read(0, 1).ok().as_deref(), is_kept.then_some(&[0][..]));
+        }
     }
 }

@@ -14,7 +14,7 @@ fn last_logged(output: &str) -> Option<(&str, u32, String)> {
     let lines: Vec<_> = output.lines().collect();
     lines.iter().enumerate().rev().find_map(|(index, line)| {
         let (place, first) = line.split_once("    ")?.1.trim_start().split_once(": ")?;
-        let (file, number) = place.rsplit_once(':').filter(|(file, _)| file.ends_with(".go"))?;
+        let (file, number) = place.rsplit_once(':').filter(|(file, _)| file.contains('.'))?;
         let rest = lines[index + 1..].iter().map_while(|line| line.strip_prefix("        "));
         let text = Vec::from_iter([first].into_iter().chain(rest)).join("\n");
         Some((file, number.parse().ok()?, text.trim().to_owned()))

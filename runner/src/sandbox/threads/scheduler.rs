@@ -1,6 +1,7 @@
 //! Decides which thread runs. It moves no thread itself: it only says whose turn it is.
 
 use crate::sandbox::clock::Clock;
+use crate::world::factors::clock;
 use crate::world::factors::schedule::{Answer, NEXT, POINT, PRIORITIES, SPURIOUS, WAKE};
 use crate::world::{Deviation, Oracle, Sharing, Span, Voice, scramble};
 use std::collections::VecDeque;
@@ -21,6 +22,8 @@ const SPIN_GROWTH: u64 = 32;
 /// A wait with a timeout is often a watchdog, which should not be hurried.
 const SPUN_BEFORE_SLEEP: u64 = 2_000_000;
 const SPUN_BEFORE_TIMEOUT: u64 = 50_000_000;
+/// A test that fails when it is hurried so gets a clock that follows its work, and with that this much.
+const SPUN_WHILE_COMPUTING: u64 = 10_000_000_000;
 /// A run that has passed this many points is a stress test. From then on only one in `STRIDE` of a
 /// thread's points is one, so that it ends in reasonable time. A prime falls on every step of a loop.
 const ALL_POINTS: u64 = 200_000;
@@ -267,8 +270,11 @@ impl Scheduler {
         let next = self.next_deadline();
         let is_sleep =
             |index: &usize| self.threads[*index].state == State::Resting { address: None, until: next };
-        let patience =
-            if self.resting.iter().any(is_sleep) { SPUN_BEFORE_SLEEP } else { SPUN_BEFORE_TIMEOUT };
+        let patience = match self.resting.iter().any(is_sleep) {
+            _ if at.oracle.cares_about(clock::COMPUTING) => SPUN_WHILE_COMPUTING,
+            true => SPUN_BEFORE_SLEEP,
+            false => SPUN_BEFORE_TIMEOUT,
+        };
         let nanos = nanos + self.spun.saturating_sub(patience) / SPIN_GROWTH;
         self.spun = if next.is_some() { self.spun.saturating_add(nanos) } else { 0 };
         self.end_turn(at, nanos);

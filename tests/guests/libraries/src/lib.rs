@@ -29,6 +29,31 @@ fn flaky_ahash() {
 }
 
 #[test]
+fn flaky_ahash_by_the_seed_that_all_its_maps_share() {
+    let hasher = ahash::RandomState::with_seed(1); // blame: hash
+    assert_ne!(hasher.hash_one(1) % 4, 1);
+}
+
+#[test]
+fn flaky_hashbrown_14_by_that_seed_alone() {
+    let mut set = hashbrown_14::HashSet::new();
+    set.extend(0..3_u8); // blame: hash
+    assert_ne!(set.iter().next(), Some(&1));
+}
+
+#[test]
+fn steady_ahash_with_all_its_seeds() {
+    let hash = || ahash::RandomState::with_seeds(1, 2, 3, 4).hash_one(1);
+    assert_eq!(hash(), hash());
+}
+
+#[test]
+fn steady_with_a_cell_like_the_one_for_ahashs_seed() {
+    static SEEDS: once_cell::race::OnceBox<[[u64; 4]; 2]> = once_cell::race::OnceBox::new();
+    assert_eq!(SEEDS.get_or_init(|| Box::new([[7; 4]; 2])), &[[7; 4]; 2]);
+}
+
+#[test]
 fn flaky_indexmap() {
     // In optimised code, two maps that one function makes in a row share a draw.
     black_box(indexmap::IndexSet::<u8>::new as fn() -> _)();

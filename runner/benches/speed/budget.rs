@@ -1,0 +1,40 @@
+//! How long a second of `--budget` really takes, for tests that do different kinds of work.
+
+use crate::measure::{Figure, Row, THREADS, Target, call, compile, ndwasm, seconds};
+
+/// Each takes some milliseconds, and makes a map so that only the budget ends its worlds.
+const KINDS: [(&str, &str); 7] = [
+    ("a loop", "(0..300_000_u64).for_each(|turn| _ = black_box(turn))"),
+    ("sorting", "Vec::from_iter((0..20_000_u64).map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15))).sort()"),
+    ("maps", "black_box(HashSet::<u32>::from_iter(0..5_000))"),
+    ("text", "black_box(Vec::from_iter((0..10_000).map(|n| format!(\"{n:>9} and {:?}\", [n; 3]))))"),
+    ("memory", "black_box(vec![7_u8; 16 << 20].clone())"),
+    ("files", "(0..300).for_each(|n| std::fs::write(format!(\"/tmp/{n}\"), [0; 999]).unwrap())"),
+    ("threads", "std::thread::scope(|all| (0..8).for_each(|n| _ = all.spawn(move || black_box(n))))"),
+];
+
+pub fn rows() -> Vec<Row> {
+    let test = |(index, (_, work)): (usize, &(&str, &str))| {
+        format!("#[test] fn kind_{index}() {{ black_box(HashSet::<u8>::new()); {work}; }}\n")
+    };
+    let tests = String::from_iter(KINDS.iter().enumerate().map(test));
+    let source = format!("use std::{{collections::HashSet, hint::black_box}};\n{tests}");
+    let mut rows = Vec::new();
+    for (build, level) in [("unoptimised", 0), ("optimised", 3)] {
+        let options = ["--test", THREADS, &format!("-Copt-level={level}")];
+        let module = compile(&format!("budget{level}.wasm"), &source, &options);
+        for (index, (kind, _)) in KINDS.iter().enumerate() {
+            let filter = format!("--filter=kind_{index}");
+            let check = |budget| ndwasm(&["check", &module, &filter, "--fix=order", "--jobs=1", budget]);
+            // No kind has all its 5,000 worlds in a tenth of a second.
+            let [least, whole] = seconds(["--budget=0s", "--budget=100ms"].map(|budget| call(check(budget))));
+            rows.push(Row {
+                measure: format!("100 ms of `--budget`: {kind}, {build}"),
+                ours: Figure::Seconds(whole - least),
+                peer: ("What was asked", Figure::Seconds(0.1)),
+                target: Target::Within(3.0),
+            });
+        }
+    }
+    rows
+}
