@@ -106,6 +106,29 @@ fn a_test_that_the_native_build_lacks_or_skips_is_not_confirmed_to_pass() {
 }
 
 #[test]
+fn tests_that_cfg_removes_count_against_the_share() {
+    let source = "#[test] fn works() {} #[cfg(not(target_family = \"wasm\"))] mod native;
+        #[cfg(target_os = \"wasi\")] #[test] fn twin() {} #[cfg(not(target_os = \"wasi\"))] #[test] fn twin() {}
+        #[cfg(target_os = \"none\")] #[test] fn nowhere() {}";
+    let native = "#[test] fn plain() {} #[cfg(feature = \"more\")] #[test] fn featured() {}";
+    let folder = package(&[
+        ("Cargo.toml", &(manifest("split") + "[features]\nmore = []")),
+        ("src/lib.rs", source),
+        ("src/native.rs", native),
+    ]);
+    let check = |more: &[&str]| ndwasm_in(folder.path(), &[&["check", "--min-checked=100"], more].concat());
+    let done = check(&[]);
+    assert_eq!(done.code, 4);
+    assert_has(
+        &done.stdout,
+        &["leaves 1 test out of the WebAssembly build: split::native::plain", "checked 2 of about 3 tests"],
+    );
+    assert_has(&check(&["--features=more"]).stdout, &["checked 2 of about 4 tests"]);
+    assert_has(&check(&["--confirm-native"]).stdout, &["checked 2 of 3 tests"]);
+    assert_eq!([check(&["--filter=works"]).code, check(&["--", "--skip", "native"]).code], [0, 0]);
+}
+
+#[test]
 fn a_copied_checkout_gets_its_own_build() {
     let files = |source| [("Cargo.toml", manifest("shop")), ("src/lib.rs", String::from(source))];
     // The second is the older, and both build in one target folder.

@@ -127,10 +127,12 @@ fn a_change_is_to_blame_only_if_the_failing_run_went_through_it() {
 
 #[test]
 fn the_change_that_broke_a_test_is_never_cleared() {
-    let source = "fn ready() -> bool {\n    true\n}\nconst fn size() -> usize {\n    2\n}\n\
+    let source = "fn wide() -> u32 {\n    0\n}\nfn width<T>(_: fn() -> T) -> usize {\n    size_of::<T>()\n}\n\
+        fn ready() -> bool {\n    true\n}\nconst fn size() -> usize {\n    2\n}\n\
         const SIZE: usize = size();\ntrait Kind {\n    fn kind(&self) -> u8 {\n        0\n    }\n}\n\
         impl Kind for u8 {\n    fn kind(&self) -> u8 {\n        1\n    }\n}\n\
-        const TEXT: &str = \"\n// a\n\";\n#[test]\nfn works() {\n    assert!(ready() && SIZE == 2 && 0_u8.kind() == 1 && TEXT.contains('a'));\n}\n";
+        const TEXT: &str = \"\n// a\n\";\n#[test]\nfn works() {\n    assert!(ready() && SIZE == 2 && width(wide) == 4\n\
+        && 0_u8.kind() == 1 && TEXT.contains('a'));\n}\n";
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     fs::create_dir(folder.join("src")).unwrap();
@@ -147,6 +149,8 @@ fn the_change_that_broke_a_test_is_never_cleared() {
         ("    2\n", "    3\n", false),
         ("    fn kind(&self) -> u8 {\n        1\n    }\n", "", false),
         ("// a", "// b", false),
+        ("impl Kind for u8 {\n", "impl Kind for u8 {\n    #[cfg(any())]\n", false),
+        ("fn wide() -> u32", "fn wide() -> u64", false),
     ];
     for (old, new, is_run) in changes {
         build(folder, &source.replacen(old, new, 1));
@@ -158,6 +162,22 @@ fn the_change_that_broke_a_test_is_never_cleared() {
             "{old}: {since}"
         );
     }
+}
+
+#[test]
+fn code_that_a_test_reads_as_text_and_an_empty_new_file_are_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let source = "#[test] fn reads() { assert!(include_str!(\"other.rs\").contains(\"MIT\")) }";
+    fs::create_dir(folder.join("src")).unwrap();
+    fs::write(folder.join("src/other.rs"), "// MIT\nfn other() {}").unwrap();
+    build(folder, source);
+    ["init -q", "add src", "commit -qm start"].into_iter().for_each(|args| git(folder, args));
+    fs::write(folder.join("src/other.rs"), "fn other() {}").unwrap();
+    fs::write(folder.join("marker"), "").unwrap();
+    build(folder, source);
+    let report = json_in(folder, &["check", "tests.wasm", "--since", "HEAD"]);
+    assert_eq!(report["tests"][0]["since"]["unseen"], json!(["src/other.rs", "marker"]));
 }
 
 #[test]

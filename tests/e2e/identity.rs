@@ -81,6 +81,24 @@ fn two_packages(first: &str) -> TempDir {
 }
 
 #[test]
+fn an_accepted_target_is_not_its_namesake_in_another_package() {
+    let folder = two_packages("broken");
+    let accepting = |pattern: &str| {
+        fs::write(
+            folder.path().join("ndwasm.toml"),
+            format!("[[accept]]\ntarget = \"{pattern}\"\nreason = \"known\""),
+        )
+        .unwrap();
+        ndwasm_in(folder.path(), &["check"])
+    };
+    fs::write(folder.path().join("b/tests/it.rs"), PASSES).unwrap();
+    assert_eq!(accepting("it").code, 0);
+    fs::write(folder.path().join("b/tests/it.rs"), "broken").unwrap();
+    assert_has(&accepting("it").stdout, &["accepts nothing", "`a::it` and `b::it`", "unbuilt: `it` of b"]);
+    assert!(!accepting("a::it").stdout.contains("unbuilt: `it` of a"));
+}
+
+#[test]
 fn a_token_replays_its_own_packages_test_after_a_rebuild() {
     let folder = two_packages(PASSES);
     let cause = json_in(folder.path(), &["check"])["tests"][1]["causes"][0].take();

@@ -15,6 +15,7 @@ fn main() {
     let key = env::var("API_TOKEN").unwrap_or_default();
     match env::args().nth(1).unwrap_or_default().as_str() {
         "shouts" => { key.chars().for_each(|letter| eprint!("{letter}")); panic!("bad key {key:?}") }
+        "bytes" => assert_eq!(key.as_bytes(), b""),
         "floods" => loop { print!("{key}") },
         "differs" => println!("{key} {}", std::process::id()),
         "is set" => assert!(key.is_empty(), "refused {key}"),
@@ -76,6 +77,10 @@ fn what_a_call_reads_or_a_user_wrote_is_never_an_output() {
         "check tool.wasm -o ndwasm.toml",
     ] {
         assert_spared(folder, line);
+    }
+    for name in ["go.work", "BUILD.bazel", "Makefile", "start.S", "build.py", ".env"] {
+        fs::write(folder.join(name), "mine").unwrap();
+        assert_spared(folder, &format!("check tool.wasm -o {name}"));
     }
     assert_eq!(paste(folder, "ndwasm check tool.wasm --stdin - -o in.txt < in.txt").code, 2);
     assert_refused(
@@ -169,7 +174,7 @@ const ALL_FORMATS: [&str; 10] = ["-o", "-", "-o", "r.json", "-o", "r.xml", "-o",
 fn a_value_that_is_passed_on_is_masked_wherever_the_guest_puts_it() {
     let folder = with_tool();
     let (folder, inputs) = (folder.path(), ["tool.wasm", "--env=API_TOKEN", "--max-output=9001"]);
-    for job in ["shouts", "floods", "differs"] {
+    for job in ["shouts", "bytes", "floods", "differs"] {
         let said = all_said(
             folder,
             &with_secret(folder, &[&["check"], &inputs[..], &ALL_FORMATS, &["--", job]].concat()),
@@ -200,7 +205,11 @@ fn a_token_has_a_stand_in_for_a_recorded_value_or_points_into_the_recording() {
         assert_no_leak(&all_said(folder, &done).replace("/made-up-home", ""));
         let report: Value = serde_json::from_slice(&fs::read(folder.join("r.json")).unwrap()).unwrap();
         let cause = &report["tests"][0]["causes"][0];
-        assert_eq!(paste(folder, text(&cause["replay"])).code, 1);
+        assert_eq!(paste(folder, &format!("{} -o replayed.json", text(&cause["replay"]))).code, 1);
+        assert_no_leak(
+            &fs::read_to_string(folder.join("replayed.json")).unwrap().replace("/made-up-home", ""),
+        );
+        assert_eq!(done.stderr.contains("was not saved"), needs_recording, "{done:?}");
         let alone = ndwasm_in(folder, &["replay", text(&cause["failing"]), "tool.wasm", "--", job]);
         assert_eq!(
             (alone.code, alone.stderr.contains("--from")),

@@ -61,6 +61,11 @@ fn cargo_test_fails_a_flaky_test_and_keeps_its_filters() {
         &["test skipped ... FAILED", "4 filtered out"],
     );
     assert_has(&shell(&folder, "cargo test --lib -- --list").stdout, &["flakes: test", "5 tests"]);
+
+    std::fs::write(folder.path().join("ndwasm.toml"), "min-checked = 100").unwrap();
+    let codes =
+        ["passes", "passes spawns"].map(|tests| shell(&folder, &format!("cargo test --lib -- {tests}")).code);
+    assert_eq!(codes, [0, 101]);
 }
 
 #[test]

@@ -75,7 +75,7 @@ fn described(workspace: &Workspace, target: TargetId, reason: String) -> Unbuilt
         package: target.package,
         kind: Some(target.kind),
         module: target.name,
-        tests_in_source: file.as_ref().map(|file| census::tests_in_source(&workspace.root().join(file))),
+        tests_in_source: file.as_ref().map(|file| census::Census::of(&workspace.root().join(file)).count()),
         file,
         listed: false,
         accepted: None,
@@ -206,6 +206,7 @@ impl Builder<'_> {
                     target: target.clone(),
                     path: path.clone(),
                     world: Arc::new(world),
+                    features: transcript.features.get(target).cloned().unwrap_or_default(),
                 });
             }
         }

@@ -1,5 +1,6 @@
-//! Counts the tests in the source of a target that does not build.
+//! Finds tests in the source, where no binary can list them.
 
+use cargo_metadata::cargo_platform::{Cfg, CfgExpr};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use syn::{Attribute, Expr, Item, Lit, Meta};
@@ -7,14 +8,30 @@ use syn::{Attribute, Expr, Item, Lit, Meta};
 /// The last part of the path of an attribute that makes a test.
 const MARKS: [&str; 4] = ["test", "rstest", "test_case", "quickcheck"];
 
-/// How many functions are marked as tests in the crate whose root is `root`, and not as ignored.
-pub fn tests_in_source(root: &Path) -> u64 {
-    Census::default().file(root, root.parent().unwrap_or(root))
+/// The functions of one crate that are marked as tests, and not as ignored.
+#[derive(Default)]
+pub struct Census {
+    /// Each by its path, with the `cfg` conditions on it and on its modules.
+    tests: Vec<(String, Vec<CfgExpr>)>,
+    /// The files that have been read, since `#[path]` can lead in a circle.
+    files: BTreeSet<PathBuf>,
 }
 
-/// The files that have been read, since `#[path]` can lead in a circle.
-#[derive(Default)]
-struct Census(BTreeSet<PathBuf>);
+/// A module: the start of its items' paths, its conditions, and the folder of the modules that it declares.
+#[derive(Clone, Default)]
+struct Scope {
+    prefix: String,
+    conditions: Vec<CfgExpr>,
+    folder: PathBuf,
+}
+
+impl Scope {
+    fn under(&self, attributes: &[Attribute]) -> Scope {
+        let own = attributes.iter().filter(|it| it.path().is_ident("cfg"));
+        let own = own.filter_map(|it| it.meta.require_list().ok()?.tokens.to_string().parse().ok());
+        Scope { conditions: self.conditions.iter().cloned().chain(own).collect(), ..self.clone() }
+    }
+}
 
 fn has(attributes: &[Attribute], names: &[&str]) -> bool {
     attributes
@@ -34,42 +51,64 @@ fn given_path(attributes: &[Attribute]) -> Option<String> {
 }
 
 impl Census {
-    /// The modules that the file declares lie in `folder`.
-    fn file(&mut self, path: &Path, folder: &Path) -> u64 {
-        let text = path
-            .canonicalize()
-            .ok()
-            .filter(|real| self.0.insert(real.clone()))
-            .and_then(|real| std::fs::read_to_string(real).ok());
-        let Some(text) = text else { return 0 };
+    /// `root` is the crate's first file.
+    pub fn of(root: &Path) -> Census {
+        let mut census = Census::default();
+        census.file(root, &Scope { folder: root.with_file_name(""), ..Scope::default() });
+        census
+    }
+
+    /// Whatever their conditions.
+    pub fn count(&self) -> u64 {
+        self.tests.len() as u64
+    }
+
+    /// The paths of those that a build with these options has.
+    pub fn under(&self, options: &[Cfg]) -> BTreeSet<&str> {
+        let built =
+            self.tests.iter().filter(|(_, conditions)| conditions.iter().all(|it| it.matches(options)));
+        built.map(|(path, _)| path.as_str()).collect()
+    }
+
+    fn file(&mut self, path: &Path, scope: &Scope) {
+        let real = path.canonicalize().ok().filter(|real| self.files.insert(real.clone()));
+        let Some(text) = real.and_then(|real| std::fs::read_to_string(real).ok()) else { return };
         match syn::parse_file(&text) {
-            Ok(file) => self.items(&file.items, path, folder),
+            Ok(file) => self.items(&file.items, path, &scope.under(&file.attrs)),
             // A mistake of syntax may be the very reason that it does not build.
-            Err(_) => text.matches("#[test]").count() as u64,
+            Err(_) => self.tests.extend(text.matches("#[test]").map(|_| Default::default())),
         }
     }
 
-    fn items(&mut self, items: &[Item], file: &Path, folder: &Path) -> u64 {
-        let count = |item: &Item| match item {
-            Item::Fn(function) => {
-                u64::from(has(&function.attrs, &MARKS) && !has(&function.attrs, &["ignore"]))
-            }
-            Item::Mod(module) => {
-                let inner = folder.join(module.ident.to_string());
-                match (&module.content, given_path(&module.attrs)) {
-                    (Some((_, items)), _) => self.items(items, file, &inner),
-                    (None, Some(path)) => {
-                        let path = file.with_file_name("").join(path);
-                        self.file(&path, &path.with_file_name(""))
-                    }
-                    (None, None) => {
-                        self.file(&inner.with_extension("rs"), &inner)
-                            + self.file(&inner.join("mod.rs"), &inner)
-                    }
+    fn items(&mut self, items: &[Item], file: &Path, scope: &Scope) {
+        for item in items {
+            match item {
+                Item::Fn(function) if has(&function.attrs, &MARKS) && !has(&function.attrs, &["ignore"]) => {
+                    let path = format!("{}{}", scope.prefix, function.sig.ident);
+                    self.tests.push((path, scope.under(&function.attrs).conditions));
                 }
+                Item::Mod(module) => self.module(module, file, scope),
+                _ => {}
             }
-            _ => 0,
+        }
+    }
+
+    fn module(&mut self, module: &syn::ItemMod, file: &Path, outer: &Scope) {
+        let scope = Scope {
+            prefix: format!("{}{}::", outer.prefix, module.ident),
+            folder: outer.folder.join(module.ident.to_string()),
+            ..outer.under(&module.attrs)
         };
-        items.iter().map(count).sum()
+        match (&module.content, given_path(&module.attrs)) {
+            (Some((_, items)), _) => self.items(items, file, &scope),
+            (None, Some(path)) => {
+                let path = file.with_file_name("").join(path);
+                self.file(&path, &Scope { folder: path.with_file_name(""), ..scope });
+            }
+            (None, None) => {
+                self.file(&scope.folder.with_extension("rs"), &scope);
+                self.file(&scope.folder.join("mod.rs"), &scope);
+            }
+        }
     }
 }

@@ -26,6 +26,8 @@ pub struct Transcript {
     pub is_optimised: bool,
     /// The test binaries of members. One that did not build is an empty file.
     pub executables: Vec<(TargetId, PathBuf)>,
+    /// The features that each of them was built with.
+    pub features: BTreeMap<TargetId, Vec<String>>,
     /// The first error of each target of a member.
     pub errors: BTreeMap<TargetId, String>,
     /// The packages that stopped the build.
@@ -141,7 +143,9 @@ impl Transcript {
                     (built.executable, shadow.member(&built.package_id), built.profile.test)
                 {
                     self.is_optimised |= built.profile.opt_level != "0";
-                    self.executables.push((TargetId::new(&member.name, &built.target), path.into()));
+                    let target = TargetId::new(&member.name, &built.target);
+                    self.features.insert(target.clone(), built.features);
+                    self.executables.push((target, path.into()));
                 }
             }
             Message::CompilerMessage(said)

@@ -8,6 +8,7 @@ mod census;
 mod invocation;
 mod manifest;
 pub mod native;
+mod native_only;
 mod runtime;
 mod shadow;
 pub mod toolchain;
@@ -16,6 +17,7 @@ mod workspace;
 pub mod wrapper;
 
 pub use build::build;
+pub use native_only::native_only;
 pub use workspace::Workspace;
 
 use crate::guest::Ownership;
@@ -73,6 +75,7 @@ pub struct Artifact {
     pub target: TargetId,
     pub path: PathBuf,
     pub world: Arc<Package>,
+    pub features: Vec<String>,
 }
 
 /// What a build for WebAssembly gave.

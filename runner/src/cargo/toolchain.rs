@@ -1,11 +1,12 @@
 //! Makes sure that the toolchain has what a build needs.
 
 use super::CargoError;
+use cargo_metadata::cargo_platform::Cfg;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-/// A folder that rustc prints.
-fn folder(args: &[&str]) -> Result<PathBuf, CargoError> {
+/// What rustc prints.
+fn printed(args: &[&str]) -> Result<String, CargoError> {
     let rustc = std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
     let output =
         Command::new(rustc).args(args).output().map_err(|error| CargoError::Missing("rustc", error))?;
@@ -28,7 +29,14 @@ fn require(what: String, folder: PathBuf, args: [&str; 3]) -> Result<(), CargoEr
 
 /// Where std for `target` is, or would be.
 pub fn libraries(target: &str) -> Result<PathBuf, CargoError> {
-    folder(&["--print", "target-libdir", "--target", target])
+    printed(&["--print", "target-libdir", "--target", target]).map(PathBuf::from)
+}
+
+/// The `cfg` options of a test build for `target`, or else for the host.
+pub fn options(target: Option<&str>) -> Result<Vec<Cfg>, CargoError> {
+    let target = target.into_iter().flat_map(|target| ["--target", target]);
+    let all = printed(&Vec::from_iter(["--print", "cfg", "--test"].into_iter().chain(target)))?;
+    Ok(all.lines().filter_map(|line| line.parse().ok()).collect())
 }
 
 pub fn require_target(target: &str, libraries: PathBuf) -> Result<(), CargoError> {
@@ -36,6 +44,6 @@ pub fn require_target(target: &str, libraries: PathBuf) -> Result<(), CargoError
 }
 
 pub fn require_std_source() -> Result<(), CargoError> {
-    let source = folder(&["--print", "sysroot"])?.join("lib/rustlib/src/rust/library");
+    let source = PathBuf::from(printed(&["--print", "sysroot"])?).join("lib/rustlib/src/rust/library");
     require("the source of std".to_owned(), source, ["component", "add", "rust-src"])
 }

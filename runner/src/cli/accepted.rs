@@ -19,18 +19,23 @@ fn ambiguity(pattern: &Pattern, mut full_names: Vec<String>) -> Option<String> {
 
 /// Marks them, and points out each entry that has none left.
 pub fn accept(call: &Call, report: &mut Report) {
-    accept_targets(call, &mut report.unbuilt);
-    let mut reasons = vec![None; report.tests.len()];
+    report.notes.extend(accept_targets(call, &mut report.unbuilt));
+    // A test that no entry fits keeps what a merged report says of it.
+    for test in report
+        .tests
+        .iter_mut()
+        .filter(|test| call.config.accepted.iter().any(|(pattern, _)| pattern.matches(&test.id())))
+    {
+        test.accepted = None;
+    }
     for (pattern, reason) in &call.config.accepted {
-        let matched =
-            Vec::from_iter(report.tests.iter().enumerate().filter(|(_, test)| pattern.matches(&test.id())));
-        let flaky = Vec::from_iter(matched.iter().filter(|(_, test)| test.verdict == Verdict::Flaky));
+        let matched = report.tests.iter_mut().filter(|test| pattern.matches(&test.id()));
+        let (mut flaky, others): (Vec<_>, Vec<_>) = matched.partition(|test| test.verdict == Verdict::Flaky);
         let passes =
-            matched.iter().any(|(_, test)| matches!(test.verdict, Verdict::Stable | Verdict::Deterministic));
-        let ambiguity = ambiguity(pattern, flaky.iter().map(|(_, test)| test.id().in_full()).collect());
-        for (index, _) in &flaky {
-            let known = &mut reasons[*index];
-            *known = known.flatten().map(Some).or(Some(ambiguity.is_none().then_some(reason)));
+            others.iter().any(|test| matches!(test.verdict, Verdict::Stable | Verdict::Deterministic));
+        let ambiguity = ambiguity(pattern, flaky.iter().map(|test| test.id().in_full()).collect());
+        if ambiguity.is_none() {
+            flaky.iter_mut().for_each(|test| _ = test.accepted.get_or_insert_with(|| reason.clone()));
         }
         // In a shard, a flake that it matches may be another shard's.
         if report.shard.is_none() {
@@ -44,17 +49,22 @@ pub fn accept(call: &Call, report: &mut Report) {
             report.notes.extend(ambiguity.or_else(|| is_spent.then(spent)));
         }
     }
-    // A test that no entry fits keeps what a merged report says of it.
-    for (test, reason) in report.tests.iter_mut().zip(reasons) {
-        test.accepted = reason.map_or(test.accepted.take(), |reason| reason.cloned());
-    }
 }
 
-/// A library and its binary often share a name and a reason, so a target's name stands for all that have it.
-pub fn accept_targets(call: &Call, targets: &mut [Unbuilt]) {
+/// Marks the targets, and gives the notes on entries that fit several. A library and its binary often share a name and
+/// a reason, so within one package a name stands for all that have it.
+pub fn accept_targets(call: &Call, targets: &mut [Unbuilt]) -> Vec<String> {
+    let mut notes = Vec::new();
     for (pattern, reason) in &call.config.accepted_targets {
-        for target in targets.iter_mut().filter(|target| pattern.matches_target(&target.id())) {
-            target.accepted.get_or_insert_with(|| reason.clone());
+        let matched =
+            Vec::from_iter(targets.iter_mut().filter(|target| pattern.matches_target(&target.id())));
+        let names = matched.iter().map(|target| format!("{}::{}", target.package, target.module));
+        match ambiguity(pattern, names.collect()) {
+            Some(note) => notes.push(note),
+            None => matched
+                .into_iter()
+                .for_each(|target| _ = target.accepted.get_or_insert_with(|| reason.clone())),
         }
     }
+    notes
 }

@@ -72,7 +72,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     });
     let mut report = Audit::of(functions, graphs.iter().flat_map(|graph| graph.ways_out.clone()).collect());
     (report.notes, report.unbuilt) = (notes, sources.unbuilt());
-    super::accepted::accept_targets(call, &mut report.unbuilt);
+    report.notes.extend(super::accepted::accept_targets(call, &mut report.unbuilt));
     args.output.write(&report, |report| report.human(start.elapsed().as_secs_f64()))?;
     Ok(report.exit_code() as u8)
 }

@@ -20,9 +20,10 @@ use super::selection::Selection;
 use super::workers::Jobs;
 use super::{progress, protect};
 use crate::analysis::{Plan, Subject, attribute, check_part, explain_world};
+use crate::cargo;
 use crate::guest::Engines;
-use crate::report::{Report, Shard, ShardWorlds, text};
-use crate::sandbox::Test;
+use crate::report::{Report, Shard, ShardWorlds, TestId, text};
+use crate::sandbox::{LibtestArgs, Test};
 use crate::world::token::Token;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
@@ -109,6 +110,7 @@ pub fn execute(call: &Call, verb: Verb) -> Result<u8, Error> {
     let sources = Sources::recorded(&args.files, &args.selection, recording)?;
     protect::outputs(call, Some(&sources))?;
     let start = Instant::now();
+    let native_only = args.native_only(&sources)?;
     let (cases, mut report) = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let progress = progress::bar();
         let (mut cases, notes) = args.cases(call, &sources, engines, token.as_ref(), &progress)?;
@@ -122,7 +124,7 @@ pub fn execute(call: &Call, verb: Verb) -> Result<u8, Error> {
     let took = start.elapsed();
     sources.describe(&mut report);
     accept(call, &mut report);
-    report.from_cargo = sources.cargo.is_some();
+    (report.from_cargo, report.native_only) = (sources.cargo.is_some(), native_only);
     if let (Some((workspace, _)), true) = (&sources.cargo, args.confirm_native && !report.interrupted) {
         let twins = Twins {
             workspace,
@@ -147,6 +149,16 @@ pub fn execute(call: &Call, verb: Verb) -> Result<u8, Error> {
 }
 
 impl Args {
+    /// The selected tests that `cfg` removes.
+    fn native_only(&self, sources: &Sources) -> Result<Vec<TestId>, Error> {
+        let Some((workspace, built)) = sources.cargo.as_ref().filter(|_| self.from.is_none()) else {
+            return Ok(Vec::new());
+        };
+        let by_args = LibtestArgs::of(&self.args);
+        let all = cargo::native_only(workspace, built)?.into_iter();
+        Ok(all.filter(|test| self.filter.selects(test) && by_args.selects(&test.name)).collect())
+    }
+
     /// The selected tests of all modules or, with the token of `--from`, its test. Then the notes on regressions.
     fn cases(
         &self,

@@ -23,6 +23,8 @@ pub struct Twins<'a> {
 impl Twins<'_> {
     pub fn confirm(&self, report: &mut Report) -> Result<(), Error> {
         let binaries = native::build(self.workspace, self.request)?;
+        // The native binaries list those exactly.
+        report.native_only.clear();
         let mut known = BTreeSet::new();
         for (case, test) in self.cases.iter().zip(&mut report.tests) {
             let Some((target, binary)) =

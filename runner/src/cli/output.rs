@@ -119,6 +119,10 @@ pub fn deliver(targets: &[Target], render: impl Fn(Format) -> String) -> Result<
 }
 
 impl Output {
+    pub fn has_file(&self) -> bool {
+        self.files.iter().any(|(_, path)| path.as_os_str() != "-")
+    }
+
     /// A file takes the format of its ending if that is given, and else the one that it follows. One format may
     /// be left for standard output.
     fn pairs(&self) -> Result<Vec<Target>, Error> {

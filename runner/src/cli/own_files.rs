@@ -1,7 +1,9 @@
 //! Tells what ndwasm has written from other files, by what they hold.
 
 use super::ci::regressions;
+use crate::report::{Audit, FORMAT, Reduction, Report, RunReport, Verdict};
 use crate::world::token::Token;
+use serde::Deserialize;
 use serde_json::Value;
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
@@ -63,8 +65,11 @@ fn read(path: &Path, len: u64) -> Option<Content> {
 
 fn of_json(json: &Value) -> Option<Content> {
     let has = |key| json.get(key).is_some();
-    let is_report = json.get("format").is_some_and(Value::is_u64)
-        && ["tests", "digest", "functions", "original_bytes"].into_iter().any(has);
+    let is_report = json["format"] == FORMAT
+        && (Report::deserialize(json).is_ok()
+            || RunReport::deserialize(json).is_ok()
+            || Reduction::deserialize(json).is_ok()
+            || Audit::deserialize(json).is_ok());
     let is_sarif = json.pointer("/runs/0/tool/driver/name").is_some_and(|name| name == "ndwasm");
     (has("recording") && has("token"))
         .then_some(Content::Recording)
@@ -73,12 +78,52 @@ fn of_json(json: &Value) -> Option<Content> {
 
 /// A human report ends with its counts, as in `4 tests in 0.3 s: 4 stable`, or with a run's digest.
 fn is_closing_line(line: &str) -> bool {
+    let is_number = |word: &str| word.parse::<f64>().is_ok();
     let line =
         line.strip_prefix("shard ").and_then(|rest| rest.split_once(", ")).map_or(line, |(_, rest)| rest);
-    let noun = line
-        .split_once(' ')
-        .filter(|(number, _)| number.parse::<u64>().is_ok())
-        .and_then(|(_, rest)| rest.split([' ', ':']).next());
-    (matches!(noun, Some("test" | "tests" | "function" | "functions")) && line.contains(": "))
-        || line.trim_start().starts_with("= digest: ")
+    let Some((lead, rest)) = line.split_once(": ") else { return false };
+    let is_count = match Vec::from_iter(rest.split([' ', ','])).as_slice() {
+        ["nothing", "was", "checked"] | [_, "can", "reach", "a", ..] => true,
+        [number, verdict, ..] => {
+            is_number(number) && serde_json::from_value::<Verdict>((*verdict).into()).is_ok()
+        }
+        _ => false,
+    };
+    match Vec::from_iter(lead.split_whitespace()).as_slice() {
+        ["=", "digest"] => blake3::Hash::from_hex(rest).is_ok(),
+        [number, "test" | "tests" | "function" | "functions", took @ ..] => {
+            is_number(number) && is_count && matches!(took, [] | ["in", _, "s"])
+        }
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_only_looks_like_a_report_is_none() {
+        let content = |text: &str| {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&file, text).unwrap();
+            Content::of(file.path())
+        };
+        for ours in [
+            "4 tests in 0.3 s: 1 flaky, 3 stable",
+            "shard 1 of 2, 0 tests: nothing was checked",
+            "9 functions in 0.1 s: 2 can reach a source",
+        ] {
+            assert_eq!(content(ours), Content::Report, "{ours}");
+        }
+        for theirs in [
+            "2 tests missing: parser",
+            "2 tests: 1 of each",
+            "= digest: weekly",
+            r#"{"format": 2, "tests": []}"#,
+            r#"{"format": 1, "tests": ["a"]}"#,
+        ] {
+            assert_eq!(content(theirs), Content::Other, "{theirs}");
+        }
+    }
 }

@@ -8,32 +8,31 @@ use own_files::Content;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+const MODULE: &str = "the module";
+const REDUCED: &str = "the input";
 /// The ids of the arguments that name a file which the call reads, each with what that is.
 const INPUTS: [(&str, &str); 10] = [
-    ("files", "the module"),
-    ("file", "the module"),
+    ("files", MODULE),
+    ("file", MODULE),
     ("reports", "a report to merge"),
     ("token", "the world to replay"),
     ("from", "the file of `--from`"),
     ("stdin", "the standard input"),
-    ("input", "the input"),
+    ("input", REDUCED),
     ("baseline", "the baseline"),
     ("regressions", "the file of regressions"),
     ("manifest_path", "a manifest"),
 ];
-/// These hold Rust, and look after themselves but for the inputs.
+/// These outputs are Rust source. Their writer replaces only a file that it wrote, so here they only must be no input.
 const RUST_OUTPUTS: [&str; 2] = ["write_tests", "write_suite"];
-const SETTINGS: [&str; 8] = [
-    "Cargo.toml",
-    "Cargo.lock",
-    "go.mod",
-    "go.sum",
-    "ndwasm.toml",
-    "ndwasm-regressions.txt",
-    "rust-toolchain",
-    "rust-toolchain.toml",
-];
-const SOURCES: [&str; 12] = ["rs", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "go", "zig", "wat", "wasm"];
+/// No output gets one of these names or endings, whether or not the file is there.
+const SETTINGS: &str = "Cargo.toml Cargo.lock go.mod go.sum ndwasm.toml ndwasm-regressions.txt rust-toolchain rust-toolchain.toml";
+const SOURCES: &str = "rs c cc cpp cxx h hh hpp go zig wat wasm";
+/// Nor does it replace a file with one of these, or a hidden one, unless that is a report.
+const OTHER_SETTINGS: &str =
+    "BUILD WORKSPACE Makefile Dockerfile CMakeLists.txt Justfile justfile package.json package-lock.json";
+const OTHER_SOURCES: &str =
+    "s asm inc ld wit proto py sh js ts java toml lock work yml yaml ini cfg conf env bazel bzl mk cmake nix";
 
 /// What a call must leave as it is.
 struct Protected<'a> {
@@ -86,11 +85,20 @@ pub fn resolved(path: &Path) -> PathBuf {
 
 fn is_setting(path: &Path) -> bool {
     let is_cargos = path.with_extension("").ends_with(".cargo/config");
-    is_cargos || SETTINGS.iter().any(|name| path.ends_with(name))
+    is_cargos || has_name(path, SETTINGS)
 }
 
-fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|own| SOURCES.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
+fn has_name(path: &Path, names: &str) -> bool {
+    names.split(' ').any(|name| path.ends_with(name))
+}
+
+fn has_ending(path: &Path, endings: &str) -> bool {
+    path.extension().is_some_and(|own| endings.split(' ').any(|ending| own.eq_ignore_ascii_case(ending)))
+}
+
+fn is_of_another_tool(path: &Path) -> bool {
+    let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    is_hidden || has_name(path, OTHER_SETTINGS) || has_ending(path, OTHER_SOURCES)
 }
 
 impl<'a> Protected<'a> {
@@ -107,7 +115,7 @@ impl<'a> Protected<'a> {
             Vec::from_iter(declared.iter().filter_map(|dir| Some(values::mount(dir.to_str()?).ok()?.host)));
         mounts.extend(call.paths(&["in_package"])?);
         for source in sources.iter().flat_map(|sources| &sources.list) {
-            inputs.push((source.path.clone(), "the module"));
+            inputs.push((source.path.clone(), MODULE));
             mounts.extend(source.mounted_folders());
         }
         mounts.extend(sources.and_then(Sources::root).map(Path::to_owned));
@@ -135,8 +143,8 @@ impl<'a> Protected<'a> {
         };
         self.verb == "reduce"
             && (!target.exists()
-                || (of("the input").any(|input| input.extension() == target.extension())
-                    && !of("the module").any(is_built_from)))
+                || (of(REDUCED).any(|input| input.extension() == target.extension())
+                    && !of(MODULE).any(is_built_from)))
     }
 
     /// What of the user's is at `output`, although the call does not name it.
@@ -151,7 +159,7 @@ impl<'a> Protected<'a> {
         };
         match Content::of(target) {
             _ if names.iter().any(|name| is_setting(name)) => Some("a manifest or a file of settings"),
-            _ if names.iter().any(|name| is_source(name)) && !self.is_reduced_source(target) => {
+            _ if names.iter().any(|name| has_ending(name, SOURCES)) && !self.is_reduced_source(target) => {
                 Some("a source file or a module")
             }
             Content::Recording if self.verb == "record" => None,
@@ -159,6 +167,11 @@ impl<'a> Protected<'a> {
             Content::Module if self.verb != "reduce" => Some("a module"),
             Content::Worlds => Some("a file of saved worlds"),
             Content::Other if names.iter().any(is_mounted) => Some("a file that the guest can read"),
+            Content::Other
+                if names.iter().any(|name| is_of_another_tool(name)) && !self.is_reduced_source(target) =>
+            {
+                Some("a source file or a file of settings")
+            }
             Content::Nothing | Content::Report | Content::Module | Content::Other => None,
         }
     }

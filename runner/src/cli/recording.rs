@@ -33,8 +33,8 @@ pub struct Recording {
     pub token: Token,
     pub stdin: Bytes,
     pub files: Arc<Snapshot>,
-    /// Whether the values of the recorded machine's variables are masked too. A report on causes is for others to
-    /// read, and a replay shows its owner what `record` did.
+    /// Whether the values of the recorded machine's variables are masked too. A stored report is for others to
+    /// read, and a replay on the screen shows its owner what `record` did.
     #[serde(skip)]
     pub masks_values: bool,
     /// Where it was read from.

@@ -8,6 +8,7 @@ use super::modules::{Module, Sources};
 use super::naming::{Named, read_saved, with_recorded_values};
 use super::options::{Sampling, Worlds};
 use super::output::{Output, warn};
+use super::recording::Recording;
 use super::selection::Selection;
 use super::workers::Jobs;
 use crate::analysis::{Sandboxed, some_world_passes};
@@ -55,6 +56,8 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     token.world = with_recorded_values(&token.world, from.as_ref().map(|(from, _)| &from.world))?;
     args.output.prepare()?;
     let recording = from.map_or(recording, |(_, from)| from);
+    let recording =
+        recording.map(|recording| Recording { masks_values: args.output.has_file(), ..recording });
     let sources = Sources::recorded(args.file.as_slice(), &args.selection, recording)?.require_some()?;
     super::protect::outputs(call, Some(&sources))?;
     let report = args.jobs.with_workers(&args.machine.limits(), |engines| {

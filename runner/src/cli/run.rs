@@ -45,7 +45,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     let sources = Sources::find(args.file.as_slice(), &args.selection)?.require_some()?;
     super::protect::outputs(call, Some(&sources))?;
     let (mut unbuilt, sources) = (sources.unbuilt(), sources.list);
-    super::accepted::accept_targets(call, &mut unbuilt);
+    super::accepted::accept_targets(call, &mut unbuilt).iter().for_each(|note| super::output::warn(note));
     _ = write!(anstream::stderr(), "{}", human::unbuilt(&unbuilt));
     if sources.len() != 1 && args.output.is_asked_for() {
         let cause = format!("a report is of one run, and {} targets are selected", sources.len());

@@ -11,7 +11,7 @@ use super::machine::Machine;
 use super::modules::{Module, Source};
 use super::naming::{shorten, wants_short_tokens};
 use super::options::{Sampling, Worlds};
-use super::output::print;
+use super::output::{print, warn};
 use super::workers::Jobs;
 use crate::analysis::check;
 use crate::report::libtest::{self, Reader};
@@ -38,6 +38,9 @@ pub struct Args {
     sampling: Sampling,
     #[command(flatten)]
     machine: Machine,
+    /// Fail if a smaller share of the binary's selected tests got a verdict [default: no minimum]
+    #[arg(long, value_name = "PERCENT", value_parser = super::values::percent)]
+    min_checked: Option<f64>,
 }
 
 pub fn execute(call: &Call) -> Result<u8, Error> {
@@ -76,6 +79,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
         Saving::default().load(package.as_deref())?.give(&mut cases);
         let mut report = examine(&cases, &check, &ProgressBar::hidden())?;
         accept(call, &mut report);
+        report.min_checked = args.min_checked;
         if wants_short_tokens() {
             report.tests.iter_mut().for_each(shorten);
         }
@@ -87,8 +91,9 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
             Some("junit") => junit::render(&report),
             _ => libtest::render(&report, reader, filtered_out, start.elapsed()),
         });
+        report.shortfall().iter().for_each(|words| warn(words));
         // nextest has asked for one test by its name.
-        Ok(if is_under_nextest && report.tests.is_empty() {
+        Ok(if report.shortfall().is_some() || (is_under_nextest && report.tests.is_empty()) {
             ExitCode::TestsFailed
         } else {
             libtest::exit_code(&report, reader)

@@ -261,6 +261,7 @@ pub const KNOWN: &[Known] = &[
     // What WASI lacks. These give an error, which a test may well survive.
     row("__pthread_create", "*", Hook::Needs(Capability::Thread)),
     row("pthread_create", "*", Hook::Needs(Capability::Thread)),
+    row("std::env::join_paths", "*", Hook::Needs(Capability::Other)),
     row("std::process::Command::spawn", "*", Hook::Needs(Capability::Process)),
     row("std::process::Command::output", "*", Hook::Needs(Capability::Process)),
     row("std::process::Command::status", "*", Hook::Needs(Capability::Process)),

@@ -36,7 +36,7 @@ pub mod location {
 
 /// Where a panic payload's methods may lie in its vtable. Each is compared with the known functions.
 pub const PAYLOAD_METHODS: std::ops::Range<u32> = 3..7;
-/// The byte that follows a thread's two hash keys. It is only changed if it holds one, for drawn.
+/// The byte after a thread's two hash keys, which says whether they have been drawn. The host clears it only if it is 1.
 pub const KEYS_STATE_BYTE: u64 = 16;
 
 /// An enum that holds a `String` keeps its other variants in the capacities that no string can have.

@@ -70,8 +70,11 @@ pub fn merge(reports: Vec<(String, Report)>) -> Result<Report, MergeError> {
         whole.from_cargo |= report.from_cargo;
         whole.interrupted |= report.interrupted;
         whole.unfinished.extend(report.unfinished);
+        whole.native_only.extend(report.native_only);
         whole.min_checked = whole.min_checked.into_iter().chain(report.min_checked).reduce(f64::max);
     }
+    whole.native_only.sort();
+    whole.native_only.dedup();
     Ok(whole)
 }
 

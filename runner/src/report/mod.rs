@@ -83,6 +83,9 @@ pub struct Report {
     /// The selected tests that an interruption left without a verdict.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unfinished: Vec<TestId>,
+    /// The selected tests that the source has for the host, and that `cfg` leaves out of the WebAssembly build.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub native_only: Vec<TestId>,
     /// From `--min-checked`: the percentage of the selected tests that must have been checked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub min_checked: Option<f64>,
@@ -250,6 +253,7 @@ impl Report {
             tests,
             unbuilt: Vec::new(),
             unfinished: Vec::new(),
+            native_only: Vec::new(),
             min_checked: None,
             from_cargo: false,
             interrupted: false,

@@ -19,7 +19,8 @@ impl Share {
             Verdict::Limit | Verdict::Unsupported | Verdict::Ignored => false,
         };
         let known = report.tests.iter().filter(|test| test.verdict != Verdict::Ignored).count()
-            + report.unfinished.len();
+            + report.unfinished.len()
+            + report.native_only.len();
         let unlisted = Vec::from_iter(report.unbuilt.iter().filter(|target| !target.listed));
         // A target whose source shows no test may have some from a macro, and is one test if it has no harness.
         let guessed = unlisted
@@ -30,6 +31,9 @@ impl Share {
             && report.tests.iter().all(|test| test.exploration.is_some())
             && report.unfinished.is_empty();
         let doubt = match unlisted.len() as u64 {
+            0 if !report.native_only.is_empty() => {
+                Some("those that `cfg` removes are counted in the source".to_owned())
+            }
             0 => is_open_ended.then(|| "the number of tests that were left is unknown".to_owned()),
             targets => Some(format!(
                 "the number in {} is unknown, and estimated from the source",

@@ -10,8 +10,18 @@ use std::time::Duration;
 /// This many tests are named in a note about several.
 const MOST_NAMED: usize = 8;
 
+/// A refusal may not be why a test fails, so the reader gets the line to judge by.
+fn name(test: &TestReport) -> String {
+    match test.incident.as_ref().and_then(|incident| incident.location.as_ref()) {
+        Some(location) if test.verdict == Verdict::Unsupported => {
+            format!("{} (fails at {location})", full_name(test))
+        }
+        _ => full_name(test),
+    }
+}
+
 fn names(tests: &[&TestReport], most: usize) -> String {
-    let names: Vec<_> = tests.iter().take(most).map(|test| full_name(test)).collect();
+    let names: Vec<_> = tests.iter().take(most).map(|test| name(test)).collect();
     let more = tests.len() - names.len();
     names.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
 }
@@ -47,6 +57,14 @@ pub fn notes(report: &Report) -> Vec<String> {
             "`{}` of {} does not build, which is accepted: {reason}",
             target.module, target.package
         ));
+    }
+    if !report.native_only.is_empty() {
+        let names = Vec::from_iter(
+            report.native_only.iter().take(MOST_NAMED).map(|id| format!("{}::{}", id.module, id.name)),
+        );
+        let more = if report.native_only.len() > MOST_NAMED { ", ..." } else { "" };
+        let tests = count(report.native_only.len() as u64, "test");
+        notes.push(format!("`cfg` leaves {tests} out of the WebAssembly build: {}{more}", names.join(", ")));
     }
     let mut unsupported: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for test in report.tests.iter().filter(|test| test.verdict == Verdict::Unsupported) {

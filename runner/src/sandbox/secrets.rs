@@ -2,7 +2,7 @@
 
 use super::{Change, Failure, Observed, Outcome, Run};
 use aho_corasick::AhoCorasick;
-use data_encoding::{BASE64_NOPAD, BASE64URL_NOPAD};
+use data_encoding::{BASE64_NOPAD, BASE64URL_NOPAD, HEXLOWER, HEXUPPER};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -18,13 +18,16 @@ pub struct Secrets {
     finder: Option<AhoCorasick>,
 }
 
-/// A value as it is, line by line, quoted as in Rust or JSON, in a URL, and in Base64.
+/// A value as it is, line by line, quoted as in Rust or JSON, in a URL, in hex, in Base64, and as Rust lists its bytes.
 fn forms_of(value: &str) -> Vec<String> {
     let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
     let mut others = vec![
         unquoted(format!("{value:?}")),
         unquoted(serde_json::Value::from(value).to_string()),
         utf8_percent_encode(value, ESCAPED_IN_URLS).to_string(),
+        unquoted(format!("{:?}", value.as_bytes())),
+        HEXLOWER.encode(value.as_bytes()),
+        HEXUPPER.encode(value.as_bytes()),
     ];
     others.extend(value.lines().map(|line| line.trim().to_owned()));
     // Inside a longer text it can start at any byte of a group of three. These are the groups that it fills.
@@ -38,7 +41,7 @@ fn forms_of(value: &str) -> Vec<String> {
 }
 
 impl Secrets {
-    /// A shorter value, such as `1`, is masked only where it is a whole word. Or else little could be read.
+    /// A shorter value, such as `1`, is masked only as a whole word, or it would blot out parts of every line.
     pub const SHORTEST_ANYWHERE: usize = 4;
 
     pub fn new(values: &[String]) -> Secrets {

@@ -36,13 +36,13 @@ impl Edit {
     pub fn seen_in(&self, coded: &BTreeMap<u32, bool>) -> Seen {
         let own = coded.get(&self.line).copied();
         let has_run = |function: &Function| coded.range(function.lines.clone()).any(|(_, ran)| *ran);
-        let (ran, may_be_folded) = match &self.effect {
-            Effect::WithLine(function) => (own.unwrap_or_else(|| has_run(function)), function.may_be_folded),
-            Effect::WithFunction(function) => (has_run(function), function.may_be_folded),
+        let (ran, matters_unrun) = match &self.effect {
+            Effect::WithLine(function) => (own.unwrap_or_else(|| has_run(function)), function.matters_unrun),
+            Effect::WithFunction(function) => (has_run(function), function.matters_unrun),
             Effect::WithLineAlone => (own == Some(true), own.is_none()),
             Effect::Unseen => (own == Some(true), true),
         };
-        match (ran, may_be_folded) {
+        match (ran, matters_unrun) {
             (true, _) => Seen::Ran,
             (false, false) => Seen::DidNotRun,
             (false, true) => Seen::Unknown,
@@ -58,7 +58,8 @@ fn numbers(indices: Range<usize>) -> Range<u32> {
 pub fn between(old: &str, new: &str, is_rust: bool) -> Vec<Edit> {
     let [old, new] = [old, new].map(|text| text.trim_start_matches('\u{feff}'));
     let [old_lines, new_lines] = [old, new].map(|text| Vec::from_iter(text.lines()));
-    let syntax = is_rust.then(|| Syntax::of(old).zip(Syntax::of(new))).flatten();
+    let mut syntax = is_rust.then(|| Syntax::of(old).zip(Syntax::of(new))).flatten();
+    syntax.iter_mut().for_each(|(old, new)| new.compare_heads(old));
     let mut edits = Vec::new();
     for hunk in similar::capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines) {
         let (removed, added) = (numbers(hunk.old_range()), numbers(hunk.new_range()));

@@ -11,7 +11,13 @@ pub struct Repository {
 
 fn git(folder: &Path, args: &[&str]) -> Result<String, String> {
     let mut git = Command::new("git");
-    let output = git.current_dir(folder).env("GIT_LITERAL_PATHSPECS", "1").args(args).output();
+    let output = git
+        .current_dir(folder)
+        .env_remove("GIT_LITERAL_PATHSPECS")
+        .env_remove("GIT_NOGLOB_PATHSPECS")
+        .env_remove("GIT_GLOB_PATHSPECS")
+        .args(args)
+        .output();
     let output = output.map_err(|error| format!("cannot run git: {error}"))?;
     let [said, complaint] =
         [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it).into_owned());
@@ -65,10 +71,20 @@ impl Repository {
         git(&self.root, &["cat-file", "blob", &format!("{}:{name}", self.commit)]).unwrap_or_default()
     }
 
-    /// Whether any tracked file has one of these texts.
-    pub fn mentions(&self, texts: &[String]) -> bool {
+    /// Whether any tracked file with one of these `endings` has one of these `texts`.
+    pub fn mentions(&self, texts: &[String], endings: &[&str]) -> bool {
+        let files = Vec::from_iter(endings.iter().map(|ending| format!("*.{ending}")));
         let patterns = texts.iter().flat_map(|text| ["-e", text]);
-        git(&self.root, &Vec::from_iter(["grep", "--quiet", "--fixed-strings"].into_iter().chain(patterns)))
-            .is_ok()
+        git(
+            &self.root,
+            &Vec::from_iter(
+                ["grep", "--quiet", "--fixed-strings"]
+                    .into_iter()
+                    .chain(patterns)
+                    .chain(["--"])
+                    .chain(files.iter().map(String::as_str)),
+            ),
+        )
+        .is_ok()
     }
 }

@@ -27,11 +27,11 @@ pub struct Changes {
     others: Vec<String>,
 }
 
-/// Code may read a file of prose, by its name or by its ending.
+/// Code may read prose or other code as text, by its name or by its ending.
 fn may_be_read(repository: &Repository, name: &str, ending: &str) -> bool {
     let file = name.rsplit('/').next().unwrap_or(name);
     let endings = ["\"", "\".", "}.", "*."].map(|lead| format!("{lead}{ending}\""));
-    repository.mentions(&[&endings[..], &[format!("{file}\"")]].concat())
+    repository.mentions(&[&endings[..], &[format!("{file}\"")]].concat(), CODE)
 }
 
 /// Whether a file that git does not track is what a build or ndwasm has left.
@@ -41,7 +41,7 @@ fn is_product(root: &Path, name: &str) -> bool {
     is_cached
         || name.ends_with("Cargo.lock")
         || name.ends_with("ndwasm.toml")
-        || Content::of(&root.join(name)) != Content::Other
+        || !matches!(Content::of(&root.join(name)), Content::Other | Content::Nothing)
 }
 
 impl Changes {
@@ -70,6 +70,7 @@ impl Changes {
                         &String::from_utf8_lossy(&bytes),
                         ending == "rs",
                     );
+                    changes.others.extend(may_be_read(&repository, &name, ending).then(|| name.clone()));
                     changes.files.insert(real, (name, edits));
                 }
                 None if PROSE.contains(&ending) && !may_be_read(&repository, &name, ending) => {}

@@ -14,8 +14,11 @@ pub struct Function {
     pub name: String,
     /// With its attributes.
     pub lines: Lines,
-    /// Whether the compiler can work it out, or copy it into a caller, even when it does not optimise.
-    pub may_be_folded: bool,
+    /// Its attributes and its signature.
+    head: String,
+    /// Whether a change to it can matter although it does not run. The compiler works out a `const fn` and copies an
+    /// inlined one even when it does not optimise, and a new signature or attribute changes other code.
+    pub matters_unrun: bool,
 }
 
 #[derive(Default)]
@@ -61,6 +64,18 @@ impl Syntax {
         }
     }
 
+    /// Marks the functions whose attributes or signature are not as they were in `old`.
+    pub fn compare_heads(&mut self, old: &Syntax) {
+        let heads = |syntax: &Syntax, name: &str| {
+            Vec::from_iter(syntax.functions.iter().filter(|it| it.name == name).map(|it| it.head.clone()))
+        };
+        for index in 0..self.functions.len() {
+            let name = &self.functions[index].name;
+            let before = heads(old, name);
+            self.functions[index].matters_unrun |= !before.is_empty() && before != heads(self, name);
+        }
+    }
+
     pub fn is_code(&self, line: u32) -> bool {
         self.code.contains(&line)
     }
@@ -78,10 +93,16 @@ impl Syntax {
     fn add_function(&mut self, whole: Span, attributes: &[syn::Attribute], signature: &syn::Signature) {
         let is_inlined =
             attributes.iter().any(|it| it.path().is_ident("inline") && it.meta.require_list().is_ok());
+        let attributes = attributes.iter().filter(|it| !it.path().is_ident("doc")).map(Spanned::span);
         self.functions.push(Function {
+            head: attributes
+                .chain([signature.span()])
+                .filter_map(|span| span.source_text())
+                .collect::<String>()
+                .replace('\r', ""),
             name: signature.ident.to_string(),
             lines: lines(whole),
-            may_be_folded: signature.constness.is_some() || is_inlined,
+            matters_unrun: signature.constness.is_some() || is_inlined,
         });
     }
 }

@@ -4,8 +4,11 @@ use crate::cli::cases::Case;
 use crate::cli::files::read_bounded;
 use crate::cli::modules::Source;
 use crate::cli::naming::{module_fingerprints, read_token};
+use crate::cli::output::warn;
 use crate::cli::{Error, files};
 use crate::report::{Report, Volume, human, text};
+use crate::world::World;
+use crate::world::factors::env;
 use crate::world::token::{Token, fingerprint};
 use crate::world::units::count;
 use std::collections::{BTreeSet, HashMap};
@@ -138,6 +141,13 @@ impl Saving {
             let token = read_token(
                 cause.passing.as_ref().filter(|_| cause.baseline_fails).unwrap_or(&cause.failing),
             )?;
+            if env::reveal(&token.world, &World::BASELINE).is_err() {
+                warn(&format!(
+                    "the world of {} was not saved, since it needs a value that only its recording holds",
+                    human::full_name(test)
+                ));
+                continue;
+            }
             let is_same = |it: &Token| {
                 module_fingerprints(&test.id()).contains(&it.origin.module)
                     && (it.origin.test, &it.world) == (token.origin.test, &token.world)
