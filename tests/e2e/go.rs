@@ -77,7 +77,7 @@ fn the_other_tests_are_told_as_what_they_are() {
         let line = marked("tests/guests/go/shop_test.go", name);
         assert_eq!(test(&REPORT, name)["location"], format!("shop_test.go:{line}"));
     }
-    assert_eq!((items(&REPORT["tests"]).len(), &REPORT["notes"]), (18, &Value::Null));
+    assert_eq!((items(&REPORT["tests"]).len(), &REPORT["notes"]), (19, &Value::Null));
 }
 
 #[test]

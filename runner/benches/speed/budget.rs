@@ -4,9 +4,9 @@ use crate::measure::{Figure, Row, THREADS, Target, call, compile, ndwasm, second
 
 /// Each takes some milliseconds, and makes a map so that only the budget ends its worlds.
 const KINDS: [(&str, &str); 7] = [
-    ("a loop", "(0..300_000_u64).for_each(|turn| _ = black_box(turn))"),
+    ("a loop", "(0..1_000_000_u64).for_each(|turn| _ = black_box(turn))"),
     ("sorting", "Vec::from_iter((0..20_000_u64).map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15))).sort()"),
-    ("maps", "black_box(HashSet::<u32>::from_iter(0..5_000))"),
+    ("maps", "black_box(HashSet::<u32>::from_iter(0..12_000))"),
     ("text", "black_box(Vec::from_iter((0..10_000).map(|n| format!(\"{n:>9} and {:?}\", [n; 3]))))"),
     ("memory", "black_box(vec![7_u8; 16 << 20].clone())"),
     ("files", "(0..300).for_each(|n| std::fs::write(format!(\"/tmp/{n}\"), [0; 999]).unwrap())"),
@@ -26,12 +26,13 @@ pub fn rows() -> Vec<Row> {
         for (index, (kind, _)) in KINDS.iter().enumerate() {
             let filter = format!("--filter=kind_{index}");
             let check = |budget| ndwasm(&["check", &module, &filter, "--fix=order", "--jobs=1", budget]);
-            // No kind has all its 5,000 worlds in a tenth of a second.
-            let [least, whole] = seconds(["--budget=0s", "--budget=100ms"].map(|budget| call(check(budget))));
+            // Each kind has its fewest worlds within the first budget, and not its most within the second.
+            let [least, whole] =
+                seconds(["--budget=250ms", "--budget=750ms"].map(|budget| call(check(budget))));
             rows.push(Row {
-                measure: format!("100 ms of `--budget`: {kind}, {build}"),
+                measure: format!("500 ms of `--budget`: {kind}, {build}"),
                 ours: Figure::Seconds(whole - least),
-                peer: ("What was asked", Figure::Seconds(0.1)),
+                peer: ("What was asked", Figure::Seconds(0.5)),
                 target: Target::Within(3.0),
             });
         }

@@ -8,8 +8,11 @@ use crate::guest::Guest;
 use std::time::Duration;
 use wasmtime::{AsContextMut, Val};
 
-const INSTRUCTIONS_A_NANOSECOND: u64 = 6;
-/// In nanoseconds: a run that does nothing, and each page of data that its instance starts with.
+/// Counted instructions are estimates, and the compiler folds many of them into one of the processor's.
+const INSTRUCTIONS_A_NANOSECOND: u64 = 20;
+/// The same for a world whose clock follows the guest's work. Its machine is slower than ours, as many in CI are.
+const INSTRUCTIONS_A_GUEST_NANOSECOND: u64 = 6;
+/// In nanoseconds: a run that does nothing, a call of the host, and what a call with a path adds to that.
 const RUN: u64 = 20_000;
 const HOST_CALL: u64 = 100;
 const FILE_CALL: u64 = 1_000;
@@ -41,15 +44,17 @@ pub struct Work {
 }
 
 impl Work {
-    /// The part that is the guest's own code. Unlike the host's part, it does not change when a run is watched.
+    /// The nanoseconds that the guest's own code has taken on the guest's machine. The host's part is left out, since
+    /// that changes when a run is traced.
     pub fn computing(&self) -> u64 {
-        self.instructions / INSTRUCTIONS_A_NANOSECOND
+        self.instructions / INSTRUCTIONS_A_GUEST_NANOSECOND
     }
 
     pub fn so_far(&self) -> Duration {
         let calls = self.host_calls * HOST_CALL + self.file_calls * FILE_CALL + self.traps * TRAP;
         let threads = self.threads.min(1) * SHARED_MEMORY + self.threads * THREAD + self.switches * SWITCH;
-        Duration::from_nanos(RUN + self.computing() + calls + threads + self.bytes / BYTES_A_NANOSECOND)
+        let code = self.instructions / INSTRUCTIONS_A_NANOSECOND;
+        Duration::from_nanos(RUN + code + calls + threads + self.bytes / BYTES_A_NANOSECOND)
     }
 
     pub fn in_all(&self, guest: &Guest) -> Duration {
