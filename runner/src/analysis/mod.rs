@@ -19,6 +19,8 @@ mod shrink;
 mod sides;
 mod signature;
 mod stability;
+#[cfg(test)]
+mod stored_digests;
 mod study;
 mod subject;
 mod survey;
