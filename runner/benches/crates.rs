@@ -38,16 +38,16 @@ const CRATES: &[(&str, &str)] = &[
 ];
 
 /// The report, and the seconds that a check takes once everything is built.
-fn check(scratch: &Path, folder: &Path) -> io::Result<(Report, f64)> {
+fn check(scratch: &Path, directory: &Path) -> io::Result<(Report, f64)> {
     let ndwasm = |args: &[&str]| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ndwasm"));
-        command.current_dir(folder).env("CARGO_TARGET_DIR", scratch.join("target"));
+        command.current_dir(directory).env("CARGO_TARGET_DIR", scratch.join("target"));
         command.args(["check", "--format=json", "--confirm-native", "--timeout=5s"]).args(args).output()
     };
     ndwasm(&["--exact", "--filter", "no test has this name"])?;
     let start = Instant::now();
     let output = ndwasm(&[])?;
-    fs::write(folder.with_added_extension("json"), &output.stdout)?;
+    fs::write(directory.with_added_extension("json"), &output.stdout)?;
     let report = serde_json::from_slice(&output.stdout)
         .map_err(|_| io::Error::other(String::from_utf8_lossy(&output.stderr)))?;
     Ok((report, start.elapsed().as_secs_f64()))
@@ -61,7 +61,7 @@ fn main() -> io::Result<()> {
     for (name, version) in
         CRATES.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name))
     {
-        match source(&scratch, name, version).and_then(|folder| check(&scratch, &folder)) {
+        match source(&scratch, name, version).and_then(|directory| check(&scratch, &directory)) {
             Ok((report, seconds)) => {
                 let count = |verdict| report.tests.iter().filter(|test| test.verdict == verdict).count();
                 let native = report.tests.len() - count(Verdict::Ignored);

@@ -35,32 +35,32 @@ fn log(odds: usize) -> String {
     log
 }
 
-fn in_folder(folder: &Path, program: &str) -> Command {
+fn in_directory(directory: &Path, program: &str) -> Command {
     let mut command = Command::new(program);
-    command.current_dir(folder).env("NDWASM_CACHE_DIR", folder.join("cache")).stdin(Stdio::null());
+    command.current_dir(directory).env("NDWASM_CACHE_DIR", directory.join("cache")).stdin(Stdio::null());
     command
 }
 
 /// Each of these reduces `big.log` to `small.log`, and gives its calls.
-fn ndwasm(folder: &Path) -> io::Result<u64> {
+fn ndwasm(directory: &Path) -> io::Result<u64> {
     let args = ["reduce", "errors.wasm", "--input", "big.log", "-o", "small.log", "--format=json"];
-    let output = in_folder(folder, NDWASM).args(args).output()?;
+    let output = in_directory(directory, NDWASM).args(args).output()?;
     Ok(serde_json::from_slice::<Reduction>(&output.stdout)?.calls)
 }
 
-fn shrinkray(folder: &Path) -> io::Result<u64> {
+fn shrinkray(directory: &Path) -> io::Result<u64> {
     let script = "#!/bin/sh\necho >> \"$BENCH/calls\"\n\"$NDWASM\" check \"$BENCH/errors.wasm\" --runs 17 --stdin - \
                   > /dev/null\n[ $? = 1 ]\n";
-    fs::write(folder.join("flaky.sh"), script)?;
-    fs::write(folder.join("calls"), "")?;
-    fs::copy(folder.join("big.log"), folder.join("small.log"))?;
-    in_folder(folder, "chmod").args(["+x", "flaky.sh"]).status()?;
-    let mut command = in_folder(folder, "shrinkray");
+    fs::write(directory.join("flaky.sh"), script)?;
+    fs::write(directory.join("calls"), "")?;
+    fs::copy(directory.join("big.log"), directory.join("small.log"))?;
+    in_directory(directory, "chmod").args(["+x", "flaky.sh"]).status()?;
+    let mut command = in_directory(directory, "shrinkray");
     // With one job it makes no call on a guess, and we count none of ours.
     command.args(["--ui=basic", "--parallelism=1", "--no-history", "./flaky.sh", "small.log"]);
-    let mut child = command.env("BENCH", folder).env("NDWASM", NDWASM).stdout(Stdio::null()).spawn()?;
+    let mut child = command.env("BENCH", directory).env("NDWASM", NDWASM).stdout(Stdio::null()).spawn()?;
     let start = Instant::now();
-    let calls = || folder.join("calls").metadata();
+    let calls = || directory.join("calls").metadata();
     while child.try_wait()?.is_none() {
         if calls()?.modified()?.elapsed().is_ok_and(|idle| idle > PATIENCE) || start.elapsed() > LONGEST {
             eprintln!("shrinkray was stopped");
@@ -72,24 +72,25 @@ fn shrinkray(folder: &Path) -> io::Result<u64> {
 }
 
 fn main() -> io::Result<()> {
-    let folder = &Path::new(env!("CARGO_TARGET_TMPDIR")).join("input");
-    fs::create_dir_all(folder)?;
+    let directory = &Path::new(env!("CARGO_TARGET_TMPDIR")).join("input");
+    fs::create_dir_all(directory)?;
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/errors/src/main.rs");
     let options = ["--edition=2021", "-g", "-O", "--target=wasm32-wasip1", "-o", "errors.wasm"];
-    assert!(in_folder(folder, "rustc").args(options).arg(source).status()?.success());
+    assert!(in_directory(directory, "rustc").args(options).arg(source).status()?.success());
     println!("| Errors in the log | Reducer | Calls | Bytes | Seconds |\n|--:|---|--:|--:|--:|");
     for log in [log(7_000), log(10)] {
-        fs::write(folder.join("big.log"), &log)?;
+        fs::write(directory.join("big.log"), &log)?;
         for (name, reduce) in [("ndwasm", ndwasm as fn(&Path) -> _), ("shrinkray", shrinkray)] {
             let start = SystemTime::now();
-            let calls = match reduce(folder) {
+            let calls = match reduce(directory) {
                 Err(error) if error.kind() == ErrorKind::NotFound => continue,
                 calls => calls?,
             };
-            let (errors, bytes) = (log.matches("ERROR").count(), fs::read(folder.join("small.log"))?.len());
+            let (errors, bytes) =
+                (log.matches("ERROR").count(), fs::read(directory.join("small.log"))?.len());
             // Until the result was last made smaller.
             let took =
-                folder.join("small.log").metadata()?.modified()?.duration_since(start).unwrap_or_default();
+                directory.join("small.log").metadata()?.modified()?.duration_since(start).unwrap_or_default();
             println!("| {errors} | {name} | {calls} | {bytes} | {:.1} |", took.as_secs_f64());
         }
     }

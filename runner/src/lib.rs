@@ -5,15 +5,11 @@
 
 mod platform;
 
-mod world;
-
 pub mod reduce;
 
-mod guest;
+mod wasm;
 
-mod sandbox;
-
-mod analysis;
+mod engine;
 
 pub mod report;
 
@@ -33,8 +29,7 @@ pub use cli::main;
 mod tests {
     use std::path::Path;
 
-    const LAYERS: [&str; 9] =
-        ["platform", "world", "reduce", "guest", "sandbox", "analysis", "report", "cargo", "cli"];
+    const LAYERS: [&str; 7] = ["platform", "reduce", "wasm", "engine", "report", "cargo", "cli"];
 
     fn text_under(path: &Path) -> String {
         match path.read_dir() {
@@ -51,10 +46,7 @@ mod tests {
             for later in &LAYERS[index + 1..] {
                 assert!(!text.contains(&format!("crate::{later}")), "`{layer}` uses `{later}`");
             }
-            assert!(
-                ["guest", "sandbox"].contains(layer) || !text.contains("wasmtime::"),
-                "`{layer}` uses wasmtime"
-            );
+            assert!(*layer == "wasm" || !text.contains("wasmtime::"), "`{layer}` uses wasmtime");
             assert!(index == 0 || !text.contains("std::os::"), "`{layer}` depends on the system");
         }
     }

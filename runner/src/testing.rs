@@ -10,12 +10,12 @@ pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-/// Compiles `tests/guests/programs/NAME.rs` into `folder`, with these options for rustc.
-pub fn compile(name: &str, options: &[&str], folder: &Path) -> PathBuf {
+/// Compiles `tests/guests/programs/NAME.rs` into `directory`, with these options for rustc.
+pub fn compile(name: &str, options: &[&str], directory: &Path) -> PathBuf {
     static INSTALLED: std::sync::Once = std::sync::Once::new();
     INSTALLED.call_once(|| toolchain::require_target(TARGET, toolchain::libraries(TARGET).unwrap()).unwrap());
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../tests/guests/programs/{name}.rs"));
-    let module = folder.join(format!("{name}.wasm"));
+    let module = directory.join(format!("{name}.wasm"));
     let mut rustc = Command::new("rustc");
     rustc.args(["--edition=2021", "--target", TARGET]).args(options).arg(source).arg("-o").arg(&module);
     assert!(rustc.status().unwrap().success());

@@ -143,8 +143,8 @@ fn retain_shows_a_maps_order_to_its_closure() {
         let mut is_first = true;
         map.retain(|_, _| std::mem::take(&mut is_first));
     }";
-    let folder = package(&[("Cargo.toml", &manifest("thin")), ("src/lib.rs", source)]);
-    let done = ndwasm_in(folder.path(), &["audit", "--deterministic=thin::keep_one"]);
+    let directory = package(&[("Cargo.toml", &manifest("thin")), ("src/lib.rs", source)]);
+    let done = ndwasm_in(directory.path(), &["audit", "--deterministic=thin::keep_one"]);
     assert_eq!(done.code, 1, "{done:?}");
     assert_has(&done.stdout, &["HashMap::retain"]);
 }

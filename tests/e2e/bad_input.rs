@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 
 #[track_caller]
-pub fn assert_refused(folder: &Path, args: &[&str], said: &[&str]) {
-    let done = ndwasm_in(folder, args);
+pub fn assert_refused(directory: &Path, args: &[&str], said: &[&str]) {
+    let done = ndwasm_in(directory, args);
     assert_eq!((done.code, done.stdout.as_str()), (2, ""), "{done:?}");
     assert_has(&done.stderr, said);
     assert!(done.stderr.contains("help"), "{done:?}");
@@ -30,23 +30,23 @@ fn a_file_that_is_no_command_is_named_with_its_fault() {
         (&wat("no-start"), "library"),
         (&wat("no-memory"), "no `memory` export"),
     ];
-    let folder = tempfile::tempdir().unwrap();
+    let directory = tempfile::tempdir().unwrap();
     for (bytes, said) in cases {
-        fs::write(folder.path().join("my file.wasm"), bytes).unwrap();
-        assert_refused(folder.path(), &["check", "my file.wasm"], &["my file.wasm", said]);
+        fs::write(directory.path().join("my file.wasm"), bytes).unwrap();
+        assert_refused(directory.path(), &["check", "my file.wasm"], &["my file.wasm", said]);
     }
-    assert_refused(folder.path(), &["run", "missing.wasm"], &["missing.wasm", "cannot read"]);
-    assert_refused(folder.path(), &["attribute", "."], &["folder"]);
-    fs::File::create(folder.path().join("huge.wasm")).unwrap().set_len(1 << 31).unwrap();
-    assert_refused(folder.path(), &["check", "huge.wasm"], &["larger than"]);
+    assert_refused(directory.path(), &["run", "missing.wasm"], &["missing.wasm", "cannot read"]);
+    assert_refused(directory.path(), &["attribute", "."], &["directory"]);
+    fs::File::create(directory.path().join("huge.wasm")).unwrap().set_len(1 << 31).unwrap();
+    assert_refused(directory.path(), &["check", "huge.wasm"], &["larger than"]);
 }
 
 #[test]
 fn text_as_windows_saves_it_is_read() {
-    let folder = tempfile::tempdir().unwrap();
+    let directory = tempfile::tempdir().unwrap();
     let text = fs::read_to_string(root("tests/guests/modules/nan-bits.wat")).unwrap();
-    fs::write(folder.path().join("é t.wat"), format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
-    assert_eq!(ndwasm_in(folder.path(), &["check", "é t.wat"]).code, 0);
+    fs::write(directory.path().join("é t.wat"), format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
+    assert_eq!(ndwasm_in(directory.path(), &["check", "é t.wat"]).code, 0);
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn a_bad_option_or_token_is_named() {
         (&["--max-memory", "lots"], "64MiB"),
         (&["--now", "31/01/2030"], "2030-01-31"),
         (&["--env", "NDWASM_HAS_NO_SUCH_VARIABLE"], "=VALUE"),
-        (&["--dir", "no/such/folder"], "cannot mount no/such/folder"),
+        (&["--dir", "no/such/directory"], "cannot mount no/such/directory"),
         (&["--stdin", "no/such/file"], "no/such/file"),
         (&["--output", "no/such/report"], "does not exist"),
         (&["--output", &module], "it is the module"),

@@ -15,15 +15,15 @@ fn matches(shown: &[&str], printed: &[&str]) -> bool {
     }
 }
 
-/// The commands of a page run in one folder, in which `examples` leads to the repository's.
+/// The commands of a page run in one directory, in which `examples` leads to the repository's.
 fn check_page(page: &Path) -> usize {
-    let (text, folder) = (fs::read_to_string(page).unwrap(), tempfile::tempdir().unwrap());
-    assert_eq!(paste(folder.path(), &format!("ln -s '{}' .", root("examples").display())).code, 0);
+    let (text, directory) = (fs::read_to_string(page).unwrap(), tempfile::tempdir().unwrap());
+    assert_eq!(paste(directory.path(), &format!("ln -s '{}' .", root("examples").display())).code, 0);
     let blocks = text.split("```console").skip(1).map(|rest| rest.split_once("```").unwrap().0);
     let commands = Vec::from_iter(blocks.flat_map(|block| block.split("\n$ ").skip(1)));
     for command in &commands {
         let (line, shown) = command.split_once('\n').unwrap_or((command, ""));
-        let done = paste(folder.path(), line);
+        let done = paste(directory.path(), line);
         // Whether the budget cuts a test short depends on the machine.
         let paragraphs = done.stdout.split_inclusive("\n\n").filter(|it| !it.starts_with("note: `--budget`"));
         let [shown, printed] = [shown, &String::from_iter(paragraphs)].map(settled);

@@ -24,11 +24,11 @@ fn with_a_broken_target() -> TempDir {
 
 #[test]
 fn a_target_that_does_not_build_fails_the_call_in_every_format() {
-    let folder = with_a_broken_target();
-    let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+    let directory = with_a_broken_target();
+    let read = |name| fs::read_to_string(directory.path().join(name)).unwrap();
     let mut check = command(NDWASM);
     check
-        .current_dir(folder.path())
+        .current_dir(directory.path())
         .envs([("GITHUB_ACTIONS", "true"), ("GITHUB_STEP_SUMMARY", "summary.md")]);
     let done = finish(check.args("check -o - -o r.json -o r.xml -o r.sarif -o r.html".split(' ')));
     assert_eq!(done.code, 4, "{done:?}");
@@ -51,36 +51,36 @@ fn a_target_that_does_not_build_fails_the_call_in_every_format() {
     for verb in
         [&["merge", "r.json"][..], &["check", "--baseline", "r.json"], &["check", "--test", "typo"], &["run"]]
     {
-        assert_eq!(ndwasm_in(folder.path(), verb).code, 4, "{verb:?}");
+        assert_eq!(ndwasm_in(directory.path(), verb).code, 4, "{verb:?}");
     }
 }
 
 #[test]
 fn an_accepted_target_passes_and_still_counts_against_the_share() {
-    let folder = with_a_broken_target();
-    let folder = folder.path();
-    fs::write(folder.join("ndwasm.toml"), "[[accept]]\ntarget = \"typo\"\nreason = \"needs sockets\"")
+    let directory = with_a_broken_target();
+    let directory = directory.path();
+    fs::write(directory.join("ndwasm.toml"), "[[accept]]\ntarget = \"typo\"\nreason = \"needs sockets\"")
         .unwrap();
-    let done = ndwasm_in(folder, &["check", "--min-checked=25"]);
+    let done = ndwasm_in(directory, &["check", "--min-checked=25"]);
     assert_eq!(done.code, 0, "{done:?}");
     assert_has(&done.stdout, &["which is accepted: needs sockets", "(about 25%)"]);
-    let done = ndwasm_in(folder, &["check", "--min-checked=25.1%", "-o", "r.xml"]);
+    let done = ndwasm_in(directory, &["check", "--min-checked=25.1%", "-o", "r.xml"]);
     assert_eq!(done.code, 4);
     assert_has(
-        &(done.stderr + &fs::read_to_string(folder.join("r.xml")).unwrap()),
+        &(done.stderr + &fs::read_to_string(directory.join("r.xml")).unwrap()),
         &["<error message=\"less than the 25.1%"],
     );
-    assert_refused(folder, &["check", "--min-checked=101"], &["0 to 100"]);
+    assert_refused(directory, &["check", "--min-checked=101"], &["0 to 100"]);
 
-    fs::write(folder.join("src/lib.rs"), "#[test] fn works() { panic!() }").unwrap();
-    assert_eq!(ndwasm_in(folder, &["check", "--min-checked=100"]).code, 3);
+    fs::write(directory.join("src/lib.rs"), "#[test] fn works() { panic!() }").unwrap();
+    assert_eq!(ndwasm_in(directory, &["check", "--min-checked=100"]).code, 3);
 }
 
 #[test]
 fn the_minimum_is_of_the_whole_job_and_not_of_a_shard() {
     let source =
         format!("{PASSES} #[test] fn spawns() {{ std::process::Command::new(\"a\").status().unwrap(); }}");
-    let folder = package(&[("Cargo.toml", &manifest("halves")), ("src/lib.rs", &source)]);
+    let directory = package(&[("Cargo.toml", &manifest("halves")), ("src/lib.rs", &source)]);
     for shard in ["1", "2"] {
         let call = [
             "check",
@@ -89,10 +89,10 @@ fn the_minimum_is_of_the_whole_job_and_not_of_a_shard() {
             "-o",
             &format!("{shard}.json"),
         ];
-        assert_eq!(ndwasm_in(folder.path(), &call).code, 0);
+        assert_eq!(ndwasm_in(directory.path(), &call).code, 0);
     }
     let merge =
-        |more: &[&str]| ndwasm_in(folder.path(), &[&["merge", "1.json", "2.json"], more].concat()).code;
+        |more: &[&str]| ndwasm_in(directory.path(), &[&["merge", "1.json", "2.json"], more].concat()).code;
     assert_eq!([merge(&[]), merge(&["--min-checked=50"])], [4, 0]);
 }
 
@@ -100,8 +100,8 @@ fn the_minimum_is_of_the_whole_job_and_not_of_a_shard() {
 fn a_test_that_the_native_build_lacks_or_skips_is_not_confirmed_to_pass() {
     let source = "#[cfg(target_family = \"wasm\")] #[test] fn absent() { panic!() }
         #[test] fn fine_natively() { assert_eq!(usize::BITS, 64) }";
-    let folder = package(&[("Cargo.toml", &manifest("twins")), ("src/lib.rs", source)]);
-    let found = verdicts(&json_in(folder.path(), &["check", "--confirm-native"]));
+    let directory = package(&[("Cargo.toml", &manifest("twins")), ("src/lib.rs", source)]);
+    let found = verdicts(&json_in(directory.path(), &["check", "--confirm-native"]));
     assert_eq!([&found["absent"], &found["fine_natively"]], ["fails", "unsupported"]);
 }
 
@@ -111,12 +111,13 @@ fn tests_that_cfg_removes_count_against_the_share() {
         #[cfg(target_os = \"wasi\")] #[test] fn twin() {} #[cfg(not(target_os = \"wasi\"))] #[test] fn twin() {}
         #[cfg(target_os = \"none\")] #[test] fn nowhere() {}";
     let native = "#[test] fn plain() {} #[cfg(feature = \"more\")] #[test] fn featured() {}";
-    let folder = package(&[
+    let directory = package(&[
         ("Cargo.toml", &(manifest("split") + "[features]\nmore = []")),
         ("src/lib.rs", source),
         ("src/native.rs", native),
     ]);
-    let check = |more: &[&str]| ndwasm_in(folder.path(), &[&["check", "--min-checked=100"], more].concat());
+    let check =
+        |more: &[&str]| ndwasm_in(directory.path(), &[&["check", "--min-checked=100"], more].concat());
     let done = check(&[]);
     assert_eq!(done.code, 4);
     assert_has(
@@ -131,11 +132,11 @@ fn tests_that_cfg_removes_count_against_the_share() {
 #[test]
 fn a_copied_checkout_gets_its_own_build() {
     let files = |source| [("Cargo.toml", manifest("shop")), ("src/lib.rs", String::from(source))];
-    // The second is the older, and both build in one target folder.
+    // The second is the older, and both build in one target directory.
     let [second, first] = ["#[test] fn works() { panic!() }", PASSES]
         .map(|source| package(&files(source).each_ref().map(|(name, text)| (*name, text.as_str()))));
-    for (folder, verdict) in [(&first, "deterministic"), (&second, "fails"), (&first, "deterministic")] {
-        assert_eq!(test(&json_in(folder.path(), &["check"]), "works")["verdict"], verdict);
+    for (directory, verdict) in [(&first, "deterministic"), (&second, "fails"), (&first, "deterministic")] {
+        assert_eq!(test(&json_in(directory.path(), &["check"]), "works")["verdict"], verdict);
     }
 }
 
@@ -145,7 +146,7 @@ fn a_killed_compiler_is_an_error_and_leaves_no_trace() {
     use std::os::unix::fs::PermissionsExt;
     let kill =
         "#!/bin/sh\ncase \" $* \" in *\" --crate-name $VICTIM \"*) eval \"$HOW\";; esac\nexec \"$@\"\n";
-    let folder = package(&[
+    let directory = package(&[
         ("Cargo.toml", &(manifest("killed") + "[dev-dependencies]\nhelper.path = \"helper\"")),
         ("src/lib.rs", PASSES),
         ("tests/suite.rs", "use helper as _; #[test] fn uses() {}"),
@@ -153,26 +154,26 @@ fn a_killed_compiler_is_an_error_and_leaves_no_trace() {
         ("helper/src/lib.rs", ""),
         ("kill.sh", kill),
     ]);
-    let wrapper = folder.path().join("kill.sh");
+    let wrapper = directory.path().join("kill.sh");
     fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755)).unwrap();
     for (victim, how) in [("helper", "kill -9 $$"), ("suite", "\"$@\"; kill -9 $$"), ("suite", "exit 137")] {
         let mut check = command(NDWASM);
         check
-            .current_dir(folder.path())
+            .current_dir(directory.path())
             .env("RUSTC_WRAPPER", &wrapper)
             .envs([("VICTIM", victim), ("HOW", how)]);
         let done = finish(check.arg("check"));
         assert_eq!(done.code, 2, "{done:?}");
         assert_has(&done.stderr, &["the compiler was killed", "run this again"]);
     }
-    let report = json_in(folder.path(), &["check"]);
+    let report = json_in(directory.path(), &["check"]);
     assert_eq!((verdicts(&report).len(), report.get("unbuilt"), report.get("notes")), (2, None, None));
 }
 
 #[test]
 fn a_dependency_may_have_the_packages_own_name() {
     let script = |value: &str| format!("fn main() {{ println!(\"cargo::rustc-env=WHOSE={value}\") }}");
-    let folder = package(&[
+    let directory = package(&[
         (
             "new/Cargo.toml",
             &(manifest("shop") + "[dev-dependencies]\nold = { package = \"shop\", path = \"../old\" }"),
@@ -183,11 +184,11 @@ fn a_dependency_may_have_the_packages_own_name() {
         ("old/build.rs", &script("old")),
         ("old/src/lib.rs", ""),
     ]);
-    let check = || json_in(&folder.path().join("new"), &["check"]);
+    let check = || json_in(&directory.path().join("new"), &["check"]);
     assert_eq!(items(&check()["tests"]).len(), 1);
     assert_eq!(check()["tests"][0]["verdict"], "deterministic");
 
-    fs::write(folder.path().join("old/src/lib.rs"), "compile_error!(\"not here\");").unwrap();
+    fs::write(directory.path().join("old/src/lib.rs"), "compile_error!(\"not here\");").unwrap();
     let report = check();
     assert_eq!((&report["tests"][0]["verdict"], report.get("unbuilt")), (&json!("deterministic"), None));
     assert_has(text(&report["notes"][0]), &["without its dev-dependency `old`"]);

@@ -57,19 +57,19 @@ fn the_standard_streams_may_move_only_some_bytes() {
 
 #[test]
 fn declared_inputs_reach_the_guest_and_the_replay_command() {
-    let folder = tempfile::Builder::new().prefix("it's é ").tempdir().unwrap();
-    fs::write(folder.path().join("note.txt"), "noted").unwrap();
-    fs::write(folder.path().join("in put"), "\u{feff}piped\r\n").unwrap();
+    let directory = tempfile::Builder::new().prefix("it's é ").tempdir().unwrap();
+    fs::write(directory.path().join("note.txt"), "noted").unwrap();
+    fs::write(directory.path().join("in put"), "\u{feff}piped\r\n").unwrap();
     let module = commands();
-    let mount = format!("{}::.", folder.path().display());
+    let mount = format!("{}::.", directory.path().display());
     let inputs = ["--env", "GREETING=a 'b'\n$c", "--dir", &mount, "--stdin", "in put", "--now", "2030-01-01"];
     let args = [&[&*module], &inputs[..], &["--", "echo", "--x", "*"]].concat();
     let line = r#"["--x", "*"] Ok("a 'b'\n$c") Some("noted")"#;
 
-    let ran = ndwasm_in(folder.path(), &[&["run"], &args[..]].concat());
+    let ran = ndwasm_in(directory.path(), &[&["run"], &args[..]].concat());
     assert_eq!((ran.code, ran.stdout), (0, format!("{line}\n1893456000\n\u{feff}piped\r\n")));
-    let report = crate::driver::json_in(folder.path(), &[&["check"], &args[..]].concat());
-    let replayed = paste(folder.path(), text(&report["tests"][0]["causes"][0]["replay"]));
+    let report = crate::driver::json_in(directory.path(), &[&["check"], &args[..]].concat());
+    let replayed = paste(directory.path(), text(&report["tests"][0]["causes"][0]["replay"]));
     assert_eq!((replayed.code, replayed.stderr.as_str()), (0, ""));
     assert_has(&replayed.stdout, &[line, "piped"]);
 }

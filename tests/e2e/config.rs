@@ -15,8 +15,8 @@ fn overrides_lie_over_the_file_and_the_command_line_over_both() {
         filter = [\"on_sundays\", \"that_matters\", \"second_read\"]\r\n\
         [[override]]\r\ntest = \"blame::*sundays\"\r\nvary = \"clock\"\r\n\
         [[override]]\r\ntest = \"*_variable\"\r\nenv = { CI = 1 }\r\n";
-    let folder = package(&[("ndwasm.toml", file), ("below/keep", "")]);
-    let below = folder.path().join("below");
+    let directory = package(&[("ndwasm.toml", file), ("below/keep", "")]);
+    let below = directory.path().join("below");
     let report = json_in(&below, &["check", &blame()]);
     let wanted = [
         "blame::flaky_by_the_read_that_matters stable",
@@ -36,11 +36,11 @@ fn overrides_lie_over_the_file_and_the_command_line_over_both() {
 }
 
 #[test]
-fn declared_inputs_are_found_from_the_files_folder_and_more_variables_vary() {
+fn declared_inputs_are_found_from_the_files_directory_and_more_variables_vary() {
     let file = "dir = [\"notes::.\"]\nstdin = \"notes/note.txt\"\nnow = 2030-01-01\nargs = [\"echo\", \"-x\"]\nfix = \"clock\"\n\
         [variables]\nGREETING = [false, \"hello\"]\n";
-    let folder = package(&[("ndwasm.toml", file), ("notes/note.txt", "noted")]);
-    let (below, module) = (folder.path().join("notes"), program("commands", "-g"));
+    let directory = package(&[("ndwasm.toml", file), ("notes/note.txt", "noted")]);
+    let (below, module) = (directory.path().join("notes"), program("commands", "-g"));
     let ran = ndwasm_in(&below, &["run", &module]);
     assert_eq!(ran.stdout, "[\"-x\"] Err(NotPresent) Some(\"noted\")\n1893456000\nnoted");
     let report = json_in(&below, &["check", &module]);
@@ -50,8 +50,8 @@ fn declared_inputs_are_found_from_the_files_folder_and_more_variables_vary() {
 #[test]
 fn an_accepted_flake_is_shown_and_passes_and_a_stale_entry_is_pointed_out() {
     let file = include_str!("../stored/format-1.toml");
-    let folder = package(&[("ndwasm.toml", file)]);
-    let done = ndwasm_in(folder.path(), &["check", &blame(), "--filter=on_sundays", "--filter=a_clone"]);
+    let directory = package(&[("ndwasm.toml", file)]);
+    let done = ndwasm_in(directory.path(), &["check", &blame(), "--filter=on_sundays", "--filter=a_clone"]);
     assert_eq!(done.code, 0);
     let said = [
         "flaky: blame::flaky_on_sundays",
@@ -61,9 +61,9 @@ fn an_accepted_flake_is_shown_and_passes_and_a_stale_entry_is_pointed_out() {
     ];
     assert_has(&done.stdout, &said);
     let more = ["check", &blame(), "--filter=on_sundays", "--filter=second_read"];
-    assert_eq!(ndwasm_in(folder.path(), &more).code, 1);
+    assert_eq!(ndwasm_in(directory.path(), &more).code, 1);
     assert_eq!(
-        test(&json_in(folder.path(), &more), "flaky_by_the_second_read_of_a_variable")["accepted"],
+        test(&json_in(directory.path(), &more), "flaky_by_the_second_read_of_a_variable")["accepted"],
         Value::Null
     );
 }

@@ -53,14 +53,14 @@ fn passes() {
 }
 "#;
 
-fn git(folder: &Path, args: &str) {
+fn git(directory: &Path, args: &str) {
     let settings =
         ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
-    assert_eq!(finish(command("git").current_dir(folder).args(settings).args(args.split(' '))).code, 0);
+    assert_eq!(finish(command("git").current_dir(directory).args(settings).args(args.split(' '))).code, 0);
 }
 
-fn build(folder: &Path, source: &str) {
-    fs::write(folder.join(FILE), source.replace('\n', "\r\n")).unwrap();
+fn build(directory: &Path, source: &str) {
+    fs::write(directory.join(FILE), source.replace('\n', "\r\n")).unwrap();
     let args = [
         "--test",
         "-g",
@@ -71,21 +71,21 @@ fn build(folder: &Path, source: &str) {
         "tests.wasm",
         FILE,
     ];
-    assert_eq!(finish(command("rustc").current_dir(folder).args(args)).code, 0);
+    assert_eq!(finish(command("rustc").current_dir(directory).args(args)).code, 0);
 }
 
 fn repository() -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    fs::create_dir(folder.path().join("src")).unwrap();
-    build(folder.path(), TESTS);
-    ["init -q", "add src", "commit -qm start"].into_iter().for_each(|args| git(folder.path(), args));
-    folder
+    let directory = tempfile::tempdir().unwrap();
+    fs::create_dir(directory.path().join("src")).unwrap();
+    build(directory.path(), TESTS);
+    ["init -q", "add src", "commit -qm start"].into_iter().for_each(|args| git(directory.path(), args));
+    directory
 }
 
 #[test]
 fn a_change_is_to_blame_only_if_the_failing_run_went_through_it() {
     let repository = repository();
-    let folder = repository.path();
+    let directory = repository.path();
     let changes = [
         ("number / 2", "number >> 1", Some(9), None),
         ("return 50", "return 25 * 2", None, None),
@@ -95,8 +95,8 @@ fn a_change_is_to_blame_only_if_the_failing_run_went_through_it() {
         ("fn halve", "// A comment.\n\nfn halve", None, None),
     ];
     for (old, new, in_halves, in_starts) in changes {
-        build(folder, &TESTS.replacen(old, new, 1));
-        let report = json_in(folder, &["check", "tests.wasm", "--since", "HEAD"]);
+        build(directory, &TESTS.replacen(old, new, 1));
+        let report = json_in(directory, &["check", "tests.wasm", "--since", "HEAD"]);
         for (name, line) in [("halves", in_halves), ("starts", in_starts)] {
             let lines = Vec::from_iter(line.map(|line| format!("{FILE}:{line}")));
             let wanted =
@@ -106,21 +106,21 @@ fn a_change_is_to_blame_only_if_the_failing_run_went_through_it() {
         assert_eq!(test(&report, "passes").get("since"), None);
     }
     assert_has(
-        &ndwasm_in(folder, &["check", "tests.wasm", "--since", "HEAD"]).stdout,
+        &ndwasm_in(directory, &["check", "tests.wasm", "--since", "HEAD"]).stdout,
         &["so the change is not to blame"],
     );
 
     for (new, is_run) in [("3 => 20", true), ("2 => 21", false)] {
-        build(folder, &TESTS.replace("2 => 20", new));
-        let report = json_in(folder, &["check", "tests.wasm", "--since", "HEAD"]);
+        build(directory, &TESTS.replace("2 => 20", new));
+        let report = json_in(directory, &["check", "tests.wasm", "--since", "HEAD"]);
         assert_eq!(test(&report, "picks")["since"]["ran_changed_code"], is_run, "{new}");
     }
-    build(folder, &TESTS.replace("u32 = 3", "u32 = 5"));
+    build(directory, &TESTS.replace("u32 = 3", "u32 = 5"));
     assert_has(
-        &ndwasm_in(folder, &["check", "tests.wasm", "--since", "HEAD"]).stdout,
+        &ndwasm_in(directory, &["check", "tests.wasm", "--since", "HEAD"]).stdout,
         &[&format!("but these changed too: {FILE}:3")],
     );
-    let unknown = ndwasm_in(folder, &["check", "tests.wasm", "--since=--all"]);
+    let unknown = ndwasm_in(directory, &["check", "tests.wasm", "--since=--all"]);
     assert_eq!(unknown.code, 2);
     assert_has(&unknown.stderr, &["cannot tell what changed since `--all`"]);
 }
@@ -133,17 +133,17 @@ fn the_change_that_broke_a_test_is_never_cleared() {
         impl Kind for u8 {\n    fn kind(&self) -> u8 {\n        1\n    }\n}\n\
         const TEXT: &str = \"\n// a\n\";\n#[test]\nfn works() {\n    assert!(ready() && SIZE == 2 && width(wide) == 4\n\
         && 0_u8.kind() == 1 && TEXT.contains('a'));\n}\n";
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
-    fs::create_dir(folder.join("src")).unwrap();
-    build(folder, source);
-    fs::write(folder.join(".gitattributes"), "*.rs binary").unwrap();
+    let directory = tempfile::tempdir().unwrap();
+    let directory = directory.path();
+    fs::create_dir(directory.join("src")).unwrap();
+    build(directory, source);
+    fs::write(directory.join(".gitattributes"), "*.rs binary").unwrap();
     let settings =
         ["config diff.noprefix true", "config diff.external false", "config diff.interHunkContext 99"];
     ["init -q", "add src .gitattributes", "commit -qm start"]
         .into_iter()
         .chain(settings)
-        .for_each(|args| git(folder, args));
+        .for_each(|args| git(directory, args));
     let changes = [
         ("true", "false", true),
         ("    2\n", "    3\n", false),
@@ -153,8 +153,9 @@ fn the_change_that_broke_a_test_is_never_cleared() {
         ("fn wide() -> u32", "fn wide() -> u64", false),
     ];
     for (old, new, is_run) in changes {
-        build(folder, &source.replacen(old, new, 1));
-        let since = json_in(folder, &["check", "tests.wasm", "--since", "HEAD"])["tests"][0]["since"].take();
+        build(directory, &source.replacen(old, new, 1));
+        let since =
+            json_in(directory, &["check", "tests.wasm", "--since", "HEAD"])["tests"][0]["since"].take();
         let named = &since[if is_run { "lines" } else { "unseen" }];
         assert_eq!(
             (&since["ran_changed_code"], named[0].is_string()),
@@ -166,17 +167,17 @@ fn the_change_that_broke_a_test_is_never_cleared() {
 
 #[test]
 fn code_that_a_test_reads_as_text_and_an_empty_new_file_are_named() {
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
+    let directory = tempfile::tempdir().unwrap();
+    let directory = directory.path();
     let source = "#[test] fn reads() { assert!(include_str!(\"other.rs\").contains(\"MIT\")) }";
-    fs::create_dir(folder.join("src")).unwrap();
-    fs::write(folder.join("src/other.rs"), "// MIT\nfn other() {}").unwrap();
-    build(folder, source);
-    ["init -q", "add src", "commit -qm start"].into_iter().for_each(|args| git(folder, args));
-    fs::write(folder.join("src/other.rs"), "fn other() {}").unwrap();
-    fs::write(folder.join("marker"), "").unwrap();
-    build(folder, source);
-    let report = json_in(folder, &["check", "tests.wasm", "--since", "HEAD"]);
+    fs::create_dir(directory.join("src")).unwrap();
+    fs::write(directory.join("src/other.rs"), "// MIT\nfn other() {}").unwrap();
+    build(directory, source);
+    ["init -q", "add src", "commit -qm start"].into_iter().for_each(|args| git(directory, args));
+    fs::write(directory.join("src/other.rs"), "fn other() {}").unwrap();
+    fs::write(directory.join("marker"), "").unwrap();
+    build(directory, source);
+    let report = json_in(directory, &["check", "tests.wasm", "--since", "HEAD"]);
     assert_eq!(report["tests"][0]["since"]["unseen"], json!(["src/other.rs", "marker"]));
 }
 

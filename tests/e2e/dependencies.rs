@@ -34,14 +34,14 @@ fn dev_dependencies_are_dropped_and_features_trimmed_once_and_for_all() {
     let user = manifest("user")
         + "[dependencies]\noptional.path = \"../optional\"\n"
         + "[dev-dependencies]\nrenamed = { package = \"middle\", path = \"../middle\" }\nscripted.path = \"../scripted\"\n";
-    let folder = beside_dependencies(&[
+    let directory = beside_dependencies(&[
         ("user/Cargo.toml", &user),
         ("user/src/lib.rs", "#[test] fn runs() { optional::plain() }"),
         ("user/tests/needs.rs", "#[test] fn needs() { renamed::f() }"),
     ]);
-    let user = folder.path().join("user");
+    let user = directory.path().join("user");
     assert_eq!(finish(command("cargo").arg("generate-lockfile").current_dir(&user)).code, 0);
-    let before = files(folder.path());
+    let before = files(directory.path());
     assert_eq!(verdicts(&json_in(&user, &["check", "--locked"])), ["user::runs deterministic"]);
 
     let again = ndwasm_in(&user, &["check"]);
@@ -57,9 +57,9 @@ fn dev_dependencies_are_dropped_and_features_trimmed_once_and_for_all() {
         "unbuilt: `needs` of user",
     ];
     assert_has(&again.stdout, &said);
-    assert_eq!(files(folder.path()), before);
+    assert_eq!(files(directory.path()), before);
 
-    fs::write(folder.path().join("unix-only/src/lib.rs"), "pub fn f() {}").unwrap();
+    fs::write(directory.path().join("unix-only/src/lib.rs"), "pub fn f() {}").unwrap();
     assert_eq!(
         verdicts(&json_in(&user, &["check"])),
         ["needs::needs deterministic", "user::runs deterministic"]
@@ -68,7 +68,7 @@ fn dev_dependencies_are_dropped_and_features_trimmed_once_and_for_all() {
 
 #[test]
 fn where_nothing_helps_the_chain_is_named_and_other_members_go_on() {
-    let folder = beside_dependencies(&[
+    let directory = beside_dependencies(&[
         ("all/Cargo.toml", "[workspace]\nmembers = [\"stuck\", \"free\"]\nresolver = \"2\"\n"),
         (
             "all/stuck/Cargo.toml",
@@ -80,13 +80,15 @@ fn where_nothing_helps_the_chain_is_named_and_other_members_go_on() {
         ("all/free/src/lib.rs", "#[test] fn runs() {}"),
     ]);
     let chain = "`unix-only` does not build for WebAssembly (stuck -> middle -> unix-only)";
-    let report = json_in(&folder.path().join("all"), &["check"]);
+    let report = json_in(&directory.path().join("all"), &["check"]);
     assert_eq!(verdicts(&report), ["free::runs deterministic"]);
     assert_has(&report["unbuilt"].to_string(), &[chain]);
-    let narrowed =
-        json_in(&folder.path().join("all"), &["check", "--lib", "--test", "own", "--features", "stuck/more"]);
+    let narrowed = json_in(
+        &directory.path().join("all"),
+        &["check", "--lib", "--test", "own", "--features", "stuck/more"],
+    );
     assert_eq!(verdicts(&narrowed), ["free::runs deterministic"]);
-    let alone = ndwasm_in(&folder.path().join("all/stuck"), &["check"]);
+    let alone = ndwasm_in(&directory.path().join("all/stuck"), &["check"]);
     assert_eq!(alone.code, 4);
     assert_has(&alone.stdout, &[chain]);
 }
@@ -99,8 +101,8 @@ fn the_features_of_tokio_and_proptest_are_trimmed() {
     let source = r#"
         #[tokio::test] async fn sleeps() { tokio::time::sleep(std::time::Duration::from_secs(9)).await }
         #[cfg(test)] proptest::proptest! { #[test] fn halves(n: u8) { assert!(n / 2 <= n) } }"#;
-    let folder = package(&[("Cargo.toml", &root), ("src/lib.rs", source)]);
-    let report = json_in(folder.path(), &["check", "--runs=10"]);
+    let directory = package(&[("Cargo.toml", &root), ("src/lib.rs", source)]);
+    let report = json_in(directory.path(), &["check", "--runs=10"]);
     assert_eq!(verdicts(&report), ["trimmed::halves stable", "trimmed::sleeps stable"]);
     assert_has(&report["notes"].to_string(), &["`tokio` was built without", "`proptest` was built without"]);
 }
@@ -110,22 +112,22 @@ fn only_the_feature_that_breaks_a_dependency_is_turned_off() {
     let picky = manifest("picky") + "[features]\ndefault = [\"exact\", \"os\"]\nexact = []\nos = []\n";
     let source =
         "#[cfg(feature = \"os\")] compile_error!(\"no\"); pub const EXACT: bool = cfg!(feature = \"exact\");";
-    let folder = package(&[
+    let directory = package(&[
         ("picky/Cargo.toml", &picky),
         ("picky/src/lib.rs", source),
         ("user/Cargo.toml", &(manifest("user") + "[dependencies]\npicky.path = \"../picky\"\n")),
         ("user/src/lib.rs", "#[test] fn exact() { assert!(picky::EXACT) }"),
     ]);
-    assert_eq!(verdicts(&json_in(&folder.path().join("user"), &["check"])), ["user::exact deterministic"]);
+    assert_eq!(verdicts(&json_in(&directory.path().join("user"), &["check"])), ["user::exact deterministic"]);
 }
 
 #[test]
-fn build_scripts_and_path_dependencies_see_the_real_folders() {
+fn build_scripts_and_path_dependencies_see_the_real_directories() {
     let script = r#"fn main() {
         std::fs::copy("../answer.rs", "src/generated.rs").unwrap();
         println!("cargo:rerun-if-changed=../answer.rs");
     }"#;
-    let folder = package(&[
+    let directory = package(&[
         ("answer.rs", "pub const ANSWER: u8 = 42;"),
         (".git/HEAD", ""),
         ("helper/Cargo.toml", &(manifest("helper") + "[dependencies]\ncycle.path = \"../cycle\"\n")),
@@ -138,7 +140,7 @@ fn build_scripts_and_path_dependencies_see_the_real_folders() {
             "#[test] fn reads() { assert!(std::fs::read(\"../answer.rs\").unwrap().len() < helper::ANSWER.into()) }",
         ),
     ]);
-    let package = folder.path().join("cycle");
+    let package = directory.path().join("cycle");
     assert_eq!(verdicts(&json_in(&package, &["check"])), ["it::reads stable"]);
     assert_eq!(ndwasm_in(&package, &["check"]).stderr, "");
 }

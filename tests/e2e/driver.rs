@@ -14,7 +14,7 @@ pub fn root(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
 }
 
-/// A path in a folder that lasts from one test run to the next.
+/// A path in a directory that lasts from one test run to the next.
 pub fn scratch(path: &str) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join(path)
 }
@@ -37,11 +37,11 @@ fn require_target() {
 pub fn program(name: &str, options: &str) -> String {
     static BUILT: Mutex<BTreeMap<PathBuf, ()>> = Mutex::new(BTreeMap::new());
     require_target();
-    let folder = scratch("programs").join(options.replace([' ', '='], ""));
-    let module = folder.join(format!("{name}.wasm"));
+    let directory = scratch("programs").join(options.replace([' ', '='], ""));
+    let module = directory.join(format!("{name}.wasm"));
     let mut built = BUILT.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
     built.entry(module.clone()).or_insert_with(|| {
-        std::fs::create_dir_all(&folder).unwrap();
+        std::fs::create_dir_all(&directory).unwrap();
         let mut rustc = Command::new("rustc");
         rustc.current_dir(root("tests/guests/programs")).arg(format!("{name}.rs")).arg("--edition=2021");
         let target = options.contains("--target") || options.contains("native");
@@ -59,7 +59,7 @@ pub fn program(name: &str, options: &str) -> String {
     module.display().to_string()
 }
 
-/// `program`, with ndwasm's cache and Cargo's output kept in the scratch folder.
+/// `program`, with ndwasm's cache and Cargo's output kept in the scratch directory.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     require_target();
     let mut command = Command::new(program);
@@ -93,18 +93,18 @@ pub fn ndwasm(args: &[&str]) -> Done {
     ndwasm_in(&root(""), args)
 }
 
-pub fn ndwasm_in(folder: &Path, args: &[&str]) -> Done {
-    finish(command(NDWASM).current_dir(folder).args(args))
+pub fn ndwasm_in(directory: &Path, args: &[&str]) -> Done {
+    finish(command(NDWASM).current_dir(directory).args(args))
 }
 
 /// Runs a verb for its JSON. `check` and `attribute` get all the time that their worlds take.
-pub fn json_in(folder: &Path, args: &[&str]) -> Value {
+pub fn json_in(directory: &Path, args: &[&str]) -> Value {
     let mut all = vec![args[0], "--format", "json"];
     if matches!(args[0], "check" | "attribute") && !args.contains(&"--budget") {
         all.extend(["--budget", "1h"]);
     }
     all.extend(&args[1..]);
-    let done = ndwasm_in(folder, &all);
+    let done = ndwasm_in(directory, &all);
     serde_json::from_str(&done.stdout).unwrap_or_else(|error| panic!("{error}: {done:?}"))
 }
 
@@ -113,10 +113,10 @@ pub fn json(args: &[&str]) -> Value {
 }
 
 /// Runs a command that ndwasm printed, as a user would paste it.
-pub fn paste(folder: &Path, line: &str) -> Done {
+pub fn paste(directory: &Path, line: &str) -> Done {
     let path =
         format!("{}:{}", Path::new(NDWASM).parent().unwrap().display(), std::env::var("PATH").unwrap());
-    finish(command("bash").current_dir(folder).env("PATH", path).args(["-c", line]))
+    finish(command("bash").current_dir(directory).env("PATH", path).args(["-c", line]))
 }
 
 pub fn items(value: &Value) -> &[Value] {
@@ -134,7 +134,7 @@ pub fn test<'a>(report: &'a Value, name: &str) -> &'a Value {
         .unwrap_or_else(|| panic!("no {name}: {report}"))
 }
 
-/// A human report without what changes with the toolchain, the folder or the machine's speed.
+/// A human report without what changes with the toolchain, the directory or the machine's speed.
 pub fn settled(report: &str) -> String {
     let line = |line: &str| match (line.split_once("ndwasm replay "), line.split_once(" in ")) {
         (Some((before, _)), _) => format!("{before}ndwasm replay TOKEN ...\n"),

@@ -58,8 +58,8 @@ fn an_access_past_the_end_of_memory_traps() {
         #[test] fn reads() { unsafe { past().read_volatile() }; }
         #[test] fn writes_zero() { unsafe { past().write_volatile(0) } }
         #[test] fn on_a_thread() { std::thread::spawn(|| unsafe { past().read_volatile() }).join().unwrap(); }";
-    let folder = package(&[("Cargo.toml", &manifest("strays")), ("src/lib.rs", source)]);
-    let report = json_in(folder.path(), &["check", "--runs=50"]);
+    let directory = package(&[("Cargo.toml", &manifest("strays")), ("src/lib.rs", source)]);
+    let report = json_in(directory.path(), &["check", "--runs=50"]);
     assert_eq!(Vec::from_iter(verdicts(&report).into_values()), ["fails"; 3]);
     items(&report["tests"]).iter().for_each(|result| assert_has(text(&result["reason"]), &["out of bounds"]));
 }
@@ -75,8 +75,8 @@ const SHARING: &str = "static mut FLAG: u8 = 0;
 
 #[test]
 fn another_test_counts_whatever_is_selected() {
-    let folder = package(&[("Cargo.toml", &manifest("sharing")), ("src/lib.rs", SHARING)]);
-    let check = |more: &[&str]| json_in(folder.path(), &[&["check", "--max-output=1k"], more].concat());
+    let directory = package(&[("Cargo.toml", &manifest("sharing")), ("src/lib.rs", SHARING)]);
+    let check = |more: &[&str]| json_in(directory.path(), &[&["check", "--max-output=1k"], more].concat());
     let all = check(&[]);
     let waits = test(&all, "waits");
     assert_eq!((text(&waits["verdict"]), text(&waits["other_tests"][0])), ("limit", "occupies"));
@@ -102,16 +102,16 @@ fn deterministic_needs_all_worlds_of_addresses_and_order() {
 
 #[test]
 fn rust_1_97_gets_the_verdicts_of_the_installed_rust() {
-    let (folder, ours) = (root("tests/guests/rust-1.97"), scratch("rust-installed.wasm"));
+    let (directory, ours) = (root("tests/guests/rust-1.97"), scratch("rust-installed.wasm"));
     tool(
         command("rustc")
-            .current_dir(&folder)
+            .current_dir(&directory)
             .args(THREADS.split(' '))
             .args(["--edition=2021", "lib.rs", "-o"])
             .arg(&ours),
     );
     let [ours, later] =
-        [ours.to_str().unwrap(), "tests.wasm"].map(|it| verdicts(&json_in(&folder, &["check", it])));
+        [ours.to_str().unwrap(), "tests.wasm"].map(|it| verdicts(&json_in(&directory, &["check", it])));
     assert_eq!(later, ours);
     assert_eq!(["victim", "cpus", "returns_err"].map(|name| &*later[name]), ["flaky", "stable", "fails"]);
 }

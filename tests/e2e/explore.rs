@@ -71,7 +71,7 @@ fn memfs_removes_what_it_refuses_to() {
     assert_eq!(cause.get("passing"), None);
     let replayed = paste(&root(""), text(&cause["replay"]));
     assert_eq!(replayed.code, 1);
-    assert_has(&replayed.stdout, &["step 2: remove = Err(IsFolder)", "then  Err(NotFound)"]);
+    assert_has(&replayed.stdout, &["step 2: remove = Err(IsDirectory)", "then  Err(NotFound)"]);
     assert_eq!(paste(&root(""), &format!("{} -F fixed", text(&cause["replay"]))).code, 0);
     assert_eq!(example("memfs", &["--no-retry"])["verdict"], "deterministic");
     assert_eq!(example("memfs", &["-F", "fixed"])["verdict"], "deterministic");
@@ -153,25 +153,25 @@ fn a_probability_keeps_more_steps() {
 
 #[test]
 fn written_tests_compile_and_fail_and_the_suite_passes() {
-    let folder = scratch("written é");
-    fs::create_dir_all(folder.join("tests")).unwrap();
+    let directory = scratch("written é");
+    fs::create_dir_all(directory.join("tests")).unwrap();
     let read = |name: &str| fs::read_to_string(root("tests/guests/sdk").join(name)).unwrap();
     let sdk = root("guest-sdk").display().to_string();
-    fs::write(folder.join("Cargo.toml"), read("Cargo.toml").replace("../../../guest-sdk", &sdk)).unwrap();
-    fs::write(folder.join("Cargo.lock"), read("Cargo.lock")).unwrap();
-    fs::write(folder.join("tests/harnesses.rs"), read("tests/harnesses.rs")).unwrap();
-    let refused = ndwasm_in(&folder, &["explore", "--write-tests", "tests/harnesses.rs"]);
+    fs::write(directory.join("Cargo.toml"), read("Cargo.toml").replace("../../../guest-sdk", &sdk)).unwrap();
+    fs::write(directory.join("Cargo.lock"), read("Cargo.lock")).unwrap();
+    fs::write(directory.join("tests/harnesses.rs"), read("tests/harnesses.rs")).unwrap();
+    let refused = ndwasm_in(&directory, &["explore", "--write-tests", "tests/harnesses.rs"]);
     assert_has(&refused.stderr, &["ndwasm did not write what is in it"]);
 
     let files = ["--write-tests", "found.rs", "--write-suite", "suite.rs"];
     let done = ndwasm_in(
-        &folder,
+        &directory,
         &[&["explore", "--sequences", "100", "--steps", "20", "--skip", "sleep,typo"], &files[..]].concat(),
     );
     assert_has(&done.stdout, &["`--skip typo` names nothing", "#[test]"]);
     let with_tests = read("tests/harnesses.rs") + "include!(\"../found.rs\");\ninclude!(\"../suite.rs\");\n";
-    fs::write(folder.join("tests/harnesses.rs"), with_tests).unwrap();
-    let native = finish(command("cargo").current_dir(&folder).args(["test", "--test", "harnesses"]));
+    fs::write(directory.join("tests/harnesses.rs"), with_tests).unwrap();
+    let native = finish(command("cargo").current_dir(&directory).args(["test", "--test", "harnesses"]));
     let results = native.stdout.lines().filter_map(|line| line.strip_prefix("test ")?.split_once(" ... "));
     let (suite, rest): (Vec<_>, Vec<_>) = results.partition(|(name, _)| name.contains("_regression_"));
     assert!(suite.len() > 100 && suite.iter().all(|(_, result)| *result == "ok"), "{native:?}");

@@ -57,11 +57,11 @@ fn ctrl_c_reports_what_is_known() {
     assert_has(&report["notes"].to_string(), &["1 of 3 tests not finished"]);
     assert_eq!(items(&report["unfinished"]).len(), 1);
 
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("r.json"), report.to_string()).unwrap();
-    let done = ndwasm_in(folder.path(), &["merge", "r.json", "-o", "-", "-o", "r.xml"]);
+    let directory = TempDir::new().unwrap();
+    fs::write(directory.path().join("r.json"), report.to_string()).unwrap();
+    let done = ndwasm_in(directory.path(), &["merge", "r.json", "-o", "-", "-o", "r.xml"]);
     assert_has(&done.stdout, &["checked 1 of 3 tests (33%)"]);
-    let junit = fs::read_to_string(folder.path().join("r.xml")).unwrap();
+    let junit = fs::read_to_string(directory.path().join("r.xml")).unwrap();
     assert_has(&junit, &["errors=\"2\"", "before this test got a verdict", "cut short by the interruption"]);
 }
 
@@ -115,8 +115,8 @@ fn processes_share_a_cache_and_keep_it_to_its_size() {
 
 #[test]
 fn a_full_disk_loses_neither_the_new_report_nor_the_old() {
-    let folder = TempDir::new().unwrap();
-    let (cache, old) = (folder.path().join("cache"), folder.path().join("report"));
+    let directory = TempDir::new().unwrap();
+    let (cache, old) = (directory.path().join("cache"), directory.path().join("report"));
     assert_unharmed(finish(&mut with_cache(&cache, r#"ulimit -f 0; "$@""#)));
     fs::write(&old, "old").unwrap();
     for script in [r#""$@" -o /dev/full"#, r#"ulimit -f 0; "$@" -o "$OLD""#] {

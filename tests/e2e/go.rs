@@ -107,8 +107,8 @@ fn a_stripped_build_without_paths_keeps_its_lines() {
 
 #[test]
 fn a_recording_keeps_only_the_variables_that_matter() {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("run").display().to_string();
+    let directory = tempfile::tempdir().unwrap();
+    let file = directory.path().join("run").display().to_string();
     let args = ["record", &SHOP, "-o", &file, "--", "-test.run=Colour"];
     let recorded = finish(command(NDWASM).envs([("NO_COLOR", "1"), ("PASSWORD", "x")]).args(args));
     assert_eq!(recorded.code, 1);

@@ -18,43 +18,44 @@ fn library_and_binary() -> TempDir {
     ])
 }
 
-fn break_binary(folder: &TempDir) {
-    fs::write(folder.path().join("src/main.rs"), format!("{FLAKY}fn main() {{}}")).unwrap();
+fn break_binary(directory: &TempDir) {
+    fs::write(directory.path().join("src/main.rs"), format!("{FLAKY}fn main() {{}}")).unwrap();
 }
 
 #[test]
 fn a_baseline_tells_a_binary_from_its_library_even_without_kinds() {
-    let folder = library_and_binary();
-    let mut report = json_in(folder.path(), &["check"]);
-    fs::write(folder.path().join("new.json"), report.to_string()).unwrap();
+    let directory = library_and_binary();
+    let mut report = json_in(directory.path(), &["check"]);
+    fs::write(directory.path().join("new.json"), report.to_string()).unwrap();
     let kinds = report["tests"]
         .as_array_mut()
         .unwrap()
         .iter_mut()
         .map(|it| it.as_object_mut().unwrap().remove("kind").unwrap());
     assert_eq!(Vec::from_iter(kinds), ["bin", "lib"]);
-    fs::write(folder.path().join("old.json"), report.to_string()).unwrap();
+    fs::write(directory.path().join("old.json"), report.to_string()).unwrap();
 
-    let codes =
-        || ["new.json", "old.json"].map(|file| ndwasm_in(folder.path(), &["check", "--baseline", file]).code);
+    let codes = || {
+        ["new.json", "old.json"].map(|file| ndwasm_in(directory.path(), &["check", "--baseline", file]).code)
+    };
     assert_eq!(codes(), [0, 0]);
-    break_binary(&folder);
+    break_binary(&directory);
     assert_eq!(codes(), [1, 1]);
 }
 
 #[test]
 fn an_accept_is_for_one_test_and_junit_has_a_suite_for_each_target() {
-    let folder = library_and_binary();
+    let directory = library_and_binary();
     let accepting = |pattern: &str| {
         fs::write(
-            folder.path().join("ndwasm.toml"),
+            directory.path().join("ndwasm.toml"),
             format!("[[accept]]\ntest = \"{pattern}\"\nreason = \"known\""),
         )
         .unwrap();
-        ndwasm_in(folder.path(), &["check", "-o", "-", "-o", "r.xml"])
+        ndwasm_in(directory.path(), &["check", "-o", "-", "-o", "r.xml"])
     };
     assert_eq!(accepting("shop::works").code, 0);
-    break_binary(&folder);
+    break_binary(&directory);
     let done = accepting("shop::works");
     assert_eq!(done.code, 1);
     assert_has(&done.stdout, &["accepts nothing", "`shop::bin/shop::works` and `shop::lib/shop::works`"]);
@@ -63,10 +64,10 @@ fn an_accept_is_for_one_test_and_junit_has_a_suite_for_each_target() {
     assert_has(&done.stdout, &["2 flaky (1 accepted)", "flaky: shop::bin/shop::works"]);
     assert_eq!(accepting("*::works").code, 0);
     assert_has(
-        &fs::read_to_string(folder.path().join("r.xml")).unwrap(),
+        &fs::read_to_string(directory.path().join("r.xml")).unwrap(),
         &["<testsuite name=\"shop\"", "<testsuite name=\"shop::bin/shop\""],
     );
-    let selected = json_in(folder.path(), &["check", "--exact", "--filter", "shop::bin/shop::works"]);
+    let selected = json_in(directory.path(), &["check", "--exact", "--filter", "shop::bin/shop::works"]);
     assert_eq!(Vec::from_iter(items(&selected["tests"]).iter().map(|it| text(&it["kind"]))), ["bin"]);
 }
 
@@ -82,43 +83,43 @@ fn two_packages(first: &str) -> TempDir {
 
 #[test]
 fn an_accepted_target_is_not_its_namesake_in_another_package() {
-    let folder = two_packages("broken");
+    let directory = two_packages("broken");
     let accepting = |pattern: &str| {
         fs::write(
-            folder.path().join("ndwasm.toml"),
+            directory.path().join("ndwasm.toml"),
             format!("[[accept]]\ntarget = \"{pattern}\"\nreason = \"known\""),
         )
         .unwrap();
-        ndwasm_in(folder.path(), &["check"])
+        ndwasm_in(directory.path(), &["check"])
     };
-    fs::write(folder.path().join("b/tests/it.rs"), PASSES).unwrap();
+    fs::write(directory.path().join("b/tests/it.rs"), PASSES).unwrap();
     assert_eq!(accepting("it").code, 0);
-    fs::write(folder.path().join("b/tests/it.rs"), "broken").unwrap();
+    fs::write(directory.path().join("b/tests/it.rs"), "broken").unwrap();
     assert_has(&accepting("it").stdout, &["accepts nothing", "`a::it` and `b::it`", "unbuilt: `it` of b"]);
     assert!(!accepting("a::it").stdout.contains("unbuilt: `it` of a"));
 }
 
 #[test]
 fn a_token_replays_its_own_packages_test_after_a_rebuild() {
-    let folder = two_packages(PASSES);
-    let cause = json_in(folder.path(), &["check"])["tests"][1]["causes"][0].take();
-    fs::write(folder.path().join("b/tests/it.rs"), format!("{FLAKY}#[test] fn unrelated() {{}}")).unwrap();
-    assert_eq!(paste(folder.path(), text(&cause["replay"])).code, 1);
-    assert_refused(folder.path(), &["replay", text(&cause["failing"]), "-p", "a"], &["`-p b --test it`"]);
+    let directory = two_packages(PASSES);
+    let cause = json_in(directory.path(), &["check"])["tests"][1]["causes"][0].take();
+    fs::write(directory.path().join("b/tests/it.rs"), format!("{FLAKY}#[test] fn unrelated() {{}}")).unwrap();
+    assert_eq!(paste(directory.path(), text(&cause["replay"])).code, 1);
+    assert_refused(directory.path(), &["replay", text(&cause["failing"]), "-p", "a"], &["`-p b --test it`"]);
 }
 
 #[test]
 fn a_regression_is_for_one_test_and_gets_a_note_once_it_proves_nothing() {
-    let folder = two_packages(FLAKY);
-    let folder = folder.path();
-    ndwasm_in(folder, &["check", "-p", "b", "--save"]);
-    let check = || json_in(folder, &["check", "--runs=1"]);
+    let directory = two_packages(FLAKY);
+    let directory = directory.path();
+    ndwasm_in(directory, &["check", "-p", "b", "--save"]);
+    let check = || json_in(directory, &["check", "--runs=1"]);
     let verdicts =
         |report: &Value| Vec::from_iter(items(&report["tests"]).iter().map(|it| it["verdict"].clone()));
     assert_eq!(verdicts(&check()), ["stable", "flaky"]);
 
     let note_with = |source: &str| {
-        fs::write(folder.join("b/tests/it.rs"), source).unwrap();
+        fs::write(directory.join("b/tests/it.rs"), source).unwrap();
         check().get("notes").map(Value::to_string)
     };
     assert_eq!(note_with("#[test] fn works() { std::env::var_os(\"CI\"); }"), None);

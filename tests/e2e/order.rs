@@ -14,9 +14,9 @@ use std::{collections::HashSet, env, hint::black_box};
 #[test] fn changes_folder() { env::set_current_dir("src").unwrap(); }
 #[test] fn reads_a_relative_path() { std::fs::metadata("Cargo.toml").unwrap(); }
 
-fn claim_a_folder() { std::fs::create_dir(env::temp_dir().join(format!("{:?}", std::thread::current().id()))).unwrap(); }
-#[test] fn names_a_folder_by_its_thread() { claim_a_folder(); }
-#[test] fn names_another_folder_by_its_thread() { claim_a_folder(); }
+fn claim_a_directory() { std::fs::create_dir(env::temp_dir().join(format!("{:?}", std::thread::current().id()))).unwrap(); }
+#[test] fn names_a_directory_by_its_thread() { claim_a_directory(); }
+#[test] fn names_another_directory_by_its_thread() { claim_a_directory(); }
 #[test] fn knows_its_name() { assert_eq!(std::thread::current().name(), Some("knows_its_name")); }
 #[test] fn lists_variables() { assert!(env::vars().all(|(name, _)| name != "MODE")); }
 
@@ -45,9 +45,9 @@ thread_local!(static DEPTH: std::cell::Cell<u8> = const { std::cell::Cell::new(0
 
 #[test]
 fn victims_are_found_with_their_polluters_and_luck_is_not_order() {
-    let folder =
+    let directory =
         package(&[("Cargo.toml", &manifest("pairs")), ("src/lib.rs", &format!("#![cfg(test)]{TESTS}"))]);
-    let report = json_in(folder.path(), &["check", "--runs=200"]);
+    let report = json_in(directory.path(), &["check", "--runs=200"]);
     let flaky = items(&report["tests"]).iter().filter(|test| test["verdict"] == "flaky");
     let cause = |test: &serde_json::Value| {
         let cause = &test["causes"][0];
@@ -73,9 +73,9 @@ fn victims_are_found_with_their_polluters_and_luck_is_not_order() {
         "it runs at the same time as `borrows_a_level`"
     );
     assert_eq!(test(&report, "knows_its_name")["verdict"], "deterministic");
-    let alone = json_in(folder.path(), &["check", "--filter=reads_a_level"]);
+    let alone = json_in(directory.path(), &["check", "--filter=reads_a_level"]);
     assert_eq!(test(&alone, "reads_a_level")["causes"][0]["tests"][0], "borrows_a_level");
-    let only_order = json_in(folder.path(), &["check", "--vary=order", "--runs=50"]);
+    let only_order = json_in(directory.path(), &["check", "--vary=order", "--runs=50"]);
     assert_eq!(
         [
             &test(&only_order, "depends_on_keys")["causes"],
@@ -93,8 +93,8 @@ fn many_tests_cost_a_bounded_number_of_runs_each() {
         (0..400).map(|n| format!("#[test] fn looks_{n}() {{ println!(\"{{}}\", MODE.lock().unwrap()); }}\n")),
     );
     source += "#[test] fn z_pollutes() { *MODE.lock().unwrap() = 1; }\n#[test] fn victim() { assert_eq!(*MODE.lock().unwrap(), 0); }";
-    let folder = package(&[("Cargo.toml", &manifest("many")), ("src/lib.rs", &source)]);
-    let report = json_in(folder.path(), &["check"]);
+    let directory = package(&[("Cargo.toml", &manifest("many")), ("src/lib.rs", &source)]);
+    let report = json_in(directory.path(), &["check"]);
     assert_eq!(test(&report, "victim")["causes"][0]["tests"], json!(["z_pollutes"]));
     assert!(items(&report["tests"]).iter().all(|test| test["runs"].as_u64().unwrap() < 120));
 }

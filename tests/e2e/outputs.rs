@@ -27,41 +27,41 @@ fn main() {
 }"#;
 
 fn with_tool() -> TempDir {
-    let folder = package(&[
+    let directory = package(&[
         ("tool.rs", TOOL),
         ("in.txt", "a b c"),
         ("data/a.txt", "a"),
         ("ndwasm.toml", "runs = 200"),
     ]);
-    tool(command("rustc").current_dir(folder.path()).args([
+    tool(command("rustc").current_dir(directory.path()).args([
         "--edition=2021",
         "-g",
         "--target=wasm32-wasip1",
         "tool.rs",
     ]));
-    folder
+    directory
 }
 
 /// The last word of `line` is its output.
 #[track_caller]
-fn assert_spared(folder: &Path, line: &str) {
+fn assert_spared(directory: &Path, line: &str) {
     let words = Vec::from_iter(line.split(' '));
-    let file = folder.join(words[words.len() - 1]);
+    let file = directory.join(words[words.len() - 1]);
     let before = fs::read(&file).unwrap();
-    assert_refused(folder, &words, &["is never overwritten"]);
+    assert_refused(directory, &words, &["is never overwritten"]);
     assert_eq!(fs::read(&file).unwrap(), before, "{line}");
 }
 
 #[cfg(unix)]
 #[test]
 fn what_a_call_reads_or_a_user_wrote_is_never_an_output() {
-    let folder = with_tool();
-    let folder = folder.path();
-    assert_eq!(ndwasm_in(folder, &["record", "tool.wasm", "--dir", "data::/d", "-o", "run.json"]).code, 0);
+    let directory = with_tool();
+    let directory = directory.path();
+    assert_eq!(ndwasm_in(directory, &["record", "tool.wasm", "--dir", "data::/d", "-o", "run.json"]).code, 0);
     for (target, link) in [("in.txt", "to-input"), ("tool.rs", "to-source"), ("data", "to-data")] {
-        std::os::unix::fs::symlink(target, folder.join(link)).unwrap();
+        std::os::unix::fs::symlink(target, directory.join(link)).unwrap();
     }
-    fs::hard_link(folder.join("in.txt"), folder.join("twin")).unwrap();
+    fs::hard_link(directory.join("in.txt"), directory.join("twin")).unwrap();
     for line in [
         "replay run.json -o run.json",
         "replay run.json -o data/a.txt",
@@ -76,19 +76,19 @@ fn what_a_call_reads_or_a_user_wrote_is_never_an_output() {
         "audit tool.wasm -o to-source",
         "check tool.wasm -o ndwasm.toml",
     ] {
-        assert_spared(folder, line);
+        assert_spared(directory, line);
     }
     for name in ["go.work", "BUILD.bazel", "Makefile", "start.S", "build.py", ".env"] {
-        fs::write(folder.join(name), "mine").unwrap();
-        assert_spared(folder, &format!("check tool.wasm -o {name}"));
+        fs::write(directory.join(name), "mine").unwrap();
+        assert_spared(directory, &format!("check tool.wasm -o {name}"));
     }
-    assert_eq!(paste(folder, "ndwasm check tool.wasm --stdin - -o in.txt < in.txt").code, 2);
+    assert_eq!(paste(directory, "ndwasm check tool.wasm --stdin - -o in.txt < in.txt").code, 2);
     assert_refused(
-        folder,
+        directory,
         &["check", "tool.wasm", "-o", "data/r.json", "-o", "to-data/r.json"],
         &["named twice"],
     );
-    assert_eq!(ndwasm_in(folder, &["record", "tool.wasm", "-o", "run.json"]).code, 0);
+    assert_eq!(ndwasm_in(directory, &["record", "tool.wasm", "-o", "run.json"]).code, 0);
 }
 
 #[test]
@@ -98,12 +98,12 @@ fn a_packages_files_are_spared_and_its_earlier_reports_are_not() {
         ("src/lib.rs", "#[test] fn works() {}"),
         ("tests/case.json", "{\"format\": 1}"),
     ];
-    let folder = package(&files);
+    let directory = package(&files);
     for (file, _) in files {
-        assert_spared(folder.path(), &format!("check -o {file}"));
+        assert_spared(directory.path(), &format!("check -o {file}"));
     }
     for line in ["check -o r.txt -o r.json -o r.xml -o r.sarif -o r.html", "run -o run.txt -o run.json"] {
-        let codes = [(); 2].map(|()| ndwasm_in(folder.path(), &Vec::from_iter(line.split(' '))).code);
+        let codes = [(); 2].map(|()| ndwasm_in(directory.path(), &Vec::from_iter(line.split(' '))).code);
         assert_eq!(codes, [0, 0], "{line}");
     }
 }
@@ -112,12 +112,12 @@ fn a_packages_files_are_spared_and_its_earlier_reports_are_not() {
 #[test]
 fn a_reduced_input_is_no_more_readable_than_the_original() {
     use std::os::unix::fs::PermissionsExt;
-    let folder = with_tool();
-    let [input, output] = ["in.txt", "small.txt"].map(|name| folder.path().join(name));
+    let directory = with_tool();
+    let [input, output] = ["in.txt", "small.txt"].map(|name| directory.path().join(name));
     fs::write(&output, "from before").unwrap();
     fs::set_permissions(&input, fs::Permissions::from_mode(0o600)).unwrap();
     assert_eq!(
-        ndwasm_in(folder.path(), &["reduce", "tool.wasm", "--input", "in.txt", "-o", "small.txt"]).code,
+        ndwasm_in(directory.path(), &["reduce", "tool.wasm", "--input", "in.txt", "-o", "small.txt"]).code,
         0
     );
     assert_eq!(output.metadata().unwrap().permissions().mode() & 0o777, 0o600);
@@ -125,14 +125,14 @@ fn a_reduced_input_is_no_more_readable_than_the_original() {
 
 #[test]
 fn the_cache_removes_only_what_it_could_have_written() {
-    let folder = with_tool();
-    let (cache, mine) = (folder.path().join("cache"), ["code/notes.txt", "code/deadbeef", "code/a.map"]);
+    let directory = with_tool();
+    let (cache, mine) = (directory.path().join("cache"), ["code/notes.txt", "code/deadbeef", "code/a.map"]);
     fs::create_dir_all(cache.join("code")).unwrap();
     mine.iter().for_each(|name| fs::write(cache.join(name), "mine".repeat(1_000)).unwrap());
     let mut check = command(NDWASM);
     finish(
         check
-            .current_dir(folder.path())
+            .current_dir(directory.path())
             .env("NDWASM_CACHE_DIR", &cache)
             .env("NDWASM_CACHE_SIZE", "1KiB")
             .args(["check", "tool.wasm"]),
@@ -141,14 +141,14 @@ fn the_cache_removes_only_what_it_could_have_written() {
     assert_eq!(cache.join("code").read_dir().unwrap().count(), mine.len());
 }
 
-fn with_secret(folder: &Path, args: &[&str]) -> Done {
+fn with_secret(directory: &Path, args: &[&str]) -> Done {
     let variables = [
         ("API_TOKEN", SECRET),
         ("HOME", "/made-up-home"),
         ("GITHUB_ACTIONS", "true"),
         ("GITHUB_STEP_SUMMARY", "summary.md"),
     ];
-    finish(command(NDWASM).current_dir(folder).envs(variables).args(args))
+    finish(command(NDWASM).current_dir(directory).envs(variables).args(args))
 }
 
 /// Looks in the text, and in each token in it once that is decoded.
@@ -161,9 +161,9 @@ fn assert_no_leak(text: &str) {
     }
 }
 
-fn all_said(folder: &Path, done: &Done) -> String {
+fn all_said(directory: &Path, done: &Done) -> String {
     let files = ["r.json", "r.xml", "r.sarif", "r.html", "summary.md", "ndwasm-regressions.txt"];
-    String::from_iter(files.map(|name| fs::read_to_string(folder.join(name)).unwrap_or_default()))
+    String::from_iter(files.map(|name| fs::read_to_string(directory.join(name)).unwrap_or_default()))
         + &done.stdout
         + &done.stderr
 }
@@ -172,45 +172,47 @@ const ALL_FORMATS: [&str; 10] = ["-o", "-", "-o", "r.json", "-o", "r.xml", "-o",
 
 #[test]
 fn a_value_that_is_passed_on_is_masked_wherever_the_guest_puts_it() {
-    let folder = with_tool();
-    let (folder, inputs) = (folder.path(), ["tool.wasm", "--env=API_TOKEN", "--max-output=9001"]);
+    let directory = with_tool();
+    let (directory, inputs) = (directory.path(), ["tool.wasm", "--env=API_TOKEN", "--max-output=9001"]);
     for job in ["shouts", "bytes", "floods", "differs"] {
         let said = all_said(
-            folder,
-            &with_secret(folder, &[&["check"], &inputs[..], &ALL_FORMATS, &["--", job]].concat()),
+            directory,
+            &with_secret(directory, &[&["check"], &inputs[..], &ALL_FORMATS, &["--", job]].concat()),
         );
         assert_has(&said, &["***"]);
         assert_no_leak(&said);
     }
     for verb in [&["run"][..], &["record", "-o", "run.json"]] {
-        let done = with_secret(folder, &[verb, &inputs, &["--", "shouts"]].concat());
+        let done = with_secret(directory, &[verb, &inputs, &["--", "shouts"]].concat());
         assert_has(&done.stderr, &["bad key \"***\""]);
         assert_no_leak(&done.stderr);
     }
-    let replayed = ndwasm_in(folder, &["replay", "run.json"]);
+    let replayed = ndwasm_in(directory, &["replay", "run.json"]);
     assert!(replayed.code == 1 && !replayed.stderr.contains("differs from"), "{replayed:?}");
     assert_no_leak(&(replayed.stdout + &replayed.stderr));
 }
 
 #[test]
 fn a_token_has_a_stand_in_for_a_recorded_value_or_points_into_the_recording() {
-    let folder = with_tool();
-    let folder = folder.path();
+    let directory = with_tool();
+    let directory = directory.path();
     for (job, needs_recording) in [("is set", false), ("is mine", true), ("home", true)] {
-        with_secret(folder, &["record", "tool.wasm", "-o", "run.json", "--", job]);
-        let done =
-            with_secret(folder, &[&["attribute", "--from", "run.json", "--save"], &ALL_FORMATS[..]].concat());
+        with_secret(directory, &["record", "tool.wasm", "-o", "run.json", "--", job]);
+        let done = with_secret(
+            directory,
+            &[&["attribute", "--from", "run.json", "--save"], &ALL_FORMATS[..]].concat(),
+        );
         assert_eq!(done.code, 1, "{done:?}");
         // The value of a common variable is shown, as what a cause is about.
-        assert_no_leak(&all_said(folder, &done).replace("/made-up-home", ""));
-        let report: Value = serde_json::from_slice(&fs::read(folder.join("r.json")).unwrap()).unwrap();
+        assert_no_leak(&all_said(directory, &done).replace("/made-up-home", ""));
+        let report: Value = serde_json::from_slice(&fs::read(directory.join("r.json")).unwrap()).unwrap();
         let cause = &report["tests"][0]["causes"][0];
-        assert_eq!(paste(folder, &format!("{} -o replayed.json", text(&cause["replay"]))).code, 1);
+        assert_eq!(paste(directory, &format!("{} -o replayed.json", text(&cause["replay"]))).code, 1);
         assert_no_leak(
-            &fs::read_to_string(folder.join("replayed.json")).unwrap().replace("/made-up-home", ""),
+            &fs::read_to_string(directory.join("replayed.json")).unwrap().replace("/made-up-home", ""),
         );
         assert_eq!(done.stderr.contains("was not saved"), needs_recording, "{done:?}");
-        let alone = ndwasm_in(folder, &["replay", text(&cause["failing"]), "tool.wasm", "--", job]);
+        let alone = ndwasm_in(directory, &["replay", text(&cause["failing"]), "tool.wasm", "--", job]);
         assert_eq!(
             (alone.code, alone.stderr.contains("--from")),
             if needs_recording { (2, true) } else { (1, false) }
@@ -220,12 +222,12 @@ fn a_token_has_a_stand_in_for_a_recorded_value_or_points_into_the_recording() {
 
 #[test]
 fn a_stored_report_has_whole_tokens() {
-    let folder = with_tool();
+    let directory = with_tool();
     let done = ndwasm_in(
-        folder.path(),
+        directory.path(),
         &["check", "tool.wasm", "--max-output=1k", "-o", "-", "-o", "r.json", "--", "long"],
     );
-    let report: Value = serde_json::from_slice(&fs::read(folder.path().join("r.json")).unwrap()).unwrap();
+    let report: Value = serde_json::from_slice(&fs::read(directory.path().join("r.json")).unwrap()).unwrap();
     let token = text(&report["tests"][0]["token"]);
     assert!(token.len() > 120 && token.starts_with('1') && done.stdout.contains(token), "{token}");
 }

@@ -1,4 +1,4 @@
-//! With no file, the commands build the Cargo package in the current folder.
+//! With no file, the commands build the Cargo package in the current directory.
 
 use crate::bad_input::assert_refused;
 use crate::driver::{
@@ -10,15 +10,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
-/// A folder with these files.
+/// A directory with these files.
 pub fn package(files: &[(&str, &str)]) -> TempDir {
-    let folder = tempfile::Builder::new().prefix("päck age ").tempdir().unwrap();
+    let directory = tempfile::Builder::new().prefix("päck age ").tempdir().unwrap();
     for (name, content) in files {
-        let path = folder.path().join(name);
+        let path = directory.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
     }
-    folder
+    directory
 }
 
 pub fn manifest(name: &str) -> String {
@@ -41,8 +41,8 @@ fn the_example_gives_what_the_readme_and_the_book_show() {
 #[test]
 fn cargo_ndwasm_is_the_same_program_and_reads_source_as_windows_saves_it() {
     let source = "\u{feff}#[test] fn é() { assert!(std::process::id() < 9999); }\r\n";
-    let folder = package(&[("Cargo.toml", &manifest("accents")), ("src/lib.rs", source)]);
-    let done = paste(folder.path(), "cargo ndwasm check");
+    let directory = package(&[("Cargo.toml", &manifest("accents")), ("src/lib.rs", source)]);
+    let done = paste(directory.path(), "cargo ndwasm check");
     assert_eq!(done.code, 1, "{done:?}");
     let underlined = "1 | #[test] fn é() { assert!(std::process::id() < 9999); }\n  |                          ^^^^^^^^^^^^^^^^^^ pid";
     assert_has(&done.stdout, &["flaky: accents::é", underlined]);
@@ -68,21 +68,21 @@ fn a_missing_target_is_added_through_rustup() {
     for tool in ["rustc", "bin/rustup"] {
         fs::set_permissions(tools.path().join(tool), fs::Permissions::from_mode(0o755)).unwrap();
     }
-    let folder = package(&[("Cargo.toml", &manifest("fresh")), ("src/lib.rs", "#[test] fn passes() {}")]);
+    let directory = package(&[("Cargo.toml", &manifest("fresh")), ("src/lib.rs", "#[test] fn passes() {}")]);
     let path = format!("{}:{}", tools.path().join("bin").display(), std::env::var("PATH").unwrap());
     for (result, code, said) in [("0", 0, "adding it"), ("1", 2, "could not add it")] {
         let mut ndwasm = command(NDWASM);
         ndwasm.env("PATH", &path).env("RUSTC", tools.path().join("rustc")).env("RUSTUP_RESULT", result);
-        let done = finish(ndwasm.current_dir(folder.path()).arg("check"));
+        let done = finish(ndwasm.current_dir(directory.path()).arg("check"));
         assert_eq!(done.code, code, "{done:?}");
         assert_has(&done.stderr, &["rustup got: target add wasm32-wasip1-threads", said]);
     }
 }
 
-/// Every file below `folder`, but for ndwasm's own build.
-pub fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+/// Every file below `directory`, but for ndwasm's own build.
+pub fn files(directory: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let mut all = BTreeMap::new();
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()) {
         if !path.is_dir() {
             all.insert(path.clone(), fs::read(path).unwrap());
         } else if !path.ends_with("target/ndwasm") {
@@ -166,11 +166,11 @@ fn workspace() -> TempDir {
 
 #[test]
 fn a_workspace_is_checked_as_it_is_and_left_as_it_was() {
-    let folder = workspace();
-    let before = files(folder.path());
+    let directory = workspace();
+    let before = files(directory.path());
     let check = |from: &str, args: &[&str]| {
         let mut ndwasm = command(NDWASM);
-        ndwasm.env_remove("CARGO_TARGET_DIR").current_dir(folder.path().join(from));
+        ndwasm.env_remove("CARGO_TARGET_DIR").current_dir(directory.path().join(from));
         finish(ndwasm.args(["check", "--runs=40"]).args(args))
     };
     let json = |from, args: &[&str]| {
@@ -213,9 +213,9 @@ fn a_workspace_is_checked_as_it_is_and_left_as_it_was() {
     );
     assert_eq!(check("root", &["-p", "nobody"]).code, 2);
     assert_eq!(check("root", &["--test", "nothing"]).code, 2);
-    assert_eq!(files(folder.path()), before);
+    assert_eq!(files(directory.path()), before);
 
-    fs::write(folder.path().join("root/app/tests/broken.rs"), "#[test] fn mended() {}").unwrap();
+    fs::write(directory.path().join("root/app/tests/broken.rs"), "#[test] fn mended() {}").unwrap();
     assert_eq!(verdicts(&json("root/app", &["--test", "broken"])), ["broken::mended deterministic"]);
 }
 
@@ -228,10 +228,10 @@ const CATCHING: &str = r#"
 
 #[test]
 fn unwind_runs_the_tests_that_catch_panics() {
-    let folder = package(&[("Cargo.toml", &manifest("catching")), ("src/lib.rs", CATCHING)]);
-    let plain = json_in(folder.path(), &["check"]);
+    let directory = package(&[("Cargo.toml", &manifest("catching")), ("src/lib.rs", CATCHING)]);
+    let plain = json_in(directory.path(), &["check"]);
     assert!(items(&plain["tests"]).iter().all(|test| text(&test["reason"]).contains("--unwind")), "{plain}");
-    let report = json_in(folder.path(), &["check", "--unwind"]);
+    let report = json_in(directory.path(), &["check", "--unwind"]);
     let wanted = [
         "catching::catches deterministic",
         "catching::catches_on_ci flaky",
@@ -239,7 +239,7 @@ fn unwind_runs_the_tests_that_catch_panics() {
         "catching::panics_twice deterministic",
     ];
     assert_eq!(verdicts(&report), wanted);
-    assert_eq!(paste(folder.path(), text(&report["tests"][1]["causes"][0]["replay"])).code, 1);
+    assert_eq!(paste(directory.path(), text(&report["tests"][1]["causes"][0]["replay"])).code, 1);
 }
 
 #[test]
@@ -248,21 +248,21 @@ fn confirm_native_tells_a_broken_test_from_one_that_webassembly_breaks() {
         #[test] fn broken() { assert_eq!(1, 2); }
         #[test] fn needs_the_host() { assert!(!cfg!(target_family = "wasm")); }
         #[cfg(not(target_family = "wasm"))] #[test] fn removed() {}"#;
-    let folder = package(&[("Cargo.toml", &manifest("twins")), ("src/lib.rs", source)]);
+    let directory = package(&[("Cargo.toml", &manifest("twins")), ("src/lib.rs", source)]);
     assert_eq!(
-        verdicts(&json_in(folder.path(), &["check"])),
+        verdicts(&json_in(directory.path(), &["check"])),
         ["twins::broken fails", "twins::needs_the_host fails"]
     );
-    let report = json_in(folder.path(), &["check", "--confirm-native"]);
+    let report = json_in(directory.path(), &["check", "--confirm-native"]);
     assert_eq!(
         verdicts(&report),
         ["twins::broken fails", "twins::needs_the_host unsupported", "twins::removed unsupported"]
     );
     assert_has(text(&test(&report, "needs_the_host")["reason"]), &["passes natively"]);
-    let human = ndwasm_in(folder.path(), &["check", "--confirm-native"]).stdout;
+    let human = ndwasm_in(directory.path(), &["check", "--confirm-native"]).stdout;
     assert_has(
         &human,
         &["`cfg` removes it from the WebAssembly build: twins::removed", "checked 1 of 3 tests (33%)"],
     );
-    assert!(!folder.path().join("Cargo.lock").exists());
+    assert!(!directory.path().join("Cargo.lock").exists());
 }

@@ -8,7 +8,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 /// What `script` returns, in a window of this width that has drawn `page.html`. It may use `$` and `$$`.
-fn ask(folder: &Path, width: u32, script: &str) -> Value {
+fn ask(directory: &Path, width: u32, script: &str) -> Value {
     let frame = format!(
         r#"<iframe src="page.html" style="width: {width}px; border: 0"></iframe><pre id="answer"></pre><script>
         onload = async () => {{
@@ -17,7 +17,7 @@ fn ask(folder: &Path, width: u32, script: &str) -> Value {
             answer.append(encodeURIComponent(JSON.stringify(await (async () => {{ {script} }})().catch(String))));
         }};</script>"#
     );
-    fs::write(folder.join("frame.html"), frame).unwrap();
+    fs::write(directory.join("frame.html"), frame).unwrap();
     let mut chromium = Command::new("chromium");
     chromium.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
     chromium.args([
@@ -27,9 +27,9 @@ fn ask(folder: &Path, width: u32, script: &str) -> Value {
     ]);
     // Chromium does not start as root with its own sandbox on.
     chromium.args((tool(Command::new("id").arg("-u")).trim() == "0").then_some("--no-sandbox"));
-    chromium.arg(format!("--user-data-dir={}", folder.join("profile").display()));
+    chromium.arg(format!("--user-data-dir={}", directory.join("profile").display()));
     let page =
-        tool(chromium.args(["--virtual-time-budget=5000", "--dump-dom"]).arg(folder.join("frame.html")));
+        tool(chromium.args(["--virtual-time-budget=5000", "--dump-dom"]).arg(directory.join("frame.html")));
     let answer = page.split_once("<pre id=\"answer\">").unwrap().1.split_once("</pre>").unwrap().0;
     let mut parts = answer.split('%');
     let mut bytes = parts.next().unwrap().as_bytes().to_vec();
@@ -40,16 +40,16 @@ fn ask(folder: &Path, width: u32, script: &str) -> Value {
 }
 
 fn page_of(args: &[&str]) -> TempDir {
-    let folder = TempDir::new_in(scratch("")).unwrap();
-    ndwasm_in(folder.path(), &[args, &["-o", "page.html"]].concat());
-    folder
+    let directory = TempDir::new_in(scratch("")).unwrap();
+    ndwasm_in(directory.path(), &[args, &["-o", "page.html"]].concat());
+    directory
 }
 
 #[test]
 fn it_shows_each_finding_filters_and_copies() {
-    let folder = page_of(&["check", &suite(), "--budget=1h"]);
+    let directory = page_of(&["check", &suite(), "--budget=1h"]);
     let seen = ask(
-        folder.path(),
+        directory.path(),
         360,
         r#"
         const counts = () => [$$("article").length, $$("tbody tr").length];
@@ -79,20 +79,20 @@ fn it_shows_each_finding_filters_and_copies() {
 
 #[test]
 fn a_race_has_a_lane_for_each_thread() {
-    let folder = page_of(&[
+    let directory = page_of(&[
         "check",
         &program("races_threads", "--test -g --target=wasm32-wasip1-threads"),
         "--filter=lost_update",
         "--budget=1h",
     ]);
-    let lanes = ask(folder.path(), 900, r#"return $$("article:first-child .lanes th").length"#);
+    let lanes = ask(directory.path(), 900, r#"return $$("article:first-child .lanes th").length"#);
     assert!(lanes.as_u64() >= Some(2), "{lanes}");
 }
 
 #[test]
 fn a_reduction_has_its_plot() {
-    let folder = TempDir::new_in(scratch("")).unwrap();
-    fs::write(folder.path().join("big"), "some input\n".repeat(50)).unwrap();
+    let directory = TempDir::new_in(scratch("")).unwrap();
+    fs::write(directory.path().join("big"), "some input\n".repeat(50)).unwrap();
     let args = [
         "reduce",
         &program("unruly", "-O"),
@@ -103,13 +103,13 @@ fn a_reduction_has_its_plot() {
         "--",
         "exit-code",
     ];
-    fs::write(folder.path().join("page.html"), ndwasm_in(folder.path(), &args).stdout).unwrap();
-    assert_eq!(ask(folder.path(), 900, r#"return $("section svg").ariaLabel"#), "From 550 to 0 bytes");
+    fs::write(directory.path().join("page.html"), ndwasm_in(directory.path(), &args).stdout).unwrap();
+    assert_eq!(ask(directory.path(), 900, r#"return $("section svg").ariaLabel"#), "From 550 to 0 bytes");
 }
 
 #[test]
 fn of_10_000_tests_only_a_page_is_drawn_and_any_can_be_found() {
-    let (folder, mut report) =
+    let (directory, mut report) =
         (TempDir::new_in(scratch("")).unwrap(), json(&["check", &suite(), "--filter=first_name"]));
     let copy = |number: u32| {
         let mut test = report["tests"][0].clone();
@@ -119,10 +119,10 @@ fn of_10_000_tests_only_a_page_is_drawn_and_any_can_be_found() {
         test
     };
     report["tests"] = (0..10_000).map(copy).collect();
-    fs::write(folder.path().join("big.json"), report.to_string()).unwrap();
-    ndwasm_in(folder.path(), &["merge", "big.json", "-o", "page.html"]);
+    fs::write(directory.path().join("big.json"), report.to_string()).unwrap();
+    ndwasm_in(directory.path(), &["merge", "big.json", "-o", "page.html"]);
     let seen = ask(
-        folder.path(),
+        directory.path(),
         900,
         r#"
         const counts = () => [$$("article").length, $$("tbody tr").length], first = counts();

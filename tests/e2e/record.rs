@@ -13,26 +13,26 @@ use tempfile::TempDir;
 
 const SOURCE: &str = "tests/guests/programs/recorded.rs";
 
-/// A folder with the module, and with these files under `data`.
+/// A directory with the module, and with these files under `data`.
 fn machine(files: &[&str]) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    fs::copy(program("recorded", "-g"), folder.path().join("app.wasm")).unwrap();
-    fs::create_dir(folder.path().join("data")).unwrap();
+    let directory = TempDir::new().unwrap();
+    fs::copy(program("recorded", "-g"), directory.path().join("app.wasm")).unwrap();
+    fs::create_dir(directory.path().join("data")).unwrap();
     files.iter().for_each(|name| {
-        fs::write(folder.path().join("data").join(name), format!("text of {name}")).unwrap()
+        fs::write(directory.path().join("data").join(name), format!("text of {name}")).unwrap()
     });
-    folder
+    directory
 }
 
-fn record(folder: &Path, options: &[&str], job: &str) -> Done {
+fn record(directory: &Path, options: &[&str], job: &str) -> Done {
     let variables =
         [("SHOWN", "a value"), ("NEW_CHECKOUT", "1"), ("PASSWORD", "hunter2"), ("TMPDIR", "/var/a b")];
     let args = ["record", "app.wasm", "-o", "my run.json", "--dir", "data::/data"];
-    finish(command(NDWASM).current_dir(folder).envs(variables).args(args).args(options).args(["--", job]))
+    finish(command(NDWASM).current_dir(directory).envs(variables).args(args).args(options).args(["--", job]))
 }
 
-fn replay(folder: &Path) -> Value {
-    json_in(folder, &["replay", "my run.json"])
+fn replay(directory: &Path) -> Value {
+    json_in(directory, &["replay", "my run.json"])
 }
 
 #[test]
@@ -81,18 +81,18 @@ fn the_real_machine_answers_and_another_repeats_it() {
 
 #[test]
 fn a_listing_of_all_variables_does_not_save_them_all() {
-    let folder = machine(&[]);
-    assert_has(&record(folder.path(), &[], "list").stderr, &["1 variable (SHOWN)"]);
-    assert_has(text(&replay(folder.path())["stdout"]), &["a value"]);
+    let directory = machine(&[]);
+    assert_has(&record(directory.path(), &[], "list").stderr, &["1 variable (SHOWN)"]);
+    assert_has(text(&replay(directory.path())["stdout"]), &["a value"]);
 }
 
 #[test]
 fn a_recorded_value_is_shown_only_if_the_guest_prints_it() {
-    let folder = machine(&[]);
-    let done = record(folder.path(), &[], "secret");
+    let directory = machine(&[]);
+    let done = record(directory.path(), &[], "secret");
     let said = done.stderr
-        + &ndwasm_in(folder.path(), &["replay", "my run.json", "--trace"]).stdout
-        + &ndwasm_in(folder.path(), &["attribute", "--from", "my run.json"]).stdout;
+        + &ndwasm_in(directory.path(), &["replay", "my run.json", "--trace"]).stdout
+        + &ndwasm_in(directory.path(), &["attribute", "--from", "my run.json"]).stdout;
     assert_eq!(
         (
             said.matches("`PASSWORD` is set as").count(),
@@ -106,70 +106,73 @@ fn a_recorded_value_is_shown_only_if_the_guest_prints_it() {
 
 #[test]
 fn a_recording_that_the_timeout_ends_keeps_its_variables() {
-    let folder = machine(&[]);
-    assert_eq!(record(folder.path(), &["--timeout=300ms"], "hang").code, 3);
-    assert_eq!(json_in(folder.path(), &["replay", "my run.json", "--timeout=300ms"])["outcome"], "limit");
+    let directory = machine(&[]);
+    assert_eq!(record(directory.path(), &["--timeout=300ms"], "hang").code, 3);
+    assert_eq!(json_in(directory.path(), &["replay", "my run.json", "--timeout=300ms"])["outcome"], "limit");
 }
 
 #[test]
 fn a_recorded_failure_is_reduced_to_its_cause() {
     let names = Vec::from_iter((0..40).map(|number| format!("{:02}", (number + 7) % 40)));
-    let folder = machine(&Vec::from_iter(names.iter().map(String::as_str)));
+    let directory = machine(&Vec::from_iter(names.iter().map(String::as_str)));
     // One file system in 40 lists it first by chance.
     let is_sorted_first =
-        fs::read_dir(folder.path().join("data")).unwrap().next().unwrap().unwrap().file_name() == "00";
+        fs::read_dir(directory.path().join("data")).unwrap().next().unwrap().unwrap().file_name() == "00";
     for (job, factor) in
         [("flag", "env"), ("first", "fs")].into_iter().take(if is_sorted_first { 1 } else { 2 })
     {
-        assert_eq!(record(folder.path(), &[], job).code, 134);
-        let report = json_in(folder.path(), &["attribute", "--from", "my run.json"]);
+        assert_eq!(record(directory.path(), &[], job).code, 134);
+        let report = json_in(directory.path(), &["attribute", "--from", "my run.json"]);
         assert_eq!(only_site(&report["tests"][0]), (factor, "recorded.rs", marked(SOURCE, job)));
         assert_eq!(report["notes"], Value::Null);
-        let replayed = paste(folder.path(), text(&report["tests"][0]["causes"][0]["replay"]));
+        let replayed = paste(directory.path(), text(&report["tests"][0]["causes"][0]["replay"]));
         assert_eq!((replayed.code, replayed.stderr.contains("warning")), (1, false), "{replayed:?}");
     }
-    record(folder.path(), &[], "nothing");
-    assert_has(&ndwasm_in(folder.path(), &["attribute", "--from", "my run.json"]).stdout, &["has no cause"]);
+    record(directory.path(), &[], "nothing");
+    assert_has(
+        &ndwasm_in(directory.path(), &["attribute", "--from", "my run.json"]).stdout,
+        &["has no cause"],
+    );
 }
 
 #[test]
 fn a_file_that_is_saved_by_digest_must_be_the_same() {
-    let folder = machine(&["b"]);
-    let folder = folder.path();
-    assert_has(&record(folder, &["--digests"], "other").stderr, &["1 digest (/data/b)"]);
-    fs::rename(folder.join("data"), folder.join("moved")).unwrap();
-    assert_refused(folder, &["replay", "my run.json"], &["/data/b", "is missing"]);
+    let directory = machine(&["b"]);
+    let directory = directory.path();
+    assert_has(&record(directory, &["--digests"], "other").stderr, &["1 digest (/data/b)"]);
+    fs::rename(directory.join("data"), directory.join("moved")).unwrap();
+    assert_refused(directory, &["replay", "my run.json"], &["/data/b", "is missing"]);
     let moved = ["replay", "my run.json", "--dir", "moved::/data"];
-    assert_has(&ndwasm_in(folder, &moved).stdout, &["text of b"]);
-    fs::write(folder.join("moved/b"), "text of B").unwrap();
-    assert_refused(folder, &moved, &["/data/b", "is another"]);
+    assert_has(&ndwasm_in(directory, &moved).stdout, &["text of b"]);
+    fs::write(directory.join("moved/b"), "text of B").unwrap();
+    assert_refused(directory, &moved, &["/data/b", "is another"]);
 }
 
 #[test]
 fn many_reads_of_the_clock_make_a_small_recording() {
-    let folder = machine(&[]);
-    let done = record(folder.path(), &[], "reads");
-    assert!(fs::metadata(folder.path().join("my run.json")).unwrap().len() < 1 << 20);
-    assert_eq!(replay(folder.path())["stdout"], done.stdout);
+    let directory = machine(&[]);
+    let done = record(directory.path(), &[], "reads");
+    assert!(fs::metadata(directory.path().join("my run.json")).unwrap().len() < 1 << 20);
+    assert_eq!(replay(directory.path())["stdout"], done.stdout);
 }
 
 #[test]
 fn a_bad_recording_is_refused_and_no_input_is_overwritten() {
-    let folder = machine(&[]);
-    let (folder, path) = (folder.path(), folder.path().join("my run.json"));
-    record(folder, &[], "list");
+    let directory = machine(&[]);
+    let (directory, path) = (directory.path(), directory.path().join("my run.json"));
+    record(directory, &[], "list");
     let saved = fs::read_to_string(&path).unwrap();
     fs::write(&path, format!("\u{feff}{}", saved.replace('\n', "\r\n"))).unwrap();
-    assert_eq!(replay(folder)["outcome"], "pass");
+    assert_eq!(replay(directory)["outcome"], "pass");
     for (text, said) in [
         (saved[..saved.len() / 2].to_owned(), "cut short"),
         (saved.replace("\"recording\": 1", "\"recording\": 2"), "later ndwasm"),
     ] {
         fs::write(&path, text).unwrap();
-        assert_refused(folder, &["replay", "my run.json"], &["my run.json", said]);
+        assert_refused(directory, &["replay", "my run.json"], &["my run.json", said]);
     }
-    assert_refused(folder, &["record", "app.wasm", "-o", "app.wasm"], &["never overwritten"]);
-    assert_refused(folder, &["record", "app.wasm", "-o", "no/run"], &["does not exist"]);
+    assert_refused(directory, &["record", "app.wasm", "-o", "app.wasm"], &["never overwritten"]);
+    assert_refused(directory, &["record", "app.wasm", "-o", "no/run"], &["does not exist"]);
 }
 
 #[test]

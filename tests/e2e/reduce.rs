@@ -8,13 +8,13 @@ use tempfile::TempDir;
 
 const INPUT: &str = "the input é.txt";
 
-struct Folder(TempDir);
+struct Directory(TempDir);
 
-impl Folder {
-    fn with(input: impl AsRef<[u8]>) -> Folder {
-        let folder = Folder(tempfile::tempdir().unwrap());
-        fs::write(folder.0.path().join(INPUT), input).unwrap();
-        folder
+impl Directory {
+    fn with(input: impl AsRef<[u8]>) -> Directory {
+        let directory = Directory(tempfile::tempdir().unwrap());
+        fs::write(directory.0.path().join(INPUT), input).unwrap();
+        directory
     }
 
     fn run(&self, output: &str, more: &[&str]) -> Done {
@@ -48,24 +48,24 @@ fn among_filler(lines: &[&str]) -> String {
 fn a_flaky_input_keeps_its_own_map_at_any_job_count() {
     let input =
         format!("\u{feff}\n{}", among_filler(&["list apple,pear,fig,plum,lime,date", "show a b c d e f"]));
-    let folder = Folder::with(&input);
+    let directory = Directory::with(&input);
     let [one, three] = ["1", "3"].map(|jobs| {
-        let report = folder.reduce(&["--jobs", jobs]);
-        assert_eq!(folder.read("small.txt"), "list 0,");
+        let report = directory.reduce(&["--jobs", jobs]);
+        assert_eq!(directory.read("small.txt"), "list 0,");
         report
     });
     assert_eq!((&one["calls"], &one["test"]), (&three["calls"], &three["test"]));
-    assert_eq!(folder.read(INPUT), input);
+    assert_eq!(directory.read(INPUT), input);
     let cause = &one["test"]["causes"][0];
     assert_eq!(cause["sites"][0]["function"], "inputs::list");
     assert_has(text(&one["others"][0]["summary"]), &["stdout differs by hash at inputs.rs:"]);
-    assert_has(&folder.read(text(&one["others"][0]["file"])), &["show a b"]);
+    assert_has(&directory.read(text(&one["others"][0]["file"])), &["show a b"]);
     // A second call leaves what the first set aside.
     assert_eq!(
         (&one["others"][0]["file"], &three["others"][0]["file"]),
         (&"small.other-1.txt".into(), &"small.other-2.txt".into())
     );
-    let replayed = paste(folder.0.path(), text(&cause["replay"]));
+    let replayed = paste(directory.0.path(), text(&cause["replay"]));
     assert!(!replayed.stderr.contains("warning"), "{replayed:?}");
     let sizes = Vec::from_iter(items(&one["history"]).iter().map(|it| it["bytes"].as_u64().unwrap()));
     assert!(sizes.is_sorted_by(|a, b| a > b) && sizes[0] == input.len() as u64, "{sizes:?}");
@@ -73,9 +73,9 @@ fn a_flaky_input_keeps_its_own_map_at_any_job_count() {
 
 #[test]
 fn one_exit_code_at_one_line_can_be_two_bugs() {
-    let folder = Folder::with(among_filler(&["open", "take something long"]));
-    let done = folder.run("small.txt", &[]);
-    assert_eq!((done.code, folder.read("small.txt").as_str()), (0, "open\ntake"));
+    let directory = Directory::with(among_filler(&["open", "take something long"]));
+    let done = directory.run("small.txt", &[]);
+    assert_eq!((done.code, directory.read("small.txt").as_str()), (0, "open\ntake"));
     assert_has(
         &done.stdout,
         &["small.other-1.txt", "exit code 1: error: nothing is ready", " to 9 B in ", "\"open\\ntake\""],
@@ -88,52 +88,52 @@ fn one_exit_code_at_one_line_can_be_two_bugs() {
 
 #[test]
 fn binary_input_is_lowered_byte_by_byte() {
-    let folder = Folder::with(Vec::from_iter(
+    let directory = Directory::with(Vec::from_iter(
         (0..50_000_u32).map(|it| (it.wrapping_mul(0x9e37_79b9) >> 24) as u8 ^ it as u8),
     ));
-    assert_eq!(folder.reduce(&[])["test"]["verdict"], "fails");
-    assert_eq!(fs::read(folder.0.path().join("small.txt")).unwrap(), [0xff, 0, 0x80]);
+    assert_eq!(directory.reduce(&[])["test"]["verdict"], "fails");
+    assert_eq!(fs::read(directory.0.path().join("small.txt")).unwrap(), [0xff, 0, 0x80]);
 }
 
 #[test]
 fn a_rare_flake_gets_the_worlds_that_it_needs() {
-    let folder = Folder::with("rare\n".repeat(100));
-    let report = folder.reduce(&["--runs", "2000"]);
-    assert_eq!((folder.read("small.txt").as_str(), &report["test"]["verdict"]), ("rare", &"flaky".into()));
-    let report = folder.reduce(&[]);
-    assert_eq!(folder.read("small.txt"), "rare");
-    assert_eq!(paste(folder.0.path(), text(&report["test"]["causes"][0]["replay"])).code, 1);
+    let directory = Directory::with("rare\n".repeat(100));
+    let report = directory.reduce(&["--runs", "2000"]);
+    assert_eq!((directory.read("small.txt").as_str(), &report["test"]["verdict"]), ("rare", &"flaky".into()));
+    let report = directory.reduce(&[]);
+    assert_eq!(directory.read("small.txt"), "rare");
+    assert_eq!(paste(directory.0.path(), text(&report["test"]["causes"][0]["replay"])).code, 1);
 }
 
 #[test]
 fn a_probability_is_kept_and_measured_afresh() {
-    let folder = Folder::with("roll\n# nothing\n".repeat(200));
-    let report = folder.reduce(&["--probability", "50%"]);
+    let directory = Directory::with("roll\n# nothing\n".repeat(200));
+    let report = directory.reduce(&["--probability", "50%"]);
     // Seven rolls fail in 52% of runs, and ten in 65%.
-    assert!((7..=10).contains(&folder.rolls()), "{report}");
-    let truth = 1.0 - 0.9_f64.powi(folder.rolls() as i32);
+    assert!((7..=10).contains(&directory.rolls()), "{report}");
+    let truth = 1.0 - 0.9_f64.powi(directory.rolls() as i32);
     let [low, high] = [0, 1].map(|end| report["probability"]["interval"][end].as_f64().unwrap());
     assert!(low - 0.02 < truth && truth < high + 0.02 && report["probability"]["met"] == true, "{report}");
 }
 
 #[test]
 fn an_input_below_the_probability_climbs_or_says_that_it_cannot() {
-    let folder = Folder::with(format!("roll\ncalm\n{}", "roll\n".repeat(30)));
-    assert_eq!(folder.reduce(&["--probability", "0.3"])["probability"]["met"], true);
-    assert!((4..=6).contains(&folder.rolls()));
+    let directory = Directory::with(format!("roll\ncalm\n{}", "roll\n".repeat(30)));
+    assert_eq!(directory.reduce(&["--probability", "0.3"])["probability"]["met"], true);
+    assert!((4..=6).contains(&directory.rolls()));
 
-    let folder = Folder::with("# nothing\nroll\n");
-    let done = folder.run("small.txt", &["--probability", "0.9"]);
-    assert_eq!((done.code, folder.rolls()), (1, 1));
+    let directory = Directory::with("# nothing\nroll\n");
+    let done = directory.run("small.txt", &["--probability", "0.9"]);
+    assert_eq!((done.code, directory.rolls()), (1, 1));
     assert_has(&done.stdout, &["no input was shown to reach 90%", "95% interval"]);
 }
 
 #[test]
 fn another_bug_does_not_count_towards_a_share() {
     // Two words change places in half of all worlds.
-    let folder = Folder::with("list a,b\nshow a b c d e f\n");
+    let directory = Directory::with("list a,b\nshow a b c d e f\n");
     for seed in ["0", "1", "2", "3"] {
-        let report = folder.reduce(&["--probability", "0.9", "--seed", seed]);
+        let report = directory.reduce(&["--probability", "0.9", "--seed", seed]);
         let is_list = report["test"]["causes"][0]["sites"][0]["function"] == "inputs::list";
         assert_eq!(report["probability"]["met"], !is_list, "{report}");
     }
@@ -141,11 +141,11 @@ fn another_bug_does_not_count_towards_a_share() {
 
 #[test]
 fn batches_are_the_papers_test() {
-    let folder = Folder::with("roll\n".repeat(60));
-    folder.reduce(&["--probability", "0.5", "--samples", "1"]);
-    let rolls = || folder.read("small.txt").matches("roll").count();
+    let directory = Directory::with("roll\n".repeat(60));
+    directory.reduce(&["--probability", "0.5", "--samples", "1"]);
+    let rolls = || directory.read("small.txt").matches("roll").count();
     let by_luck = rolls();
-    folder.reduce(&["--probability", "0.5", "--samples", "10", "--replications", "30"]);
+    directory.reduce(&["--probability", "0.5", "--samples", "10", "--replications", "30"]);
     assert!(by_luck < 7 && rolls() >= 7, "{by_luck} and {}", rolls());
 }
 
@@ -154,12 +154,12 @@ fn the_best_so_far_survives_a_budget_and_a_kill() {
     // Each candidate without `open` spins until its time is up.
     let input = format!("open\n{}wait\nstop", "# nothing\n".repeat(5_000));
     let is_bug = |small: &str| small.contains("open\n") && small.ends_with("wait\nstop");
-    let folder = Folder::with(&input);
-    assert_eq!(folder.reduce(&["--budget", "0"])["cut_short"], true);
-    assert_eq!(folder.read("small.txt"), input);
+    let directory = Directory::with(&input);
+    assert_eq!(directory.reduce(&["--budget", "0"])["cut_short"], true);
+    assert_eq!(directory.read("small.txt"), input);
 
     let mut command = driver::command(NDWASM);
-    command.current_dir(folder.0.path()).args([
+    command.current_dir(directory.0.path()).args([
         "reduce",
         &program("inputs", "-g"),
         "--input",
@@ -168,19 +168,19 @@ fn the_best_so_far_survives_a_budget_and_a_kill() {
         "small.txt",
     ]);
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    while child.try_wait().unwrap().is_none() && folder.read("small.txt") == input {
+    while child.try_wait().unwrap().is_none() && directory.read("small.txt") == input {
         std::thread::sleep(std::time::Duration::from_millis(1));
     }
     child.kill().unwrap();
     child.wait().unwrap();
-    let small = folder.read("small.txt");
+    let small = directory.read("small.txt");
     assert!(is_bug(&small) && small.len() < input.len(), "{small}");
 }
 
 #[test]
 fn bad_calls_name_their_cause_and_write_nothing() {
-    let folder = Folder::with("list one\n");
-    fs::create_dir(folder.0.path().join("sub")).unwrap();
+    let directory = Directory::with("list one\n");
+    fs::create_dir(directory.0.path().join("sub")).unwrap();
     let cases: [(&str, &[&str], &str); 8] = [
         (
             "small.txt",
@@ -196,18 +196,18 @@ fn bad_calls_name_their_cause_and_write_nothing() {
         ("small.txt", &["--stdin", INPUT], "not `--stdin`"),
     ];
     for (output, more, said) in cases {
-        let done = folder.run(output, more);
+        let done = directory.run(output, more);
         assert_eq!(done.code, 2, "{done:?}");
         assert_has(&done.stderr, &[said]);
     }
     assert_eq!(
-        (fs::read_dir(folder.0.path()).unwrap().count(), folder.read(INPUT).as_str()),
+        (fs::read_dir(directory.0.path()).unwrap().count(), directory.read(INPUT).as_str()),
         (2, "list one\n")
     );
 
     let line = format!("ndwasm reduce {} --input - -o '{INPUT}' < '{INPUT}'", program("inputs", "-g"));
-    assert_has(&paste(folder.0.path(), &line).stderr, &["it is the input"]);
+    assert_has(&paste(directory.0.path(), &line).stderr, &["it is the input"]);
 
-    fs::File::create(folder.0.path().join(INPUT)).unwrap().set_len(1 << 30).unwrap();
-    assert_has(&folder.run("small.txt", &[]).stderr, &["larger than 64 MiB"]);
+    fs::File::create(directory.0.path().join(INPUT)).unwrap().set_len(1 << 30).unwrap();
+    assert_has(&directory.run("small.txt", &[]).stderr, &["larger than 64 MiB"]);
 }

@@ -12,15 +12,15 @@ fn failing(filter: &str) -> (String, String) {
 }
 
 #[test]
-fn the_digest_is_the_same_in_another_folder_zone_and_job_count() {
+fn the_digest_is_the_same_in_another_directory_zone_and_job_count() {
     let (token, module) = failing("at_midnight");
     let here = json(&["replay", &token, &module]);
     assert_eq!(here["outcome"], "fail");
-    let folder = tempfile::tempdir().unwrap();
-    fs::copy(&module, folder.path().join("renamed é.wasm")).unwrap();
-    fs::write(folder.path().join("saved"), format!("\u{feff}{token}\r\n")).unwrap();
+    let directory = tempfile::tempdir().unwrap();
+    fs::copy(&module, directory.path().join("renamed é.wasm")).unwrap();
+    fs::write(directory.path().join("saved"), format!("\u{feff}{token}\r\n")).unwrap();
     let mut elsewhere = command(NDWASM);
-    elsewhere.current_dir(folder.path()).env_clear().envs([
+    elsewhere.current_dir(directory.path()).env_clear().envs([
         ("TZ", "Asia/Tokyo"),
         ("CI", "1"),
         ("RUST_BACKTRACE", "full"),
@@ -81,16 +81,16 @@ fn a_long_world_replays_from_its_token_or_from_a_file() {
 
 #[test]
 fn a_damaged_or_unwritable_cache_does_no_harm() {
-    let folder = tempfile::tempdir().unwrap();
+    let directory = tempfile::tempdir().unwrap();
     let run = |cache: &std::path::Path| {
         let module = crate::driver::root("tests/guests/modules/nan-bits.wat");
         finish(command(NDWASM).env("NDWASM_CACHE_DIR", cache).arg("run").arg(module)).stdout
     };
-    let right = run(folder.path());
-    let entry = fs::read_dir(folder.path().join("code")).unwrap().next().unwrap().unwrap().path();
+    let right = run(directory.path());
+    let entry = fs::read_dir(directory.path().join("code")).unwrap().next().unwrap().unwrap().path();
     let whole = fs::read(&entry).unwrap();
     fs::write(&entry, Vec::from_iter(whole.iter().enumerate().map(|(at, byte)| byte ^ u8::from(at > 4_096))))
         .unwrap();
-    assert_eq!((run(folder.path()), fs::read(&entry).unwrap()), (right.clone(), whole));
+    assert_eq!((run(directory.path()), fs::read(&entry).unwrap()), (right.clone(), whole));
     assert_eq!(run(&entry), right);
 }

@@ -17,14 +17,14 @@ const MODULE: &str = "it's \"a\" <b>,&%0A.wasm";
 
 /// One call under GitHub Actions that writes every format.
 static ALL: LazyLock<(TempDir, Done)> = LazyLock::new(|| {
-    let folder = TempDir::new_in(crate::driver::scratch("")).unwrap();
-    fs::copy(suite(), folder.path().join(MODULE)).unwrap();
-    fs::write(folder.path().join("summary"), "earlier\n").unwrap();
+    let directory = TempDir::new_in(crate::driver::scratch("")).unwrap();
+    fs::copy(suite(), directory.path().join(MODULE)).unwrap();
+    fs::write(directory.path().join("summary"), "earlier\n").unwrap();
     let mut ndwasm = command(NDWASM);
-    ndwasm.current_dir(&folder).envs([("GITHUB_ACTIONS", "true"), ("GITHUB_STEP_SUMMARY", "summary")]);
+    ndwasm.current_dir(&directory).envs([("GITHUB_ACTIONS", "true"), ("GITHUB_STEP_SUMMARY", "summary")]);
     ndwasm.args(["check", MODULE, "--budget=1h", "--format=json", "-o", "a", "--format=human"]);
     let done = finish(ndwasm.args(["--format=junit", "-o", "b", "--format=sarif", "-o", "c"]));
-    (folder, done)
+    (directory, done)
 });
 
 fn written(name: &str) -> String {
@@ -79,10 +79,12 @@ fn junit_says_when_the_budget_cut_a_test_short() {
 #[test]
 fn sarif_has_all_that_code_scanning_requires_and_no_accepted_flake() {
     let accept = "[[accept]]\ntest = \"first_name\"\nreason = \"known\"";
-    let folder = package(&[("ndwasm.toml", accept)]);
+    let directory = package(&[("ndwasm.toml", accept)]);
     let modules = [suite(), program("outcomes", "--test -O -Cstrip=symbols")];
-    let done =
-        ndwasm_in(folder.path(), &["check", &modules[0], &modules[1], "--max-output=4k", "--format=sarif"]);
+    let done = ndwasm_in(
+        directory.path(),
+        &["check", &modules[0], &modules[1], "--max-output=4k", "--format=sarif"],
+    );
     let sarif: Value = serde_json::from_str(&done.stdout).unwrap();
     let (results, rules) =
         (items(&sarif["runs"][0]["results"]), items(&sarif["runs"][0]["tool"]["driver"]["rules"]));
@@ -109,10 +111,15 @@ fn sarif_has_all_that_code_scanning_requires_and_no_accepted_flake() {
 fn githubs_ten_annotations_have_each_kind_of_finding_and_count_the_rest() {
     let fails = (0..12).map(|number| format!("#[test] fn fails_{number}() {{ panic!() }}\n"));
     let source = String::from_iter(fails) + "#[test] fn flakes() { assert!(std::process::id() < 9999) }";
-    let folder = package(&[("many.rs", &source)]);
-    tool(command("rustc").current_dir(&folder).args(["--test", "-g", "--target=wasm32-wasip1", "many.rs"]));
+    let directory = package(&[("many.rs", &source)]);
+    tool(command("rustc").current_dir(&directory).args([
+        "--test",
+        "-g",
+        "--target=wasm32-wasip1",
+        "many.rs",
+    ]));
     let done = finish(
-        command(NDWASM).current_dir(&folder).env("GITHUB_ACTIONS", "true").args(["check", "many.wasm"]),
+        command(NDWASM).current_dir(&directory).env("GITHUB_ACTIONS", "true").args(["check", "many.wasm"]),
     );
     let errors = Vec::from_iter(done.stdout.lines().filter(|line| line.starts_with("::error")));
     assert_eq!(errors.len(), 10, "{errors:?}");
@@ -123,24 +130,24 @@ fn githubs_ten_annotations_have_each_kind_of_finding_and_count_the_rest() {
 #[test]
 fn sites_are_found_from_the_top_of_the_repository() {
     let sarif = ndwasm(&["check", "--manifest-path=examples/logins/Cargo.toml", "--format=sarif"]).stdout;
-    let folder = if root(".git").exists() { "examples/logins/" } else { "" };
-    assert_has(&sarif, &[&format!("\"uri\": \"{folder}tests/logins.rs\"")]);
+    let directory = if root(".git").exists() { "examples/logins/" } else { "" };
+    assert_has(&sarif, &[&format!("\"uri\": \"{directory}tests/logins.rs\"")]);
 }
 
 #[test]
 fn the_json_is_valid_by_the_published_schema() {
-    let (folder, schema) = (ALL.0.path(), ndwasm(&["schema"]).stdout);
-    fs::write(folder.join("schema.json"), schema).unwrap();
-    fs::write(folder.join("wrong"), written("a").replace("\"runs\"", "\"walks\"")).unwrap();
+    let (directory, schema) = (ALL.0.path(), ndwasm(&["schema"]).stdout);
+    fs::write(directory.join("schema.json"), schema).unwrap();
+    fs::write(directory.join("wrong"), written("a").replace("\"runs\"", "\"walks\"")).unwrap();
     let threads = program("races_threads", "--test -g --target=wasm32-wasip1-threads");
     fs::write(
-        folder.join("d"),
+        directory.join("d"),
         ndwasm(&["attribute", &threads, "--filter=lost_update", "--format=json", "--partition=1/1"]).stdout,
     )
     .unwrap();
     let check = |files: &[&str]| {
         let mut check = Command::new("check-jsonschema");
-        check.current_dir(folder).args(["--schemafile", "schema.json"]).args(files);
+        check.current_dir(directory).args(["--schemafile", "schema.json"]).args(files);
         check
     };
     tool(&mut check(&["a", "d"]));
@@ -201,13 +208,15 @@ fn findings_come_last_by_shared_cause_and_the_likeliest_first() {
 
 #[test]
 fn a_files_ending_gives_its_format_and_a_muddle_is_refused() {
-    let folder = TempDir::new().unwrap();
-    let (folder, suite) = (folder.path(), suite());
-    let done =
-        ndwasm_in(folder, &["check", &suite, "--filter=pure", "-o", "a.xml", "-o", "b.json", "-o", "c.txt"]);
+    let directory = TempDir::new().unwrap();
+    let (directory, suite) = (directory.path(), suite());
+    let done = ndwasm_in(
+        directory,
+        &["check", &suite, "--filter=pure", "-o", "a.xml", "-o", "b.json", "-o", "c.txt"],
+    );
     assert_eq!((done.code, done.stdout.as_str()), (0, ""));
     for (name, start) in [("a.xml", "<?xml"), ("b.json", "{"), ("c.txt", "1 test")] {
-        assert!(fs::read_to_string(folder.join(name)).unwrap().starts_with(start), "{name}");
+        assert!(fs::read_to_string(directory.join(name)).unwrap().starts_with(start), "{name}");
     }
     for words in [
         "--format=human -o log --format=junit",
@@ -215,10 +224,10 @@ fn a_files_ending_gives_its_format_and_a_muddle_is_refused() {
         "--format=json,junit -o x.json",
     ] {
         let done =
-            ndwasm_in(folder, &Vec::from_iter(["merge", "b.json"].into_iter().chain(words.split(' '))));
+            ndwasm_in(directory, &Vec::from_iter(["merge", "b.json"].into_iter().chain(words.split(' '))));
         assert!(done.stdout.starts_with("<?xml"), "{words}");
     }
-    assert_refused(folder, &["check", &suite, "--format=json", "--format=junit"], &["2 of `--format`"]);
-    assert_refused(folder, &["check", &suite, "-o", "a", "-o", "./a"], &["twice"]);
-    assert_refused(folder, &["run", &suite, "--format=sarif"], &["only the formats"]);
+    assert_refused(directory, &["check", &suite, "--format=json", "--format=junit"], &["2 of `--format`"]);
+    assert_refused(directory, &["check", &suite, "-o", "a", "-o", "./a"], &["twice"]);
+    assert_refused(directory, &["run", &suite, "--format=sarif"], &["only the formats"]);
 }

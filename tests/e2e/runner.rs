@@ -27,14 +27,14 @@ fn with_runner() -> TempDir {
     ])
 }
 
-fn shell(folder: &TempDir, line: &str) -> Done {
-    paste(folder.path(), &format!("unset CARGO_TARGET_DIR NEXTEST_PROFILE; {line} 2>&1"))
+fn shell(directory: &TempDir, line: &str) -> Done {
+    paste(directory.path(), &format!("unset CARGO_TARGET_DIR NEXTEST_PROFILE; {line} 2>&1"))
 }
 
 #[test]
 fn cargo_test_fails_a_flaky_test_and_keeps_its_filters() {
-    let folder = with_runner();
-    let all = shell(&folder, "cargo test --lib");
+    let directory = with_runner();
+    let all = shell(&directory, "cargo test --lib");
     assert_eq!(all.code, 101);
     let lines = [
         "test flakes ... FAILED",
@@ -48,23 +48,23 @@ fn cargo_test_fails_a_flaky_test_and_keeps_its_filters() {
         &["test spawns ... ignored, unsupported", "2 passed; 1 failed; 2 ignored; 0 measured; 0 filtered"],
     );
     let replay = all.stdout.lines().find_map(|line| line.split_once("= replay: ")).unwrap().1;
-    assert_has(&shell(&folder, replay).stdout, &["world: env: `CI`"]);
+    assert_has(&shell(&directory, replay).stdout, &["world: env: `CI`"]);
 
-    let rest = shell(&folder, "cargo test -- --skip flakes --test-threads 1 --nocapture");
+    let rest = shell(&directory, "cargo test -- --skip flakes --test-threads 1 --nocapture");
     assert_eq!(rest.code, 0, "{}", rest.stdout);
     assert_has(
         &rest.stdout,
         &["1 filtered out", "test folder ... ok", "test variables ... ok", "documented (line 2) ... ok"],
     );
     assert_has(
-        &shell(&folder, "cargo test --lib -- --ignored").stdout,
+        &shell(&directory, "cargo test --lib -- --ignored").stdout,
         &["test skipped ... FAILED", "4 filtered out"],
     );
-    assert_has(&shell(&folder, "cargo test --lib -- --list").stdout, &["flakes: test", "5 tests"]);
+    assert_has(&shell(&directory, "cargo test --lib -- --list").stdout, &["flakes: test", "5 tests"]);
 
-    std::fs::write(folder.path().join("ndwasm.toml"), "min-checked = 100").unwrap();
-    let codes =
-        ["passes", "passes spawns"].map(|tests| shell(&folder, &format!("cargo test --lib -- {tests}")).code);
+    std::fs::write(directory.path().join("ndwasm.toml"), "min-checked = 100").unwrap();
+    let codes = ["passes", "passes spawns"]
+        .map(|tests| shell(&directory, &format!("cargo test --lib -- {tests}")).code);
     assert_eq!(codes, [0, 101]);
 }
 
@@ -96,12 +96,12 @@ fn no_option_of_libtests_is_taken_for_a_filter() {
 
 #[test]
 fn nextest_lists_and_runs_through_it() {
-    let folder = with_runner();
-    if shell(&folder, "cargo nextest --version").code != 0 {
+    let directory = with_runner();
+    if shell(&directory, "cargo nextest --version").code != 0 {
         assert!(std::env::var_os("CI").is_none(), "CI must have cargo-nextest");
         return eprintln!("skipped: cargo-nextest is not installed");
     }
-    let all = shell(&folder, "cargo nextest run --no-fail-fast --color never");
+    let all = shell(&directory, "cargo nextest run --no-fail-fast --color never");
     assert_eq!(all.code, 100);
     assert_has(
         &all.stdout,
@@ -111,9 +111,9 @@ fn nextest_lists_and_runs_through_it() {
             "unsupported: it starts a process",
         ],
     );
-    assert_eq!(shell(&folder, "cargo nextest run -E 'not test(flakes) and not test(spawns)'").code, 0);
+    assert_eq!(shell(&directory, "cargo nextest run -E 'not test(flakes) and not test(spawns)'").code, 0);
     assert_has(
-        &shell(&folder, "cargo nextest run --run-ignored only --color never").stdout,
+        &shell(&directory, "cargo nextest run --run-ignored only --color never").stdout,
         &["0 passed, 1 failed"],
     );
 }

@@ -65,9 +65,9 @@ fn endless_work_of_any_shape_meets_the_timeout() {
         ("copy", forever("(memory.copy (i32.const 1) (i32.const 0) (global.get $n))")),
         ("table", forever("(table.fill (i32.const 0) (ref.null func) (table.size))")),
     ];
-    let folder = tempfile::tempdir().unwrap();
+    let directory = tempfile::tempdir().unwrap();
     for (name, functions) in shapes {
-        let file = folder.path().join(name).with_extension("wat").display().to_string();
+        let file = directory.path().join(name).with_extension("wat").display().to_string();
         let declared = r#"(memory (export "memory") 1025) (table 10000 funcref)
             (global $n (mut i32) (i32.const 0x4000000)) (export "_start" (func $f0))"#;
         fs::write(&file, format!("(module {declared} {functions})")).unwrap();
@@ -211,11 +211,11 @@ fn a_bad_pointer_fails_the_guest_and_names_the_call() {
 #[cfg(unix)]
 #[test]
 fn nothing_outside_a_mount_is_read_and_nothing_is_written() {
-    let folder = tempfile::tempdir().unwrap();
-    let data = folder.path().join("data");
+    let directory = tempfile::tempdir().unwrap();
+    let data = directory.path().join("data");
     fs::create_dir(&data).unwrap();
     for (name, content) in [("data/a.txt", "a"), ("data/b.txt", "b"), ("canary.txt", "CANARY")] {
-        fs::write(folder.path().join(name), content).unwrap();
+        fs::write(directory.path().join(name), content).unwrap();
     }
     std::os::unix::fs::symlink("../canary.txt", data.join("link-out")).unwrap();
     for guest in ["/data", "/"] {
@@ -224,7 +224,7 @@ fn nothing_outside_a_mount_is_read_and_nothing_is_written() {
         assert!(done.code == 0 && !done.stdout.contains("CANARY"), "{done:?}");
     }
     assert_eq!(check("overwrite", &["--dir", &format!("{}::/data", data.display())])["verdict"], "stable");
-    assert_eq!([fs::read_dir(folder.path()), fs::read_dir(&data)].map(|it| it.unwrap().count()), [2, 3]);
+    assert_eq!([fs::read_dir(directory.path()), fs::read_dir(&data)].map(|it| it.unwrap().count()), [2, 3]);
     assert_eq!(fs::read(data.join("a.txt")).unwrap(), b"a");
 }
 

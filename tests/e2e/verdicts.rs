@@ -138,8 +138,8 @@ fn the_file_system_does_what_the_hosts_does() {
 
 #[test]
 fn a_report_can_go_to_a_file() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("rapport é.json").display().to_string();
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("rapport é.json").display().to_string();
     let done =
         ndwasm(&["check", &outcomes(), "--filter", "deterministic_", "--format", "json", "--output", &path]);
     assert_eq!((done.code, done.stdout.as_str(), done.stderr.as_str()), (0, "", ""));

@@ -23,14 +23,14 @@ pub fn hash_set<T>() -> OrderNonDet<HashSet<T>> {
     OrderNonDet(HashSet::with_hasher(keys()))
 }
 
-/// The paths in a folder. What the folder holds is taken to be an input.
-pub fn read_dir(folder: impl AsRef<Path>) -> io::Result<OrderNonDet<Vec<PathBuf>>> {
-    listing(folder.as_ref()).map(OrderNonDet)
+/// The paths in a directory. What the directory holds is taken to be an input.
+pub fn read_dir(directory: impl AsRef<Path>) -> io::Result<OrderNonDet<Vec<PathBuf>>> {
+    listing(directory.as_ref()).map(OrderNonDet)
 }
 
 #[cfg_attr(target_family = "wasm", inline(never))]
-fn listing(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    folder.read_dir()?.map(|entry| Ok(entry?.path())).collect()
+fn listing(directory: &Path) -> io::Result<Vec<PathBuf>> {
+    directory.read_dir()?.map(|entry| Ok(entry?.path())).collect()
 }
 
 /// The wall clock.

@@ -32,12 +32,12 @@ fn explore(package: &str, sequences: u64, more: &[&str]) -> io::Result<f64> {
 
 /// Sequences a second, by TSTL's own count and clock.
 fn tstl(check: &str) -> io::Result<f64> {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("tstl");
-    std::fs::create_dir_all(&folder)?;
-    std::fs::write(folder.join("lists.tstl"), include_str!("lists.tstl"))?;
-    Command::new("tstl").current_dir(&folder).args(["lists.tstl", "--noCover"]).output()?;
+    let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join("tstl");
+    std::fs::create_dir_all(&directory)?;
+    std::fs::write(directory.join("lists.tstl"), include_str!("lists.tstl"))?;
+    Command::new("tstl").current_dir(&directory).args(["lists.tstl", "--noCover"]).output()?;
     let mut command = Command::new("tstl_rt");
-    command.current_dir(&folder).args(["--timeout", TSTL_SECONDS, "--depth=50", "--noCover", check]);
+    command.current_dir(&directory).args(["--timeout", TSTL_SECONDS, "--depth=50", "--noCover", check]);
     let output = command.args(["--determinismTries=3", "--determinismDelay=0"]).output()?;
     let said = String::from_utf8_lossy(&output.stdout);
     assert!(said.contains("DUE TO TIMEOUT"), "{said}");

@@ -164,8 +164,8 @@ pub fn call(mut command: Command) -> Act<'static> {
     Box::new(move || _ = output(&mut command))
 }
 
-pub fn within(folder: &Path, mut command: Command) -> Act<'static> {
-    command.current_dir(folder);
+pub fn within(directory: &Path, mut command: Command) -> Act<'static> {
+    command.current_dir(directory);
     call(command)
 }
 

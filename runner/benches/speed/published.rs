@@ -20,8 +20,8 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
 
 /// A copy of the crate's published source.
 pub fn source(scratch: &Path, name: &str, version: &str) -> io::Result<PathBuf> {
-    let folder = scratch.join(format!("{name}-{version}"));
-    if !folder.exists() {
+    let directory = scratch.join(format!("{name}-{version}"));
+    if !directory.exists() {
         // This has Cargo download and unpack it.
         Command::new("cargo")
             .args(["info", &format!("{name}@{version}")])
@@ -32,7 +32,7 @@ pub fn source(scratch: &Path, name: &str, version: &str) -> io::Result<PathBuf> 
         let registries = fs::read_dir(home.unwrap_or_default().join("registry/src"))?.flatten();
         let unpacked =
             registries.map(|it| it.path().join(format!("{name}-{version}"))).find(|it| it.is_dir());
-        copy(&unpacked.ok_or_else(|| io::Error::other("Cargo could not get it"))?, &folder)?;
+        copy(&unpacked.ok_or_else(|| io::Error::other("Cargo could not get it"))?, &directory)?;
     }
-    Ok(folder)
+    Ok(directory)
 }

@@ -32,13 +32,13 @@ fn port(source: &str, bugs: &[&str]) -> String {
     let program =
         format!("#![allow(dead_code)]\n{ported}\nconst TESTS: &[(&str, fn())] = &[{tests}];\n{DRIVER}");
     // Shuttle itself is optimised, as ndwasm is, and the tests are not.
-    let folder = package(
+    let directory = package(
         "ported",
         "main.rs",
         &program,
         "shuttle = \"=0.9.12\"\n[profile.dev.package.\"*\"]\nopt-level = 3",
     );
-    output(command("cargo", &["build", "--quiet"]).current_dir(folder));
+    output(command("cargo", &["build", "--quiet"]).current_dir(directory));
     crate::measure::scratch("target/debug/ported").display().to_string()
 }
 

@@ -8,17 +8,17 @@ use crate::measure::{
 use crate::worlds::pure_tests;
 use std::path::Path;
 
-fn beside_nextest(measure: &str, folder: &Path, target: Target) -> Vec<Row> {
+fn beside_nextest(measure: &str, directory: &Path, target: Target) -> Vec<Row> {
     let both = [ndwasm(&["check"]), command("cargo", &["nextest", "run", "--status-level=none"])];
-    let [ours, theirs] = seconds(both.map(|command| within(folder, command))).map(Seconds);
+    let [ours, theirs] = seconds(both.map(|command| within(directory, command))).map(Seconds);
     vec![Row { measure: measure.to_owned(), ours, peer: ("One `cargo nextest run`", theirs), target }]
 }
 
 pub fn semver() -> Vec<Row> {
-    // Under the repository's own folder, Cargo would take it for a member of that workspace.
-    let folder =
+    // Under the repository's own directory, Cargo would take it for a member of that workspace.
+    let directory =
         crate::published::source(&std::env::temp_dir().join("ndwasm-speed"), "semver", "1.0.28").unwrap();
-    beside_nextest("Warm `check` of semver 1.0.28", &folder, Within(1.0))
+    beside_nextest("Warm `check` of semver 1.0.28", &directory, Within(1.0))
 }
 
 pub fn pure() -> Vec<Row> {

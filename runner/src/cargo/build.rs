@@ -84,9 +84,9 @@ fn described(workspace: &Workspace, target: TargetId, reason: String) -> Unbuilt
 }
 
 impl Builder<'_> {
-    fn folder(&self) -> PathBuf {
+    fn directory(&self) -> PathBuf {
         let kind = self.request.kind();
-        self.shadow.workspace.build_folder().join(format!("{kind}-{}", wrapper::REVISION))
+        self.shadow.workspace.build_directory().join(format!("{kind}-{}", wrapper::REVISION))
     }
 
     /// Each failure brings a new workaround or ends a member, so this ends.
@@ -113,7 +113,7 @@ impl Builder<'_> {
             &self.request,
             &self.members,
             !workarounds.is_empty(),
-            &self.folder(),
+            &self.directory(),
         )?;
         cargo.args(["--target", TARGET, "--config", &format!("profile.{}.lto=false", self.request.profile)]);
         if self.request.unwind {
@@ -198,9 +198,9 @@ impl Builder<'_> {
                     transcript.errors.get(target).map_or("rustc failed without an error", String::as_str);
                 self.unbuilt.push((target.clone(), self.explained(target, error)));
             } else {
-                let mut world = self.shadow.workspace.world_of(member, &self.folder().join(TARGET));
+                let mut world = self.shadow.workspace.world_of(member, &self.directory().join(TARGET));
                 if let Some(script) = transcript.scripts.get(&target.package) {
-                    super::runtime::add_build_script(&mut world, script, &self.shadow);
+                    super::test_environment::add_build_script(&mut world, script, &self.shadow);
                 }
                 artifacts.push(Artifact {
                     target: target.clone(),

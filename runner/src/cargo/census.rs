@@ -17,12 +17,12 @@ pub struct Census {
     files: BTreeSet<PathBuf>,
 }
 
-/// A module: the start of its items' paths, its conditions, and the folder of the modules that it declares.
+/// A module: the start of its items' paths, its conditions, and the directory of the modules that it declares.
 #[derive(Clone, Default)]
 struct Scope {
     prefix: String,
     conditions: Vec<CfgExpr>,
-    folder: PathBuf,
+    directory: PathBuf,
 }
 
 impl Scope {
@@ -54,7 +54,7 @@ impl Census {
     /// `root` is the crate's first file.
     pub fn of(root: &Path) -> Census {
         let mut census = Census::default();
-        census.file(root, &Scope { folder: root.with_file_name(""), ..Scope::default() });
+        census.file(root, &Scope { directory: root.with_file_name(""), ..Scope::default() });
         census
     }
 
@@ -96,18 +96,18 @@ impl Census {
     fn module(&mut self, module: &syn::ItemMod, file: &Path, outer: &Scope) {
         let scope = Scope {
             prefix: format!("{}{}::", outer.prefix, module.ident),
-            folder: outer.folder.join(module.ident.to_string()),
+            directory: outer.directory.join(module.ident.to_string()),
             ..outer.under(&module.attrs)
         };
         match (&module.content, given_path(&module.attrs)) {
             (Some((_, items)), _) => self.items(items, file, &scope),
             (None, Some(path)) => {
                 let path = file.with_file_name("").join(path);
-                self.file(&path, &Scope { folder: path.with_file_name(""), ..scope });
+                self.file(&path, &Scope { directory: path.with_file_name(""), ..scope });
             }
             (None, None) => {
-                self.file(&scope.folder.with_extension("rs"), &scope);
-                self.file(&scope.folder.join("mod.rs"), &scope);
+                self.file(&scope.directory.with_extension("rs"), &scope);
+                self.file(&scope.directory.join("mod.rs"), &scope);
             }
         }
     }

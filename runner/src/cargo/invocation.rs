@@ -2,7 +2,7 @@
 
 use super::shadow::Shadow;
 use super::workaround::Culprit;
-use super::wrapper::Orders;
+use super::wrapper::WrapperSettings;
 use super::{CargoError, Request, TargetId};
 use crate::report::Kind;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
@@ -44,13 +44,13 @@ pub fn command(
     request: &Request,
     members: &[&Package],
     is_changed: bool,
-    folder: &Path,
+    directory: &Path,
 ) -> Result<Command, CargoError> {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo
         .args(["test", "--no-run", "--message-format=json", "--color=never", "--manifest-path"])
         .arg(shadow.manifest());
-    cargo.arg("--target-dir").arg(folder).env("CARGO_BUILD_BUILD_DIR", folder);
+    cargo.arg("--target-dir").arg(directory).env("CARGO_BUILD_BUILD_DIR", directory);
     cargo.args(members.iter().flat_map(|member| ["-p".to_owned(), shadow.spec_of(member)]));
     // Examples are built only to see that they compile, which is not our question.
     cargo.args(&request.targets).args(request.targets.is_empty().then_some("--tests"));
@@ -61,7 +61,7 @@ pub fn command(
         word => Some(word),
     }));
     let inner = std::env::var_os("RUSTC_WRAPPER").filter(|it| !it.is_empty()).map(PathBuf::from);
-    let orders = Orders {
+    let orders = WrapperSettings {
         shadow: shadow.base.clone(),
         real: shadow.real.clone(),
         killed: shadow.killed_file(),
@@ -107,7 +107,7 @@ fn relay(stderr: impl Read, shadow: &Shadow) -> String {
         {
             rest += &line;
             rest.push('\n');
-        } else if !crate::report::Volume::Quiet.is_chosen() {
+        } else if !crate::report::Verbosity::Quiet.is_chosen() {
             _ = writeln!(anstream::stderr(), "{line}");
         }
     }

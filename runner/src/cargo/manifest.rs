@@ -11,16 +11,16 @@ pub fn parse(text: &str) -> Result<Table, toml::de::Error> {
     text.trim_start_matches('\u{feff}').parse()
 }
 
-/// The manifest in `folder`, for a shadow that holds the folders `mirrored`.
+/// The manifest in `directory`, for a shadow that holds the directories `mirrored`.
 pub fn shadowed(
     text: &str,
-    folder: &Path,
+    directory: &Path,
     mirrored: &BTreeSet<&Path>,
     is_root: bool,
     workarounds: &[Workaround],
 ) -> Result<String, toml::de::Error> {
     let mut manifest = parse(text)?;
-    anchor_paths(&mut manifest, folder, mirrored);
+    anchor_paths(&mut manifest, directory, mirrored);
     // The shadow may lie inside the workspace, where Cargo would look upwards for a root.
     if is_root && !manifest.contains_key("workspace") {
         manifest.insert("workspace".to_owned(), Table::new().into());
@@ -38,11 +38,11 @@ pub fn shadowed(
     Ok(manifest.to_string())
 }
 
-/// The folders of the other manifests that Cargo may read for the one in `folder`: those of path
+/// The directories of the other manifests that Cargo may read for the one in `directory`: those of path
 /// dependencies and patches, and that of the workspace which it inherits from.
-pub fn neighbours(folder: &Path) -> Vec<PathBuf> {
-    let read = |folder: &Path| parse(&std::fs::read_to_string(folder.join("Cargo.toml")).ok()?).ok();
-    let Some(mut manifest) = read(folder) else { return Vec::new() };
+pub fn neighbours(directory: &Path) -> Vec<PathBuf> {
+    let read = |directory: &Path| parse(&std::fs::read_to_string(directory.join("Cargo.toml")).ok()?).ok();
+    let Some(mut manifest) = read(directory) else { return Vec::new() };
     let mut found = Vec::new();
     let mut inherits = manifest
         .get("package")
@@ -52,43 +52,45 @@ pub fn neighbours(folder: &Path) -> Vec<PathBuf> {
         .any(|(_, it)| it.get("workspace").is_some());
     let mut visit = |_: &str, entries: &mut Table| {
         inherits |= entries.values().any(|entry| entry.get("workspace").is_some());
-        found.extend(entries.values().filter_map(|entry| Some(follow(folder, entry.get("path")?.as_str()?))));
+        found.extend(
+            entries.values().filter_map(|entry| Some(follow(directory, entry.get("path")?.as_str()?))),
+        );
     };
     each_dependency_table(&mut manifest, &mut visit);
     let patches = manifest.get_mut("patch").and_then(Value::as_table_mut).into_iter().flatten();
     patches.filter_map(|(_, patch)| patch.as_table_mut()).for_each(|patch| visit("patch", patch));
     let is_root = |above: &&Path| read(above).is_some_and(|it| it.contains_key("workspace"));
-    found.extend(folder.ancestors().filter(|_| inherits).find(is_root).map(Path::to_owned));
-    found.retain(|folder| folder.join("Cargo.toml").is_file());
+    found.extend(directory.ancestors().filter(|_| inherits).find(is_root).map(Path::to_owned));
+    found.retain(|directory| directory.join("Cargo.toml").is_file());
     found
 }
 
 /// Makes each path that leads out of what is mirrored absolute, since the shadow has nothing there.
-fn anchor_paths(table: &mut Table, folder: &Path, mirrored: &BTreeSet<&Path>) {
+fn anchor_paths(table: &mut Table, directory: &Path, mirrored: &BTreeSet<&Path>) {
     for (key, value) in table.iter_mut().filter(|(key, _)| *key != "metadata") {
         match value {
             Value::String(path) if matches!(key.as_str(), "path" | "build" | "readme" | "license-file") => {
-                let whole = follow(folder, path);
-                if !mirrored.iter().any(|folder| whole.starts_with(folder)) {
+                let whole = follow(directory, path);
+                if !mirrored.iter().any(|directory| whole.starts_with(directory)) {
                     *path = whole.to_string_lossy().into_owned();
                 }
             }
-            Value::Table(inner) => anchor_paths(inner, folder, mirrored),
+            Value::Table(inner) => anchor_paths(inner, directory, mirrored),
             Value::Array(items) => {
                 items
                     .iter_mut()
                     .filter_map(Value::as_table_mut)
-                    .for_each(|it| anchor_paths(it, folder, mirrored));
+                    .for_each(|it| anchor_paths(it, directory, mirrored));
             }
             _ => {}
         }
     }
 }
 
-/// Where `path` leads from `folder`, as Cargo works it out.
-fn follow(folder: &Path, path: &str) -> PathBuf {
+/// Where `path` leads from `directory`, as Cargo works it out.
+fn follow(directory: &Path, path: &str) -> PathBuf {
     let mut whole = PathBuf::new();
-    for part in folder.join(path).components() {
+    for part in directory.join(path).components() {
         match part {
             Component::ParentDir => _ = whole.pop(),
             part => whole.push(part),

@@ -9,8 +9,8 @@ mod invocation;
 mod manifest;
 pub mod native;
 mod native_only;
-mod runtime;
 mod shadow;
+mod test_environment;
 pub mod toolchain;
 mod workaround;
 mod workspace;
@@ -20,9 +20,8 @@ pub use build::build;
 pub use native_only::native_only;
 pub use workspace::Workspace;
 
-use crate::guest::Ownership;
 use crate::report::{Kind, TestId, Unbuilt};
-use crate::sandbox::Package;
+use crate::wasm::{Ownership, Package};
 use cargo_metadata::TargetKind;
 use std::io;
 use std::path::PathBuf;
@@ -51,7 +50,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// Each kind of build has a folder of its own, since Cargo does not know of our flags.
+    /// Each kind of build has a directory of its own, since Cargo does not know of our flags.
     fn kind(&self) -> &'static str {
         match (self.is_for_audit, self.unwind) {
             (true, _) => "audit",
@@ -94,14 +93,14 @@ pub enum CargoError {
     #[error("cannot run `{0}`: {1}\nhelp: install Rust through rustup, or name a .wasm file")]
     Missing(&'static str, #[source] io::Error),
     #[error(
-        "cannot read the Cargo package: {0}\nhelp: run this in a package's folder, pass `--manifest-path`, or name a .wasm file"
+        "cannot read the Cargo package: {0}\nhelp: run this in a package's directory, pass `--manifest-path`, or name a .wasm file"
     )]
     Package(String),
     #[error(
         "{0} is not installed, and rustup could not add it\nhelp: run `rustup {1}`, or install it as you installed Rust"
     )]
     Toolchain(String, String),
-    #[error("cannot set up the build in {}: {cause}\nhelp: point `CARGO_TARGET_DIR` at a folder that can be written", path.display())]
+    #[error("cannot set up the build in {}: {cause}\nhelp: point `CARGO_TARGET_DIR` at a directory that can be written", path.display())]
     Shadow { path: PathBuf, cause: io::Error },
     #[error(
         "Cargo could not build the tests: {0}\nhelp: check that `cargo test` works with the same options"

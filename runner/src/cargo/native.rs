@@ -1,9 +1,9 @@
 //! The same tests built for the host, to tell a broken test from one that WebAssembly breaks.
 
 use super::shadow::Shadow;
-use super::workspace::{Workspace, folder_of};
-use super::{CargoError, Request, TargetId, invocation, manifest, runtime};
-use crate::sandbox::{LibtestArgs, Package};
+use super::workspace::{Workspace, directory_of};
+use super::{CargoError, Request, TargetId, invocation, manifest, test_environment as runtime};
+use crate::wasm::{LibtestArgs, Package};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -17,26 +17,26 @@ pub struct Binary {
     has_harness: bool,
 }
 
-/// Builds the selected tests for the host, in a folder of their own.
+/// Builds the selected tests for the host, in a directory of their own.
 pub fn build(workspace: &Workspace, request: &Request) -> Result<BTreeMap<TargetId, Binary>, CargoError> {
     let shadow = Shadow::open(workspace, "native")?;
     shadow.update(&[])?;
-    let folder = workspace.build_folder().join("native");
+    let directory = workspace.build_directory().join("native");
     let members = workspace.selected(request);
     let transcript =
-        invocation::run(invocation::command(&shadow, request, &members, false, &folder)?, &shadow)?;
+        invocation::run(invocation::command(&shadow, request, &members, false, &directory)?, &shadow)?;
     if !transcript.succeeded {
         let error = transcript.errors.values().next().unwrap_or(&transcript.complaints);
         return Err(CargoError::Cargo(format!("natively, {}", error.trim())));
     }
     let binary = |(target, path): &(TargetId, PathBuf)| {
         let member = workspace.member(&target.package)?;
-        let mut world = workspace.world_of(member, &folder);
+        let mut world = workspace.world_of(member, &directory);
         if let Some(script) = transcript.scripts.get(&target.package) {
             runtime::add_build_script(&mut world, script, &shadow);
         }
         world.variables.remove("CARGO");
-        let text = std::fs::read_to_string(folder_of(member).join("Cargo.toml")).ok()?;
+        let text = std::fs::read_to_string(directory_of(member).join("Cargo.toml")).ok()?;
         let has_harness = has_harness(&manifest::parse(&text).ok()?, target);
         Some((target.clone(), Binary { path: path.clone(), world, has_harness }))
     };
@@ -56,7 +56,7 @@ fn has_harness(manifest: &toml::Table, target: &TargetId) -> bool {
 impl Binary {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
-        command.current_dir(&self.world.folder).envs(&self.world.variables);
+        command.current_dir(&self.world.directory).envs(&self.world.variables);
         command.stdin(Stdio::null()).stderr(Stdio::null());
         command
     }

@@ -3,7 +3,7 @@
 //! A file is written only when its content changes, so that Cargo finds the last build fresh.
 
 use super::workaround::Workaround;
-use super::workspace::{Workspace, folder_of};
+use super::workspace::{Workspace, directory_of};
 use super::{CargoError, manifest};
 use crate::platform;
 use cargo_metadata::{Package, PackageId};
@@ -17,12 +17,12 @@ const LOCK: &str = "Cargo.lock";
 
 pub struct Shadow<'a> {
     pub workspace: &'a Workspace,
-    /// The deepest folder that holds the workspace and its path dependencies, and the folder that stands for it.
+    /// The deepest directory that holds the workspace and its path dependencies, and the directory that stands for it.
     pub real: PathBuf,
     pub base: PathBuf,
     /// For our own notes about this shadow.
     pub state: PathBuf,
-    /// The folders that have one of their manifests.
+    /// The directories that have one of their manifests.
     packages: BTreeSet<&'a Path>,
     /// Held while the shadow is in use, so that two calls of ndwasm take turns.
     _lock: File,
@@ -51,13 +51,13 @@ impl<'a> Shadow<'a> {
         let packages: BTreeSet<_> = workspace
             .members()
             .iter()
-            .map(folder_of)
+            .map(directory_of)
             .chain([workspace.root()])
-            .chain(workspace.outside_folders())
+            .chain(workspace.outside_directories())
             .collect();
-        let holds_all = |folder: &&Path| packages.iter().all(|package| package.starts_with(folder));
+        let holds_all = |directory: &&Path| packages.iter().all(|package| package.starts_with(directory));
         let real = workspace.root().ancestors().find(holds_all).unwrap_or(workspace.root()).to_owned();
-        let state = workspace.build_folder().join("shadows").join(purpose);
+        let state = workspace.build_directory().join("shadows").join(purpose);
         let lock = || {
             fs::create_dir_all(&state)?;
             let file = File::create(state.join("lock"))?;
@@ -79,7 +79,7 @@ impl<'a> Shadow<'a> {
 
     /// Names a member to Cargo. Its name alone may be a dependency's too.
     pub fn spec_of(&self, member: &Package) -> String {
-        let url = url::Url::from_file_path(self.of(folder_of(member)).components().as_path());
+        let url = url::Url::from_file_path(self.of(directory_of(member)).components().as_path());
         url.map_or_else(
             |()| member.name.to_string(),
             |url| format!("path+{url}#{}@{}", member.name, member.version),
@@ -88,8 +88,8 @@ impl<'a> Shadow<'a> {
 
     /// The member that has this id in the shadow.
     pub fn member(&self, id: &PackageId) -> Option<&'a Package> {
-        let folder = url::Url::parse(id.repr.strip_prefix("path+")?).ok()?.to_file_path().ok()?;
-        self.workspace.members().iter().find(|member| self.of(folder_of(member)) == folder)
+        let directory = url::Url::parse(id.repr.strip_prefix("path+")?).ok()?.to_file_path().ok()?;
+        self.workspace.members().iter().find(|member| self.of(directory_of(member)) == directory)
     }
 
     /// Where the wrapper says that a compiler was killed.
@@ -117,22 +117,22 @@ impl<'a> Shadow<'a> {
         done.map_err(|cause| CargoError::Shadow { path: self.base.clone(), cause })
     }
 
-    fn mirror(&self, folder: &Path, workarounds: &[Workaround]) -> io::Result<()> {
-        let here = self.of(folder);
+    fn mirror(&self, directory: &Path, workarounds: &[Workaround]) -> io::Result<()> {
+        let here = self.of(directory);
         if here.is_symlink() {
             remove(&here)?;
         }
         fs::create_dir_all(&here)?;
         let mut wanted = BTreeSet::new();
-        if folder == self.workspace.root() {
+        if directory == self.workspace.root() {
             wanted.insert(LOCK.into());
         }
-        for entry in fs::read_dir(folder)? {
+        for entry in fs::read_dir(directory)? {
             let (path, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
             // Cargo would walk into these to see whether a build script must run again.
             let holds_shadow =
                 self.base.starts_with(&path) && !self.packages.iter().any(|it| it.starts_with(&path));
-            // Of a folder that merely lies above some packages, nothing else is needed.
+            // Of a directory that merely lies above some packages, nothing else is needed.
             let is_needed = self.packages.iter().any(|it| it.starts_with(&path) || path.starts_with(it));
             if !is_needed || name == ".git" || holds_shadow || wanted.contains(&name) {
                 continue;
@@ -140,11 +140,11 @@ impl<'a> Shadow<'a> {
             let copy = here.join(&name);
             if self.packages.iter().any(|package| package.starts_with(&path)) {
                 self.mirror(&path, workarounds)?;
-            } else if name == MANIFEST && self.packages.contains(folder) {
-                let is_root = folder == self.workspace.root();
+            } else if name == MANIFEST && self.packages.contains(directory) {
+                let is_root = directory == self.workspace.root();
                 let text = manifest::shadowed(
                     &fs::read_to_string(&path)?,
-                    folder,
+                    directory,
                     &self.packages,
                     is_root,
                     workarounds,

@@ -13,9 +13,9 @@ fn printed(args: &[&str]) -> Result<String, CargoError> {
     Ok(String::from_utf8_lossy(&output.stdout).trim().into())
 }
 
-/// Has rustup add `what` unless `folder` holds something, and says so.
-fn require(what: String, folder: PathBuf, args: [&str; 3]) -> Result<(), CargoError> {
-    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+/// Has rustup add `what` unless `directory` holds something, and says so.
+fn require(what: String, directory: PathBuf, args: [&str; 3]) -> Result<(), CargoError> {
+    if directory.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         return Ok(());
     }
     anstream::eprintln!("note: {what} is missing; adding it with `rustup {}`", args.join(" "));

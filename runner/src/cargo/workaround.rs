@@ -1,7 +1,7 @@
 //! Decides what to do about a dependency that does not build for WebAssembly.
 
 use super::shadow::{Shadow, write_if_changed};
-use super::workspace::{folder_of, metadata};
+use super::workspace::{directory_of, metadata};
 use super::{CargoError, Request, TARGET};
 use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package, PackageId};
 use serde::{Deserialize, Serialize};
@@ -26,7 +26,7 @@ pub struct Workaround {
     pub culprit: String,
     /// What failed, how it came in, and its first error.
     pub why: String,
-    /// The folder of what failed, with its last change, if the user can edit it.
+    /// The directory of what failed, with its last change, if the user can edit it.
     local: Option<(PathBuf, SystemTime)>,
 }
 
@@ -86,8 +86,9 @@ impl Memory {
 
     pub fn load(shadow: &Shadow) -> Memory {
         let digest = shadow.digest();
-        let is_current =
-            |it: &Workaround| it.local.as_ref().is_none_or(|(folder, then)| last_change(folder) == *then);
+        let is_current = |it: &Workaround| {
+            it.local.as_ref().is_none_or(|(directory, then)| last_change(directory) == *then)
+        };
         let stored = std::fs::read(shadow.state.join(Memory::FILE)).ok();
         let stored = stored.and_then(|bytes| serde_json::from_slice::<Memory>(&bytes).ok());
         let stored = stored.filter(|it| it.digest == digest && it.workarounds.iter().all(is_current));
@@ -173,10 +174,10 @@ impl Graph {
         };
         let attempt = |chain: &[&Package], change: Option<Change>| {
             let change = change.filter(|change| tried.iter().all(|it| it.change != *change))?;
-            let folder =
-                chain.last().filter(|it| it.source.is_none()).map(|it| folder_of(it).to_string_lossy());
-            let folder = folder.map(|folder| PathBuf::from(shadow.unshadowed(&folder)));
-            let local = folder.map(|folder| (folder.clone(), last_change(&folder)));
+            let directory =
+                chain.last().filter(|it| it.source.is_none()).map(|it| directory_of(it).to_string_lossy());
+            let directory = directory.map(|directory| PathBuf::from(shadow.unshadowed(&directory)));
+            let local = directory.map(|directory| (directory.clone(), last_change(&directory)));
             Some(Remedy::Try(Workaround { change, culprit: culprit.name.clone(), why: why(chain), local }))
         };
         let trimmed = chains

@@ -1,8 +1,8 @@
 //! The user's workspace, as Cargo sees it without resolving dependencies.
 
 use super::{CargoError, Request, TargetId, manifest};
-use crate::guest::Ownership;
 use crate::report::Kind;
+use crate::wasm::Ownership;
 use cargo_metadata::{Metadata, MetadataCommand, Package, Target};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ pub struct Workspace {
     outside: BTreeSet<PathBuf>,
 }
 
-pub fn folder_of(package: &Package) -> &Path {
+pub fn directory_of(package: &Package) -> &Path {
     package.manifest_path.as_std_path().parent().unwrap_or(Path::new("/"))
 }
 
@@ -28,19 +28,19 @@ pub fn metadata(command: &MetadataCommand) -> Result<Metadata, CargoError> {
 }
 
 impl Workspace {
-    /// The workspace of this manifest, or else of the current folder.
+    /// The workspace of this manifest, or else of the current directory.
     pub fn find(manifest: Option<&Path>) -> Result<Workspace, CargoError> {
         let mut command = MetadataCommand::new();
         if let Some(path) = manifest {
             command.manifest_path(path);
         }
         let metadata = metadata(command.no_deps())?;
-        let own = metadata.packages.iter().map(folder_of).chain([metadata.workspace_root.as_std_path()]);
+        let own = metadata.packages.iter().map(directory_of).chain([metadata.workspace_root.as_std_path()]);
         let own: BTreeSet<_> = own.map(Path::to_owned).collect();
         let (mut outside, mut pending) = (BTreeSet::new(), Vec::from_iter(own.iter().cloned()));
-        while let Some(folder) = pending.pop() {
+        while let Some(directory) = pending.pop() {
             pending.extend(
-                manifest::neighbours(&folder)
+                manifest::neighbours(&directory)
                     .into_iter()
                     .filter(|it| !own.contains(it) && outside.insert(it.clone())),
             );
@@ -60,11 +60,11 @@ impl Workspace {
         self.members().iter().find(|package| package.name.as_str() == name)
     }
 
-    /// The folder in which ndwasm builds. Nothing else in the target folder is touched.
+    /// The directory in which ndwasm builds. Nothing else in the target directory is touched.
     ///
     /// Each checkout has its own. Cargo would take a copy's packages for the original's, and look at the
     /// original's files to see whether they have changed.
-    pub fn build_folder(&self) -> PathBuf {
+    pub fn build_directory(&self) -> PathBuf {
         let name = blake3::hash(self.root().as_os_str().as_encoded_bytes()).to_hex();
         self.metadata.target_directory.join("ndwasm").join(&name[..12]).into()
     }
@@ -77,7 +77,7 @@ impl Workspace {
         })
     }
 
-    /// A target's first source file, from the workspace's folder.
+    /// A target's first source file, from the workspace's directory.
     pub fn first_file(&self, target: &TargetId) -> Option<String> {
         let (_, file) = self.targets().find(|(it, _)| it == target)?;
         Some(file.strip_prefix(self.root()).unwrap_or(file).display().to_string())
@@ -99,15 +99,15 @@ impl Workspace {
         named.pop().map(|(target, _)| target)
     }
 
-    /// The folders of the local manifests that are not the workspace's.
-    pub fn outside_folders(&self) -> impl Iterator<Item = &Path> {
+    /// The directories of the local manifests that are not the workspace's.
+    pub fn outside_directories(&self) -> impl Iterator<Item = &Path> {
         self.outside.iter().map(PathBuf::as_path)
     }
 
     pub fn ownership(&self) -> Ownership {
-        let own = self.members().iter().map(|member| (folder_of(member).to_owned(), true));
+        let own = self.members().iter().map(|member| (directory_of(member).to_owned(), true));
         Ownership {
-            packages: own.chain(self.outside_folders().map(|path| (path.to_owned(), false))).collect(),
+            packages: own.chain(self.outside_directories().map(|path| (path.to_owned(), false))).collect(),
         }
     }
 

@@ -20,7 +20,7 @@ const BUILD_SCRIPT: &str = "--build-script";
 /// A shell, and so a wrapper that is a script, adds this to the number of the signal that killed a command.
 const SIGNALLED: i32 = 128;
 
-/// Cargo does not know of the flags below, so this names the build folder. Raise it when they change.
+/// Cargo does not know of the flags below, so this names the build directory. Raise it when they change.
 pub const REVISION: u32 = 1;
 
 /// Hooks need names, and some need their generic arguments. A native test has this much stack on the
@@ -57,7 +57,7 @@ const WASM_LINK_ARGS: &[&str] =
 
 /// What the wrapper is told by the ndwasm that runs Cargo.
 #[derive(Serialize, Deserialize)]
-pub struct Orders {
+pub struct WrapperSettings {
     pub shadow: PathBuf,
     pub real: PathBuf,
     /// The file in which to say that a compiler or a build script was killed.
@@ -68,20 +68,20 @@ pub struct Orders {
     pub inner: Option<PathBuf>,
 }
 
-impl Orders {
+impl WrapperSettings {
     /// Makes `cargo` call this program for each rustc.
     pub fn give(&self, cargo: &mut Command) -> io::Result<()> {
         cargo.env("RUSTC_WRAPPER", std::env::current_exe()?).env(VARIABLE, serde_json::to_string(self)?);
         Ok(())
     }
 
-    /// Gives `command` the user's folder and paths. Gives whether that changed anything.
+    /// Gives `command` the user's directory and paths. Gives whether that changed anything.
     fn unshadow(&self, command: &mut Command) -> io::Result<bool> {
-        let folder = self.real(&std::env::current_dir()?);
+        let directory = self.real(&std::env::current_dir()?);
         for name in ["CARGO_MANIFEST_DIR", "CARGO_MANIFEST_PATH"] {
             command.envs(std::env::var_os(name).and_then(|path| Some((name, self.real(path.as_ref())?))));
         }
-        Ok(folder.map(|folder| command.current_dir(folder)).is_some())
+        Ok(directory.map(|directory| command.current_dir(directory)).is_some())
     }
 
     /// Leaves word that `what` did not end by itself, and gives the exit code for that.
@@ -96,7 +96,7 @@ impl Orders {
     }
 }
 
-/// Acts as the wrapper, if Cargo started this process as one. `args` are rustc and its arguments.
+/// Accesses as the wrapper, if Cargo started this process as one. `args` are rustc and its arguments.
 pub fn serve(args: &[OsString]) -> Option<ExitCode> {
     let orders = serde_json::from_str(&std::env::var(VARIABLE).ok()?).ok()?;
     let (rustc, args) = args.split_first()?;
@@ -135,7 +135,7 @@ fn without_host_options(args: &[String]) -> Vec<String> {
     kept
 }
 
-fn compile(orders: &Orders, rustc: &OsString, args: &[String]) -> io::Result<ExitCode> {
+fn compile(orders: &WrapperSettings, rustc: &OsString, args: &[String]) -> io::Result<ExitCode> {
     let mut command =
         Command::new(orders.inner.as_ref().map_or(rustc.as_os_str(), |inner| inner.as_os_str()));
     command.args(orders.inner.is_some().then_some(rustc)).env_remove(VARIABLE);
@@ -240,19 +240,19 @@ fn launch_through_wrapper(script: &Path) -> io::Result<()> {
 }
 
 /// Cargo would look in the shadow for the files that the script says it depends on.
-fn run_build_script(orders: &Orders, args: &[String]) -> io::Result<ExitCode> {
+fn run_build_script(orders: &WrapperSettings, args: &[String]) -> io::Result<ExitCode> {
     let mut script = Command::new(args.first().map_or("", String::as_str));
     orders.unshadow(&mut script)?;
     let output = script.stderr(Stdio::inherit()).output()?;
     if crate::platform::was_killed(output.status) {
         return orders.report_killed("a build script", output.status);
     }
-    let folder = script.get_current_dir().unwrap_or(Path::new(""));
+    let directory = script.get_current_dir().unwrap_or(Path::new(""));
     for line in String::from_utf8_lossy(&output.stdout).lines() {
         match line.split_once("rerun-if-changed=").filter(|(start, _)| matches!(*start, "cargo:" | "cargo::"))
         {
             Some((start, path)) => {
-                writeln!(io::stdout(), "{start}rerun-if-changed={}", folder.join(path).display())?
+                writeln!(io::stdout(), "{start}rerun-if-changed={}", directory.join(path).display())?
             }
             None => writeln!(io::stdout(), "{line}")?,
         }

@@ -2,12 +2,12 @@
 
 use super::Error;
 use super::call::Call;
-use super::modules::Sources;
+use super::modules::ModuleFiles;
 use super::output::Output;
 use super::selection::Selection;
-use crate::analysis::audit::audit;
-use crate::guest::graph::Graph;
+use crate::engine::audit::audit;
 use crate::report::Audit;
+use crate::wasm::graph::Graph;
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -35,7 +35,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     let mut args: Args = call.options(&[])?;
     args.output.prepare()?;
     args.selection.is_for_audit = true;
-    let sources = Sources::find(&args.files, &args.selection)?.require_some()?;
+    let sources = ModuleFiles::find(&args.files, &args.selection)?.require_some()?;
     super::protect::outputs(call, Some(&sources))?;
     let start = Instant::now();
     let graphs: Vec<Graph> =

@@ -1,4 +1,4 @@
-//! One call of a verb: what was typed, laid over what `ndwasm.toml` says.
+//! One call of a subcommand: what was typed, laid over what `ndwasm.toml` says.
 
 use super::Error;
 use super::config::{ARGS, Config, Layer};
@@ -20,7 +20,7 @@ const GROUPS: [&[&str]; 5] = [
 ];
 /// In the file these mean the report and the worlds of a check, and not those of one run.
 const FOR_CHECKS: [&str; 3] = ["format", "output", "seed"];
-/// In the file these mean other things than they do to these verbs.
+/// In the file these mean other things than they do to these subcommands.
 const NOT_FOR: [(&str, &[&str]); 4] = [
     ("audit", &["format", "output"]),
     ("record", &["output"]),
@@ -31,26 +31,26 @@ const NOT_FOR: [(&str, &[&str]); 4] = [
 const MODULES: [&str; 3] = ["files", "file", "command"];
 
 pub struct Call {
-    verb: Command,
-    /// The words after the verb.
+    subcommand: Command,
+    /// The words after the subcommand.
     typed: Vec<OsString>,
     given: ArgMatches,
     pub config: Config,
 }
 
 impl Call {
-    /// `given` is what `verb`, one of `verbs`, made of `typed`.
+    /// `given` is what `subcommand`, one of `subcommands`, made of `typed`.
     pub fn new(
-        verbs: &Command,
-        verb: &Command,
+        subcommands: &Command,
+        subcommand: &Command,
         typed: &[OsString],
         given: &ArgMatches,
     ) -> Result<Call, Error> {
         let manifest = given.try_get_one::<PathBuf>("manifest_path").ok().flatten();
-        let folders =
+        let directories =
             [std::env::current_dir().ok(), manifest.and_then(|path| std::path::absolute(path).ok())];
-        let config = Config::find(&Vec::from_iter(folders.into_iter().flatten()), verbs)?;
-        Ok(Call { verb: verb.clone(), typed: typed.to_vec(), given: given.clone(), config })
+        let config = Config::find(&Vec::from_iter(directories.into_iter().flatten()), subcommands)?;
+        Ok(Call { subcommand: subcommand.clone(), typed: typed.to_vec(), given: given.clone(), config })
     }
 
     /// The positions of the overrides that apply to a test.
@@ -63,25 +63,27 @@ impl Call {
         let is_typed = |arg: &clap::Arg| {
             self.given.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine)
         };
-        self.verb.get_arguments().any(|arg| keep(arg) && is_typed(arg))
+        self.subcommand.get_arguments().any(|arg| keep(arg) && is_typed(arg))
     }
 
     /// Whether the file's value for an option is one that this call takes.
     fn takes(&self, key: &str) -> bool {
-        let Some(arg) = self.verb.get_arguments().find(|arg| arg.get_long() == Some(key)) else {
+        let Some(arg) = self.subcommand.get_arguments().find(|arg| arg.get_long() == Some(key)) else {
             return false;
         };
         let is_replaced = |long: &str| replaces(long, key);
         let is_built = self.was_typed(|arg| MODULES.contains(&arg.get_id().as_str()));
-        let is_single_run = matches!(self.verb.get_name(), "run" | "replay");
+        let is_single_run = matches!(self.subcommand.get_name(), "run" | "replay");
         !(self.was_typed(|arg| arg.get_long().is_some_and(is_replaced))
             || (is_built && arg.get_help_heading() == Some("Cargo"))
-            || NOT_FOR.iter().any(|(verb, keys)| self.verb.get_name() == *verb && keys.contains(&key))
+            || NOT_FOR
+                .iter()
+                .any(|(subcommand, keys)| self.subcommand.get_name() == *subcommand && keys.contains(&key))
             || (is_single_run && FOR_CHECKS.contains(&key)))
     }
 
     pub fn verb_name(&self) -> &str {
-        self.verb.get_name()
+        self.subcommand.get_name()
     }
 
     /// The values of the arguments with these ids, for any test.
@@ -99,7 +101,7 @@ impl Call {
         Ok(paths)
     }
 
-    /// Some of the verb's options, from the file with these of its overrides, and then as typed.
+    /// Some of the subcommand's options, from the file with these of its overrides, and then as typed.
     pub fn options<T: FromArgMatches>(&self, overrides: &[usize]) -> Result<T, Error> {
         self.matches(overrides).and_then(|matches| T::from_arg_matches(&matches)).map_err(contradiction)
     }
@@ -111,13 +113,13 @@ impl Call {
         }
         let from_file = layers.iter().filter(|(key, _)| self.takes(key)).flat_map(|(_, words)| words);
         let mut words: Vec<_> = from_file.map(OsString::from).chain(self.typed.iter().cloned()).collect();
-        let takes_args = self.verb.get_arguments().any(|arg| arg.is_last_set());
+        let takes_args = self.subcommand.get_arguments().any(|arg| arg.is_last_set());
         let has_args =
             self.typed.iter().any(|word| word == "--") || self.was_typed(|arg| arg.get_id() == ARGS);
         if let (Some(args), true) = (layers.get(ARGS), takes_args && !has_args) {
             words.extend(["--".into()].into_iter().chain(args.iter().map(OsString::from)));
         }
-        self.verb.clone().no_binary_name(true).try_get_matches_from(words)
+        self.subcommand.clone().no_binary_name(true).try_get_matches_from(words)
     }
 }
 

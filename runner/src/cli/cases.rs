@@ -4,11 +4,10 @@ use super::Error;
 use super::call::Call;
 use super::modules::Module;
 use super::options::{Sampling, Worlds};
-use crate::analysis::{Alone, Plan, Sandboxed, Timed, company};
-use crate::guest::libtest::ShouldPanic;
+use crate::engine::{Plan, Sandboxed, TestAccesses, TimedRun, pair_tests};
 use crate::report::TestId;
-use crate::sandbox::{Entry, HostError, Outcome, Test, Watch};
-use crate::world::Factor;
+use crate::wasm::{Entry, HostError, Outcome, Recorders, ShouldPanic, Test};
+use ndwasm_model::Factor;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -24,7 +23,7 @@ pub struct Case {
     pub test: Test,
     pub plan: Plan,
     /// The run that found its company, if that was too slow to repeat.
-    pub baseline: Option<Box<Timed>>,
+    pub baseline: Option<Box<TimedRun>>,
 }
 
 impl Case {
@@ -69,13 +68,13 @@ pub fn cases(
         );
         cases.push(Case { module: Arc::clone(module), test, plan, baseline: None });
     }
-    find_company(&mut cases, &is_selected)?;
+    find_other_tests(&mut cases, &is_selected)?;
     cases.retain(|case| is_selected(&case.test));
     Ok(cases)
 }
 
 /// Runs each of a module's tests once, to tell each which of the others could disturb it.
-fn find_company(cases: &mut [Case], is_selected: impl Fn(&Test) -> bool) -> Result<(), HostError> {
+fn find_other_tests(cases: &mut [Case], is_selected: impl Fn(&Test) -> bool) -> Result<(), HostError> {
     let is_direct = |test: &Test| test.ignored.is_none() && matches!(test.entry, Entry::Direct { .. });
     let mut cases: Vec<_> = cases.iter_mut().filter(|case| is_direct(&case.test)).collect();
     let has_several = cases.len() > 1;
@@ -85,22 +84,25 @@ fn find_company(cases: &mut [Case], is_selected: impl Fn(&Test) -> bool) -> Resu
     let (Some(first), true) = (first, has_several) else { return Ok(()) };
     let alone = cases.par_iter().with_max_len(1).map(|case| alone(&case.module, &case.test));
     let (tests, baselines): (Vec<_>, Vec<_>) = alone.collect::<Result<_, _>>()?;
-    let hooked = &first.module.sandbox.guest().hooked;
-    let all = company(&tests, hooked.threads, hooked.beside);
-    for ((case, company), baseline) in cases.iter_mut().zip(all).zip(baselines) {
-        (case.plan.scope.company, case.baseline) = (company, baseline);
+    let features = &first.module.sandbox.guest().features;
+    let all = pair_tests(&tests, features.threads, features.beside);
+    for ((case, other_tests), baseline) in cases.iter_mut().zip(all).zip(baselines) {
+        (case.plan.scope.other_tests, case.baseline) = (other_tests, baseline);
     }
     Ok(())
 }
 
 /// Also gives the run, if it is worth its memory.
-fn alone<'a>(module: &Module, test: &'a Test) -> Result<(Alone<'a>, Option<Box<Timed>>), HostError> {
+fn alone<'a>(
+    module: &Module,
+    test: &'a Test,
+) -> Result<(TestAccesses<'a>, Option<Box<TimedRun>>), HostError> {
     let subject = Sandboxed::new(module.sandbox.clone(), test);
-    let mut timed = subject.timed_baseline(Watch { footprint: true, ..Watch::default() })?;
+    let mut timed = subject.timed_baseline(Recorders { access_set: true, ..Recorders::default() })?;
     let run = &mut timed.run;
     let returns = run.outcome == Outcome::Pass
         && matches!(test.entry, Entry::Direct { should_panic: ShouldPanic::No, .. });
-    let alone = Alone { name: &test.name, footprint: std::mem::take(&mut run.footprint), returns };
+    let alone = TestAccesses { name: &test.name, access_set: std::mem::take(&mut run.access_set), returns };
     let is_small =
         run.stdout.len() + run.stderr.len() + run.observed.len() < MOST_KEPT && run.changes.is_empty();
     Ok((alone, (run.work >= SLOW && is_small).then(|| Box::new(timed))))

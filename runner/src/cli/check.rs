@@ -1,31 +1,29 @@
 //! `check` and `attribute`, which differ only in the analysis that each test gets.
 
-use super::Error;
 use super::accepted::accept;
 use super::call::Call;
 use super::cases::{Case, cases};
 use super::changes::Changes;
-use super::ci::partition::{Dealer, Sharding};
+use super::ci::partition::{Partitioner, Sharding};
 use super::ci::publish::Publishing;
 use super::ci::regressions::Saving;
-use super::confirm::Twins;
+use super::confirm::NativeTests;
 use super::coverage::Wanted;
 use super::examine::examine;
-use super::machine::Machine;
-use super::modules::{Source, Sources, already_built};
+use super::machine::RunArgs;
+use super::modules::{ModuleFile, ModuleFiles, already_built};
 use super::naming::{read_saved, with_recorded_values};
 use super::options::{Filter, Sampling, Worlds};
 use super::recording::Recording;
 use super::selection::Selection;
 use super::workers::Jobs;
-use super::{progress, protect};
-use crate::analysis::{Plan, Subject, attribute, check_part, explain_world};
+use super::{Error, progress, protect};
 use crate::cargo;
-use crate::guest::Engines;
+use crate::engine::{Plan, Subject, attribute, check_part, explain_world};
 use crate::report::{Report, Shard, ShardWorlds, TestId, text};
-use crate::sandbox::{LibtestArgs, Test};
-use crate::world::token::Token;
+use crate::wasm::{Engines, LibtestArgs, Test};
 use indicatif::ProgressBar;
+use ndwasm_model::token::Token;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -33,7 +31,7 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verb {
+pub enum Subcommand {
     Check,
     Attribute,
 }
@@ -60,7 +58,7 @@ pub struct Args {
     #[command(flatten)]
     sampling: Sampling,
     #[command(flatten)]
-    machine: Machine,
+    machine: RunArgs,
     #[command(flatten)]
     publishing: Publishing,
     #[command(flatten)]
@@ -78,20 +76,21 @@ pub struct Args {
     coverage: bool,
 }
 
-pub fn execute(call: &Call, verb: Verb) -> Result<u8, Error> {
+pub fn execute(call: &Call, subcommand: Subcommand) -> Result<u8, Error> {
     let mut args: Args = call.options(&[])?;
     args.filter = args.filter.or_bazels();
     if let (Some(file), true) = (args.files.first(), args.confirm_native) {
         return Err(already_built("--confirm-native", file));
     }
-    let dealer = args.sharding.dealer(&format!("{:?}", (verb, &args.since, args.coverage)))?;
-    if dealer.is_some() && (args.confirm_native || args.from.is_some()) {
+    let partitioner =
+        args.sharding.partitioner(&format!("{:?}", (subcommand, &args.since, args.coverage)))?;
+    if partitioner.is_some() && (args.confirm_native || args.from.is_some()) {
         return Err(Error::usage(
             "`--confirm-native` and `--from` cannot be split into shards",
             "leave out `--partition`",
         ));
     }
-    if dealer.is_some() && args.saving.save {
+    if partitioner.is_some() && args.saving.save {
         return Err(Error::usage(
             "a shard cannot `--save`, since all shards must start from the same file",
             "give `--save` to `merge`",
@@ -99,22 +98,22 @@ pub fn execute(call: &Call, verb: Verb) -> Result<u8, Error> {
     }
     let publisher = args.publishing.prepare()?;
     let manifest = args.selection.request().manifest_path;
-    let folder = manifest.and_then(|it| Some(std::path::absolute(it).ok()?.parent()?.to_owned()));
+    let directory = manifest.and_then(|it| Some(std::path::absolute(it).ok()?.parent()?.to_owned()));
     let changes =
-        args.since.as_ref().map(|it| Changes::since(it, &folder.unwrap_or(".".into()))).transpose()?;
+        args.since.as_ref().map(|it| Changes::since(it, &directory.unwrap_or(".".into()))).transpose()?;
     let (mut token, recording) = args.from.as_deref().map(read_saved).transpose()?.unzip();
     if let Some(token) = &mut token {
         token.world = with_recorded_values(&token.world, None)?;
     }
     let recording = recording.flatten().map(|recording| Recording { masks_values: true, ..recording });
-    let sources = Sources::recorded(&args.files, &args.selection, recording)?;
+    let sources = ModuleFiles::recorded(&args.files, &args.selection, recording)?;
     protect::outputs(call, Some(&sources))?;
     let start = Instant::now();
     let native_only = args.native_only(&sources)?;
     let (cases, mut report) = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let progress = progress::bar();
         let (mut cases, notes) = args.cases(call, &sources, engines, token.as_ref(), &progress)?;
-        let mut report = analyse(verb, &mut cases, dealer, token.as_ref(), &progress)?;
+        let mut report = analyse(subcommand, &mut cases, partitioner, token.as_ref(), &progress)?;
         report.notes.extend(notes);
         if !report.interrupted {
             Wanted { changes: changes.as_ref(), stability: args.coverage }.add_to(&mut report, &cases)?;
@@ -126,7 +125,7 @@ pub fn execute(call: &Call, verb: Verb) -> Result<u8, Error> {
     accept(call, &mut report);
     (report.from_cargo, report.native_only) = (sources.cargo.is_some(), native_only);
     if let (Some((workspace, _)), true) = (&sources.cargo, args.confirm_native && !report.interrupted) {
-        let twins = Twins {
+        let twins = NativeTests {
             workspace,
             request: &args.selection.request(),
             cases: &cases,
@@ -150,7 +149,7 @@ pub fn execute(call: &Call, verb: Verb) -> Result<u8, Error> {
 
 impl Args {
     /// The selected tests that `cfg` removes.
-    fn native_only(&self, sources: &Sources) -> Result<Vec<TestId>, Error> {
+    fn native_only(&self, sources: &ModuleFiles) -> Result<Vec<TestId>, Error> {
         let Some((workspace, built)) = sources.cargo.as_ref().filter(|_| self.from.is_none()) else {
             return Ok(Vec::new());
         };
@@ -163,13 +162,13 @@ impl Args {
     fn cases(
         &self,
         call: &Call,
-        sources: &Sources,
+        sources: &ModuleFiles,
         engines: &Engines,
         token: Option<&Token>,
         progress: &ProgressBar,
     ) -> Result<(Vec<Case>, Vec<String>), Error> {
         let regressions = self.saving.load(sources.root())?;
-        let of_source = |source: &Source| {
+        let of_source = |source: &ModuleFile| {
             progress.set_message(format!("compiling {}", text::inline(&source.name)));
             let module = source.load(engines, &self.machine, &self.args)?;
             if let Some(token) = token {
@@ -214,16 +213,17 @@ impl Args {
 
 /// Leaves only this shard's cases, and reports on them.
 fn analyse(
-    verb: Verb,
+    subcommand: Subcommand,
     cases: &mut Vec<Case>,
-    mut dealer: Option<Dealer>,
+    mut partitioner: Option<Partitioner>,
     token: Option<&Token>,
     progress: &ProgressBar,
 ) -> Result<Report, Error> {
     // Where a budget ends a test's worlds, no shard could tell where without running them all.
-    let splits_worlds = verb == Verb::Check && matches!(&cases[..], [only] if only.plan.runs.is_some());
-    let stride = dealer.as_ref().filter(|_| splits_worlds).map(|it| it.partition.stride());
-    dealer.iter_mut().for_each(|dealer| dealer.keep_ours(cases, stride.is_some()));
+    let splits_worlds =
+        subcommand == Subcommand::Check && matches!(&cases[..], [only] if only.plan.runs.is_some());
+    let stride = partitioner.as_ref().filter(|_| splits_worlds).map(|it| it.partition.stride());
+    partitioner.iter_mut().for_each(|partitioner| partitioner.keep_ours(cases, stride.is_some()));
     let (covered, remark) = (OnceLock::new(), OnceLock::new());
     let analysis = |subject: &dyn Subject, plan: &Plan| {
         match token.map(|token| explain_world(subject, plan, &token.world)).transpose()? {
@@ -231,7 +231,7 @@ fn analyse(
             Some(None) => _ = remark.set("the world of `--from` agrees with the baseline, so it has no cause; other worlds were sampled"),
             None => {}
         }
-        if verb == Verb::Attribute {
+        if subcommand == Subcommand::Attribute {
             return attribute(subject, plan);
         }
         let (finding, part) = check_part(subject, plan, stride)?;
@@ -242,6 +242,6 @@ fn analyse(
     report.notes.extend(remark.into_inner().map(str::to_owned));
     let worlds =
         covered.into_inner().map(|it| ShardWorlds { ended_at: it.ended_at, first_chosen: it.first_chosen });
-    report.shard = dealer.map(|dealer| Shard { worlds, ..dealer.shard() });
+    report.shard = partitioner.map(|partitioner| Shard { worlds, ..partitioner.shard() });
     Ok(report)
 }

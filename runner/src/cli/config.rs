@@ -20,7 +20,7 @@ const SECTIONS: [&str; 4] = ["version", "variables", "override", "accept"];
 const PER_TEST: [&str; 3] = ["Worlds", "Declared inputs", "Limits for one run"];
 /// The engine is set up with this, once for all tests.
 const PER_CALL: &str = "max-stack";
-/// These hold a path, which is taken from the file's folder.
+/// These hold a path, which is taken from the file's directory.
 const PATHS: [&str; 6] = ["baseline", "regressions", "dir", "stdin", "output", "manifest-path"];
 
 /// Options by long name, each with its words.
@@ -69,9 +69,12 @@ impl Pattern {
 }
 
 impl Config {
-    /// The nearest file in or above the first of `folders` that has one. `verbs` know the options.
-    pub fn find(folders: &[PathBuf], verbs: &Command) -> Result<Config, Error> {
-        let mut paths = folders.iter().flat_map(|folder| folder.ancestors()).map(|folder| folder.join(FILE));
+    /// The nearest file in or above the first of `directories` that has one. `subcommands` know the options.
+    pub fn find(directories: &[PathBuf], subcommands: &Command) -> Result<Config, Error> {
+        let mut paths = directories
+            .iter()
+            .flat_map(|directory| directory.ancestors())
+            .map(|directory| directory.join(FILE));
         let Some(path) = paths.find(|path| path.is_file()) else { return Ok(Config::default()) };
         let unreadable = |cause: String| {
             Error::usage(format!("cannot read {}: {cause}", path.display()), "save it as UTF-8 text")
@@ -80,14 +83,14 @@ impl Config {
             return Err(unreadable("it is larger than 1 MiB".to_owned()));
         }
         let text = std::fs::read_to_string(&path).map_err(|error| unreadable(error.to_string()))?;
-        Reader { path: &path, text: text.trim_start_matches('\u{feff}'), verbs }.read()
+        Reader { path: &path, text: text.trim_start_matches('\u{feff}'), subcommands }.read()
     }
 }
 
 struct Reader<'a> {
     path: &'a Path,
     text: &'a str,
-    verbs: &'a Command,
+    subcommands: &'a Command,
 }
 
 /// One key of a table, with where it stands.
@@ -138,9 +141,13 @@ impl Reader<'_> {
     }
 
     fn all_options(&self) -> impl Iterator<Item = (&Command, &Arg, &str)> {
-        let args =
-            self.verbs.get_subcommands().flat_map(|verb| verb.get_arguments().map(move |arg| (verb, arg)));
-        args.filter_map(|(verb, arg)| Some((verb, arg, arg.get_long().filter(|long| *long != "help")?)))
+        let args = self
+            .subcommands
+            .get_subcommands()
+            .flat_map(|subcommand| subcommand.get_arguments().map(move |arg| (subcommand, arg)));
+        args.filter_map(|(subcommand, arg)| {
+            Some((subcommand, arg, arg.get_long().filter(|long| *long != "help")?))
+        })
     }
 
     fn read(&self) -> Result<Config, Error> {
@@ -276,14 +283,16 @@ impl Reader<'_> {
         values.ok_or_else(|| self.wrong(entry, "a string, a number, or a list of them"))
     }
 
-    /// A path as it leads from the current folder. A mount keeps the name that the guest knows it by.
+    /// A path as it leads from the current directory. A mount keeps the name that the guest knows it by.
     fn anchored(&self, key: &str, value: String) -> String {
-        let folder =
-            self.path.parent().filter(|folder| std::env::current_dir().ok().as_deref() != Some(folder));
-        let Some(folder) = folder.filter(|_| PATHS.contains(&key) && value != "-") else { return value };
+        let directory =
+            self.path.parent().filter(|directory| std::env::current_dir().ok().as_deref() != Some(directory));
+        let Some(directory) = directory.filter(|_| PATHS.contains(&key) && value != "-") else {
+            return value;
+        };
         match value.split_once("::").unwrap_or((&value, &value)) {
-            (host, guest) if key == "dir" => format!("{}::{guest}", folder.join(host).display()),
-            _ => folder.join(value).display().to_string(),
+            (host, guest) if key == "dir" => format!("{}::{guest}", directory.join(host).display()),
+            _ => directory.join(value).display().to_string(),
         }
     }
 
@@ -293,7 +302,7 @@ impl Reader<'_> {
         if key == ARGS {
             return self.values(entry);
         }
-        let Some((verb, arg, _)) = self.all_options().find(|(.., long)| *long == key) else {
+        let Some((subcommand, arg, _)) = self.all_options().find(|(.., long)| *long == key) else {
             let known = self.all_options().map(|(.., long)| long);
             return Err(self.unknown(entry, known.chain(others.iter().copied()).chain([ARGS])));
         };
@@ -308,7 +317,11 @@ impl Reader<'_> {
         alone.try_get_matches_from(&words).map_err(|error| {
             let said = error.to_string();
             let cause = said.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            self.error(&entry.span, cause, format!("see `--{key}` in `ndwasm {} --help`", verb.get_name()))
+            self.error(
+                &entry.span,
+                cause,
+                format!("see `--{key}` in `ndwasm {} --help`", subcommand.get_name()),
+            )
         })?;
         Ok(words)
     }

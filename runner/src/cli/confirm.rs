@@ -2,14 +2,14 @@
 
 use super::Error;
 use super::cases::Case;
-use crate::analysis::{Ending, Facts};
 use crate::cargo::{Request, Workspace, native};
+use crate::engine::{Ending, Facts};
 use crate::report::{Report, TestId, TestReport, Verdict};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 /// What is needed to find the native twin of each test.
-pub struct Twins<'a> {
+pub struct NativeTests<'a> {
     pub workspace: &'a Workspace,
     pub request: &'a Request,
     /// One for each test of the report.
@@ -20,7 +20,7 @@ pub struct Twins<'a> {
     pub timeout: Duration,
 }
 
-impl Twins<'_> {
+impl NativeTests<'_> {
     pub fn confirm(&self, report: &mut Report) -> Result<(), Error> {
         let binaries = native::build(self.workspace, self.request)?;
         // The native binaries list those exactly.

@@ -4,10 +4,10 @@ use super::Error;
 use super::cases::Case;
 use super::changes::Changes;
 use super::naming::{read_token, with_recorded_values};
-use crate::analysis::{Sandboxed, Subject, stability};
+use crate::engine::{Sandboxed, Subject, stability};
 use crate::report::{Coverage, Frame, Report, TestReport, Verdict};
-use crate::sandbox::{Program, Watch};
-use crate::world::World;
+use crate::wasm::{Program, Recorders};
+use ndwasm_model::World;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -64,11 +64,12 @@ impl Wanted<'_> {
         let subject = Sandboxed::new(case.module.sandbox.running(probed), &case.test);
         let (worlds, blocks) = (failing(case, report)?, &probed.guest().blocks);
         if let (Some(changes), [_, ..]) = (self.changes, &worlds[..]) {
-            let trails = worlds.iter().map(|world| Ok(subject.run(world.clone(), Watch::default())?.trail));
+            let trails =
+                worlds.iter().map(|world| Ok(subject.run(world.clone(), Recorders::default())?.coverage));
             let trails = trails.collect::<Result<Vec<_>, Error>>()?;
             let mut lines: BTreeMap<_, BTreeMap<_, bool>> = BTreeMap::new();
             for (block, places) in blocks {
-                let was_run = trails.iter().any(|trail| trail.counts.contains_key(block));
+                let was_run = trails.iter().any(|coverage| coverage.counts.contains_key(block));
                 places.iter().for_each(|it| {
                     *lines.entry(it.path.as_path()).or_default().entry(it.line).or_default() |= was_run
                 });

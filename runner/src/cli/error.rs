@@ -1,8 +1,7 @@
 //! Whatever ends a command with exit code 2. Each message names the cause and the next step.
 
 use crate::cargo::CargoError;
-use crate::guest::{EngineError, LoadError};
-use crate::sandbox::{HostError, ListingError, MountError};
+use crate::wasm::{EngineError, HostError, ListingError, LoadError, MountError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -3,12 +3,12 @@
 use super::cases::Case;
 use super::naming::Named;
 use super::{Error, signals};
-use crate::analysis::{Finding, Plan, Sandboxed, Subject};
+use crate::engine::{Finding, Plan, Sandboxed, Subject};
 use crate::report::describe::Described;
-use crate::report::{Report, TestReport, Verdict, Volume, text};
-use crate::sandbox::{Entry, HostError, interrupt};
-use crate::world::units::count;
+use crate::report::{Report, TestReport, Verbosity, Verdict, text};
+use crate::wasm::{Entry, HostError, interrupt};
 use indicatif::ProgressBar;
+use ndwasm_model::units::count;
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::io::Write;
@@ -59,7 +59,7 @@ impl Case {
     /// Times differ from call to call, so they are progress and no part of the report. The benchmark reads this line.
     fn tell_time(&self, finding: &Finding, took: Duration, progress: &ProgressBar) {
         let is_flaky = finding.verdict == Verdict::Flaky;
-        if Volume::Verbose.is_chosen() && (is_flaky || took >= NOTICEABLE) {
+        if Verbosity::Verbose.is_chosen() && (is_flaky || took >= NOTICEABLE) {
             let name = text::inline(&format!("{}::{}", self.module.source.name, self.test.name));
             let [took, spent] = [took, finding.spent].map(|time| time.as_secs_f64() * 1e3);
             let mut line = format!("time: {name} took {took:.0} ms");

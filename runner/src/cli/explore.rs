@@ -5,24 +5,23 @@ use super::call::Call;
 use super::ci::partition::Sharding;
 use super::ci::publish::Publishing;
 use super::files::replace;
-use super::machine::Machine;
-use super::modules::{Module, Sources};
+use super::machine::RunArgs;
+use super::modules::{Module, ModuleFiles};
 use super::naming::Named;
 use super::options::{Chance, Filter, Sampling, Worlds};
-use super::progress;
 use super::selection::Selection;
 use super::workers::Jobs;
-use super::{Error, signals};
-use crate::analysis::Sandboxed;
-use crate::analysis::explore::{Course, Explorer, Regression, describe};
+use super::{Error, progress, signals};
+use crate::engine::Sandboxed;
+use crate::engine::explore::{ExploreOptions, Explorer, Regression, describe};
 use crate::report::exploration::Explored;
-use crate::report::standalone::{HEADER, Writer};
+use crate::report::render::standalone::{HEADER, Writer};
 use crate::report::{Report, TestReport, text};
-use crate::sandbox::{Compare, Entry, Test, interrupt};
-use crate::world::{Factor, FactorSet};
+use crate::wasm::{Compare, Entry, Test, interrupt};
 use clap::{ValueEnum, value_parser};
 use indicatif::ProgressBar;
 use ndwasm_guest::wire::script::{Description, Role};
+use ndwasm_model::{Factor, FactorSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -60,7 +59,7 @@ pub struct Args {
     #[command(flatten)]
     chance: Chance,
     #[command(flatten)]
-    machine: Machine,
+    machine: RunArgs,
     #[command(flatten)]
     selection: Selection,
 }
@@ -112,10 +111,10 @@ enum Comparing {
 pub fn execute(call: &Call) -> Result<u8, Error> {
     let mut args: Args = call.options(&[])?;
     args.filter = args.filter.or_bazels();
-    let (mut dealer, publisher) = (args.sharding.dealer("explore")?, args.publishing.prepare()?);
+    let (mut partitioner, publisher) = (args.sharding.partitioner("explore")?, args.publishing.prepare()?);
     args.chance.probability()?;
     args.write_tests.iter().chain(&args.write_suite).try_for_each(|path| require_ours(path))?;
-    let sources = Sources::find(&args.files, &args.selection)?;
+    let sources = ModuleFiles::find(&args.files, &args.selection)?;
     super::protect::outputs(call, Some(&sources))?;
     let (start, mut suite, mut names) = (Instant::now(), Vec::new(), Names::default());
     let mut report = args.jobs.with_workers(&args.machine.limits(), |engines| {
@@ -136,7 +135,9 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
                 let harness = Harness::new(module, test)?;
                 names.add(&harness.description);
                 let options = (&own.trying, &own.worlds, &own.chance);
-                if dealer.as_mut().is_some_and(|it| !it.deal(&harness.module, &harness.test, &options, false))
+                if partitioner
+                    .as_mut()
+                    .is_some_and(|it| !it.deal(&harness.module, &harness.test, &options, false))
                 {
                     continue;
                 }
@@ -150,7 +151,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
         Ok(report)
     })?;
     sources.describe(&mut report);
-    report.shard = dealer.map(|dealer| dealer.shard());
+    report.shard = partitioner.map(|partitioner| partitioner.shard());
     report.interrupted = interrupt::is_asked();
     if report.interrupted {
         report.notes.push("interrupted; any later harness was not explored".to_owned());
@@ -220,7 +221,7 @@ impl Names {
 }
 
 impl Args {
-    fn course(&self, description: &Description) -> Result<Course, Error> {
+    fn options(&self, description: &Description) -> Result<ExploreOptions, Error> {
         let (trying, pools) = (&self.trying, &description.pools);
         let is_final = trying.compare == Some(Comparing::Final) || !trying.pool.is_empty();
         let is_chosen = |it: &usize| {
@@ -235,7 +236,7 @@ impl Args {
             return Err(Error::usage("no pool is left to compare at the end", help));
         }
         let actions = description.actions.iter().enumerate();
-        Ok(Course {
+        Ok(ExploreOptions {
             sequences: trying.sequences.unwrap_or(SEQUENCES),
             steps: trying.steps.unwrap_or(STEPS) as usize,
             worlds: trying.runs.unwrap_or(WORLDS) - 1,
@@ -267,14 +268,14 @@ impl Args {
             Some(Comparing::Output) => Compare::EVERYTHING,
             _ => plan.compare,
         };
-        let (course, subject) = (self.course(description)?, Sandboxed::new(module.sandbox.clone(), test));
+        let (options, subject) = (self.options(description)?, Sandboxed::new(module.sandbox.clone(), test));
         signals::allow_winding_up();
-        let mut explorer = Explorer::new(&subject, &plan, &course, description);
+        let mut explorer = Explorer::new(&subject, &plan, &options, description);
         explorer.explore(|found| {
             let (name, count) = (text::inline(&test.name), found.discoveries.len());
             progress.set_message(format!(
                 "{name}: {} of {} sequences, {count} found",
-                found.sequences, course.sequences
+                found.sequences, options.sequences
             ));
         })?;
         if self.write_suite.is_some() {
@@ -284,7 +285,7 @@ impl Args {
         let explored = Explored {
             test,
             description,
-            course: &course,
+            options: &options,
             factors: plan.factors,
             naming: &|script| Box::new(Named { script: script.to_vec(), ..Named::of(module, test) }),
         };
@@ -292,7 +293,7 @@ impl Args {
     }
 }
 
-/// Refuses a file that someone else wrote, or that has no folder, before any work is done.
+/// Refuses a file that someone else wrote, or that has no directory, before any work is done.
 fn require_ours(path: &Path) -> Result<(), Error> {
     let cause = match std::fs::read(path) {
         Ok(old)

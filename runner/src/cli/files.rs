@@ -2,7 +2,7 @@
 
 use super::Error;
 use crate::platform;
-use crate::world::units;
+use ndwasm_model::units;
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -39,7 +39,7 @@ pub fn writable(output: &Path) -> Result<PathBuf, Error> {
         return Err(unwritable(output, "it is not a plain file"));
     }
     draft_beside(&target).map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => unwritable(output, "its folder does not exist"),
+        io::ErrorKind::NotFound => unwritable(output, "its directory does not exist"),
         kind => unwritable(output, kind),
     })?;
     Ok(target)
@@ -51,7 +51,7 @@ fn draft_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     if let Some(permissions) = platform::permissions(0o666) {
         builder.permissions(permissions);
     }
-    builder.prefix(".ndwasm-").tempfile_in(folder_of(path))
+    builder.prefix(".ndwasm-").tempfile_in(directory_of(path))
 }
 
 /// A reader sees the old bytes or the new, whenever the process ends.
@@ -77,17 +77,17 @@ fn replace_with(path: &Path, bytes: &[u8], restrict: impl Fn(&File) -> io::Resul
 
 /// The same for a file that only its owner may read.
 pub fn replace_privately(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut draft = tempfile::Builder::new().prefix(".ndwasm-").tempfile_in(folder_of(path))?;
+    let mut draft = tempfile::Builder::new().prefix(".ndwasm-").tempfile_in(directory_of(path))?;
     draft.write_all(bytes)?;
     draft.persist(path)?;
     Ok(())
 }
 
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+fn directory_of(path: &Path) -> &Path {
+    path.parent().filter(|directory| !directory.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// As [`replace`] where that can be done. A device or a pipe is written to, and so is a file in a folder
+/// As [`replace`] where that can be done. A device or a pipe is written to, and so is a file in a directory
 /// that takes no new one.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     match path.symlink_metadata() {

@@ -3,7 +3,7 @@
 use super::Error;
 use super::files::read_bounded;
 use super::values::{self, Typed, typed};
-use crate::sandbox::{Inputs, Limits, Mount};
+use crate::wasm::{Inputs, Limits, Mount};
 use clap::Args;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,11 +14,11 @@ const LARGEST_STDIN: u64 = 1 << 30;
 
 /// What one run is given, and what it may use.
 #[derive(Args, Clone, Debug, Default)]
-pub struct Machine {
+pub struct RunArgs {
     /// Give the guest a variable, the same in every world. Without a value, pass yours on and mask it
     #[arg(long, value_name = "K[=V]", value_parser = typed(values::variable), help_heading = "Declared inputs")]
     env: Vec<Typed<(String, String)>>,
-    /// Let the guest see a folder. Its changes stay in memory
+    /// Let the guest see a directory. Its changes stay in memory
     #[arg(long, value_name = "HOST[::GUEST]", value_parser = typed(values::mount), help_heading = "Declared inputs")]
     dir: Vec<Typed<Mount>>,
     /// The guest's standard input, or - for yours [default: empty]
@@ -27,7 +27,7 @@ pub struct Machine {
     /// When the baseline starts. Other worlds are later [default: 2027-03-10T12:00:00.123456789Z]
     #[arg(long, value_name = "DATE", value_parser = typed(values::date), help_heading = "Declared inputs")]
     now: Option<Typed<u64>>,
-    /// Give the guest only the declared variables and folders, as wasmtime does: no HOME, and no /tmp
+    /// Give the guest only the declared variables and directories, as wasmtime does: no HOME, and no /tmp
     #[arg(long, help_heading = "Declared inputs")]
     bare: bool,
     /// Real time [default: 60s]
@@ -45,7 +45,7 @@ pub struct Machine {
     /// The files that the guest writes [default: 256MiB]
     #[arg(long, value_name = "SIZE", value_parser = typed(values::size), help_heading = "Limits for one run")]
     max_disk: Option<Typed<u64>>,
-    /// Files, folders and links that the guest makes [default: 100000]
+    /// Files, directories and links that the guest makes [default: 100000]
     #[arg(long, value_name = "N", help_heading = "Limits for one run")]
     max_files: Option<u64>,
     /// Open file descriptors [default: 4096]
@@ -60,7 +60,7 @@ fn or<T: Copy>(option: &Option<Typed<T>>, default: T) -> T {
     option.as_ref().map_or(default, |typed| typed.value)
 }
 
-impl Machine {
+impl RunArgs {
     pub fn limits(&self) -> Limits {
         let default = Limits::default();
         Limits {

@@ -1,17 +1,17 @@
 //! The manual page and the book's reference, both made from the command line's own definition.
 
-use super::verbs;
+use super::subcommands;
 use clap::Command;
 use clap_mangen::Man;
 use std::io::{self, Write};
 
 fn built() -> Command {
-    let mut command = verbs::command().disable_help_subcommand(true);
+    let mut command = subcommands::command().disable_help_subcommand(true);
     command.build();
     command
 }
 
-/// One page, with a section for each verb.
+/// One page, with a section for each subcommand.
 pub fn page() -> io::Result<Vec<u8>> {
     let (command, mut out) = (built(), Vec::new());
     let man = Man::new(command.clone());
@@ -19,14 +19,14 @@ pub fn page() -> io::Result<Vec<u8>> {
     man.render_name_section(&mut out)?;
     man.render_synopsis_section(&mut out)?;
     man.render_description_section(&mut out)?;
-    for verb in command.get_subcommands() {
-        let (man, mut own) = (Man::new(verb.clone()), Vec::new());
+    for subcommand in command.get_subcommands() {
+        let (man, mut own) = (Man::new(subcommand.clone()), Vec::new());
         man.render_synopsis_section(&mut own)?;
         man.render_description_section(&mut own)?;
         man.render_options_section(&mut own)?;
-        writeln!(out, ".SH \"NDWASM {}\"", verb.get_name().to_uppercase())?;
+        writeln!(out, ".SH \"NDWASM {}\"", subcommand.get_name().to_uppercase())?;
         out.extend(String::from_utf8_lossy(&own).replace("\n.SH ", "\n.SS ").bytes());
-        for (line, about) in verbs::examples(verb.get_name()) {
+        for (line, about) in subcommands::examples(subcommand.get_name()) {
             writeln!(out, ".SS Example: {about}\n{}", line.replace('-', "\\-"))?;
         }
     }
@@ -56,34 +56,36 @@ mod tests {
         let mut page = "# All options\n\nThis page is made from the command line's definition. [Commands](commands.md) explains more.\n\n".to_owned();
         page += "| Command | Job |\n|---|---|\n";
         let (mut command, mut options) = (built(), BTreeMap::<_, BTreeMap<_, Vec<_>>>::new());
-        for verb in command.get_subcommands_mut() {
-            let line = verb.render_usage().to_string();
-            page +=
-                &format!("| `{}` | {} |\n", line.trim_start_matches("Usage: "), verb.get_about().unwrap());
-            for arg in
-                verb.get_opts().chain(verb.get_arguments().filter(|it| !it.get_action().takes_values()))
+        for subcommand in command.get_subcommands_mut() {
+            let line = subcommand.render_usage().to_string();
+            page += &format!(
+                "| `{}` | {} |\n",
+                line.trim_start_matches("Usage: "),
+                subcommand.get_about().unwrap()
+            );
+            for arg in subcommand
+                .get_opts()
+                .chain(subcommand.get_arguments().filter(|it| !it.get_action().takes_values()))
             {
-                let verbs =
+                let subcommands =
                     options.entry(arg.get_help_heading().unwrap_or("General").to_owned()).or_default();
                 let key =
                     (arg.get_long().unwrap().to_owned(), usage(arg), arg.get_help().unwrap().to_string());
                 if key.0 != "help" && !arg.is_hide_set() {
-                    let verbs = verbs.entry(key).or_default();
-                    *verbs = if arg.is_global_set() {
+                    let subcommands = subcommands.entry(key).or_default();
+                    *subcommands = if arg.is_global_set() {
                         vec!["all".to_owned()]
                     } else {
-                        [verbs.clone(), vec![verb.get_name().to_owned()]].concat()
+                        [subcommands.clone(), vec![subcommand.get_name().to_owned()]].concat()
                     };
                 }
             }
         }
         for (heading, options) in options {
             page += &format!("\n## {heading}\n\n| Option | Meaning | Verbs |\n|---|---|---|\n");
-            page.extend(
-                options.iter().map(|((_, usage, help), verbs)| {
-                    format!("| `{usage}` | {help} | {} |\n", verbs.join(", "))
-                }),
-            );
+            page.extend(options.iter().map(|((_, usage, help), subcommands)| {
+                format!("| `{usage}` | {help} | {} |\n", subcommands.join(", "))
+            }));
         }
         assert_current("book/src/reference.md", &page);
     }
@@ -112,14 +114,16 @@ mod tests {
                 .get_subcommands()
                 .map(Command::get_name)
                 .chain(["ndwasm"])
-                .flat_map(verbs::examples)
+                .flat_map(subcommands::examples)
                 .map(|(line, _)| line),
         );
         assert!(lines.len() > 30);
         for line in lines {
             let line = line.replace("$SHARD", "1");
             let words = shlex::split(line.split(" >").next().unwrap()).unwrap();
-            verbs::command().try_get_matches_from(words).unwrap_or_else(|error| panic!("{line}: {error}"));
+            subcommands::command()
+                .try_get_matches_from(words)
+                .unwrap_or_else(|error| panic!("{line}: {error}"));
         }
     }
 }

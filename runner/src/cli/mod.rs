@@ -1,4 +1,4 @@
-//! The command line: one file a verb, each of which parses, calls and prints.
+//! The command line: one file a subcommand, each of which parses, calls and prints.
 
 mod accepted;
 mod audit;
@@ -10,11 +10,11 @@ mod ci;
 mod config;
 mod confirm;
 mod coverage;
-mod echo;
 mod error;
 mod examine;
 mod explore;
 mod files;
+mod live_output;
 mod machine;
 mod manual;
 mod merge;
@@ -34,15 +34,15 @@ mod run;
 mod runner;
 mod selection;
 mod signals;
+mod subcommands;
 mod values;
-mod verbs;
 mod workers;
 
 #[cfg(any(test, fuzzing))]
 pub use naming::parse_saved;
 
 use crate::report::{ExitCode, text};
-use crate::sandbox::interrupt;
+use crate::wasm::interrupt;
 use call::Call;
 use error::Error;
 use std::ffi::OsString;
@@ -81,30 +81,30 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> std::process::ExitCode 
 }
 
 fn dispatch(args: &[OsString]) -> Result<u8, Error> {
-    let mut verbs = verbs::command();
-    let matches = match verbs.try_get_matches_from_mut(args) {
+    let mut subcommands = subcommands::command();
+    let matches = match subcommands.try_get_matches_from_mut(args) {
         Ok(matches) => matches,
         Err(usage) => {
             _ = usage.print();
             return Ok(if usage.use_stderr() { ExitCode::Error } else { ExitCode::Success } as u8);
         }
     };
-    let (name, given) = matches.subcommand().expect("a verb is required");
-    let verb = verbs.find_subcommand(name).expect("it was just matched");
+    let (name, given) = matches.subcommand().expect("a subcommand is required");
+    let subcommand = subcommands.find_subcommand(name).expect("it was just matched");
     if let Some(text) = about_itself(name, given) {
         return output::print(&String::from_utf8_lossy(&text)).map(|()| 0).map_err(|error| {
             Error::usage(format!("cannot write to standard output: {error}"), "send it elsewhere")
         });
     }
-    // Options for all verbs may come before the verb, too.
+    // Options for all subcommands may come before the subcommand, too.
     let mut typed = args[1..].to_vec();
     typed.remove(typed.iter().position(|word| word == name).expect("it was just matched"));
-    let call = Call::new(&verbs, verb, &typed, given)?;
-    call.options::<verbs::Manner>(&[])?.apply();
+    let call = Call::new(&subcommands, subcommand, &typed, given)?;
+    call.options::<subcommands::OutputArgs>(&[])?.apply();
     protect::outputs(&call, None)?;
     match name {
-        "check" => check::execute(&call, check::Verb::Check),
-        "attribute" => check::execute(&call, check::Verb::Attribute),
+        "check" => check::execute(&call, check::Subcommand::Check),
+        "attribute" => check::execute(&call, check::Subcommand::Attribute),
         "replay" => replay::execute(&call),
         "record" => record::execute(&call),
         "merge" => merge::execute(&call),
@@ -116,14 +116,14 @@ fn dispatch(args: &[OsString]) -> Result<u8, Error> {
     }
 }
 
-/// What the verbs print that tell of ndwasm itself.
-fn about_itself(verb: &str, given: &clap::ArgMatches) -> Option<Vec<u8>> {
-    match verb {
+/// What the subcommands print that tell of ndwasm itself.
+fn about_itself(subcommand: &str, given: &clap::ArgMatches) -> Option<Vec<u8>> {
+    match subcommand {
         "completions" => {
             let mut script = Vec::new();
             clap_complete::generate(
                 *given.get_one::<clap_complete::Shell>("shell")?,
-                &mut verbs::command(),
+                &mut subcommands::command(),
                 "ndwasm",
                 &mut script,
             );

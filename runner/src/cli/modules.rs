@@ -1,28 +1,27 @@
 //! From the command line's files or Cargo package to sandboxes.
 
 use super::Error;
-use super::machine::Machine;
+use super::machine::RunArgs;
 use super::naming::module_fingerprints;
 use super::recording::Recording;
 use super::selection::Selection;
 use crate::cargo::{self, Artifact, Built, CargoError, TargetId, Workspace};
-use crate::guest::graph::Graph;
-use crate::guest::{Engines, Guest, LoadError, Ownership};
 use crate::report::{Report, TestId, Unbuilt};
-use crate::sandbox::{Inputs, Package, Program, Sandbox, Test};
-use crate::world::token::{Origin, fingerprint};
+use crate::wasm::graph::Graph;
+use crate::wasm::{Engines, Guest, Inputs, LoadError, Ownership, Package, Program, Sandbox, Test};
+use ndwasm_model::token::{Origin, fingerprint};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// A module on disk.
 #[derive(Clone)]
-pub struct Source {
+pub struct ModuleFile {
     /// The Cargo target's name, or the file's stem.
     pub name: String,
     pub path: PathBuf,
     /// The Cargo target, if it is known.
     pub target: Option<TargetId>,
-    /// That target's first source file, from the workspace's folder, if ndwasm built it.
+    /// That target's first source file, from the workspace's directory, if ndwasm built it.
     pub first_file: Option<String>,
     /// The words that name this module on a command line.
     words: Vec<String>,
@@ -33,23 +32,23 @@ pub struct Source {
 }
 
 /// The modules of a call.
-pub struct Sources {
-    pub list: Vec<Source>,
+pub struct ModuleFiles {
+    pub list: Vec<ModuleFile>,
     /// What else came of building them, if ndwasm did.
     pub cargo: Option<(Workspace, Built)>,
 }
 
 /// A module in its sandbox.
 pub struct Module {
-    pub source: Source,
+    pub source: ModuleFile,
     pub sandbox: Sandbox,
     /// The words that name the module, its inputs and its limits on a command line.
     pub words: Vec<String>,
 }
 
-impl Sources {
+impl ModuleFiles {
     /// The named files or, if there are none, the tests of the selected packages.
-    pub fn find(files: &[PathBuf], selection: &Selection) -> Result<Sources, Error> {
+    pub fn find(files: &[PathBuf], selection: &Selection) -> Result<ModuleFiles, Error> {
         let request = selection.request();
         let manifest = request
             .manifest_path
@@ -63,11 +62,11 @@ impl Sources {
             if let Some(option) = before.iter().chain(&request.targets).chain(&after).next() {
                 return Err(already_built(option, file));
             }
-            let list = files.iter().map(|file| Source::of_file(file, selection.in_package.as_deref()));
-            return Ok(Sources { list: list.collect::<Result<_, _>>()?, cargo: None });
+            let list = files.iter().map(|file| ModuleFile::of_file(file, selection.in_package.as_deref()));
+            return Ok(ModuleFiles { list: list.collect::<Result<_, _>>()?, cargo: None });
         }
         let (workspace, built) = cargo::build(&request)?;
-        let source = |artifact: &Artifact| Source {
+        let source = |artifact: &Artifact| ModuleFile {
             name: artifact.target.name.clone(),
             path: artifact.path.clone(),
             target: Some(artifact.target.clone()),
@@ -77,7 +76,10 @@ impl Sources {
             ownership: built.ownership.clone(),
             recording: None,
         };
-        Ok(Sources { list: built.artifacts.iter().map(source).collect(), cargo: Some((workspace, built)) })
+        Ok(ModuleFiles {
+            list: built.artifacts.iter().map(source).collect(),
+            cargo: Some((workspace, built)),
+        })
     }
 
     /// The same for a call that may have a recording, which names its module and gives its inputs.
@@ -85,8 +87,8 @@ impl Sources {
         files: &[PathBuf],
         selection: &Selection,
         recording: Option<Recording>,
-    ) -> Result<Sources, Error> {
-        let Some(recording) = recording.map(Arc::new) else { return Sources::find(files, selection) };
+    ) -> Result<ModuleFiles, Error> {
+        let Some(recording) = recording.map(Arc::new) else { return ModuleFiles::find(files, selection) };
         let file = files.first().cloned().unwrap_or_else(|| recording.module());
         if files.is_empty() && !file.is_file() {
             return Err(Error::usage(
@@ -94,7 +96,7 @@ impl Sources {
                 "name the module as well",
             ));
         }
-        let mut sources = Sources::find(&[file], selection)?;
+        let mut sources = ModuleFiles::find(&[file], selection)?;
         for source in &mut sources.list {
             source.words.extend(["--from".to_owned(), recording.path.display().to_string()]);
             source.recording = Some(Arc::clone(&recording));
@@ -103,7 +105,7 @@ impl Sources {
     }
 
     /// The modules that a token may be of: those that it names or, if it names none, all.
-    pub fn named_by(&self, origin: &Origin) -> Result<Vec<&Source>, Error> {
+    pub fn named_by(&self, origin: &Origin) -> Result<Vec<&ModuleFile>, Error> {
         let is_named = |test: TestId| module_fingerprints(&test).contains(&origin.module);
         let named = Vec::from_iter(self.list.iter().filter(|source| is_named(source.id_of(""))));
         let mut elsewhere = self.cargo.iter().flat_map(|(workspace, _)| workspace.targets());
@@ -120,8 +122,8 @@ impl Sources {
         }
     }
 
-    /// For a verb that has nothing to report unless some target builds.
-    pub fn require_some(self) -> Result<Sources, Error> {
+    /// For a subcommand that has nothing to report unless some target builds.
+    pub fn require_some(self) -> Result<ModuleFiles, Error> {
         let mut unbuilt = self.unbuilt();
         if !self.list.is_empty() || unbuilt.is_empty() {
             return Ok(self);
@@ -132,7 +134,7 @@ impl Sources {
         Err(CargoError::NothingBuilt(lines.join("\n")).into())
     }
 
-    /// The folder that the files of sites are relative to, if it is known.
+    /// The directory that the files of sites are relative to, if it is known.
     pub fn root(&self) -> Option<&Path> {
         self.cargo.as_ref().map(|(workspace, _)| workspace.root())
     }
@@ -140,11 +142,11 @@ impl Sources {
     /// Adds what came of building them.
     pub fn describe(&self, report: &mut Report) {
         let Some((workspace, built)) = &self.cargo else { return };
-        let top = workspace.root().ancestors().find(|folder| folder.join(".git").exists());
+        let top = workspace.root().ancestors().find(|directory| directory.join(".git").exists());
         let inside = top
             .and_then(|top| workspace.root().strip_prefix(top).ok())
             .filter(|it| !it.as_os_str().is_empty());
-        report.folder = inside.map(|folder| folder.to_string_lossy().replace('\\', "/"));
+        report.folder = inside.map(|directory| directory.to_string_lossy().replace('\\', "/"));
         report.notes.extend(built.notes.iter().cloned());
         report.unbuilt = self.unbuilt();
     }
@@ -160,11 +162,11 @@ pub fn already_built(option: &str, file: &Path) -> Error {
     Error::usage(cause, "leave one of them out; `--filter` selects tests by name")
 }
 
-impl Source {
-    /// A file, with the world of the package in the folder `package` if there is one.
-    pub fn of_file(path: &Path, package: Option<&Path>) -> Result<Source, Error> {
+impl ModuleFile {
+    /// A file, with the world of the package in the directory `package` if there is one.
+    pub fn of_file(path: &Path, package: Option<&Path>) -> Result<ModuleFile, Error> {
         let text = path.display().to_string();
-        let mut source = Source {
+        let mut source = ModuleFile {
             name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             path: path.to_owned(),
             target: None,
@@ -174,19 +176,19 @@ impl Source {
             ownership: Ownership::default(),
             recording: None,
         };
-        if let Some(folder) = package {
-            let workspace = Workspace::find(Some(&folder.join("Cargo.toml")))?;
-            let (world, target) = workspace.world_in(folder, path).ok_or_else(|| {
+        if let Some(directory) = package {
+            let workspace = Workspace::find(Some(&directory.join("Cargo.toml")))?;
+            let (world, target) = workspace.world_in(directory, path).ok_or_else(|| {
                 Error::usage(
-                    format!("{} holds a workspace, and no package", folder.display()),
-                    "name a member's folder",
+                    format!("{} holds a workspace, and no package", directory.display()),
+                    "name a member's directory",
                 )
             })?;
             // Cargo adds a dash and 16 hex digits to a target's name.
             let without_hash = source.name.rsplit_once('-').filter(|(_, hash)| hash.len() == 16);
             let name = target.as_ref().map(|target| &*target.name).or(without_hash.map(|(name, _)| name));
             (source.name, source.target) = (name.unwrap_or(&source.name).to_owned(), target);
-            source.words.extend(["--in-package".to_owned(), folder.display().to_string()]);
+            source.words.extend(["--in-package".to_owned(), directory.display().to_string()]);
             (source.package, source.ownership) = (Some(Arc::new(world)), workspace.ownership());
         }
         Ok(source)
@@ -198,8 +200,8 @@ impl Source {
         self.target.as_ref().map_or_else(of_file, |target| target.test(test))
     }
 
-    /// The host's folders that its package or its recording mounts.
-    pub fn mounted_folders(&self) -> impl Iterator<Item = PathBuf> {
+    /// The host's directories that its package or its recording mounts.
+    pub fn mounted_directories(&self) -> impl Iterator<Item = PathBuf> {
         let of_package =
             self.package.iter().flat_map(|package| &package.mounts).map(|mount| mount.host.clone());
         of_package.chain(
@@ -220,7 +222,7 @@ impl Source {
         Guest::may_have_harness(&self.path)
     }
 
-    pub fn load(&self, engines: &Engines, machine: &Machine, args: &[String]) -> Result<Module, Error> {
+    pub fn load(&self, engines: &Engines, machine: &RunArgs, args: &[String]) -> Result<Module, Error> {
         let guest = Guest::load(&self.path, engines, self.ownership.clone())?;
         let named = self.recording.as_ref().map_or(&self.path, |recording| &recording.module);
         let file_name = named.file_name().unwrap_or_default().to_string_lossy();
@@ -232,11 +234,11 @@ impl Source {
         )
     }
 
-    /// As [`Source::load`], where that has been done before.
+    /// As [`ModuleFile::load`], where that has been done before.
     pub fn load_from(
         &self,
         program: &Arc<Program>,
-        machine: &Machine,
+        machine: &RunArgs,
         args: &[String],
     ) -> Result<Module, Error> {
         let inputs = Inputs { package: self.package.clone(), ..machine.inputs(args)? };
@@ -253,7 +255,7 @@ impl Source {
 
 impl Module {
     /// The same module with other inputs and limits.
-    pub fn with(&self, machine: &Machine) -> Result<Module, Error> {
+    pub fn with(&self, machine: &RunArgs) -> Result<Module, Error> {
         self.source.load_from(self.sandbox.program(), machine, &self.sandbox.inputs().args)
     }
 
@@ -275,7 +277,7 @@ impl Module {
 
     /// What ndwasm cannot see or provide in this module.
     pub fn notes(&self) -> Vec<String> {
-        let mut notes = self.sandbox.guest().hooked.gaps.clone();
+        let mut notes = self.sandbox.guest().features.gaps.clone();
         if !self.sandbox.program().unknown_imports().is_empty() {
             let imports: Vec<_> =
                 self.sandbox.program().unknown_imports().iter().map(|name| format!("`{name}`")).collect();

@@ -6,15 +6,14 @@ use super::ci::publish::is_on_github;
 use super::files::{read_bounded, replace_privately};
 use super::modules::Module;
 use super::recording::Recording;
-use super::workers::cache_folder;
-use crate::guest::{Cache, is_digest};
+use super::workers::cache_directory;
 use crate::report::describe::Naming;
 use crate::report::text::{self, quoted};
 use crate::report::{TestId, TestReport};
-use crate::sandbox::Test;
-use crate::world::World;
-use crate::world::factors::env;
-use crate::world::token::{Origin, Token, fingerprint};
+use crate::wasm::{Cache, Test, is_digest};
+use ndwasm_model::World;
+use ndwasm_model::factors::env;
+use ndwasm_model::token::{Origin, Token, fingerprint};
 use std::fs::File;
 use std::io::{IsTerminal, Read};
 use std::path::Path;
@@ -126,14 +125,14 @@ pub fn shorten(test: &mut TestReport) {
 /// The path of a file that holds `token`. Without one, the long token serves as it is.
 fn save(token: &str) -> Option<String> {
     static TIDIED: Once = Once::new();
-    let folder = std::path::absolute(cache_folder()?.join("worlds")).ok()?;
+    let directory = std::path::absolute(cache_directory()?.join("worlds")).ok()?;
     TIDIED.call_once(|| {
-        Cache::evict(&folder, ROOM_FOR_WORLDS, |name| {
+        Cache::evict(&directory, ROOM_FOR_WORLDS, |name| {
             name.strip_suffix(".world").is_some_and(|it| is_digest(it, 16))
         })
     });
-    let path = folder.join(format!("{}.world", &blake3::hash(token.as_bytes()).to_hex()[..16]));
-    std::fs::create_dir_all(&folder).ok()?;
+    let path = directory.join(format!("{}.world", &blake3::hash(token.as_bytes()).to_hex()[..16]));
+    std::fs::create_dir_all(&directory).ok()?;
     replace_privately(&path, format!("{token}\n").as_bytes()).ok()?;
     path.into_os_string().into_string().ok()
 }

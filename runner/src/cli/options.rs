@@ -1,15 +1,14 @@
 //! The options that say which tests and which worlds to try.
 
-use super::Error;
 use super::ci::bazel;
 use super::config::Config;
-use super::values;
-use crate::analysis::Plan;
+use super::{Error, values};
+use crate::engine::Plan;
 use crate::reduce::Probability;
 use crate::report::TestId;
-use crate::sandbox::{Compare, Entry, Inputs, Part, Test};
-use crate::world::{Factor, FactorSet, Scope};
+use crate::wasm::{Compare, Entry, Inputs, Part, Test};
 use clap::{Args, ValueEnum, value_parser};
+use ndwasm_model::{Factor, FactorSet, Scope};
 use std::time::Duration;
 
 const DEFAULT_BUDGET: Duration = Duration::from_secs(1);
@@ -47,7 +46,7 @@ impl Worlds {
             extreme: self.extreme,
             max_pause: self.max_pause,
             now: inputs.now,
-            company: Vec::new(),
+            other_tests: Vec::new(),
             variables: config.variables.clone(),
         }
     }

@@ -1,7 +1,8 @@
 //! Where reports go, and in which formats.
 
 use super::{Error, files};
-use crate::report::{Volume, human, json};
+use crate::report::Verbosity;
+use crate::report::render::{human, json};
 use clap::{ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 use serde::Serialize;
 use std::io::{self, Write};
@@ -63,7 +64,7 @@ pub enum Format {
 pub type Target = (Format, Option<PathBuf>);
 
 pub fn warn(words: &str) {
-    if !Volume::Quiet.is_chosen() {
+    if !Verbosity::Quiet.is_chosen() {
         _ = write!(anstream::stderr(), "{}", human::warning(words));
     }
 }
@@ -165,9 +166,9 @@ impl Output {
     /// Refuses a file that plainly cannot be written, before any work is done.
     pub fn targets(&self) -> Result<Vec<Target>, Error> {
         for (_, path) in &self.files {
-            let cause = match path.parent().filter(|folder| !folder.as_os_str().is_empty()) {
-                _ if path.is_dir() => "it is a folder",
-                Some(folder) if !folder.is_dir() => "its folder does not exist",
+            let cause = match path.parent().filter(|directory| !directory.as_os_str().is_empty()) {
+                _ if path.is_dir() => "it is a directory",
+                Some(directory) if !directory.is_dir() => "its directory does not exist",
                 _ => continue,
             };
             return Err(unwritable(Some(path), cause));
@@ -175,7 +176,7 @@ impl Output {
         self.pairs()
     }
 
-    /// The same for a verb whose report is no list of tests.
+    /// The same for a subcommand whose report is no list of tests.
     pub fn prepare(&self) -> Result<(), Error> {
         if self.targets()?.iter().any(|(format, _)| ![Format::Human, Format::Json].contains(format)) {
             return Err(Error::usage(

@@ -2,7 +2,7 @@
 
 use super::ci::regressions;
 use crate::report::{Audit, FORMAT, Reduction, Report, RunReport, Verdict};
-use crate::world::token::Token;
+use ndwasm_model::token::Token;
 use serde::Deserialize;
 use serde_json::Value;
 use std::fs::File;
@@ -18,7 +18,7 @@ const LARGEST_JSON: u64 = 2 << 30;
 pub enum Content {
     /// No plain file is there, or an empty one.
     Nothing,
-    /// In any format, of any verb.
+    /// In any format, of any subcommand.
     Report,
     Recording,
     /// A token, or regressions.

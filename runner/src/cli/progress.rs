@@ -1,6 +1,6 @@
 //! Shows on a terminal how far a call has come.
 
-use crate::report::Volume;
+use crate::report::Verbosity;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ fn drawn(template: &str) -> ProgressBar {
     let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
     let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
     // Some CI systems give a job a terminal, and still keep all that is drawn on it.
-    if Volume::Quiet.is_chosen() || is_in_ci() {
+    if Verbosity::Quiet.is_chosen() || is_in_ci() {
         bar.set_draw_target(indicatif::ProgressDrawTarget::hidden());
     }
     if !bar.is_hidden() {

@@ -1,7 +1,7 @@
 //! Refuses an output that would replace something of the user's.
 
 use super::call::Call;
-use super::modules::Sources;
+use super::modules::ModuleFiles;
 use super::{Error, own_files, values};
 use crate::platform;
 use own_files::Content;
@@ -36,13 +36,13 @@ const OTHER_SOURCES: &str =
 
 /// What a call must leave as it is.
 struct Protected<'a> {
-    verb: &'a str,
+    subcommand: &'a str,
     inputs: Vec<(PathBuf, &'static str)>,
     mounts: Vec<PathBuf>,
 }
 
 /// Checks each output of a call. This is done before any work, and again once `sources` tell of more mounts.
-pub fn outputs(call: &Call, sources: Option<&Sources>) -> Result<(), Error> {
+pub fn outputs(call: &Call, sources: Option<&ModuleFiles>) -> Result<(), Error> {
     let protected = Protected::of(call, sources)?;
     let (reports, rust) = (call.paths(&["output"])?, call.paths(&RUST_OUTPUTS)?);
     let mut targets = Vec::new();
@@ -67,19 +67,19 @@ pub fn outputs(call: &Call, sources: Option<&Sources>) -> Result<(), Error> {
     Ok(())
 }
 
-/// The entry at `path`, in its folder's real place.
-fn in_real_folder(path: &Path) -> PathBuf {
+/// The entry at `path`, in its directory's real place.
+fn in_real_directory(path: &Path) -> PathBuf {
     let whole = std::path::absolute(path).unwrap_or(path.to_owned());
-    let folder = whole.parent().and_then(|folder| folder.canonicalize().ok());
-    folder.zip(whole.file_name()).map_or(whole.clone(), |(folder, name)| folder.join(name))
+    let directory = whole.parent().and_then(|directory| directory.canonicalize().ok());
+    directory.zip(whole.file_name()).map_or(whole.clone(), |(directory, name)| directory.join(name))
 }
 
 /// Where a write to `path` lands, whether or not a file is there.
 pub fn resolved(path: &Path) -> PathBuf {
     /// As on Linux.
     const MOST_LINKS: usize = 40;
-    let follow = |path: &PathBuf| Some(in_real_folder(&path.parent()?.join(path.read_link().ok()?)));
-    let last = || std::iter::successors(Some(in_real_folder(path)), follow).take(MOST_LINKS).last();
+    let follow = |path: &PathBuf| Some(in_real_directory(&path.parent()?.join(path.read_link().ok()?)));
+    let last = || std::iter::successors(Some(in_real_directory(path)), follow).take(MOST_LINKS).last();
     path.canonicalize().ok().or_else(last).unwrap_or_default()
 }
 
@@ -102,7 +102,7 @@ fn is_of_another_tool(path: &Path) -> bool {
 }
 
 impl<'a> Protected<'a> {
-    fn of(call: &'a Call, sources: Option<&Sources>) -> Result<Protected<'a>, Error> {
+    fn of(call: &'a Call, sources: Option<&ModuleFiles>) -> Result<Protected<'a>, Error> {
         let mut inputs = Vec::from_iter(call.config.path.clone().map(|path| (path, "a file of settings")));
         for (id, what) in INPUTS {
             let paths = call.paths(&[id])?.into_iter();
@@ -116,11 +116,11 @@ impl<'a> Protected<'a> {
         mounts.extend(call.paths(&["in_package"])?);
         for source in sources.iter().flat_map(|sources| &sources.list) {
             inputs.push((source.path.clone(), MODULE));
-            mounts.extend(source.mounted_folders());
+            mounts.extend(source.mounted_directories());
         }
-        mounts.extend(sources.and_then(Sources::root).map(Path::to_owned));
-        let mounts = mounts.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
-        Ok(Protected { verb: call.verb_name(), inputs, mounts })
+        mounts.extend(sources.and_then(ModuleFiles::root).map(Path::to_owned));
+        let mounts = mounts.iter().filter_map(|directory| directory.canonicalize().ok()).collect();
+        Ok(Protected { subcommand: call.verb_name(), inputs, mounts })
     }
 
     /// What the call reads at `output`, which resolves to `target`. A terminal or a pipe loses nothing by a write.
@@ -141,7 +141,7 @@ impl<'a> Protected<'a> {
         let is_built_from = |module| {
             std::fs::read(module).is_ok_and(|bytes| bytes.windows(name.len().max(1)).any(|it| it == name))
         };
-        self.verb == "reduce"
+        self.subcommand == "reduce"
             && (!target.exists()
                 || (of(REDUCED).any(|input| input.extension() == target.extension())
                     && !of(MODULE).any(is_built_from)))
@@ -149,12 +149,12 @@ impl<'a> Protected<'a> {
 
     /// What of the user's is at `output`, although the call does not name it.
     fn users_file(&self, output: &Path, target: &Path) -> Option<&'static str> {
-        let names = [in_real_folder(output), target.to_owned()];
-        // Cargo marks its target folder so. What is in there can be made again.
+        let names = [in_real_directory(output), target.to_owned()];
+        // Cargo marks its target directory so. What is in there can be made again.
         let is_mounted = |path: &PathBuf| {
             self.mounts.iter().any(|mount| {
-                let mut between = path.ancestors().take_while(|folder| folder != mount);
-                path.starts_with(mount) && !between.any(|folder| folder.join("CACHEDIR.TAG").is_file())
+                let mut between = path.ancestors().take_while(|directory| directory != mount);
+                path.starts_with(mount) && !between.any(|directory| directory.join("CACHEDIR.TAG").is_file())
             })
         };
         match Content::of(target) {
@@ -162,9 +162,9 @@ impl<'a> Protected<'a> {
             _ if names.iter().any(|name| has_ending(name, SOURCES)) && !self.is_reduced_source(target) => {
                 Some("a source file or a module")
             }
-            Content::Recording if self.verb == "record" => None,
+            Content::Recording if self.subcommand == "record" => None,
             Content::Recording => Some("a recording"),
-            Content::Module if self.verb != "reduce" => Some("a module"),
+            Content::Module if self.subcommand != "reduce" => Some("a module"),
             Content::Worlds => Some("a file of saved worlds"),
             Content::Other if names.iter().any(is_mounted) => Some("a file that the guest can read"),
             Content::Other

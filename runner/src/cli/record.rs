@@ -1,23 +1,24 @@
 //! `record`: runs once against the real machine, and saves that world.
 
 use super::call::Call;
-use super::echo::{self, Piped};
 use super::files::{replace_privately, writable};
-use super::machine::Machine;
-use super::modules::{Module, Source};
+use super::live_output::Piped;
+use super::machine::RunArgs;
+use super::modules::{Module, ModuleFile};
 use super::naming::Named;
 use super::output::warn;
 use super::recording::{Recording, VERSION};
 use super::workers::Jobs;
-use super::{Error, signals};
-use crate::analysis::{Sandboxed, without_needless};
+use super::{Error, live_output as echo, signals};
+use crate::engine::{Sandboxed, without_needless};
+use crate::report::render::{human, json};
 use crate::report::text::quoted;
-use crate::report::{ExitCode, describe, human, json};
-use crate::sandbox::{Bytes, Inputs, Run, Sandbox, Test, Watch, interrupt, real};
-use crate::world::factors::env;
-use crate::world::token::Token;
-use crate::world::units::count;
-use crate::world::{Deviation, World};
+use crate::report::{ExitCode, describe};
+use crate::wasm::{Bytes, Inputs, Recorders, Run, Sandbox, Test, interrupt, real};
+use ndwasm_model::factors::env;
+use ndwasm_model::token::Token;
+use ndwasm_model::units::count;
+use ndwasm_model::{Deviation, World};
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -43,14 +44,14 @@ pub struct Args {
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
-    machine: Machine,
+    machine: RunArgs,
 }
 
 pub fn execute(call: &Call) -> Result<u8, Error> {
     let args: Args = call.options(&[])?;
     let target = writable(&args.output)?;
     let (recording, report) = args.jobs.with_workers(&args.machine.limits(), |engines| {
-        let module = Source::of_file(&args.file, None)?.load(engines, &args.machine, &args.args)?;
+        let module = ModuleFile::of_file(&args.file, None)?.load(engines, &args.machine, &args.args)?;
         module.notes().iter().for_each(|note| warn(note));
         let test = the_test(&module)?;
         signals::allow_winding_up();
@@ -91,8 +92,9 @@ fn variable(deviation: &Deviation) -> Option<(&str, Option<&str>)> {
     <&env::Answer>::try_from(&deviation.answer).ok()?.setting()
 }
 
-fn folders(world: &World) -> Vec<String> {
-    let variables = world.deviations.iter().filter_map(variable).filter(|(name, _)| env::names_folder(name));
+fn directories(world: &World) -> Vec<String> {
+    let variables =
+        world.deviations.iter().filter_map(variable).filter(|(name, _)| env::names_directory(name));
     variables.filter_map(|(_, value)| value.filter(|it| it.starts_with('/'))).map(str::to_owned).collect()
 }
 
@@ -108,12 +110,13 @@ impl Args {
         let (world, inputs) = (real::world()?, self.machine.inputs(&self.args)?);
         let sandbox = Sandbox::new(
             module.sandbox.program(),
-            Inputs { folders: folders(&world), ..inputs.clone() },
+            Inputs { directories: directories(&world), ..inputs.clone() },
             self.machine.limits(),
         )?;
-        let watch = |echo| Watch { is_real: true, echo: Some(echo), ..Watch::default() };
-        let run =
-            echo::showing(Piped::AsTheyAre, sandbox.secrets(), |echo| sandbox.run(test, world, watch(echo)))?;
+        let recorders = |echo| Recorders { is_real: true, echo: Some(echo), ..Recorders::default() };
+        let run = echo::showing(Piped::AsTheyAre, sandbox.secrets(), |echo| {
+            sandbox.run(test, world, recorders(echo))
+        })?;
         let files = sandbox.snapshot(if self.digests { 0 } else { ROOM_FOR_FILES })?;
         let world = without_needless(&Sandboxed::new(sandbox, test), &run);
         let recording = Recording {
@@ -126,7 +129,7 @@ impl Args {
             mounts: inputs.mounts.into_iter().map(|mount| (mount.host, mount.guest)).collect(),
             now: inputs.now,
             bare: inputs.is_bare,
-            folders: folders(&world),
+            directories: directories(&world),
             token: Token { origin: Named::of(module, test).origin(), world, script: Vec::new() },
             stdin: Bytes(inputs.stdin),
             files: Arc::new(files),

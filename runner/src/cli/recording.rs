@@ -1,8 +1,8 @@
 //! The file that `record` writes: a world, with the inputs that its run had.
 
-use crate::sandbox::{Bytes, Inputs, Mount, Secrets, Snapshot};
-use crate::world::factors::env;
-use crate::world::token::Token;
+use crate::wasm::{Bytes, Inputs, Mount, Secrets, Snapshot};
+use ndwasm_model::factors::env;
+use ndwasm_model::token::Token;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -23,12 +23,13 @@ pub struct Recording {
     /// Which of those were passed on by name, and so are secrets. Where an older recording does not say, all may be.
     #[serde(default)]
     pub passed: Option<Vec<String>>,
-    /// Each as the host's folder and the guest's.
+    /// Each as the host's directory and the guest's.
     pub mounts: Vec<(PathBuf, String)>,
     pub now: u64,
     pub bare: bool,
-    /// The folders that its variables name.
-    pub folders: Vec<String>,
+    /// The directories that its variables name.
+    #[serde(rename = "folders")]
+    pub directories: Vec<String>,
     #[serde(with = "as_word")]
     pub token: Token,
     pub stdin: Bytes,
@@ -85,11 +86,11 @@ impl Recording {
 
     /// The module where it was or, failing that, beside the recording.
     pub fn module(&self) -> PathBuf {
-        let folder = self.path.parent().unwrap_or(Path::new(""));
+        let directory = self.path.parent().unwrap_or(Path::new(""));
         let places = [
             self.module.clone(),
-            folder.join(&self.module),
-            folder.join(self.module.file_name().unwrap_or_default()),
+            directory.join(&self.module),
+            directory.join(self.module.file_name().unwrap_or_default()),
         ];
         places.into_iter().find(|path| path.is_file()).unwrap_or_else(|| self.module.clone())
     }
@@ -134,7 +135,7 @@ impl Recording {
             now: if typed.now == Inputs::default().now { self.now } else { typed.now },
             is_bare: self.bare || typed.is_bare,
             saved: Arc::clone(&self.files),
-            folders: self.folders.clone(),
+            directories: self.directories.clone(),
             ..typed
         }
     }

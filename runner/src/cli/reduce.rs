@@ -3,22 +3,22 @@
 use super::call::Call;
 use super::ci::publish::render;
 use super::files::read_bounded;
-use super::machine::Machine;
-use super::modules::{Module, Source};
+use super::machine::RunArgs;
+use super::modules::{Module, ModuleFile};
 use super::naming::{Named, shorten, wants_short_tokens};
 use super::options::{Chance, Comparing, Sampling, Worlds};
 use super::output::{Format, deliver, warn};
-use super::progress;
 use super::results::Results;
-use super::values;
 use super::workers::Jobs;
-use super::{Error, signals};
-use crate::analysis::{self, Finding, Goal, Sandboxed, Subject, reduce_input};
+use super::{Error, progress, signals, values};
+use crate::engine;
+use crate::engine::{Finding, Goal, Sandboxed, Subject, reduce_input};
 use crate::report::describe::Described;
-use crate::report::{ExitCode, FORMAT, Likelihood, Reduction, Report, Volume, html, json};
-use crate::sandbox::{Test, interrupt};
-use crate::world::units::count;
+use crate::report::render::{html, json};
+use crate::report::{ExitCode, FORMAT, Likelihood, Reduction, Report, Verbosity};
+use crate::wasm::{Test, interrupt};
 use clap::value_parser;
+use ndwasm_model::units::count;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -60,7 +60,7 @@ pub struct Args {
     #[arg(long, value_name = "WHAT", help_heading = "Worlds")]
     compare: Option<Comparing>,
     #[command(flatten)]
-    machine: Machine,
+    machine: RunArgs,
 }
 
 pub fn execute(call: &Call) -> Result<u8, Error> {
@@ -77,7 +77,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     let source = if args.input.as_os_str() == "-" { Path::new(crate::platform::STDIN) } else { &args.input };
     let mut results = Results::new(&args.output, source)?;
     let (report, reduced) = args.jobs.with_workers(&args.machine.limits(), |engines| {
-        let module = Source::of_file(&args.file, None)?.load(engines, &args.machine, &args.args)?;
+        let module = ModuleFile::of_file(&args.file, None)?.load(engines, &args.machine, &args.args)?;
         module.notes().iter().for_each(|note| warn(note));
         args.reduce(call, &module, &input, goal, &mut results)
     })?;
@@ -114,12 +114,13 @@ impl Args {
         progress.set_message("looking for the bug");
         let show = |line: &str, lasts: bool| {
             progress.set_message(format!("now {}", line.split_once(" s ").unwrap_or_default().1.trim()));
-            if lasts && !Volume::Quiet.is_chosen() {
+            if lasts && !Verbosity::Quiet.is_chosen() {
                 progress.suspend(|| _ = writeln!(std::io::stderr(), "{line}"));
             }
         };
         signals::allow_winding_up();
-        let reduction = reduce_input(&*subject, &plan, input, goal, &mut |news| results.take(news, show));
+        let reduction =
+            reduce_input(&*subject, &plan, input, goal, &mut |progress| results.take(progress, show));
         progress.finish_and_clear();
         results.error.take().map_or(Ok(()), Err)?;
         if let (Err(_), Some(best), true) = (&reduction, results.history.last(), interrupt::is_asked()) {
@@ -164,7 +165,7 @@ impl Args {
                 ),
                 "a limit is no failure; raise it, or have the program panic before it is reached",
             ),
-            (analysis::Verdict::Deterministic, _) => Error::usage(
+            (engine::Verdict::Deterministic, _) => Error::usage(
                 format!("{lead}: the program passes with it, and makes no choice"),
                 "see what it does with `ndwasm run WASM --stdin FILE`; its arguments go after `--`",
             ),

@@ -1,22 +1,23 @@
 //! `replay`: runs the world of a token again.
 
-use super::Error;
 use super::call::Call;
-use super::echo::{self, Piped};
-use super::machine::Machine;
-use super::modules::{Module, Sources};
+use super::live_output::Piped;
+use super::machine::RunArgs;
+use super::modules::{Module, ModuleFiles};
 use super::naming::{Named, read_saved, with_recorded_values};
 use super::options::{Sampling, Worlds};
 use super::output::{Output, warn};
 use super::recording::Recording;
 use super::selection::Selection;
 use super::workers::Jobs;
-use crate::analysis::{Sandboxed, some_world_passes};
-use crate::guest::Engines;
-use crate::report::{Outcome, RunReport, describe, human};
-use crate::sandbox::{self, HostError, Run, Test, Values, Watch};
-use crate::world::token::{Origin, Token};
-use crate::world::{Trace, World};
+use super::{Error, live_output as echo};
+use crate::engine::{Sandboxed, some_world_passes};
+use crate::report::render::human;
+use crate::report::{Outcome, RunReport, describe};
+use crate::wasm;
+use crate::wasm::{Engines, HostError, Recorders, Run, Test, Values};
+use ndwasm_model::token::{Origin, Token};
+use ndwasm_model::{Trace, World};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -42,7 +43,7 @@ pub struct Args {
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
-    machine: Machine,
+    machine: RunArgs,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -58,7 +59,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     let recording = from.map_or(recording, |(_, from)| from);
     let recording =
         recording.map(|recording| Recording { masks_values: args.output.has_file(), ..recording });
-    let sources = Sources::recorded(args.file.as_slice(), &args.selection, recording)?.require_some()?;
+    let sources = ModuleFiles::recorded(args.file.as_slice(), &args.selection, recording)?.require_some()?;
     super::protect::outputs(call, Some(&sources))?;
     let report = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let (module, test) = args.find(&token.origin, &sources, engines)?;
@@ -75,7 +76,12 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
 
 impl Args {
     /// The token's test: in the very build if that is there, and else in the one module that can be meant.
-    fn find(&self, origin: &Origin, sources: &Sources, engines: &Engines) -> Result<(Module, Test), Error> {
+    fn find(
+        &self,
+        origin: &Origin,
+        sources: &ModuleFiles,
+        engines: &Engines,
+    ) -> Result<(Module, Test), Error> {
         let mut found = Vec::new();
         for source in sources.named_by(origin)? {
             let module = source.load(engines, &self.machine, &self.args)?;
@@ -123,7 +129,7 @@ impl Args {
             module.sandbox.run(
                 test,
                 token.world.clone(),
-                Watch { trace, memory: self.verify, echo, values: Values::All, ..Watch::default() },
+                Recorders { trace, memory: self.verify, echo, values: Values::All, ..Recorders::default() },
             )
         };
         let run = if self.output.is_for_scripts() {
@@ -134,7 +140,7 @@ impl Args {
         let guest = module.sandbox.guest();
         let mut report = describe::run(&module.source.name, test, guest, &token.world, &run);
         // As under `check`, a refusal excuses a failure only if no world passes.
-        if matches!(run.outcome, sandbox::Outcome::Fail(_)) && run.excuse().is_some() {
+        if matches!(run.outcome, wasm::Outcome::Fail(_)) && run.excuse().is_some() {
             let worlds = Worlds::default();
             let plan = Sampling::default().plan(
                 &worlds,
@@ -158,7 +164,7 @@ impl Args {
         }
         report.trace = self.trace.then(|| describe::trace(guest, &run));
         // A timeout falls where the host's speed puts it.
-        if self.verify && !matches!(run.outcome, sandbox::Outcome::Limit(sandbox::Limit::Timeout { .. })) {
+        if self.verify && !matches!(run.outcome, wasm::Outcome::Limit(wasm::Limit::Timeout { .. })) {
             report.verified = Some(verify(module, test, &token.world, &run)?);
         }
         report.notes.extend(notes);
@@ -168,7 +174,8 @@ impl Args {
 
 /// Runs the world again, and gives the number of steps at which its memory was compared.
 fn verify(module: &Module, test: &Test, world: &World, first: &Run) -> Result<usize, HostError> {
-    let second = module.sandbox.run(test, world.clone(), Watch { memory: true, ..Watch::default() })?;
+    let second =
+        module.sandbox.run(test, world.clone(), Recorders { memory: true, ..Recorders::default() })?;
     if first.memory_digests == second.memory_digests && first.digest() == second.digest() {
         return Ok(first.memory_digests.len());
     }

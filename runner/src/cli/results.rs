@@ -2,7 +2,7 @@
 
 use super::Error;
 use super::files::{replace_as_guarded_as, unwritable, writable};
-use crate::analysis::{News, Symptom};
+use crate::engine::{Progress, Symptom};
 use crate::report::{Milestone, OtherBug, describe};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -45,10 +45,10 @@ impl Results {
     }
 
     /// Saves what was found, and gives whether that worked.
-    pub fn take(&mut self, news: News, show: impl Fn(&str, bool)) -> bool {
-        let saved = match news {
-            News::Best(input) => self.take_best(input, show),
-            News::Other(index, input, symptom) => self.take_other(index, input, symptom),
+    pub fn take(&mut self, progress: Progress, show: impl Fn(&str, bool)) -> bool {
+        let saved = match progress {
+            Progress::Best(input) => self.take_best(input, show),
+            Progress::Other(index, input, symptom) => self.take_other(index, input, symptom),
         };
         saved.map_err(|error| self.error = Some(error)).is_ok()
     }

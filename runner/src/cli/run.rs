@@ -1,17 +1,18 @@
 //! `run`: runs a program once, with its own output and exit code.
 
-use super::Error;
 use super::call::Call;
-use super::echo::{self, Piped};
-use super::machine::Machine;
-use super::modules::{Module, Sources};
+use super::live_output::Piped;
+use super::machine::RunArgs;
+use super::modules::{Module, ModuleFiles};
 use super::options::Worlds;
 use super::output::{Output, warn};
 use super::selection::Selection;
 use super::workers::Jobs;
-use crate::report::{ExitCode, RunReport, Unbuilt, describe, human};
-use crate::sandbox::{Test, Watch};
-use crate::world::{Ground, Sampler, World};
+use super::{Error, live_output as echo};
+use crate::report::render::human;
+use crate::report::{ExitCode, RunReport, Unbuilt, describe};
+use crate::wasm::{Recorders, Test};
+use ndwasm_model::{Sampler, SamplerInput, World};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -31,7 +32,7 @@ pub struct Args {
     #[command(flatten)]
     worlds: Worlds,
     #[command(flatten)]
-    machine: Machine,
+    machine: RunArgs,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -42,7 +43,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     let args: Args = call.options(&[])?;
     args.output.prepare()?;
     let words = [&args.args[..], &args.rest].concat();
-    let sources = Sources::find(args.file.as_slice(), &args.selection)?.require_some()?;
+    let sources = ModuleFiles::find(args.file.as_slice(), &args.selection)?.require_some()?;
     super::protect::outputs(call, Some(&sources))?;
     let (mut unbuilt, sources) = (sources.unbuilt(), sources.list);
     super::accepted::accept_targets(call, &mut unbuilt).iter().for_each(|note| super::output::warn(note));
@@ -77,15 +78,15 @@ impl Args {
         let world = match self.worlds.seed {
             None => World::BASELINE,
             Some(seed) => {
-                let baseline = sandbox.run(&test, World::BASELINE, Watch::default())?;
-                let ground = Ground {
+                let baseline = sandbox.run(&test, World::BASELINE, Recorders::default())?;
+                let input = SamplerInput {
                     scope: &self.worlds.scope(sandbox.inputs(), &call.config),
                     profile: &baseline.profile,
                 };
-                Sampler::new(&test.name, seed, self.worlds.factors(), ground).any_world()
+                Sampler::new(&test.name, seed, self.worlds.factors(), input).any_world()
             }
         };
-        let run = |echo| sandbox.run(&test, world, Watch { echo, ..Watch::default() });
+        let run = |echo| sandbox.run(&test, world, Recorders { echo, ..Recorders::default() });
         let run = if self.output.is_for_scripts() {
             run(None)
         } else {

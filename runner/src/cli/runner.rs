@@ -1,24 +1,25 @@
 //! `runner`: stands in for a test binary under `cargo test` and nextest, and speaks as libtest does.
 
-use super::Error;
 use super::accepted::accept;
 use super::call::Call;
 use super::cases::cases;
 use super::ci::regressions::Saving;
-use super::echo::{self, Piped};
 use super::examine::examine;
-use super::machine::Machine;
-use super::modules::{Module, Source};
+use super::live_output::Piped;
+use super::machine::RunArgs;
+use super::modules::{Module, ModuleFile};
 use super::naming::{shorten, wants_short_tokens};
 use super::options::{Sampling, Worlds};
 use super::output::{print, warn};
 use super::workers::Jobs;
-use crate::analysis::check;
-use crate::report::libtest::{self, Reader};
-use crate::report::{ExitCode, junit};
-use crate::sandbox::{Entry, LibtestArgs, Outcome, Part, Test, Watch};
-use crate::world::World;
+use super::{Error, live_output as echo};
+use crate::engine::check;
+use crate::report::ExitCode;
+use crate::report::render::libtest::Reader;
+use crate::report::render::{junit, libtest};
+use crate::wasm::{Entry, LibtestArgs, Outcome, Part, Recorders, Test};
 use indicatif::ProgressBar;
+use ndwasm_model::World;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -37,7 +38,7 @@ pub struct Args {
     #[command(flatten)]
     sampling: Sampling,
     #[command(flatten)]
-    machine: Machine,
+    machine: RunArgs,
     /// Fail if a smaller share of the binary's selected tests got a verdict [default: no minimum]
     #[arg(long, value_name = "PERCENT", value_parser = super::values::percent)]
     min_checked: Option<f64>,
@@ -47,7 +48,7 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
     let args: Args = call.options(&[])?;
     let (path, rest) = args.command.split_first().map_or(("", &[][..]), |(path, rest)| (path, rest));
     let package = std::env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
-    let source = Source::of_file(Path::new(path), package.as_deref())?;
+    let source = ModuleFile::of_file(Path::new(path), package.as_deref())?;
     let given = LibtestArgs::of(rest);
     let code = args.jobs.with_workers(&args.machine.limits(), |engines| {
         let module = source.load(engines, &args.machine, rest)?;
@@ -104,8 +105,9 @@ pub fn execute(call: &Call) -> Result<u8, Error> {
 
 /// Runs a test once, with its own output.
 fn show_baseline(module: &Module, test: &Test) -> Result<ExitCode, Error> {
-    let run =
-        |echo| module.sandbox.run(test, World::BASELINE, Watch { echo: Some(echo), ..Watch::default() });
+    let run = |echo| {
+        module.sandbox.run(test, World::BASELINE, Recorders { echo: Some(echo), ..Recorders::default() })
+    };
     let passes = echo::showing(Piped::AsTheyAre, module.sandbox.secrets(), run)?.outcome == Outcome::Pass;
     Ok(if passes { ExitCode::Success } else { ExitCode::TestsFailed })
 }

@@ -76,7 +76,7 @@ pub struct Selection {
     /// Rebuild std so that panics unwind, for tests that catch them
     #[arg(long)]
     unwind: bool,
-    /// Give a WASM that Cargo built the folder, files and variables of the package in this folder
+    /// Give a WASM that Cargo built the directory, files and variables of the package in this directory
     #[arg(long, value_name = "DIR", help_heading = "Declared inputs")]
     pub in_package: Option<PathBuf>,
     #[arg(skip)]

@@ -1,7 +1,7 @@
 //! What signals do to ndwasm.
 
 use crate::report::ExitCode;
-use crate::sandbox::interrupt;
+use crate::wasm::interrupt;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 use std::sync::{Arc, Once};

@@ -1,8 +1,8 @@
 //! Parses the values of options.
 
 use crate::reduce::Probability;
-use crate::sandbox::Mount;
-use crate::world::units::{DAY, SECOND};
+use crate::wasm::Mount;
+use ndwasm_model::units::{DAY, SECOND};
 use std::time::Duration;
 
 /// A value, with the text that it was parsed from, so that a printed command can repeat it.
@@ -58,7 +58,7 @@ pub fn percent(text: &str) -> Result<f64, String> {
     Ok(number.ok_or("give a percentage from 0 to 100, such as 90")?)
 }
 
-/// Every unit is a power of 1,024, however it is spelled.
+/// Every unit is a power of 1,024, however it is explicit_switches.
 pub fn size(text: &str) -> Result<u64, String> {
     const UNITS: &[(&[&str], u64)] = &[
         (&["", "b"], 1),

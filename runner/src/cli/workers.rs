@@ -1,14 +1,13 @@
 //! The threads and engines that run guests.
 
 use super::Error;
-use crate::guest::{Cache, Engines};
-use crate::sandbox::Limits;
+use crate::wasm::{Cache, Engines, Limits};
 use clap::{Args, value_parser};
 use std::path::PathBuf;
 
 /// Where ndwasm keeps what it can make again: compiled code, and worlds too long for a token.
-pub fn cache_folder() -> Option<PathBuf> {
-    let chosen = std::env::var_os("NDWASM_CACHE_DIR").filter(|folder| !folder.is_empty());
+pub fn cache_directory() -> Option<PathBuf> {
+    let chosen = std::env::var_os("NDWASM_CACHE_DIR").filter(|directory| !directory.is_empty());
     chosen
         .map(PathBuf::from)
         .or_else(|| Some(super::ci::bazel::scratch().or_else(dirs::cache_dir)?.join("ndwasm")))
@@ -38,8 +37,10 @@ impl Jobs {
     ) -> Result<T, Error> {
         let cores = || std::thread::available_parallelism().map_or(1, Into::into);
         let jobs = self.jobs.map_or_else(cores, Into::into);
-        let cache =
-            Cache { folder: cache_folder().map(|folder| folder.join("code")), largest: cache_size()? };
+        let cache = Cache {
+            directory: cache_directory().map(|directory| directory.join("code")),
+            largest: cache_size()?,
+        };
         let workers =
             rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(limits.thread_stack()).build();
         let workers = workers.map_err(|error| {

@@ -1,12 +1,13 @@
 //! What each fuzz target checks. `cargo fuzz` builds this in, and the tests play its saved inputs through it.
 
-use crate::guest::{Cache, Engines, Guest, Ownership, equivalence};
-use crate::sandbox::calls::{Call, Player};
-use crate::sandbox::{Inputs, Limits, Machine, Mount, Program, Sandbox, Test, Watch};
-use crate::world::token::{Token, fingerprint};
-use crate::world::{Ground, Scope, Trace};
+use crate::wasm::{
+    Cache, Call, Engines, Guest, Inputs, Limits, Machine, Mount, Ownership, Player, Program, Recorders,
+    Sandbox, Test, equivalence,
+};
 use ndwasm_guest::wire::Value;
 use ndwasm_guest::wire::script::{self, Event, Script};
+use ndwasm_model::token::{Token, fingerprint};
+use ndwasm_model::{SamplerInput, Scope, Trace};
 use std::fs;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
@@ -20,20 +21,20 @@ static PROGRAM: LazyLock<Arc<Program>> = LazyLock::new(|| {
         .unwrap()
 });
 
-/// A folder to mount, with a file beside it that a link in it points at.
-pub(crate) struct Folder(tempfile::TempDir);
+/// A directory to mount, with a file beside it that a link in it points at.
+pub(crate) struct Directory(tempfile::TempDir);
 
-impl Folder {
-    pub(crate) fn new() -> Folder {
-        let folder = Folder(tempfile::tempdir().unwrap());
-        fs::create_dir_all(folder.mount().join("dir")).unwrap();
+impl Directory {
+    pub(crate) fn new() -> Directory {
+        let directory = Directory(tempfile::tempdir().unwrap());
+        fs::create_dir_all(directory.mount().join("dir")).unwrap();
         for (name, text) in [("file", "some text"), ("dir/a", "more"), ("../secret", SECRET)] {
-            fs::write(folder.mount().join(name), text).unwrap();
+            fs::write(directory.mount().join(name), text).unwrap();
         }
         for (name, target) in [("link", "dir"), ("out", "../secret")] {
-            crate::platform::symlink(target.as_ref(), &folder.mount().join(name)).unwrap();
+            crate::platform::symlink(target.as_ref(), &directory.mount().join(name)).unwrap();
         }
-        folder
+        directory
     }
 
     pub(crate) fn mount(&self) -> PathBuf {
@@ -52,12 +53,12 @@ impl Folder {
     }
 }
 
-pub(crate) fn machine(folder: &Folder) -> Machine {
-    folder.sandbox().machine()
+pub(crate) fn machine(directory: &Directory) -> Machine {
+    directory.sandbox().machine()
 }
 
 thread_local! {
-    static FOLDER: Folder = Folder::new();
+    static DIRECTORY: Directory = Directory::new();
 }
 
 /// A valid module stays valid, and does what it did. `names` pick the functions that get a hook.
@@ -68,16 +69,17 @@ pub fn rewrite(wasm: &[u8], names: &[u8]) -> bool {
 /// Any world can be told in words and simplified, and its run is the same twice.
 fn check_world(sandbox: &Sandbox, token: &Token) {
     assert_eq!(token.to_string().parse().as_ref(), Ok(token));
-    let run =
-        |world, trace| sandbox.run(&Test::command(), world, Watch { trace, ..Watch::default() }).unwrap();
+    let run = |world, trace| {
+        sandbox.run(&Test::command(), world, Recorders { trace, ..Recorders::default() }).unwrap()
+    };
     let first = run(token.world.clone(), Trace::Everything);
     assert_eq!(first.digest(), run(first.consumed.clone(), Trace::Nothing).digest());
-    let ground = Ground { scope: &Scope::default(), profile: &first.profile };
+    let input = SamplerInput { scope: &Scope::default(), profile: &first.profile };
     for deviation in &token.world.deviations {
         let answer = &deviation.answer;
         assert!(!deviation.describe().is_empty() && !answer.point_out(deviation.span).is_empty());
-        assert!(!answer.simpler(deviation.span, ground).contains(deviation));
-        _ = (answer.margin(), answer.scale(ground).map(|scale| answer.scaled(scale.position / 2, ground)));
+        assert!(!answer.simpler(deviation.span, input).contains(deviation));
+        _ = (answer.margin(), answer.scale(input).map(|scale| answer.scaled(scale.position / 2, input)));
     }
 }
 
@@ -86,7 +88,7 @@ pub fn token(bytes: &[u8]) {
     let checked = data_encoding::BASE64URL_NOPAD.encode(&[bytes, &fingerprint::<3>(bytes)].concat());
     for word in [String::from_utf8_lossy(bytes).into_owned(), format!("1{checked}")] {
         if let Ok(token) = word.parse() {
-            FOLDER.with(|folder| check_world(&folder.sandbox(), &token));
+            DIRECTORY.with(|directory| check_world(&directory.sandbox(), &token));
         }
     }
 }
@@ -95,7 +97,7 @@ pub fn token(bytes: &[u8]) {
 pub fn saved(bytes: &[u8]) {
     let Ok((token, recording)) = crate::cli::parse_saved(bytes) else { return };
     let mut inputs = recording.map_or_else(Inputs::default, |recording| recording.inputs(Inputs::default()));
-    // The input may name any folder, and none of this machine's is to be opened.
+    // The input may name any directory, and none of this machine's is to be opened.
     inputs.mounts.iter_mut().for_each(|mount| mount.host = PathBuf::new());
     if let Ok(sandbox) = Sandbox::new(&PROGRAM, inputs, Limits::default()) {
         check_world(&sandbox, &token);
@@ -127,15 +129,15 @@ pub fn steps(bytes: &[u8]) {
 
 /// No file calls, with whatever paths, read what lies outside a mount or change the host.
 pub fn paths(mut bytes: &[u8]) {
-    FOLDER.with(|folder| {
-        let mut player = Player::new(machine(folder));
+    DIRECTORY.with(|directory| {
+        let mut player = Player::new(machine(directory));
         while let Ok((call, rest)) = postcard::take_from_bytes::<Call>(bytes) {
             let reply = wiggle::run_in_dummy_executor(player.play(&call)).unwrap();
             assert_ne!(reply, Err(None), "{call:?} ends the run");
             assert_ne!(reply.as_deref(), Ok(SECRET));
             bytes = rest;
         }
-        folder.assert_unchanged();
+        directory.assert_unchanged();
     });
 }
 

@@ -116,14 +116,14 @@ impl<T> State<'_, T> {
 }
 
 /// One pass's use of the engine. It ends early after `patience` failed calls in a row.
-pub struct Turn<'t, 'a, T, J> {
+pub struct PassRun<'t, 'a, T, J> {
     pub state: &'t mut State<'a, T>,
     pub judge: &'t mut J,
     pub patience: u64,
     pub failures: u64,
 }
 
-impl<T: Send + Sync, J: Judge<T>> Turn<'_, '_, T, J> {
+impl<T: Send + Sync, J: Judge<T>> PassRun<'_, '_, T, J> {
     fn next_batch(
         &self,
         candidates: &mut impl Iterator<Item = (usize, Option<Candidate>)>,
@@ -143,7 +143,7 @@ impl<T: Send + Sync, J: Judge<T>> Turn<'_, '_, T, J> {
     }
 }
 
-impl<T: Send + Sync, J: Judge<T>> Engine for Turn<'_, '_, T, J> {
+impl<T: Send + Sync, J: Judge<T>> Engine for PassRun<'_, '_, T, J> {
     fn best(&self) -> Arc<Sequence> {
         Arc::clone(&self.state.best.sequence)
     }

@@ -4,11 +4,11 @@
 //! (Groce and Holmes call this publication bias). So the result gets a last check on fresh trials,
 //! and the reduction goes back if it fails.
 
-use super::bar::{Aim, Bar, Trials};
 use super::engine::{Case, Judge, State};
 use super::passes::{self, Pass};
 use super::probability::Wald;
 use super::sequence::{Key, Sequence};
+use super::threshold::{Aim, Threshold, Trials};
 use super::{Predicate, Probability, Reduced, Reducer, schedule};
 use rayon::prelude::*;
 use std::cell::Cell;
@@ -69,13 +69,13 @@ pub struct Likely<T> {
 }
 
 /// A case that was the best, and the bar that it set.
-type Kept = (Arc<Sequence>, Bar);
+type Kept = (Arc<Sequence>, Threshold);
 
 struct Sampler<'a, P> {
     predicate: &'a mut P,
     probability: Probability,
     deadline: Option<Instant>,
-    bar: Bar,
+    bar: Threshold,
     refused_in_a_row: u32,
     /// While only small cuts may raise the share: the length of the best.
     gentle_from: Option<usize>,
@@ -87,7 +87,7 @@ struct Sampler<'a, P> {
 }
 
 /// What the trials of a candidate showed: the bar for the next if it is kept, and their number.
-type Verdict = (Option<Bar>, u64);
+type Verdict = (Option<Threshold>, u64);
 
 impl<P> Sampler<'_, P> {
     /// Lets `decide` draw trials of a case, and counts those that it looks at. With several `jobs`
@@ -130,7 +130,7 @@ impl<P> Sampler<'_, P> {
         })
     }
 
-    fn set_bar(&mut self, bar: Bar, sequence: &Arc<Sequence>) {
+    fn set_bar(&mut self, bar: Threshold, sequence: &Arc<Sequence>) {
         (self.bar, self.refused_in_a_row) = (bar, 0);
         self.gentle_from = self.gentle_from.filter(|_| self.bar.aim != Aim::Target).map(|_| sequence.len());
         // A case that was kept for having the trials of the last stands or falls with that one.
@@ -195,7 +195,7 @@ impl<P> Sampler<'_, P> {
     where
         P: Sampled<T, Evidence: Sync>,
     {
-        let here = |state: &State<T>, bar: &Bar| (Arc::clone(&state.best.sequence), bar.clone());
+        let here = |state: &State<T>, bar: &Threshold| (Arc::clone(&state.best.sequence), bar.clone());
         let start = here(state, &self.bar);
         schedule::reduce(state, self, passes);
         let Aim::Rise(share) = self.bar.aim else { return };
@@ -292,7 +292,7 @@ impl<T: Send + Sync> Reducer<'_, T> {
             predicate,
             probability,
             deadline: state.deadline,
-            bar: Bar::default(),
+            bar: Threshold::default(),
             refused_in_a_row: 0,
             gentle_from: None,
             wants_twins: false,

@@ -24,9 +24,9 @@
 //! use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 //!
 //! // Each step goes wrong once in four times. Three steps do in 58% of trials, and four in 68%.
-//! let dice = BuildHasherDefault::<DefaultHasher>::default();
+//! let rng = BuildHasherDefault::<DefaultHasher>::default();
 //! let mut goes_wrong =
-//!     by_chance(|steps: &Vec<u32>, seed| steps.iter().any(|step| dice.hash_one((seed, step)) % 4 == 0));
+//!     by_chance(|steps: &Vec<u32>, seed| steps.iter().any(|step| rng.hash_one((seed, step)) % 4 == 0));
 //! let steps = Vec::from_iter(0..100);
 //! let likely = Reducer::items(&steps).run_likely(Probability::at_least(0.6).unwrap(), &mut goes_wrong);
 //! assert!(likely.is_met);
@@ -34,7 +34,6 @@
 //! ```
 
 mod alphabet;
-mod bar;
 mod engine;
 mod likely;
 mod passes;
@@ -48,6 +47,7 @@ mod share;
 mod source;
 #[cfg(test)]
 mod tests;
+mod threshold;
 
 pub use likely::{Likely, Sampled, by_chance};
 pub use predicate::Predicate;

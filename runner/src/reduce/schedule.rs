@@ -1,6 +1,6 @@
 //! Decides which pass runs next. It counts calls and never time, so each reduction repeats exactly.
 
-use super::engine::{Engine, Judge, State, Turn};
+use super::engine::{Engine, Judge, PassRun, State};
 use super::passes::Pass;
 use super::sequence::Key;
 
@@ -37,7 +37,7 @@ pub fn reduce<T: Send + Sync>(state: &mut State<T>, judge: &mut impl Judge<T>, p
         records.iter_mut().for_each(|record| record.rest = record.rest.saturating_sub(1));
         let open = records.iter_mut().filter(|record| record.exhausted != Some(before));
         let Some(record) = open.min_by_key(|record| record.rest) else { return true };
-        let mut turn = Turn { state, judge, patience: record.patience, failures: 0 };
+        let mut turn = PassRun { state, judge, patience: record.patience, failures: 0 };
         (record.pass)(&mut turn);
         let was_stopped = turn.must_stop();
         if was_stopped {

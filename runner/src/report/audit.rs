@@ -1,11 +1,13 @@
 //! The report of `audit`, and its words.
 
+use super::render::human;
 use super::text::inline;
-use super::{ExitCode, FORMAT, Factor, Frame, Unbuilt, describe, human};
-use crate::analysis::audit::{self, Audited};
-use crate::guest::Remark;
-use crate::world::units::count;
+use super::{ExitCode, FORMAT, Factor, Frame, Unbuilt, describe};
+use crate::engine::audit;
+use crate::engine::audit::Audited;
+use crate::wasm::Remark;
 use annotate_snippets::{Group, Level};
+use ndwasm_model::units::count;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt::Write;

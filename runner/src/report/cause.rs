@@ -1,6 +1,7 @@
 //! Why a test is flaky, and where.
 
-use super::{Factor, Likelihood, Shrinking, Side};
+use super::run_diff::{Shrinking, Side};
+use super::{Factor, Likelihood};
 use serde::{Deserialize, Serialize};
 
 /// A smallest set of deviations that changes the baseline's result.
@@ -110,7 +111,7 @@ pub struct Turn {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Frame {
-    /// Relative to the folder of the build, where it lies inside that.
+    /// Relative to the directory of the build, where it lies inside that.
     pub file: Option<String>,
     /// Counted from one.
     pub line: Option<u32>,

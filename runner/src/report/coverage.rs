@@ -1,6 +1,6 @@
 //! What coverage adds to a test's report, and its words.
 
-use super::human::full_name;
+use super::render::human::full_name;
 use super::text::inline;
 use super::{Frame, Report};
 use serde::{Deserialize, Serialize};
@@ -83,6 +83,6 @@ pub(super) fn table(report: &Report) -> String {
     }
     out + &format!(
         "  {} ran the same code in all worlds\n\n",
-        crate::world::units::count(alike.len() as u64, "test")
+        ndwasm_model::units::count(alike.len() as u64, "test")
     )
 }

@@ -2,16 +2,17 @@
 
 use super::advice::{GO_SEED, advice, is_go_seed};
 use super::diff::diff;
+use super::run_diff::{Shrinking, Side};
 use super::{
-    Cause, FORMAT, Frame, Incident, ObservedValue, Outcome, Qualifier, Rate, RunReport, Sensitivity,
-    Shrinking, Side, Site, Step, TestId, TestReport, TracedChoice, Verdict, source, text, turns,
+    Cause, FORMAT, Frame, Incident, ObservedValue, Outcome, Qualifier, Rate, RunReport, Sensitivity, Site,
+    Step, TestId, TestReport, TracedChoice, Verdict, source, text, timeline as turns,
 };
-use crate::analysis::{self, Effect, Ending, Facts, Finding, Symptom, own_frame};
-use crate::guest::{self, Guest};
-use crate::sandbox::{self, Difference, Entry, Failure, Run, Test};
-use crate::world::factors::order;
-use crate::world::{Asked, Deviation, Factor, World};
+use crate::engine::{Effect, Ending, Facts, Finding, Symptom, own_frame};
+use crate::wasm::{Difference, Entry, Failure, Guest, Run, Test};
+use crate::{engine, wasm};
 use ndwasm_guest::wire::Value;
+use ndwasm_model::factors::order;
+use ndwasm_model::{Asked, Deviation, Factor, World};
 use std::collections::HashMap;
 
 /// The other sides of races are added to a cause's sites only up to this many. Its timeline has them all.
@@ -40,7 +41,7 @@ pub struct Described<'a> {
 impl Described<'_> {
     pub fn blank(&self, verdict: Verdict) -> TestReport {
         let declared = || {
-            let own = guest::Frame { function: None, place: self.test.declared.clone(), own: true };
+            let own = wasm::Frame { function: None, place: self.test.declared.clone(), own: true };
             let own = frame(&own);
             Frame { file: own.file.clone().or_else(|| Some(self.naming.file())), ..own }
         };
@@ -63,14 +64,14 @@ impl Described<'_> {
         report.cut_short = finding.cut_short;
         report.factors = finding.factors.into_iter().map(|(factor, it)| (factor, sensitivity(it))).collect();
         report.rates = finding.rates.map(|rates| {
-            let rate = |it: analysis::Rate| Rate { runs: it.runs, disagreed: it.disagreed };
+            let rate = |it: engine::Rate| Rate { runs: it.runs, disagreed: it.disagreed };
             rates.into_iter().map(|(factor, it)| (factor, rate(it))).collect()
         });
         report
     }
 
-    pub fn incident(&self, incident: &analysis::Incident, verdict: Verdict) -> TestReport {
-        if let sandbox::Outcome::Skipped(reason) = &incident.outcome {
+    pub fn incident(&self, incident: &engine::Incident, verdict: Verdict) -> TestReport {
+        if let wasm::Outcome::Skipped(reason) = &incident.outcome {
             return self.ignored(reason);
         }
         let (_, reason) = outcome(&incident.outcome, incident.excuse.as_ref());
@@ -90,7 +91,7 @@ impl Described<'_> {
         TestReport { reason, incident: Some(incident), ..self.blank(verdict) }
     }
 
-    pub fn cause(&self, cause: &analysis::Cause) -> Cause {
+    pub fn cause(&self, cause: &engine::Cause) -> Cause {
         let (deviating, baseline) = (self.naming.token(&cause.world), self.naming.token(&World::BASELINE));
         let (verb, failure, step) = match &cause.effect {
             Effect::Fails(failure) => ("fails", Some(failure), None),
@@ -142,12 +143,13 @@ impl Described<'_> {
 
     /// A switch at the edge of a thread's life has no line, nor has another test, and then the sides
     /// of the race stand for it.
-    fn sites(&self, cause: &analysis::Cause, other: Option<&str>) -> Vec<Site> {
+    fn sites(&self, cause: &engine::Cause, other: Option<&str>) -> Vec<Site> {
         let factor = if other.is_some() { Factor::Order } else { Factor::Schedule };
-        let is_side = |turn: &&analysis::Turn| if turn.deviates { other.is_some() } else { turn.is_side };
+        let is_side =
+            |turn: &&engine::ThreadEvent| if turn.deviates { other.is_some() } else { turn.is_side };
         let sides: Vec<_> =
             cause.turns.iter().filter(is_side).filter_map(|it| turns::side(it, factor, other)).collect();
-        let is_shown = |site: &&analysis::Site| {
+        let is_shown = |site: &&engine::Site| {
             sides.is_empty()
                 || own_frame(&site.stack).is_some()
                 || !matches!(site.deviation.factor(), Factor::Schedule | Factor::Order)
@@ -163,12 +165,12 @@ impl Described<'_> {
         sites
     }
 
-    fn site(&self, site: &analysis::Site) -> Site {
+    fn site(&self, site: &engine::Site) -> Site {
         // What is there from the start enters at the test itself. An optimised test without lines
         // is inlined into a closure of std's, and then only its name says where we are.
         let is_of_go = matches!(self.test.entry, Entry::Go(_));
         let place = self.test.declared.clone().filter(|_| site.stack.is_empty() || is_of_go);
-        let test = guest::Frame { function: Some(self.test.name.clone()), place, own: true };
+        let test = wasm::Frame { function: Some(self.test.name.clone()), place, own: true };
         let own = own_frame(&site.stack).unwrap_or(&test);
         Site {
             factor: site.deviation.factor(),
@@ -225,7 +227,7 @@ impl RunReport {
 /// Each value that was kept, but for a pool that is as it was.
 fn observed(run: &Run) -> Vec<ObservedValue> {
     let mut last = HashMap::new();
-    let is_news = |(index, it): &(usize, &sandbox::Observed)| {
+    let is_news = |(index, it): &(usize, &wasm::Observed)| {
         let is_pool =
             it.step > 0 && index.checked_sub(1).is_some_and(|before| run.observed[before].step == it.step);
         last.insert(it.name.clone(), it.ordered) != Some(it.ordered) || !is_pool
@@ -261,13 +263,13 @@ pub fn trace(guest: &Guest, run: &Run) -> Vec<TracedChoice> {
     choices.collect()
 }
 
-fn outcome(outcome: &sandbox::Outcome, excuse: Option<&sandbox::Refusal>) -> (Outcome, Option<String>) {
+fn outcome(outcome: &wasm::Outcome, excuse: Option<&wasm::Refusal>) -> (Outcome, Option<String>) {
     match (outcome, excuse) {
         (_, Some(refusal)) => (Outcome::Unsupported, Some(refusal.to_string())),
-        (sandbox::Outcome::Pass, None) => (Outcome::Pass, None),
-        (sandbox::Outcome::Fail(failure), None) => (Outcome::Fail, Some(message(failure))),
-        (sandbox::Outcome::Limit(limit), None) => (Outcome::Limit, Some(limit.to_string())),
-        (sandbox::Outcome::Unsupported(_) | sandbox::Outcome::Skipped(_), None) => {
+        (wasm::Outcome::Pass, None) => (Outcome::Pass, None),
+        (wasm::Outcome::Fail(failure), None) => (Outcome::Fail, Some(message(failure))),
+        (wasm::Outcome::Limit(limit), None) => (Outcome::Limit, Some(limit.to_string())),
+        (wasm::Outcome::Unsupported(_) | wasm::Outcome::Skipped(_), None) => {
             (Outcome::Unsupported, Some(outcome.to_string()))
         }
     }
@@ -287,7 +289,7 @@ pub fn symptom(symptom: &Symptom) -> String {
             }
         }
         Symptom::Differs { stream, sites } => {
-            let site = |(factor, frame): &(Factor, Option<guest::Frame>)| {
+            let site = |(factor, frame): &(Factor, Option<wasm::Frame>)| {
                 let place = frame.as_ref().and_then(|frame| frame.place.as_ref());
                 format!(
                     "{factor}{}",
@@ -304,15 +306,15 @@ pub fn message(failure: &Failure) -> String {
     text::cut(&failure.to_string(), LONGEST_MESSAGE)
 }
 
-fn sensitivity(sensitivity: analysis::Sensitivity) -> Sensitivity {
+fn sensitivity(sensitivity: engine::Sensitivity) -> Sensitivity {
     match sensitivity {
-        analysis::Sensitivity::Untouched => Sensitivity::Untouched,
-        analysis::Sensitivity::Stable => Sensitivity::Stable,
-        analysis::Sensitivity::Sensitive => Sensitivity::Sensitive,
+        engine::Sensitivity::Untouched => Sensitivity::Untouched,
+        engine::Sensitivity::Stable => Sensitivity::Stable,
+        engine::Sensitivity::Sensitive => Sensitivity::Sensitive,
     }
 }
 
-pub(super) fn frame(frame: &guest::Frame) -> Frame {
+pub(super) fn frame(frame: &wasm::Frame) -> Frame {
     let place = frame.place.as_ref();
     Frame {
         file: place.map(|place| place.file.clone()),
@@ -328,10 +330,10 @@ fn step(difference: &Difference) -> Step {
         index: difference.index,
         name: difference.id.name.clone(),
         path: difference.path.clone(),
-        line: if let sandbox::Place::Line(line) = difference.id.place { Some(line) } else { None },
+        line: if let wasm::Position::Line(line) = difference.id.place { Some(line) } else { None },
         qualifier: match difference.qualifier {
-            sandbox::Qualifier::Order => Qualifier::OrderNonDet,
-            sandbox::Qualifier::Value => Qualifier::NonDet,
+            wasm::Qualifier::Order => Qualifier::OrderNonDet,
+            wasm::Qualifier::Value => Qualifier::NonDet,
         },
         diff: diff(&difference.texts),
     }

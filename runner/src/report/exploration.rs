@@ -1,13 +1,14 @@
 //! What `explore` adds to a test's report, and how its findings become causes.
 
 use super::describe::{self, Described, Naming};
-use super::standalone::Writer;
-use super::{Cause, Likelihood, Sensitivity, Shrinking, TestReport};
-use crate::analysis::explore::{self, Course, Discovered, Discovery};
-use crate::analysis::{Effect, Ending, Facts};
-use crate::sandbox::{Outcome, Test};
-use crate::world::{Factor, FactorSet, World};
+use super::render::standalone::Writer;
+use super::run_diff::Shrinking;
+use super::{Cause, Likelihood, Sensitivity, TestReport};
+use crate::engine::explore::{Discovered, Discovery, ExploreOptions};
+use crate::engine::{Effect, Ending, Facts, explore};
+use crate::wasm::{Outcome, Test};
 use ndwasm_guest::wire::script::{Breach, Description};
+use ndwasm_model::{Factor, FactorSet, World};
 use serde::{Deserialize, Serialize};
 
 /// A run that was stopped is not reduced, and shows this many steps.
@@ -36,7 +37,7 @@ pub struct Exploration {
 pub(crate) struct Explored<'a> {
     pub test: &'a Test,
     pub description: &'a Description,
-    pub course: &'a Course,
+    pub options: &'a ExploreOptions,
     pub factors: FactorSet,
     /// Names the worlds of one script.
     pub naming: &'a dyn Fn(&[u8]) -> Box<dyn Naming + 'a>,
@@ -121,7 +122,7 @@ impl Explored<'_> {
             steps: found.taken.iter().sum(),
             nondeterministic: self.names(|action| flaky().any(|(culprit, _)| culprit == Some(action))),
             never_taken: self
-                .names(|action| found.taken[action] == 0 && !self.course.skipped.contains(&action)),
+                .names(|action| found.taken[action] == 0 && !self.options.skipped.contains(&action)),
             seem_idempotent: self.names(|action| found.idempotent.contains(&action)),
             opaque_fields: std::collections::BTreeSet::from_iter(fields).into_iter().collect(),
         }
@@ -140,7 +141,7 @@ impl Explored<'_> {
         {
             step.index = difference.step.unwrap_or(0);
         }
-        let likelihood = self.course.probability.zip(discovery.likelihood);
+        let likelihood = self.options.probability.zip(discovery.likelihood);
         Cause {
             steps: played.taken.iter().map(|it| self.description.line(&it.step, it.is_stored)).collect(),
             test: Writer { harness: &self.test.name, description: self.description }

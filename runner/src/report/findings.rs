@@ -13,7 +13,7 @@ pub struct Finding<'a> {
 }
 
 /// A line of a file in the repository.
-pub struct Spot {
+pub struct Location {
     pub file: String,
     pub line: u32,
     pub column: Option<u32>,
@@ -21,7 +21,7 @@ pub struct Spot {
 
 /// What is the same for all findings that one change would fix.
 #[derive(PartialEq, Eq, Hash)]
-enum Kinship<'a> {
+enum GroupKey<'a> {
     Sites {
         factors: &'a [Factor],
         sites: Vec<(Option<String>, Option<u32>)>,
@@ -29,23 +29,23 @@ enum Kinship<'a> {
         harness: Option<usize>,
     },
     Failure(&'a str, &'a Option<String>),
-    Alone((usize, Option<usize>)),
+    TestAccesses((usize, Option<usize>)),
 }
 
-impl Spot {
+impl Location {
     /// The first line of a file or, without one, of the workspace's manifest.
-    pub fn top_of(report: &Report, file: Option<&str>) -> Spot {
-        Spot::at(report, file.unwrap_or("Cargo.toml"), 1, None)
+    pub fn top_of(report: &Report, file: Option<&str>) -> Location {
+        Location::at(report, file.unwrap_or("Cargo.toml"), 1, None)
     }
 
-    pub fn of(report: &Report, frame: &Frame) -> Option<Spot> {
-        Some(Spot::at(report, frame.file.as_ref()?, frame.line.filter(|it| *it > 0)?, frame.column))
+    pub fn of(report: &Report, frame: &Frame) -> Option<Location> {
+        Some(Location::at(report, frame.file.as_ref()?, frame.line.filter(|it| *it > 0)?, frame.column))
     }
 
-    fn at(report: &Report, file: &str, line: u32, column: Option<u32>) -> Spot {
+    fn at(report: &Report, file: &str, line: u32, column: Option<u32>) -> Location {
         let file = file.replace('\\', "/");
-        let folder = report.folder.as_ref().filter(|_| !file.starts_with('/'));
-        Spot { file: folder.map_or(file.clone(), |it| format!("{it}/{file}")), line, column }
+        let directory = report.folder.as_ref().filter(|_| !file.starts_with('/'));
+        Location { file: directory.map_or(file.clone(), |it| format!("{it}/{file}")), line, column }
     }
 }
 
@@ -92,7 +92,7 @@ impl<'a> Finding<'a> {
     }
 
     /// Its first site or else, in the user's own code, where it fails. Without either, the test itself.
-    pub fn spot(self, report: &Report) -> Spot {
+    pub fn spot(self, report: &Report) -> Location {
         let (sites, incident) =
             (self.cause.iter().flat_map(|cause| &cause.sites), self.test.incident.as_ref());
         let location =
@@ -103,30 +103,31 @@ impl<'a> Finding<'a> {
         let stack = incident.into_iter().flat_map(|it| &it.stack).filter(|frame| frame.own);
         let frames = sites.map(|site| &site.frame).chain(&panic).chain(stack).chain(&self.test.declared);
         // A file outside the repository is of no use to a CI system, but is better than none.
-        let spot =
-            frames.filter_map(|frame| Spot::of(report, frame)).min_by_key(|spot| spot.file.starts_with('/'));
+        let spot = frames
+            .filter_map(|frame| Location::of(report, frame))
+            .min_by_key(|spot| spot.file.starts_with('/'));
         spot.unwrap_or_else(|| {
             match (self.test.declared.as_ref().and_then(|it| it.file.as_deref()), &self.test.package) {
-                (None, None) => Spot::top_of(report, Some(&format!("{}.wasm", self.test.module))),
-                (file, _) => Spot::top_of(report, file),
+                (None, None) => Location::top_of(report, Some(&format!("{}.wasm", self.test.module))),
+                (file, _) => Location::top_of(report, file),
             }
         })
     }
 
-    fn kinship(self) -> Kinship<'a> {
+    fn kinship(self) -> GroupKey<'a> {
         match (self.cause, self.test.incident.as_ref().and_then(|it| it.location.as_deref())) {
             (Some(cause), _)
                 if !cause.sites.is_empty() && cause.sites.iter().all(|it| it.frame.line.is_some()) =>
             {
-                Kinship::Sites {
+                GroupKey::Sites {
                     factors: &cause.factors,
                     sites: cause.places(),
                     tests: &cause.tests,
                     harness: cause.action.as_ref().map(|_| self.at.0),
                 }
             }
-            (None, Some(location)) => Kinship::Failure(location, &self.test.reason),
-            _ => Kinship::Alone(self.at),
+            (None, Some(location)) => GroupKey::Failure(location, &self.test.reason),
+            _ => GroupKey::TestAccesses(self.at),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Joins reports. The shards of one job give the report that the whole job would have.
 
-use super::human::full_name;
+use super::render::human::full_name;
 use super::{Factor, Report, Sensitivity, TestReport, Verdict};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -61,7 +61,7 @@ pub fn merge(reports: Vec<(String, Report)>) -> Result<Report, MergeError> {
     whole.folder = reports
         .first()
         .and_then(|(_, first)| first.folder.clone())
-        .filter(|folder| reports.iter().all(|(_, report)| report.folder.as_ref() == Some(folder)));
+        .filter(|directory| reports.iter().all(|(_, report)| report.folder.as_ref() == Some(directory)));
     for (_, report) in reports {
         let unbuilt =
             Vec::from_iter(report.unbuilt.into_iter().filter(|target| !whole.unbuilt.contains(target)));

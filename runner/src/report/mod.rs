@@ -24,43 +24,33 @@ mod diff;
 mod exit;
 pub(crate) mod exploration;
 pub(crate) mod findings;
-pub(crate) mod github;
-pub(crate) mod html;
-pub(crate) mod human;
 mod identity;
-pub(crate) mod json;
-pub(crate) mod junit;
-pub(crate) mod libtest;
 mod merge;
-mod parting;
 mod reduction;
-pub(crate) mod sarif;
+pub(crate) mod render;
+mod run_diff;
 pub(crate) mod schema;
 mod share;
 mod single;
 mod source;
-pub(crate) mod standalone;
-mod summary;
 pub(crate) mod text;
-mod turns;
-mod volume;
+mod timeline;
+mod verbosity;
 
-pub use crate::analysis::Verdict;
-pub use crate::world::Factor;
+pub use crate::engine::Verdict;
 pub use audit::{Assumption, Audit, AuditedFunction, Hop, Route};
 pub use cause::{Cause, Frame, Qualifier, Site, Step, Turn};
 pub use coverage::{Coverage, Since};
 pub use exit::ExitCode;
 pub use exploration::Exploration;
 pub use identity::{Kind, TestId};
+pub(crate) use merge::{MergeError, merge};
 pub use merge::{Shard, ShardWorlds};
-pub use parting::{Event, Shrinking, Side};
+pub use ndwasm_model::Factor;
 pub use reduction::{Likelihood, Milestone, OtherBug, Reduction};
+pub use run_diff::{Event, Shrinking, Side};
 pub use single::{ObservedValue, Outcome, RunReport, TracedChoice};
-pub(crate) use {
-    merge::{MergeError, merge},
-    volume::Volume,
-};
+pub(crate) use verbosity::Verbosity;
 
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -118,7 +108,7 @@ pub struct Unbuilt {
     pub kind: Option<Kind>,
     /// The target's name.
     pub module: String,
-    /// Its first source file, from the workspace's folder.
+    /// Its first source file, from the workspace's directory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     /// How many functions of its source are marked as tests. Macros and `cfg` can make the true number another.

@@ -1,10 +1,11 @@
 //! The report of `reduce`, and its words.
 
+use super::render::human;
 use super::text::{self, inline};
-use super::{Report, TestReport, human};
+use super::{Report, TestReport};
 use crate::reduce::{Probability, Share};
-use crate::world::Factor;
-use crate::world::units::{count, size};
+use ndwasm_model::Factor;
+use ndwasm_model::units::{count, size};
 use serde::{Deserialize, Serialize};
 
 /// A result up to this long is shown in the report.

@@ -18,7 +18,7 @@ mod tests {
         ];
         assert_current(
             "runner/report.schema.json",
-            &crate::report::json::render(&generator.root_schema_for::<Report>()),
+            &crate::report::render::json::render(&generator.root_schema_for::<Report>()),
         );
     }
 }

@@ -1,7 +1,7 @@
 //! How many of the selected tests were checked.
 
 use super::{Report, TestReport, Verdict};
-use crate::world::units::count;
+use ndwasm_model::units::count;
 
 /// Ignored tests are not among the selected ones.
 pub struct Share {

@@ -1,6 +1,6 @@
 //! Finds the text of a source line, and the expression at a column of it.
 
-use crate::guest::Place;
+use crate::wasm::Place;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
@@ -11,7 +11,7 @@ const LARGEST: u64 = 64 << 20;
 /// A module can name any path, so only files of these kinds are ever shown.
 const EXTENSIONS: &[&str] = &["rs", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "go", "zig"];
 
-/// The line at `place`, from where the file was built or else from the current folder.
+/// The line at `place`, from where the file was built or else from the current directory.
 pub fn line(place: &Place) -> Option<String> {
     place.path.extension().filter(|extension| EXTENSIONS.iter().any(|known| extension == known))?;
     let path = [&place.path, Path::new(&place.file)].into_iter().find(|path| path.is_file())?;

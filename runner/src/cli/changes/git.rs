@@ -9,10 +9,10 @@ pub struct Repository {
     commit: String,
 }
 
-fn git(folder: &Path, args: &[&str]) -> Result<String, String> {
+fn git(directory: &Path, args: &[&str]) -> Result<String, String> {
     let mut git = Command::new("git");
     let output = git
-        .current_dir(folder)
+        .current_dir(directory)
         .env_remove("GIT_LITERAL_PATHSPECS")
         .env_remove("GIT_NOGLOB_PATHSPECS")
         .env_remove("GIT_GLOB_PATHSPECS")
@@ -29,9 +29,9 @@ fn git(folder: &Path, args: &[&str]) -> Result<String, String> {
 }
 
 impl Repository {
-    /// `folder` is anywhere in the repository.
-    pub fn open(folder: &Path, revision: &str) -> Result<Repository, String> {
-        let root = PathBuf::from(git(folder, &["rev-parse", "--show-toplevel"])?.trim_end_matches('\n'));
+    /// `directory` is anywhere in the repository.
+    pub fn open(directory: &Path, revision: &str) -> Result<Repository, String> {
+        let root = PathBuf::from(git(directory, &["rev-parse", "--show-toplevel"])?.trim_end_matches('\n'));
         let commit =
             git(&root, &["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])?;
         Ok(Repository { root, commit: commit.trim().to_owned() })

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 const CODE: &[&str] = &["rs", "c", "cc", "cpp", "h", "hpp", "go"];
 const PROSE: &[&str] = &["md", "rst", "adoc"];
-/// Each file in one of these folders is a program of its own.
+/// Each file in one of these directories is a program of its own.
 const OTHER_TARGETS: [&str; 3] = ["tests", "benches", "examples"];
 
 pub struct Changes {
@@ -37,7 +37,7 @@ fn may_be_read(repository: &Repository, name: &str, ending: &str) -> bool {
 /// Whether a file that git does not track is what a build or ndwasm has left.
 fn is_product(root: &Path, name: &str) -> bool {
     let is_cached =
-        Path::new(name).ancestors().any(|folder| root.join(folder).join("CACHEDIR.TAG").is_file());
+        Path::new(name).ancestors().any(|directory| root.join(directory).join("CACHEDIR.TAG").is_file());
     is_cached
         || name.ends_with("Cargo.lock")
         || name.ends_with("ndwasm.toml")
@@ -45,16 +45,16 @@ fn is_product(root: &Path, name: &str) -> bool {
 }
 
 impl Changes {
-    /// `folder` is anywhere in the repository.
-    pub fn since(revision: &str, folder: &Path) -> Result<Changes, Error> {
-        Changes::read(revision, folder).map_err(|cause| {
+    /// `directory` is anywhere in the repository.
+    pub fn since(revision: &str, directory: &Path) -> Result<Changes, Error> {
+        Changes::read(revision, directory).map_err(|cause| {
             let help = "run it in a git repository, and name a commit that is there, such as `HEAD` or `origin/main`";
             Error::usage(format!("cannot tell what changed since `{revision}`: {cause}"), help)
         })
     }
 
-    fn read(revision: &str, folder: &Path) -> Result<Changes, String> {
-        let repository = Repository::open(folder, revision)?;
+    fn read(revision: &str, directory: &Path) -> Result<Changes, String> {
+        let repository = Repository::open(directory, revision)?;
         let untracked =
             repository.untracked()?.into_iter().filter(|name| !is_product(&repository.root, name));
         let mut changes =
@@ -94,7 +94,7 @@ impl Changes {
             let coded = by_file.get(path);
             // A file without code in this module may be a build script's or a macro's, or be read as text.
             let is_other_target =
-                path.parent().is_some_and(|folder| OTHER_TARGETS.iter().any(|it| folder.ends_with(it)));
+                path.parent().is_some_and(|directory| OTHER_TARGETS.iter().any(|it| directory.ends_with(it)));
             let is_in_doubt = is_optimised || (coded.is_none() && !is_other_target);
             for edit in edits {
                 match edit.seen_in(coded.unwrap_or(&none)) {

@@ -13,12 +13,12 @@ fn path(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-/// The only folder in which a test may keep anything.
+/// The only directory in which a test may keep anything.
 pub fn scratch() -> Option<PathBuf> {
     path("TEST_TMPDIR")
 }
 
-/// The folder of a test's inputs. Under Bazel each is a link to a file elsewhere.
+/// The directory of a test's inputs. Under Bazel each is a link to a file elsewhere.
 pub fn runfiles() -> Option<PathBuf> {
     path("TEST_SRCDIR").or_else(|| path("RUNFILES_DIR"))
 }

@@ -1,13 +1,13 @@
 //! `--partition`: which part of a job is this call's.
 
 use super::bazel;
-use crate::analysis::Stride;
 use crate::cli::Error;
 use crate::cli::cases::Case;
 use crate::cli::modules::Module;
+use crate::engine::Stride;
 use crate::report::Shard;
-use crate::sandbox::Test;
-use crate::world::token::fingerprint;
+use crate::wasm::Test;
+use ndwasm_model::token::fingerprint;
 use std::fmt::Debug;
 use std::str::FromStr;
 
@@ -74,25 +74,27 @@ impl Partition {
 }
 
 impl Sharding {
-    pub fn dealer(&self, verb: &str) -> Result<Option<Dealer>, Error> {
+    pub fn partitioner(&self, subcommand: &str) -> Result<Option<Partitioner>, Error> {
         let partition = self.partition.map_or_else(bazel::partition, |given| Ok(Some(given)))?;
         Ok(partition.map(|partition| {
             let mut job = blake3::Hasher::new();
-            job.update(format!("{} {verb} {:?}", env!("CARGO_PKG_VERSION"), partition.split).as_bytes());
-            Dealer { partition, job, dealt: 0, positions: Vec::new() }
+            job.update(
+                format!("{} {subcommand} {:?}", env!("CARGO_PKG_VERSION"), partition.split).as_bytes(),
+            );
+            Partitioner { partition, job, dealt: 0, positions: Vec::new() }
         }))
     }
 }
 
 /// Sees every test of a job in order, as each of its shards does.
-pub struct Dealer {
+pub struct Partitioner {
     pub partition: Partition,
     job: blake3::Hasher,
     dealt: usize,
     positions: Vec<usize>,
 }
 
-impl Dealer {
+impl Partitioner {
     /// Whether the next test is this shard's. `options` is all that decides its result besides its module.
     pub fn deal(&mut self, module: &Module, test: &Test, options: &dyn Debug, is_everyones: bool) -> bool {
         let name = module.source.id_of(&test.name).in_full();

@@ -3,7 +3,8 @@
 use super::{baseline, bazel};
 use crate::cli::output::{Format, Output, Target, deliver, print, warn};
 use crate::cli::{Error, naming};
-use crate::report::{ExitCode, Report, github, html, human, json, junit, sarif};
+use crate::report::render::{github, html, human, json, junit, sarif};
+use crate::report::{ExitCode, Report};
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;

@@ -2,15 +2,16 @@
 
 use crate::cli::cases::Case;
 use crate::cli::files::read_bounded;
-use crate::cli::modules::Source;
+use crate::cli::modules::ModuleFile;
 use crate::cli::naming::{module_fingerprints, read_token};
 use crate::cli::output::warn;
 use crate::cli::{Error, files};
-use crate::report::{Report, Volume, human, text};
-use crate::world::World;
-use crate::world::factors::env;
-use crate::world::token::{Token, fingerprint};
-use crate::world::units::count;
+use crate::report::render::human;
+use crate::report::{Report, Verbosity, text};
+use ndwasm_model::World;
+use ndwasm_model::factors::env;
+use ndwasm_model::token::{Token, fingerprint};
+use ndwasm_model::units::count;
 use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -28,7 +29,7 @@ pub struct Saving {
     /// Add the world of each flake to the file of regressions, which later calls try first
     #[arg(long)]
     pub save: bool,
-    /// That file [default: ndwasm-regressions.txt, in the workspace's folder or above]
+    /// That file [default: ndwasm-regressions.txt, in the workspace's directory or above]
     #[arg(long, value_name = "FILE")]
     regressions: Option<PathBuf>,
 }
@@ -84,7 +85,7 @@ impl Regressions {
     /// A note for each line that is of this very module, and of none of its `tests`.
     pub fn of_tests_that_are_gone<'a>(
         &self,
-        source: &Source,
+        source: &ModuleFile,
         tests: impl Iterator<Item = &'a String>,
     ) -> Vec<String> {
         let module = module_fingerprints(&source.id_of("")).pop();
@@ -101,19 +102,21 @@ impl Regressions {
 }
 
 impl Saving {
-    /// The nearest file in or above `folder`, or else a new one there. Without a folder, the workspace's is
+    /// The nearest file in or above `directory`, or else a new one there. Without a directory, the workspace's is
     /// known by its lock file.
-    fn path(&self, folder: Option<&Path>) -> PathBuf {
+    fn path(&self, directory: Option<&Path>) -> PathBuf {
         let here = std::env::current_dir().unwrap_or_default();
-        let folder =
-            folder.or_else(|| here.ancestors().find(|it| it.join("Cargo.lock").is_file())).unwrap_or(&here);
-        let nearest =
-            || folder.ancestors().chain(here.ancestors()).map(|it| it.join(FILE)).find(|path| path.is_file());
-        self.regressions.clone().or_else(nearest).unwrap_or_else(|| folder.join(FILE))
+        let directory = directory
+            .or_else(|| here.ancestors().find(|it| it.join("Cargo.lock").is_file()))
+            .unwrap_or(&here);
+        let nearest = || {
+            directory.ancestors().chain(here.ancestors()).map(|it| it.join(FILE)).find(|path| path.is_file())
+        };
+        self.regressions.clone().or_else(nearest).unwrap_or_else(|| directory.join(FILE))
     }
 
-    pub fn load(&self, folder: Option<&Path>) -> Result<Regressions, Error> {
-        let path = self.path(folder);
+    pub fn load(&self, directory: Option<&Path>) -> Result<Regressions, Error> {
+        let path = self.path(directory);
         if self.regressions.is_some() && !self.save && !path.exists() {
             return Err(Error::usage(
                 format!("there is no file of regressions at {}", path.display()),
@@ -128,11 +131,11 @@ impl Saving {
     }
 
     /// With `--save`, adds the worlds that the file lacks. No line that is there changes.
-    pub fn save(&self, folder: Option<&Path>, report: &Report) -> Result<(), Error> {
+    pub fn save(&self, directory: Option<&Path>, report: &Report) -> Result<(), Error> {
         if !self.save {
             return Ok(());
         }
-        let path = self.path(folder);
+        let path = self.path(directory);
         let (mut lines, mut added) = (read(&path)?, BTreeSet::new());
         for (test, cause) in
             report.tests.iter().flat_map(|test| test.causes.iter().map(move |cause| (test, cause)))
@@ -180,7 +183,7 @@ impl Saving {
                 )
             },
         )?;
-        if !Volume::Quiet.is_chosen() {
+        if !Verbosity::Quiet.is_chosen() {
             let note =
                 format!("saved {} to {}; commit it", count(added.len() as u64, "world"), path.display());
             _ = write!(anstream::stderr(), "{}", human::paragraphs(&[note]));

@@ -1,0 +1,86 @@
+//! Finds the deviation that answers a choice. A recorded world has thousands, and a drawn one a few.
+
+use crate::{Deviation, Question};
+use std::collections::HashMap;
+use std::hash::BuildHasher;
+
+/// Up to this many deviations are searched one by one.
+const FEW: usize = 64;
+
+#[derive(Default)]
+pub struct Lookup {
+    /// The index of each deviation's question.
+    questions: Vec<u8>,
+    /// Where the deviations past the first few are, by a hash of what they answer.
+    places: Option<HashMap<u64, Vec<usize>>>,
+}
+
+impl Lookup {
+    pub fn of(deviations: &[Deviation]) -> Lookup {
+        let mut lookup = Lookup { questions: Vec::with_capacity(deviations.len()), places: None };
+        deviations.iter().for_each(|deviation| lookup.add(deviation));
+        lookup
+    }
+
+    pub fn questions(&self) -> impl Iterator<Item = u8> {
+        self.questions.iter().copied()
+    }
+
+    pub fn add(&mut self, deviation: &Deviation) {
+        let index = self.questions.len();
+        self.questions.push(deviation.question().index() as u8);
+        if index >= FEW {
+            let places = self.places.get_or_insert_default();
+            let only = deviation.span.is_single().then_some(deviation.span.start);
+            let key =
+                places.hasher().hash_one((deviation.question().index(), deviation.answer.resource(), only));
+            places.entry(key).or_default().push(index);
+        }
+    }
+
+    /// The first of `deviations` that answers this choice.
+    pub fn find(
+        &self,
+        deviations: &[Deviation],
+        question: Question,
+        resource: &str,
+        occurrence: u64,
+    ) -> Option<usize> {
+        let answers = |index: &usize| {
+            usize::from(self.questions[*index]) == question.index()
+                && deviations[*index].span.contains(occurrence)
+                && deviations[*index].answer.resource() == resource
+        };
+        (0..deviations.len().min(FEW)).find(answers).or_else(|| {
+            let places = self.places.as_ref()?;
+            let listed =
+                |only: Option<u64>| places.get(&places.hasher().hash_one((question.index(), resource, only)));
+            let candidates = [Some(occurrence), None].into_iter().filter_map(listed).flatten();
+            candidates.copied().filter(answers).min()
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Span;
+    use crate::factors::clock::{Answer, PAUSE};
+    use crate::testing::seeded;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(seeded(64))]
+
+        #[test]
+        fn it_finds_what_a_search_does(spans in prop::collection::vec((0..900_u64, 1..4_u64), 0..300)) {
+            let pause = |(start, len): &(u64, u64)| Deviation::new(Answer::Pause(1), Span::of(*start..start + len));
+            let deviations = Vec::from_iter(spans.iter().map(pause));
+            let lookup = Lookup::of(&deviations);
+            for occurrence in 0..900 {
+                let first = deviations.iter().position(|it| it.span.contains(occurrence));
+                prop_assert_eq!(lookup.find(&deviations, PAUSE, "", occurrence), first);
+            }
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Tokens: a test and a world, as one shell-safe word.
+//!
+//! A token is its format version as one character, then unpadded URL-safe Base64 of the
+//! postcard encoding of [`Token`] and three bytes of that encoding's BLAKE3 digest.
+
+use crate::World;
+use data_encoding::BASE64URL_NOPAD;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::str::FromStr;
+
+const VERSION: char = '1';
+const CHECK_BYTES: usize = 3;
+
+/// The first bytes of a BLAKE3 digest: enough to tell a few things apart.
+pub fn fingerprint<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    let mut short = [0; N];
+    short.copy_from_slice(&blake3::hash(bytes).as_bytes()[..N]);
+    short
+}
+
+/// Names one run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Token {
+    pub origin: Origin,
+    pub world: World,
+    /// What a harness is to do. Its bytes follow the encoding of the rest.
+    #[serde(skip)]
+    pub script: Vec<u8>,
+}
+
+/// Fingerprints of everything that a run depends on besides its world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    /// Of the module's name, to find it among a package's modules.
+    pub module: [u8; 2],
+    /// Of the module's code and data, to notice a rebuild.
+    pub build: [u8; 3],
+    /// Of the test's name.
+    pub test: [u8; 5],
+    /// Of the declared inputs, to notice that some are missing.
+    pub inputs: [u8; 2],
+}
+
+/// Why a word is no token.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TokenError {
+    #[error("it is cut short or mistyped")]
+    Damaged,
+    #[error("it is mistyped, or in format {0} of a later ndwasm")]
+    Version(char),
+}
+
+impl fmt::Display for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut bytes = postcard::to_stdvec(self).map_err(|_| fmt::Error)?;
+        bytes.extend(&self.script);
+        bytes.extend(fingerprint::<CHECK_BYTES>(&bytes));
+        write!(f, "{VERSION}{}", BASE64URL_NOPAD.encode(&bytes))
+    }
+}
+
+impl FromStr for Token {
+    type Err = TokenError;
+
+    fn from_str(word: &str) -> Result<Self, TokenError> {
+        let Some(text) = word.strip_prefix(VERSION) else {
+            let version = word.chars().next().filter(|first| matches!(first, '2'..='9'));
+            return Err(version.map_or(TokenError::Damaged, TokenError::Version));
+        };
+        let bytes = BASE64URL_NOPAD.decode(text.as_bytes()).map_err(|_| TokenError::Damaged)?;
+        match bytes.split_last_chunk::<CHECK_BYTES>() {
+            Some((body, check)) if *check == fingerprint(body) => {
+                let (token, script) = postcard::take_from_bytes(body).map_err(|_| TokenError::Damaged)?;
+                Ok(Token { script: script.to_vec(), ..token })
+            }
+            _ => Err(TokenError::Damaged),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::factors::{clock, env, fs, hash, layout, order, pid, random, schedule};
+    use crate::testing::seeded;
+    use crate::{Answer, Deviation, Span};
+    use proptest::prelude::*;
+
+    /// One of every kind of answer that one thread can meet. A new kind needs a token of its own, since this one is stored.
+    fn every_answer() -> Token {
+        // Day 1, second 2 and nanosecond 3, at a later read 4 ns into the run.
+        let moment = postcard::from_bytes(&[1, 1, 1, 2, 1, 3, 4, 1]).unwrap();
+        let answers: [Answer; _] = [
+            clock::Answer::Date(moment).into(),
+            clock::Answer::Resolution(1).into(),
+            clock::Answer::FileResolution(2).into(),
+            clock::Answer::Pause(3).into(),
+            clock::Answer::StepBack(4).into(),
+            hash::Answer::Keys(5).into(),
+            random::Answer::Stream(6).into(),
+            random::Answer::Forced { offset: 1, len: 2, value: 3 }.into(),
+            random::Answer::Repeat { len: 2 }.into(),
+            env::Answer::Variable { name: "CI".into(), value: Some("1".into()) }.into(),
+            env::Answer::Order(7).into(),
+            env::Answer::Cpus(8).into(),
+            fs::Answer::Listing(fs::Order::Hashed(9)).into(),
+            fs::Answer::Inodes(10).into(),
+            fs::Answer::MountedTimes(11).into(),
+            fs::Answer::ShortStream.into(),
+            fs::Answer::Transfer(fs::Mishap::DiskFull).into(),
+            layout::Answer::Place { seed: 12, which: layout::Which::Half }.into(),
+            layout::Answer::Content(13).into(),
+            layout::Answer::Unaligned.into(),
+            layout::Answer::Stack(16).into(),
+            pid::Answer(14).into(),
+        ];
+        let origin = Origin { module: [1; 2], build: [2; 3], test: [3; 5], inputs: [4; 2] };
+        Token {
+            origin,
+            script: Vec::new(),
+            world: answers.into_iter().map(|it| Deviation::new(it, Span::of(1..3))).collect(),
+        }
+    }
+
+    #[test]
+    fn a_stored_token_of_format_1_opens_whole() {
+        let stored = include_str!("../../../tests/stored/format-1.world").trim();
+        assert_eq!(every_answer().to_string(), stored);
+        assert_eq!(stored.parse(), Ok(every_answer()));
+    }
+
+    #[test]
+    fn a_stored_token_with_threads_and_other_tests_opens_whole() {
+        let answers: [Answer; _] = [
+            schedule::Answer::Preempt { to: Some(1) }.into(),
+            schedule::Answer::Stall(2).into(),
+            schedule::Answer::Next(3).into(),
+            schedule::Answer::Priorities { seed: 4, changes: vec![5] }.into(),
+            schedule::Answer::WakeLast.into(),
+            schedule::Answer::Spurious.into(),
+            order::Answer::After("a".to_owned()).into(),
+            order::Answer::Beside { test: "b".to_owned(), theirs: Some(6), ours: None }.into(),
+        ];
+        let token =
+            Token { world: answers.into_iter().map(Deviation::throughout).collect(), ..every_answer() };
+        let stored = include_str!("../../../tests/stored/format-1-threads.world").trim();
+        assert_eq!(token.to_string(), stored);
+        assert_eq!(stored.parse(), Ok(token));
+    }
+
+    #[test]
+    fn a_stored_token_with_uptime_and_shared_seeds_opens_whole() {
+        let answers: [Answer; _] = [
+            clock::Answer::Uptime(1).into(),
+            clock::Answer::Computing.into(),
+            hash::Answer::Shared(2).into(),
+            env::Answer::Recorded { name: "KEY".into() }.into(),
+        ];
+        let token =
+            Token { world: answers.into_iter().map(Deviation::throughout).collect(), ..every_answer() };
+        let stored = include_str!("../../../tests/stored/format-1-uptime.world").trim();
+        assert_eq!(token.to_string(), stored);
+        assert_eq!(stored.parse(), Ok(token));
+    }
+
+    #[test]
+    fn a_stored_token_with_a_harnesses_steps_opens_whole() {
+        use ndwasm_guest::wire::script::{self, Script, Step, Task};
+        let task = Task::Play(vec![Step { action: 1, args: vec![2, 300], slot: 4 }]);
+        let script = Script { task, retries: true, final_pools: Some(vec![5]), constant: vec![6] };
+        let token = Token { script: script::encode(&script), world: World::BASELINE, ..every_answer() };
+        let stored = include_str!("../../../tests/stored/format-1-steps.world").trim();
+        assert_eq!(token.to_string(), stored);
+        assert_eq!(script::decode(&stored.parse::<Token>().unwrap().script), Some(script));
+    }
+
+    proptest! {
+        #![proptest_config(seeded(300))]
+
+        #[test]
+        fn a_token_that_is_cut_or_mistyped_is_refused(at in any::<prop::sample::Index>(), letter in "[A-Za-z0-9]") {
+            let word = every_answer().to_string();
+            let (before, after) = word.split_at(at.index(word.len()));
+            prop_assert!(before.parse::<Token>().is_err());
+            let mistyped = format!("{before}{letter}{}", &after[1..]);
+            prop_assert_eq!(mistyped.parse::<Token>().is_ok(), mistyped == word);
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! What the code that a test runs says about it.
+
+pub mod stability;

@@ -1,0 +1,8 @@
+//! Reduces a world that disagrees with the baseline to its cause, and finds the source lines.
+
+pub mod cause;
+pub mod race;
+pub mod recorded;
+pub mod run_diff;
+pub mod shrink;
+pub mod value_diff;

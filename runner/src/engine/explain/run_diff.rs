@@ -1,0 +1,57 @@
+//! The baseline's run and a cause's, side by side from where they part.
+
+use crate::engine::finding::Side;
+use crate::engine::sample::context::TestContext;
+use crate::engine::sample::subject::own_frame;
+use crate::wasm::{HostError, Recorders, Run, Traced};
+use ndwasm_model::{Trace, World};
+
+const MOST_CHOICES: usize = 6;
+const MOST_LINES: usize = 8;
+
+/// How many items both start with.
+fn common<T>(one: &[T], other: &[T], is_same: impl Fn(&T, &T) -> bool) -> usize {
+    one.iter().zip(other).take_while(|(a, b)| is_same(a, b)).count()
+}
+
+/// The first lines of `ours` that `theirs` does not start with.
+fn rest_of<'a>(ours: &'a [u8], theirs: &[u8]) -> impl Iterator<Item = Vec<u8>> + 'a {
+    let same = common(ours, theirs, PartialEq::eq);
+    let start = ours[..same].iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+    ours[start..]
+        .split(|byte| *byte == b'\n')
+        .filter(|line| !line.is_empty())
+        .take(MOST_LINES)
+        .map(<[u8]>::to_vec)
+}
+
+/// Standard error without std's account of a panic, which the outcome gives too.
+fn before_panic(run: &Run) -> &[u8] {
+    const START: &[u8] = b"\nthread '";
+    let start =
+        run.outcome.location().and_then(|_| run.stderr.windows(START.len()).rposition(|it| it == START));
+    &run.stderr[..start.unwrap_or(run.stderr.len())]
+}
+
+impl TestContext<'_> {
+    /// The baseline's comes first.
+    pub fn sides(&self, world: &World) -> Result<[Side; 2], HostError> {
+        let traced =
+            |world| self.subject.run(world, Recorders { trace: Trace::Everything, ..Recorders::default() });
+        let (baseline, deviating) = (traced(World::BASELINE)?, traced(world.clone())?);
+        let is_same = |a: &Traced, b: &Traced| {
+            (&a.asked.told, &a.asked.deviation) == (&b.asked.told, &b.asked.deviation)
+        };
+        let same = common(&baseline.traced, &deviating.traced, is_same);
+        let choice =
+            |traced: &Traced| (traced.asked.clone(), own_frame(&self.subject.frames(&traced.stack)).cloned());
+        let side = |ours: &Run, theirs: &Run| Side {
+            choices: ours.traced.iter().skip(same).take(MOST_CHOICES).map(choice).collect(),
+            output: rest_of(&ours.stdout, &theirs.stdout)
+                .chain(rest_of(before_panic(ours), &theirs.stderr))
+                .collect(),
+            outcome: ours.outcome.clone(),
+        };
+        Ok([side(&baseline, &deviating), side(&deviating, &baseline)])
+    }
+}

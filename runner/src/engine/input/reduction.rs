@@ -1,0 +1,183 @@
+//! Shrinks a program's input, or a harness's script, while it stays flaky, or keeps failing, in the same way.
+
+use super::bug::Bug;
+use super::same_bug::{Listener, Progress, SameBugPredicate, Witness};
+use crate::engine::finding::Finding;
+use crate::engine::sample::check::check;
+use crate::engine::sample::context::{Plan, TestContext};
+use crate::engine::sample::sampling::{Budget, SampleRequest};
+use crate::engine::sample::subject::Subject;
+use crate::reduce::{Predicate, Probability, Reducer, Sampled, Share};
+use crate::wasm::HostError;
+use ndwasm_model::FactorSet;
+use rayon::prelude::*;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+/// A candidate gets this many worlds at first. Where the result shows its bug in few worlds, the
+/// reduction goes on with enough of them to expect [`SIGHTINGS`], up to the most.
+const FIRST_WORLDS: u64 = 16;
+const MOST_WORLDS: u64 = 2_000;
+const SIGHTINGS: u64 = 8;
+/// A candidate's run may do this many times the work of the original's, and this much at least.
+const SLOWDOWN: u32 = 20;
+const LEAST_WORK: Duration = Duration::from_secs(1);
+/// The final share is of this many worlds, or of the batches that fit in this much counted work.
+const MEASURED_WORLDS: u64 = 2_000;
+const MEASURING_BATCH: u64 = 20;
+const MEASURING_WORK: Duration = Duration::from_secs(10);
+
+/// What is asked of a reduction.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Goal {
+    pub probability: Option<Probability>,
+    pub deadline: Option<Instant>,
+}
+
+pub struct Reduction<T> {
+    pub input: T,
+    pub calls: u64,
+    pub cut_short: bool,
+    /// With a probability: whether it was met, and the share of fresh worlds that show the bug.
+    pub likelihood: Option<(bool, Share)>,
+    /// What the reduced input does.
+    pub finding: Finding,
+}
+
+/// The reduction of `input`, which `subject` has. Or what it does, if that is neither flaky nor failing.
+pub fn reduce_input<'a>(
+    subject: &'a dyn Subject,
+    plan: &'a Plan,
+    input: &[u8],
+    goal: Goal,
+    listener: &'a mut Listener<'a>,
+) -> Result<Result<Reduction<Vec<u8>>, Finding>, HostError> {
+    match SameBugPredicate::begin(subject, plan, input, None, goal, listener)? {
+        Ok(mut predicate) => {
+            predicate.reduce(input.to_vec(), |input| Some(Reducer::bytes(input)), goal).map(Ok)
+        }
+        Err(finding) => Ok(Err(finding)),
+    }
+}
+
+impl Goal {
+    fn time_left(self) -> Duration {
+        self.deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+}
+
+impl<'a> SameBugPredicate<'a> {
+    /// Finds the bug of `input`, which `subject` has, first in the world of `hint`. Or else what it does.
+    pub fn begin(
+        subject: &'a dyn Subject,
+        plan: &'a Plan,
+        input: &[u8],
+        hint: Option<Witness>,
+        goal: Goal,
+        listener: &'a mut Listener<'a>,
+    ) -> Result<Result<Self, Finding>, HostError> {
+        let context = TestContext::begin(subject, plan)?;
+        if let Some(finding) = context.settled() {
+            return Ok(Err(finding));
+        }
+        let hinted = hint.map(|(world, _)| context.run(world)).transpose()?;
+        let mut result = match hinted.and_then(|run| Some((context.disagreement(&run)?, run.consumed))) {
+            Some((way, world)) => (world, way).into(),
+            None => context.sample(&SampleRequest {
+                factors: plan.factors,
+                budget: context.budget(),
+                stop_at: &|_| true,
+            })?,
+        };
+        let witness = result.found.pop();
+        let bug = match (&witness, context.failure_of(&context.baseline, input)) {
+            (Some((world, way)), _) => context.bug(world, way, input)?,
+            (None, Some(symptom)) if context.baseline.excuse().is_none() => {
+                Bug { symptom, factors: FactorSet::default() }
+            }
+            (None, _) => return Ok(Err(context.conclude(result)?)),
+        };
+        Ok(Ok(SameBugPredicate {
+            subject,
+            plan,
+            bug,
+            witness,
+            worlds: plan.runs.unwrap_or(FIRST_WORLDS.max(2 * result.runs).min(MOST_WORLDS)),
+            most_work: LEAST_WORK.max(SLOWDOWN * context.baseline.work),
+            keeps_share: goal.probability.is_some(),
+            is_test: listener(Progress::Best(input)),
+            listener,
+            others: Vec::new(),
+            fault: OnceLock::new(),
+        }))
+    }
+
+    /// `reducer` starts a reduction from an input, if it can.
+    pub fn reduce<'r, T: AsRef<[u8]> + Send + Sync>(
+        &mut self,
+        mut input: T,
+        reducer: impl Fn(&T) -> Option<Reducer<'r, T>>,
+        goal: Goal,
+    ) -> Result<Reduction<T>, HostError> {
+        let mut calls = 0;
+        let (cut_short, is_met) = loop {
+            let Some(mut reducer) = reducer(&input) else { break (true, None) };
+            if goal.deadline.is_some() {
+                reducer = reducer.budget(goal.time_left());
+            }
+            let (reduced, is_met) = match goal.probability {
+                Some(probability) => {
+                    let likely = reducer.run_likely(probability, self);
+                    (likely.reduced, Some(likely.is_met))
+                }
+                None => (reducer.run(self), None),
+            };
+            (input, calls) = (reduced.value, calls + reduced.calls);
+            if reduced.cut_short || is_met.is_some() || !self.wants_more_worlds(input.as_ref())? {
+                break (reduced.cut_short, is_met);
+            }
+        };
+        let likelihood = is_met.map(|is_met| (is_met, self.measure(input.as_ref(), goal)));
+        self.fault.take().map_or(Ok(()), Err)?;
+        Ok(Reduction { finding: self.finding(input.as_ref())?, input, calls, cut_short, likelihood })
+    }
+
+    /// Whether smaller inputs may have had the bug, and too few worlds to show it. They then get more.
+    fn wants_more_worlds(&mut self, input: &[u8]) -> Result<bool, HostError> {
+        if self.bug.factors.is_empty() || self.plan.runs.is_some() || self.worlds >= MOST_WORLDS {
+            return Ok(false);
+        }
+        let subject = self.subject.given(input, self.most_work);
+        let budget = Budget::Exactly(4 * self.worlds);
+        let sample = SampleRequest { factors: self.factors(), budget, stop_at: &|_| false };
+        let result = TestContext::begin(&*subject, self.plan)?.sample(&sample)?;
+        let wanted = (SIGHTINGS * result.runs / result.disagreed.max(1)).min(MOST_WORLDS);
+        let wants_more = wanted > 2 * self.worlds;
+        self.worlds = self.worlds.max(wanted);
+        Ok(wants_more)
+    }
+
+    /// No test has seen these worlds, so the share owes nothing to the luck that the result has had.
+    fn measure(&self, input: &[u8], goal: Goal) -> Share {
+        let (_, evidence) = self.test(&input);
+        let each = self.context(&evidence).map_or(MEASURING_WORK, |context| context.baseline.work);
+        let affordable = (MEASURING_WORK.as_nanos() / each.as_nanos().max(1)) as u64;
+        let firsts = (0..affordable.clamp(1, MEASURED_WORLDS)).step_by(MEASURING_BATCH as usize);
+        let batch = |first: u64| -> Vec<_> {
+            (first..first + MEASURING_BATCH)
+                .into_par_iter()
+                .map(|seed| self.trial(&input, &evidence, seed))
+                .collect()
+        };
+        firsts.take_while(|first| *first == 0 || !goal.time_left().is_zero()).flat_map(batch).collect()
+    }
+
+    /// Explains the very world that kept the input, which sampling might not find again.
+    fn finding(&self, input: &[u8]) -> Result<Finding, HostError> {
+        let subject = self.subject.given(input, Duration::MAX);
+        match self.witness.clone() {
+            Some(witness) => TestContext::begin(&*subject, self.plan)?.conclude(witness.into()),
+            None => check(&*subject, self.plan),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Follows one bug through the inputs that a reducer tries, and sets aside the others that it meets.
+
+use super::bug::{Bug, Symptom};
+use crate::engine::sample::context::{Disagreement, Plan, TestContext};
+use crate::engine::sample::sampling::{Budget, LEAST_WORLDS, SampleRequest};
+use crate::engine::sample::subject::Subject;
+use crate::reduce::{Predicate, Sampled};
+use crate::wasm::{HostError, Outcome, Run};
+use ndwasm_model::{Choice, FactorSet, Sampler, World, scramble};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+/// This many disagreeing worlds of one input are looked into, before it is taken to lack the bug.
+const MOST_LOOKS: usize = 4;
+const MOST_OTHERS: usize = 8;
+
+/// What a reduction has come upon. A listener that cannot take it ends the reduction with `false`.
+pub enum Progress<'a> {
+    Best(&'a [u8]),
+    /// The smallest input so far that shows the other bug with this index.
+    Other(usize, &'a [u8], &'a Symptom),
+}
+
+pub type Listener<'a> = dyn FnMut(Progress) -> bool + Sync + 'a;
+
+/// A world that disagrees with the baseline, and how.
+pub type Witness = (World, Disagreement);
+
+pub struct SameBugPredicate<'a> {
+    pub subject: &'a dyn Subject,
+    pub plan: &'a Plan,
+    pub bug: Bug,
+    /// The world that showed the bug with the best input. It is the first that a candidate gets.
+    pub witness: Option<Witness>,
+    /// How many more worlds a candidate gets to show that it is flaky.
+    pub worlds: u64,
+    /// The counted work of one run, so that a candidate that never ends costs little.
+    pub most_work: Duration,
+    /// Whether a probability is kept. An input that failed in every world may then fail in only some.
+    pub keeps_share: bool,
+    pub listener: &'a mut Listener<'a>,
+    /// Each other bug, with the size of its smallest input.
+    pub others: Vec<(Symptom, usize)>,
+    pub fault: OnceLock<HostError>,
+    pub is_test: bool,
+}
+
+/// What one input did.
+#[derive(Default)]
+pub struct Evidence<'a> {
+    /// The test with that input, and its baseline.
+    tried: Option<(Box<dyn Subject + 'a>, Arc<Run>)>,
+    /// How it shows the bug, if it does.
+    shown: Option<Symptom>,
+    witness: Option<Witness>,
+    others: Vec<Symptom>,
+    /// Where other lines make choices of the bug's factors too: the choices at the bug's own.
+    own_choices: Option<Vec<Choice>>,
+}
+
+impl Evidence<'_> {
+    /// Takes note of a symptom, and gives whether it is the bug.
+    fn meets(&mut self, symptom: Symptom, bug: &Bug) -> bool {
+        let is_bug = bug.symptom.covers(&symptom);
+        if is_bug {
+            self.shown = Some(symptom);
+        } else {
+            self.others.push(symptom);
+        }
+        is_bug
+    }
+}
+
+impl<'a> SameBugPredicate<'a> {
+    /// The factors that decide whether the bug shows.
+    pub fn factors(&self) -> FactorSet {
+        if self.bug.factors.is_empty() { self.plan.factors } else { self.bug.factors }
+    }
+
+    pub fn context<'s>(&'s self, evidence: &'s Evidence<'a>) -> Option<TestContext<'s>> {
+        let (subject, baseline) = evidence.tried.as_ref()?;
+        Some(TestContext { subject: &**subject, plan: self.plan, baseline: Arc::clone(baseline) })
+    }
+
+    fn shows(&self, context: &TestContext, input: &[u8], evidence: &mut Evidence) -> Result<bool, HostError> {
+        let fails = match context.failure_of(&context.baseline, input) {
+            Some(symptom) => evidence.meets(symptom, &self.bug),
+            None => false,
+        };
+        let sample = |most, stop_at: &(dyn Fn(&Disagreement) -> bool + Sync)| {
+            let budget = Budget::Within { least: 0, most, work: Duration::MAX };
+            context.sample(&SampleRequest { factors: self.factors(), budget, stop_at })
+        };
+        if !fails && context.baseline.outcome != Outcome::Pass {
+            return Ok(false);
+        }
+        if self.bug.factors.is_empty() && (fails || !self.keeps_share) {
+            // Reduction can make a sure failure a rare one, which is of less use.
+            return Ok(fails && (self.keeps_share || sample(LEAST_WORLDS, &|_| true)?.disagreed == 0));
+        }
+        let mut looks = 0;
+        let mut look_into = |found: Vec<Witness>| {
+            for (world, way) in found.into_iter().take(MOST_LOOKS - looks) {
+                looks += 1;
+                if evidence.meets(context.symptom(&world, &way, input)?, &self.bug) {
+                    evidence.witness = Some((world, way));
+                    return Ok(true);
+                }
+            }
+            Ok::<_, HostError>(false)
+        };
+        let may_be = |way: &Disagreement| self.bug.symptom.may_be(way);
+        let again = self.witness.as_ref().map(|(world, _)| context.run(world.clone())).transpose()?;
+        let again = again.and_then(|run| Some((context.disagreement(&run).filter(may_be)?, run.consumed)));
+        if look_into(Vec::from_iter(again.map(|(way, world)| (world, way))))? {
+            return Ok(true);
+        }
+        let first = sample(self.worlds, &may_be)?.found.pop();
+        let could_be = first.as_ref().is_some_and(|(_, way)| may_be(way));
+        if look_into(Vec::from_iter(first))? {
+            return Ok(true);
+        }
+        // Another bug that looks like this one may have hidden it in that world.
+        let more = if could_be { sample(self.worlds, &|_| false)?.found } else { Vec::new() };
+        look_into(more.into_iter().filter(|(_, way)| may_be(way)).skip(1).collect())
+    }
+
+    fn or_fault<T>(&self, result: Result<T, HostError>) -> Option<T> {
+        result.map_err(|fault| self.fault.set(fault)).ok()
+    }
+
+    fn tell(&mut self, progress: Progress) {
+        self.is_test &= (self.listener)(progress);
+    }
+
+    fn set_aside(&mut self, input: &[u8], symptoms: Vec<Symptom>) {
+        for symptom in symptoms {
+            let is_same = |(known, _): &(Symptom, _)| known.covers(&symptom) || symptom.covers(known);
+            let index = self.others.iter().position(is_same).unwrap_or(self.others.len());
+            if index < MOST_OTHERS && self.others.get(index).is_none_or(|(_, size)| input.len() < *size) {
+                self.tell(Progress::Other(index, input, &symptom));
+                self.others.splice(index..self.others.len().min(index + 1), [(symptom, input.len())]);
+            }
+        }
+    }
+}
+
+impl<'a, T: AsRef<[u8]>> Predicate<T> for SameBugPredicate<'a> {
+    type Evidence = Evidence<'a>;
+
+    fn test(&self, input: &T) -> (bool, Evidence<'a>) {
+        let (subject, mut evidence) =
+            (self.subject.given(input.as_ref(), self.most_work), Evidence::default());
+        let Some(context) = self.or_fault(TestContext::begin(&*subject, self.plan)) else {
+            return (false, evidence);
+        };
+        let holds = self.or_fault(self.shows(&context, input.as_ref(), &mut evidence));
+        if holds == Some(true) && self.keeps_share {
+            evidence.own_choices = self.or_fault(context.own_choices(&self.bug)).flatten();
+        }
+        let TestContext { baseline, .. } = context;
+        evidence.tried = Some((subject, baseline));
+        (holds == Some(true), evidence)
+    }
+
+    fn keep(&mut self, input: &T, evidence: Evidence) {
+        if let (Symptom::Fails(known), Some(Symptom::Fails(alike))) = (&mut self.bug.symptom, &evidence.shown)
+        {
+            known.learn_from(alike);
+        }
+        self.witness = evidence.witness;
+        self.tell(Progress::Best(input.as_ref()));
+        self.set_aside(input.as_ref(), evidence.others);
+    }
+
+    fn reject(&mut self, input: &T, evidence: Evidence) {
+        self.set_aside(input.as_ref(), evidence.others);
+    }
+
+    fn is_over(&self) -> bool {
+        !self.is_test || self.fault.get().is_some()
+    }
+}
+
+impl<'a, T: AsRef<[u8]>> Sampled<T> for SameBugPredicate<'a> {
+    /// One fresh world. A failure counts whether or not the baseline fails: a rerun has no baseline.
+    fn trial(&self, input: &T, evidence: &Evidence<'a>, seed: u64) -> bool {
+        let Some(context) = self.context(evidence) else { return false };
+        let seed = seed ^ scramble(self.plan.seed);
+        let world = Sampler::new(self.subject.name(), seed, self.factors(), context.input()).unforced_world();
+        let world = match &evidence.own_choices {
+            Some(choices) => choices.iter().flat_map(|choice| world.only_at(choice)).collect(),
+            None => world,
+        };
+        let Some(run) = self.or_fault(context.run(world)) else { return false };
+        match &self.bug.symptom {
+            Symptom::Fails(_) => {
+                context.failure_of(&run, input.as_ref()).is_some_and(|it| self.bug.symptom.covers(&it))
+            }
+            differs => context.disagreement(&run).is_some_and(|way| differs.may_be(&way)),
+        }
+    }
+}

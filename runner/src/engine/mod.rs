@@ -1,0 +1,24 @@
+//! Decides whether a test is flaky, and why. It samples worlds, and reduces one that disagrees.
+
+pub mod audit;
+mod coverage;
+mod explain;
+pub mod explore;
+mod finding;
+mod input;
+mod order;
+mod sample;
+
+pub use coverage::stability::stability;
+pub use explain::recorded::{explain_world, without_needless};
+pub use finding::{Cause, Effect, Finding, Incident, Rate, Sensitivity, Side, Site, ThreadEvent};
+pub use input::bug::Symptom;
+pub use input::reduction::{Goal, reduce_input};
+pub use input::same_bug::Progress;
+pub use order::pairing::{TestAccesses, pair_tests};
+pub use sample::attribute::attribute;
+pub use sample::check::{check, check_part, some_world_passes};
+pub use sample::context::Plan;
+pub use sample::sampling::Stride;
+pub use sample::subject::{Sandboxed, Subject, TimedRun, own_frame};
+pub use sample::verdict::{Ending, Facts, Verdict};

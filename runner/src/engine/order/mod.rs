@@ -1,0 +1,3 @@
+//! Finds the tests that could disturb each other.
+
+pub mod pairing;

@@ -1,0 +1,12 @@
+//! Runs a test in its baseline and in sampled worlds, and decides its verdict.
+
+pub mod attribute;
+pub mod check;
+pub mod context;
+#[cfg(test)]
+pub mod invariants;
+pub mod sampling;
+#[cfg(test)]
+pub mod stored_digests;
+pub mod subject;
+pub mod verdict;

@@ -1,0 +1,113 @@
+//! All that analysis needs of a test: to run it in a world, and to read a stack.
+
+use crate::wasm::{CodeAddress, Entry, Frame, HostError, Outcome, Recorders, Run, Sandbox, Test};
+use ndwasm_model::factors::clock;
+use ndwasm_model::{Deviation, World};
+use std::borrow::Cow;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// One test, ready to run.
+pub trait Subject: Send + Sync {
+    fn name(&self) -> &str;
+
+    fn run(&self, world: World, recorders: Recorders) -> Result<Run, HostError>;
+
+    /// Its run in the baseline world.
+    fn baseline(&self) -> Result<TimedRun, HostError>;
+
+    /// Innermost first.
+    fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame>;
+
+    /// Whether every choice of the test shows, and none but its own.
+    fn is_seen_in_full(&self) -> bool;
+
+    /// The same test with another standard input or script, and no more than this counted `work` for a run.
+    fn given(&self, input: &[u8], work: Duration) -> Box<dyn Subject + '_>;
+}
+
+/// A test in the sandbox.
+pub struct Sandboxed<'a> {
+    pub sandbox: Sandbox,
+    pub test: &'a Test,
+    /// Its baseline, if that has been run before.
+    pub baseline: Option<Cow<'a, TimedRun>>,
+    /// What all its worlds have in common, the baseline included. No run reports these deviations.
+    pub base: World,
+}
+
+/// A run, and the real time that it took, without any compiling.
+#[derive(Clone)]
+pub struct TimedRun {
+    pub run: Run,
+    pub took: Duration,
+}
+
+impl<'a> Sandboxed<'a> {
+    pub fn new(sandbox: Sandbox, test: &'a Test) -> Sandboxed<'a> {
+        Sandboxed { sandbox, test, baseline: None, base: World::BASELINE }
+    }
+
+    /// In the baseline computing takes no time, so that no other factor moves the clock, and spinning takes ever more,
+    /// so that it soon ends. No real machine is so. A test that fails only for that gets a clock which follows its
+    /// counted work, in all its worlds.
+    pub fn with_time_to_compute(self) -> Result<Sandboxed<'a>, HostError> {
+        let baseline = self.baseline()?;
+        if matches!(baseline.run.outcome, Outcome::Fail(_)) && baseline.run.profile.count(clock::PAUSE) > 0 {
+            let base = World::from_iter([Deviation::throughout(clock::Answer::Computing)]);
+            let slower = Sandboxed { base, ..Sandboxed::new(self.sandbox.clone(), self.test) };
+            let baseline = slower.baseline()?;
+            if baseline.run.outcome == Outcome::Pass {
+                return Ok(Sandboxed { baseline: Some(Cow::Owned(baseline)), ..slower });
+            }
+        }
+        Ok(Sandboxed { baseline: Some(Cow::Owned(baseline)), ..self })
+    }
+
+    pub fn timed_baseline(&self, recorders: Recorders) -> Result<TimedRun, HostError> {
+        let start = Instant::now();
+        let run = self.run(World::BASELINE, recorders)?;
+        Ok(TimedRun { took: start.elapsed().saturating_sub(run.loading), run })
+    }
+}
+
+impl Subject for Sandboxed<'_> {
+    fn name(&self) -> &str {
+        &self.test.name
+    }
+
+    fn run(&self, world: World, recorders: Recorders) -> Result<Run, HostError> {
+        let mut run = self.sandbox.run(self.test, world.upon(&self.base), recorders)?;
+        run.consumed.deviations.retain(|deviation| !self.base.deviations.contains(deviation));
+        Ok(run)
+    }
+
+    fn baseline(&self) -> Result<TimedRun, HostError> {
+        self.baseline.as_deref().cloned().map_or_else(|| self.timed_baseline(Recorders::default()), Ok)
+    }
+
+    fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
+        self.sandbox.guest().frames(stack)
+    }
+
+    fn is_seen_in_full(&self) -> bool {
+        self.sandbox.guest().features.gaps.is_empty() && self.test.entry != Entry::Libtest
+    }
+
+    fn given(&self, input: &[u8], work: Duration) -> Box<dyn Subject + '_> {
+        Box::new(Sandboxed::new(self.sandbox.given(self.test, input, work), self.test))
+    }
+}
+
+/// The frame at which a value enters the user's code: the innermost of their own.
+///
+/// `tests/common/` is Cargo's place for helpers that many tests share. It is a library to them,
+/// and a line in it would not tell one test's use from another's.
+pub fn own_frame(frames: &[Frame]) -> Option<&Frame> {
+    let is_helper = |path: &Path| path.ancestors().any(|directory| directory.ends_with("tests/common"));
+    let own = || frames.iter().filter(|frame| frame.own);
+    own()
+        .find(|frame| frame.place.as_ref().is_some_and(|place| !is_helper(&place.path)))
+        .or_else(|| own().find(|frame| frame.place.is_some()))
+        .or_else(|| own().next())
+}

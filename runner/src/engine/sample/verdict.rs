@@ -1,0 +1,119 @@
+//! The one place where a test gets its verdict.
+
+use crate::wasm::{Outcome, Run};
+use serde::{Deserialize, Serialize};
+
+/// The result for one test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Two worlds disagree.
+    Flaky,
+    /// It failed in every world tried.
+    Fails,
+    /// A run hit a limit.
+    Limit,
+    /// It made choices, and passed alike in every world tried.
+    Stable,
+    /// It passed, and made no choice that ndwasm can see.
+    Deterministic,
+    /// The sandbox refused it something, and no world passes.
+    Unsupported,
+    /// Its author said so.
+    Ignored,
+}
+
+impl Verdict {
+    /// The word that reports use.
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Flaky => "flaky",
+            Verdict::Fails => "fails",
+            Verdict::Limit => "limit",
+            Verdict::Stable => "stable",
+            Verdict::Deterministic => "deterministic",
+            Verdict::Unsupported => "unsupported",
+            Verdict::Ignored => "ignored",
+        }
+    }
+}
+
+/// How a test's baseline run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Passes,
+    Fails,
+    /// It did not pass, and the sandbox or WebAssembly may be why.
+    Refused,
+    HitsLimit,
+    /// Its author has it skipped, or it skips itself.
+    Skips,
+}
+
+/// All that a verdict rests on. No text of the guest's is among it.
+#[derive(Clone, Copy, Debug)]
+pub struct Facts {
+    pub baseline: Ending,
+    /// One world passes and another fails or differs, whatever was refused in either.
+    pub worlds_disagree: bool,
+    /// Another world hit a limit.
+    pub hit_limit: bool,
+    /// No world made a choice, every choice would have shown, and all worlds of addresses and of test order were tried.
+    pub nothing_varies: bool,
+}
+
+impl Ending {
+    pub fn of(run: &Run) -> Ending {
+        match run.outcome {
+            Outcome::Pass => Ending::Passes,
+            Outcome::Limit(_) => Ending::HitsLimit,
+            Outcome::Skipped(_) => Ending::Skips,
+            Outcome::Fail(_) if run.excuse().is_none() => Ending::Fails,
+            Outcome::Fail(_) | Outcome::Unsupported(_) => Ending::Refused,
+        }
+    }
+}
+
+impl Facts {
+    /// Nothing is known but how the baseline ends.
+    pub fn of(baseline: Ending) -> Facts {
+        Facts { baseline, worlds_disagree: false, hit_limit: false, nothing_varies: false }
+    }
+
+    pub fn verdict(self) -> Verdict {
+        match self.baseline {
+            _ if self.worlds_disagree => Verdict::Flaky,
+            Ending::Skips => Verdict::Ignored,
+            // What a test does after a refusal, such as trying again without end, it would not do natively.
+            Ending::Refused => Verdict::Unsupported,
+            Ending::HitsLimit => Verdict::Limit,
+            _ if self.hit_limit => Verdict::Limit,
+            Ending::Fails => Verdict::Fails,
+            Ending::Passes if self.nothing_varies => Verdict::Deterministic,
+            Ending::Passes => Verdict::Stable,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_refusal_or_limit_hides_a_disagreement_and_only_a_pass_is_green() {
+        use Ending::*;
+        for baseline in [Passes, Fails, Refused, HitsLimit, Skips] {
+            for bits in 0..8 {
+                let [worlds_disagree, hit_limit, nothing_varies] = [1, 2, 4].map(|bit| bits & bit != 0);
+                let verdict = Facts { baseline, worlds_disagree, hit_limit, nothing_varies }.verdict();
+                assert_eq!(verdict == Verdict::Flaky, worlds_disagree);
+                assert_eq!(verdict == Verdict::Unsupported, baseline == Refused && !worlds_disagree);
+                let is_green = matches!(verdict, Verdict::Stable | Verdict::Deterministic);
+                assert_eq!(is_green, baseline == Passes && !worlds_disagree && !hit_limit);
+                assert_eq!(verdict == Verdict::Deterministic, is_green && nothing_varies);
+            }
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! What the code of one function refers to.
+//!
+//! The linker patches each address in place, so the compiler writes it in five bytes whatever its size.
+//! That tells an address from a number that happens to equal one.
+
+use super::Indirect;
+use crate::wasm::module::parsed::ParsedModule;
+use crate::wasm::module::symbols::CodeAddress;
+use wasmparser::Operator;
+
+/// The bytes of an `i32.const` with an address, and of a load or store with one.
+const PADDED_CONSTANT: usize = 6;
+const PADDED_ACCESS: usize = 7;
+/// One padded operator, and the setting of a local.
+const NEAR: usize = 9;
+const LONGEST_NAME: u32 = 256;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Target {
+    Call(u32),
+    /// A function whose address is taken.
+    Pointer(u32),
+    Address(u32),
+}
+
+#[derive(Default)]
+pub struct Code {
+    pub start: Option<CodeAddress>,
+    /// Each with where it is and, for a call, the last string that was set up for it.
+    pub references: Vec<(Target, CodeAddress, Option<String>)>,
+    pub indirect: Vec<Indirect>,
+}
+
+pub fn read(parsed: &ParsedModule, function: u32) -> Code {
+    let mut code = Code::default();
+    let Some(mut reader) = parsed.body(function).and_then(|body| body.get_operators_reader().ok()) else {
+        return code;
+    };
+    let (mut address, mut literal, mut loaded, mut last_pointer) = (None, None, None, None);
+    let mut last_base = None;
+    while let Ok((operator, offset)) = reader.read_with_offset() {
+        let (at, len) =
+            (CodeAddress((offset - parsed.code_start) as u32), reader.original_position() - offset);
+        code.start.get_or_insert(at);
+        let is_near = |other: Option<usize>| other.is_some_and(|other| offset - other <= NEAR);
+        // A literal that is the argument goes straight to the call.
+        if matches!(
+            operator,
+            Operator::I32Store { .. } | Operator::I32Load { .. } | Operator::End | Operator::Select
+        ) {
+            literal = None;
+        }
+        let mut refer = |target, literal| code.references.push((target, at, literal));
+        match operator {
+            Operator::Call { function_index } | Operator::ReturnCall { function_index } => {
+                refer(Target::Call(function_index), literal.take());
+                address = None;
+            }
+            Operator::RefFunc { function_index } => refer(Target::Pointer(function_index), None),
+            // Beside the base of the thread-locals, a constant is an offset among them.
+            Operator::GlobalGet { global_index: 1.. } => {
+                if is_near(last_pointer.take()) {
+                    code.references.pop();
+                }
+                last_base = Some(offset);
+            }
+            Operator::I32Const { value } if len == PADDED_CONSTANT && !is_near(last_base) => {
+                let value = value as u32;
+                match parsed.table.get(&value) {
+                    Some(function) => {
+                        refer(Target::Pointer(*function), None);
+                        last_pointer = Some(offset);
+                    }
+                    // Five bytes is also just what a large number takes.
+                    None if u64::from(value) < parsed.initial_memory() => {
+                        refer(Target::Address(value), None);
+                        address = Some(value);
+                    }
+                    None => {}
+                }
+            }
+            Operator::I32Const { value } if (1..=LONGEST_NAME).contains(&(value as u32)) => {
+                let text = address.take().and_then(|address| parsed.read(address, value as u32));
+                literal = text.and_then(|text| String::from_utf8(text.to_vec()).ok()).or(literal);
+            }
+            Operator::I32Load { memarg }
+            | Operator::I64Load { memarg }
+            | Operator::I32Store { memarg }
+            | Operator::I64Store { memarg }
+                if len >= PADDED_ACCESS =>
+            {
+                refer(Target::Address(memarg.offset as u32), None);
+                loaded = None;
+            }
+            Operator::I32Load { memarg } => loaded = Some(memarg.offset as u32),
+            Operator::CallIndirect { type_index, .. } | Operator::ReturnCallIndirect { type_index, .. } => {
+                code.indirect.push(Indirect {
+                    at,
+                    signature: parsed.type_signature(type_index),
+                    offset: loaded.take(),
+                });
+            }
+            _ => {}
+        }
+    }
+    code
+}

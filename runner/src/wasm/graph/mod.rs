@@ -1,0 +1,158 @@
+//! What each function and each piece of data of a module refers to.
+//!
+//! To refer to a function is taken as a call of it, whether by name, by pointer or through a vtable.
+//! So a closure or a trait object counts for the function that makes it.
+
+mod code;
+mod data;
+mod roles;
+
+pub use roles::Role;
+
+use super::instrument::plan::Hooks;
+use super::module::error::{LoadError, Problem};
+use super::module::ownership::Ownership;
+use super::module::parsed::ParsedModule;
+use super::module::symbols::{CodeAddress, Frame, Symbols};
+use super::module::{format, names};
+use super::runtimes::rust::descriptors as libtest;
+use super::runtimes::sdk::markers as sdk;
+use super::runtimes::sdk::markers::Remark;
+use data::Objects;
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+
+/// A function, by its index, or after all those a piece of data.
+#[derive(Default)]
+pub struct Node {
+    /// A function's path. Data has none.
+    pub name: String,
+    pub role: Role,
+    pub edges: Vec<Edge>,
+    /// Where it starts, if it is the user's.
+    pub own: Option<Frame>,
+    /// Its calls of what it was handed.
+    pub indirect: Vec<Indirect>,
+    /// The type of a function, and the ways in which its address is taken: at an offset of a vtable, or
+    /// as a plain pointer.
+    pub signature: String,
+    pub handles: Vec<Option<u32>>,
+    pub is_mutable: bool,
+    /// Its `#[deterministic]`, if it has one.
+    pub mark: Option<Remark>,
+}
+
+pub struct Edge {
+    pub to: usize,
+    pub at: Option<CodeAddress>,
+    /// For a call that reads a variable, its name if that is a literal.
+    pub variable: Option<String>,
+}
+
+pub struct Indirect {
+    pub at: CodeAddress,
+    pub signature: String,
+    /// Where in its table the callee was found, if it may be a vtable.
+    pub offset: Option<u32>,
+}
+
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    /// The tests, or else the command's start.
+    pub roots: Vec<usize>,
+    /// Each `#[deterministic]` and each use of the way out, whether or not its code is there.
+    pub marks: Vec<Remark>,
+    pub ways_out: Vec<Remark>,
+    /// What could not be read exactly.
+    pub gaps: Vec<&'static str>,
+    symbols: Symbols,
+}
+
+impl Graph {
+    pub fn load(path: &Path, ownership: Ownership) -> Result<Graph, LoadError> {
+        let graph = format::read(path).and_then(|bytes| Graph::of_bytes(&bytes.into(), ownership));
+        graph.map_err(|problem| LoadError { path: path.to_owned(), problem })
+    }
+
+    fn of_bytes(bytes: &Arc<[u8]>, ownership: Ownership) -> Result<Graph, Problem> {
+        let parsed = ParsedModule::parse(bytes)?;
+        let tests = libtest::descriptors(&parsed);
+        let symbols = Symbols::new(bytes, &parsed, ownership);
+        let hooks =
+            Hooks::find(&parsed, tests.as_deref(), &|code, library| symbols.has_code_of(code, library));
+        let by_index: HashMap<_, _> = parsed.names.iter().copied().collect();
+        let has_rust = parsed.names.iter().any(|(_, symbol)| names::is_rust(symbol));
+        let slots = tests.iter().flatten().filter_map(|test| parsed.table.get(&test.slot?));
+        let mut roots = Vec::from_iter(slots.map(|function| *function as usize));
+
+        let functions = 0..parsed.functions.len() as u32;
+        let code = Vec::from_iter(functions.clone().map(|function| code::read(&parsed, function)));
+        let mut objects = Objects::read(&parsed, &code, &roots);
+        let mut nodes = Vec::new();
+        for (function, code) in functions.zip(code) {
+            let symbol = by_index.get(&function).copied().unwrap_or_default();
+            let readable = names::readable(symbol);
+            let name =
+                parsed.imports.get(function as usize).map_or(names::path(&readable), |it| it.name.to_owned());
+            let role = roles::of(
+                &name,
+                (function as usize) < parsed.imports.len(),
+                hooks.by_function.get(&function),
+            );
+            // Beside Rust's, C's `main` only starts the runtime.
+            let may_be_own = role != Role::Cut && (names::is_rust(symbol) || !has_rust);
+            let own = code
+                .start
+                .filter(|_| may_be_own)
+                .and_then(|at| symbols.frames(&[at]).pop())
+                .filter(|it| it.own);
+            let forwards = name.starts_with("alloc::boxed::Box::")
+                && (readable.contains("ops::function") || name.ends_with("::next"));
+            let mut node = Node { signature: parsed.signature(function), name, role, ..Node::default() };
+            node.indirect = if own.is_some() || forwards { code.indirect } else { Vec::new() };
+            node.own = own;
+            for (target, at, literal) in code.references {
+                if let code::Target::Address(address) = target {
+                    node.mark = node.mark.take().or_else(|| sdk::mark_at(&parsed, address));
+                }
+                let variable = literal.filter(|_| matches!(target, code::Target::Call(_)));
+                node.edges.extend(objects.node_of(target).map(|to| Edge { to, at: Some(at), variable }));
+            }
+            nodes.push(node);
+        }
+        // Names alone take some of std's dependencies for the user's.
+        let has_lines = nodes.iter().any(|node| node.own.as_ref().is_some_and(|it| it.place.is_some()));
+        nodes.iter_mut().for_each(|node| _ = node.own.take_if(|it| has_lines && it.place.is_none()));
+        let gaps = gaps(&parsed, &objects, has_lines);
+        let handles: BTreeMap<_, _> = objects.finish(&mut nodes);
+        handles.into_iter().for_each(|(function, all)| nodes[function].handles = all);
+        if tests.is_none() {
+            roots.extend(parsed.export("_start", wasmparser::ExternalKind::Func).map(|it| it as usize));
+        }
+        roots.retain(|root| *root < nodes.len());
+        let [marks, ways_out] = sdk::remarks(&parsed);
+        Ok(Graph { nodes, roots, marks, ways_out, gaps, symbols })
+    }
+
+    /// Innermost first.
+    pub fn frames(&self, at: CodeAddress) -> Vec<Frame> {
+        self.symbols.frames(&[at])
+    }
+}
+
+fn gaps(parsed: &ParsedModule, objects: &Objects, has_lines: bool) -> Vec<&'static str> {
+    let gaps = [
+        (parsed.go.is_some(), "it is a Go program, whose calls `audit` cannot follow; use `check`"),
+        (
+            parsed.names.len() < parsed.bodies.len() / 2,
+            "its function names are stripped, so the user's functions cannot be told; build it without `strip`",
+        ),
+        (!has_lines, "it has no debug information, so paths have no lines; build it with `-g`"),
+        (
+            !objects.is_exact,
+            "it was linked without `--emit-relocs`, so function pointers in its data were guessed, and some may be missed; let ndwasm build it, or add `-C link-arg=--emit-relocs`",
+        ),
+    ];
+    gaps.into_iter().filter(|(applies, _)| *applies).map(|(_, gap)| gap).collect()
+}

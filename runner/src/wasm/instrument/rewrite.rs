@@ -1,0 +1,357 @@
+//! Writes the instrumented module, and the map from its code back to the original's.
+//!
+//! Hooks become wrappers after the module's own functions, and every use of a features function is
+//! pointed at its wrapper. Custom sections are left out: symbols come from the original.
+
+use super::abi::{self, Call};
+use super::hook::Hook;
+use super::indices::AddedIndices;
+use super::instructions::{Patch, Patcher};
+use super::offsets::OffsetMap;
+use super::plan::{Helpers, Hooks};
+use super::writer::Original;
+use super::{work_counter, writer as wrappers};
+use crate::wasm::module::error::Problem;
+use crate::wasm::module::parsed::ParsedModule;
+use std::collections::HashMap;
+use std::convert::Infallible;
+use wasm_encoder::reencode::{Error, Reencode};
+use wasm_encoder::{
+    ConstExpr, DataCountSection, DataSection, ElementSection, Elements, Encode, EntityType, ExportKind,
+    ExportSection, GlobalType, ImportSection, Instruction, MemorySection, Module, RawSection, SectionId,
+    TagKind, TagSection, TagType, ValType,
+};
+use wasmparser::{ExternalKind, FunctionBody, Payload};
+
+/// Where a sealed function's frames go: near the far end of a stack that lies below all data.
+const SPARE_STACK: u32 = 1 << 14;
+
+/// The compiler looks through all exports at each use of a global, so past this many only those stay that a run uses.
+const MOST_EXPORTS: usize = 256;
+const USED_EXPORTS: [&str; 3] = ["_start", "memory", "wasi_thread_start"];
+
+/// The two forms of a module that was built for threads. Any other has only the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    /// It has a memory of its own, and stops if it spawns.
+    SingleThreaded,
+    /// It imports the memory that all its threads share.
+    Shared,
+}
+
+struct Rewriter<'a> {
+    variant: Variant,
+    parsed: &'a ParsedModule<'a>,
+    hooks: &'a Hooks,
+    /// The new index of the wrapper of each features function.
+    wrappers: HashMap<u32, u32>,
+}
+
+impl Reencode for Rewriter<'_> {
+    type Error = Infallible;
+
+    fn function_index(&mut self, function: u32) -> Result<u32, Error> {
+        Ok(self.used_as(function))
+    }
+
+    /// Makes room for the start function of a test that runs beside another.
+    fn table_type(&mut self, table: wasmparser::TableType) -> Result<wasm_encoder::TableType, Error> {
+        let extra = u64::from(self.hooks.coverage.beside);
+        let (initial, maximum) =
+            (table.initial.saturating_add(extra), table.maximum.map(|it| it.saturating_add(extra)));
+        wasm_encoder::reencode::utils::table_type(self, wasmparser::TableType { initial, maximum, ..table })
+    }
+}
+
+/// The types that the rewriter adds, after those of the added imports.
+const HELPER_TYPES: [&str; 3] = ["i>", "ii>", "i>i"];
+
+fn value_types(letters: &str) -> impl ExactSizeIterator<Item = ValType> {
+    letters.bytes().map(|letter| if letter == b'l' { ValType::I64 } else { ValType::I32 })
+}
+
+/// A memory of the instance's own, which a pool can hold. The maximum of a shared one is only there
+/// because it must be, and `--max-memory` takes its place.
+fn unshared(memory: wasmparser::MemoryType) -> wasmparser::MemoryType {
+    wasmparser::MemoryType { shared: false, maximum: memory.maximum.filter(|_| !memory.shared), ..memory }
+}
+
+/// Gives the instrumented module and its map.
+pub fn rewrite(
+    parsed: &ParsedModule,
+    hooks: &Hooks,
+    variant: Variant,
+) -> Result<(Vec<u8>, OffsetMap), Problem> {
+    let first_wrapper = (parsed.functions.len() + Call::ALL.len()) as u32;
+    let wrappers = hooks.by_function.keys().copied().zip(first_wrapper..).collect();
+    let mut rewriter = Rewriter { variant, parsed, hooks, wrappers };
+    let mut module = Module::new();
+    let data = rewriter.data()?;
+    rewriter.write_declarations(&mut module, data.len())?;
+    let (code, mut offsets) = rewriter.code()?;
+    module.section(&RawSection { id: SectionId::Code as u8, data: &code });
+    offsets.base = module.len() - code.len();
+    module.section(&data);
+    Ok((module.finish(), offsets))
+}
+
+impl Rewriter<'_> {
+    /// The new index of a function itself.
+    fn moved(&self, function: u32) -> u32 {
+        let shifts = function >= self.parsed.imported_functions;
+        function.saturating_add(if shifts { Call::ALL.len() as u32 } else { 0 })
+    }
+
+    /// The new index for a use of a function. An index out of range stays out of range.
+    fn used_as(&self, function: u32) -> u32 {
+        match self.wrappers.get(&function) {
+            Some(wrapper) => *wrapper,
+            None if function as usize >= self.parsed.functions.len() => u32::MAX,
+            None => self.moved(function),
+        }
+    }
+
+    /// What the start function would copy on every run goes into the memory's image instead.
+    fn data(&mut self) -> Result<DataSection, Problem> {
+        let (parsed, mut data) = (self.parsed, DataSection::new());
+        for section in &parsed.sections {
+            if let Payload::DataSection(segments) = section {
+                self.parse_data_section(&mut data, segments.clone())?;
+            }
+        }
+        let copied = if self.variant == Variant::SingleThreaded { parsed.copied_data } else { 0 };
+        for (address, bytes) in &parsed.data[parsed.data.len() - copied..] {
+            data.active(0, &ConstExpr::i32_const(*address as i32), bytes.iter().copied());
+        }
+        Ok(data)
+    }
+
+    /// An export also allows a reference to its function, so one that is left out is declared in `elements`.
+    fn exports(&mut self, elements: &mut ElementSection) -> Result<ExportSection, Problem> {
+        let (mut exports, mut declared) = (ExportSection::new(), Vec::new());
+        for (nth, export) in self.parsed.exports.iter().enumerate() {
+            if nth < MOST_EXPORTS || USED_EXPORTS.contains(&export.name) {
+                self.parse_export(&mut exports, *export)?;
+            } else if export.kind == ExternalKind::Func {
+                declared.push(self.used_as(export.index));
+            }
+        }
+        if !declared.is_empty() {
+            elements.declared(Elements::Functions(declared.into()));
+        }
+        Ok(exports)
+    }
+
+    /// Writes every section that comes before the code.
+    fn write_declarations(&mut self, module: &mut Module, segments: u32) -> Result<(), Problem> {
+        let parsed = self.parsed;
+        let (mut types, mut functions, mut tables) = Default::default();
+        let (mut globals, mut elements) = Default::default();
+        for section in &parsed.sections {
+            match section {
+                Payload::TypeSection(it) => self.parse_type_section(&mut types, it.clone())?,
+                Payload::FunctionSection(it) => self.parse_function_section(&mut functions, it.clone())?,
+                Payload::TableSection(it) => self.parse_table_section(&mut tables, it.clone())?,
+                Payload::GlobalSection(it) => self.parse_global_section(&mut globals, it.clone())?,
+                Payload::ElementSection(it) => self.parse_element_section(&mut elements, it.clone())?,
+                _ => {}
+            }
+        }
+
+        let mut exports = self.exports(&mut elements)?;
+        for signature in Call::ALL.iter().map(|call| call.signature()).chain(HELPER_TYPES) {
+            let (params, results) = signature.split_once('>').unwrap_or_default();
+            types.ty().function(value_types(params), value_types(results));
+        }
+        let mut imports = ImportSection::new();
+        for import in &parsed.imports {
+            imports.import(import.module, import.name, self.entity_type(import.ty)?);
+        }
+        for (call, ty) in Call::ALL.iter().zip(parsed.types.len() as u32..) {
+            imports.import(abi::MODULE, call.name(), EntityType::Function(ty));
+        }
+        for function in self.hooks.by_function.keys() {
+            functions.function(parsed.functions.get(*function as usize).copied().unwrap_or(u32::MAX));
+        }
+        let indices = self.indices();
+        functions.function(indices.two_pointers);
+        if let Some(slot) = indices.beside {
+            functions.function(indices.two_pointers + 1);
+            elements.active(
+                None,
+                &ConstExpr::i32_const(slot as i32),
+                Elements::Functions([indices.point + 1][..].into()),
+            );
+        }
+
+        let variable = |val_type| GlobalType { val_type, mutable: true, shared: false };
+        globals.global(variable(ValType::I64), &ConstExpr::i64_const(0));
+        globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::Heap::Counted as i32));
+        globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::TURNS));
+        (0..4).for_each(|_| _ = globals.global(variable(ValType::I32), &ConstExpr::i32_const(0)));
+        (0..3).for_each(|_| _ = globals.global(variable(ValType::I64), &ConstExpr::i64_const(0)));
+        exports.export(abi::WORK, ExportKind::Global, indices.work);
+
+        exports.export(abi::POINTS, ExportKind::Global, indices.points);
+        exports.export(abi::ALLOCATIONS, ExportKind::Global, indices.allocations);
+        exports.export(abi::HEAP, ExportKind::Global, indices.heap);
+        if let Some((global, _)) = parsed.stack_pointer() {
+            exports.export(abi::STACK_POINTER, ExportKind::Global, global);
+        }
+
+        let mut memories = MemorySection::new();
+        for (index, memory) in parsed.memories.iter().enumerate() {
+            if self.variant == Variant::Shared && index == 0 {
+                let largest = wasmparser::MemoryType { maximum: Some(1 << 16), ..*memory };
+                imports.import(abi::MODULE, "memory", self.memory_type(largest)?);
+            } else {
+                memories.memory(self.memory_type(unshared(*memory))?);
+            }
+        }
+        module.section(&types).section(&imports).section(&functions).section(&tables).section(&memories);
+        let mut tags = TagSection::new();
+        parsed
+            .tags
+            .iter()
+            .for_each(|ty| _ = tags.tag(TagType { kind: TagKind::Exception, func_type_idx: *ty }));
+        if !tags.is_empty() {
+            module.section(&tags);
+        }
+        module.section(&globals).section(&exports);
+        if let Some(function_index) = parsed.start.map(|start| self.used_as(start)) {
+            module.section(&wasm_encoder::StartSection { function_index });
+        }
+        module.section(&elements);
+        module.section(&DataCountSection { count: segments });
+        Ok(())
+    }
+
+    fn indices(&self) -> AddedIndices {
+        let (parsed, helpers) = (self.parsed, self.hooks.helpers);
+        let moved = |function: Option<u32>| function.map(|function| self.moved(function));
+        let wrapper = |hook| {
+            let found = self.hooks.by_function.iter().find(|(_, found)| **found == hook);
+            found.map(|(function, _)| self.used_as(*function))
+        };
+        let (stack_pointer, top) = parsed.stack_pointer().unwrap_or_default();
+        let stack_is_first = top > 4 * SPARE_STACK && parsed.data.iter().all(|(at, _)| *at >= top);
+        let global = |nth: u32| parsed.globals.len() as u32 + nth;
+        let helper_types = (parsed.types.len() + Call::ALL.len()) as u32;
+        let point = (parsed.functions.len() + Call::ALL.len() + self.wrappers.len()) as u32;
+        let beside = parsed.tables.first().filter(|_| self.hooks.coverage.beside).map(|size| *size as u32);
+        AddedIndices {
+            first_call: parsed.imported_functions,
+            helpers: Helpers {
+                malloc: moved(helpers.malloc),
+                free: moved(helpers.free),
+                rust_alloc: moved(helpers.rust_alloc),
+                pthread_create: moved(helpers.pthread_create),
+                payload_as_str: moved(helpers.payload_as_str),
+            },
+            stack_pointer,
+            spare_stack: stack_is_first.then_some(SPARE_STACK),
+            allocations: global(0),
+            heap: global(1),
+            turns: global(2),
+            points: global(3),
+            spare_words: [4, 5, 6].map(global),
+            spare_longs: [7, 8].map(global),
+            work: global(9),
+            point,
+            beside,
+            one_pointer: helper_types,
+            two_pointers: helper_types + 1,
+            rust_alloc: wrapper(Hook::RustAlloc),
+            rust_dealloc: wrapper(Hook::RustDealloc),
+        }
+    }
+
+    /// The contents of the code section.
+    fn code(&mut self) -> Result<(Vec<u8>, OffsetMap), Problem> {
+        let parsed = self.parsed;
+        let mut code = Vec::new();
+        let indices = self.indices();
+        (parsed.bodies.len() + self.wrappers.len() + 1 + usize::from(indices.beside.is_some()))
+            .encode(&mut code);
+        let mut offsets = OffsetMap::default();
+        let (mut body, mut anchors) = (Vec::new(), Vec::new());
+        let charges = work_counter::charges(parsed, self.hooks);
+        for ((original, charges), function) in
+            parsed.bodies.iter().zip(&charges).zip(parsed.imported_functions..)
+        {
+            let used_as = &|function| self.used_as(function);
+            let patcher = Patcher {
+                parsed,
+                hooks: self.hooks,
+                indices: &indices,
+                variant: self.variant,
+
+                function,
+                charges,
+                forgotten: self.hooks.keys.forgotten(parsed, function),
+                used_as,
+            };
+            copy_body(&patcher, original, &mut body, &mut anchors)?;
+            body.len().encode(&mut code);
+            offsets.anchors.extend(anchors.drain(..).map(|(new, old): (usize, usize)| {
+                ((code.len() + new) as u32, (old - parsed.code_start) as u32)
+            }));
+            code.append(&mut body);
+        }
+        offsets.wrappers = code.len();
+
+        for (function, hook) in &self.hooks.by_function {
+            let ty = parsed.function_type(*function);
+            let ty = ty.ok_or_else(|| Problem::Invalid(format!("function {function} has no type")))?;
+            let original = Original {
+                index: self.moved(*function),
+                params: ty.params().len() as u32,
+                results: self.val_types(ty.results().to_vec())?,
+            };
+            wrappers::wrapper(*hook, &original, &indices).encode(&mut code);
+        }
+        wrappers::point(&indices).encode(&mut code);
+        if indices.beside.is_some() {
+            wrappers::beside(&indices).encode(&mut code);
+        }
+
+        Ok((code, offsets))
+    }
+}
+
+/// Copies one body into `out`, with its patches. `anchors` gets an offset in `out` and one in the
+/// original module wherever a copied stretch begins, and at each added call.
+fn copy_body(
+    patcher: &Patcher,
+    body: &FunctionBody,
+    out: &mut Vec<u8>,
+    anchors: &mut Vec<(usize, usize)>,
+) -> Result<(), Problem> {
+    let bytes = patcher.parsed.bytes;
+    let mut copied = body.range().start;
+    anchors.push((0, copied));
+    let mut operators = body.get_operators_reader()?;
+    let mut entry = Some(patcher.entry()).filter(|code| !code.is_empty());
+    while !operators.eof() {
+        let (operator, start) = operators.read_with_offset()?;
+        let own = &bytes[start..operators.original_position()];
+        let mut patch = patcher.patch(&operator, own, start);
+        if let Some(entry) = entry.take() {
+            patch.get_or_insert_with(Patch::keeping).before.splice(..0, entry);
+        }
+        let Some(patch) = patch else { continue };
+        out.extend_from_slice(&bytes[copied..start]);
+        for (added, own) in [(patch.before, if patch.kept { own } else { &[] }), (patch.after, &[])] {
+            for instruction in added {
+                anchors.extend(matches!(instruction, Instruction::Call(_)).then_some((out.len(), start)));
+                instruction.encode(out);
+            }
+            anchors.extend((!own.is_empty()).then_some((out.len(), start)));
+            out.extend_from_slice(own);
+        }
+        copied = operators.original_position();
+        anchors.push((out.len(), copied));
+    }
+    out.extend_from_slice(&bytes[copied..body.range().end]);
+    Ok(())
+}

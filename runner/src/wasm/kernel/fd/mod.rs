@@ -1,0 +1,3 @@
+//! File descriptors.
+
+pub mod table;

@@ -1,0 +1,4 @@
+//! Clocks.
+
+pub mod clock;
+pub mod real;

@@ -1,0 +1,5 @@
+//! Recorders.
+
+pub mod access_log;
+pub mod access_set;
+pub mod coverage;

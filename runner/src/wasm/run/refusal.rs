@@ -1,0 +1,30 @@
+//! What the sandbox could not give a guest.
+
+use crate::wasm::instrument::hook::Capability;
+
+/// A run that fails after one of these may fail for want of it. Each completes "unsupported, since".
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("{0}")]
+    Capability(Capability),
+    #[error("it calls the import `{0}`, which is not part of WASI")]
+    Import(String),
+    #[error("it catches a panic, which needs unwinding; pass `--unwind`")]
+    CaughtPanic,
+    /// Without unwinding a panic stops its thread, which keeps what it holds.
+    #[error("a thread that it spawns panics, maybe on purpose, which needs unwinding; pass `--unwind`")]
+    ThreadPanic,
+    #[error("it should panic, and in this build a silent panic cannot be told from an abort")]
+    SilentPanic,
+    #[error("libtest skips it on WASI, and its descriptor is not recognised")]
+    SkippedByLibtest,
+    #[error("its binary exits without running it")]
+    NotRun,
+    #[error("its `ndwasm-guest` is newer than this ndwasm; update ndwasm")]
+    NewerSdk,
+    /// With the sentence that names the file.
+    #[error("{0}")]
+    Unrecorded(String),
+    #[error("the other test of this world did not get through")]
+    OtherTest,
+}

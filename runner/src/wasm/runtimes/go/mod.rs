@@ -1,0 +1,8 @@
+//! Go.
+
+pub mod command;
+pub mod hooks;
+pub mod program;
+pub mod results;
+pub mod stack;
+pub mod table;

@@ -1,0 +1,3 @@
+//! libc.
+
+pub mod working_directory;

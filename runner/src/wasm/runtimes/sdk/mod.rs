@@ -1,0 +1,4 @@
+//! The guest SDK.
+
+pub mod markers;
+pub mod values;
