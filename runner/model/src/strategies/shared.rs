@@ -30,17 +30,17 @@ struct Uses {
 /// Which thread touched which address at which point, in a baseline run.
 #[derive(Default)]
 pub struct SharedAddresses {
-    uses: BTreeMap<u32, Uses>,
+    uses: BTreeMap<u64, Uses>,
     late: usize,
 }
 
 impl SharedAddresses {
     /// Stands for the address of a point at the edge of a thread's life, which is always worth a switch.
-    pub const LIFE: u32 = 1;
+    pub const LIFE: u64 = 1;
     /// Stands for the address of a file call.
-    pub const FILES: u32 = 2;
+    pub const FILES: u64 = 2;
 
-    pub fn note(&mut self, address: u32, writes: bool, point: u64) {
+    pub fn note(&mut self, address: u64, writes: bool, point: u64) {
         if self.uses.len() >= MOST_ADDRESSES && !self.uses.contains_key(&address) {
             return;
         }
@@ -55,7 +55,7 @@ impl SharedAddresses {
 
     /// The same once all other threads have ended. A switch here changes nothing, but had one of them
     /// been slower, the two could have met at this address.
-    pub fn note_alone(&mut self, address: u32, writes: bool, point: u64) {
+    pub fn note_alone(&mut self, address: u64, writes: bool, point: u64) {
         let Some(uses) = self.uses.get_mut(&address).filter(|_| self.late < MOST_LATE) else { return };
         if let Entry::Vacant(entry) = uses.by_thread.entry(thread_of(point)) {
             entry.insert(Vec::new());
@@ -66,11 +66,11 @@ impl SharedAddresses {
 
     /// Puts the points worth a switch into the profile, those of the quietest addresses first.
     pub fn report(self, oracle: &mut Oracle, unfinished: impl Iterator<Item = u32>) {
-        let is_shared = |(address, uses): &(u32, Uses)| {
+        let is_shared = |(address, uses): &(u64, Uses)| {
             *address == SharedAddresses::LIFE || (uses.is_written && uses.by_thread.len() > 1)
         };
         let points =
-            |(address, uses): (u32, Uses)| (address, Vec::from_iter(uses.by_thread.into_values().flatten()));
+            |(address, uses): (u64, Uses)| (address, Vec::from_iter(uses.by_thread.into_values().flatten()));
         let mut shared: Vec<_> = self.uses.into_iter().filter(is_shared).map(points).collect();
         for thread in unfinished {
             let next = oracle.next_occurrence(POINT, thread);
@@ -80,7 +80,7 @@ impl SharedAddresses {
         for (address, points) in shared {
             points
                 .into_iter()
-                .for_each(|occurrence| oracle.sample(POINT, Sample { occurrence, detail: address.into() }));
+                .for_each(|occurrence| oracle.sample(POINT, Sample { occurrence, detail: address }));
         }
     }
 }

@@ -67,7 +67,7 @@ impl Accesses<'_> {
     }
 
     fn touches_data(&self, index: usize) -> bool {
-        self.all[index].key > SharedAddresses::FILES.into() && self.line(index).is_some()
+        self.all[index].key > SharedAddresses::FILES && self.line(index).is_some()
     }
 
     /// The acts of the thread that was switched out, and those of the others that met them meanwhile.

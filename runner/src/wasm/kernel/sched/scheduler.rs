@@ -203,7 +203,7 @@ impl Scheduler {
         let is_alone_again = self.current == Some(0) && self.others().next().is_none();
         if at.oracle.wants_samples() {
             let note = if is_alone_again { SharedAddresses::note_alone } else { SharedAddresses::note };
-            note(&mut self.shared_addresses, address, writes, point);
+            note(&mut self.shared_addresses, address.into(), writes, point);
         }
         self.points_in_turn += 1;
         self.points_since_write = if writes { 0 } else { self.points_since_write + 1 };
