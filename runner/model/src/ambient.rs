@@ -59,7 +59,7 @@ pub const AMBIENT: &[Ambient] = &[
     ambient("RUST_LOG", None, &[Some("debug"), Some("warn")]),
     ambient("SHELL", Some("/bin/bash"), &[None, Some("/bin/zsh"), Some("/usr/bin/fish")]),
     ambient("TERM", Some("xterm-256color"), &[None, Some("dumb"), Some("screen")]),
-    ambient("TMPDIR", None, &[Some("/var/directories/k2/T/"), Some("/var/tmp")]),
+    ambient("TMPDIR", None, &[Some("/var/folders/k2/T/"), Some("/var/tmp")]),
     ambient(
         "TZ",
         None,
