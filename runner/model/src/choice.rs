@@ -1,24 +1,26 @@
-//! Choices: the questions that a guest asks of its machine, and how each asking is told apart.
+//! Questions, choices and spans. A choice is one occasion on which a guest asks a question of its
+//! machine.
 
 use crate::Factor;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-/// One kind of thing that a guest can ask. Each factor's file defines its own.
+/// One kind of thing that a guest can ask, such as the date. Each factor defines its own in `answers`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Question {
     pub factor: Factor,
     /// Tells the questions of one factor apart.
     slot: u8,
     pub extent: Extent,
-    /// Whether asking this costs a test the verdict `deterministic`.
-    pub counts: Counts,
-    /// Whether each thread counts its own occurrences, so that a schedule does not move the answers.
-    /// The thread's name is then the high half of an occurrence. The main thread's is zero.
+    /// Whether a test that asks this can no longer get the verdict `deterministic`.
+    pub counts: CountsAsChoice,
+    /// Whether each thread counts its own occurrences, so that a change of schedule does not give a
+    /// thread other answers. The high 32 bits of an occurrence then hold the thread's id, which is zero
+    /// for the main thread.
     pub is_per_thread: bool,
 }
 
-/// How far an answer to a question reaches. It decides how a deviation may be narrowed.
+/// How long an answer holds. This decides whether a deviation can be narrowed to fewer occurrences.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
     /// A real machine gives one answer for the whole run, as it does for a process id.
@@ -31,25 +33,26 @@ pub enum Extent {
 
 /// When asking a question counts as making a choice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Counts {
+pub enum CountsAsChoice {
     Always,
-    /// Healthy machines all answer alike.
+    /// Only under `--extreme`, since all healthy machines give the same answer.
     WhenExtreme,
-    /// The answer reaches every program without its asking, as addresses do.
+    /// Every program depends on the answer without asking for it, as it does on addresses.
     Never,
 }
 
 impl Question {
+    /// The most questions that one factor can have. The oracle keeps a bit for each in a `u128`.
     const SLOTS: usize = 8;
     /// An upper bound on [`Question::index`].
     pub const LIMIT: usize = Factor::ALL.len() * Self::SLOTS;
 
     pub const fn new(factor: Factor, slot: u8, extent: Extent) -> Self {
         assert!((slot as usize) < Self::SLOTS);
-        Question { factor, slot, extent, counts: Counts::Always, is_per_thread: false }
+        Question { factor, slot, extent, counts: CountsAsChoice::Always, is_per_thread: false }
     }
 
-    pub const fn counting(self, counts: Counts) -> Self {
+    pub const fn counting(self, counts: CountsAsChoice) -> Self {
         Question { counts, ..self }
     }
 
@@ -63,12 +66,12 @@ impl Question {
     }
 }
 
-/// The thread that an occurrence belongs to, where each counts its own.
+/// The thread that an occurrence of a per-thread question belongs to.
 pub fn thread_of(occurrence: u64) -> u32 {
     (occurrence >> 32) as u32
 }
 
-/// One asking of a question.
+/// One occasion on which a question is asked.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Choice {
     pub question: Question,
@@ -106,7 +109,7 @@ impl Span {
         self.start..self.end.map_or(count, |end| end.min(count))
     }
 
-    /// What is left before `other`, and after it.
+    /// The parts of this span that lie before and after `other`.
     pub fn minus(self, other: Span) -> impl Iterator<Item = Span> {
         let before = Span::of(self.within(other.start));
         let after = other.end.map(|end| Span { start: end.max(self.start), ..self });

@@ -20,6 +20,7 @@ impl Deviation {
         Deviation::new(answer, Span::ALL)
     }
 
+    /// The same answer for other occurrences.
     pub fn over(&self, span: Span) -> Self {
         Deviation::new(self.answer.clone(), span)
     }
@@ -38,7 +39,7 @@ impl Deviation {
         self.question() == other.question() && self.answer.resource() == other.answer.resource()
     }
 
-    /// Whether both answer some one choice.
+    /// Whether there is a choice that both answer.
     pub fn overlaps(&self, other: &Deviation) -> bool {
         (self.span.contains(other.span.start) || other.span.contains(self.span.start))
             && self.shares_topic(other)
@@ -55,14 +56,14 @@ impl Deviation {
     }
 }
 
-/// An answer to every choice: the baseline, but for these deviations.
+/// The baseline plus some deviations. It has an answer to every choice.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct World {
     pub deviations: Vec<Deviation>,
 }
 
 impl World {
-    /// What this world's deviations of a choice's factor say at its occurrence.
+    /// The deviations of the choice's factor that cover its occurrence, each narrowed to that occurrence.
     pub fn only_at(&self, choice: &Choice) -> impl Iterator<Item = Deviation> {
         let covers =
             |it: &&Deviation| it.factor() == choice.question.factor && it.span.contains(choice.occurrence);
@@ -77,7 +78,7 @@ impl World {
 
     /// This world with the baseline's answer to every choice that `other` answers.
     pub fn minus(&self, other: &World) -> World {
-        let carve = |world: World, taken: &Deviation| {
+        let subtract = |world: World, taken: &Deviation| {
             let parts = world.deviations.into_iter().flat_map(|own| match own.question().extent {
                 _ if !own.shares_topic(taken) => vec![own],
                 Extent::Each => own.span.minus(taken.span).map(|span| own.over(span)).collect(),
@@ -85,10 +86,10 @@ impl World {
             });
             parts.collect()
         };
-        other.deviations.iter().fold(self.clone(), carve)
+        other.deviations.iter().fold(self.clone(), subtract)
     }
 
-    /// This world with the deviations of `base` too.
+    /// This world with the deviations of `base` added. Where two overlap, this world's answers.
     pub fn upon(mut self, base: &World) -> World {
         self.deviations.extend_from_slice(&base.deviations);
         self

@@ -1,22 +1,21 @@
-//! What bounds the worlds of a test.
+//! The settings that limit which worlds a test may get.
 
-use crate::Profile;
-use crate::factors::{clock, order};
+use crate::answers::{clock, order};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-/// How wide the worlds may be.
+/// How far worlds may depart from the baseline.
 #[derive(Clone, Debug)]
 pub struct Scope {
     /// Also draw what a healthy machine would not do.
     pub extreme: bool,
-    /// The most that one run may be held up, all pauses together. `None` leaves it to `clock`.
+    /// The longest that one run may be held up, all pauses together. `None` selects the default.
     pub max_pause: Option<Duration>,
     /// When the baseline starts, in nanoseconds since 1970.
     pub now: u64,
     /// The other tests that are worth running with this one, the likeliest to matter first.
     pub other_tests: Vec<order::Answer>,
-    /// More variables to vary, each with its values. `None` is unset.
+    /// Environment variables that the user wants varied, each with its values. `None` means unset.
     pub variables: BTreeMap<String, Vec<Option<String>>>,
 }
 
@@ -30,12 +29,4 @@ impl Default for Scope {
             variables: BTreeMap::new(),
         }
     }
-}
-
-/// All that a world may be drawn from, besides the seed.
-#[derive(Clone, Copy)]
-pub struct SamplerInput<'a> {
-    pub scope: &'a Scope,
-    /// What the test asked in its baseline run.
-    pub profile: &'a Profile,
 }

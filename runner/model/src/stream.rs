@@ -2,9 +2,9 @@
 
 use crate::Factor;
 
-/// The root of all streams of one test.
+/// The key from which all streams of one test are derived.
 #[derive(Clone, Copy, Debug)]
-pub struct Key([u8; 32]);
+pub struct StreamKey([u8; 32]);
 
 /// What a stream is for, so that no two uses share one.
 #[derive(Clone, Copy)]
@@ -15,21 +15,22 @@ pub enum Purpose {
     Draw,
 }
 
-impl Key {
-    pub fn of_test(name: &str) -> Key {
-        Key(blake3::derive_key("ndwasm streams 1", name.as_bytes()))
+impl StreamKey {
+    pub fn of_test(name: &str) -> StreamKey {
+        StreamKey(blake3::derive_key("ndwasm streams 1", name.as_bytes()))
     }
 
-    pub fn of_entropy(entropy: &[u8]) -> Key {
-        Key(blake3::derive_key("ndwasm entropy 1", entropy))
+    pub fn of_entropy(entropy: &[u8]) -> StreamKey {
+        StreamKey(blake3::derive_key("ndwasm entropy 1", entropy))
     }
 
-    /// Fills `bytes` from the stream with this address. It owes nothing to any other stream's use.
+    /// Fills `bytes` from the start of the stream that the other arguments select. The result does not
+    /// depend on what was read from any stream before.
     pub fn fill(&self, purpose: Purpose, factor: Factor, at: [u64; 2], bytes: &mut [u8]) {
         let mut address = [0; 18];
         address[..2].copy_from_slice(&[purpose as u8, factor as u8]);
         address[2..].copy_from_slice(at.map(u64::to_le_bytes).as_flattened());
-        // A hash is the start of its stream, and costs a fraction of a reader.
+        // BLAKE3's plain hash equals the start of its extended output, and is cheaper to compute.
         if bytes.len() <= blake3::OUT_LEN {
             bytes.copy_from_slice(&blake3::keyed_hash(&self.0, &address).as_bytes()[..bytes.len()]);
         } else {
@@ -45,24 +46,24 @@ pub fn scramble(value: u64) -> u64 {
     value ^ (value >> 31)
 }
 
-/// Numbers for drawing one factor's share of one world.
+/// The random numbers from which one factor draws its deviations for one world (SplitMix64).
 pub struct Rng(u64);
 
 impl Rng {
-    pub fn new(key: &Key, factor: Factor, seed: u64, world: u64) -> Rng {
+    pub fn new(key: &StreamKey, factor: Factor, seed: u64, world: u64) -> Rng {
         let mut state = [0; 8];
         key.fill(Purpose::Draw, factor, [seed, world], &mut state);
         Rng(u64::from_le_bytes(state))
     }
 
-    fn roll(&mut self) -> u64 {
+    fn next_u64(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         scramble(self.0)
     }
 
     /// A number below `bound`, or zero if that is zero.
     pub fn below(&mut self, bound: u64) -> u64 {
-        ((u128::from(self.roll()) * u128::from(bound)) >> 64) as u64
+        ((u128::from(self.next_u64()) * u128::from(bound)) >> 64) as u64
     }
 
     pub fn one_in(&mut self, odds: u64) -> bool {

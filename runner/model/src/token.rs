@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
 
+/// The first character of every token.
 const VERSION: char = '1';
+/// With three bytes, one mistyped token in 16 million is accepted, and they cost four characters.
 const CHECK_BYTES: usize = 3;
 
 /// The first bytes of a BLAKE3 digest: enough to tell a few things apart.
@@ -19,7 +21,7 @@ pub fn fingerprint<const N: usize>(bytes: &[u8]) -> [u8; N] {
     short
 }
 
-/// Names one run.
+/// All that is needed to repeat one run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Token {
     pub origin: Origin,
@@ -29,20 +31,21 @@ pub struct Token {
     pub script: Vec<u8>,
 }
 
-/// Fingerprints of everything that a run depends on besides its world.
+/// Fingerprints of everything that a run depends on besides its world. They are short so that tokens are:
+/// they catch mistakes, and are no defence against a forgery.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Origin {
-    /// Of the module's name, to find it among a package's modules.
+    /// Identifies the module among those of a package, by its name.
     pub module: [u8; 2],
-    /// Of the module's code and data, to notice a rebuild.
+    /// Covers the module's code and data, so that a rebuild is noticed.
     pub build: [u8; 3],
-    /// Of the test's name.
+    /// Identifies the test by its name. It is the longest, since a module can have thousands of tests.
     pub test: [u8; 5],
-    /// Of the declared inputs, to notice that some are missing.
+    /// Covers the declared inputs, so that a missing one is noticed.
     pub inputs: [u8; 2],
 }
 
-/// Why a word is no token.
+/// Why a string is not a valid token.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TokenError {
     #[error("it is cut short or mistyped")]
@@ -87,7 +90,8 @@ mod tests {
     use crate::{Answer, Deviation, Span};
     use proptest::prelude::*;
 
-    /// One of every kind of answer that one thread can meet. A new kind needs a token of its own, since this one is stored.
+    /// One of every kind of answer that one thread can meet. This token is stored, so a new kind of
+    /// answer needs a test of its own.
     fn every_answer() -> Token {
         // Day 1, second 2 and nanosecond 3, at a later read 4 ns into the run.
         let moment = postcard::from_bytes(&[1, 1, 1, 2, 1, 3, 4, 1]).unwrap();

@@ -1,75 +1,18 @@
 //! The `fs` factor: listing order, inode numbers, the times of mounted files, and interrupted I/O.
 
-use super::{ENDLESS, ends, simpler_seeds};
-use crate::choice::Counts;
-use crate::factor::Rules;
+pub use crate::answers::fs::*;
+
+use crate::sampling::rules::{ENDLESS, Rules, from_both_ends, simpler_seeds};
 use crate::stream::{Rng, scramble};
 use crate::token::fingerprint;
-use crate::{Deviation, Extent, Factor, Oracle, Question, SamplerInput, Span, units};
-use serde::{Deserialize, Serialize};
+use crate::{Deviation, Factor, Oracle, SamplerInput, Span, units};
 use std::collections::HashMap;
-
-/// One file system orders all its directories in one way, so two listings of a directory always agree.
-const LISTING: Question = Question::new(Factor::Fs, 0, Extent::Run);
-const INODES: Question = Question::new(Factor::Fs, 1, Extent::Run);
-const MOUNTED_TIMES: Question = Question::new(Factor::Fs, 2, Extent::Run);
-/// A transfer on a standard stream that a healthy machine may cut short. Samples are lengths.
-const STREAM: Question = Question::new(Factor::Fs, 3, Extent::Each);
-/// Any other transfer.
-const TRANSFER: Question = Question::new(Factor::Fs, 4, Extent::Each).counting(Counts::WhenExtreme);
-
-/// Only a recorded world asks these two. The resource is a mounted path.
-pub const ENTRIES: Question = Question::new(Factor::Fs, 5, Extent::Run);
-pub const MODIFIED: Question = Question::new(Factor::Fs, 6, Extent::Run);
 
 /// POSIX makes a write of up to this many bytes to a pipe all or nothing.
 const ATOMIC_WRITE: usize = 512;
+/// The worlds for a test that lists no directory. Inode numbers, file times and short transfers each go
+/// wrong in few ways, so more worlds would only repeat them.
 const FEW_WORLDS: u64 = 64;
-
-/// Another file system.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Answer {
-    Listing(Order),
-    /// Inode numbers scrambled by this seed.
-    Inodes(u32),
-    /// Mounted files were last changed at times that this seed picks.
-    MountedTimes(u32),
-    /// A read or write on a standard stream moves half of its bytes.
-    ShortStream,
-    /// Trouble for any other read or write.
-    Transfer(Mishap),
-    /// A mounted directory is listed in this order, and then whatever else it has.
-    Entries {
-        directory: String,
-        names: Vec<String>,
-    },
-    /// A mounted file was last changed this many nanoseconds after 1970.
-    Modified {
-        path: String,
-        time: u64,
-    },
-}
-
-/// An order for listings. The baseline's is by name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Order {
-    Reversed,
-    /// As tmpfs lists.
-    NewestFirst,
-    /// As XFS and Btrfs list.
-    OldestFirst,
-    /// By a seeded hash of the name, as ext4 and APFS list.
-    Hashed(u32),
-}
-
-/// What can befall one read or write.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Mishap {
-    Short,
-    Interrupted,
-    /// Only a write to a file meets this.
-    DiskFull,
-}
 
 /// A read or write that is about to happen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +23,7 @@ pub enum Transfer {
     FileWrite,
 }
 
+/// The orders that need no seed, simplest first.
 const PLAIN_ORDERS: [Order; 3] = [Order::Reversed, Order::NewestFirst, Order::OldestFirst];
 
 /// Puts `entries`, which come sorted by name, into this world's order. `key` gives an entry's
@@ -122,7 +66,7 @@ pub fn modified(oracle: &mut Oracle, path: &str) -> Option<u64> {
     }
 }
 
-/// Gives the function from the baseline's inode numbers to this world's. It is one to one.
+/// Returns a one-to-one map from the baseline's inode numbers to this world's.
 pub fn inode_numbers(oracle: &mut Oracle) -> impl Fn(u64) -> u64 + use<> {
     let seed = if let Some(&Answer::Inodes(seed)) = oracle.ask(INODES) { Some(seed) } else { None };
     move |number| match seed {
@@ -168,33 +112,14 @@ pub fn transfer(oracle: &mut Oracle, kind: Transfer, len: usize) -> Result<usize
     moved
 }
 
-/// The deviations that last a whole run, and that a healthy machine has.
-fn lasting(rng: &mut Rng, order: Order) -> Vec<Deviation> {
+/// The deviations that hold for a whole run and that a healthy machine can have.
+fn whole_run_deviations(rng: &mut Rng, order: Order) -> Vec<Deviation> {
     [Answer::Listing(order), Answer::Inodes(rng.seed()), Answer::MountedTimes(rng.seed())]
         .map(Deviation::throughout)
         .into()
 }
 
 impl Rules for Answer {
-    fn question(&self) -> Question {
-        match self {
-            Answer::Listing(_) => LISTING,
-            Answer::Inodes(_) => INODES,
-            Answer::MountedTimes(_) => MOUNTED_TIMES,
-            Answer::ShortStream => STREAM,
-            Answer::Transfer(_) => TRANSFER,
-            Answer::Entries { .. } => ENTRIES,
-            Answer::Modified { .. } => MODIFIED,
-        }
-    }
-
-    fn resource(&self) -> &str {
-        match self {
-            Answer::Entries { directory: path, .. } | Answer::Modified { path, .. } => path,
-            _ => "",
-        }
-    }
-
     fn worth(SamplerInput { profile, scope }: SamplerInput) -> u64 {
         if profile.count(LISTING) > 0 || (scope.extreme && profile.count(TRANSFER) > 0) {
             ENDLESS
@@ -206,12 +131,12 @@ impl Rules for Answer {
     }
 
     fn aimed(rng: &mut Rng, input: SamplerInput) -> Vec<Vec<Deviation>> {
-        let mut worlds: Vec<_> = PLAIN_ORDERS.iter().map(|order| lasting(rng, *order)).collect();
+        let mut worlds: Vec<_> = PLAIN_ORDERS.iter().map(|order| whole_run_deviations(rng, *order)).collect();
         worlds[0].push(Deviation::throughout(Answer::ShortStream));
         if input.scope.extreme {
             worlds[1].push(Deviation::throughout(Answer::Transfer(Mishap::Short)));
             for mishap in [Mishap::Interrupted, Mishap::DiskFull] {
-                worlds.extend(ends(input.profile.samples(TRANSFER)).map(|transfer| {
+                worlds.extend(from_both_ends(input.profile.samples(TRANSFER)).map(|transfer| {
                     vec![Deviation::new(Answer::Transfer(mishap), Span::at(transfer.occurrence))]
                 }));
             }
@@ -222,7 +147,7 @@ impl Rules for Answer {
     fn draw(rng: &mut Rng, input: SamplerInput, world: &mut Vec<Deviation>) {
         let plain = rng.pick(&PLAIN_ORDERS).copied().filter(|_| rng.one_in(8));
         let order = plain.unwrap_or_else(|| Order::Hashed(rng.seed()));
-        world.extend(lasting(rng, order));
+        world.extend(whole_run_deviations(rng, order));
         if rng.one_in(2) {
             let one = Span::at(rng.below(input.profile.count(STREAM)));
             world.push(Deviation::new(Answer::ShortStream, if rng.one_in(2) { one } else { Span::ALL }));
@@ -247,50 +172,5 @@ impl Rules for Answer {
             Answer::ShortStream | Answer::Transfer(_) | Answer::Modified { .. } => Vec::new(),
         };
         answers.into_iter().map(|answer| Deviation::new(answer, span)).collect()
-    }
-
-    fn describe(&self, _: Span) -> String {
-        match self {
-            Answer::Listing(Order::Reversed) => "a directory is listed in reverse order of name",
-            Answer::Listing(Order::NewestFirst) => "a directory is listed newest entry first",
-            Answer::Listing(Order::OldestFirst) => "a directory is listed oldest entry first",
-            Answer::Listing(Order::Hashed(_)) => "a directory is listed in another order",
-            Answer::Entries { directory, .. } => {
-                return format!("{directory} is listed in the order that the recorded machine had");
-            }
-            Answer::Modified { path, time } => {
-                let date = jiff::Timestamp::from_nanosecond((*time).into()).unwrap_or_default();
-                return format!("{path} was last changed at {date}");
-            }
-            Answer::Inodes(_) => "files have other inode numbers",
-            Answer::MountedTimes(_) => "mounted files were last changed at other times",
-            Answer::ShortStream => "a read or write on a standard stream moves only some bytes",
-            Answer::Transfer(Mishap::Short) => "a read or write moves only some of its bytes",
-            Answer::Transfer(Mishap::Interrupted) => "a read or write is interrupted (EINTR)",
-            Answer::Transfer(Mishap::DiskFull) => "a write finds the disk full (ENOSPC)",
-        }
-        .to_owned()
-    }
-
-    fn rarity(&self) -> u32 {
-        match self {
-            Answer::ShortStream => 3,
-            Answer::Transfer(_) => 7,
-            _ => 1,
-        }
-    }
-
-    fn advice(&self) -> &'static str {
-        match self {
-            Answer::Listing(_) | Answer::Entries { .. } => "sort the entries: a listing has no set order",
-            Answer::Inodes(_) => "compare inode numbers for equality only",
-            Answer::MountedTimes(_) | Answer::Modified { .. } => {
-                "a checkout does not keep file times: set them in the test"
-            }
-            Answer::Transfer(Mishap::DiskFull) => "handle the error of the write",
-            Answer::ShortStream | Answer::Transfer(_) => {
-                "use `read_exact`, `read_to_end` or `write_all`, which go on until they are done"
-            }
-        }
     }
 }

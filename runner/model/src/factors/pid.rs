@@ -1,26 +1,20 @@
 //! The `pid` factor: the process id.
 
-use crate::factor::Rules;
+pub use crate::answers::pid::*;
+
+use crate::sampling::rules::Rules;
 use crate::stream::Rng;
-use crate::{Deviation, Extent, Factor, Oracle, Question, SamplerInput, Scale, Span};
-use serde::{Deserialize, Serialize};
+use crate::{Deviation, Oracle, SamplerInput, Scale};
 
-const ID: Question = Question::new(Factor::Pid, 0, Extent::Run);
-
-const BASELINE: u32 = 4242;
 /// The largest id that Linux hands out.
 const LARGEST: u32 = (1 << 22) - 1;
-/// Both sides of each change in width, in digits and in bits. Id 1 is common in containers.
+/// The ids on both sides of each change in the number of digits or bits. Id 1 is common in containers.
 const EDGES: [u32; 17] = [
     LARGEST, 1, 65_536, 100_000, 99, 32_768, 1_000_000, 65_535, 9, 10, 100, 999, 1_000, 9_999, 10_000,
     99_999, 999_999,
 ];
 /// Enough to see a fault that one id in a hundred shows.
 const WORLDS: u64 = 1_000;
-
-/// Another id.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Answer(pub u32);
 
 /// The process id.
 pub fn id(oracle: &mut Oracle) -> u32 {
@@ -30,10 +24,6 @@ pub fn id(oracle: &mut Oracle) -> u32 {
 }
 
 impl Rules for Answer {
-    fn question(&self) -> Question {
-        ID
-    }
-
     fn worth(input: SamplerInput) -> u64 {
         if input.profile.count(ID) > 0 { WORLDS } else { 0 }
     }
@@ -58,22 +48,5 @@ impl Rules for Answer {
         let distance = u32::try_from(position).ok()?;
         let step = if self.0 > BASELINE { u32::checked_add } else { u32::checked_sub };
         step(BASELINE, distance).map(Answer)
-    }
-
-    fn margin(&self) -> Option<String> {
-        let side = if self.0 > BASELINE { "more" } else { "less" };
-        Some(format!("the process id is {} or {side}", self.0))
-    }
-
-    fn describe(&self, _: Span) -> String {
-        format!("the process id is {}", self.0)
-    }
-
-    fn rarity(&self) -> u32 {
-        2
-    }
-
-    fn advice(&self) -> &'static str {
-        "an id has one to seven digits: allow for all of them, or pass the id in"
     }
 }

@@ -1,34 +1,17 @@
 //! The `random` factor: the bytes of the system's random source.
 
-use super::{ENDLESS, ends, simpler_seeds};
-use crate::factor::Rules;
-use crate::profile::Sample;
-use crate::stream::{Key, Purpose, Rng};
-use crate::{Deviation, Extent, Factor, Oracle, Question, SamplerInput, Span, units};
-use serde::{Deserialize, Serialize};
+pub use crate::answers::random::*;
 
-/// Which stream a draw comes from.
-const STREAM: Question = Question::new(Factor::Random, 0, Extent::Each).per_thread();
-/// Whether some bytes of a draw are forced. Its samples are the lengths of the draws.
-pub const FORCED: Question = Question::new(Factor::Random, 1, Extent::Each).per_thread();
+use crate::oracle::profile::Sample;
+use crate::sampling::rules::{ENDLESS, Rules, from_both_ends, simpler_seeds};
+use crate::stream::{Purpose, Rng, StreamKey};
+use crate::{Deviation, Factor, Oracle, SamplerInput, Span, units};
 
-/// A default world forces at most this many bytes, which nature does once in 65,536 times.
+/// A default world forces at most this many bytes. Two given bytes come up once in 65,536 real draws, so
+/// a busy CI system does meet them.
 pub const NATURAL_BYTES: u32 = 2;
-/// The most that is repeated of a draw, under `--extreme`.
+/// How many bytes of a draw are kept so that `--extreme` can repeat them. It covers any usual key or id.
 const REPEATABLE: usize = 64;
-
-/// Other random bytes.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Answer {
-    /// Bytes from the stream with this seed. The baseline's stream is number zero.
-    Stream(u32),
-    /// `len` bytes from `offset` all have one value.
-    Forced { offset: u32, len: u32, value: u8 },
-    /// The first `len` bytes are those of the draw before.
-    Repeat { len: u32 },
-    /// Bytes that are spun out of this much of a real machine's entropy, as a kernel does it.
-    Real([u8; 32]),
-}
 
 /// The random source of one run.
 #[derive(Default)]
@@ -46,7 +29,7 @@ impl Entropy {
         let (occurrence, stream) = oracle.ask_about(STREAM, "", None);
         match stream {
             Some(Answer::Real(entropy)) => {
-                Key::of_entropy(entropy).fill(Purpose::Answer, Factor::Random, [0, occurrence], bytes)
+                StreamKey::of_entropy(entropy).fill(Purpose::Answer, Factor::Random, [0, occurrence], bytes)
             }
             Some(&Answer::Stream(seed)) => oracle.fill(Factor::Random, seed, occurrence, bytes),
             _ => oracle.fill(Factor::Random, 0, occurrence, bytes),
@@ -89,22 +72,20 @@ fn edges(draw: Sample, most: u32) -> Vec<Deviation> {
     answers.into_iter().map(|answer| Deviation::new(answer, Span::at(draw.occurrence))).collect()
 }
 
+/// How many bytes may be forced at once, the likeliest to find a bug first.
 fn widths(input: SamplerInput) -> &'static [u32] {
     if input.scope.extreme { &[u32::MAX, NATURAL_BYTES, 1, 4, 8] } else { &[NATURAL_BYTES, 1] }
 }
 
 impl Rules for Answer {
-    fn question(&self) -> Question {
-        if matches!(self, Answer::Stream(_) | Answer::Real(_)) { STREAM } else { FORCED }
-    }
-
     fn worth(input: SamplerInput) -> u64 {
         if input.profile.count(STREAM) > 0 { ENDLESS } else { 0 }
     }
 
     fn aimed(rng: &mut Rng, input: SamplerInput) -> Vec<Vec<Deviation>> {
         let draws = input.profile.samples(FORCED);
-        let forced = widths(input).iter().flat_map(|most| ends(draws).flat_map(|draw| edges(*draw, *most)));
+        let forced =
+            widths(input).iter().flat_map(|most| from_both_ends(draws).flat_map(|draw| edges(*draw, *most)));
         forced.map(|it| vec![Deviation::throughout(Answer::Stream(rng.seed())), it]).collect()
     }
 
@@ -128,7 +109,8 @@ impl Rules for Answer {
     fn simpler(&self, span: Span, input: SamplerInput) -> Vec<Deviation> {
         let same_span = |answer| Deviation::new(answer, span);
         match *self {
-            // A forced byte says what matters about a draw, where another stream says nothing.
+            // A forced byte tells the reader what matters about a draw, which a seed does not, so it is
+            // simpler.
             Answer::Stream(seed) => {
                 let draws = input.profile.samples(FORCED).iter();
                 let own = draws.filter(|draw| span == Span::at(draw.occurrence));
@@ -143,41 +125,5 @@ impl Rules for Answer {
             Answer::Real(_) => Answer::Stream(u32::MAX).simpler(span, input),
             Answer::Forced { .. } | Answer::Repeat { .. } => Vec::new(),
         }
-    }
-
-    fn reseeded(&self, seed: u32) -> Option<Self> {
-        (self.question() == STREAM).then_some(Answer::Stream(seed))
-    }
-
-    fn describe(&self, span: Span) -> String {
-        match *self {
-            Answer::Stream(_) | Answer::Real(_) if span.is_single() => {
-                "a random draw gives other bytes".to_owned()
-            }
-            Answer::Stream(_) | Answer::Real(_) => "random draws give other bytes".to_owned(),
-            Answer::Forced { offset, len, value } => {
-                let value = if value == 0 { "zero".to_owned() } else { format!("{value:#04x}") };
-                match (offset, len) {
-                    (0, 1) => format!("the first byte of a random draw is {value}"),
-                    (_, 1) => format!("the byte at offset {offset} of a random draw is {value}"),
-                    _ => format!("{len} bytes from offset {offset} of a random draw are {value}"),
-                }
-            }
-            Answer::Repeat { len } => {
-                let bytes = units::count(len.into(), "byte");
-                format!("a random draw starts with the same {bytes} as the draw before")
-            }
-        }
-    }
-
-    fn rarity(&self) -> u32 {
-        match *self {
-            Answer::Stream(_) | Answer::Real(_) => 1,
-            Answer::Forced { len, .. } | Answer::Repeat { len } => 2 * len.min(8),
-        }
-    }
-
-    fn advice(&self) -> &'static str {
-        "handle the value that this world drew, or give the test a generator with a fixed seed"
     }
 }

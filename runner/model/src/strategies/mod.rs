@@ -1,29 +1,21 @@
-//! Ways to draw a schedule, one a file.
+//! The strategies for drawing a schedule, one in each file, and the choice between them.
 
 mod pct;
 mod shared;
 mod starve;
+mod strategy;
 
 pub use shared::SharedAddresses;
 
-use crate::factors::schedule::POINT;
+use crate::answers::schedule::POINT;
 use crate::stream::Rng;
 use crate::{Deviation, SamplerInput};
+use strategy::Strategy;
 
-/// One way to draw a schedule from what the baseline run did.
-trait Strategy {
-    /// Its share of the drawn worlds, against the others'. Zero if it has nothing to offer this test.
-    fn weight(&self, input: SamplerInput) -> u64;
+const STRATEGIES: [&dyn Strategy; 3] = [&pct::Pct, &starve::Starve, &shared::SharedSwitches];
 
-    /// Worlds that it would try before any drawn one.
-    fn aimed(&self, rng: &mut Rng, input: SamplerInput) -> Vec<Vec<Deviation>>;
-
-    fn draw(&self, rng: &mut Rng, input: SamplerInput, world: &mut Vec<Deviation>);
-}
-
-const STRATEGIES: [&dyn Strategy; 3] = [&pct::Pct, &starve::Starve, &shared::Aim];
-
-/// The strategies take turns, and a drawn world follows each turn.
+/// The aimed worlds of all strategies, interleaved, with a random world after each round. A test that
+/// gets only a few worlds then meets every strategy.
 pub fn aimed(rng: &mut Rng, input: SamplerInput) -> Vec<Vec<Deviation>> {
     if input.profile.samples(POINT).is_empty() {
         return Vec::new();
@@ -40,6 +32,7 @@ pub fn aimed(rng: &mut Rng, input: SamplerInput) -> Vec<Vec<Deviation>> {
     worlds
 }
 
+/// Draws a schedule with one strategy, chosen by weight.
 pub fn draw(rng: &mut Rng, input: SamplerInput, world: &mut Vec<Deviation>) {
     let mut roll = rng.below(STRATEGIES.iter().map(|strategy| strategy.weight(input)).sum());
     for strategy in STRATEGIES {

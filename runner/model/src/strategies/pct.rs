@@ -4,12 +4,14 @@
 //! finds a bug of depth d at a rate that falls with the number of points, so the points are taken
 //! from those at which two threads meet, and only now and then from all.
 
-use super::Strategy;
 use super::shared::any_point;
-use crate::factors::schedule::Answer;
+use super::strategy::Strategy;
+use crate::answers::schedule::Answer;
 use crate::stream::Rng;
 use crate::{Deviation, SamplerInput};
 
+/// The greatest depth that is drawn. The chance of a hit falls steeply with depth, and most real
+/// concurrency bugs are shallow.
 const DEEPEST: u64 = 4;
 
 pub struct Pct;
@@ -20,6 +22,7 @@ fn of_depth(depth: u64, rng: &mut Rng, input: SamplerInput) -> Deviation {
 }
 
 impl Strategy for Pct {
+    // Lower than that of aimed switches, whose worlds are easier to reduce and to explain.
     fn weight(&self, _: SamplerInput) -> u64 {
         3
     }

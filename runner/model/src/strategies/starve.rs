@@ -1,17 +1,21 @@
-//! Gives one thread no processor while time passes. It finds sleeps and timeouts that wait for a thread.
+//! Keeps one thread from running while time passes. This finds tests that wait for a thread by sleeping.
 
-use super::Strategy;
 use super::shared::{any_point, shuffled_points};
-use crate::factors::clock;
-use crate::factors::clock::{pause_at, pause_budget, rung_of};
-use crate::factors::schedule::{Answer, POINT};
+use super::strategy::Strategy;
+use crate::answers::clock;
+use crate::answers::schedule::{Answer, POINT};
+use crate::sampling::pause::{pause_at, pause_budget, rung_of};
 use crate::stream::Rng;
 use crate::{Deviation, SamplerInput, Span};
 
-/// The threads whose first point is tried before any drawn world.
+/// How many threads get an aimed world that stalls them at their start. More threads than this are
+/// usually a pool of identical workers.
 const MOST_AIMED: usize = 16;
-/// The shared points that are tried after those, and the part of the pause budget that each gets.
+/// How many points at shared addresses get an aimed world after those. It is fewer than for plain
+/// switches, since a thread that polls makes each stalled run slow.
 const MOST_WINDOWS: usize = 64;
+/// Such a stall lasts the pause budget divided by this: by default 125 ms, which outlasts a usual polling
+/// interval but not a usual timeout.
 const WINDOW_PART: u64 = 16;
 
 pub struct Starve;
@@ -25,13 +29,14 @@ fn uses_time(input: SamplerInput) -> bool {
 }
 
 impl Strategy for Starve {
-    /// Where no thread sleeps or reads the clock, a stall only keeps a thread out for longer than a switch.
+    /// If no thread sleeps or reads the clock, a stall is only a longer switch, and so is drawn less
+    /// often.
     fn weight(&self, input: SamplerInput) -> u64 {
         if uses_time(input) { 3 } else { 1 }
     }
 
-    /// Each thread at its start. Then each point at which two threads meet, since a thread that sleeps
-    /// between its looks sees a window only if time passes while it is open.
+    /// Stalls each thread at its start, and then at each shared address. A thread that polls with sleeps
+    /// sees another's intermediate state only if time passes while that state lasts.
     fn aimed(&self, rng: &mut Rng, input: SamplerInput) -> Vec<Vec<Deviation>> {
         let threads = input.profile.threads(POINT).into_iter().rev().take(MOST_AIMED);
         let starts = threads.map(|points| stall(pause_budget(input), points.start));

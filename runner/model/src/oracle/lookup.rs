@@ -4,20 +4,20 @@ use crate::{Deviation, Question};
 use std::collections::HashMap;
 use std::hash::BuildHasher;
 
-/// Up to this many deviations are searched one by one.
+/// This many deviations are searched one by one. That covers drawn worlds, which then need no hash table.
 const FEW: usize = 64;
 
 #[derive(Default)]
 pub struct Lookup {
     /// The index of each deviation's question.
     questions: Vec<u8>,
-    /// Where the deviations past the first few are, by a hash of what they answer.
-    places: Option<HashMap<u64, Vec<usize>>>,
+    /// The indices of the deviations after the first [`FEW`], by a hash of the choice that they answer.
+    by_choice: Option<HashMap<u64, Vec<usize>>>,
 }
 
 impl Lookup {
     pub fn of(deviations: &[Deviation]) -> Lookup {
-        let mut lookup = Lookup { questions: Vec::with_capacity(deviations.len()), places: None };
+        let mut lookup = Lookup { questions: Vec::with_capacity(deviations.len()), by_choice: None };
         deviations.iter().for_each(|deviation| lookup.add(deviation));
         lookup
     }
@@ -30,11 +30,14 @@ impl Lookup {
         let index = self.questions.len();
         self.questions.push(deviation.question().index() as u8);
         if index >= FEW {
-            let places = self.places.get_or_insert_default();
+            let by_choice = self.by_choice.get_or_insert_default();
             let only = deviation.span.is_single().then_some(deviation.span.start);
-            let key =
-                places.hasher().hash_one((deviation.question().index(), deviation.answer.resource(), only));
-            places.entry(key).or_default().push(index);
+            let key = by_choice.hasher().hash_one((
+                deviation.question().index(),
+                deviation.answer.resource(),
+                only,
+            ));
+            by_choice.entry(key).or_default().push(index);
         }
     }
 
@@ -52,9 +55,10 @@ impl Lookup {
                 && deviations[*index].answer.resource() == resource
         };
         (0..deviations.len().min(FEW)).find(answers).or_else(|| {
-            let places = self.places.as_ref()?;
-            let listed =
-                |only: Option<u64>| places.get(&places.hasher().hash_one((question.index(), resource, only)));
+            let by_choice = self.by_choice.as_ref()?;
+            let listed = |only: Option<u64>| {
+                by_choice.get(&by_choice.hasher().hash_one((question.index(), resource, only)))
+            };
             let candidates = [Some(occurrence), None].into_iter().filter_map(listed).flatten();
             candidates.copied().filter(answers).min()
         })

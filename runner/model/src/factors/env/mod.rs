@@ -1,29 +1,28 @@
-//! The `env` factor: the variables that differ between machines, their order, and the CPU count.
+//! The `env` factor: the environment variables that differ between machines, their order, and the CPU
+//! count.
 
-use super::simpler_seeds;
-use crate::ambient::{AMBIENT, Value, find};
-pub use crate::ambient::{HOME, ambient_names, baseline, directories, names_directory, shells};
-use crate::choice::Counts;
-use crate::factor::Rules;
+mod ambient;
+
+pub use crate::answers::env::*;
+pub use ambient::{HOME, ambient_names, baseline, directories, names_directory, shells};
+
+use crate::answers::describe::Describe;
+use crate::sampling::rules::{Rules, simpler_seeds};
 use crate::stream::{Rng, scramble};
 use crate::token::fingerprint;
-use crate::{Deviation, Extent, Factor, Oracle, Profile, Question, SamplerInput, Span, World};
-use serde::{Deserialize, Serialize};
+use crate::{Deviation, Oracle, Profile, SamplerInput, Span, World};
+use ambient::{AMBIENT, VariableValue, find};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// A variable's value. The resource is its name.
-const VARIABLE: Question = Question::new(Factor::Env, 0, Extent::Run);
-pub const ORDER: Question = Question::new(Factor::Env, 1, Extent::Run);
-const CPUS: Question = Question::new(Factor::Env, 2, Extent::Run);
-
-const ROOM: Question = Question::new(Factor::Env, 3, Extent::Run).counting(Counts::Never);
-
+/// As on a typical CI machine.
 const BASELINE_CPUS: u32 = 4;
+/// The counts of real machines. A single CPU and very many break most code, so they come first.
 const OTHER_CPUS: [u32; 8] = [1, 64, 2, 3, 8, 12, 16, 192];
 
-/// What `--extreme` tries for any other variable that the test reads.
-const UNKNOWN: &[Value] = &[Some("1"), Some(""), Some("0"), Some("true"), Some("ünexpected value")];
+/// The values that `--extreme` tries for a variable that the test reads and that is not ambient.
+const GENERIC_VALUES: &[VariableValue] =
+    &[Some("1"), Some(""), Some("0"), Some("true"), Some("ünexpected value")];
 
 /// The names that a listing of the variables asks about: the ambient ones, and any that deviate.
 pub fn listed_names(oracle: &Oracle) -> Vec<Cow<'static, str>> {
@@ -34,16 +33,18 @@ pub fn listed_names(oracle: &Oracle) -> Vec<Cow<'static, str>> {
         .collect()
 }
 
-/// How many bytes this world's values take as `NAME=value`, beyond those of ambient variables.
+/// How many bytes the guest must reserve for this world's variables, beyond the room for ambient ones.
 pub fn extra_text(oracle: &mut Oracle) -> usize {
     let room = match oracle.cares_about(ROOM).then(|| oracle.ask(ROOM)) {
         Some(Some(&Answer::Room(bytes))) => bytes as usize,
         _ => 0,
     };
-    room.max(oracle.answers(VARIABLE).filter_map(|answer| answer.try_into().ok()).map(text_of).sum())
+    room.max(oracle.answers(VARIABLE).filter_map(|answer| answer.try_into().ok()).map(bytes_needed).sum())
 }
 
-fn text_of(answer: &Answer) -> usize {
+/// A generous bound on the room that one variable takes. Short values of ambient variables need none,
+/// since room for those is always reserved.
+fn bytes_needed(answer: &Answer) -> usize {
     match answer.setting() {
         Some((name, Some(value))) if find(name).is_none() || value.len() > 64 => {
             2 * (name.len() + value.len() + 16)
@@ -64,34 +65,10 @@ pub fn exactly(variables: &BTreeMap<String, String>) -> Vec<Answer> {
         value => Answer::Variable { name: name.to_owned().into(), value: value.map(Into::into) },
     };
     let mut answers = Vec::from_iter(deviating.map(answer));
-    // It is rounded, so that it says little of the variables that were not read.
-    answers.push(Answer::Room(answers.iter().map(text_of).sum::<usize>().next_multiple_of(1 << 14) as u32));
+    // The size is rounded up, so that it reveals little about the variables that were not read.
     answers
-}
-
-/// Another environment.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Answer {
-    /// A variable has another value, or none.
-    Variable {
-        name: Cow<'static, str>,
-        value: Option<Cow<'static, str>>,
-    },
-    /// The variables are listed in the order that this seed gives. The baseline sorts them.
-    Order(u32),
-    Cpus(u32),
-    /// The bytes that the guest sets aside for values. A recording keeps only the variables that were read,
-    /// and without this its heap would lie elsewhere in a replay.
-    Room(u32),
-    /// A variable of a real machine that is none of the ambient ones. Its value is never told.
-    Secret {
-        name: String,
-        value: String,
-    },
-    /// A variable has the value that a recording holds for it. Only a token has this: see [`conceal`].
-    Recorded {
-        name: String,
-    },
+        .push(Answer::Room(answers.iter().map(bytes_needed).sum::<usize>().next_multiple_of(1 << 14) as u32));
+    answers
 }
 
 /// `world` without the values that came from `recorded`, so that its token can be shown.
@@ -99,7 +76,7 @@ pub fn conceal(world: &World, recorded: &World) -> World {
     let conceal = |deviation: &Deviation| match <&Answer>::try_from(&deviation.answer) {
         Ok(answer @ (Answer::Variable { value: Some(_), .. } | Answer::Secret { .. }))
             if matches!(answer, Answer::Secret { .. })
-                || (!is_ours(answer)
+                || (!is_drawable(answer)
                     && recorded.deviations.iter().any(|it| it.answer == deviation.answer)) =>
         {
             Deviation::new(Answer::Recorded { name: answer.resource().to_owned() }, deviation.span)
@@ -125,8 +102,8 @@ pub fn reveal(world: &World, recorded: &World) -> Result<World, String> {
     world.deviations.iter().map(reveal).collect()
 }
 
-/// Whether any world could have been drawn with this value, so that it tells nothing of a machine.
-fn is_ours(answer: &Answer) -> bool {
+/// Whether the sampler could have drawn this value, in which case it reveals nothing about a machine.
+fn is_drawable(answer: &Answer) -> bool {
     answer
         .setting()
         .is_some_and(|(name, value)| find(name).is_some_and(|ambient| ambient.others.contains(&value)))
@@ -139,7 +116,7 @@ pub fn variable(oracle: &mut Oracle, name: &str) -> Option<Cow<'static, str>> {
         Some(Answer::Secret { value, .. }) => return Some(value.clone().into()),
         _ => baseline(name).map(Cow::Borrowed),
     };
-    oracle.tell(|| state(name, value.as_deref()));
+    oracle.tell(|| describe_variable(name, value.as_deref()));
     value
 }
 
@@ -160,18 +137,11 @@ pub fn cpus(oracle: &mut Oracle) -> u32 {
     count.max(1)
 }
 
-fn state(name: &str, value: Option<&str>) -> String {
-    match value {
-        Some(value) => format!("`{name}` is set to \"{value}\""),
-        None => format!("`{name}` is not set"),
-    }
-}
-
-fn setting(name: Cow<'static, str>, value: Value) -> Answer {
+fn setting(name: Cow<'static, str>, value: VariableValue) -> Answer {
     Answer::Variable { name, value: value.map(Cow::Borrowed) }
 }
 
-/// The deviating answers for one variable, most telling first.
+/// The deviating answers for one variable, those likeliest to find a bug first.
 fn settings(name: &str, input: SamplerInput) -> Vec<Answer> {
     if let Some(values) = input.scope.variables.get(name) {
         let answer = |value: &Option<String>| Answer::Variable {
@@ -186,7 +156,7 @@ fn settings(name: &str, input: SamplerInput) -> Vec<Answer> {
             others.map(|value| setting(ambient.name.into(), *value)).collect()
         }
         None if input.scope.extreme => {
-            UNKNOWN.iter().map(|value| setting(name.to_owned().into(), *value)).collect()
+            GENERIC_VALUES.iter().map(|value| setting(name.to_owned().into(), *value)).collect()
         }
         None => Vec::new(),
     }
@@ -206,47 +176,22 @@ fn options(input: SamplerInput) -> Vec<Vec<Answer>> {
     options
 }
 
-impl Answer {
-    /// A variable's name and its value, if it sets one.
-    pub fn setting(&self) -> Option<(&str, Option<&str>)> {
-        match self {
-            Answer::Variable { name, value } => Some((name, value.as_deref())),
-            Answer::Secret { name, value } => Some((name, Some(value))),
-            _ => None,
-        }
-    }
-}
-
-/// Whether a run had a variable only as part of the list of all.
+/// Whether the run saw a variable only in a list of all variables, and never asked for it by name.
 pub fn was_only_listed(profile: &Profile, deviation: &Deviation) -> bool {
     let was_asked = || profile.resources(VARIABLE).any(|name| name == deviation.answer.resource());
     deviation.question() == VARIABLE && !(was_asked() && profile.count_for(deviation) > profile.count(ORDER))
 }
 
 impl Rules for Answer {
-    fn question(&self) -> Question {
-        match self {
-            Answer::Variable { .. } | Answer::Secret { .. } | Answer::Recorded { .. } => VARIABLE,
-            Answer::Order(_) => ORDER,
-            Answer::Cpus(_) => CPUS,
-            Answer::Room(_) => ROOM,
-        }
-    }
-
-    fn resource(&self) -> &str {
-        match self {
-            Answer::Recorded { name } => name,
-            _ => self.setting().map_or("", |(name, _)| name),
-        }
-    }
-
-    // Enough to meet each pair of answers several times, and what a deviation alone leads to read.
+    // The square is enough to meet each pair of answers several times. The constant part is for variables
+    // that the test reads only once another one deviates.
     fn worth(input: SamplerInput) -> u64 {
         let answers: u64 = options(input).iter().map(|answers| answers.len() as u64).sum();
         if answers == 0 { 0 } else { 48 + 8 * answers * answers }
     }
 
-    // Everything at once, and then each answer alone, since one variable can hide another.
+    // First all variables deviate at once. Then each answer is tried alone, since one variable can hide
+    // another.
     fn aimed(_: &mut Rng, input: SamplerInput) -> Vec<Vec<Deviation>> {
         let options = options(input);
         let whole = |answer: &Answer| Deviation::throughout(answer.clone());
@@ -280,7 +225,7 @@ impl Rules for Answer {
                 .resources(VARIABLE)
                 .filter(|name| find(name).is_none() && !own.contains_key(*name))
             {
-                if let (Some(value), true) = (rng.pick(UNKNOWN), rng.one_in(2)) {
+                if let (Some(value), true) = (rng.pick(GENERIC_VALUES), rng.one_in(2)) {
                     add(setting(name.to_owned().into(), *value));
                 }
             }
@@ -300,42 +245,14 @@ impl Rules for Answer {
                 counts.sort_unstable();
                 counts.map(Answer::Cpus).into()
             }
-            // A stand-in that fails the same way needs no recording to replay.
+            // If a generic value fails in the same way, the token can be replayed without the recording.
             Answer::Secret { name, .. } => {
-                UNKNOWN.iter().map(|value| setting(name.clone().into(), *value)).collect()
+                GENERIC_VALUES.iter().map(|value| setting(name.clone().into(), *value)).collect()
             }
             Answer::Room(_) | Answer::Recorded { .. } => Vec::new(),
         };
         let before = answers.into_iter().take_while(|answer| answer != self);
         before.map(|answer| Deviation::new(answer, span)).collect()
-    }
-
-    fn describe(&self, _: Span) -> String {
-        match self {
-            Answer::Variable { name, value } => state(name, value.as_deref()),
-            Answer::Order(_) => "the variables are listed in another order".to_owned(),
-            Answer::Room(_) => "the variables take more room on the heap".to_owned(),
-            Answer::Secret { name, .. } | Answer::Recorded { name } => {
-                format!("`{name}` is set as on the recorded machine")
-            }
-            Answer::Cpus(1) => "the machine has one CPU".to_owned(),
-            Answer::Cpus(count) => format!("the machine has {count} CPUs"),
-        }
-    }
-
-    fn rarity(&self) -> u32 {
-        2
-    }
-
-    fn advice(&self) -> &'static str {
-        match self {
-            Answer::Variable { .. } | Answer::Secret { .. } | Answer::Recorded { .. } => {
-                "pass the setting in as an argument, or declare the variable with `--env`"
-            }
-            Answer::Order(_) => "sort the variables: they have no set order",
-            Answer::Room(_) => "order, hash and print by a name or an index, not by an address",
-            Answer::Cpus(_) => "pass the number of workers in as an argument",
-        }
     }
 }
 

@@ -1,20 +1,22 @@
-//! The variables that differ between healthy machines, with the values that each may have.
+//! The ambient environment variables: those that differ between healthy machines, with their possible
+//! values.
 
 /// A variable that differs between healthy machines.
 pub struct Ambient {
     pub name: &'static str,
-    pub baseline: Value,
-    /// The most telling first.
-    pub others: &'static [Value],
+    pub baseline: VariableValue,
+    /// The values that it may have in other worlds, those likeliest to find a bug first.
+    pub others: &'static [VariableValue],
 }
 
-pub type Value = Option<&'static str>;
+/// `None` means that the variable is not set.
+pub type VariableValue = Option<&'static str>;
 
-const fn ambient(name: &'static str, baseline: Value, others: &'static [Value]) -> Ambient {
+const fn ambient(name: &'static str, baseline: VariableValue, others: &'static [VariableValue]) -> Ambient {
     Ambient { name, baseline, others }
 }
 
-const LOCALES: &[Value] = &[
+const LOCALES: &[VariableValue] = &[
     Some("de_DE.UTF-8"),
     Some("C"),
     Some("tr_TR.UTF-8"),
@@ -25,11 +27,11 @@ const LOCALES: &[Value] = &[
     Some("C.UTF-8"),
     None,
 ];
-const USERS: &[Value] = &[None, Some("root"), Some("mary.o-neil")];
-const ON: &[Value] = &[Some("1")];
-const EDITORS: &[Value] = &[Some("vim"), Some("code --wait")];
+const USERS: &[VariableValue] = &[None, Some("root"), Some("mary.o-neil")];
+const ON: &[VariableValue] = &[Some("1")];
+const EDITORS: &[VariableValue] = &[Some("vim"), Some("code --wait")];
 
-/// Sorted by name.
+/// Sorted by name, for [`find`].
 pub const AMBIENT: &[Ambient] = &[
     ambient("CI", None, &[Some("true"), Some("1")]),
     ambient("CLICOLOR", None, &[Some("0"), Some("1")]),
@@ -112,6 +114,6 @@ pub fn find(name: &str) -> Option<&'static Ambient> {
 }
 
 /// A variable's value in the baseline.
-pub fn baseline(name: &str) -> Value {
+pub fn baseline(name: &str) -> VariableValue {
     find(name)?.baseline
 }

@@ -1,35 +1,20 @@
-//! The calendar of the `clock` factor: moments at which a run may happen, and which are special.
+//! Chooses the dates and times at which runs happen, with a preference for those that break date
+//! arithmetic.
 
-use crate::factors::clock::{DATE, TICK};
-use crate::factors::ends;
-use crate::profile::Sample;
+use crate::answers::clock::DATE;
+use crate::answers::moment::{EPOCH, JUST_PAST, Moment, TICK, civil};
+use crate::oracle::profile::Sample;
+use crate::sampling::rules::from_both_ends;
 use crate::stream::Rng;
 use crate::units::{DAY, SECOND};
 use crate::{SamplerInput, Scale};
-use jiff::civil::{Date, date};
-use serde::{Deserialize, Serialize};
+use jiff::civil::Date;
 
-const EPOCH: Date = date(1970, 1, 1);
 const DAY_SECONDS: u32 = 86_400;
-/// Default worlds are at most 15 years later than the baseline.
+/// How far past the baseline a default world may be. Fifteen years reach past the end of 32-bit time in
+/// 2038, and are few enough that the code may still be in use.
 const HORIZON_DAYS: u32 = 15 * 365;
-/// A read this far into a second has the read before it in the second before.
-const JUST_PAST: u32 = (TICK / 2) as u32;
 const LAST_NANO: u32 = 999_999_999;
-
-/// What the wall clock says at one read. A part that is `None` is as in the baseline.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Moment {
-    /// Days since 1970.
-    day: Option<u32>,
-    /// Seconds since midnight, UTC.
-    second: Option<u32>,
-    nanos: Option<u32>,
-    /// How long the run has lasted at that read.
-    lead: u64,
-    /// Whether another read comes before that one.
-    after_a_read: bool,
-}
 
 fn today(input: SamplerInput) -> u32 {
     (input.scope.now / DAY) as u32
@@ -39,16 +24,12 @@ fn second_now(input: SamplerInput) -> u32 {
     (input.scope.now % DAY / SECOND) as u32
 }
 
-fn civil(day: u32) -> Option<Date> {
-    EPOCH.checked_add(jiff::SignedDuration::from_hours(i64::from(day) * 24)).ok()
-}
-
 fn day_number(year: i16, month: i8, day: i8) -> Option<u32> {
     let since = Date::new(year, month, day).ok()?.duration_since(EPOCH);
     u32::try_from(since.as_hours() / 24).ok()
 }
 
-/// Each day with this month and number, from tomorrow to the horizon.
+/// Each date with this month and day, from tomorrow to the horizon, in days since 1970.
 fn yearly(input: SamplerInput, month: i8, day: i8) -> impl DoubleEndedIterator<Item = u32> + use<> {
     let today = today(input);
     let year = civil(today).map_or(1970, Date::year);
@@ -61,19 +42,13 @@ fn yearly(input: SamplerInput, month: i8, day: i8) -> impl DoubleEndedIterator<I
 const SPECIAL_DAYS: [(i8, i8); 9] =
     [(2, 29), (12, 31), (1, 1), (1, 31), (3, 1), (2, 28), (3, 31), (10, 31), (12, 30)];
 
+/// The test's reads of the date, except the first.
 fn later_reads(input: SamplerInput<'_>) -> &[Sample] {
     input.profile.samples(DATE).get(1..).unwrap_or_default()
 }
 
 impl Moment {
-    /// The wall clock says `time` when the run has lasted for `lead`.
-    pub fn exactly(time: u64, lead: u64) -> Moment {
-        let [day, second, nanos] =
-            [time / DAY, time % DAY / SECOND, time % SECOND].map(|part| Some(part as u32));
-        Moment { day, second, nanos, lead, after_a_read: false }
-    }
-
-    /// The baseline's moment, pinned to the test's first read.
+    /// The baseline's moment, taken at the test's first read of the clock.
     fn at_first_read(input: SamplerInput) -> Moment {
         let lead = input.profile.samples(DATE).first().map_or(TICK, |read| read.detail);
         Moment { lead, ..Moment::default() }
@@ -94,23 +69,6 @@ impl Moment {
 
     fn with_nanos(self, nanos: u32) -> Moment {
         Moment { nanos: Some(nanos), ..self }
-    }
-
-    pub fn is_between_reads(self) -> bool {
-        self.after_a_read && self.nanos == Some(JUST_PAST)
-    }
-
-    /// What the wall clock says when the run starts, if in the baseline it says `now`.
-    pub fn start(self, now: u64) -> u64 {
-        let day = self.day.map_or(now / DAY, u64::from);
-        let second = self.second.map_or(now % DAY / SECOND, u64::from);
-        let nanos = self.nanos.map_or(now % SECOND, u64::from);
-        let read = day.saturating_mul(DAY).saturating_add(second * SECOND + nanos);
-        let start = read.saturating_sub(self.lead);
-        // Without a day of its own, it is the next such moment and never one in the past.
-        let period = if self.second.is_some() { DAY } else { SECOND };
-        let periods = if self.day.is_some() { 0 } else { now.saturating_sub(start).div_ceil(period) };
-        start.saturating_add(periods.saturating_mul(period))
     }
 
     /// Moments nearer to the baseline, simplest first.
@@ -146,7 +104,7 @@ impl Moment {
         moments
     }
 
-    /// Days from the baseline's or, for a time of day alone, seconds after the baseline's.
+    /// The distance from the baseline: in days or, for a moment without a date, in seconds.
     pub fn scale(self, input: SamplerInput) -> Option<Scale> {
         let today = today(input);
         let (position, end) = match (self.day, self.second) {
@@ -169,59 +127,14 @@ impl Moment {
             None => self.at(second_now(input).checked_add(position)?),
         })
     }
-
-    pub fn rarity(self) -> u32 {
-        match (self.is_between_reads(), self.second, self.day, self.nanos) {
-            (true, None, ..) => 5,
-            (true, Some(_), None, _) => 7,
-            (true, ..) => 8,
-            (_, None, None, None) => 0,
-            (.., None) => 3,
-            _ => 4,
-        }
-    }
-
-    pub fn margin(self) -> Option<String> {
-        Some(format!("the date reaches {}", civil(self.day?)?))
-    }
-
-    /// `when` says when a boundary passes, if one does.
-    pub fn describe(self, when: &str) -> String {
-        let date = self.day.and_then(civil);
-        let day = date.map(|date| match (date.month(), date.day()) {
-            (2, 29) => format!("29 February {}, a leap day", date.year()),
-            _ => date.strftime("%A %-d %B %Y").to_string(),
-        });
-        if self.is_between_reads() {
-            let (event, day) = match (self.second, date.map(|date| (date.month(), date.day()))) {
-                (Some(0), Some((1, 1))) => ("a year ends", None),
-                (Some(0), Some((_, 1))) => ("a month ends", day),
-                (Some(0), _) => ("midnight passes", day),
-                (Some(second), _) if second % 3_600 == 0 => ("an hour ends", day),
-                (Some(second), _) if second % 60 == 0 => ("a minute ends", day),
-                _ => ("a second ends", day),
-            };
-            let day = day.map(|day| format!(", and it is then {day}")).unwrap_or_default();
-            return format!("{event} {when}{day}");
-        }
-        let time = |s: u32| format!("the time is {:02}:{:02}:{:02} UTC", s / 3_600, s / 60 % 60, s % 60);
-        let fraction = |nanos: u32| match nanos {
-            0 => "the clock is read exactly on a second".to_owned(),
-            _ => format!("the clock is read 0.{nanos:09} s past a second"),
-        };
-        let parts =
-            [day.map(|day| format!("the date is {day}")), self.second.map(time), self.nanos.map(fraction)];
-        let parts: Vec<_> = parts.into_iter().flatten().collect();
-        if parts.is_empty() { "the run starts a moment later".to_owned() } else { parts.join(" and ") }
-    }
 }
 
 /// For some of the test's reads, the moment at which a second ends just before it.
 pub fn seconds_ending(input: SamplerInput) -> Vec<Moment> {
-    ends(later_reads(input)).map(Moment::turning_before).collect()
+    from_both_ends(later_reads(input)).map(Moment::turning_before).collect()
 }
 
-/// The moments to try first, most telling first.
+/// The moments to try first, those likeliest to find a bug at the front.
 pub fn aimed(input: SamplerInput) -> Vec<Moment> {
     if input.profile.count(DATE) == 0 {
         return Vec::new();
@@ -235,6 +148,7 @@ pub fn aimed(input: SamplerInput) -> Vec<Moment> {
         first.on(last(2, 29)).with_nanos(0),
         first.on(last(12, 31)).at(DAY_SECONDS - 1).with_nanos(LAST_NANO),
         first.on(last(1, 1)).at(0).with_nanos(0),
+        // Every field has a leading zero here, which shows formatting that forgets to pad.
         first.on(last(3, 31)).at(9 * 3_600 + 5 * 60 + 7).with_nanos(7_000_000),
     ];
     let second_place = moments.len().min(1);
@@ -248,7 +162,8 @@ pub fn aimed(input: SamplerInput) -> Vec<Moment> {
     moments
 }
 
-/// Any moment, with special ones far more often than the calendar has them.
+/// A random moment. Special days and the edges of seconds, minutes, hours and days come up far more often
+/// than they do in the calendar.
 pub fn draw(rng: &mut Rng, input: SamplerInput) -> Moment {
     let today = today(input);
     let special = rng

@@ -1,21 +1,25 @@
-//! Answers the choices of one run from its world, and keeps account of them.
+//! Answers the choices of one run from its world, and records which were made.
 
-use crate::lookup::Lookup;
-use crate::profile::Sample;
-use crate::stream::{Key, Purpose, scramble};
+mod lookup;
+pub mod profile;
+
+use crate::stream::{Purpose, StreamKey, scramble};
 use crate::{Answer, Choice, Deviation, Extent, Factor, Profile, Question, Span, World};
+use lookup::Lookup;
+use profile::Sample;
 
-/// Which choices a run lists.
+/// Which choices a run records for the report.
 #[derive(Clone, Debug, Default)]
 pub enum Trace {
     #[default]
     Nothing,
     Only(Vec<Choice>),
-    /// The first [`Trace::LONGEST`] choices, but for those that no reader needs: see [`Oracle::tell`].
+    /// The first [`Trace::LONGEST`] choices that deviate or were described with [`Oracle::tell`].
     Everything,
 }
 
 impl Trace {
+    /// Each traced choice keeps a stack, so a guest that asks in a loop must not fill the host's memory.
     pub const LONGEST: usize = 10_000;
 }
 
@@ -23,18 +27,19 @@ impl Trace {
 #[derive(Clone, Debug)]
 pub struct Asked {
     pub choice: Choice,
-    /// The answer in words, where the asker gave them.
+    /// The answer in words, if the caller described it with [`Oracle::tell`].
     pub told: Option<String>,
     /// What the deviation that answered it does.
     pub deviation: Option<String>,
 }
 
-/// The thread that asks, and whether it is the test's.
+/// The thread that asks a question, and whether it belongs to the test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Requester {
-    /// Follows from which thread spawned it, and how many that had spawned before.
+    /// An id that is the same under every schedule: it depends only on which thread spawned this one, and
+    /// on how many that thread had spawned before.
     pub thread: u32,
-    /// False for the runtime and for another test, whose askings are not the test's choices.
+    /// False for the language runtime and for another test. What they ask is not a choice of this test.
     pub is_test: bool,
 }
 
@@ -53,17 +58,18 @@ impl Requester {
 
 /// One run's source of answers.
 pub struct Oracle {
-    key: Key,
+    key: StreamKey,
     world: World,
     lookup: Lookup,
-    /// Has the bit of each question for which the world has a deviation.
+    /// A bit set, by [`Question::index`], of the questions for which the world has a deviation.
     deviating: u128,
     /// Who is asking.
     pub requester: Requester,
-    /// Counts the askings that are not the test's, so that they too get different bytes each.
+    /// Numbers the questions that do not come from the test, so that each still gets different random
+    /// bytes. It starts at 2^63, beyond any occurrence of the test's.
     not_by_test: u64,
     profile: Profile,
-    /// Indices into the world, in the order in which they first answered.
+    /// The indices of the deviations that have answered a choice, in the order in which they first did.
     consumed: Vec<usize>,
     is_consumed: Vec<bool>,
     trace: Trace,
@@ -78,7 +84,7 @@ impl Oracle {
     pub fn new(test: &str, world: World, trace: Trace) -> Oracle {
         let lookup = Lookup::of(&world.deviations);
         Oracle {
-            key: Key::of_test(test),
+            key: StreamKey::of_test(test),
             deviating: lookup.questions().fold(0, |all, index| all | 1 << index),
             lookup,
             is_consumed: vec![false; world.deviations.len()],
@@ -93,7 +99,8 @@ impl Oracle {
         }
     }
 
-    /// Whether every asking of `question` has to reach the oracle, or a count at the end will do.
+    /// Whether the oracle must hear of every occurrence of `question`. If not, a total at the end will
+    /// do.
     pub fn cares_about(&self, question: Question) -> bool {
         self.deviating >> question.index() & 1 == 1
             || matches!(&self.trace, Trace::Only(all) if all.iter().any(|it| it.question == question))
@@ -103,21 +110,22 @@ impl Oracle {
         self.profile.count(question) == 0
     }
 
-    /// A test whose computing takes time has that in its baseline too.
+    /// `COMPUTING` is ignored, since a test that needs it has it in its baseline too.
     fn is_baseline(&self) -> bool {
-        self.deviating & !(1 << crate::factors::clock::COMPUTING.index()) == 0
+        self.deviating & !(1 << crate::answers::clock::COMPUTING.index()) == 0
     }
 
-    /// Whether this is the baseline, from whose samples the other worlds are drawn.
+    /// Whether the caller should record samples. Only the baseline run's are used, to aim the other
+    /// worlds.
     pub fn wants_samples(&self) -> bool {
         self.is_baseline() && self.requester.is_test
     }
 
-    pub(super) fn sample(&mut self, question: Question, sample: Sample) {
+    pub(crate) fn sample(&mut self, question: Question, sample: Sample) {
         self.profile.sample(question, sample);
     }
 
-    pub(super) fn next_occurrence(&self, question: Question, thread: u32) -> u64 {
+    pub(crate) fn next_occurrence(&self, question: Question, thread: u32) -> u64 {
         self.profile.next_occurrence(question, thread)
     }
 
@@ -126,8 +134,9 @@ impl Oracle {
         self.world.deviations.iter().filter(move |it| it.question() == question).map(|it| &it.answer)
     }
 
-    /// Adds what the real machine says to the world, just before that is asked. An event holds for the next
-    /// occurrence. Of any other answers the first holds throughout.
+    /// Adds an answer of the real machine to the world, while a run is being recorded. Call it just
+    /// before the question is asked. An event holds for the next occurrence only. For any other question
+    /// the first answer that is learnt holds for the whole run.
     pub fn learn(&mut self, answer: impl Into<Answer>) {
         let mut deviation = Deviation::throughout(answer);
         let question = deviation.question();
@@ -142,7 +151,7 @@ impl Oracle {
         self.is_consumed.push(false);
     }
 
-    /// Whether the world answers the first asking of `question` about `resource`.
+    /// Whether the world has an answer for the first occurrence of `question` about `resource`.
     pub fn knows(&self, question: Question, resource: &str) -> bool {
         self.lookup.find(&self.world.deviations, question, resource, 0).is_some()
     }
@@ -155,7 +164,8 @@ impl Oracle {
         self.ask_about(question, "", None).1
     }
 
-    /// Makes a choice about `resource`, and also gives its occurrence. `detail` goes into the profile.
+    /// Makes a choice about `resource`, and also returns its occurrence. In the baseline run, `detail` is
+    /// stored in the profile as a sample.
     pub fn ask_about<'a, A>(
         &'a mut self,
         question: Question,
@@ -201,8 +211,8 @@ impl Oracle {
         Some(index)
     }
 
-    /// Puts the answer to the last choice into words, if the run is traced. One host call can ask
-    /// several questions. A full trace shows those that were told or that deviated.
+    /// Describes the answer to the last choice, if the run is traced. One host call can ask several
+    /// questions, and a full trace shows only those that were described or that deviated.
     pub fn tell(&mut self, words: impl FnOnce() -> String) {
         if let Some(asked) = self.pending.last_mut() {
             asked.told = Some(words());
@@ -232,23 +242,25 @@ impl Oracle {
         self.key.fill(Purpose::Answer, factor, [seed.into(), occurrence], bytes);
     }
 
-    /// The world that it was made with, for a run that begins again.
+    /// Gives the world back, so that the run can start again.
     pub fn into_world(self) -> World {
         self.world
     }
 
-    /// What was asked, and the deviations that answered, in the order in which they first did.
-    /// Where two overlap the first in the world answers, so then they keep the world's order.
+    /// Returns what the run asked, and the deviations that answered in the order in which they first did.
+    ///
+    /// Of two overlapping deviations the earlier one answers. If the new order would swap such a pair,
+    /// the world's own order is kept, so that the result still replays the same run.
     pub fn finish(mut self) -> (Profile, World) {
         let deviations = &self.world.deviations;
-        let (mut latest, mut is_turned) = (0, false);
+        let (mut latest, mut swaps_overlapping) = (0, false);
         for (place, &index) in self.consumed.iter().enumerate() {
             let shadows =
                 |earlier: &usize| *earlier > index && deviations[index].overlaps(&deviations[*earlier]);
-            is_turned |= index < latest && self.consumed[..place].iter().any(shadows);
+            swaps_overlapping |= index < latest && self.consumed[..place].iter().any(shadows);
             latest = latest.max(index);
         }
-        if is_turned {
+        if swaps_overlapping {
             self.consumed.sort_unstable();
         }
 

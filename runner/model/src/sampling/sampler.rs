@@ -1,27 +1,29 @@
-//! Numbers the worlds of a test. World k follows from the seed, k and the baseline run alone.
+//! Draws the numbered worlds of a test. World k depends only on the seed, k and the baseline run.
 
 use crate::factors::{random, schedule};
-use crate::stream::{Key, Rng};
+use crate::stream::{Rng, StreamKey};
 use crate::{Deviation, Factor, FactorSet, SamplerInput, World};
 
-/// In the first worlds every factor deviates. Later each sits some out, so that one factor's
-/// deviations cannot keep hiding what another's would show.
+/// In this many first worlds every factor deviates, since a slow test gets no more than these.
 const FULL_WORLDS: u64 = 8;
+/// After those, a factor is left out of one world in this many, so that its deviations cannot keep hiding
+/// what another factor's would show. Most worlds still vary most factors.
 const SITS_OUT_ONE_IN: u64 = 4;
 
 /// Draws the worlds of one test over some factors.
 pub struct Sampler<'a> {
-    key: Key,
+    key: StreamKey,
     seed: u64,
     input: SamplerInput<'a>,
-    /// Each factor with its share of the first worlds.
+    /// Each factor, with its deviations for each of the first worlds.
     factors: Vec<(Factor, Vec<Vec<Deviation>>)>,
 }
 
 impl<'a> Sampler<'a> {
     pub fn new(test: &str, seed: u64, factors: FactorSet, input: SamplerInput<'a>) -> Self {
-        let key = Key::of_test(test);
-        // Only a choice can lead to code that the baseline did not run.
+        let key = StreamKey::of_test(test);
+        // A test that made no choice runs the same code in every world, so it needs only the factors that
+        // reached its baseline run.
         let may_branch = !input.profile.chosen(input.scope).is_empty();
         let factors = factors
             .iter()
@@ -36,8 +38,8 @@ impl<'a> Sampler<'a> {
         let Some(index) = k.checked_sub(1) else { return World::BASELINE };
         let mut deviations = Vec::with_capacity(4 * self.factors.len());
         for (factor, aimed) in &self.factors {
-            if let Some(share) = usize::try_from(index).ok().and_then(|index| aimed.get(index)) {
-                deviations.extend_from_slice(share);
+            if let Some(aimed) = usize::try_from(index).ok().and_then(|index| aimed.get(index)) {
+                deviations.extend_from_slice(aimed);
                 continue;
             }
             let mut rng = Rng::new(&self.key, *factor, self.seed, k);
@@ -50,7 +52,7 @@ impl<'a> Sampler<'a> {
         World { deviations }
     }
 
-    /// A world in which every factor draws freely, for a seed that names one world.
+    /// A world in which every factor is drawn at random, for when a seed is to name a single world.
     pub fn any_world(&self) -> World {
         let mut deviations = Vec::new();
         for (factor, _) in &self.factors {
@@ -61,7 +63,8 @@ impl<'a> Sampler<'a> {
         World { deviations }
     }
 
-    /// The same without forced bytes. Hash keys and random bytes then come as they do natively.
+    /// Like [`Sampler::any_world`], but no random byte is forced to a value. Hash keys and random bytes
+    /// then have their native distribution, which matters when a probability is measured.
     pub fn unforced_world(&self) -> World {
         self.any_world().deviations.into_iter().filter(|it| it.question() != random::FORCED).collect()
     }

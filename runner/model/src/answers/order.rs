@@ -1,0 +1,61 @@
+//! The questions of the `order` factor, and its deviating answers.
+
+use super::describe::Describe;
+use crate::choice::CountsAsChoice;
+use crate::{Extent, Factor, Question, Span};
+use serde::{Deserialize, Serialize};
+
+/// Asked once, before the test, and only by a world that has an answer.
+pub const OTHER_TEST: Question = Question::new(Factor::Order, 0, Extent::Run).counting(CountsAsChoice::Never);
+
+/// Which other test shares the instance. In the baseline a test runs alone.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Answer {
+    After(String),
+    /// The other test runs on a thread of its own. A touch is a scheduling point at a static or a file.
+    ///
+    /// If `theirs` is given, the other test first runs up to its touch of that number. It runs the rest
+    /// when this test reaches its touch number `ours`, or blocks.
+    Beside {
+        test: String,
+        theirs: Option<u32>,
+        ours: Option<u32>,
+    },
+}
+
+impl Answer {
+    /// The other test's name.
+    pub fn test(&self) -> &str {
+        let (Answer::After(test) | Answer::Beside { test, .. }) = self;
+        test
+    }
+}
+
+impl Describe for Answer {
+    fn question(&self) -> Question {
+        OTHER_TEST
+    }
+
+    fn describe(&self, _: Span) -> String {
+        match self {
+            Answer::After(test) => format!("it runs after `{test}`"),
+            Answer::Beside { test, .. } => format!("it runs at the same time as `{test}`"),
+        }
+    }
+
+    fn rarity(&self) -> u32 {
+        match self {
+            Answer::After(_) => 1,
+            Answer::Beside { .. } => 2,
+        }
+    }
+
+    fn advice(&self) -> &'static str {
+        match self {
+            Answer::After(_) => "have each test set up what it needs, in a value or a directory of its own",
+            Answer::Beside { .. } => {
+                "give each test state of its own, or have both hold one lock while they use it"
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The questions of the `schedule` factor, and its deviating answers.
+
+use super::clock;
+use super::describe::Describe;
+use crate::{Extent, Factor, Question, Span, units};
+use serde::{Deserialize, Serialize};
+
+/// Whether a thread is switched out at a scheduling point. Samples are the points at which a switch could
+/// matter, with the address that each touches.
+pub const POINT: Question = Question::new(Factor::Schedule, 0, Extent::Event).per_thread();
+/// Which thread runs when this one blocks, yields or ends.
+pub const NEXT: Question = Question::new(Factor::Schedule, 1, Extent::Each).per_thread();
+/// Whether threads run by priority. It is asked once, at the first spawn.
+pub const PRIORITIES: Question = Question::new(Factor::Schedule, 2, Extent::Run);
+/// Which waiters a notification wakes, where it does not wake all.
+pub const WAKE: Question = Question::new(Factor::Schedule, 3, Extent::Each).per_thread();
+/// Whether a wait ends for no reason.
+pub const SPURIOUS: Question = Question::new(Factor::Schedule, 4, Extent::Each).per_thread();
+
+/// How the schedule differs from the baseline's. Threads are named by
+/// [`Requester::thread`](crate::Requester).
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Answer {
+    /// The thread goes to the back of the queue. `to` runs, or else the first in the queue.
+    Preempt {
+        to: Option<u32>,
+    },
+    /// The thread gets no processor for this many nanoseconds, while the others run and time passes.
+    Stall(u64),
+    Next(u32),
+    /// The ready thread with the highest priority always runs. The seed gives each its priority, and
+    /// at each of `changes`, which are points, the running thread drops below all others.
+    Priorities {
+        seed: u32,
+        changes: Vec<u64>,
+    },
+    /// The waiters that came last are woken first.
+    WakeLast,
+    Spurious,
+}
+
+impl Describe for Answer {
+    fn question(&self) -> Question {
+        match self {
+            Answer::Preempt { .. } | Answer::Stall(_) => POINT,
+            Answer::Next(_) => NEXT,
+            Answer::Priorities { .. } => PRIORITIES,
+            Answer::WakeLast => WAKE,
+            Answer::Spurious => SPURIOUS,
+        }
+    }
+
+    fn margin(&self) -> Option<String> {
+        let Answer::Stall(nanos) = *self else { return None };
+        Some(format!("a thread is held up for {}", units::time(nanos)))
+    }
+
+    fn describe(&self, _: Span) -> String {
+        match self {
+            Answer::Preempt { .. } => "a thread is switched out, and another runs".to_owned(),
+            Answer::Stall(nanos) => {
+                format!("a thread is held up for {} while time passes", units::time(*nanos))
+            }
+            Answer::Next(_) => "the ready threads run in another order".to_owned(),
+            Answer::Priorities { .. } => "the threads interleave in another way throughout".to_owned(),
+            Answer::WakeLast => "a notification wakes the thread that waited last".to_owned(),
+            Answer::Spurious => "a wait ends with no notification".to_owned(),
+        }
+    }
+
+    fn point_out(&self, span: Span) -> String {
+        match self {
+            Answer::Preempt { .. } => "this thread is switched out here".to_owned(),
+            Answer::Stall(nanos) => format!("this thread is held up here for {}", units::time(*nanos)),
+            _ => self.describe(span),
+        }
+    }
+
+    fn rarity(&self) -> u32 {
+        match *self {
+            Answer::Stall(nanos) => clock::rarity_of_pause(nanos).max(2),
+            Answer::Spurious => 5,
+            _ => 2,
+        }
+    }
+
+    fn advice(&self) -> &'static str {
+        match self {
+            Answer::Stall(_) => "nothing waits for this thread: join it, or wait for its message",
+            Answer::Spurious => "wait in a loop that checks the condition, as `Condvar::wait_while` does",
+            Answer::WakeLast => {
+                "waiters wake in no set order: use `notify_all`, and have each check its condition"
+            }
+            _ => "make the steps one, under a lock or as one atomic operation, or wait for the other thread",
+        }
+    }
+}

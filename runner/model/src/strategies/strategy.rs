@@ -1,0 +1,16 @@
+//! The interface of a way to draw a schedule.
+
+use crate::stream::Rng;
+use crate::{Deviation, SamplerInput};
+
+/// One way to draw a schedule from what the baseline run did.
+pub trait Strategy {
+    /// How often it is chosen, relative to the other strategies. Zero if it is of no use for this test.
+    fn weight(&self, input: SamplerInput) -> u64;
+
+    /// The worlds that it wants tried before any random one.
+    fn aimed(&self, rng: &mut Rng, input: SamplerInput) -> Vec<Vec<Deviation>>;
+
+    /// Adds the deviations of one random schedule to `world`.
+    fn draw(&self, rng: &mut Rng, input: SamplerInput, world: &mut Vec<Deviation>);
+}
