@@ -3,7 +3,7 @@
 use crate::driver::{
     assert_has, command, finish, items, json, json_in, ndwasm, ndwasm_in, program, root, text,
 };
-use crate::packages::{manifest, package};
+use crate::fixtures::{manifest, package};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 

@@ -1,16 +1,7 @@
 //! Bad input gets exit code 2, its cause and a next step.
 
-use crate::driver::{NDWASM, assert_has, ndwasm_in, program, root};
+use crate::driver::{NDWASM, assert_refused, ndwasm_in, program, root};
 use std::fs;
-use std::path::Path;
-
-#[track_caller]
-pub fn assert_refused(directory: &Path, args: &[&str], said: &[&str]) {
-    let done = ndwasm_in(directory, args);
-    assert_eq!((done.code, done.stdout.as_str()), (2, ""), "{done:?}");
-    assert_has(&done.stderr, said);
-    assert!(done.stderr.contains("help"), "{done:?}");
-}
 
 #[test]
 fn a_file_that_is_no_command_is_named_with_its_fault() {

@@ -1,6 +1,6 @@
 //! Each `console` block of the book and the README is run, and must print what it shows.
 
-use crate::driver::{paste, root, settled};
+use crate::driver::{normalised, paste, root};
 use std::fs;
 use std::path::Path;
 
@@ -26,7 +26,7 @@ fn check_page(page: &Path) -> usize {
         let done = paste(directory.path(), line);
         // Whether the budget cuts a test short depends on the machine.
         let paragraphs = done.stdout.split_inclusive("\n\n").filter(|it| !it.starts_with("note: `--budget`"));
-        let [shown, printed] = [shown, &String::from_iter(paragraphs)].map(settled);
+        let [shown, printed] = [shown, &String::from_iter(paragraphs)].map(normalised);
         let is_right =
             done.code != 2 && matches(&Vec::from_iter(shown.lines()), &Vec::from_iter(printed.lines()));
         assert!(is_right, "{}: `{line}` prints\n{printed}{}", page.display(), done.stderr);

@@ -1,9 +1,10 @@
 //! Only a test that was checked counts, and what was not shows in the exit code and in every format.
 
-use crate::bad_input::assert_refused;
-use crate::driver::{NDWASM, assert_has, command, finish, items, json_in, ndwasm_in, test, text};
+use crate::driver::{
+    NDWASM, assert_has, assert_refused, command, finish, items, json_in, ndwasm_in, test, text,
+};
 use crate::earned::verdicts;
-use crate::packages::{manifest, package};
+use crate::fixtures::{manifest, package};
 use serde_json::{Value, json};
 use std::fs;
 use tempfile::TempDir;
@@ -48,10 +49,10 @@ fn a_target_that_does_not_build_fails_the_call_in_every_format() {
     let sarif: Value = serde_json::from_str(&read("r.sarif")).unwrap();
     let place = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
     assert_eq!(place["artifactLocation"]["uri"], "tests/typo/main.rs");
-    for verb in
+    for subcommand in
         [&["merge", "r.json"][..], &["check", "--baseline", "r.json"], &["check", "--test", "typo"], &["run"]]
     {
-        assert_eq!(ndwasm_in(directory.path(), verb).code, 4, "{verb:?}");
+        assert_eq!(ndwasm_in(directory.path(), subcommand).code, 4, "{subcommand:?}");
     }
 }
 

@@ -1,8 +1,7 @@
 //! Commands: their output as steps, and `run`.
 
 use crate::driver::{
-    assert_has, command, items, json, json_in, ndwasm, ndwasm_in, paste, program, root, scratch, settled,
-    text, tool,
+    assert_has, command, items, json, json_in, ndwasm, normalised, program, root, scratch, text, tool,
 };
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -18,7 +17,7 @@ fn check(name: &str, options: &[&str]) -> Value {
 
 #[test]
 fn the_first_line_that_differs_is_shown_with_a_diff() {
-    insta::assert_snapshot!(settled(&ndwasm(&["check", &commands(), "--", "names"]).stdout));
+    insta::assert_snapshot!(normalised(&ndwasm(&["check", &commands(), "--", "names"]).stdout));
     let result = check("names", &[]);
     assert_eq!((&result["module"], &result["name"]), (&json!("commands"), &json!("main")));
     assert_eq!(result["causes"][0]["step"]["qualifier"], "order-nondet");
@@ -53,25 +52,6 @@ fn attribute_gives_each_cause() {
 fn the_standard_streams_may_move_only_some_bytes() {
     assert_eq!(check("one-write", &[])["causes"][0]["factors"], json!(["fs"]));
     assert_eq!(check("one-read", &["--stdin", "rustfmt.toml"])["causes"][0]["factors"], json!(["fs"]));
-}
-
-#[test]
-fn declared_inputs_reach_the_guest_and_the_replay_command() {
-    let directory = tempfile::Builder::new().prefix("it's é ").tempdir().unwrap();
-    fs::write(directory.path().join("note.txt"), "noted").unwrap();
-    fs::write(directory.path().join("in put"), "\u{feff}piped\r\n").unwrap();
-    let module = commands();
-    let mount = format!("{}::.", directory.path().display());
-    let inputs = ["--env", "GREETING=a 'b'\n$c", "--dir", &mount, "--stdin", "in put", "--now", "2030-01-01"];
-    let args = [&[&*module], &inputs[..], &["--", "echo", "--x", "*"]].concat();
-    let line = r#"["--x", "*"] Ok("a 'b'\n$c") Some("noted")"#;
-
-    let ran = ndwasm_in(directory.path(), &[&["run"], &args[..]].concat());
-    assert_eq!((ran.code, ran.stdout), (0, format!("{line}\n1893456000\n\u{feff}piped\r\n")));
-    let report = crate::driver::json_in(directory.path(), &[&["check"], &args[..]].concat());
-    let replayed = paste(directory.path(), text(&report["tests"][0]["causes"][0]["replay"]));
-    assert_eq!((replayed.code, replayed.stderr.as_str()), (0, ""));
-    assert_has(&replayed.stdout, &[line, "piped"]);
 }
 
 #[test]

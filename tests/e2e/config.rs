@@ -1,8 +1,8 @@
 //! `ndwasm.toml`.
 
-use crate::bad_input::assert_refused;
-use crate::driver::{assert_has, json_in, ndwasm_in, paste, program, test, text};
-use crate::packages::{package, verdicts};
+use crate::driver::{assert_has, assert_refused, json_in, ndwasm_in, paste, program, test, text};
+use crate::fixtures::package;
+use crate::packages::verdicts;
 use serde_json::Value;
 
 fn blame() -> String {

@@ -8,11 +8,12 @@ const FILES: [&str; 12] = [
     "clock", "hash", "random", "env", "fs", "layout", "pid", "mixed", "pure", "threads", "order", "parallel",
 ];
 
-fn score(verb: &str, settings: &[&str]) {
+fn score(subcommand: &str, settings: &[&str]) {
     let corpus = root("tests/guests/corpus");
     let labels = std::fs::read_to_string(corpus.join("labels.tsv")).unwrap();
     let selectors = FILES.iter().flat_map(|file| ["--test", file]);
-    let report = json_in(&corpus, &[&[verb, "--runs=1500"], settings, &Vec::from_iter(selectors)].concat());
+    let report =
+        json_in(&corpus, &[&[subcommand, "--runs=1500"], settings, &Vec::from_iter(selectors)].concat());
     let mut scored = 0;
     for row in labels.lines().skip(1) {
         let [file, name, expect, factors, lines, partner, ..] = row.split('\t').collect::<Vec<_>>()[..]

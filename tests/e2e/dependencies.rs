@@ -1,7 +1,8 @@
 //! Dependencies that do not build for WebAssembly are worked round, or named with their chain.
 
 use crate::driver::{assert_has, command, finish, json_in, ndwasm_in};
-use crate::packages::{files, manifest, package, verdicts};
+use crate::fixtures::{manifest, package};
+use crate::packages::{files, verdicts};
 use std::fs;
 use tempfile::TempDir;
 

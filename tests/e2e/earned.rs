@@ -4,7 +4,7 @@ use crate::driver::{
     assert_has, command, finish, items, json, json_in, ndwasm, paste, program, root, scratch, test, text,
     tool,
 };
-use crate::packages::{manifest, package};
+use crate::fixtures::{manifest, package};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -27,8 +27,8 @@ fn assert_named_verdicts(report: &Value, count: usize) {
 
 #[test]
 fn only_a_refusal_with_no_passing_world_is_unsupported() {
-    for (verb, options) in [("check", THREADS.to_owned()), ("attribute", format!("{THREADS} -O"))] {
-        assert_named_verdicts(&json(&[verb, &program("refusals", &options), "--runs=300"]), 13);
+    for (subcommand, options) in [("check", THREADS.to_owned()), ("attribute", format!("{THREADS} -O"))] {
+        assert_named_verdicts(&json(&[subcommand, &program("refusals", &options), "--runs=300"]), 13);
     }
 }
 

@@ -14,12 +14,9 @@ use tempfile::TempDir;
 const CHECK: [&str; 4] = ["check", "tests/guests/modules/nan-bits.wat", "--format=json", "--budget=1h"];
 
 fn with_cache(cache: &Path, script: &str) -> Command {
-    let mut bash = command("bash");
-    bash.current_dir(root(""))
-        .env("NDWASM_CACHE_DIR", cache)
-        .args(["-c", script, "bash", NDWASM])
-        .args(CHECK);
-    bash
+    let mut shell = command("sh");
+    shell.current_dir(root("")).env("NDWASM_CACHE_DIR", cache).args(["-c", script, "sh", NDWASM]).args(CHECK);
+    shell
 }
 
 #[track_caller]
@@ -40,7 +37,7 @@ fn interrupted(args: &[&str], then: Duration) -> (Option<i32>, Value) {
     }
     std::thread::sleep(then);
     assert!(
-        Command::new("bash").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
+        Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
     );
     let output = child.wait_with_output().unwrap();
     (output.status.code(), serde_json::from_slice(&output.stdout).unwrap())
@@ -100,8 +97,8 @@ fn processes_share_a_cache_and_keep_it_to_its_size() {
     let cache = TempDir::new().unwrap();
     std::thread::scope(|scope| {
         for size in ["1GiB", "1", "1GiB", "1"] {
-            let mut bash = with_cache(cache.path(), r#""$@""#);
-            scope.spawn(move || assert_unharmed(finish(bash.env("NDWASM_CACHE_SIZE", size))));
+            let mut shell = with_cache(cache.path(), r#""$@""#);
+            scope.spawn(move || assert_unharmed(finish(shell.env("NDWASM_CACHE_SIZE", size))));
         }
     });
     fs::remove_dir_all(cache.path().join("code")).unwrap();
@@ -146,9 +143,8 @@ fn a_closed_pipe_changes_no_exit_code() {
 fn memory_that_the_host_lacks_is_the_hosts_fault() {
     for options in ["-O", "-O --target=wasm32-wasip1-threads"] {
         let args = ["check", &program("unruly", options), "--max-memory=3GiB", "--jobs=1", "--", "grow"];
-        let done = finish(
-            command("bash").args(["-c", r#"ulimit -v 1200000; exec "$@""#, "bash", NDWASM]).args(args),
-        );
+        let done =
+            finish(command("sh").args(["-c", r#"ulimit -v 1200000; exec "$@""#, "sh", NDWASM]).args(args));
         assert_eq!((done.code, done.stdout.as_str()), (2, ""), "{done:?}");
         assert_has(&done.stderr, &["no fault of the test"]);
     }

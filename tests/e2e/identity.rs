@@ -1,8 +1,7 @@
 //! Package, kind of target, module and name tell one test from every other, wherever a test is named.
 
-use crate::bad_input::assert_refused;
-use crate::driver::{assert_has, items, json_in, ndwasm_in, paste, text};
-use crate::packages::{manifest, package};
+use crate::driver::{assert_has, assert_refused, items, json_in, ndwasm_in, paste, text};
+use crate::fixtures::{manifest, package};
 use serde_json::Value;
 use std::fs;
 use tempfile::TempDir;

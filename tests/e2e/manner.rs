@@ -1,22 +1,20 @@
-//! The command line as people expect it: help, completions, a manual page, colours and volume.
+//! What the command line shows in a terminal: help, the manual page, colours and verbosity.
 
-use crate::driver::{NDWASM, assert_has, command, finish, ndwasm, paste, root, suite};
+use crate::driver::{NDWASM, assert_has, command, finish, ndwasm, suite};
 
 #[test]
 fn short_help_is_short_and_has_examples() {
-    for verb in
+    for subcommand in
         ["check", "attribute", "replay", "run", "record", "explore", "reduce", "audit", "runner", "merge"]
     {
-        let (short, long) = (ndwasm(&[verb, "-h"]).stdout, ndwasm(&[verb, "--help"]).stdout);
-        assert_has(&short, &[&format!("Examples:\n  ndwasm {verb} ")]);
+        let (short, long) = (ndwasm(&[subcommand, "-h"]).stdout, ndwasm(&[subcommand, "--help"]).stdout);
+        assert_has(&short, &[&format!("Examples:\n  ndwasm {subcommand} ")]);
         assert!(short.lines().count() <= 60 && short.len() < long.len(), "{short}");
     }
 }
 
 #[test]
-fn bash_completes_and_the_manual_page_has_every_verb() {
-    let script = "source <(ndwasm completions bash); COMP_WORDS=(ndwasm check --part); COMP_CWORD=2; _ndwasm ndwasm --part check; echo ${COMPREPLY[*]}";
-    assert_eq!(paste(&root(""), script).stdout, "--partition\n");
+fn the_manual_page_has_subcommands_and_options() {
     assert_has(&ndwasm(&["man"]).stdout, &[".TH ndwasm 1", ".SH \"NDWASM MERGE\"", "\\-\\-max\\-memory"]);
 }
 

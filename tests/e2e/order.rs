@@ -1,7 +1,7 @@
 //! The `order` factor: tests that disturb each other, and tests that only seem to.
 
 use crate::driver::{items, json_in, test, text};
-use crate::packages::{manifest, package};
+use crate::fixtures::{manifest, package};
 use serde_json::json;
 
 const TESTS: &str = r#"
@@ -11,7 +11,7 @@ use std::{collections::HashSet, env, hint::black_box};
 #[test] fn sets_a_variable() { env::set_var("MODE", "fast"); }
 #[test] fn reads_a_variable() { assert!(env::var_os("MODE").is_none()); }
 
-#[test] fn changes_folder() { env::set_current_dir("src").unwrap(); }
+#[test] fn changes_directory() { env::set_current_dir("src").unwrap(); }
 #[test] fn reads_a_relative_path() { std::fs::metadata("Cargo.toml").unwrap(); }
 
 fn claim_a_directory() { std::fs::create_dir(env::temp_dir().join(format!("{:?}", std::thread::current().id()))).unwrap(); }
@@ -64,7 +64,7 @@ fn victims_are_found_with_their_polluters_and_luck_is_not_order() {
         "lists_variables order sets_a_variable",
         "reads_a_level order borrows_a_level",
         "reads_a_plain_static order writes_a_plain_static",
-        "reads_a_relative_path order changes_folder",
+        "reads_a_relative_path order changes_directory",
         "reads_a_variable order sets_a_variable",
     ];
     assert_eq!(Vec::from_iter(flaky.map(cause)), wanted);

@@ -1,8 +1,9 @@
 //! No output replaces an input, and no secret gets into one.
 
-use crate::bad_input::assert_refused;
-use crate::driver::{Done, NDWASM, assert_has, command, finish, ndwasm_in, paste, text, tool};
-use crate::packages::{manifest, package};
+use crate::driver::{
+    Done, NDWASM, assert_has, assert_refused, command, finish, ndwasm_in, paste, text, tool,
+};
+use crate::fixtures::{manifest, package};
 use data_encoding::BASE64URL_NOPAD;
 use serde_json::Value;
 use std::fs;
@@ -182,8 +183,8 @@ fn a_value_that_is_passed_on_is_masked_wherever_the_guest_puts_it() {
         assert_has(&said, &["***"]);
         assert_no_leak(&said);
     }
-    for verb in [&["run"][..], &["record", "-o", "run.json"]] {
-        let done = with_secret(directory, &[verb, &inputs, &["--", "shouts"]].concat());
+    for subcommand in [&["run"][..], &["record", "-o", "run.json"]] {
+        let done = with_secret(directory, &[subcommand, &inputs, &["--", "shouts"]].concat());
         assert_has(&done.stderr, &["bad key \"***\""]);
         assert_no_leak(&done.stderr);
     }

@@ -1,36 +1,22 @@
 //! With no file, the commands build the Cargo package in the current directory.
 
-use crate::bad_input::assert_refused;
 use crate::driver::{
-    NDWASM, assert_has, command, finish, items, json_in, ndwasm, ndwasm_in, paste, root, settled, test, text,
+    NDWASM, assert_has, assert_refused, command, finish, items, json_in, ndwasm, ndwasm_in, normalised,
+    paste, root, test, text,
 };
+use crate::fixtures::{WORLD, manifest, package};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
-/// A directory with these files.
-pub fn package(files: &[(&str, &str)]) -> TempDir {
-    let directory = tempfile::Builder::new().prefix("päck age ").tempdir().unwrap();
-    for (name, content) in files {
-        let path = directory.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
-    }
-    directory
-}
-
-pub fn manifest(name: &str) -> String {
-    format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n")
-}
-
 #[test]
 fn the_example_gives_what_the_readme_and_the_book_show() {
     let done = ndwasm(&["check", "--manifest-path", "examples/logins/Cargo.toml", "--budget=1h"]);
     assert_eq!(done.code, 1);
     for page in ["README.md", "book/src/tutorial.md"] {
-        assert_has(&settled(&fs::read_to_string(root(page)).unwrap()), &[&settled(&done.stdout)]);
+        assert_has(&normalised(&fs::read_to_string(root(page)).unwrap()), &[&normalised(&done.stdout)]);
     }
     let replay = done.stdout.lines().find_map(|line| line.split_once("= replay: ")).unwrap().1;
     let replayed = paste(&root(""), replay);
@@ -99,37 +85,6 @@ pub fn verdicts(report: &Value) -> Vec<String> {
     items(&report["tests"]).iter().map(line).collect()
 }
 
-/// Holds natively under `cargo test`, so it must hold under ndwasm.
-pub const WORLD: &str = r#"
-#![deny(warnings)]
-use std::{env, fs, path::Path};
-#[cfg(target_family = "wasm")]
-fn only_a_lint() {}
-
-#[test]
-fn folder() {
-    let here = Path::new(env!("CARGO_MANIFEST_DIR"));
-    assert_eq!(env::current_dir().unwrap(), here);
-    assert_eq!(fs::read_to_string("../common.txt").unwrap(), "shared");
-    assert_eq!(fs::canonicalize(".").unwrap(), here);
-    assert!(here.parent().unwrap().join(file!()).is_file());
-    fs::write("made.txt", "").unwrap();
-    fs::rename("made.txt", "tests/moved.txt").unwrap();
-    env::set_current_dir("tests").unwrap();
-    assert_eq!(env::current_dir().unwrap(), here.join("tests"));
-    fs::remove_file("moved.txt").unwrap();
-}
-
-#[test]
-fn variables() {
-    assert_eq!(env::var("CARGO_MANIFEST_DIR").unwrap(), env!("CARGO_MANIFEST_DIR"));
-    assert_eq!(env::var("CARGO_PKG_VERSION_MINOR").unwrap(), "1");
-    assert_eq!(env::var("FROM_CONFIG").unwrap(), "configured");
-    fs::write(concat!(env!("CARGO_TARGET_TMPDIR"), "/scratch"), "").unwrap();
-    assert!(env::home_dir().unwrap().is_dir() && std::thread::available_parallelism().is_ok());
-}
-"#;
-
 fn workspace() -> TempDir {
     let script =
         r#"fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made", "7").unwrap(); }"#;
@@ -180,7 +135,7 @@ fn a_workspace_is_checked_as_it_is_and_left_as_it_was() {
     let report = json("root", &[]);
     let wanted = [
         "own::main flaky",
-        "world::folder stable",
+        "world::directory stable",
         "world::variables stable",
         "engine::deep_stack deterministic",
         "engine::flagged deterministic",

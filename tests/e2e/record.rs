@@ -1,9 +1,8 @@
 //! A recording has the real machine's answers, repeats elsewhere, and holds only what was read.
 
-use crate::bad_input::assert_refused;
 use crate::driver::{
-    Done, NDWASM, assert_has, command, finish, json_in, marked, ndwasm_in, only_site, paste, program, root,
-    text,
+    Done, NDWASM, assert_has, assert_refused, command, finish, json_in, marked, ndwasm_in, only_site, paste,
+    program, root, text,
 };
 use serde_json::Value;
 use std::fs;

@@ -1,7 +1,6 @@
 //! Saved worlds are tried first, and a baseline excuses only what it has.
 
-use crate::bad_input::assert_refused;
-use crate::driver::{assert_has, json_in, ndwasm_in, program, suite, test};
+use crate::driver::{assert_has, assert_refused, json_in, ndwasm_in, program, suite, test};
 use std::fs;
 use tempfile::TempDir;
 
@@ -11,8 +10,8 @@ const FILE: &str = "ndwasm-regressions.txt";
 fn a_saved_flake_is_found_at_once_until_it_is_fixed() {
     let directory = TempDir::new().unwrap();
     let (directory, suite, below) = (directory.path(), suite(), directory.path().join("below"));
-    let verdict = |module: &str, verb| {
-        test(&json_in(&below, &[verb, module, "--runs=2", "--seed=9"]), "rarely")["verdict"].clone()
+    let verdict = |module: &str, subcommand| {
+        test(&json_in(&below, &[subcommand, module, "--runs=2", "--seed=9"]), "rarely")["verdict"].clone()
     };
     fs::create_dir(&below).unwrap();
     assert_eq!(verdict(&suite, "check"), "stable");

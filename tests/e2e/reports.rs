@@ -1,15 +1,13 @@
 //! The formats that CI systems read, and a guest's text in each.
 
-use crate::bad_input::assert_refused;
 use crate::driver::{
-    Done, NDWASM, assert_has, command, finish, items, marked, ndwasm, ndwasm_in, paste, program, root, suite,
-    text, tool,
+    Done, NDWASM, assert_has, assert_refused, command, finish, items, marked, ndwasm, ndwasm_in, paste,
+    program, root, suite, text, tool,
 };
-use crate::packages::package;
+use crate::fixtures::package;
 use quick_junit::{NonSuccessKind, TestCaseStatus};
 use serde_json::Value;
 use std::fs;
-use std::process::Command;
 use std::sync::LazyLock;
 use tempfile::TempDir;
 
@@ -132,26 +130,6 @@ fn sites_are_found_from_the_top_of_the_repository() {
     let sarif = ndwasm(&["check", "--manifest-path=examples/logins/Cargo.toml", "--format=sarif"]).stdout;
     let directory = if root(".git").exists() { "examples/logins/" } else { "" };
     assert_has(&sarif, &[&format!("\"uri\": \"{directory}tests/logins.rs\"")]);
-}
-
-#[test]
-fn the_json_is_valid_by_the_published_schema() {
-    let (directory, schema) = (ALL.0.path(), ndwasm(&["schema"]).stdout);
-    fs::write(directory.join("schema.json"), schema).unwrap();
-    fs::write(directory.join("wrong"), written("a").replace("\"runs\"", "\"walks\"")).unwrap();
-    let threads = program("races_threads", "--test -g --target=wasm32-wasip1-threads");
-    fs::write(
-        directory.join("d"),
-        ndwasm(&["attribute", &threads, "--filter=lost_update", "--format=json", "--partition=1/1"]).stdout,
-    )
-    .unwrap();
-    let check = |files: &[&str]| {
-        let mut check = Command::new("check-jsonschema");
-        check.current_dir(directory).args(["--schemafile", "schema.json"]).args(files);
-        check
-    };
-    tool(&mut check(&["a", "d"]));
-    assert!(!check(&["wrong"]).output().unwrap().status.success());
 }
 
 #[test]

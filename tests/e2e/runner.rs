@@ -1,35 +1,7 @@
-//! `ndwasm runner` under `cargo test` and nextest.
+//! `ndwasm runner` under `cargo test`.
 
-use crate::driver::{Done, assert_has, ndwasm, paste, suite, text};
-use crate::packages::{WORLD, manifest, package};
-use tempfile::TempDir;
-
-const TESTS: &str = r#"
-    /// ```
-    /// println!("{}", std::process::id());
-    /// ```
-    pub fn documented() {}
-    #[test] fn passes() {}
-    #[test] fn flakes() { assert!(std::env::var_os("CI").is_none() && std::fs::exists("Cargo.toml").unwrap()); }
-    #[test] #[should_panic] fn panics() { panic!() }
-    #[test] #[ignore = "slow"] fn skipped() { panic!() }
-    #[test] fn spawns() { std::process::Command::new("x").status().unwrap(); }"#;
-
-fn with_runner() -> TempDir {
-    let config = "build.target = \"wasm32-wasip1\"\ntarget.wasm32-wasip1.runner = \"ndwasm runner --runs 30\"\nenv.FROM_CONFIG = \"configured\"";
-    package(&[
-        ("Cargo.toml", "[workspace]\nmembers = [\"run\"]\nresolver = \"2\""),
-        (".cargo/config.toml", config),
-        ("common.txt", "shared"),
-        ("run/Cargo.toml", &manifest("run")),
-        ("run/src/lib.rs", TESTS),
-        ("run/tests/world.rs", &WORLD.replace("#![deny(warnings)]", "")),
-    ])
-}
-
-fn shell(directory: &TempDir, line: &str) -> Done {
-    paste(directory.path(), &format!("unset CARGO_TARGET_DIR NEXTEST_PROFILE; {line} 2>&1"))
-}
+use crate::driver::{assert_has, ndwasm, suite, text};
+use crate::fixtures::{shell, with_runner};
 
 #[test]
 fn cargo_test_fails_a_flaky_test_and_keeps_its_filters() {
@@ -54,7 +26,7 @@ fn cargo_test_fails_a_flaky_test_and_keeps_its_filters() {
     assert_eq!(rest.code, 0, "{}", rest.stdout);
     assert_has(
         &rest.stdout,
-        &["1 filtered out", "test folder ... ok", "test variables ... ok", "documented (line 2) ... ok"],
+        &["1 filtered out", "test directory ... ok", "test variables ... ok", "documented (line 2) ... ok"],
     );
     assert_has(
         &shell(&directory, "cargo test --lib -- --ignored").stdout,
@@ -91,29 +63,5 @@ fn no_option_of_libtests_is_taken_for_a_filter() {
     assert_eq!(
         Vec::from_iter(events.iter().map(|it| text(&it["event"]))),
         ["started", "started", "failed", "failed"]
-    );
-}
-
-#[test]
-fn nextest_lists_and_runs_through_it() {
-    let directory = with_runner();
-    if shell(&directory, "cargo nextest --version").code != 0 {
-        assert!(std::env::var_os("CI").is_none(), "CI must have cargo-nextest");
-        return eprintln!("skipped: cargo-nextest is not installed");
-    }
-    let all = shell(&directory, "cargo nextest run --no-fail-fast --color never");
-    assert_eq!(all.code, 100);
-    assert_has(
-        &all.stdout,
-        &[
-            "6 tests run: 4 passed, 2 failed, 1 skipped",
-            "flaky: run::flakes",
-            "unsupported: it starts a process",
-        ],
-    );
-    assert_eq!(shell(&directory, "cargo nextest run -E 'not test(flakes) and not test(spawns)'").code, 0);
-    assert_has(
-        &shell(&directory, "cargo nextest run --run-ignored only --color never").stdout,
-        &["0 passed, 1 failed"],
     );
 }

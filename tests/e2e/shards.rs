@@ -1,8 +1,9 @@
-//! Shards of a job, under `--partition`, Bazel's variables and nextest, and `merge`.
+//! Shards of a job, under `--partition` and under Bazel's variables, and `merge`.
 
-use crate::bad_input::assert_refused;
-use crate::driver::{NDWASM, assert_has, command, finish, items, ndwasm_in, root, suite, tool};
-use crate::packages::package;
+use crate::driver::{
+    NDWASM, assert_refused, command, finish, items, ndwasm_in, root, suite, tool,
+};
+use crate::fixtures::package;
 use serde_json::Value;
 use std::fs;
 use std::path::Path;
@@ -32,8 +33,8 @@ fn assert_merges(job: &[&str], split: &str) -> [Value; 3] {
 
 #[test]
 fn the_shards_of_a_suite_merge_into_the_report_of_the_whole() {
-    for (verb, split) in [("check", "hash"), ("attribute", "count")] {
-        let parts = assert_merges(&[verb, &suite(), "--runs=300"], split);
+    for (subcommand, split) in [("check", "hash"), ("attribute", "count")] {
+        let parts = assert_merges(&[subcommand, &suite(), "--runs=300"], split);
         let sizes = parts.map(|part| items(&part["tests"]).len());
         assert!(sizes.iter().sum::<usize>() == 8 && !sizes.contains(&8), "{sizes:?}");
     }
@@ -44,8 +45,8 @@ fn the_shards_of_a_suite_merge_into_the_report_of_the_whole() {
 #[test]
 fn the_budget_cuts_the_same_worlds_in_any_shard_and_on_any_number_of_jobs() {
     let directory = TempDir::new().unwrap();
-    for verb in ["check", "attribute"] {
-        let job = [verb, &suite(), "--budget=20ms"];
+    for subcommand in ["check", "attribute"] {
+        let job = [subcommand, &suite(), "--budget=20ms"];
         let parts = assert_merges(&job, "count");
         let is_cut = |test: &Value| test["cut_short"] == true && test["runs"].as_u64() > Some(50);
         assert!(parts.iter().flat_map(|part| items(&part["tests"])).any(is_cut), "{parts:?}");
@@ -133,28 +134,4 @@ fn bazels_runfiles_may_be_links_which_no_other_mount_follows() {
         finish(check.args(["check", "reads.wasm", "--dir=data::/data"])).code
     };
     assert_eq!([check("runfiles"), check("real")], [0, 3]);
-}
-
-#[test]
-fn nextest_partitions_the_tests_of_the_runner() {
-    let shard = |number| {
-        let mut cargo = command("cargo");
-        cargo
-            .current_dir(root("examples/logins"))
-            .env("CARGO_TARGET_WASM32_WASIP1_RUNNER", format!("{NDWASM} runner"));
-        finish(cargo.args([
-            "nextest",
-            "run",
-            "--target=wasm32-wasip1",
-            "--no-fail-fast",
-            &format!("--partition=count:{number}/2"),
-        ]))
-    };
-    let mut shards = [1, 2].map(shard);
-    shards.sort_by_key(|done| done.code);
-    assert_has(&shards[0].stderr, &["2 tests run: 2 passed"]);
-    assert_has(
-        &shards[1].stderr,
-        &["2 tests run: 1 passed, 1 failed", "flaky: logins::token_carries_its_day"],
-    );
 }

@@ -1,7 +1,7 @@
 //! Threads: races and their two sides, fairness, deadlocks and limits.
 
 use crate::blame::assert_blamed;
-use crate::driver::{assert_has, items, json, ndwasm, program, root, settled, test, text};
+use crate::driver::{assert_has, items, json, ndwasm, normalised, program, root, test, text};
 use serde_json::Value;
 
 const SOURCE: &str = "tests/guests/programs/races_threads.rs";
@@ -31,7 +31,7 @@ fn a_window_that_only_a_polling_thread_sees_is_aimed_at() {
 
 #[test]
 fn a_race_and_a_sleep_read_well() {
-    insta::assert_snapshot!(settled(
+    insta::assert_snapshot!(normalised(
         &ndwasm(&["check", &races(), "--filter=lost_update", "--filter=a_sleep_that"]).stdout
     ));
 }

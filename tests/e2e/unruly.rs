@@ -124,9 +124,9 @@ fn assert_table_holds(setup: &str) {
         let args =
             ["check", &file, "--format=json", "--jobs=2", "--runs=3", timeout, compare, "--", behaviour];
         let done = finish(
-            command("bash")
+            command("sh")
                 .current_dir(root(""))
-                .args(["-c", &format!(r#"{setup}; exec "$@""#), "bash", NDWASM])
+                .args(["-c", &format!(r#"{setup} && exec "$@""#), "sh", NDWASM])
                 .args(args),
         );
         let report: Value = serde_json::from_str(&done.stdout).unwrap_or_else(|_| panic!("{row}: {done:?}"));
@@ -146,7 +146,7 @@ fn each_behaviour_gets_its_verdict_at_the_default_limits() {
 #[cfg(target_os = "linux")]
 #[test]
 fn they_get_the_same_with_little_address_space_and_few_descriptors() {
-    assert_table_holds("ulimit -v 4000000 -n 64");
+    assert_table_holds("ulimit -v 4000000 && ulimit -n 64");
 }
 
 /// The most memory that a call has at one time, in KiB.
@@ -232,8 +232,8 @@ fn nothing_outside_a_mount_is_read_and_nothing_is_written() {
 fn a_guests_text_stays_text() {
     let unruly = program("unruly", "-O");
     let token = text(&check("binary-output", &[])["token"]).to_owned();
-    for verb in [&["check"][..], &["check", "--format=json"], &["replay", &token]] {
-        let shown = ndwasm(&[verb, &[&unruly, "--", "binary-output"]].concat()).stdout;
+    for subcommand in [&["check"][..], &["check", "--format=json"], &["replay", &token]] {
+        let shown = ndwasm(&[subcommand, &[&unruly, "--", "binary-output"]].concat()).stdout;
         assert_has(&shown, &["\\xff", "printed by the guest"]);
         assert!(!shown.contains(|letter: char| letter.is_control() && letter != '\n'), "{shown:?}");
         assert!(!shown.lines().any(|line| line.trim_start().starts_with("::")), "{shown}");
@@ -270,6 +270,6 @@ fn little_address_space_changes_no_result() {
     let module = program("blame", "--test -g");
     let args = ["check", &module, "--filter=flaky_by_one_map", "--jobs=2", "--budget=1h", "--format=json"];
     let limited =
-        finish(command("bash").args(["-c", r#"ulimit -v 2000000; exec "$@""#, "bash", NDWASM]).args(args));
+        finish(command("sh").args(["-c", r#"ulimit -v 2000000 && exec "$@""#, "sh", NDWASM]).args(args));
     assert_eq!((limited.code, limited.stdout), (1, ndwasm(&args).stdout), "{}", limited.stderr);
 }

@@ -1,6 +1,6 @@
 //! Verdicts, exit codes, and the options that choose worlds and tests.
 
-use crate::driver::{assert_has, items, json, ndwasm, program, settled, test, text};
+use crate::driver::{assert_has, items, json, ndwasm, normalised, program, test, text};
 use serde_json::{Value, json};
 
 fn outcomes() -> String {
@@ -28,7 +28,7 @@ fn failures_read_well() {
     let filters =
         ["fails_with_an", "fails_without", "unsupported"].map(|filter| format!("--filter={filter}"));
     let done = ndwasm(&["check", &outcomes(), &filters[0], &filters[1], &filters[2]]);
-    let own_lines = settled(&done.stdout)
+    let own_lines = normalised(&done.stdout)
         .lines()
         .filter(|line| !line.contains("library/") && !line.contains("wasisdk"))
         .collect::<Vec<_>>()
@@ -92,8 +92,8 @@ fn declared_inputs_and_bounds_narrow_the_worlds() {
 
 #[test]
 fn runs_and_budget_bound_the_worlds() {
-    let clone = |verb: &str, more: &[&str]| {
-        json(&[&[verb, &blame(), "--filter", "steady_with_a_clone"], more].concat())["tests"][0].take()
+    let clone = |subcommand: &str, more: &[&str]| {
+        json(&[&[subcommand, &blame(), "--filter", "steady_with_a_clone"], more].concat())["tests"][0].take()
     };
     assert_eq!(clone("check", &["--runs", "6001"])["runs"], 6_001);
     assert_eq!(clone("attribute", &["--runs", "300"])["runs"], 300);

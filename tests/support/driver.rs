@@ -1,11 +1,11 @@
-//! Builds guests, and runs ndwasm on them.
+//! Builds guests, and runs ndwasm on them. The targets `e2e` and `tools` share it.
 
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, Once};
+use std::sync::{Arc, Mutex, Once};
 
 pub const NDWASM: &str = env!("CARGO_BIN_EXE_ndwasm");
 
@@ -19,7 +19,7 @@ pub fn scratch(path: &str) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join(path)
 }
 
-/// The tests add their target one at a time, so that no two calls of rustup meet.
+/// Adds the WebAssembly targets up front, since two calls of rustup at one time get in each other's way.
 fn require_target() {
     static ADDED: Once = Once::new();
     ADDED.call_once(|| {
@@ -35,17 +35,18 @@ fn require_target() {
 /// Compiles `tests/guests/programs/NAME.rs` with these options for rustc, once in a test run.
 /// The option `native` builds it for the host.
 pub fn program(name: &str, options: &str) -> String {
-    static BUILT: Mutex<BTreeMap<PathBuf, ()>> = Mutex::new(BTreeMap::new());
+    static BUILT: Mutex<BTreeMap<PathBuf, Arc<Once>>> = Mutex::new(BTreeMap::new());
     require_target();
     let directory = scratch("programs").join(options.replace([' ', '='], ""));
     let module = directory.join(format!("{name}.wasm"));
-    let mut built = BUILT.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-    built.entry(module.clone()).or_insert_with(|| {
+    // Each module has a lock of its own, so that a test waits only for the build that it needs.
+    let built = BUILT.lock().unwrap().entry(module.clone()).or_insert_with(|| Arc::new(Once::new())).clone();
+    built.call_once_force(|_| {
         std::fs::create_dir_all(&directory).unwrap();
         let mut rustc = Command::new("rustc");
         rustc.current_dir(root("tests/guests/programs")).arg(format!("{name}.rs")).arg("--edition=2021");
-        let target = options.contains("--target") || options.contains("native");
-        rustc.args((!target).then_some("--target=wasm32-wasip1"));
+        let has_target = options.contains("--target") || options.contains("native");
+        rustc.args((!has_target).then_some("--target=wasm32-wasip1"));
         assert!(
             rustc
                 .args(options.split_whitespace().filter(|it| *it != "native"))
@@ -72,6 +73,7 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// What a finished process left behind.
 #[derive(Debug)]
 pub struct Done {
     pub code: i32,
@@ -80,7 +82,7 @@ pub struct Done {
 }
 
 pub fn finish(command: &mut Command) -> Done {
-    let output = command.output().unwrap();
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     // Tests run side by side, so one's Cargo may wait for another's.
@@ -97,14 +99,16 @@ pub fn ndwasm_in(directory: &Path, args: &[&str]) -> Done {
     finish(command(NDWASM).current_dir(directory).args(args))
 }
 
-/// Runs a verb for its JSON. `check` and `attribute` get all the time that their worlds take.
+/// Runs a subcommand for its JSON. `check` and `attribute` get a budget that cuts no test short.
 pub fn json_in(directory: &Path, args: &[&str]) -> Value {
-    let mut all = vec![args[0], "--format", "json"];
-    if matches!(args[0], "check" | "attribute") && !args.contains(&"--budget") {
-        all.extend(["--budget", "1h"]);
-    }
-    all.extend(&args[1..]);
-    let done = ndwasm_in(directory, &all);
+    let needs_budget = matches!(args[0], "check" | "attribute") && !args.contains(&"--budget");
+    let budget: &[&str] = if needs_budget { &["--budget", "1h"] } else { &[] };
+    json_with_defaults(directory, &[&args[..1], budget, &args[1..]].concat())
+}
+
+/// Runs a subcommand for its JSON, and adds no option but the format.
+pub fn json_with_defaults(directory: &Path, args: &[&str]) -> Value {
+    let done = ndwasm_in(directory, &[&[args[0], "--format", "json"], &args[1..]].concat());
     serde_json::from_str(&done.stdout).unwrap_or_else(|error| panic!("{error}: {done:?}"))
 }
 
@@ -112,11 +116,15 @@ pub fn json(args: &[&str]) -> Value {
     json_in(&root(""), args)
 }
 
-/// Runs a command that ndwasm printed, as a user would paste it.
+/// Runs a command line in a POSIX shell, as a user would paste it, with ndwasm on the path.
 pub fn paste(directory: &Path, line: &str) -> Done {
+    paste_into("sh", directory, line)
+}
+
+pub fn paste_into(shell: &str, directory: &Path, line: &str) -> Done {
     let path =
         format!("{}:{}", Path::new(NDWASM).parent().unwrap().display(), std::env::var("PATH").unwrap());
-    finish(command("bash").current_dir(directory).env("PATH", path).args(["-c", line]))
+    finish(command(shell).current_dir(directory).env("PATH", path).args(["-c", line]))
 }
 
 pub fn items(value: &Value) -> &[Value] {
@@ -135,7 +143,7 @@ pub fn test<'a>(report: &'a Value, name: &str) -> &'a Value {
 }
 
 /// A human report without what changes with the toolchain, the directory or the machine's speed.
-pub fn settled(report: &str) -> String {
+pub fn normalised(report: &str) -> String {
     let line = |line: &str| match (line.split_once("ndwasm replay "), line.split_once(" in ")) {
         (Some((before, _)), _) => format!("{before}ndwasm replay TOKEN ...\n"),
         (_, Some((count, rest))) if count.starts_with(char::is_numeric) && rest.contains(" s: ") => {
@@ -153,6 +161,15 @@ pub fn assert_has(text: &str, parts: &[&str]) {
     }
 }
 
+/// Asserts that ndwasm exits with 2, says these things on standard error, and offers help.
+#[track_caller]
+pub fn assert_refused(directory: &Path, args: &[&str], said: &[&str]) {
+    let done = ndwasm_in(directory, args);
+    assert_eq!((done.code, done.stdout.as_str()), (2, ""), "{done:?}");
+    assert_has(&done.stderr, said);
+    assert!(done.stderr.contains("help"), "{done:?}");
+}
+
 /// The number of the line in `file` whose comment marks it as the site of `name`.
 pub fn marked(file: &str, name: &str) -> usize {
     let source = std::fs::read_to_string(root(file)).unwrap();
@@ -167,13 +184,11 @@ pub fn only_site(test: &Value) -> (&str, &str, usize) {
     (text(&site["factor"]), text(&site["file"]), site["line"].as_u64().unwrap() as usize)
 }
 
-/// Runs a tool that `.ci/run` installs, and gives what it printed.
+/// Runs a program that must be there and must succeed, and gives its standard output.
 pub fn tool(tool: &mut Command) -> String {
-    let output = tool.output().unwrap_or_else(|error| panic!("{tool:?}: {error}; see `.ci/run`"));
-    let [stdout, stderr] =
-        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
-    assert!(output.status.success(), "{tool:?}: {stdout}{stderr}");
-    stdout
+    let done = finish(tool);
+    assert_eq!(done.code, 0, "{tool:?}: {}{}", done.stdout, done.stderr);
+    done.stdout
 }
 
 /// The tests of `suite.rs`.

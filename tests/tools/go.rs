@@ -1,9 +1,8 @@
 //! Go's test binaries get verdicts, causes with their lines, and replays.
 
-use crate::bad_input::assert_refused;
 use crate::driver::{
-    NDWASM, assert_has, command, finish, items, json, marked, ndwasm, only_site, paste, root, scratch, test,
-    text, tool,
+    NDWASM, assert_has, assert_refused, command, finish, items, json, marked, ndwasm, only_site, paste, root,
+    scratch, test, text, tool,
 };
 use serde_json::Value;
 use std::process::Command;
