@@ -62,8 +62,11 @@ fn axes_has_a_sum_that_depends_on_map_order() {
 fn memfs_removes_what_it_refuses_to() {
     let result = example("memfs", &[]);
     let cause = by_action(&result)["remove"];
-    let steps =
-        ["file_system0 = new()", "make_folder(&mut file_system0, \"a\")", "remove(&mut file_system0, \"a\")"];
+    let steps = [
+        "file_system0 = new()",
+        "make_directory(&mut file_system0, \"a\")",
+        "remove(&mut file_system0, \"a\")",
+    ];
     assert_eq!(
         (&result["verdict"], &cause["steps"], &cause["factors"]),
         (&json!("fails"), &json!(steps), &json!([]))

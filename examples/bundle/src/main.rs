@@ -1,4 +1,4 @@
-//! A build step: joins the style sheets of a folder into one file, with a banner on top.
+//! A build step: joins the style sheets of a directory into one file, with a banner on top.
 
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};

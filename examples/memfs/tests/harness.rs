@@ -10,11 +10,11 @@ mod files {
     }
 
     #[action]
-    fn make_folder(
+    fn make_directory(
         files: &mut FileSystem,
         #[values("a", "b", "a/a", "a/b", "b/a")] path: &str,
     ) -> Result<()> {
-        files.make_folder(path)
+        files.make_directory(path)
     }
 
     #[action]
@@ -48,10 +48,10 @@ mod files {
     }
 
     #[action]
-    fn remove_folder(
+    fn remove_directory(
         files: &mut FileSystem,
         #[values("a", "b", "a/a", "a/b", "b/a")] path: &str,
     ) -> Result<()> {
-        files.remove_folder(path)
+        files.remove_directory(path)
     }
 }

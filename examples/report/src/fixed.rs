@@ -30,8 +30,8 @@ pub fn footer() -> String {
 }
 
 #[deterministic]
-pub fn file_list(folder: &Path) -> io::Result<String> {
-    Ok(sources::read_dir(folder)?
+pub fn file_list(directory: &Path) -> io::Result<String> {
+    Ok(sources::read_dir(directory)?
         .map(|path| format!("{:?}\n", path.file_name().unwrap_or_default()))
         .sorted()
         .concat())

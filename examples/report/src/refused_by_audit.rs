@@ -31,6 +31,6 @@ pub fn footer() -> String {
 }
 
 #[deterministic]
-pub fn file_list(folder: &Path) -> io::Result<String> {
-    folder.read_dir()?.map(|entry| Ok(format!("{:?}\n", entry?.file_name()))).collect()
+pub fn file_list(directory: &Path) -> io::Result<String> {
+    directory.read_dir()?.map(|entry| Ok(format!("{:?}\n", entry?.file_name()))).collect()
 }

@@ -29,12 +29,12 @@ static void address(void) {
 }
 
 static void listing(void) {
-    DIR *folder = opendir("/"); // site: listing
-    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+    DIR *directory = opendir("/"); // site: listing
+    for (struct dirent *entry; directory && (entry = readdir(directory));) {
         puts(entry->d_name);
     }
-    if (folder) {
-        closedir(folder);
+    if (directory) {
+        closedir(directory);
     }
 }
 

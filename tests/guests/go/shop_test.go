@@ -59,13 +59,13 @@ func TestColour(t *testing.T) {
 }
 
 func TestListing(t *testing.T) {
-	folder := t.TempDir()
+	directory := t.TempDir()
 	for _, name := range []string{"a", "b"} {
-		if err := os.WriteFile(filepath.Join(folder, name), nil, 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(directory, name), nil, 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	open, _ := os.Open(folder)
+	open, _ := os.Open(directory)
 	names, _ := open.Readdirnames(-1) // site: TestListing
 	if names[0] != "a" {
 		t.Error(names)

@@ -9,8 +9,8 @@ use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
 
 fn scratch(name: &str) -> Result<PathBuf> {
-    let folder = std::env::temp_dir().join(format!("ndwasm-{name}-{}", std::process::id()));
-    fs::create_dir(&folder).map(|()| folder)
+    let directory = std::env::temp_dir().join(format!("ndwasm-{name}-{}", std::process::id()));
+    fs::create_dir(&directory).map(|()| directory)
 }
 
 fn kind<T>(result: Result<T>) -> Option<ErrorKind> {

@@ -12,7 +12,7 @@ fn one_in(odds: u32) -> bool {
     let mut bytes = [0; 4];
     // SAFETY: the length is the array's.
     unsafe { random_get(bytes.as_mut_ptr(), bytes.len()) };
-    // No forced byte makes this true.
+    // The bytes that ndwasm forces never make this true.
     u32::from_le_bytes(bytes).wrapping_mul(0x9e37_79b9) / 7 % odds == 3
 }
 
