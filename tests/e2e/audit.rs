@@ -23,6 +23,7 @@ fn each_kind_of_call_is_followed_with_or_without_relocations() {
     for options in builds {
         let report = json(&["audit", &program("reach", &format!("--test {options}"))]);
         assert_eq!(report["notes"].to_string().contains("--emit-relocs"), !options.contains("relocs"));
+        assert!(source.contains("\n// reaches:"));
         for marked in source.split("\n// reaches:").skip(1) {
             let name = marked.split("fn ").nth(1).unwrap().split('(').next().unwrap();
             let paths = function(&report, &format!("reach::{name}"))["paths"].as_object().unwrap();

@@ -19,12 +19,9 @@ pub fn assert_blamed(report: &Value, source: &str) {
         let marked = body.filter_map(|(line, number)| Some((line.split_once("// blame: ")?.1, number)));
         let sites = items(&result["causes"]).iter().flat_map(|cause| items(&cause["sites"]));
         let found = sites.map(|site| (text(&site["factor"]), site["line"].as_u64().unwrap()));
-        assert_eq!(
-            BTreeSet::from_iter(found),
-            BTreeSet::from_iter(marked),
-            "{name}: {}",
-            result["causes"][0]["summary"]
-        );
+        let marked = BTreeSet::from_iter(marked);
+        assert!(!marked.is_empty(), "{name} has no `blame:` comment");
+        assert_eq!(BTreeSet::from_iter(found), marked, "{name}: {}", result["causes"][0]["summary"]);
     }
 }
 

@@ -15,7 +15,7 @@ fn matches(shown: &[&str], printed: &[&str]) -> bool {
     }
 }
 
-/// The commands of a page run in one directory, in which `examples` leads to the repository's.
+/// The commands of a page run in one directory, in which `examples` is a link to the repository's.
 fn check_page(page: &Path) -> usize {
     let (text, directory) = (fs::read_to_string(page).unwrap(), tempfile::tempdir().unwrap());
     assert_eq!(paste(directory.path(), &format!("ln -s '{}' .", root("examples").display())).code, 0);
@@ -24,7 +24,7 @@ fn check_page(page: &Path) -> usize {
     for command in &commands {
         let (line, shown) = command.split_once('\n').unwrap_or((command, ""));
         let done = paste(directory.path(), line);
-        // Whether the budget cuts a test short depends on the machine.
+        // The pages leave out the note that the budget cut a test short.
         let paragraphs = done.stdout.split_inclusive("\n\n").filter(|it| !it.starts_with("note: `--budget`"));
         let [shown, printed] = [shown, &String::from_iter(paragraphs)].map(normalised);
         let is_right =

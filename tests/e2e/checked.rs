@@ -1,4 +1,4 @@
-//! Only a test that was checked counts, and what was not shows in the exit code and in every format.
+//! Tests that could not be checked lower the checked share, and show in the exit code and in every format.
 
 use crate::driver::{
     NDWASM, assert_has, assert_refused, command, finish, items, json_in, ndwasm_in, test, text,
@@ -133,7 +133,7 @@ fn tests_that_cfg_removes_count_against_the_share() {
 #[test]
 fn a_copied_checkout_gets_its_own_build() {
     let files = |source| [("Cargo.toml", manifest("shop")), ("src/lib.rs", String::from(source))];
-    // The second is the older, and both build in one target directory.
+    // Both build in one target directory. `second` has the older files, so Cargo could take `first`'s build for its own.
     let [second, first] = ["#[test] fn works() { panic!() }", PASSES]
         .map(|source| package(&files(source).each_ref().map(|(name, text)| (*name, text.as_str()))));
     for (directory, verdict) in [(&first, "deterministic"), (&second, "fails"), (&first, "deterministic")] {

@@ -1,4 +1,4 @@
-//! Commands: their output as steps, and `run`.
+//! WASI commands: how their output is compared, and the subcommand `run`.
 
 use crate::driver::{
     assert_has, command, items, json, json_in, ndwasm, normalised, program, root, scratch, text, tool,
@@ -31,7 +31,7 @@ fn compare_decides_what_must_agree() {
 }
 
 #[test]
-fn files_are_steps_under_a_mount_and_nowhere_else() {
+fn files_are_compared_under_a_mount_and_nowhere_else() {
     let site = tempfile::tempdir().unwrap();
     ["a.html", "b.html"].iter().for_each(|name| fs::write(site.path().join(name), "").unwrap());
     let result = check("index", &["--dir", &format!("{}::/site", site.path().display())]);

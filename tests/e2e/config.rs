@@ -1,4 +1,4 @@
-//! `ndwasm.toml`.
+//! The settings in `ndwasm.toml`, and its errors.
 
 use crate::driver::{assert_has, assert_refused, json_in, ndwasm_in, paste, program, test, text};
 use crate::fixtures::package;
@@ -10,7 +10,7 @@ fn blame() -> String {
 }
 
 #[test]
-fn overrides_lie_over_the_file_and_the_command_line_over_both() {
+fn overrides_beat_the_file_and_the_command_line_beats_both() {
     let file = "\u{feff}version = 1\r\nfix = [\"clock\"]\r\nruns = 30\r\nrelease = true\r\nextreme = false\r\n\
         filter = [\"on_sundays\", \"that_matters\", \"second_read\"]\r\n\
         [[override]]\r\ntest = \"blame::*sundays\"\r\nvary = \"clock\"\r\n\

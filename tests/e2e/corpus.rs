@@ -1,6 +1,6 @@
-//! The model-labelled corpus: every verdict, factor, line and replay.
+//! The model-labelled corpus: every verdict, factor, line and replay, on default settings.
 
-use crate::driver::{items, json_in, root, test, text};
+use crate::driver::{items, json_with_defaults, root, test, text};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -12,8 +12,7 @@ fn score(subcommand: &str, settings: &[&str]) {
     let corpus = root("tests/guests/corpus");
     let labels = std::fs::read_to_string(corpus.join("labels.tsv")).unwrap();
     let selectors = FILES.iter().flat_map(|file| ["--test", file]);
-    let report =
-        json_in(&corpus, &[&[subcommand, "--runs=1500"], settings, &Vec::from_iter(selectors)].concat());
+    let report = json_with_defaults(&corpus, &[&[subcommand], settings, &Vec::from_iter(selectors)].concat());
     let mut scored = 0;
     for row in labels.lines().skip(1) {
         let [file, name, expect, factors, lines, partner, ..] = row.split('\t').collect::<Vec<_>>()[..]
@@ -21,7 +20,7 @@ fn score(subcommand: &str, settings: &[&str]) {
             panic!()
         };
         scored += 1;
-        let call = |args: &[&str]| json_in(&corpus, &[args, settings, &["--test", file]].concat());
+        let call = |args: &[&str]| json_with_defaults(&corpus, &[args, settings, &["--test", file]].concat());
         let result = test(&report, name);
         let verdicts: &[&str] = match expect {
             "steady" | "extreme" => &["stable", "deterministic"],

@@ -1,4 +1,4 @@
-//! Dependencies that do not build for WebAssembly are worked round, or named with their chain.
+//! Dependencies that do not build for WebAssembly are worked around, or named with the chain that brings them in.
 
 use crate::driver::{assert_has, command, finish, json_in, ndwasm_in};
 use crate::fixtures::{manifest, package};

@@ -1,4 +1,4 @@
-//! A verdict rests on facts, and a green one is earned.
+//! A verdict follows from what the runs did, and no test gets a passing verdict that was not shown.
 
 use crate::driver::{
     assert_has, command, finish, items, json, json_in, ndwasm, paste, program, root, scratch, test, text,

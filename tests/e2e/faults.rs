@@ -1,4 +1,4 @@
-//! What goes wrong on the host loses nothing, and is never told as a flaky test.
+//! What goes wrong on the host loses nothing, and is never reported as a flaky test.
 
 use crate::driver::{
     Done, NDWASM, assert_has, command, finish, items, ndwasm, ndwasm_in, program, root, test,
@@ -8,11 +8,16 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::time::Duration;
 use tempfile::TempDir;
 
 const CHECK: [&str; 4] = ["check", "tests/guests/modules/nan-bits.wat", "--format=json", "--budget=1h"];
 
+/// What `CHECK` prints when nothing goes wrong.
+static REPORT: LazyLock<String> = LazyLock::new(|| ndwasm(&CHECK).stdout);
+
+/// A shell that runs `script`, in which `"$@"` is ndwasm with `CHECK`.
 fn with_cache(cache: &Path, script: &str) -> Command {
     let mut shell = command("sh");
     shell.current_dir(root("")).env("NDWASM_CACHE_DIR", cache).args(["-c", script, "sh", NDWASM]).args(CHECK);
@@ -21,10 +26,10 @@ fn with_cache(cache: &Path, script: &str) -> Command {
 
 #[track_caller]
 fn assert_unharmed(done: Done) {
-    assert_eq!((done.code, done.stdout, done.stderr), (0, ndwasm(&CHECK).stdout, String::new()));
+    assert_eq!((done.code, &done.stdout, done.stderr.as_str()), (0, &*REPORT, ""));
 }
 
-/// Sends the signal once ndwasm catches it, and has had time for `then` more.
+/// Waits until ndwasm has a handler for `SIGINT`, waits for `then`, and sends that signal.
 fn interrupted(args: &[&str], then: Duration) -> (Option<i32>, Value) {
     let child = command(NDWASM).args(args).arg("--format=json").stdout(Stdio::piped()).spawn().unwrap();
     let catches = || {
@@ -118,7 +123,7 @@ fn a_full_disk_loses_neither_the_new_report_nor_the_old() {
     fs::write(&old, "old").unwrap();
     for script in [r#""$@" -o /dev/full"#, r#"ulimit -f 0; "$@" -o "$OLD""#] {
         let done = finish(with_cache(&cache, script).env("OLD", &old));
-        assert_eq!((done.code, done.stdout), (2, ndwasm(&CHECK).stdout));
+        assert_eq!((done.code, &done.stdout), (2, &*REPORT));
         assert_has(&done.stderr, &["cannot write the report", "help"]);
     }
     assert_eq!(fs::read(&old).unwrap(), b"old");

@@ -22,7 +22,7 @@ fn break_binary(directory: &TempDir) {
 }
 
 #[test]
-fn a_baseline_tells_a_binary_from_its_library_even_without_kinds() {
+fn an_earlier_report_tells_a_binary_from_its_library_even_without_kinds() {
     let directory = library_and_binary();
     let mut report = json_in(directory.path(), &["check"]);
     fs::write(directory.path().join("new.json"), report.to_string()).unwrap();
@@ -95,7 +95,8 @@ fn an_accepted_target_is_not_its_namesake_in_another_package() {
     assert_eq!(accepting("it").code, 0);
     fs::write(directory.path().join("b/tests/it.rs"), "broken").unwrap();
     assert_has(&accepting("it").stdout, &["accepts nothing", "`a::it` and `b::it`", "unbuilt: `it` of b"]);
-    assert!(!accepting("a::it").stdout.contains("unbuilt: `it` of a"));
+    let report = accepting("a::it").stdout;
+    assert!(report.contains("unbuilt: `it` of b") && !report.contains("unbuilt: `it` of a"), "{report}");
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn with_tool() -> TempDir {
     directory
 }
 
-/// The last word of `line` is its output.
+/// Asserts that ndwasm refuses to overwrite the file that the last word of `line` names.
 #[track_caller]
 fn assert_spared(directory: &Path, line: &str) {
     let words = Vec::from_iter(line.split(' '));
@@ -131,7 +131,7 @@ fn the_cache_removes_only_what_it_could_have_written() {
     fs::create_dir_all(cache.join("code")).unwrap();
     mine.iter().for_each(|name| fs::write(cache.join(name), "mine".repeat(1_000)).unwrap());
     let mut check = command(NDWASM);
-    finish(
+    tool(
         check
             .current_dir(directory.path())
             .env("NDWASM_CACHE_DIR", &cache)
@@ -152,7 +152,7 @@ fn with_secret(directory: &Path, args: &[&str]) -> Done {
     finish(command(NDWASM).current_dir(directory).envs(variables).args(args))
 }
 
-/// Looks in the text, and in each token in it once that is decoded.
+/// Asserts that the secret is neither in `text` nor encoded in any replay token in it.
 #[track_caller]
 fn assert_no_leak(text: &str) {
     let words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"-_".contains(letter));
@@ -163,10 +163,11 @@ fn assert_no_leak(text: &str) {
 }
 
 fn all_said(directory: &Path, done: &Done) -> String {
-    let files = ["r.json", "r.xml", "r.sarif", "r.html", "summary.md", "ndwasm-regressions.txt"];
-    String::from_iter(files.map(|name| fs::read_to_string(directory.join(name)).unwrap_or_default()))
-        + &done.stdout
-        + &done.stderr
+    let read = |name| fs::read_to_string(directory.join(name));
+    let reports = ["r.json", "r.xml", "r.sarif", "r.html", "summary.md"].map(|name| read(name).expect(name));
+    // Only `--save` writes this one.
+    let regressions = read("ndwasm-regressions.txt").unwrap_or_default();
+    reports.concat() + &regressions + &done.stdout + &done.stderr
 }
 
 const ALL_FORMATS: [&str; 10] = ["-o", "-", "-o", "r.json", "-o", "r.xml", "-o", "r.sarif", "-o", "r.html"];
@@ -204,7 +205,7 @@ fn a_token_has_a_stand_in_for_a_recorded_value_or_points_into_the_recording() {
             &[&["attribute", "--from", "run.json", "--save"], &ALL_FORMATS[..]].concat(),
         );
         assert_eq!(done.code, 1, "{done:?}");
-        // The value of a common variable is shown, as what a cause is about.
+        // `HOME` is a common environment variable, so a cause that is about it shows its value.
         assert_no_leak(&all_said(directory, &done).replace("/made-up-home", ""));
         let report: Value = serde_json::from_slice(&fs::read(directory.join("r.json")).unwrap()).unwrap();
         let cause = &report["tests"][0]["causes"][0];

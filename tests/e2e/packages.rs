@@ -1,4 +1,4 @@
-//! With no file, the commands build the Cargo package in the current directory.
+//! With no module, a subcommand builds the Cargo package in the current directory.
 
 use crate::driver::{
     NDWASM, assert_has, assert_refused, command, finish, items, json_in, ndwasm, ndwasm_in, normalised,
@@ -65,7 +65,7 @@ fn a_missing_target_is_added_through_rustup() {
     }
 }
 
-/// Every file below `directory`, but for ndwasm's own build.
+/// Every file below `directory`, except ndwasm's own build.
 pub fn files(directory: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let mut all = BTreeMap::new();
     for path in fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()) {

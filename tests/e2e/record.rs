@@ -114,7 +114,7 @@ fn a_recording_that_the_timeout_ends_keeps_its_variables() {
 fn a_recorded_failure_is_reduced_to_its_cause() {
     let names = Vec::from_iter((0..40).map(|number| format!("{:02}", (number + 7) % 40)));
     let directory = machine(&Vec::from_iter(names.iter().map(String::as_str)));
-    // One file system in 40 lists it first by chance.
+    // By chance the host may list `00` first, as the baseline does. The job `first` then has no failure to record.
     let is_sorted_first =
         fs::read_dir(directory.path().join("data")).unwrap().next().unwrap().unwrap().file_name() == "00";
     for (job, factor) in

@@ -1,4 +1,4 @@
-//! `ndwasm reduce` gives the exact minimum, keeps to its bug, and loses nothing.
+//! `ndwasm reduce` finds the smallest input with the same bug, and keeps its best result when it is stopped.
 
 use crate::driver::{self, Done, NDWASM, assert_has, items, ndwasm_in, paste, program, text};
 use serde_json::Value;
@@ -60,7 +60,7 @@ fn a_flaky_input_keeps_its_own_map_at_any_job_count() {
     assert_eq!(cause["sites"][0]["function"], "inputs::list");
     assert_has(text(&one["others"][0]["summary"]), &["stdout differs by hash at inputs.rs:"]);
     assert_has(&directory.read(text(&one["others"][0]["file"])), &["show a b"]);
-    // A second call leaves what the first set aside.
+    // A second call does not overwrite the other bugs that the first one saved.
     assert_eq!(
         (&one["others"][0]["file"], &three["others"][0]["file"]),
         (&"small.other-1.txt".into(), &"small.other-2.txt".into())
@@ -140,7 +140,7 @@ fn another_bug_does_not_count_towards_a_share() {
 }
 
 #[test]
-fn batches_are_the_papers_test() {
+fn replications_keep_more_than_a_single_sample() {
     let directory = Directory::with("roll\n".repeat(60));
     directory.reduce(&["--probability", "0.5", "--samples", "1"]);
     let rolls = || directory.read("small.txt").matches("roll").count();

@@ -1,4 +1,4 @@
-//! Saved worlds are tried first, and a baseline excuses only what it has.
+//! Saved worlds are tried first, and an earlier report excuses only the findings that it has.
 
 use crate::driver::{assert_has, assert_refused, json_in, ndwasm_in, program, suite, test};
 use std::fs;
@@ -48,7 +48,7 @@ fn a_stored_file_of_format_1_opens_and_a_bad_one_is_kept() {
 }
 
 #[test]
-fn a_baseline_excuses_only_its_own_findings() {
+fn an_earlier_report_excuses_only_its_own_findings() {
     let directory = TempDir::new().unwrap();
     let (directory, suite) = (directory.path(), suite());
     let check =
@@ -61,7 +61,7 @@ fn a_baseline_excuses_only_its_own_findings() {
     let done = check(&["--baseline=some.json"]);
     assert_eq!((done.code, done.stdout.matches("flaky: ").count()), (1, 1));
 
-    // The same test with another cause is news.
+    // The same test with another cause is a new finding.
     let other = fs::read_to_string(directory.join("all.json")).unwrap().replace("\"clock\"\n", "\"pid\"\n");
     fs::write(directory.join("other.json"), other).unwrap();
     assert_has(&check(&["--baseline=other.json"]).stdout, &["flaky: suite::a_deadline"]);

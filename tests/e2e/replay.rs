@@ -1,8 +1,11 @@
 //! `replay`: the same run anywhere, its trace, and what it says after a change.
 
-use crate::driver::{NDWASM, assert_has, command, finish, items, json, ndwasm, program, scratch, text};
+use crate::driver::{
+    NDWASM, assert_has, command, finish, items, json, ndwasm, paste, program, root, scratch, text, tool,
+};
 use serde_json::Value;
 use std::fs;
+use std::path::Path;
 
 fn failing(filter: &str) -> (String, String) {
     let module = program("blame", "--test -g");
@@ -74,23 +77,26 @@ fn a_long_world_replays_from_its_token_or_from_a_file() {
     assert!(text(&result["token"]).len() > 120, "{result}");
     fs::write(scratch("long.world"), text(&result["token"])).unwrap();
     let by_file = text(&result["replay"]).replace(text(&result["token"]), "long.world");
-    assert_eq!(crate::driver::paste(&scratch(""), &by_file).code, 3);
-    assert_eq!(crate::driver::paste(&scratch(""), text(&result["replay"])).code, 3);
+    assert_eq!(paste(&scratch(""), &by_file).code, 3);
+    assert_eq!(paste(&scratch(""), text(&result["replay"])).code, 3);
     assert_eq!(ndwasm(&["replay", text(&result["token"]), &module]).code, 2);
 }
 
 #[test]
 fn a_damaged_or_unwritable_cache_does_no_harm() {
     let directory = tempfile::tempdir().unwrap();
-    let run = |cache: &std::path::Path| {
-        let module = crate::driver::root("tests/guests/modules/nan-bits.wat");
-        finish(command(NDWASM).env("NDWASM_CACHE_DIR", cache).arg("run").arg(module)).stdout
+    let run = |cache: &Path| {
+        let module = root("tests/guests/modules/nan-bits.wat");
+        tool(command(NDWASM).env("NDWASM_CACHE_DIR", cache).arg("run").arg(module))
     };
     let right = run(directory.path());
-    let entry = fs::read_dir(directory.path().join("code")).unwrap().next().unwrap().unwrap().path();
+    let entries = fs::read_dir(directory.path().join("code")).unwrap().map(|entry| entry.unwrap().path());
+    // The largest entry is the code. Its header is left whole, so that only a digest can show the damage.
+    let entry = entries.max_by_key(|path| path.metadata().unwrap().len()).unwrap();
     let whole = fs::read(&entry).unwrap();
-    fs::write(&entry, Vec::from_iter(whole.iter().enumerate().map(|(at, byte)| byte ^ u8::from(at > 4_096))))
-        .unwrap();
+    let damaged = Vec::from_iter(whole.iter().enumerate().map(|(at, byte)| byte ^ u8::from(at > 4_096)));
+    assert_ne!(damaged, whole);
+    fs::write(&entry, damaged).unwrap();
     assert_eq!((run(directory.path()), fs::read(&entry).unwrap()), (right.clone(), whole));
     assert_eq!(run(&entry), right);
 }

@@ -142,7 +142,7 @@ fn github_gets_one_annotation_for_each_cause_and_a_summary() {
         &["title=flaky%3A it's \"a\" <b>%2C&%250A%3A%3Afirst_name and 2 more::", "%0Areplay: ndwasm"],
     );
     let summary = written("summary");
-    assert_has(&summary, &["earlier\n### ndwasm", "4 flaky", "&lt;/script&gt;"]);
+    assert_has(&summary, &["earlier\n### ndwasm", "4 flaky", "thrown", "&lt;/script&gt;"]);
     assert!(
         !summary.contains("<img")
             && summary.lines().filter(|it| it.contains("thrown")).all(|it| it.starts_with("<details"))
@@ -185,7 +185,7 @@ fn findings_come_last_by_shared_cause_and_the_likeliest_first() {
 }
 
 #[test]
-fn a_files_ending_gives_its_format_and_a_muddle_is_refused() {
+fn a_files_ending_gives_its_format_and_an_ambiguous_call_is_refused() {
     let directory = TempDir::new().unwrap();
     let (directory, suite) = (directory.path(), suite());
     let done = ndwasm_in(

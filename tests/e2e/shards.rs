@@ -1,8 +1,6 @@
 //! Shards of a job, under `--partition` and under Bazel's variables, and `merge`.
 
-use crate::driver::{
-    NDWASM, assert_refused, command, finish, items, ndwasm_in, root, suite, tool,
-};
+use crate::driver::{NDWASM, assert_refused, command, finish, items, ndwasm_in, root, suite, tool};
 use crate::fixtures::package;
 use serde_json::Value;
 use std::fs;

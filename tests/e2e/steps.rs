@@ -1,4 +1,4 @@
-//! Observed values are compared between worlds, and a difference is classed, located and shown.
+//! Observed values are compared between worlds, and a difference is classified, located and shown.
 
 use crate::driver::{assert_has, command, finish, items, json_in, paste, root, scratch, test, text};
 use serde_json::{Value, json};
@@ -16,6 +16,7 @@ fn flaky(report: &Value) -> Vec<&str> {
 fn a_difference_is_of_order_or_of_value_in_any_build() {
     for profile in ["dev", "release"] {
         let report = check(&["--profile", profile]);
+        assert_eq!(items(&report["tests"]).len(), 10);
         for result in items(&report["tests"]) {
             let qualifier = &result["causes"][0]["step"]["qualifier"];
             match text(&result["name"]).split('_').next().unwrap() {
@@ -57,7 +58,7 @@ fn both_values_are_shown_with_the_path_to_what_differs() {
 }
 
 #[test]
-fn compare_says_which_steps_count() {
+fn compare_says_which_checkpoints_count() {
     let (all, last) = (check(&[]), check(&["--compare", "final"]));
     let (all, last) = (flaky(&all), flaky(&last));
     let only_on_the_way = Vec::from_iter(all.into_iter().filter(|name| !last.contains(name)));

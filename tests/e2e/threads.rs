@@ -86,12 +86,11 @@ fn unruly_threads_end_in_a_verdict() {
         let result = check(behaviour);
         assert_eq!(result["verdict"], verdict, "{behaviour}");
         assert_has(result["reason"].as_str().unwrap_or_default(), &[said]);
+        if behaviour == "deadlock" {
+            let blocked = items(&result["blocked"]).iter().map(|it| text(&it["thread"]));
+            assert_eq!(Vec::from_iter(blocked), ["main", "thread 1"]);
+        }
     }
-    let deadlock = check("deadlock");
-    assert_eq!(
-        Vec::from_iter(items(&deadlock["blocked"]).iter().map(|it| &it["thread"])),
-        ["main", "thread 1"].map(Value::from).each_ref()
-    );
 }
 
 #[test]
@@ -124,8 +123,10 @@ fn check_leftovers_with(changes: &[(&str, &str)]) -> Value {
 fn an_access_past_a_shared_memory_traps_in_every_run() {
     let writes = ("(loop $each", "(i32.store offset=4000000 (local.get $at) (i32.const 1)) (loop $each");
     let reads = ("(loop $each", "(drop (i32.load (local.get $at))) (loop $each");
-    for changes in [&[writes][..], &[reads]] {
-        let result = check_leftovers_with(changes);
+    // Unchanged, it reads and writes the last word of its memory, so only the added access can trap.
+    assert_eq!(check_leftovers_with(&[])["verdict"], "stable");
+    for change in [writes, reads] {
+        let result = check_leftovers_with(&[change]);
         assert_eq!((text(&result["verdict"]), &result["runs"]), ("fails", &50.into()));
         assert_has(text(&result["reason"]), &["out of bounds"]);
     }

@@ -40,7 +40,7 @@ fn each_limit_stops_the_run_and_names_its_flag() {
     }
 }
 
-/// Few functions look at the timer, so each way to run for long needs one that does.
+/// Only some functions check for the timeout, so every way to run for long must pass through one of them.
 #[test]
 fn endless_work_of_any_shape_meets_the_timeout() {
     let tree = |depth: u32| {
@@ -108,7 +108,7 @@ const TABLE: &[(&str, &str, &[&str])] = &[
     ("nan-bits.wat", "stable", &[]),
 ];
 
-/// `setup` is for the shell that starts ndwasm.
+/// The shell runs `setup` before it starts ndwasm.
 fn assert_table_holds(setup: &str) {
     for (row, verdict, said) in TABLE {
         let (file, behaviour) = match (row.strip_suffix(".wat"), row.strip_prefix("threads ")) {
@@ -145,14 +145,17 @@ fn each_behaviour_gets_its_verdict_at_the_default_limits() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn they_get_the_same_with_little_address_space_and_few_descriptors() {
+fn they_get_the_same_with_little_address_space_and_few_file_descriptors() {
     assert_table_holds("ulimit -v 4000000 && ulimit -n 64");
 }
 
-/// The most memory that a call has at one time, in KiB.
+/// The most memory that a `check` has at one time, in KiB. It must find its one test stable in `runs` worlds.
 #[cfg(target_os = "linux")]
-fn peak_memory(args: &[&str]) -> u64 {
-    let mut child = command(NDWASM).args(args).stdout(Stdio::null()).spawn().unwrap();
+fn peak_memory(runs: u64, args: &[&str]) -> u64 {
+    let output = tempfile::NamedTempFile::new().unwrap();
+    let mut check = command(NDWASM);
+    check.args(["check", "--format=json", &format!("--runs={runs}")]).args(args);
+    let mut child = check.stdout(output.reopen().unwrap()).spawn().unwrap();
     let mut peak = 0;
     while child.try_wait().unwrap().is_none() {
         let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
@@ -162,6 +165,10 @@ fn peak_memory(args: &[&str]) -> u64 {
         peak = figure.unwrap_or(peak);
         std::thread::sleep(std::time::Duration::from_millis(5));
     }
+    // A call that ends early has a low peak for the wrong reason.
+    assert!(child.wait().unwrap().success() && peak > 0, "{args:?}");
+    let result = serde_json::from_reader::<_, Value>(output).unwrap()["tests"][0].take();
+    assert_eq!((text(&result["verdict"]), &result["runs"]), ("stable", &runs.into()), "{args:?}");
     peak
 }
 
@@ -171,13 +178,11 @@ fn runs_and_choices_take_no_lasting_memory() {
     // Keeping as little as 80 bytes of each run, or one of each choice, would take more.
     const SLACK: u64 = 16 << 10;
     let (tests, unruly) = (program("interrupted", "--test -g"), program("unruly", "-O"));
-    let runs = |runs| peak_memory(&["check", &tests, "--filter=b_stable", "--jobs=2", runs]);
-    let reads = |behaviour| {
-        peak_memory(&["check", &unruly, "--runs=2", "--compare=outcome", "--timeout=10m", "--", behaviour])
-    };
-    // The first calls compile.
-    _ = (runs("--runs=1"), reads("spin-clock"));
-    assert!(runs("--runs=210000") < runs("--runs=5000") + SLACK);
+    let runs = |runs| peak_memory(runs, &[&tests, "--filter=b_stable", "--jobs=2"]);
+    let reads = |behaviour| peak_memory(2, &[&unruly, "--compare=outcome", "--timeout=10m", "--", behaviour]);
+    // The first call of each module compiles it, which takes more memory than any run.
+    _ = (runs(1), reads("spin-clock"));
+    assert!(runs(210_000) < runs(5_000) + SLACK);
     assert!(reads("clock-flood") < reads("spin-clock") + SLACK);
 }
 

@@ -104,6 +104,7 @@ fn runs_and_budget_bound_the_worlds() {
         "{hurried}"
     );
     let pure = json(&["check", &outcomes(), "--filter", "deterministic_"]);
+    assert_eq!(items(&pure["tests"]).len(), 4);
     assert!(items(&pure["tests"]).iter().all(|result| result["runs"].as_u64().unwrap() < 20));
 }
 
@@ -125,7 +126,8 @@ fn the_report_is_the_same_at_any_job_count() {
 #[test]
 fn the_file_system_does_what_the_hosts_does() {
     let report = json(&["check", &program("files", "--test -g"), "--runs", "30"]);
-    assert!(items(&report["tests"]).iter().all(|result| result["verdict"] == "stable"), "{report:#}");
+    let verdicts = Vec::from_iter(items(&report["tests"]).iter().map(|result| text(&result["verdict"])));
+    assert_eq!(verdicts, ["stable"; 6], "{report:#}");
     if cfg!(target_os = "linux") {
         let temporary = tempfile::tempdir().unwrap();
         let mut native = std::process::Command::new(program("files", "--test native"));

@@ -71,7 +71,7 @@ fn it_shows_each_finding_filters_and_copies() {
     let report = json(&["check", &suite(), "--filter=first_name"]);
     let expected = json!({
         "all": [3, 8], "overflows": false, "injected": 0, "hostile": true, "clock": [1, 1], "named": [1, 1], "source": true,
-        "endings": ["✓", "✗"], "plots": usize::from(report["tests"][0]["causes"][0]["shrinking"].is_object()),
+        "endings": ["✓", "✗"], "plots": 1,
         "copied": text(&report["tests"][0]["causes"][0]["replay"]),
     });
     assert_eq!(seen, expected);

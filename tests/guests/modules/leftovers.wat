@@ -8,7 +8,7 @@
   (import "wasi_snapshot_preview1" "random_get" (func $random_get (param i32 i32) (result i32)))
   (export "memory" (memory 0))
 
-  ;; Without these it would have no pages but those that it is told of.
+  ;; ndwasm hooks an allocator by these names, and the bounds of memory must be exact with one too.
   (func $malloc (param i32) (result i32) (i32.const 0))
   (func $free (param i32))
 
