@@ -1,7 +1,7 @@
 //! Reduces a log of 1 MB for `examples/errors`, with `ndwasm reduce` and with shrinkray.
 //!
 //! shrinkray's test is `ndwasm check` on each candidate, so both keep an input that is flaky. It needs
-//! `shrinkray` on the path, and is left out without.
+//! `shrinkray` on the path, and leaves it out otherwise.
 
 use ndwasm::report::Reduction;
 use std::io::{self, ErrorKind};
@@ -56,7 +56,7 @@ fn shrinkray(directory: &Path) -> io::Result<u64> {
     fs::copy(directory.join("big.log"), directory.join("small.log"))?;
     in_directory(directory, "chmod").args(["+x", "flaky.sh"]).status()?;
     let mut command = in_directory(directory, "shrinkray");
-    // With one job it makes no call on a guess, and we count none of ours.
+    // With one job shrinkray makes no speculative calls. ndwasm's count leaves its own out too.
     command.args(["--ui=basic", "--parallelism=1", "--no-history", "./flaky.sh", "small.log"]);
     let mut child = command.env("BENCH", directory).env("NDWASM", NDWASM).stdout(Stdio::null()).spawn()?;
     let start = Instant::now();

@@ -1,7 +1,7 @@
 //! Sequences checked a second under `ndwasm explore` and under TSTL, and what retrying failures costs.
 //!
 //! Both get one core and an equal harness, and run each sequence of 50 steps four times. It needs
-//! `tstl` on the path, and leaves that out without.
+//! `tstl` on the path, and leaves it out otherwise.
 
 use ndwasm::report::Report;
 use std::io::{self, ErrorKind};

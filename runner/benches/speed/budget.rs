@@ -2,7 +2,7 @@
 
 use crate::measure::{Figure, Row, THREADS, Target, call, compile, ndwasm, seconds};
 
-/// Each takes some milliseconds, and makes a map so that only the budget ends its worlds.
+/// Each takes some milliseconds. Its test also makes a hash set, a choice, so that only the budget ends its worlds.
 const KINDS: [(&str, &str); 7] = [
     ("a loop", "(0..1_000_000_u64).for_each(|turn| _ = black_box(turn))"),
     ("sorting", "Vec::from_iter((0..20_000_u64).map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15))).sort()"),
@@ -26,14 +26,14 @@ pub fn rows() -> Vec<Row> {
         for (index, (kind, _)) in KINDS.iter().enumerate() {
             let filter = format!("--filter=kind_{index}");
             let check = |budget| ndwasm(&["check", &module, &filter, "--fix=order", "--jobs=1", budget]);
-            // Each kind has its fewest worlds within the first budget, and not its most within the second.
-            let [least, whole] =
+            // Both budgets lie between a test's least and most worlds, so the difference is 500 ms of budget.
+            let [short, long] =
                 seconds(["--budget=250ms", "--budget=750ms"].map(|budget| call(check(budget))));
             rows.push(Row {
                 measure: format!("500 ms of `--budget`: {kind}, {build}"),
-                ours: Figure::Seconds(whole - least),
+                ours: Figure::Seconds(long - short),
                 peer: ("What was asked", Figure::Seconds(0.5)),
-                target: Target::Within(3.0),
+                target: Target::Near(3.0),
             });
         }
     }

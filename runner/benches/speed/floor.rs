@@ -1,12 +1,12 @@
 //! The least that a run in a fresh instance can cost.
 
-use crate::measure::Act;
+use crate::measure::Timed;
 use wasmtime::{
     Config, Enabled, Engine, InstanceAllocationStrategy, Linker, Module, PoolingAllocationConfig, Store,
 };
 
 /// Instantiates a module from a pool like ndwasm's, calls its export `empty` and drops it, `times` over.
-pub fn instantiation(path: &str, times: u32) -> wasmtime::Result<Act<'static>> {
+pub fn instantiation(path: &str, times: u32) -> wasmtime::Result<Timed<'static>> {
     let mut pool = PoolingAllocationConfig::new();
     pool.total_core_instances(2).total_memories(2).total_tables(2).total_stacks(0).total_gc_heaps(2);
     pool.linear_memory_keep_resident(2 << 20).table_keep_resident(2 << 20).pagemap_scan(Enabled::Auto);

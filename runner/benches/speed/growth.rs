@@ -2,7 +2,7 @@
 
 use crate::measure::Figure::{Kibibytes, Seconds};
 use crate::measure::Target::Within;
-use crate::measure::{Act, PLAIN, Row, compile, ndwasm, output, peak, scratch, seconds, write};
+use crate::measure::{PLAIN, Row, Timed, compile, ndwasm, output, peak, scratch, seconds, write};
 use crate::worlds::binary;
 
 const WORK: &str = "fn main() {
@@ -53,7 +53,7 @@ fn rows(what: &str, size: usize, is_cold: bool, args: impl Fn(usize) -> Vec<Stri
         .map(|it| Vec::from_iter(["check", "--runs=8"].into_iter().chain(it.iter().map(String::as_str))));
     let cool = || _ = is_cold.then(|| std::fs::remove_dir_all(scratch("cache")));
     let times =
-        seconds(both.each_ref().map(|args| Box::new(|| _ = (cool(), output(&mut ndwasm(args)))) as Act));
+        seconds(both.each_ref().map(|args| Box::new(|| _ = (cool(), output(&mut ndwasm(args)))) as Timed));
     let peaks = both.map(|args| (cool(), Kibibytes(peak(&args))).1);
     [("Time", times.map(Seconds)), ("Memory", peaks)].map(|(cost, [small, large])| Row {
         measure: format!("{cost} at {} {what}", 10 * size),

@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 
 pub const THREADS: &str = "--target=wasm32-wasip1-threads";
 pub const PLAIN: &str = "--target=wasm32-wasip1";
-/// Each time is the median of at least this many.
-const ROUNDS: usize = 3;
-/// Short ones are repeated for this long.
-const PATIENCE: Duration = Duration::from_secs(12);
+/// Each time is the median of at least this many rounds. Three is the fewest in which one outlier does not count.
+const MIN_ROUNDS: usize = 3;
+/// Short jobs are repeated for this long, so that a few slow seconds of the machine do not move their median.
+const MIN_DURATION: Duration = Duration::from_secs(12);
 
 /// Something to time.
-pub type Act<'a> = Box<dyn FnMut() + 'a>;
+pub type Timed<'a> = Box<dyn FnMut() + 'a>;
 
 #[derive(Clone, Copy)]
 pub enum Figure {
@@ -29,6 +29,8 @@ pub enum Target {
     Ahead(f64),
     /// Ours costs at most this many times as much.
     Within(f64),
+    /// Ours is off by at most this factor, in either direction.
+    Near(f64),
 }
 
 pub struct Row {
@@ -66,6 +68,9 @@ impl fmt::Display for Row {
         let (ratio, target, is_met) = match self.target {
             Target::Ahead(least) => (1.0 / cost, format!("{least} or more"), 1.0 / cost >= least),
             Target::Within(most) => (cost, format!("{most} or less"), cost <= most),
+            Target::Near(factor) => {
+                (cost, format!("{:.2} to {factor}", 1.0 / factor), (1.0 / factor..=factor).contains(&cost))
+            }
         };
         write!(
             f,
@@ -85,7 +90,7 @@ pub fn corpus() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/guests/corpus")
 }
 
-/// A file that has this text already keeps its time, so that nothing is built again. Gives whether it changed.
+/// Writes the file only if its text differs, so that nothing is built again. Gives whether it changed.
 pub fn write(path: &Path, text: &str) -> bool {
     let is_new = std::fs::read_to_string(path).ok().as_deref() != Some(text);
     if is_new {
@@ -145,32 +150,32 @@ pub fn median(mut times: Vec<f64>) -> f64 {
     times[times.len() / 2]
 }
 
-/// The seconds of each act. They take turns, since a shared machine's speed drifts by the second. A first round
+/// The seconds of each job. They take turns, since a shared machine's speed drifts by the second. A first round
 /// builds what is not built, and is not counted.
-pub fn seconds<const N: usize>(mut acts: [Act; N]) -> [f64; N] {
-    acts.iter_mut().for_each(|act| act());
+pub fn seconds<const N: usize>(mut jobs: [Timed; N]) -> [f64; N] {
+    jobs.iter_mut().for_each(|job| job());
     let (begun, mut times) = (Instant::now(), [const { Vec::new() }; N]);
-    for _ in (0..).take_while(|done| *done < ROUNDS || begun.elapsed() < PATIENCE) {
-        for (act, times) in acts.iter_mut().zip(&mut times) {
+    for _ in (0..).take_while(|done| *done < MIN_ROUNDS || begun.elapsed() < MIN_DURATION) {
+        for (job, times) in jobs.iter_mut().zip(&mut times) {
             let start = Instant::now();
-            act();
+            job();
             times.push(start.elapsed().as_secs_f64());
         }
     }
     times.map(median)
 }
 
-pub fn call(mut command: Command) -> Act<'static> {
+pub fn call(mut command: Command) -> Timed<'static> {
     Box::new(move || _ = output(&mut command))
 }
 
-pub fn within(directory: &Path, mut command: Command) -> Act<'static> {
+pub fn call_in(directory: &Path, mut command: Command) -> Timed<'static> {
     command.current_dir(directory);
     call(command)
 }
 
 /// A call with one world, and one with `more`. The difference is what those cost.
-pub fn with_worlds(args: &[&str], more: u32) -> [Act<'static>; 2] {
+pub fn with_worlds(args: &[&str], more: u32) -> [Timed<'static>; 2] {
     [1, 1 + more].map(|runs| call(ndwasm(&[args, &[&format!("--runs={runs}")]].concat())))
 }
 

@@ -1,7 +1,7 @@
 //! The time to find each thread bug of the corpus, beside Shuttle's PCT on the same tests.
 //!
-//! Neither time has the start of a process in it, nor explaining. Ours is what `--verbose` gives for the worlds up
-//! to the first that disagrees, and as much as one of those for the baseline. Both are the median over some seeds.
+//! Neither time includes starting a process or finding the cause. Ours is what `--verbose` gives for the worlds up
+//! to the first that disagrees, plus one world's worth for the baseline. Both are the median over some seeds.
 
 use crate::measure::Figure::Seconds;
 use crate::measure::Target::Ahead;

@@ -3,14 +3,14 @@
 use crate::measure::Figure::Seconds;
 use crate::measure::Target::{Ahead, Within};
 use crate::measure::{
-    PLAIN, Row, Target, call, command, compile, ndwasm, package, scratch, seconds, within, write,
+    PLAIN, Row, Target, call, call_in, command, compile, ndwasm, package, scratch, seconds, write,
 };
 use crate::worlds::pure_tests;
 use std::path::Path;
 
 fn beside_nextest(measure: &str, directory: &Path, target: Target) -> Vec<Row> {
     let both = [ndwasm(&["check"]), command("cargo", &["nextest", "run", "--status-level=none"])];
-    let [ours, theirs] = seconds(both.map(|command| within(directory, command))).map(Seconds);
+    let [ours, theirs] = seconds(both.map(|command| call_in(directory, command))).map(Seconds);
     vec![Row { measure: measure.to_owned(), ours, peer: ("One `cargo nextest run`", theirs), target }]
 }
 

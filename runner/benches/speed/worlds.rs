@@ -3,7 +3,7 @@
 use crate::measure::Figure::{Rate, Seconds};
 use crate::measure::Target::{Ahead, Within};
 use crate::measure::{
-    Act, PLAIN, Row, THREADS, call, command, compile, corpus, ndwasm, output, seconds, with_worlds, within,
+    PLAIN, Row, THREADS, Timed, call, call_in, command, compile, corpus, ndwasm, output, seconds, with_worlds,
 };
 use std::thread;
 
@@ -20,7 +20,7 @@ const MORE: u32 = 20_000;
 const CHOOSING: &str = "#[no_mangle] pub extern \"C\" fn empty() {}
 #[test] fn chooses() { assert_eq!(std::collections::HashSet::from([1, 2, 3]).len(), 3); }\n";
 const COMPUTING: &str = "#[test] fn computes() {
-    let rounds: u64 = std::env::var(\"ROUNDS\").unwrap().parse().unwrap();
+    let rounds: u64 = std::env::var(\"MIN_ROUNDS\").unwrap().parse().unwrap();
     let mut numbers: Vec<u64> = (0..rounds).map(|n| n.wrapping_mul(0x9e3779b97f4a7c15) >> 20).collect();
     numbers.sort();
     let mut tally = std::collections::BTreeMap::new();
@@ -47,12 +47,12 @@ pub fn binary(tests: usize) -> String {
     compile(&format!("tests-{tests}.wasm"), &source, &["--test", PLAIN, "-Clink-arg=--export=empty"])
 }
 
-fn choosing(tests: usize, jobs: &str) -> [Act<'static>; 2] {
+fn choosing(tests: usize, jobs: &str) -> [Timed<'static>; 2] {
     with_worlds(&["check", &binary(tests), "--filter=chooses", jobs], MORE)
 }
 
 /// What one world costs in each of two pairs of calls.
-fn each_world([a, b]: [Act; 2], [c, d]: [Act; 2]) -> [f64; 2] {
+fn each_world([a, b]: [Timed; 2], [c, d]: [Timed; 2]) -> [f64; 2] {
     let [a, b, c, d] = seconds([a, b, c, d]);
     [b - a, d - c].map(|time| time / f64::from(MORE))
 }
@@ -66,7 +66,7 @@ pub fn beside_stress() -> Vec<Row> {
     nextest.args(&targets).args(SMALL.map(|(_, name)| name));
     let mut check = ndwasm(&["check", "--jobs=2", &format!("--runs={WORLDS}")]);
     check.args(&targets).args(SMALL.map(|(_, name)| format!("--filter={name}")));
-    let [ours, theirs] = seconds([check, nextest].map(|command| within(&corpus(), command)));
+    let [ours, theirs] = seconds([check, nextest].map(|command| call_in(&corpus(), command)));
     let rate = |runs: u64, time: f64| Rate((runs * SMALL.len() as u64) as f64 / time);
     let (ours, theirs) = (rate(WORLDS, ours), rate(STRESS_COUNT, theirs));
     let measure = "Worlds on small tests, two jobs, whole command".to_owned();
@@ -96,7 +96,7 @@ pub fn on_two_jobs() -> Vec<Row> {
         let args = ["check", &binary(3), "--filter=chooses", "--jobs=1", &format!("--runs={runs}")];
         let [mut one, mut other] = [(); 2].map(|()| ndwasm(&args));
         Box::new(move || thread::scope(|scope| _ = (scope.spawn(|| output(&mut one)), output(&mut other))))
-            as Act
+            as Timed
     });
     let ([a, b], [c, d], [e, f]) = (choosing(3, "--jobs=2"), choosing(3, "--jobs=1"), apart);
     let [a, b, c, d, e, f] = seconds([a, b, c, d, e, f]);
@@ -110,7 +110,7 @@ pub fn computing() -> Vec<Row> {
         compile("computing.wasm", COMPUTING, &["--test", THREADS]),
         compile("computing", COMPUTING, &["--test"]),
     );
-    let check = || ndwasm(&["check", &wasm, "--runs=1", "--env=ROUNDS"]);
+    let check = || ndwasm(&["check", &wasm, "--runs=1", "--env=MIN_ROUNDS"]);
     let calls = [
         (check(), "0"),
         (check(), "200000"),
@@ -118,7 +118,7 @@ pub fn computing() -> Vec<Row> {
         (command(&native, &[]), "200000"),
     ];
     let [our_idle, ours, their_idle, theirs] = seconds(calls.map(|(mut command, rounds)| {
-        command.env("ROUNDS", rounds);
+        command.env("MIN_ROUNDS", rounds);
         call(command)
     }));
     let [ours, theirs] = [ours - our_idle, theirs - their_idle].map(Seconds);
