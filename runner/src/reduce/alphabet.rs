@@ -1,19 +1,20 @@
-//! Input as integers: the bytes of binary data, or the letters of text in an order that keeps it readable.
+//! Encodes an input as integers: the bytes of binary data, or the characters of text in an order that
+//! keeps a reduced text readable.
 
 use super::Source;
 use super::sequence::Sequence;
 
-/// The simplest letters, simplest first. The rest of ASCII follows, and then all else by code point.
-const FIRST: &[u8] = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ \n\
+/// The simplest characters, simplest first. The rest of ASCII follows, and then all others by code point.
+const SIMPLEST: &[u8] = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ \n\
     !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~\t\r";
 const ASCII: usize = 128;
 
-/// The letter at each rank, and the rank of each letter.
+/// Two tables: from a rank to its ASCII character, and from a character to its rank.
 const ORDER: ([u8; ASCII], [u8; ASCII]) = {
     let (mut letters, mut ranks) = ([0; ASCII], [u8::MAX; ASCII]);
     let (mut rank, mut index) = (0, 0);
     while rank < ASCII {
-        let letter = if index < FIRST.len() { FIRST[index] } else { (index - FIRST.len()) as u8 };
+        let letter = if index < SIMPLEST.len() { SIMPLEST[index] } else { (index - SIMPLEST.len()) as u8 };
         if ranks[letter as usize] == u8::MAX {
             (letters[rank], ranks[letter as usize]) = (letter, rank as u8);
             rank += 1;
@@ -26,7 +27,7 @@ const ORDER: ([u8; ASCII], [u8; ASCII]) = {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alphabet {
     Bytes,
-    /// UTF-8, one value a letter, so that every candidate is UTF-8 too.
+    /// UTF-8, with one value for each character, so that every candidate is valid UTF-8 too.
     Text,
 }
 
@@ -53,7 +54,8 @@ impl Alphabet {
         text.collect::<Option<String>>().map(String::into_bytes)
     }
 
-    /// The ASCII letter that a value stands for. Anything else counts as a letter of a word.
+    /// The ASCII character that a value stands for. Any other gives `x`, so that it counts as part of a
+    /// word.
     pub fn ascii(self, value: u64) -> u8 {
         match self {
             _ if value >= ASCII as u64 => b'x',
@@ -62,7 +64,7 @@ impl Alphabet {
         }
     }
 
-    pub fn spell(self, sequence: &Sequence) -> Vec<u8> {
+    pub fn to_ascii(self, sequence: &Sequence) -> Vec<u8> {
         sequence.values.iter().map(|value| self.ascii(*value)).collect()
     }
 }

@@ -34,25 +34,22 @@
 //! ```
 
 mod alphabet;
-mod engine;
-mod likely;
+mod chance;
+mod evaluator;
 mod passes;
 mod predicate;
-mod probability;
 mod reducer;
 mod schedule;
 mod search;
 mod sequence;
-mod share;
 mod source;
 #[cfg(test)]
 mod tests;
-mod threshold;
 
-pub use likely::{Likely, Sampled, by_chance};
+pub use chance::likely::{Likely, Sampled, by_chance};
+pub use chance::probability::Probability;
+pub use chance::share::Share;
 pub use predicate::Predicate;
-pub use probability::Probability;
 pub use reducer::{Reduced, Reducer};
-pub(crate) use search::edge;
-pub use share::Share;
+pub(crate) use search::bisect;
 pub use source::Source;

@@ -1,6 +1,6 @@
-//! What a reduction keeps true.
+//! The condition that a reduction keeps true.
 
-use super::engine::{Case, Judge};
+use super::evaluator::{Case, Judge};
 
 /// Decides whether a value still shows the bug. A closure from `&T` to `bool` is one.
 ///
@@ -35,17 +35,17 @@ impl<T, F: Fn(&T) -> bool + Sync> Predicate<T> for F {
     }
 }
 
-/// Takes a predicate at its word.
-pub(super) struct Certain<'a, P>(pub &'a mut P);
+/// The judge for a predicate whose answer does not depend on chance.
+pub(super) struct PlainJudge<'a, P>(pub &'a mut P);
 
-impl<T, P: Predicate<T>> Judge<T> for Certain<'_, P> {
-    type Finding = (bool, P::Evidence);
+impl<T, P: Predicate<T>> Judge<T> for PlainJudge<'_, P> {
+    type Observation = (bool, P::Evidence);
 
-    fn examine(&self, case: &Case<T>) -> Self::Finding {
+    fn examine(&self, case: &Case<T>) -> Self::Observation {
         self.0.test(&case.value)
     }
 
-    fn decide(&mut self, case: &Case<T>, (holds, evidence): Self::Finding) -> bool {
+    fn decide(&mut self, case: &Case<T>, (holds, evidence): Self::Observation) -> bool {
         if holds {
             self.0.keep(&case.value, evidence);
         } else {

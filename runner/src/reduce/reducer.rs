@@ -1,9 +1,9 @@
 //! One reduction: what it starts from, its settings, and its result.
 
 use super::alphabet::Alphabet;
-use super::engine::{Case, Generator, State};
+use super::evaluator::{Case, Generator, ReductionState};
 use super::passes::{self, Pass};
-use super::predicate::Certain;
+use super::predicate::PlainJudge;
 use super::sequence::Candidate;
 use super::{Predicate, Source, schedule};
 use std::collections::HashSet;
@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 /// A case to reduce. It is taken to show the bug, and is not tested.
 pub struct Reducer<'a, T> {
-    pub(super) state: State<'a, T>,
+    pub(super) state: ReductionState<'a, T>,
     pub(super) passes: &'static [Pass],
     pub(super) budget: Option<Duration>,
 }
@@ -51,7 +51,7 @@ impl<'a, I: Clone + Sync> Reducer<'a, Vec<I>> {
             .expect("each index has its item")
     }
 
-    /// As [`Reducer::items`], but it never tries to delete two that lie apart.
+    /// Like [`Reducer::items`], but cheaper: it never tries to delete two separate items at once.
     pub(crate) fn single_items(items: &'a [I]) -> Self {
         Reducer { passes: passes::SINGLE_ITEMS, ..Reducer::items(items) }
     }
@@ -68,7 +68,7 @@ impl<'a, T> Reducer<'a, T> {
     }
 
     fn new(values: Vec<u64>, generator: Box<Generator<'a, T>>, passes: &'static [Pass]) -> Option<Self> {
-        let state = State {
+        let state = ReductionState {
             best: Case::read(values, &generator)?,
             generator,
             alphabet: None,
@@ -98,7 +98,7 @@ impl<'a, T> Reducer<'a, T> {
         T: Send + Sync,
     {
         self.state.deadline = self.budget.and_then(|budget| Instant::now().checked_add(budget));
-        let cut_short = !schedule::reduce(&mut self.state, &mut Certain(predicate), self.passes);
+        let cut_short = !schedule::reduce(&mut self.state, &mut PlainJudge(predicate), self.passes);
         Reduced { value: self.state.best.value, calls: self.state.calls, cut_short }
     }
 }

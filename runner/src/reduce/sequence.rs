@@ -1,4 +1,5 @@
-//! What the engine shrinks: a sequence of bounded integers with marked spans, and edits of one.
+//! What the reducer shrinks: a sequence of bounded integers with labelled spans, and the ways to edit
+//! one.
 
 use std::iter::successors;
 use std::ops::Range;
@@ -8,7 +9,7 @@ pub const ROOT: usize = 0;
 
 /// A stretch of values that make one part of a case. Spans nest, and are listed as they open.
 #[derive(Clone, Debug)]
-pub struct Span {
+pub struct LabelledSpan {
     /// Spans with one label can stand in for each other.
     pub label: &'static str,
     pub range: Range<usize>,
@@ -23,7 +24,7 @@ pub struct Sequence {
     pub values: Vec<u64>,
     /// Each stretch with one bound: where it starts, and its largest allowed value.
     pub bounds: Vec<(usize, u64)>,
-    pub spans: Vec<Span>,
+    pub spans: Vec<LabelledSpan>,
 }
 
 /// Values for a generator to read. What it makes of them is the next sequence.
@@ -31,7 +32,7 @@ pub struct Sequence {
 pub struct Candidate {
     pub values: Vec<u64>,
     pub fence: Option<Fence>,
-    /// It counts only if the generator reads fewer values than the best has.
+    /// Whether to drop the candidate unless the generator reads fewer values than the best has.
     pub must_be_shorter: bool,
 }
 
@@ -43,8 +44,8 @@ pub struct Fence {
     pub end: usize,
 }
 
-/// Names the values of a sequence.
-pub type Key = u128;
+/// A hash of the values of a sequence, by which tried cases are remembered.
+pub type SequenceKey = u128;
 
 /// A stretch of a sequence, and what takes its place.
 pub type Splice<'a> = (Range<usize>, &'a [u64]);
@@ -59,7 +60,7 @@ impl Sequence {
         (self.len(), &self.values) < (other.len(), &other.values)
     }
 
-    pub fn key(&self) -> Key {
+    pub fn key(&self) -> SequenceKey {
         let mut bytes = Vec::with_capacity(self.len());
         for value in &self.values {
             match u8::try_from(*value) {
@@ -69,7 +70,7 @@ impl Sequence {
         }
         let mut key = [0; 16];
         blake3::Hasher::new().update(&bytes).finalize_xof().fill(&mut key);
-        Key::from_le_bytes(key)
+        SequenceKey::from_le_bytes(key)
     }
 
     pub fn bound(&self, position: usize) -> u64 {
@@ -81,6 +82,7 @@ impl Sequence {
         self.spans.len() == 1
     }
 
+    /// The values of a span.
     pub fn of(&self, span: usize) -> &[u64] {
         &self.values[self.spans[span].range.clone()]
     }
@@ -112,7 +114,8 @@ impl Sequence {
         self.children(span).map(|child| self.spans[child].range.clone()).collect()
     }
 
-    /// The parts of a span, each with the values that lead up to it, such as a list's "one more".
+    /// The parts of a span, each with the values just before it, such as the 1 that announces a list's
+    /// element.
     pub fn entries(&self, span: usize) -> Vec<Range<usize>> {
         let mut parts = self.parts(span);
         let are_led = !matches!(&parts[..], [first, second, ..] if first.end == second.start);

@@ -1,6 +1,6 @@
-//! Hands a generator its values, and notes the bounds and spans that it gives them.
+//! Supplies a generator with its integers, and records the bounds and spans that it gives them.
 
-use super::sequence::{Candidate, Fence, ROOT, Sequence, Span};
+use super::sequence::{Candidate, Fence, LabelledSpan, ROOT, Sequence};
 
 /// Where a generator gets its integers.
 ///
@@ -9,11 +9,13 @@ use super::sequence::{Candidate, Fence, ROOT, Sequence, Span};
 pub struct Source<'a> {
     given: &'a [u64],
     position: usize,
-    /// Where the given values end for now: at the fence, while its span is open.
+    /// Where the readable part of `given` ends: at the fence while the fenced span is open, and else at
+    /// its end.
     end: usize,
     fence: Option<Fence>,
     choose: Option<&'a mut dyn FnMut(u64) -> u64>,
     longest: usize,
+    /// The index of the innermost span that is open.
     open: usize,
     read: Sequence,
 }
@@ -29,7 +31,7 @@ impl<'a> Source<'a> {
         source.feed(generator).map(|(value, sequence)| (value, sequence.values))
     }
 
-    /// `None` also if the generator wants more than `longest` values.
+    /// Runs the generator on a candidate. `None` if it refuses, or reads more than `longest` values.
     pub(super) fn replay<T>(
         candidate: &Candidate,
         longest: usize,
@@ -86,7 +88,7 @@ impl<'a> Source<'a> {
     /// Give one label to the parts that could stand in for each other.
     pub fn span<T>(&mut self, label: &'static str, part: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let (index, start, parent) = (self.read.spans.len(), self.read.len(), self.open);
-        self.read.spans.push(Span { label, range: start..start, parent, after: index + 1 });
+        self.read.spans.push(LabelledSpan { label, range: start..start, parent, after: index + 1 });
         let fence = self.fence.filter(|fence| fence.span == index && fence.end >= self.position);
         if let Some(fence) = fence {
             self.end = fence.end;

@@ -211,8 +211,8 @@ proptest! {
 
     #[test]
     fn a_threshold_is_found_from_either_side(threshold in 1..u64::MAX) {
-        prop_assert_eq!(edge(u64::MAX, 0, |n| n >= threshold), threshold);
-        prop_assert_eq!(edge(0, u64::MAX, |n| n <= threshold), threshold);
+        prop_assert_eq!(bisect(u64::MAX, 0, |n| n >= threshold), threshold);
+        prop_assert_eq!(bisect(0, u64::MAX, |n| n <= threshold), threshold);
         let number = Reducer::generated(vec![u64::MAX], |source| source.draw(u64::MAX)).unwrap();
         prop_assert_eq!(number.run(&mut |n: &u64| *n >= threshold).value, threshold);
     }

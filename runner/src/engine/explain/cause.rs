@@ -137,7 +137,7 @@ fn entry(shrinker: &mut Shrinker, index: usize) -> Choice {
         return deviation.choice(deviation.span.start);
     }
     let count = shrinker.best.profile.count_for(deviation);
-    deviation.choice(reduce::edge(0, count, |start| {
+    deviation.choice(reduce::bisect(0, count, |start| {
         shrinker.probe(world.with(index, deviation.over(Span { start, end: None }))).is_some()
     }))
 }

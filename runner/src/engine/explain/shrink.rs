@@ -233,7 +233,7 @@ impl<'a> Shrinker<'a> {
         let mut holds_at = |occurrence| self.polish(world.with(index, event.over(Span::at(occurrence))));
         let last = count.saturating_sub(LAST_OCCURRENCES).max(start + 1);
         if !(last..count).rev().any(&mut holds_at) {
-            reduce::edge(start, last, holds_at);
+            reduce::bisect(start, last, holds_at);
         }
     }
 
@@ -251,7 +251,7 @@ impl<'a> Shrinker<'a> {
         let Some((world, deviation)) = self.nth(index) else { return };
         let input = self.context.input();
         let Some(scale) = deviation.answer.scale(input) else { return };
-        reduce::edge(scale.position, 0, |position| {
+        reduce::bisect(scale.position, 0, |position| {
             let lower = deviation.answer.scaled(position, input);
             lower.is_some_and(|lower| self.polish(world.with(index, Deviation::new(lower, deviation.span))))
         });

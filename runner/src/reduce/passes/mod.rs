@@ -1,46 +1,29 @@
 //! The passes, one a file, each with its contract at the top.
 //!
 //! A pass may assume nothing of the predicate. It only proposes candidates, as a function of the
-//! best sequence and of which candidates held. It need not check them: the engine drops, without a
+//! best sequence and of which candidates held. It need not check them: the evaluator drops, without a
 //! call, each that the generator refuses, that is no smaller, or that has been tried.
 
-mod brackets;
-mod counted;
-mod delete;
-mod duplicates;
-mod hoist;
-mod join;
-mod lines;
-mod lower;
-mod names;
-mod pairs;
-mod partners;
-mod renumber;
-mod reorder;
-mod reset;
-mod shift;
+mod deletion;
+mod limits;
 mod sweep;
-mod together;
-mod tokens;
-mod trade;
-mod windows;
-mod zero;
-mod zigzag;
+mod text;
+mod values;
 
-use super::engine::Engine;
+use super::evaluator::Evaluator;
+use deletion::{counted, delete, hoist, join, pairs, renumber, trade, windows};
+use text::{brackets, lines, names, tokens};
+use values::{duplicates, lower, reorder, reset, shift, together, zero, zigzag};
 
-pub type Pass = fn(&mut dyn Engine);
+pub type Pass = fn(&mut dyn Evaluator);
 
-/// Passes that look at pairs leave a longer sequence or list alone.
-const MOST_FOR_PAIRS: usize = 64;
-
-/// For a list whose items can only stay or go, at the least cost.
+/// The cheapest passes for a list whose items can only be kept or deleted.
 pub const SINGLE_ITEMS: &[Pass] = &[delete::run];
 
-/// For a list whose items can only stay or go.
+/// The same, with pairs of items deleted together too.
 pub const ITEMS: &[Pass] = &[delete::run, pairs::run];
 
-/// For a program's input. In each list the passes that gain most for a call come first.
+/// For a program's input. Here and below, the passes that gain most for each call come first.
 pub const INPUT: &[Pass] = &[
     lines::run,
     brackets::run,

@@ -4,20 +4,21 @@
 //! halved when it cannot go, and doubled when it can. Keeping k of n units takes about
 //! 2k log(n/k) calls, and keeping all takes n + log n.
 
-use crate::reduce::engine::Engine;
+use crate::reduce::evaluator::Evaluator;
 use crate::reduce::sequence::{Candidate, ROOT, Sequence};
 use std::iter::successors;
 use std::ops::Range;
 
-/// `units` cuts the best into stretches, and `delete` is given the values and count of a run of them.
+/// `units` splits the best case into ranges. `delete` makes the candidate without a run of them, given
+/// the range that the run covers and the number of units in it.
 pub fn sweep(
-    engine: &mut dyn Engine,
+    evaluator: &mut dyn Evaluator,
     units: impl Fn(&Sequence) -> Vec<Range<usize>>,
     delete: impl Fn(&Sequence, Range<usize>, usize) -> Option<Candidate>,
 ) {
     let (mut start, mut length, mut is_growing) = (0, usize::MAX, false);
-    while !engine.must_stop() {
-        let best = engine.best();
+    while !evaluator.must_stop() {
+        let best = evaluator.best();
         let units = units(&best);
         let fit = |start: usize, length: usize| {
             (start < units.len()).then(|| (start, length.min(units.len() - start)))
@@ -27,25 +28,26 @@ pub fn sweep(
             _ => Some((start, length / 2)),
         });
         let first = fit(start, length);
-        let Some(gone) = engine.first_of(runs, |(start, length)| {
+        let Some(gone) = evaluator.first_of(runs, |(start, length)| {
             delete(&best, units[start].start..units[start + length - 1].end, length)
         }) else {
             return;
         };
-        // After a longer run at this place has failed, what it needs lies within as many again.
+        // If a longer run was just rejected here, the unit that must stay is close, so the runs keep
+        // shrinking.
         is_growing = gone.0 > start || (Some(gone) == first && (is_growing || length == 1));
         (start, length) = (gone.0, if is_growing { 2 * gone.1 } else { gone.1.div_ceil(2) });
     }
 }
 
-/// Sweeps the stretches that `cut` finds in a program's input, which it sees as ASCII.
-pub fn sweep_text(engine: &mut dyn Engine, cut: fn(&[u8]) -> Vec<Range<usize>>) {
-    let Some(alphabet) = engine.alphabet() else { return };
-    let units = |best: &Sequence| cut(&alphabet.spell(best));
-    sweep(engine, units, |best, run, _| Some(best.without(&[run], ROOT)));
+/// Deletes runs of the ranges that `cut` finds in a program's input, which it sees as ASCII.
+pub fn sweep_text(evaluator: &mut dyn Evaluator, cut: fn(&[u8]) -> Vec<Range<usize>>) {
+    let Some(alphabet) = evaluator.alphabet() else { return };
+    let units = |best: &Sequence| cut(&alphabet.to_ascii(best));
+    sweep(evaluator, units, |best, run, _| Some(best.without(&[run], ROOT)));
 }
 
-/// The stretches that pieces of these lengths take up, one after another.
+/// The consecutive ranges that pieces of these lengths cover.
 pub fn ranges(lengths: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
     lengths.scan(0, |end, length| Some(std::mem::replace(end, *end + length)..*end)).collect()
 }

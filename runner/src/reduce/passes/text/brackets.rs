@@ -3,51 +3,57 @@
 //! Contract: when it finds nothing, no bracketed group can be emptied, lose its brackets, or take
 //! the place of the group that holds it, and no element of a group, with all that nests in it, can go.
 
-use super::sweep::sweep;
 use crate::reduce::alphabet::Alphabet;
-use crate::reduce::engine::Engine;
+use crate::reduce::evaluator::Evaluator;
+use crate::reduce::passes::sweep::sweep;
 use crate::reduce::sequence::{ROOT, Sequence};
 use std::ops::Range;
 
 const BRACKETS: [[u8; 2]; 4] = [*b"()", *b"[]", *b"{}", *b"<>"];
 
+/// How many inner groups are tried in the place of one group. A long list would cost a call for each
+/// element, and deleting elements shortens it more cheaply.
+const MOST_HOISTED: usize = 8;
+
 /// The positions of two brackets or quotes that match.
 type Group = [usize; 2];
 
-pub fn run(engine: &mut dyn Engine) {
-    let Some(alphabet) = engine.alphabet() else { return };
-    if groups(&alphabet.spell(&engine.best())).is_empty() {
+pub fn run(evaluator: &mut dyn Evaluator) {
+    let Some(alphabet) = evaluator.alphabet() else { return };
+    if groups(&alphabet.to_ascii(&evaluator.best())).is_empty() {
         return;
     }
-    thin_out(engine, alphabet, None);
-    let (mut known, mut all) = (engine.best(), groups(&alphabet.spell(&engine.best())));
+    delete_elements(evaluator, alphabet, None);
+    let (mut known, mut all) = (evaluator.best(), groups(&alphabet.to_ascii(&evaluator.best())));
     let mut index = 0;
-    while index < all.len() && !engine.must_stop() {
-        if !unwrap(engine, &all[index..]) {
-            thin_out(engine, alphabet, Some(all[index][0]));
+    while index < all.len() && !evaluator.must_stop() {
+        if !unwrap(evaluator, &all[index..]) {
+            delete_elements(evaluator, alphabet, Some(all[index][0]));
             index += 1;
         }
-        if engine.best().len() != known.len() {
-            known = engine.best();
-            all = groups(&alphabet.spell(&known));
+        if evaluator.best().len() != known.len() {
+            known = evaluator.best();
+            all = groups(&alphabet.to_ascii(&known));
         }
     }
 }
 
-/// Tries the first of `groups` without its brackets, and each group right inside it in its place.
-fn unwrap(engine: &mut dyn Engine, groups: &[Group]) -> bool {
-    let (best, [open, close]) = (engine.best(), groups[0]);
+/// Tries to remove the brackets of `groups[0]`, or to replace it with a group directly inside it.
+fn unwrap(evaluator: &mut dyn Evaluator, groups: &[Group]) -> bool {
+    let (best, [open, close]) = (evaluator.best(), groups[0]);
     let inner = groups[1..].iter().take_while(|inner| inner[1] < close).scan(open, |end, [start, last]| {
         Some((start > end).then(|| *end = *last).map(|()| *start..last + 1))
     });
-    let kept = std::iter::once(open + 1..close).chain(inner.flatten().take(super::MOST_FOR_PAIRS / 8));
-    engine.first_of(kept, |kept| Some(best.without(&[open..kept.start, kept.end..close + 1], ROOT))).is_some()
+    let kept = std::iter::once(open + 1..close).chain(inner.flatten().take(MOST_HOISTED));
+    evaluator
+        .first_of(kept, |kept| Some(best.without(&[open..kept.start, kept.end..close + 1], ROOT)))
+        .is_some()
 }
 
-/// Sweeps the elements of the group that opens at a position, or of the whole text.
-fn thin_out(engine: &mut dyn Engine, alphabet: Alphabet, open: Option<usize>) {
+/// Deletes elements of the group that opens at position `open`, or of the whole text.
+fn delete_elements(evaluator: &mut dyn Evaluator, alphabet: Alphabet, open: Option<usize>) {
     let elements = |best: &Sequence| {
-        let text = alphabet.spell(best);
+        let text = alphabet.to_ascii(best);
         let groups = groups(&text);
         match open.map(|open| groups.iter().find(|group| group[0] == open)) {
             Some(Some([open, close])) => elements(&text, &groups, open + 1..*close),
@@ -55,8 +61,8 @@ fn thin_out(engine: &mut dyn Engine, alphabet: Alphabet, open: Option<usize>) {
             None => elements(&text, &groups, 0..text.len()),
         }
     };
-    sweep(engine, elements, |best, run, _| {
-        // The last element of a list has no comma, so the one before it goes in that one's place.
+    sweep(evaluator, elements, |best, run, _| {
+        // The last element of a list has no comma after it, so the comma before it is deleted instead.
         let text = |position: usize| best.values.get(position).map(|value| alphabet.ascii(*value));
         let is_last =
             text(run.end - 1) != Some(b',') && BRACKETS.iter().any(|it| Some(it[1]) == text(run.end));
@@ -81,7 +87,7 @@ fn elements(text: &[u8], groups: &[Group], within: Range<usize>) -> Vec<Range<us
     elements
 }
 
-/// All groups, by where they open. They nest: a bracket or quote that matches nothing is a plain sign.
+/// All groups, sorted by where they open. A bracket or quote without a partner is an ordinary character.
 fn groups(text: &[u8]) -> Vec<Group> {
     let (mut groups, mut open, mut position) = (Vec::new(), Vec::<(u8, usize)>::new(), 0);
     while let Some(&letter) = text.get(position) {

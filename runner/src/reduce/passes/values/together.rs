@@ -4,14 +4,14 @@
 //! between them does not keep them large.
 
 use super::partners;
-use crate::reduce::engine::Engine;
+use crate::reduce::evaluator::Evaluator;
 use crate::reduce::search::largest;
 
-pub fn run(engine: &mut dyn Engine) {
-    partners::for_each(engine, |engine, best, [first, second]| {
+pub fn run(evaluator: &mut dyn Evaluator) {
+    partners::for_each(evaluator, |evaluator, best, [first, second]| {
         let [one, other] = [first, second].map(|position| best.values[position]);
         if best.kind(first) == best.kind(second) {
-            largest(engine, one.min(other), |by| best.with([(first, one - by), (second, other - by)]));
+            largest(evaluator, one.min(other), |by| best.with([(first, one - by), (second, other - by)]));
         }
     });
 }

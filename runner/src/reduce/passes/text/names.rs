@@ -1,21 +1,21 @@
-//! Shortens a word in every place where it stands.
+//! Shortens a word everywhere that it occurs.
 //!
-//! Contract: when it finds nothing, no word that stands more than once can lose a letter in all its
-//! places, or become a single letter. So a name that must match its uses does not stay long.
+//! Contract: when it finds nothing, no repeated word can lose a letter in all its occurrences, or become
+//! a single letter. So a name gets short even if it must match its uses.
 
 use super::tokens::{is_in_word, tokens};
-use crate::reduce::engine::Engine;
+use crate::reduce::evaluator::Evaluator;
 use crate::reduce::sequence::{ROOT, Sequence};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-pub fn run(engine: &mut dyn Engine) {
-    while shorten_one(engine) {}
+pub fn run(evaluator: &mut dyn Evaluator) {
+    while shorten_one(evaluator) {}
 }
 
-fn shorten_one(engine: &mut dyn Engine) -> bool {
-    let (best, Some(alphabet)) = (engine.best(), engine.alphabet()) else { return false };
-    let words = repeated(&best, &alphabet.spell(&best));
+fn shorten_one(evaluator: &mut dyn Evaluator) -> bool {
+    let (best, Some(alphabet)) = (evaluator.best(), evaluator.alphabet()) else { return false };
+    let words = repeated(&best, &alphabet.to_ascii(&best));
     // Keeping one letter comes first, since it gains most.
     let cuts = [true, false].into_iter().flat_map(|keeps| {
         words.iter().flat_map(move |places| (0..places[0].len()).map(move |letter| (places, letter, keeps)))
@@ -27,10 +27,10 @@ fn shorten_one(engine: &mut dyn Engine) -> bool {
         });
         Some(best.without(&Vec::from_iter(gone), ROOT))
     };
-    engine.first_of(cuts, cut).is_some()
+    evaluator.first_of(cuts, cut).is_some()
 }
 
-/// The places of each word of several letters that has more than one.
+/// The occurrences of each word that has several letters and occurs more than once.
 fn repeated(best: &Sequence, text: &[u8]) -> Vec<Vec<Range<usize>>> {
     let mut words: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for token in tokens(text).into_iter().filter(|token| token.len() > 1 && is_in_word(text[token.start])) {

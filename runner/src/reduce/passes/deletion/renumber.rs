@@ -2,17 +2,17 @@
 //!
 //! Contract: when it finds nothing, no entry can go from a short list whose values are its indices.
 
-use super::MOST_FOR_PAIRS;
-use crate::reduce::engine::Engine;
+use crate::reduce::evaluator::Evaluator;
+use crate::reduce::passes::limits::SHORT_SEQUENCE;
 
-pub fn run(engine: &mut dyn Engine) {
-    engine.for_each(|best| best.spans.len(), |engine, _, span| while delete_one(engine, span) {});
+pub fn run(evaluator: &mut dyn Evaluator) {
+    evaluator.for_each(|best| best.spans.len(), |evaluator, _, span| while delete_one(evaluator, span) {});
 }
 
-fn delete_one(engine: &mut dyn Engine, span: usize) -> bool {
-    let best = engine.best();
+fn delete_one(evaluator: &mut dyn Evaluator, span: usize) -> bool {
+    let best = evaluator.best();
     let entries = best.entries(span);
-    let count = if entries.len() <= MOST_FOR_PAIRS { entries.len() } else { 0 };
+    let count = if entries.len() <= SHORT_SEQUENCE { entries.len() } else { 0 };
     let without = |index: usize| {
         let mut renumbered = (*best).clone();
         let is_index = |at: &usize| (index + 1..count).any(|later| later as u64 == best.values[*at]);
@@ -21,5 +21,5 @@ fn delete_one(engine: &mut dyn Engine, span: usize) -> bool {
         }
         Some(renumbered.without(&entries[index..=index], span))
     };
-    engine.first_of(0..count, without).is_some()
+    evaluator.first_of(0..count, without).is_some()
 }

@@ -1,10 +1,11 @@
-//! Tests of whether a trial holds often enough.
+//! Statistical tests of whether a bug shows in a large enough share of trials.
 
-use super::Share;
+use super::share::Share;
 
-/// A share at least this far above the target is to be accepted. One in between may go either way.
+/// A share at least this far above the target should be accepted. One in between may go either way.
+/// Halving this would take about four times as many trials.
 const TOLERANCE: f64 = 0.05;
-/// The chance that a whole reduction ends below its target.
+/// The allowed chance that a whole reduction claims a target that it misses: the customary 5%.
 const ERROR: f64 = 0.05;
 /// No number of trials shows that something always holds, so a higher target is tested as this.
 const HIGHEST_TARGET: f64 = 0.999;
@@ -27,7 +28,7 @@ impl Probability {
     ///
     /// Each candidate gets a sequential probability ratio test, with a tolerance of 0.05 above the
     /// target. The result gets a last check, and the reduction goes back if that fails. The chance
-    /// that a result below the target is called [met](super::Likely::is_met) is at most 5%.
+    /// that a result below the target is called [met](crate::reduce::Likely::is_met) is at most 5%.
     pub fn at_least(target: f64) -> Option<Probability> {
         (target > 0.0 && target <= 1.0).then_some(Probability { target, batches: None })
     }
@@ -49,7 +50,8 @@ impl Probability {
         self.batches.is_none()
     }
 
-    /// The first case has no other to take its place, so its test is the more patient.
+    /// Whether the trials meet the target. No other case can replace the first, so it is rejected less
+    /// readily.
     pub(super) fn accepts(self, trials: &mut dyn Iterator<Item = bool>, is_first: bool) -> bool {
         let Some(Batches { samples, replications }) = self.batches else {
             let test = Wald::above(self.target);
@@ -80,7 +82,7 @@ impl Wald {
         Wald { low, high, false_accept: ERROR, false_reject: 0.5 }
     }
 
-    /// For where a wrong rejection costs much.
+    /// The same test with fewer wrong rejections, at the price of more trials.
     pub fn patient(self) -> Wald {
         Wald { false_reject: 0.1, ..self }
     }

@@ -1,18 +1,22 @@
-//! Tries candidates: keeps the best case, skips what is known or no smaller, and uses all workers.
+//! Evaluates candidates: keeps the best case, skips those that are known or no smaller, and uses all
+//! workers.
 //!
-//! Candidates run in batches, on the guess that each will fail. Their results are read in order,
-//! and those after the first that holds are thrown away. So the job count changes no result.
+//! Candidates run in batches, on the guess that each will be rejected. Their results are read in order,
+//! and those after the first accepted one are thrown away. So the job count changes no result.
 
 use super::Source;
 use super::alphabet::Alphabet;
-use super::sequence::{Candidate, Key, Sequence};
+use super::sequence::{Candidate, Sequence, SequenceKey};
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Instant;
 
-/// After many failures in a row, a batch has up to this many candidates for each worker.
+/// After many rejections in a row, a batch grows to this many candidates for each worker. Deeper batches
+/// keep workers busy, but waste more once a candidate is accepted.
 const DEEPEST_BATCH: usize = 4;
+/// A batch gets one deeper for this many rejections in a row, so the waste stays a small part of the work.
+const FAILURES_PER_DEPTH: usize = 16;
 
 pub type Generator<'a, T> = dyn Fn(&mut Source) -> Option<T> + Sync + 'a;
 
@@ -20,26 +24,28 @@ pub type Generator<'a, T> = dyn Fn(&mut Source) -> Option<T> + Sync + 'a;
 pub struct Case<T> {
     pub value: T,
     pub sequence: Arc<Sequence>,
-    pub key: Key,
+    pub key: SequenceKey,
 }
 
-/// Decides on cases. What `examine` reads may change only when a case is kept.
+/// Decides whether a case is kept. `examine` runs in parallel, so what it reads may change only when a
+/// case is kept.
 pub trait Judge<T>: Sync {
-    type Finding: Send;
+    type Observation: Send;
 
-    fn examine(&self, case: &Case<T>) -> Self::Finding;
+    fn examine(&self, case: &Case<T>) -> Self::Observation;
 
-    /// Called in order, once for each call that counts. Gives whether the case is the new best.
-    fn decide(&mut self, case: &Case<T>, finding: Self::Finding) -> bool;
+    /// Called in order, once for each examined case that is not thrown away. Returns whether the case is
+    /// the new best.
+    fn decide(&mut self, case: &Case<T>, observation: Self::Observation) -> bool;
 
     fn is_over(&self) -> bool;
 }
 
-/// All that a pass sees of the engine.
-pub trait Engine {
+/// The interface through which a pass reads the best case and proposes smaller ones.
+pub trait Evaluator {
     fn best(&self) -> Arc<Sequence>;
 
-    /// Makes the first candidate that holds the best, and gives its index.
+    /// Tries candidates in order, makes the first accepted one the best, and returns its index.
     fn first(&mut self, candidates: &mut dyn Iterator<Item = Option<Candidate>>) -> Option<usize>;
 
     /// Whether the pass should return. Nothing more is tried once it should.
@@ -48,12 +54,13 @@ pub trait Engine {
     /// What the values stand for, if they are a program's input.
     fn alphabet(&self) -> Option<Alphabet>;
 
-    /// The positions that went down since the length last changed, or since this was last asked.
+    /// The positions whose values went down since the last call, or since the length last changed.
     fn take_lowered(&mut self) -> Vec<usize>;
 }
 
-impl dyn Engine + '_ {
-    /// The first of `keys` whose candidate holds. The keys are what to try if each before fails.
+impl dyn Evaluator + '_ {
+    /// Like [`Evaluator::first`], with a candidate made from each key. Returns the key of the accepted
+    /// one.
     pub fn first_of<K>(
         &mut self,
         mut keys: impl Iterator<Item = K> + Clone,
@@ -63,7 +70,8 @@ impl dyn Engine + '_ {
         keys.nth(index)
     }
 
-    /// Calls `step` with the best of the moment and 0, 1, 2..., while that is below its `count`.
+    /// Calls `step` with the current best and the indices 0, 1, 2..., while they are below `count` of
+    /// that best.
     pub fn for_each(
         &mut self,
         count: impl Fn(&Sequence) -> usize,
@@ -79,19 +87,20 @@ impl dyn Engine + '_ {
     }
 }
 
-/// What lasts from one pass to the next.
-pub struct State<'a, T> {
+/// The state of a reduction, which lasts from one pass to the next.
+pub struct ReductionState<'a, T> {
     pub generator: Box<Generator<'a, T>>,
     pub alphabet: Option<Alphabet>,
     pub jobs: usize,
     pub deadline: Option<Instant>,
     pub best: Case<T>,
-    pub refuted: HashSet<Key>,
+    /// The cases that were rejected, so that none is tried twice.
+    pub refuted: HashSet<SequenceKey>,
     pub calls: u64,
     pub lowered: Vec<usize>,
 }
 
-impl<T> State<'_, T> {
+impl<T> ReductionState<'_, T> {
     pub fn is_late(&self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
@@ -115,9 +124,9 @@ impl<T> State<'_, T> {
     }
 }
 
-/// One pass's use of the engine. It ends early after `patience` failed calls in a row.
+/// One run of one pass. It ends early after `patience` rejected candidates in a row.
 pub struct PassRun<'t, 'a, T, J> {
-    pub state: &'t mut State<'a, T>,
+    pub state: &'t mut ReductionState<'a, T>,
     pub judge: &'t mut J,
     pub patience: u64,
     pub failures: u64,
@@ -128,7 +137,7 @@ impl<T: Send + Sync, J: Judge<T>> PassRun<'_, '_, T, J> {
         &self,
         candidates: &mut impl Iterator<Item = (usize, Option<Candidate>)>,
     ) -> Vec<(usize, Case<T>)> {
-        let depth = (1 + self.failures as usize / 16).min(DEEPEST_BATCH);
+        let depth = (1 + self.failures as usize / FAILURES_PER_DEPTH).min(DEEPEST_BATCH);
         let size = if self.state.jobs > 1 { self.state.jobs * depth } else { 1 };
         let mut batch: Vec<(usize, Case<T>)> = Vec::new();
         while batch.len() < size
@@ -143,7 +152,7 @@ impl<T: Send + Sync, J: Judge<T>> PassRun<'_, '_, T, J> {
     }
 }
 
-impl<T: Send + Sync, J: Judge<T>> Engine for PassRun<'_, '_, T, J> {
+impl<T: Send + Sync, J: Judge<T>> Evaluator for PassRun<'_, '_, T, J> {
     fn best(&self) -> Arc<Sequence> {
         Arc::clone(&self.state.best.sequence)
     }
@@ -152,14 +161,14 @@ impl<T: Send + Sync, J: Judge<T>> Engine for PassRun<'_, '_, T, J> {
         let mut candidates = candidates.enumerate().fuse();
         while !self.must_stop() {
             let (batch, judge) = (self.next_batch(&mut candidates), &*self.judge);
-            let findings: Vec<_> = match &batch[..] {
+            let observations: Vec<_> = match &batch[..] {
                 [] => break,
                 [(_, case)] => vec![judge.examine(case)],
                 _ => batch.par_iter().with_max_len(1).map(|(_, case)| judge.examine(case)).collect(),
             };
-            for ((index, case), finding) in batch.into_iter().zip(findings) {
+            for ((index, case), observation) in batch.into_iter().zip(observations) {
                 self.state.calls += 1;
-                if self.judge.decide(&case, finding) {
+                if self.judge.decide(&case, observation) {
                     self.state.adopt(case);
                     self.failures = 0;
                     return Some(index);

@@ -3,14 +3,15 @@
 //! Contract: when it finds nothing, no run of up to eight values can go, such as a record of fixed
 //! width. Wider records are tried in the sizes that are common.
 
-use super::sweep::sweep;
-use crate::reduce::engine::Engine;
+use crate::reduce::evaluator::Evaluator;
+use crate::reduce::passes::sweep::sweep;
 use crate::reduce::sequence::{ROOT, Sequence};
 
+/// The widths to try, starting with those of the usual integer types.
 const WIDTHS: [usize; 11] = [4, 2, 8, 3, 5, 6, 7, 12, 16, 32, 64];
 
-pub fn run(engine: &mut dyn Engine) {
-    if !engine.best().is_flat() {
+pub fn run(evaluator: &mut dyn Evaluator) {
+    if !evaluator.best().is_flat() {
         return;
     }
     for width in WIDTHS {
@@ -20,7 +21,7 @@ pub fn run(engine: &mut dyn Engine) {
                 let starts = (offset..(best.len() + 1).saturating_sub(width)).step_by(width);
                 starts.map(|start| start..start + width).collect()
             };
-            sweep(engine, windows, |best, run, _| Some(best.without(&[run], ROOT)));
+            sweep(evaluator, windows, |best, run, _| Some(best.without(&[run], ROOT)));
         }
     }
 }

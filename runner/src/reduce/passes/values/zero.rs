@@ -2,15 +2,15 @@
 //!
 //! Contract: when it finds nothing, no part can be replaced by the simplest of its kind.
 
-use crate::reduce::engine::Engine;
+use crate::reduce::evaluator::Evaluator;
 
-pub fn run(engine: &mut dyn Engine) {
-    engine.for_each(
+pub fn run(evaluator: &mut dyn Evaluator) {
+    evaluator.for_each(
         |best| best.spans.len(),
-        |engine, best, from| {
+        |evaluator, best, from| {
             let emptied = |span: usize| best.spliced(&[(best.spans[span].range.clone(), &[])], Some(span));
             let is_zero = |span| best.of(span).iter().all(|value| *value == 0);
-            engine.first_of(from..from + 1, |span| (!is_zero(span)).then(|| emptied(span)));
+            evaluator.first_of(from..from + 1, |span| (!is_zero(span)).then(|| emptied(span)));
         },
     );
 }

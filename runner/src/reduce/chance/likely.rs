@@ -1,30 +1,33 @@
 //! Reduces a case whose bug shows only by chance, and keeps that chance at a target.
 //!
-//! Of hundreds of candidates some pass any test by luck, and a plain reducer is then stuck with one
-//! (Groce and Holmes call this publication bias). So the result gets a last check on fresh trials,
-//! and the reduction goes back if it fails.
+//! Among hundreds of candidates some pass any test by luck, and a plain reducer is then stuck with one
+//! (Groce and Holmes call this publication bias). So the result gets a last check on fresh trials, and if
+//! it fails, the reduction returns to an earlier case.
 
-use super::engine::{Case, Judge, State};
-use super::passes::{self, Pass};
-use super::probability::Wald;
-use super::sequence::{Key, Sequence};
-use super::threshold::{Aim, Threshold, Trials};
-use super::{Predicate, Probability, Reduced, Reducer, schedule};
+use super::probability::{Probability, Wald};
+use super::threshold::{Phase, Threshold, Trials};
+use crate::reduce::evaluator::{Case, Judge, ReductionState};
+use crate::reduce::passes::{self, Pass};
+use crate::reduce::sequence::{Sequence, SequenceKey};
+use crate::reduce::{Predicate, Reduced, Reducer, schedule};
 use rayon::prelude::*;
 use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Instant;
 
-/// How many kept cases there are to go back to, besides the first.
+/// How many recent cases are kept to return to, besides the first. Each failed check goes back further,
+/// so this lasts for more failures than there are [`RESUMPTIONS`].
 const REMEMBERED: usize = 16;
-/// After this many last checks it only goes back, and does not reduce again.
+/// After this many failed last checks it only returns to earlier cases, and does not reduce them again.
+/// Each further check is stricter, and so slower, than the one before.
 const RESUMPTIONS: u32 = 4;
-/// The part of a budget that is left for the last checks.
-const LAST_PART: f64 = 0.25;
-/// While climbing, this many candidates in a row may fail to raise the share.
+/// The part of a time budget that is reserved for the last checks, without which no result counts as met.
+const LAST_CHECK_SHARE: f64 = 0.25;
+/// While the best is below the target, the search for a likelier case ends after this many rejected
+/// candidates in a row. Each costs many trials, so it cannot wait for the passes to run out.
 const CLIMBING_PATIENCE: u32 = 300;
-/// A small cut takes at most one part in this many.
-const GENTLE_CUTS: usize = 16;
+/// A small cut removes at most the case's length divided by this, so that a climb overshoots by little.
+const SMALL_CUT_DIVISOR: usize = 16;
 
 /// A bug that shows only in some trials. [`by_chance`] makes one of a closure.
 pub trait Sampled<T>: Predicate<T> {
@@ -68,30 +71,31 @@ pub struct Likely<T> {
     pub retractions: u32,
 }
 
-/// A case that was the best, and the bar that it set.
-type Kept = (Arc<Sequence>, Threshold);
+/// A case that was once the best, with the threshold that it set.
+type KeptCase = (Arc<Sequence>, Threshold);
 
-struct Sampler<'a, P> {
+/// The judge for a predicate that holds only in some trials.
+struct SamplingJudge<'a, P> {
     predicate: &'a mut P,
     probability: Probability,
     deadline: Option<Instant>,
-    bar: Threshold,
+    threshold: Threshold,
     refused_in_a_row: u32,
-    /// While only small cuts may raise the share: the length of the best.
-    gentle_from: Option<usize>,
-    /// Whether only a case with the very trials of the best is kept.
+    /// Set while only small cuts are allowed. It is the length of the best.
+    small_cuts_from: Option<usize>,
+    /// Whether only twins of the best are kept: see [`Threshold::is_twin`].
     wants_twins: bool,
     /// The cases that met the target in trials of their own, the smallest last.
-    met: Vec<Kept>,
+    met: Vec<KeptCase>,
     trials: u64,
 }
 
-/// What the trials of a candidate showed: the bar for the next if it is kept, and their number.
-type Verdict = (Option<Threshold>, u64);
+/// The threshold that a candidate sets if it is kept, and how many trials it took to decide.
+type TrialResult = (Option<Threshold>, u64);
 
-impl<P> Sampler<'_, P> {
-    /// Lets `decide` draw trials of a case, and counts those that it looks at. With several `jobs`
-    /// they run ahead in batches.
+impl<P> SamplingJudge<'_, P> {
+    /// Lets `decide` draw trials of a case, and counts those that it looks at. With several `jobs`,
+    /// trials run ahead in batches.
     fn sample<T: Sync, R>(
         &self,
         (case, evidence): (&Case<T>, &P::Evidence),
@@ -120,31 +124,34 @@ impl<P> Sampler<'_, P> {
         self.deadline.is_none_or(|deadline| Instant::now() < deadline)
     }
 
-    fn weigh<T: Sync>(&self, tested: (&Case<T>, &P::Evidence), jobs: usize) -> Verdict
+    fn run_trials<T: Sync>(&self, tested: (&Case<T>, &P::Evidence), jobs: usize) -> TrialResult
     where
         P: Sampled<T, Evidence: Sync>,
     {
         self.sample(tested, jobs, |trials| match self.wants_twins {
-            true => self.bar.is_twin(trials).then(|| self.bar.clone()),
-            false => self.bar.after(self.probability, trials, first_seed(tested.0.key, 0)),
+            true => self.threshold.is_twin(trials).then(|| self.threshold.clone()),
+            false => self.threshold.after(self.probability, trials, first_seed(tested.0.key, 0)),
         })
     }
 
-    fn set_bar(&mut self, bar: Threshold, sequence: &Arc<Sequence>) {
-        (self.bar, self.refused_in_a_row) = (bar, 0);
-        self.gentle_from = self.gentle_from.filter(|_| self.bar.aim != Aim::Target).map(|_| sequence.len());
-        // A case that was kept for having the trials of the last stands or falls with that one.
-        if self.bar.aim == Aim::Target && self.met.last().is_none_or(|(_, last)| last.seed != self.bar.seed) {
+    fn set_threshold(&mut self, threshold: Threshold, sequence: &Arc<Sequence>) {
+        (self.threshold, self.refused_in_a_row) = (threshold, 0);
+        self.small_cuts_from =
+            self.small_cuts_from.filter(|_| self.threshold.phase != Phase::Target).map(|_| sequence.len());
+        // A twin shares the trials of the case before it, so it is not a separate case to return to.
+        if self.threshold.phase == Phase::Target
+            && self.met.last().is_none_or(|(_, last)| last.seed != self.threshold.seed)
+        {
             if self.met.len() > REMEMBERED {
                 self.met.remove(1);
             }
-            self.met.push((Arc::clone(sequence), self.bar.clone()));
+            self.met.push((Arc::clone(sequence), self.threshold.clone()));
         }
     }
 }
 
-/// Each `round` of each case has seeds of its own, so no luck is used twice.
-fn first_seed(key: Key, round: u32) -> u64 {
+/// Each `round` of each case gets seeds of its own, so that lucky trials are never counted twice.
+fn first_seed(key: SequenceKey, round: u32) -> u64 {
     let mut seed = [0; 8];
     blake3::Hasher::new()
         .update(&key.to_le_bytes())
@@ -154,22 +161,23 @@ fn first_seed(key: Key, round: u32) -> u64 {
     u64::from_le_bytes(seed)
 }
 
-impl<T: Sync, P: Sampled<T, Evidence: Sync>> Judge<T> for Sampler<'_, P> {
-    type Finding = (Verdict, P::Evidence);
+impl<T: Sync, P: Sampled<T, Evidence: Sync>> Judge<T> for SamplingJudge<'_, P> {
+    type Observation = (TrialResult, P::Evidence);
 
-    fn examine(&self, case: &Case<T>) -> Self::Finding {
+    fn examine(&self, case: &Case<T>) -> Self::Observation {
         let (holds, evidence) = self.predicate.test(&case.value);
-        let cuts_much =
-            self.gentle_from.is_some_and(|from| case.sequence.len() + from.div_ceil(GENTLE_CUTS) < from);
-        (if holds && !cuts_much { self.weigh((case, &evidence), 1) } else { (None, 0) }, evidence)
+        let cuts_much = self
+            .small_cuts_from
+            .is_some_and(|from| case.sequence.len() + from.div_ceil(SMALL_CUT_DIVISOR) < from);
+        (if holds && !cuts_much { self.run_trials((case, &evidence), 1) } else { (None, 0) }, evidence)
     }
 
-    fn decide(&mut self, case: &Case<T>, ((bar, trials), evidence): Self::Finding) -> bool {
+    fn decide(&mut self, case: &Case<T>, ((threshold, trials), evidence): Self::Observation) -> bool {
         self.trials += trials;
-        let is_kept = bar.is_some();
-        match bar {
-            Some(bar) => {
-                self.set_bar(bar, &case.sequence);
+        let is_kept = threshold.is_some();
+        match threshold {
+            Some(threshold) => {
+                self.set_threshold(threshold, &case.sequence);
                 self.predicate.keep(&case.value, evidence);
             }
             None => {
@@ -181,54 +189,58 @@ impl<T: Sync, P: Sampled<T, Evidence: Sync>> Judge<T> for Sampler<'_, P> {
     }
 
     fn is_over(&self) -> bool {
-        let is_stuck = matches!(self.bar.aim, Aim::Rise(_)) && self.refused_in_a_row >= CLIMBING_PATIENCE;
+        let is_stuck =
+            matches!(self.threshold.phase, Phase::Rise(_)) && self.refused_in_a_row >= CLIMBING_PATIENCE;
         is_stuck || self.predicate.is_over()
     }
 }
 
-impl<P> Sampler<'_, P> {
+impl<P> SamplingJudge<'_, P> {
     /// Looks for a case that meets the target, and else ends at the likeliest that it found.
     ///
     /// A large cut can raise the share and yet take too much for the target, and nothing is ever put
     /// back. So if the first climb falls short, a second starts over and makes only small cuts.
-    fn climb<T: Send + Sync>(&mut self, state: &mut State<T>, passes: &[Pass])
+    fn climb<T: Send + Sync>(&mut self, state: &mut ReductionState<T>, passes: &[Pass])
     where
         P: Sampled<T, Evidence: Sync>,
     {
-        let here = |state: &State<T>, bar: &Threshold| (Arc::clone(&state.best.sequence), bar.clone());
-        let start = here(state, &self.bar);
+        let here = |state: &ReductionState<T>, threshold: &Threshold| {
+            (Arc::clone(&state.best.sequence), threshold.clone())
+        };
+        let start = here(state, &self.threshold);
         schedule::reduce(state, self, passes);
-        let Aim::Rise(share) = self.bar.aim else { return };
-        let first = here(state, &self.bar);
+        let Phase::Rise(share) = self.threshold.phase else { return };
+        let first = here(state, &self.threshold);
         if first.0.len() < start.0.len() && self.return_to(state, &start) {
-            self.gentle_from = Some(start.0.len());
+            self.small_cuts_from = Some(start.0.len());
             schedule::reduce(state, self, passes);
-            self.gentle_from = None;
-            if matches!(self.bar.aim, Aim::Rise(second) if second <= share) {
+            self.small_cuts_from = None;
+            if matches!(self.threshold.phase, Phase::Rise(second) if second <= share) {
                 self.return_to(state, &first);
             }
         }
         state.refuted.clear();
-        if let Aim::Rise(share) = self.bar.aim {
-            self.bar.aim = Aim::Hold(share);
+        if let Phase::Rise(share) = self.threshold.phase {
+            self.threshold.phase = Phase::Hold(share);
         }
     }
 
-    /// Deletes what changes no trial. A case that once failed its own test by chance gets this second look.
-    fn tidy<T: Send + Sync>(&mut self, state: &mut State<T>)
+    /// Deletes the parts that change no trial. This gives a second chance to candidates that were
+    /// rejected by bad luck.
+    fn delete_unneeded<T: Send + Sync>(&mut self, state: &mut ReductionState<T>)
     where
         P: Sampled<T, Evidence: Sync>,
     {
         let (_, evidence) = self.predicate.test(&state.best.value);
-        let (bar, trials) =
-            self.sample((&state.best, &evidence), state.jobs, |trials| self.bar.lengthened(trials));
-        (self.bar, self.trials, self.wants_twins) = (bar, self.trials + trials, true);
+        let (threshold, trials) =
+            self.sample((&state.best, &evidence), state.jobs, |trials| self.threshold.lengthened(trials));
+        (self.threshold, self.trials, self.wants_twins) = (threshold, self.trials + trials, true);
         let refuted = std::mem::take(&mut state.refuted);
         schedule::reduce(state, self, passes::SINGLE_ITEMS);
         (state.refuted, self.wants_twins) = (refuted, false);
     }
 
-    fn passes_last_check<T: Sync>(&mut self, state: &State<T>, index: u32) -> bool
+    fn passes_last_check<T: Sync>(&mut self, state: &ReductionState<T>, index: u32) -> bool
     where
         P: Sampled<T, Evidence: Sync>,
     {
@@ -241,9 +253,9 @@ impl<P> Sampler<'_, P> {
         passes
     }
 
-    /// Refutes the last case that met the target, and returns to the one before or else to `start`.
-    /// Gives whether there was one, and time to go on from it.
-    fn go_back<T>(&mut self, state: &mut State<T>, start: Option<&Kept>) -> bool
+    /// Rejects the last case that met the target, and returns to the one before it, or else to `start`.
+    /// Returns whether there was such a case, and time to go on from it.
+    fn go_back<T>(&mut self, state: &mut ReductionState<T>, start: Option<&KeptCase>) -> bool
     where
         P: Predicate<T>,
     {
@@ -260,7 +272,7 @@ impl<P> Sampler<'_, P> {
     }
 
     /// Makes an earlier case the best again, if the predicate still takes it.
-    fn return_to<T>(&mut self, state: &mut State<T>, (sequence, bar): &Kept) -> bool
+    fn return_to<T>(&mut self, state: &mut ReductionState<T>, (sequence, threshold): &KeptCase) -> bool
     where
         P: Predicate<T>,
     {
@@ -268,7 +280,7 @@ impl<P> Sampler<'_, P> {
         let (holds, evidence) = self.predicate.test(&earlier.value);
         if holds {
             self.predicate.keep(&earlier.value, evidence);
-            (state.best, self.bar, self.refused_in_a_row) = (earlier, bar.clone(), 0);
+            (state.best, self.threshold, self.refused_in_a_row) = (earlier, threshold.clone(), 0);
         }
         holds
     }
@@ -287,59 +299,60 @@ impl<T: Send + Sync> Reducer<'_, T> {
         let is_sequential = probability.is_sequential();
         let after = |part: f64| budget.and_then(|budget| Instant::now().checked_add(budget.mul_f64(part)));
         let deadline = after(1.0);
-        state.deadline = after(if is_sequential { 1.0 - LAST_PART } else { 1.0 });
-        let mut sampler = Sampler {
+        state.deadline = after(if is_sequential { 1.0 - LAST_CHECK_SHARE } else { 1.0 });
+        let mut judge = SamplingJudge {
             predicate,
             probability,
             deadline: state.deadline,
-            bar: Threshold::default(),
+            threshold: Threshold::default(),
             refused_in_a_row: 0,
-            gentle_from: None,
+            small_cuts_from: None,
             wants_twins: false,
             met: Vec::new(),
             trials: 0,
         };
-        let (_, evidence) = sampler.predicate.test(&state.best.value);
-        let (bar, trials) = sampler.weigh((&state.best, &evidence), state.jobs);
-        sampler.trials += trials;
-        bar.into_iter().for_each(|bar| sampler.set_bar(bar, &state.best.sequence));
-        let below = matches!(sampler.bar.aim, Aim::Rise(_));
-        let start = below.then(|| (Arc::clone(&state.best.sequence), sampler.bar.clone()));
+        let (_, evidence) = judge.predicate.test(&state.best.value);
+        let (threshold, trials) = judge.run_trials((&state.best, &evidence), state.jobs);
+        judge.trials += trials;
+        threshold.into_iter().for_each(|threshold| judge.set_threshold(threshold, &state.best.sequence));
+        let below = matches!(judge.threshold.phase, Phase::Rise(_));
+        let start = below.then(|| (Arc::clone(&state.best.sequence), judge.threshold.clone()));
 
         let (mut retractions, mut cut_short) = (0, false);
         let is_met = loop {
             if retractions <= RESUMPTIONS {
-                sampler.deadline = state.deadline;
-                if matches!(sampler.bar.aim, Aim::Rise(_)) {
-                    sampler.climb(&mut state, passes);
+                judge.deadline = state.deadline;
+                if matches!(judge.threshold.phase, Phase::Rise(_)) {
+                    judge.climb(&mut state, passes);
                 }
-                cut_short = !schedule::reduce(&mut state, &mut sampler, passes);
+                cut_short = !schedule::reduce(&mut state, &mut judge, passes);
             }
             if is_sequential && !state.is_late() {
-                sampler.tidy(&mut state);
+                judge.delete_unneeded(&mut state);
             }
-            // With nothing to check, the time that was kept for that is free.
-            if cut_short && sampler.met.is_empty() && state.deadline < deadline {
+            // No case needs a last check, so the time that was reserved for one can go to the search.
+            if cut_short && judge.met.is_empty() && state.deadline < deadline {
                 state.deadline = deadline;
                 continue;
             }
-            if !is_sequential || sampler.met.is_empty() {
-                break !sampler.met.is_empty();
+            if !is_sequential || judge.met.is_empty() {
+                break !judge.met.is_empty();
             }
-            sampler.deadline = deadline;
-            if sampler.passes_last_check(&state, retractions) {
+            judge.deadline = deadline;
+            if judge.passes_last_check(&state, retractions) {
                 break true;
             }
             let start = start.as_ref().filter(|_| retractions < RESUMPTIONS && !state.is_late());
-            // Neighbours have much the same share, so each failure goes back further.
-            let kept = sampler.met.len().saturating_sub(retractions as usize).max(2);
-            state.refuted.extend(sampler.met.drain(kept.min(sampler.met.len())..).map(|(it, _)| it.key()));
-            if !sampler.go_back(&mut state, start) {
+            // Consecutive cases have about the same share, so each failed check goes back further than
+            // the last.
+            let kept = judge.met.len().saturating_sub(retractions as usize).max(2);
+            state.refuted.extend(judge.met.drain(kept.min(judge.met.len())..).map(|(it, _)| it.key()));
+            if !judge.go_back(&mut state, start) {
                 break false;
             }
             retractions += 1;
         };
         let reduced = Reduced { value: state.best.value, calls: state.calls, cut_short };
-        Likely { reduced, is_met, trials: sampler.trials, retractions }
+        Likely { reduced, is_met, trials: judge.trials, retractions }
     }
 }

@@ -3,36 +3,37 @@
 //! Contract: when it finds nothing in a short sequence, no smaller case comes of swapping two spans
 //! with one label, or two values of a flat sequence. Where they are few, nor of rotating three spans.
 
-use super::MOST_FOR_PAIRS;
-use crate::reduce::engine::Engine;
+use crate::reduce::evaluator::Evaluator;
+use crate::reduce::passes::limits::SHORT_SEQUENCE;
 use crate::reduce::sequence::{Candidate, ROOT, Sequence, Splice};
 use std::ops::Range;
 
-/// Spans are rotated, and single values swapped, only if there are no more than this.
+/// Spans are rotated, and single values swapped, only if there are at most this many. Sixteen spans
+/// already have over a thousand rotations.
 const FEW: usize = 16;
 
 type Part = (&'static str, Range<usize>);
 
-pub fn run(engine: &mut dyn Engine) {
-    engine.for_each(|best| best.spans.len(), sort);
-    while exchange(engine) {}
+pub fn run(evaluator: &mut dyn Evaluator) {
+    evaluator.for_each(|best| best.spans.len(), sort);
+    while exchange(evaluator) {}
 }
 
-fn sort(engine: &mut (dyn Engine + '_), best: &Sequence, span: usize) {
+fn sort(evaluator: &mut (dyn Evaluator + '_), best: &Sequence, span: usize) {
     let parts = best.parts(span);
     let mut sorted: Vec<_> = parts.iter().map(|part| &best.values[part.clone()]).collect();
     if !sorted.is_sorted() {
         sorted.sort_unstable();
         let splices: Vec<Splice> = parts.into_iter().zip(sorted).collect();
-        engine.first(&mut [Some(best.spliced(&splices, Some(span)))].into_iter());
+        evaluator.first(&mut [Some(best.spliced(&splices, Some(span)))].into_iter());
     }
 }
 
-fn exchange(engine: &mut dyn Engine) -> bool {
-    let best = engine.best();
+fn exchange(evaluator: &mut dyn Evaluator) -> bool {
+    let best = evaluator.best();
     let parts: Vec<Part> = match best.is_flat() {
         true if best.len() <= FEW => best.parts(ROOT).into_iter().map(|range| ("", range)).collect(),
-        false if best.spans.len() <= MOST_FOR_PAIRS => {
+        false if best.spans.len() <= SHORT_SEQUENCE => {
             best.spans.iter().map(|span| (span.label, span.range.clone())).collect()
         }
         _ => return false,
@@ -43,7 +44,7 @@ fn exchange(engine: &mut dyn Engine) -> bool {
     let rotations = pairs.flat_map(|[a, b]| {
         (b + 1..thirds).flat_map(move |c| [vec![[a, b], [b, c], [c, a]], vec![[a, c], [b, a], [c, b]]])
     });
-    engine.first_of(swaps.chain(rotations), |moves| moved(&best, &parts, &moves)).is_some()
+    evaluator.first_of(swaps.chain(rotations), |moves| moved(&best, &parts, &moves)).is_some()
 }
 
 /// Each move is a place, and the part that goes there.

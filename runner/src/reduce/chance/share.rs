@@ -1,4 +1,4 @@
-//! A measured share, and how sure it is.
+//! The measured share of trials that succeed, with its confidence interval.
 
 /// How many of some independent trials held.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
