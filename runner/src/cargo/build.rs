@@ -1,24 +1,48 @@
 //! Builds as many of the selected tests as can be built for WebAssembly.
 
-use super::invocation::{self, Transcript};
+use super::invocation::{self, BuildLog};
 use super::shadow::Shadow;
-use super::workaround::{Change, Graph, Memory, Remedy, Workaround};
+use super::shadow::rewrite::Change;
+use super::source::scan::SourceTests;
+use super::workaround::{DependencyGraph, Remedy, SavedWorkarounds, Workaround};
 use super::workspace::{Workspace, selected_targets};
-use super::{Artifact, Built, CargoError, Request, TARGET, TargetId, census, toolchain, wrapper};
+use super::{CargoError, Request, TARGET, TargetId, toolchain, wrapper};
 use crate::report::Unbuilt;
+use crate::wasm::{self, Ownership};
 use cargo_metadata::Package;
 use std::collections::BTreeSet;
 use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+/// One test binary.
+#[derive(Clone, Debug)]
+pub struct Artifact {
+    pub target: TargetId,
+    pub path: PathBuf,
+    /// The directory, environment variables and mounts that `cargo test` would give it.
+    pub world: Arc<wasm::Package>,
+    pub features: Vec<String>,
+}
+
+/// What a build for WebAssembly gave.
+#[derive(Debug)]
+pub struct Built {
+    pub artifacts: Vec<Artifact>,
+    /// The targets that were selected and did not build, each with its first error.
+    pub unbuilt: Vec<Unbuilt>,
+    /// Notes for the user on the workarounds that were applied.
+    pub notes: Vec<String>,
+    pub ownership: Ownership,
+}
+
 struct Builder<'a> {
-    /// Narrowed as members are given up.
+    /// The user's request, without the parts that name members which were given up.
     request: Request,
-    /// Every workaround of this call, those that did not help too.
+    /// Every workaround that was tried in this call, including those that did not help.
     tried: Vec<Workaround>,
     shadow: Shadow<'a>,
-    memory: Memory,
+    saved: SavedWorkarounds,
     /// The members that are still worth building.
     members: Vec<&'a Package>,
     unbuilt: Vec<(TargetId, String)>,
@@ -51,31 +75,34 @@ fn build_in(workspace: &Workspace, request: &Request, libraries: PathBuf) -> Res
     let mut builder = Builder {
         request: request.clone(),
         tried: Vec::new(),
-        memory: Memory::load(&shadow),
+        saved: SavedWorkarounds::load(&shadow),
         shadow,
         members,
         unbuilt: Vec::new(),
     };
-    let transcript = builder.build()?;
-    builder.memory.save(&builder.shadow);
-    let artifacts = builder.sort_out(&transcript);
+    let log = builder.build()?;
+    builder.saved.save(&builder.shadow);
+    let artifacts = builder.collect_artifacts(&log);
     builder.unbuilt.sort();
-    let mut notes: Vec<_> = builder.memory.workarounds.iter().map(Workaround::note).collect();
-    if transcript.is_optimised {
+    let mut notes: Vec<_> = builder.saved.workarounds.iter().map(Workaround::note).collect();
+    if log.is_optimised {
         notes.push("the tests are optimised, so a site may be a few lines off or in a function with the same body, and `home_dir` and `available_parallelism` give nothing".to_owned());
     }
-    let unbuilt =
-        builder.unbuilt.into_iter().map(|(target, reason)| described(workspace, target, reason)).collect();
+    let unbuilt = builder
+        .unbuilt
+        .into_iter()
+        .map(|(target, reason)| unbuilt_target(workspace, target, reason))
+        .collect();
     Ok(Built { artifacts, unbuilt, notes, ownership: workspace.ownership() })
 }
 
-fn described(workspace: &Workspace, target: TargetId, reason: String) -> Unbuilt {
+fn unbuilt_target(workspace: &Workspace, target: TargetId, reason: String) -> Unbuilt {
     let file = workspace.first_file(&target);
     Unbuilt {
         package: target.package,
         kind: Some(target.kind),
         module: target.name,
-        tests_in_source: file.as_ref().map(|file| census::Census::of(&workspace.root().join(file)).count()),
+        tests_in_source: file.as_ref().map(|file| SourceTests::of(&workspace.root().join(file)).count()),
         file,
         listed: false,
         accepted: None,
@@ -89,25 +116,26 @@ impl Builder<'_> {
         self.shadow.workspace.build_directory().join(format!("{kind}-{}", wrapper::REVISION))
     }
 
-    /// Each failure brings a new workaround or ends a member, so this ends.
-    fn build(&mut self) -> Result<Transcript, CargoError> {
+    /// Builds until it succeeds. Each failure either adds an untried workaround or gives up a member, so
+    /// the loop ends.
+    fn build(&mut self) -> Result<BuildLog, CargoError> {
         while !self.members.is_empty() {
-            let transcript = self.attempt()?;
-            if transcript.succeeded {
-                return Ok(transcript);
+            let log = self.attempt()?;
+            if log.succeeded {
+                return Ok(log);
             }
-            if !self.adapt(&transcript)? {
-                let complaints = transcript.complaints.trim();
-                let error = complaints.find("error").map_or(complaints, |start| &complaints[start..]);
+            if !self.work_around(&log)? {
+                let other_output = log.other_output.trim();
+                let error = other_output.find("error").map_or(other_output, |start| &other_output[start..]);
                 return Err(CargoError::Cargo(error.trim_start_matches("error: ").to_owned()));
             }
         }
-        Ok(Transcript::default())
+        Ok(BuildLog::default())
     }
 
-    fn attempt(&self) -> Result<Transcript, CargoError> {
-        let workarounds = &self.memory.workarounds;
-        self.shadow.update(workarounds)?;
+    fn attempt(&self) -> Result<BuildLog, CargoError> {
+        let workarounds = &self.saved.workarounds;
+        self.shadow.update(&Vec::from_iter(workarounds.iter().map(|it| &it.change)))?;
         let mut cargo = invocation::command(
             &self.shadow,
             &self.request,
@@ -122,31 +150,34 @@ impl Builder<'_> {
         invocation::run(cargo, &self.shadow)
     }
 
-    /// Gives whether the next attempt will be another.
-    fn adapt(&mut self, transcript: &Transcript) -> Result<bool, CargoError> {
-        let Some(culprit) = transcript.culprits.iter().find(|it| transcript.was_stopped_by(it)) else {
+    /// Reacts to a failed build with a workaround, or by giving up members. Returns whether anything
+    /// changed.
+    fn work_around(&mut self, log: &BuildLog) -> Result<bool, CargoError> {
+        let Some(culprit) = log.failed_packages.iter().find(|it| log.was_stopped_by(it)) else {
             return Ok(false);
         };
-        let graph = Graph::of(&self.shadow, &self.request)?;
-        let tried = [&self.tried[..], &self.memory.workarounds].concat();
+        let graph = DependencyGraph::of(&self.shadow, &self.request)?;
+        let tried = [&self.tried[..], &self.saved.workarounds].concat();
         let remedy = |member: &Package| graph.remedy(&self.shadow, &member.name, culprit, &tried);
         let remedies: Vec<_> = self.members.iter().filter_map(|it| Some((*it, remedy(it)?))).collect();
-        // One member's features can break a dependency for all, so none is given up while there is hope.
-        let has_hope = remedies.iter().any(|(_, remedy)| matches!(remedy, Remedy::Try(_)));
-        let adapts = !remedies.is_empty();
-        // Turning off one of the culprit's own features was a guess, and it was wrong.
+        // One member's features can break a dependency for all, so none is given up while any has a
+        // workaround left.
+        let has_more_to_try = remedies.iter().any(|(_, remedy)| matches!(remedy, Remedy::Try(_)));
+        let has_changed = !remedies.is_empty();
+        // If turning off one of the failing package's own features did not help, that guess is taken
+        // back.
         let is_guess = |it: &Workaround| {
             it.culprit == culprit.name
                 && matches!(&it.change, Change::Trim { key, .. } if *key == culprit.name)
         };
-        self.memory.workarounds.retain(|it| !is_guess(it));
+        self.saved.workarounds.retain(|it| !is_guess(it));
         self.tried = tried;
         for (member, remedy) in remedies {
             match remedy {
-                Remedy::Try(new) if self.memory.workarounds.iter().all(|it| it.change != new.change) => {
-                    self.memory.workarounds.push(new);
+                Remedy::Try(new) if self.saved.workarounds.iter().all(|it| it.change != new.change) => {
+                    self.saved.workarounds.push(new);
                 }
-                Remedy::GiveUp(why) if !has_hope => {
+                Remedy::GiveUp(why) if !has_more_to_try => {
                     self.members.retain(|other| other.id != member.id);
                     self.unbuilt.extend(
                         selected_targets(member, &self.request).into_iter().map(|it| (it, why.clone())),
@@ -155,14 +186,15 @@ impl Builder<'_> {
                 _ => {}
             }
         }
-        if !has_hope {
-            self.narrow();
+        if !has_more_to_try {
+            self.narrow_request();
         }
-        Ok(adapts)
+        Ok(has_changed)
     }
 
-    /// Cargo refuses a target or a feature that none of the members has, and some are gone now.
-    fn narrow(&mut self) {
+    /// Drops the targets and features of members that were given up, since Cargo rejects any that no
+    /// member has.
+    fn narrow_request(&mut self) {
         let request = &mut self.request;
         self.members.retain(|member| !selected_targets(member, request).is_empty());
         if !request.targets.is_empty() {
@@ -185,28 +217,28 @@ impl Builder<'_> {
         }
     }
 
-    /// Gives the binaries that can run, and notes the others as unbuilt.
-    fn sort_out(&mut self, transcript: &Transcript) -> Vec<Artifact> {
+    /// Returns the binaries that can run, and records the other targets as unbuilt.
+    fn collect_artifacts(&mut self, log: &BuildLog) -> Vec<Artifact> {
         let mut artifacts = Vec::new();
-        for (target, path) in &transcript.executables {
+        for (target, path) in &log.executables {
             let Some(member) = self.shadow.workspace.member(&target.package) else { continue };
             if path.extension().is_none_or(|extension| extension != "wasm") {
                 self.unbuilt
                     .push((target.clone(), "Cargo builds a procedural macro only for the host".to_owned()));
             } else if path.metadata().is_ok_and(|it| it.len() == 0) {
-                let error =
-                    transcript.errors.get(target).map_or("rustc failed without an error", String::as_str);
-                self.unbuilt.push((target.clone(), self.explained(target, error)));
+                let error = log.errors.get(target).map_or("rustc failed without an error", String::as_str);
+                self.unbuilt.push((target.clone(), self.explain_error(target, error)));
             } else {
-                let mut world = self.shadow.workspace.world_of(member, &self.directory().join(TARGET));
-                if let Some(script) = transcript.scripts.get(&target.package) {
-                    super::test_environment::add_build_script(&mut world, script, &self.shadow);
+                let mut environment =
+                    self.shadow.workspace.environment_of(member, &self.directory().join(TARGET));
+                if let Some(script) = log.scripts.get(&target.package) {
+                    super::test_environment::add_build_script(&mut environment, script, &self.shadow);
                 }
                 artifacts.push(Artifact {
                     target: target.clone(),
                     path: path.clone(),
-                    world: Arc::new(world),
-                    features: transcript.features.get(target).cloned().unwrap_or_default(),
+                    world: Arc::new(environment),
+                    features: log.features.get(target).cloned().unwrap_or_default(),
                 });
             }
         }
@@ -214,9 +246,9 @@ impl Builder<'_> {
         artifacts
     }
 
-    /// Adds the reason, where an error is about a dependency that we changed.
-    fn explained(&self, target: &TargetId, error: &str) -> String {
-        let cause = self.memory.workarounds.iter().find(|it| {
+    /// If the error mentions a dependency that a workaround changed, adds why it was changed.
+    fn explain_error(&self, target: &TargetId, error: &str) -> String {
+        let cause = self.saved.workarounds.iter().find(|it| {
             let (Change::Drop { key, .. } | Change::Trim { key, .. }) = &it.change;
             let is_others = matches!(&it.change, Change::Drop { member, .. } if *member != target.package);
             !is_others && error.contains(&format!("`{}", key.replace('-', "_")))

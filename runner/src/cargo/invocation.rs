@@ -1,7 +1,7 @@
-//! One call of `cargo test --no-run` on a shadow, and what it said.
+//! Runs `cargo test --no-run` on a shadow, and collects what it reports.
 
 use super::shadow::Shadow;
-use super::workaround::Culprit;
+use super::workaround::FailedPackage;
 use super::wrapper::WrapperSettings;
 use super::{CargoError, Request, TargetId};
 use crate::report::Kind;
@@ -12,17 +12,18 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-/// The lines of Cargo's that show progress. The rest are about the shadow, or about failures that we
-/// may yet work round.
+/// The first words of Cargo's progress lines, which are shown. Its other lines are held back, since they
+/// are about the shadow or about failures that a workaround may yet avoid.
 const PROGRESS: &[&str] = &["Blocking", "Compiling", "Downloaded", "Downloading", "Updating"];
-/// Lines of a build script's error that are worth repeating.
+/// How many lines of a failed build script's output go into the reason. The first few usually name what
+/// is missing, and the reason must fit in a report's note.
 const SCRIPT_LINES: usize = 3;
 
-/// What came of a call.
+/// What one call of Cargo reported.
 #[derive(Default)]
-pub struct Transcript {
+pub struct BuildLog {
     pub succeeded: bool,
-    /// Whether any test binary is.
+    /// Whether any test binary was built with optimisation.
     pub is_optimised: bool,
     /// The test binaries of members. One that did not build is an empty file.
     pub executables: Vec<(TargetId, PathBuf)>,
@@ -31,19 +32,19 @@ pub struct Transcript {
     /// The first error of each target of a member.
     pub errors: BTreeMap<TargetId, String>,
     /// The packages that stopped the build.
-    pub culprits: Vec<Culprit>,
-    /// What each member's build script gave.
+    pub failed_packages: Vec<FailedPackage>,
+    /// The output of each member's build script.
     pub scripts: BTreeMap<String, BuildScript>,
     /// All that Cargo printed besides its progress.
-    pub complaints: String,
+    pub other_output: String,
 }
 
-/// The command, for the caller to add a target to.
+/// The Cargo command for a build. The caller adds `--target`, if it wants one.
 pub fn command(
     shadow: &Shadow,
     request: &Request,
     members: &[&Package],
-    is_changed: bool,
+    has_workarounds: bool,
     directory: &Path,
 ) -> Result<Command, CargoError> {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
@@ -52,16 +53,16 @@ pub fn command(
         .arg(shadow.manifest());
     cargo.arg("--target-dir").arg(directory).env("CARGO_BUILD_BUILD_DIR", directory);
     cargo.args(members.iter().flat_map(|member| ["-p".to_owned(), shadow.spec_of(member)]));
-    // Examples are built only to see that they compile, which is not our question.
+    // Without `--tests`, Cargo would also build the examples, only to check that they compile.
     cargo.args(&request.targets).args(request.targets.is_empty().then_some("--tests"));
     // A changed manifest needs a changed lock file. The user's stays as it is either way.
     cargo.args(request.settings.iter().filter_map(|word| match word.as_str() {
-        "--locked" if is_changed => None,
-        "--frozen" if is_changed => Some("--offline"),
+        "--locked" if has_workarounds => None,
+        "--frozen" if has_workarounds => Some("--offline"),
         word => Some(word),
     }));
     let inner = std::env::var_os("RUSTC_WRAPPER").filter(|it| !it.is_empty()).map(PathBuf::from);
-    let orders = WrapperSettings {
+    let settings = WrapperSettings {
         shadow: shadow.base.clone(),
         real: shadow.real.clone(),
         killed: shadow.killed_file(),
@@ -69,36 +70,36 @@ pub fn command(
         is_for_audit: request.is_for_audit,
         inner,
     };
-    orders.give(&mut cargo).map_err(|error| CargoError::Missing("ndwasm", error))?;
+    settings.install(&mut cargo).map_err(|error| CargoError::Missing("ndwasm", error))?;
     Ok(cargo)
 }
 
-pub fn run(mut cargo: Command, shadow: &Shadow) -> Result<Transcript, CargoError> {
+pub fn run(mut cargo: Command, shadow: &Shadow) -> Result<BuildLog, CargoError> {
     let missing = |error| CargoError::Missing("cargo", error);
     _ = std::fs::remove_file(shadow.killed_file());
     let mut child =
         cargo.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(missing)?;
     let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
-    let mut transcript = Transcript::default();
-    transcript.complaints = std::thread::scope(|scope| {
-        let complaints = scope.spawn(|| stderr.map(|stderr| relay(stderr, shadow)));
+    let mut log = BuildLog::default();
+    log.other_output = std::thread::scope(|scope| {
+        let other_output = scope.spawn(|| stderr.map(|stderr| relay_progress(stderr, shadow)));
         let messages = stdout.into_iter().flat_map(|stdout| Message::parse_stream(BufReader::new(stdout)));
-        messages.flatten().for_each(|message| transcript.note(message, shadow));
-        complaints.join().ok().flatten().unwrap_or_default()
+        messages.flatten().for_each(|message| log.record(message, shadow));
+        other_output.join().ok().flatten().unwrap_or_default()
     });
-    transcript.succeeded = child.wait().map_err(missing)?.success();
-    // What a killed build has left says nothing about the code, so it must lead to no workaround.
+    log.succeeded = child.wait().map_err(missing)?.success();
+    // A killed build says nothing about the code, so it must not lead to a workaround.
     if let Some(what) =
-        std::fs::read_to_string(shadow.killed_file()).ok().or_else(|| killed_script(&transcript.complaints))
+        std::fs::read_to_string(shadow.killed_file()).ok().or_else(|| killed_script(&log.other_output))
     {
         return Err(CargoError::Killed(what));
     }
-    transcript.culprits.extend(failed_scripts(&transcript.complaints));
-    Ok(transcript)
+    log.failed_packages.extend(failed_scripts(&log.other_output));
+    Ok(log)
 }
 
-/// Shows Cargo's progress, and gives the rest.
-fn relay(stderr: impl Read, shadow: &Shadow) -> String {
+/// Shows Cargo's progress lines, and returns all its other output.
+fn relay_progress(stderr: impl Read, shadow: &Shadow) -> String {
     let mut rest = String::new();
     for line in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
         let line = shadow.unshadowed(&String::from_utf8_lossy(&line));
@@ -126,7 +127,7 @@ fn first_error(diagnostic: &Diagnostic, shadow: &Shadow) -> String {
     let code = diagnostic.code.as_ref().map(|code| format!("[{}]", code.code)).unwrap_or_default();
     let span = diagnostic.spans.iter().find(|span| span.is_primary);
     let place = span.map(|it| format!(" at {}:{}:{}", it.file_name, it.line_start, it.column_start));
-    // A linker's own words are in a note, after its command line.
+    // The linker's own error is in a note, after its command line.
     let notes = diagnostic.children.iter().flat_map(|note| note.message.lines());
     let linker = notes
         .filter_map(|line| line.split_once("lld: error: "))
@@ -135,8 +136,8 @@ fn first_error(diagnostic: &Diagnostic, shadow: &Shadow) -> String {
     shadow.unshadowed(&format!("error{code}: {}{}", diagnostic.message, place.or(linker).unwrap_or_default()))
 }
 
-impl Transcript {
-    fn note(&mut self, message: Message, shadow: &Shadow) {
+impl BuildLog {
+    fn record(&mut self, message: Message, shadow: &Shadow) {
         match message {
             Message::CompilerArtifact(built) => {
                 if let (Some(path), Some(member), true) =
@@ -148,16 +149,20 @@ impl Transcript {
                     self.executables.push((target, path.into()));
                 }
             }
-            Message::CompilerMessage(said)
-                if matches!(said.message.level, DiagnosticLevel::Error | DiagnosticLevel::Ice) =>
+            Message::CompilerMessage(compiled)
+                if matches!(compiled.message.level, DiagnosticLevel::Error | DiagnosticLevel::Ice) =>
             {
-                let (name, error) = (name_of(&said.package_id), first_error(&said.message, shadow));
-                let target = TargetId::new(name, &said.target);
-                let id = Some(said.package_id.clone());
-                if target.kind == Kind::Lib && self.culprits.iter().all(|culprit| culprit.id != id) {
-                    self.culprits.push(Culprit { name: name.to_owned(), id, error: error.clone() });
+                let (name, error) = (name_of(&compiled.package_id), first_error(&compiled.message, shadow));
+                let target = TargetId::new(name, &compiled.target);
+                let id = Some(compiled.package_id.clone());
+                if target.kind == Kind::Lib && self.failed_packages.iter().all(|culprit| culprit.id != id) {
+                    self.failed_packages.push(FailedPackage {
+                        name: name.to_owned(),
+                        id,
+                        error: error.clone(),
+                    });
                 }
-                if shadow.member(&said.package_id).is_some() {
+                if shadow.member(&compiled.package_id).is_some() {
                     self.errors.entry(target).or_insert(error);
                 }
             }
@@ -171,31 +176,32 @@ impl Transcript {
     }
 
     /// Whether Cargo itself gave up on this package, and not only on its unit tests.
-    pub fn was_stopped_by(&self, culprit: &Culprit) -> bool {
+    pub fn was_stopped_by(&self, culprit: &FailedPackage) -> bool {
         [format!("could not compile `{}`", culprit.name), format!("command for `{} ", culprit.name)]
             .iter()
-            .any(|words| self.complaints.contains(words))
+            .any(|words| self.other_output.contains(words))
     }
 }
 
-/// Cargo says only in words how a dependency's build script ended.
-fn killed_script(complaints: &str) -> Option<String> {
+/// Detects that a dependency's build script was killed. Cargo reports that only as text.
+fn killed_script(other_output: &str) -> Option<String> {
     let is_killed = |line: &str| {
         line.contains("didn't exit successfully")
             && ["(signal: 9,", "(signal: 15,"].iter().any(|it| line.contains(it))
     };
-    complaints.lines().any(is_killed).then(|| "a part of the build was killed".to_owned())
+    other_output.lines().any(is_killed).then(|| "a part of the build was killed".to_owned())
 }
 
-fn failed_scripts(complaints: &str) -> Vec<Culprit> {
-    let failures = complaints.split("failed to run custom build command for `").skip(1);
+fn failed_scripts(other_output: &str) -> Vec<FailedPackage> {
+    let failures = other_output.split("failed to run custom build command for `").skip(1);
     let culprit = |failure: &str| {
-        let said = failure.split_once("--- stderr").map_or("", |(_, said)| said);
-        let lines = said.lines().map(str::trim).take_while(|line| !line.starts_with("warning: build failed"));
+        let stderr = failure.split_once("--- stderr").map_or("", |(_, rest)| rest);
+        let lines =
+            stderr.lines().map(str::trim).take_while(|line| !line.starts_with("warning: build failed"));
         let lines: Vec<_> =
             lines.filter(|line| !line.is_empty() && !line.starts_with("note:")).take(SCRIPT_LINES).collect();
         let name = failure.split(' ').next().unwrap_or_default().to_owned();
-        Culprit { name, id: None, error: format!("its build script failed: {}", lines.join(" ")) }
+        FailedPackage { name, id: None, error: format!("its build script failed: {}", lines.join(" ")) }
     };
     failures.map(culprit).collect()
 }

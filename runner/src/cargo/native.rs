@@ -1,8 +1,9 @@
-//! The same tests built for the host, to tell a broken test from one that WebAssembly breaks.
+//! Builds and runs the same tests for the host, to tell a broken test from one that fails only on
+//! WebAssembly.
 
 use super::shadow::Shadow;
 use super::workspace::{Workspace, directory_of};
-use super::{CargoError, Request, TargetId, invocation, manifest, test_environment as runtime};
+use super::{CargoError, Request, TargetId, invocation, manifest, test_environment};
 use crate::wasm::{LibtestArgs, Package};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,9 +13,9 @@ use std::time::{Duration, Instant};
 /// One test binary for the host.
 pub struct Binary {
     path: PathBuf,
-    world: Package,
-    /// Whether it speaks libtest's command line. If not, it is one test.
-    has_harness: bool,
+    environment: Package,
+    /// Whether it has libtest's command line. With `harness = false` the whole binary is one test.
+    uses_libtest: bool,
 }
 
 /// Builds the selected tests for the host, in a directory of their own.
@@ -23,27 +24,26 @@ pub fn build(workspace: &Workspace, request: &Request) -> Result<BTreeMap<Target
     shadow.update(&[])?;
     let directory = workspace.build_directory().join("native");
     let members = workspace.selected(request);
-    let transcript =
-        invocation::run(invocation::command(&shadow, request, &members, false, &directory)?, &shadow)?;
-    if !transcript.succeeded {
-        let error = transcript.errors.values().next().unwrap_or(&transcript.complaints);
+    let log = invocation::run(invocation::command(&shadow, request, &members, false, &directory)?, &shadow)?;
+    if !log.succeeded {
+        let error = log.errors.values().next().unwrap_or(&log.other_output);
         return Err(CargoError::Cargo(format!("natively, {}", error.trim())));
     }
     let binary = |(target, path): &(TargetId, PathBuf)| {
         let member = workspace.member(&target.package)?;
-        let mut world = workspace.world_of(member, &directory);
-        if let Some(script) = transcript.scripts.get(&target.package) {
-            runtime::add_build_script(&mut world, script, &shadow);
+        let mut environment = workspace.environment_of(member, &directory);
+        if let Some(script) = log.scripts.get(&target.package) {
+            test_environment::add_build_script(&mut environment, script, &shadow);
         }
-        world.variables.remove("CARGO");
+        environment.variables.remove("CARGO");
         let text = std::fs::read_to_string(directory_of(member).join("Cargo.toml")).ok()?;
-        let has_harness = has_harness(&manifest::parse(&text).ok()?, target);
-        Some((target.clone(), Binary { path: path.clone(), world, has_harness }))
+        let uses_libtest = uses_libtest(&manifest::parse(&text).ok()?, target);
+        Some((target.clone(), Binary { path: path.clone(), environment, uses_libtest }))
     };
-    Ok(transcript.executables.iter().filter_map(binary).collect())
+    Ok(log.executables.iter().filter_map(binary).collect())
 }
 
-fn has_harness(manifest: &toml::Table, target: &TargetId) -> bool {
+fn uses_libtest(manifest: &toml::Table, target: &TargetId) -> bool {
     let entry = manifest.get(&target.kind.to_string()).and_then(|section| match section.as_array() {
         Some(entries) => {
             entries.iter().find(|it| it.get("name").and_then(toml::Value::as_str) == Some(&target.name))
@@ -56,7 +56,7 @@ fn has_harness(manifest: &toml::Table, target: &TargetId) -> bool {
 impl Binary {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
-        command.current_dir(&self.world.directory).envs(&self.world.variables);
+        command.current_dir(&self.environment.directory).envs(&self.environment.variables);
         command.stdin(Stdio::null()).stderr(Stdio::null());
         command
     }
@@ -72,27 +72,27 @@ impl Binary {
                 .collect();
             Vec::into_iter(names)
         };
-        if !self.has_harness {
+        if !self.uses_libtest {
             return vec![("main".to_owned(), false)];
         }
         let ignored: Vec<_> = list(&["--ignored".to_owned()]).collect();
         list(&LibtestArgs::of(args).selecting()).map(|name| (name.clone(), ignored.contains(&name))).collect()
     }
 
-    /// Runs one test, outside any sandbox. One that outlasts `timeout` has not passed, nor has one that this build lacks
-    /// or skips, although libtest then exits with 0.
+    /// Runs one test, outside any sandbox. A test that outlasts `timeout` has not passed. Nor has one
+    /// that this build lacks or skips, although libtest then exits with 0.
     pub fn passes(&self, test: &str, variables: &BTreeMap<String, String>, timeout: Duration) -> bool {
         let mut command = self.command();
         command
-            .args(self.has_harness.then_some(["--exact", "--include-ignored", test]).into_iter().flatten());
+            .args(self.uses_libtest.then_some(["--exact", "--include-ignored", test]).into_iter().flatten());
         let Ok(log) = tempfile::NamedTempFile::new() else { return false };
         let spawned = log.reopen().and_then(|file| command.envs(variables).stdout(file).spawn());
         let Ok(mut child) = spawned else { return false };
         let has_run = || {
-            let said = std::fs::read(log.path()).unwrap_or_default();
-            let said = String::from_utf8_lossy(&said);
-            !self.has_harness
-                || said
+            let output = std::fs::read(log.path()).unwrap_or_default();
+            let output = String::from_utf8_lossy(&output);
+            !self.uses_libtest
+                || output
                     .lines()
                     .rfind(|line| line.starts_with("test result: "))
                     .is_some_and(|line| line.contains(" 1 passed;"))

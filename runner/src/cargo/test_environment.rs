@@ -1,13 +1,13 @@
-//! The world that `cargo test` gives a test: its directory, its workspace and Cargo's variables.
+//! The environment that `cargo test` gives a test: its directory, its files and Cargo's environment
+//! variables.
 
+use super::TargetId;
 use super::shadow::Shadow;
 use super::workspace::{Workspace, directory_of};
-use super::{TargetId, manifest};
 use crate::wasm::{Mount, Package};
 use cargo_metadata::BuildScript;
-use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
@@ -22,22 +22,23 @@ fn or_empty(value: Option<impl Display>) -> String {
 }
 
 impl Workspace {
-    /// The world of the member in `directory` for a test binary that Cargo itself built at `binary`, and its target.
+    /// The environment and the target of a test binary that Cargo itself built, for the member in
+    /// `directory`.
     pub fn world_in(&self, directory: &Path, binary: &Path) -> Option<(Package, Option<TargetId>)> {
         let directory = directory.canonicalize().ok()?;
         let member = self
             .members()
             .iter()
             .find(|it| directory_of(it).canonicalize().is_ok_and(|it| it == directory))?;
-        // It lies in TARGET/TRIPLE/PROFILE/deps.
-        let world = self.world_of(member, std::path::absolute(binary).ok()?.ancestors().nth(3)?);
-        Some((world, self.target_of(&member.name, binary)))
+        // The binary lies in TARGET/TRIPLE/PROFILE/deps.
+        let environment = self.environment_of(member, std::path::absolute(binary).ok()?.ancestors().nth(3)?);
+        Some((environment, self.target_of(&member.name, binary)))
     }
 
-    /// `built_in` is the directory of the build's target triple.
-    pub(super) fn world_of(&self, member: &cargo_metadata::Package, built_in: &Path) -> Package {
+    /// The environment of a member's tests. `built_in` is the build's directory for the target triple.
+    pub(super) fn environment_of(&self, member: &cargo_metadata::Package, built_in: &Path) -> Package {
         let version = &member.version;
-        let about = [
+        let package_variables = [
             ("NAME", member.name.to_string()),
             ("VERSION", version.to_string()),
             ("VERSION_MAJOR", version.major.to_string()),
@@ -53,11 +54,12 @@ impl Workspace {
             ("RUST_VERSION", or_empty(member.rust_version.as_ref())),
             ("README", or_empty(member.readme.as_ref())),
         ];
-        // Cargo has had the directory for tests' files in both places.
+        // `CARGO_TARGET_TMPDIR` is compiled into the test, and Cargo may have put it under the triple's
+        // directory or beside that, so both exist.
         let directories =
             Vec::from_iter(built_in.ancestors().take(2).map(|directory| text(&directory.join("tmp"))));
-        let mut variables = configured_variables(&std::env::current_dir().unwrap_or_default());
-        variables.extend(about.map(|(name, value)| (format!("CARGO_PKG_{name}"), value)));
+        let mut variables = self.configured_variables.clone();
+        variables.extend(package_variables.map(|(name, value)| (format!("CARGO_PKG_{name}"), value)));
         variables.extend([
             ("CARGO".to_owned(), "cargo".to_owned()),
             ("CARGO_MANIFEST_DIR".to_owned(), text(directory_of(member))),
@@ -93,35 +95,12 @@ impl Workspace {
     }
 }
 
-/// Where a build script runs in the shadow, a path that it passed on may lead there.
-pub fn add_build_script(world: &mut Package, script: &BuildScript, shadow: &Shadow) {
-    world.variables.extend(script.env.iter().map(|(name, value)| (name.clone(), shadow.unshadowed(value))));
-    world.variables.insert("OUT_DIR".to_owned(), script.out_dir.to_string());
-    world.mounts.extend(script.out_dir.is_dir().then(|| in_place(script.out_dir.as_std_path())));
-}
-
-/// The `[env]` tables of Cargo's configuration, as seen from `directory`.
-fn configured_variables(directory: &Path) -> BTreeMap<String, String> {
-    let home =
-        std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".cargo")));
-    let mut variables = BTreeMap::new();
-    for cargo in directory.ancestors().map(|directory| directory.join(".cargo")).chain(home) {
-        let file =
-            ["config", "config.toml"].iter().find_map(|name| std::fs::read_to_string(cargo.join(name)).ok());
-        let Some(toml::Value::Table(table)) =
-            file.and_then(|file| manifest::parse(&file).ok()?.remove("env"))
-        else {
-            continue;
-        };
-        for (name, entry) in table {
-            let is_on = |key| entry.get(key).and_then(toml::Value::as_bool) == Some(true);
-            let Some(value) = entry.get("value").unwrap_or(&entry).as_str() else { continue };
-            let base = cargo.parent().filter(|_| is_on("relative"));
-            // A value of the host's own would win natively, but nothing of the host may reach a guest.
-            variables
-                .entry(name)
-                .or_insert_with(|| base.map_or_else(|| value.to_owned(), |base| text(&base.join(value))));
-        }
-    }
-    variables
+/// Adds the variables and the output directory of a build script. If the script ran in the shadow, the
+/// paths in its variables are turned into the user's own.
+pub fn add_build_script(environment: &mut Package, script: &BuildScript, shadow: &Shadow) {
+    environment
+        .variables
+        .extend(script.env.iter().map(|(name, value)| (name.clone(), shadow.unshadowed(value))));
+    environment.variables.insert("OUT_DIR".to_owned(), script.out_dir.to_string());
+    environment.mounts.extend(script.out_dir.is_dir().then(|| in_place(script.out_dir.as_std_path())));
 }

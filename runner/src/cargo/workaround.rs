@@ -1,5 +1,6 @@
 //! Decides what to do about a dependency that does not build for WebAssembly.
 
+use super::shadow::rewrite::Change;
 use super::shadow::{Shadow, write_if_changed};
 use super::workspace::{directory_of, metadata};
 use super::{CargoError, Request, TARGET};
@@ -9,39 +10,32 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-/// Features that their own crate refuses on WebAssembly. For a crate that is not here, the features
-/// that bring in what fails are worked out, or else each of its own is tried.
+/// Features that are known not to build for WebAssembly. For any other crate, the features that bring in
+/// the failing dependency are worked out, or else each of its features is turned off in turn.
 const REFUSED_FEATURES: &[(&str, &[&str])] = &[
     ("criterion", &["rayon"]),
     ("tokio", &["fs", "io-std", "net", "process", "rt-multi-thread", "signal", "parking_lot"]),
 ];
 
-/// Each guess at the feature that breaks a crate costs a build of it.
+/// How many of a crate's features are turned off in turn. Each guess costs a build of the crate.
 const MOST_GUESSES: usize = 8;
 
-/// One change to the shadow's manifests.
+/// One change to the shadow's manifests, with the reason for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Workaround {
     pub change: Change,
+    /// The name of the package that did not build.
     pub culprit: String,
-    /// What failed, how it came in, and its first error.
+    /// For the user: what failed, through which dependencies it came in, and its first error.
     pub why: String,
-    /// The directory of what failed, with its last change, if the user can edit it.
+    /// If the failing package is local, its directory and when it last changed. An edit may have fixed
+    /// it.
     local: Option<(PathBuf, SystemTime)>,
-}
-
-/// `key` is a dependency's name in the manifest.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Change {
-    /// A member goes without this dev-dependency.
-    Drop { member: String, key: String },
-    /// Each of these features gives way to those parts of it that build.
-    Trim { key: String, replacements: BTreeMap<String, Vec<String>> },
 }
 
 /// A package that did not build.
 #[derive(Debug)]
-pub struct Culprit {
+pub struct FailedPackage {
     pub name: String,
     /// Cargo gives none for a build script that fails.
     pub id: Option<PackageId>,
@@ -75,29 +69,32 @@ impl Workaround {
 
 /// The workarounds of the last build, so that the next does not meet the same failures again.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Memory {
-    /// Of the manifests that they were made for.
+pub struct SavedWorkarounds {
+    /// A digest of the manifests and the lock file for which they were made.
     digest: String,
     pub workarounds: Vec<Workaround>,
 }
 
-impl Memory {
+impl SavedWorkarounds {
     const FILE: &str = "workarounds.json";
 
-    pub fn load(shadow: &Shadow) -> Memory {
+    pub fn load(shadow: &Shadow) -> SavedWorkarounds {
         let digest = shadow.digest();
         let is_current = |it: &Workaround| {
             it.local.as_ref().is_none_or(|(directory, then)| last_change(directory) == *then)
         };
-        let stored = std::fs::read(shadow.state.join(Memory::FILE)).ok();
-        let stored = stored.and_then(|bytes| serde_json::from_slice::<Memory>(&bytes).ok());
+        let stored = std::fs::read(shadow.state.join(SavedWorkarounds::FILE)).ok();
+        let stored = stored.and_then(|bytes| serde_json::from_slice::<SavedWorkarounds>(&bytes).ok());
         let stored = stored.filter(|it| it.digest == digest && it.workarounds.iter().all(is_current));
-        stored.unwrap_or(Memory { digest, workarounds: Vec::new() })
+        stored.unwrap_or(SavedWorkarounds { digest, workarounds: Vec::new() })
     }
 
     /// It is only a shortcut, so a failure to save it is no error.
     pub fn save(&self, shadow: &Shadow) {
-        _ = write_if_changed(&shadow.state.join(Memory::FILE), &serde_json::to_vec(self).unwrap_or_default());
+        _ = write_if_changed(
+            &shadow.state.join(SavedWorkarounds::FILE),
+            &serde_json::to_vec(self).unwrap_or_default(),
+        );
     }
 }
 
@@ -113,24 +110,26 @@ fn last_change(path: &Path) -> SystemTime {
 }
 
 /// The resolved dependencies of the shadow.
-pub struct Graph(Metadata);
+pub struct DependencyGraph(Metadata);
 
-impl Graph {
-    pub fn of(shadow: &Shadow, request: &Request) -> Result<Graph, CargoError> {
+impl DependencyGraph {
+    pub fn of(shadow: &Shadow, request: &Request) -> Result<DependencyGraph, CargoError> {
         let mut options = vec![format!("--filter-platform={TARGET}"), "--all-features".to_owned()];
         if request.settings.iter().any(|it| it == "--offline" || it == "--frozen") {
             options.push("--offline".to_owned());
         }
         let mut command = MetadataCommand::new();
         command.manifest_path(shadow.manifest());
-        // Optional dependencies that are off may not be downloaded, and then those that are on must do.
+        // Optional dependencies that are turned off may not have been downloaded. Then do without
+        // `--all-features`.
         let all = metadata(command.clone().other_options(options.clone()));
         options.remove(1);
-        Ok(Graph(all.or_else(|_| metadata(command.other_options(options)))?))
+        Ok(DependencyGraph(all.or_else(|_| metadata(command.other_options(options)))?))
     }
 
-    /// The shortest chain from `member` to the culprit, through a first step of this kind.
-    fn chain(&self, member: &str, first: DependencyKind, culprit: &Culprit) -> Option<Vec<&Package>> {
+    /// The shortest chain of dependencies from `member` to the culprit, whose first link is of the kind
+    /// `first`.
+    fn chain(&self, member: &str, first: DependencyKind, culprit: &FailedPackage) -> Option<Vec<&Package>> {
         let nodes: BTreeMap<&PackageId, _> =
             self.0.resolve.iter().flat_map(|it| &it.nodes).map(|it| (&it.id, it)).collect();
         let start =
@@ -159,7 +158,7 @@ impl Graph {
         &self,
         shadow: &Shadow,
         member: &str,
-        culprit: &Culprit,
+        culprit: &FailedPackage,
         tried: &[Workaround],
     ) -> Option<Remedy> {
         let needed = self.chain(member, DependencyKind::Normal, culprit);
@@ -188,12 +187,13 @@ impl Graph {
             let key = key_of(chain.first()?, chain.get(1)?)?;
             attempt(chain, Some(Change::Drop { member: member.to_owned(), key }))
         };
-        // A dependency that is merely optional may not be what brought the culprit in.
+        // The graph has all features on, so a chain may not be what brought the culprit in. Every remedy
+        // for every chain is therefore tried before the member is given up.
         trimmed.or_else(dropped).or_else(|| Some(Remedy::GiveUp(why(chains.last()?))))
     }
 
-    /// The ways to trim the features of the first package in the chain that is not the user's, or else
-    /// of the last.
+    /// The ways to trim the features of one package: the first in the chain that is not a member, or else
+    /// the last.
     fn trims(&self, chain: &[&Package]) -> Vec<Change> {
         let at = chain
             .iter()
@@ -233,7 +233,7 @@ fn key_of(package: &Package, dependency: &Package) -> Option<String> {
     Some(entry.rename.clone().unwrap_or_else(|| entry.name.clone()))
 }
 
-/// For each feature of `package` that leads to something `is_bad`, the sound features below it.
+/// For each feature of `package` that enables something bad, the features that it enables which do not.
 fn replacements(package: &Package, is_bad: &dyn Fn(&str) -> bool) -> BTreeMap<String, Vec<String>> {
     let below = |feature: &String| {
         let (mut all, mut pending) = (BTreeSet::new(), vec![feature]);
@@ -244,8 +244,10 @@ fn replacements(package: &Package, is_bad: &dyn Fn(&str) -> bool) -> BTreeMap<St
         }
         all
     };
-    let is_tainted = |feature: &String| below(feature).iter().any(|item| is_bad(item));
-    let is_sound = |item: &String| package.features.contains_key(item) && !is_tainted(item);
-    let tainted = package.features.keys().filter(|feature| is_tainted(feature));
-    tainted.map(|feature| (feature.clone(), below(feature).into_iter().filter(is_sound).collect())).collect()
+    let leads_to_bad = |feature: &String| below(feature).iter().any(|item| is_bad(item));
+    let is_usable = |item: &String| package.features.contains_key(item) && !leads_to_bad(item);
+    let affected = package.features.keys().filter(|feature| leads_to_bad(feature));
+    affected
+        .map(|feature| (feature.clone(), below(feature).into_iter().filter(is_usable).collect()))
+        .collect()
 }

@@ -4,13 +4,16 @@ use super::{CargoError, Request, TargetId, manifest};
 use crate::report::Kind;
 use crate::wasm::Ownership;
 use cargo_metadata::{Metadata, MetadataCommand, Package, Target};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use wildmatch::WildMatch;
 
 pub struct Workspace {
     metadata: Metadata,
+    /// The directories of path dependencies and patches that are not members.
     outside: BTreeSet<PathBuf>,
+    /// The environment variables that Cargo's configuration sets for tests.
+    pub(super) configured_variables: BTreeMap<String, String>,
 }
 
 pub fn directory_of(package: &Package) -> &Path {
@@ -40,12 +43,12 @@ impl Workspace {
         let (mut outside, mut pending) = (BTreeSet::new(), Vec::from_iter(own.iter().cloned()));
         while let Some(directory) = pending.pop() {
             pending.extend(
-                manifest::neighbours(&directory)
+                manifest::referenced_directories(&directory)
                     .into_iter()
                     .filter(|it| !own.contains(it) && outside.insert(it.clone())),
             );
         }
-        Ok(Workspace { metadata, outside })
+        Ok(Workspace { metadata, outside, configured_variables: configured_variables() })
     }
 
     pub fn root(&self) -> &Path {
@@ -62,8 +65,8 @@ impl Workspace {
 
     /// The directory in which ndwasm builds. Nothing else in the target directory is touched.
     ///
-    /// Each checkout has its own. Cargo would take a copy's packages for the original's, and look at the
-    /// original's files to see whether they have changed.
+    /// Each checkout has its own, even if they share a target directory. Otherwise Cargo would mistake a
+    /// copy's packages for the original's, and look at the wrong files to see whether they have changed.
     pub fn build_directory(&self) -> PathBuf {
         let name = blake3::hash(self.root().as_os_str().as_encoded_bytes()).to_hex();
         self.metadata.target_directory.join("ndwasm").join(&name[..12]).into()
@@ -77,7 +80,7 @@ impl Workspace {
         })
     }
 
-    /// A target's first source file, from the workspace's directory.
+    /// The root source file of a target, relative to the workspace.
     pub fn first_file(&self, target: &TargetId) -> Option<String> {
         let (_, file) = self.targets().find(|(it, _)| it == target)?;
         Some(file.strip_prefix(self.root()).unwrap_or(file).display().to_string())
@@ -146,4 +149,22 @@ pub fn selected_targets(package: &Package, request: &Request) -> Vec<TargetId> {
     let targets = package.targets.iter().filter(|target| !target.is_custom_build());
     let with_ids = targets.map(|target| (target, TargetId::new(&package.name, target)));
     with_ids.filter(|(target, id)| is_selected(target, id)).map(|(_, id)| id).collect()
+}
+
+/// The `[env]` table of Cargo's configuration, as seen from the current directory.
+///
+/// Natively a variable that the host has set wins over an entry without `force`. Here the entry always
+/// applies, since nothing of the host may reach a guest.
+fn configured_variables() -> BTreeMap<String, String> {
+    match cargo_config2::Config::load() {
+        Ok(config) => {
+            let entries = config.env.into_iter();
+            entries.map(|(name, entry)| (name, entry.value.to_string_lossy().into_owned())).collect()
+        }
+        // Cargo has just accepted this configuration, so it may use a setting that is newer than the library.
+        Err(error) => {
+            anstream::eprintln!("warning: tests get no variables from Cargo's `[env]` table: {error}");
+            BTreeMap::new()
+        }
+    }
 }

@@ -1,8 +1,9 @@
-//! Stands between Cargo and rustc, as `RUSTC_WRAPPER`.
+//! Runs between Cargo and rustc, as `RUSTC_WRAPPER`. It does three things:
 //!
-//! Flags added here leave the user's `RUSTFLAGS` and configuration as they are. rustc and build
-//! scripts are shown the real workspace in place of the shadow, so paths in the binary are the user's.
-//! And a test target with an error is passed off as built, with an empty file, since `cargo test` cannot keep going.
+//! It adds compiler flags, and so leaves the user's `RUSTFLAGS` and configuration as they are. It shows
+//! rustc and build scripts the real workspace in place of the shadow, so that paths in the binary are the
+//! user's. And when a test target has an error, it reports success and leaves an empty file, since `cargo
+//! test` has no `--keep-going`.
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use serde::{Deserialize, Serialize};
@@ -12,19 +13,23 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
-const VARIABLE: &str = "NDWASM_RUSTC_WRAPPER";
+/// Holds the [`WrapperSettings`] as JSON. Its presence tells ndwasm that it was started as the wrapper.
+const SETTINGS_VARIABLE: &str = "NDWASM_RUSTC_WRAPPER";
 
-/// Stands in place of rustc when the wrapper is to run a build script.
+/// The first argument, in place of rustc's path, when the wrapper is to run a build script.
 const BUILD_SCRIPT: &str = "--build-script";
 
-/// A shell, and so a wrapper that is a script, adds this to the number of the signal that killed a command.
+/// A shell exits with this plus the signal's number if its command was killed. The user's own wrapper may
+/// be a shell script.
 const SIGNALLED: i32 = 128;
 
-/// Cargo does not know of the flags below, so this names the build directory. Raise it when they change.
+/// Part of the build directory's name. Raise it when the flags below change, since Cargo does not see
+/// them and would not rebuild.
 pub const REVISION: u32 = 1;
 
-/// Hooks need names, and some need their generic arguments. A native test has this much stack on the
-/// main thread. Running one test beside another takes a thread, whether or not they spawn one.
+/// Hooks find functions by name, and some need the generic arguments that v0 mangling keeps. The stack is
+/// as large as a native main thread's. `pthread_create` is exported because running one test beside
+/// another takes a thread, even if neither spawns one.
 const WASM_FLAGS: &[&str] = &[
     "-Cstrip=none",
     "-Csymbol-mangling-version=v0",
@@ -33,11 +38,14 @@ const WASM_FLAGS: &[&str] = &[
 ];
 const UNWIND_FLAGS: &[&str] =
     &["-Cpanic=unwind", "-Ctarget-feature=+exception-handling", "-Cllvm-args=-wasm-use-legacy-eh=false"];
-/// An audit knows sources by the names of functions that an optimiser would inline.
+/// An audit recognises sources of nondeterminism by the names of functions that an optimiser would
+/// inline.
 const AUDIT_FLAGS: &[&str] = &["-Copt-level=0", "-Clink-arg=--emit-relocs"];
-/// It also covers the user's functions that no test calls.
-const KEEPING_FLAGS: &[&str] = &["-Clink-dead-code", "-Ccodegen-units=1", "-Clink-arg=--no-gc-sections"];
-/// std is built as the toolchain's is, whatever the profile.
+/// An audit also covers the user's functions that no test calls.
+const KEEP_DEAD_CODE_FLAGS: &[&str] =
+    &["-Clink-dead-code", "-Ccodegen-units=1", "-Clink-arg=--no-gc-sections"];
+/// When std is rebuilt for unwinding, it gets the options of the toolchain's own std, whatever the
+/// profile.
 const STD_FLAGS: &[&str] =
     &["-Copt-level=3", "-Cdebug-assertions=no", "-Coverflow-checks=no", "-Cdebuginfo=1"];
 /// Codegen options that people set for their own machine, and that break a build for another.
@@ -70,12 +78,15 @@ pub struct WrapperSettings {
 
 impl WrapperSettings {
     /// Makes `cargo` call this program for each rustc.
-    pub fn give(&self, cargo: &mut Command) -> io::Result<()> {
-        cargo.env("RUSTC_WRAPPER", std::env::current_exe()?).env(VARIABLE, serde_json::to_string(self)?);
+    pub fn install(&self, cargo: &mut Command) -> io::Result<()> {
+        cargo
+            .env("RUSTC_WRAPPER", std::env::current_exe()?)
+            .env(SETTINGS_VARIABLE, serde_json::to_string(self)?);
         Ok(())
     }
 
-    /// Gives `command` the user's directory and paths. Gives whether that changed anything.
+    /// Gives `command` the user's real directory and manifest paths. Returns whether it was in the
+    /// shadow.
     fn unshadow(&self, command: &mut Command) -> io::Result<bool> {
         let directory = self.real(&std::env::current_dir()?);
         for name in ["CARGO_MANIFEST_DIR", "CARGO_MANIFEST_PATH"] {
@@ -84,7 +95,7 @@ impl WrapperSettings {
         Ok(directory.map(|directory| command.current_dir(directory)).is_some())
     }
 
-    /// Leaves word that `what` did not end by itself, and gives the exit code for that.
+    /// Tells the ndwasm that runs Cargo that `what` was killed, and returns the wrapper's exit code.
     fn report_killed(&self, what: &str, status: ExitStatus) -> io::Result<ExitCode> {
         let package = std::env::var("CARGO_PKG_NAME").unwrap_or_default();
         fs::write(&self.killed, format!("{what} was killed while it built `{package}` ({status})"))?;
@@ -96,21 +107,24 @@ impl WrapperSettings {
     }
 }
 
-/// Accesses as the wrapper, if Cargo started this process as one. `args` are rustc and its arguments.
+/// Acts as the wrapper, if Cargo started this process as one. `args` are rustc's path and its arguments.
 pub fn serve(args: &[OsString]) -> Option<ExitCode> {
-    let orders = serde_json::from_str(&std::env::var(VARIABLE).ok()?).ok()?;
+    let settings = serde_json::from_str(&std::env::var(SETTINGS_VARIABLE).ok()?).ok()?;
     let (rustc, args) = args.split_first()?;
     let args = Vec::from_iter(args.iter().map(|arg| arg.to_string_lossy().into_owned()));
-    let result =
-        if rustc == BUILD_SCRIPT { run_build_script(&orders, &args) } else { compile(&orders, rustc, &args) };
+    let result = if rustc == BUILD_SCRIPT {
+        run_build_script(&settings, &args)
+    } else {
+        compile(&settings, rustc, &args)
+    };
     Some(result.unwrap_or_else(|error| {
         _ = writeln!(io::stderr(), "error: cannot run {}: {error}", rustc.display());
         ExitCode::FAILURE
     }))
 }
 
-/// The values of an option that is given as two words.
-fn values<'a>(args: &'a [String], flag: &'a str) -> impl Iterator<Item = &'a str> {
+/// The values of an option whose value is a separate argument, as in `--target NAME`.
+fn option_values<'a>(args: &'a [String], flag: &'a str) -> impl Iterator<Item = &'a str> {
     args.windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str())
 }
 
@@ -135,67 +149,70 @@ fn without_host_options(args: &[String]) -> Vec<String> {
     kept
 }
 
-fn compile(orders: &WrapperSettings, rustc: &OsString, args: &[String]) -> io::Result<ExitCode> {
+fn compile(settings: &WrapperSettings, rustc: &OsString, args: &[String]) -> io::Result<ExitCode> {
     let mut command =
-        Command::new(orders.inner.as_ref().map_or(rustc.as_os_str(), |inner| inner.as_os_str()));
-    command.args(orders.inner.is_some().then_some(rustc)).env_remove(VARIABLE);
-    let is_shadowed = orders.unshadow(&mut command)?;
+        Command::new(settings.inner.as_ref().map_or(rustc.as_os_str(), |inner| inner.as_os_str()));
+    command.args(settings.inner.is_some().then_some(rustc)).env_remove(SETTINGS_VARIABLE);
+    let is_shadowed = settings.unshadow(&mut command)?;
 
-    let is_wasm = values(args, "--target").any(|target| target.starts_with("wasm32"));
+    let is_wasm = option_values(args, "--target").any(|target| target.starts_with("wasm32"));
     command.args(if is_wasm { without_host_options(args) } else { args.to_vec() });
-    // A build script that probes the compiler may rely on lints.
-    let is_cargos = args.iter().any(|arg| arg == "--error-format=json");
-    if is_cargos && !args.iter().any(|arg| arg.starts_with("--cap-lints")) {
+    // Lints are silenced only in Cargo's own calls, since a build script that probes the compiler may
+    // rely on them.
+    let is_from_cargo = args.iter().any(|arg| arg == "--error-format=json");
+    if is_from_cargo && !args.iter().any(|arg| arg.starts_with("--cap-lints")) {
         command.arg("--cap-lints=allow");
     }
     if is_wasm {
-        command.args(WASM_FLAGS).args(if orders.unwind { UNWIND_FLAGS } else { &[] });
+        command.args(WASM_FLAGS).args(if settings.unwind { UNWIND_FLAGS } else { &[] });
         if args.iter().any(|arg| arg.ends_with("force-unstable-if-unmarked")) {
             command.args(STD_FLAGS);
-        } else if !values(args, "-C").any(|option| matches!(option, "debuginfo=1" | "debuginfo=2")) {
+        } else if !option_values(args, "-C").any(|option| matches!(option, "debuginfo=1" | "debuginfo=2")) {
             command.arg("-Cdebuginfo=1");
         }
-        if orders.is_for_audit {
+        if settings.is_for_audit {
             let is_primary = std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some();
-            command.args(AUDIT_FLAGS).args(if is_primary { KEEPING_FLAGS } else { &[] });
-        // The SDK runs after every step, and no site is in it.
-        } else if values(args, "--crate-name").any(|name| name == "ndwasm_guest") {
+            command.args(AUDIT_FLAGS).args(if is_primary { KEEP_DEAD_CODE_FLAGS } else { &[] });
+        } else if option_values(args, "--crate-name").any(|name| name == "ndwasm_guest") {
+            // The SDK runs after every step of a harness, and no finding points into it, so it can be
+            // optimised.
             command.args(["-Copt-level=3", "-Cdebug-assertions=off"]);
         }
     }
 
-    let is_program = values(args, "--crate-type").all(|kind| kind == "bin");
+    let is_program = option_values(args, "--crate-type").all(|kind| kind == "bin");
     let may_fail = is_wasm && is_program && std::env::var_os("CARGO_PRIMARY_PACKAGE").is_some();
-    if !is_cargos {
+    if !is_from_cargo {
         return Ok(if command.status()?.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
     }
     let (status, diagnostics) = run_compiler(&mut command)?;
     if status.success() {
-        if is_shadowed && values(args, "--crate-name").any(|name| name.starts_with("build_script_")) {
+        if is_shadowed && option_values(args, "--crate-name").any(|name| name.starts_with("build_script_")) {
             launch_through_wrapper(&output_stem(args))?;
         }
     } else if status.code().is_none_or(|code| code > SIGNALLED) || !diagnostics.has_error {
-        return orders.report_killed("the compiler", status);
+        return settings.report_killed("the compiler", status);
     } else if diagnostics.linker_was_killed {
-        return orders.report_killed("the linker", status);
+        return settings.report_killed("the linker", status);
     } else if may_fail {
-        pass_off(args)?;
+        leave_empty_binary(args)?;
     } else {
         return Ok(ExitCode::FAILURE);
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// What rustc has said.
+/// What rustc's diagnostics showed.
 #[derive(Default)]
 struct Diagnostics {
     has_error: bool,
     linker_was_killed: bool,
 }
 
-/// Passes each diagnostic on as it comes, since Cargo starts on other crates once it hears of this one's metadata.
+/// Runs rustc, and passes each diagnostic on at once. Cargo starts on dependent crates as soon as it
+/// reads that this one's metadata is ready.
 fn run_compiler(command: &mut Command) -> io::Result<(ExitStatus, Diagnostics)> {
-    let (mut child, mut said) = (command.stderr(Stdio::piped()).spawn()?, Diagnostics::default());
+    let (mut child, mut diagnostics) = (command.stderr(Stdio::piped()).spawn()?, Diagnostics::default());
     for line in child.stderr.take().into_iter().flat_map(|stderr| BufReader::new(stderr).split(b'\n')) {
         let line = line?;
         io::stderr().write_all(&[&line, &b"\n"[..]].concat())?;
@@ -204,32 +221,35 @@ fn run_compiler(command: &mut Command) -> io::Result<(ExitStatus, Diagnostics)> 
         else {
             continue;
         };
-        said.has_error = true;
-        // rustc gives the linker's status only in words.
-        said.linker_was_killed |= message.starts_with("linking with") && message.contains("failed: signal: ");
+        diagnostics.has_error = true;
+        // rustc reports the linker's exit status only as text.
+        diagnostics.linker_was_killed |=
+            message.starts_with("linking with") && message.contains("failed: signal: ");
     }
-    Ok((child.wait()?, said))
+    Ok((child.wait()?, diagnostics))
 }
 
 /// The path of rustc's outputs, without an extension.
 fn output_stem(args: &[String]) -> PathBuf {
-    let first = |flag| values(args, flag).next().unwrap_or_default();
-    let extra =
-        values(args, "-C").find_map(|option| option.strip_prefix("extra-filename=")).unwrap_or_default();
+    let first = |flag| option_values(args, flag).next().unwrap_or_default();
+    let extra = option_values(args, "-C")
+        .find_map(|option| option.strip_prefix("extra-filename="))
+        .unwrap_or_default();
     Path::new(first("--out-dir")).join(format!("{}{extra}", first("--crate-name")))
 }
 
 /// Leaves an empty file where Cargo expects the program.
-fn pass_off(args: &[String]) -> io::Result<()> {
+fn leave_empty_binary(args: &[String]) -> io::Result<()> {
     let stem = output_stem(args);
     _ = fs::remove_file(stem.with_extension("wasm"));
-    // Without rustc's list of what it read, Cargo tries again at the next call. The error may be a full disk's.
+    // Without the dependency file, Cargo builds the target again next time. It should, since the error
+    // may have been a passing one, such as a full disk.
     _ = fs::remove_file(stem.with_extension("d"));
     fs::write(stem.with_extension("wasm"), "")
 }
 
-/// Cargo has no wrapper for build scripts, so a shell script that calls ours takes the binary's place.
-/// Where there are no such scripts, a build script runs in the shadow.
+/// Cargo has no wrapper for build scripts, so the script's binary is replaced with a shell script that
+/// calls ndwasm. On a system without shell scripts, the build script runs in the shadow.
 fn launch_through_wrapper(script: &Path) -> io::Result<()> {
     let Some(executable) = crate::platform::permissions(0o755) else { return Ok(()) };
     let real = script.with_extension("real");
@@ -239,13 +259,14 @@ fn launch_through_wrapper(script: &Path) -> io::Result<()> {
     fs::set_permissions(script, executable)
 }
 
-/// Cargo would look in the shadow for the files that the script says it depends on.
-fn run_build_script(orders: &WrapperSettings, args: &[String]) -> io::Result<ExitCode> {
+/// Runs a build script in the user's real directory. Its `rerun-if-changed` paths are made absolute,
+/// since Cargo would look for them in the shadow.
+fn run_build_script(settings: &WrapperSettings, args: &[String]) -> io::Result<ExitCode> {
     let mut script = Command::new(args.first().map_or("", String::as_str));
-    orders.unshadow(&mut script)?;
+    settings.unshadow(&mut script)?;
     let output = script.stderr(Stdio::inherit()).output()?;
     if crate::platform::was_killed(output.status) {
-        return orders.report_killed("a build script", output.status);
+        return settings.report_killed("a build script", output.status);
     }
     let directory = script.get_current_dir().unwrap_or(Path::new(""));
     for line in String::from_utf8_lossy(&output.stdout).lines() {

@@ -2,11 +2,13 @@
 //!
 //! A file is written only when its content changes, so that Cargo finds the last build fresh.
 
-use super::workaround::Workaround;
+pub mod rewrite;
+
+use super::CargoError;
 use super::workspace::{Workspace, directory_of};
-use super::{CargoError, manifest};
 use crate::platform;
 use cargo_metadata::{Package, PackageId};
+use rewrite::Change;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
@@ -17,12 +19,13 @@ const LOCK: &str = "Cargo.lock";
 
 pub struct Shadow<'a> {
     pub workspace: &'a Workspace,
-    /// The deepest directory that holds the workspace and its path dependencies, and the directory that stands for it.
+    /// The deepest directory that holds the workspace and its path dependencies.
     pub real: PathBuf,
+    /// The directory of the shadow that corresponds to `real`.
     pub base: PathBuf,
-    /// For our own notes about this shadow.
+    /// The directory for ndwasm's own files about this shadow.
     pub state: PathBuf,
-    /// The directories that have one of their manifests.
+    /// The directories whose manifests are rewritten: the members, the root and the path dependencies.
     packages: BTreeSet<&'a Path>,
     /// Held while the shadow is in use, so that two calls of ndwasm take turns.
     _lock: File,
@@ -77,7 +80,7 @@ impl<'a> Shadow<'a> {
         text.replace(&*self.base.to_string_lossy(), &self.real.to_string_lossy())
     }
 
-    /// Names a member to Cargo. Its name alone may be a dependency's too.
+    /// The package id by which Cargo is asked for a member. A bare name could also match a dependency.
     pub fn spec_of(&self, member: &Package) -> String {
         let url = url::Url::from_file_path(self.of(directory_of(member)).components().as_path());
         url.map_or_else(
@@ -92,7 +95,7 @@ impl<'a> Shadow<'a> {
         self.workspace.members().iter().find(|member| self.of(directory_of(member)) == directory)
     }
 
-    /// Where the wrapper says that a compiler was killed.
+    /// The file in which the wrapper reports that a compiler was killed.
     pub fn killed_file(&self) -> PathBuf {
         self.state.join("killed")
     }
@@ -112,12 +115,12 @@ impl<'a> Shadow<'a> {
     }
 
     /// Makes the shadow what the workspace is now, with these changes.
-    pub fn update(&self, workarounds: &[Workaround]) -> Result<(), CargoError> {
-        let done = self.mirror(&self.real, workarounds).and_then(|()| self.copy_lock());
+    pub fn update(&self, changes: &[&Change]) -> Result<(), CargoError> {
+        let done = self.mirror(&self.real, changes).and_then(|()| self.copy_lock());
         done.map_err(|cause| CargoError::Shadow { path: self.base.clone(), cause })
     }
 
-    fn mirror(&self, directory: &Path, workarounds: &[Workaround]) -> io::Result<()> {
+    fn mirror(&self, directory: &Path, changes: &[&Change]) -> io::Result<()> {
         let here = self.of(directory);
         if here.is_symlink() {
             remove(&here)?;
@@ -129,7 +132,8 @@ impl<'a> Shadow<'a> {
         }
         for entry in fs::read_dir(directory)? {
             let (path, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
-            // Cargo would walk into these to see whether a build script must run again.
+            // Cargo walks a package's directory to see whether a build script must run again, so a link
+            // to a directory that holds the shadow would lead it in a circle.
             let holds_shadow =
                 self.base.starts_with(&path) && !self.packages.iter().any(|it| it.starts_with(&path));
             // Of a directory that merely lies above some packages, nothing else is needed.
@@ -139,15 +143,15 @@ impl<'a> Shadow<'a> {
             }
             let copy = here.join(&name);
             if self.packages.iter().any(|package| package.starts_with(&path)) {
-                self.mirror(&path, workarounds)?;
+                self.mirror(&path, changes)?;
             } else if name == MANIFEST && self.packages.contains(directory) {
                 let is_root = directory == self.workspace.root();
-                let text = manifest::shadowed(
+                let text = rewrite::shadowed(
                     &fs::read_to_string(&path)?,
                     directory,
                     &self.packages,
                     is_root,
-                    workarounds,
+                    changes,
                 );
                 write_if_changed(&copy, text.map_err(io::Error::other)?.as_bytes())?;
             } else if !copy.read_link().is_ok_and(|target| target == path) {

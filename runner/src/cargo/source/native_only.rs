@@ -1,17 +1,18 @@
 //! The tests that `cfg` leaves out of a build for WebAssembly.
 
-use super::census::Census;
-use super::{Artifact, Built, CargoError, TARGET, Workspace, toolchain};
+use super::scan::SourceTests;
+use crate::cargo::{Artifact, Built, CargoError, TARGET, Workspace, toolchain};
 use crate::report::TestId;
 
-/// They are read from the source, so those that a macro makes are missed.
+/// The tests that only a native build has. They are found in the source, so those that a macro generates
+/// are missed.
 pub fn native_only(workspace: &Workspace, built: &Built) -> Result<Vec<TestId>, CargoError> {
     let (host, guest) = (toolchain::options(None)?, toolchain::options(Some(TARGET))?);
     let of_target = |artifact: &Artifact| {
-        let census = Census::of(&workspace.root().join(workspace.first_file(&artifact.target)?));
+        let tests = SourceTests::of(&workspace.root().join(workspace.first_file(&artifact.target)?));
         let features = artifact.features.iter().filter_map(|name| format!("feature = {name:?}").parse().ok());
         let [natively, here] = [&host, &guest]
-            .map(|options| census.under(&Vec::from_iter(options.iter().cloned().chain(features.clone()))));
+            .map(|options| tests.under(&Vec::from_iter(options.iter().cloned().chain(features.clone()))));
         Some(Vec::from_iter(natively.difference(&here).map(|name| artifact.target.test(name))))
     };
     let mut all = Vec::from_iter(built.artifacts.iter().filter_map(of_target).flatten());
