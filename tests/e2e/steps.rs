@@ -43,7 +43,7 @@ fn both_values_are_shown_with_the_path_to_what_differs() {
     assert_has(text(&cause["advice"]), &["`Job.started`", "`Opaque`"]);
     assert_has(
         &test(&report, "value_with_a_step_missing")["causes"][0]["step"]["diff"].to_string(),
-        &["(no such step)"],
+        &["(not observed)"],
     );
 
     let replay = |token: &Value| {

@@ -1,4 +1,4 @@
-//! What analysis finds out about one test.
+//! What the engine finds out about one test, as typed data for the report to render.
 
 use super::sample::verdict::Verdict;
 use crate::wasm::{AccessKind, Actor, Difference, Failure, Frame, Outcome, Refusal};
@@ -13,7 +13,7 @@ pub struct Finding {
     pub causes: Vec<Cause>,
     /// If it is not flaky, the run that did not pass.
     pub incident: Option<Box<Incident>>,
-    /// How many of its saved worlds no longer reach all their deviations.
+    /// How many of its saved worlds no longer use all their deviations, because the test has changed.
     pub stale_worlds: usize,
     /// The sampled worlds that the verdict rests on, the baseline included.
     pub runs: u64,
@@ -22,13 +22,18 @@ pub struct Finding {
     /// The real time that its sampled worlds took after the baseline, summed over all cores.
     pub spent: Duration,
     pub factors: BTreeMap<Factor, Sensitivity>,
+    /// Only `attribute` measures these.
     pub rates: Option<BTreeMap<Factor, Rate>>,
 }
 
+/// Whether a test depends on a factor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sensitivity {
+    /// The factor never reached the test.
     Untouched,
+    /// It did, and changed no result.
     Stable,
+    /// It is part of a cause.
     Sensitive,
 }
 
@@ -49,7 +54,7 @@ pub struct Incident {
     pub stack: Vec<Frame>,
     /// In a deadlock, where each thread is blocked.
     pub blocked: Vec<ThreadEvent>,
-    /// The end of each of its streams.
+    /// The end of its standard output and of its standard error.
     pub output: [Vec<u8>; 2],
 }
 
@@ -58,22 +63,23 @@ pub struct Incident {
 pub struct Cause {
     pub world: World,
     pub effect: Effect,
-    /// What the sandbox refused the world that fails.
+    /// What the sandbox refused in the failing run, if anything.
     pub refusal: Option<Refusal>,
     /// One for each deviation.
     pub sites: Vec<Site>,
-    /// For a race or another test: who did what, in order.
+    /// For a race or a clash with another test: which thread did what, in order.
     pub turns: Vec<ThreadEvent>,
     /// In a deadlock, where each thread is blocked.
     pub blocked: Vec<ThreadEvent>,
-    /// Completes "once ...", where the result tips over at a figure.
+    /// The threshold at which the result changes, if there is one. It completes "fails once ...".
     pub margin: Option<String>,
+    /// The baseline's run and this world's, from where they first differ.
     pub sides: [Side; 2],
-    /// How many choices deviated, as the world was reduced.
+    /// How many choices deviated, after each stage of the reduction.
     pub sizes: Vec<u64>,
 }
 
-/// One of two runs, from where they part.
+/// One of two compared runs, from where they first differ.
 #[derive(Clone, Debug)]
 pub struct Side {
     pub choices: Vec<(Asked, Option<Frame>)>,
@@ -91,14 +97,15 @@ pub enum Effect {
     Differs(Difference),
 }
 
-/// One act of one thread.
+/// One thing that a thread did, such as a write or a wait.
 #[derive(Clone, Debug)]
 pub struct ThreadEvent {
     pub actor: Actor,
     pub kind: AccessKind,
-    /// Whether a deviation had another thread run here.
+    /// Whether a deviation switched to another thread here.
     pub deviates: bool,
-    /// Whether this is the other side of a deviation's own site.
+    /// Whether this is what the switched-out thread raced with. A report shows it beside the site of the
+    /// switch.
     pub is_side: bool,
     pub stack: Vec<Frame>,
 }
@@ -109,6 +116,6 @@ pub struct Site {
     pub deviation: Deviation,
     /// Innermost first. Empty for a deviation that is there from the start.
     pub stack: Vec<Frame>,
-    /// The step of a harness in which it enters.
+    /// In a harness, the step during which it takes effect.
     pub step: Option<usize>,
 }

@@ -6,38 +6,55 @@ use crate::wasm::{CodeAddress, Frame};
 use ndwasm_model::Factor;
 use std::collections::{BTreeMap, VecDeque};
 
-/// A way from a function to a source.
+/// A chain of calls from a function to a source of nondeterminism.
 #[derive(Clone, Debug)]
 pub struct Path {
-    /// The user's line in each of their functions on the way, and whether what it calls is a guess.
+    /// The line in each of the user's functions on the way, and whether the call that it makes is a
+    /// guess.
     pub lines: Vec<(Frame, bool)>,
-    /// The function of std or of a dependency that they come to.
+    /// The function of std or of a dependency at which the chain ends.
     pub source: String,
 }
 
+/// What one of the user's functions can reach.
 pub struct Audited<'a> {
     pub node: &'a Node,
     pub frame: &'a Frame,
     pub reaches: BTreeMap<Factor, Path>,
-    /// Of those, what gives it a value that has no qualifier and is no declared input.
+    /// The factors among those that give it a value which is neither wrapped in a qualifier nor a
+    /// declared input.
     pub leaks: BTreeMap<Factor, Path>,
 }
 
-/// For each node that reaches a goal, the edge to take next. A goal has none.
-type Ways = Vec<Option<Option<(usize, Option<CodeAddress>)>>>;
+/// For each node, its route to the nearest goal, if it reaches one.
+type Routes = Vec<Option<Route>>;
+
+/// How a node that reaches a goal gets there.
+#[derive(Clone, Copy)]
+struct Route {
+    /// `None` if the node is a goal itself.
+    next: Option<Hop>,
+}
+
+/// The next node on a route, and the instruction that refers to it.
+#[derive(Clone, Copy)]
+struct Hop {
+    to: usize,
+    at: Option<CodeAddress>,
+}
 
 struct Auditor<'a> {
     graph: &'a Graph,
     /// For each node, those that refer to it.
-    users: Vec<Vec<(usize, &'a Edge)>>,
-    /// Whether a test or the command can come to each node.
+    referrers: Vec<Vec<(usize, &'a Edge)>>,
+    /// For each node, whether a test or `main` can reach it.
     is_used: Vec<bool>,
 }
 
-/// `declared` are the variables that never vary.
+/// Audits each of the user's functions. `declared` are the environment variables that never vary.
 pub fn audit<'a>(graph: &'a Graph, declared: &[String]) -> Vec<Audited<'a>> {
     let nodes = &graph.nodes;
-    let mut users = vec![Vec::new(); nodes.len()];
+    let mut referrers = vec![Vec::new(); nodes.len()];
     for (index, node) in
         nodes.iter().enumerate().filter(|(_, it)| !matches!(it.role, Role::Cut | Role::Source(_)))
     {
@@ -48,10 +65,10 @@ pub fn audit<'a>(graph: &'a Graph, declared: &[String]) -> Vec<Audited<'a>> {
         node.edges
             .iter()
             .filter(|edge| !is_declared(edge))
-            .for_each(|edge| users[edge.to].push((index, edge)));
+            .for_each(|edge| referrers[edge.to].push((index, edge)));
     }
-    let mut auditor = Auditor { graph, users, is_used: Vec::new() };
-    auditor.is_used = auditor.below(graph.roots.iter().copied());
+    let mut auditor = Auditor { graph, referrers, is_used: Vec::new() };
+    auditor.is_used = auditor.reachable_from(graph.roots.iter().copied());
 
     let listed =
         nodes.iter().enumerate().filter(|(_, node)| !node.name.contains("{closure}") || node.mark.is_some());
@@ -63,11 +80,12 @@ pub fn audit<'a>(graph: &'a Graph, declared: &[String]) -> Vec<Audited<'a>> {
     };
     let mut all: BTreeMap<_, _> = listed.filter_map(blank).collect();
     for (&factor, must_leak) in Factor::ALL.iter().flat_map(|factor| [(factor, false), (factor, true)]) {
-        let ways = auditor.ways_to_sources(factor, must_leak);
-        let guessed = auditor.guessed(&ways, must_leak);
+        let routes = auditor.routes_to_sources(factor, must_leak);
+        let guessed_paths = auditor.guessed_paths(&routes, must_leak);
         for (index, audited) in &mut all {
-            let path =
-                ways[*index].map(|_| auditor.path(&ways, *index)).or_else(|| guessed.get(index).cloned());
+            let path = routes[*index]
+                .map(|_| auditor.path(&routes, *index))
+                .or_else(|| guessed_paths.get(index).cloned());
             if must_leak { &mut audited.leaks } else { &mut audited.reaches }
                 .extend(path.map(|path| (factor, path)));
         }
@@ -75,7 +93,7 @@ pub fn audit<'a>(graph: &'a Graph, declared: &[String]) -> Vec<Audited<'a>> {
     all.into_values().collect()
 }
 
-fn is_generic(name: &str) -> bool {
+fn is_core_or_alloc(name: &str) -> bool {
     name.starts_with("core::") || name.starts_with("alloc::")
 }
 
@@ -84,8 +102,8 @@ impl Auditor<'_> {
         &self.graph.nodes[index]
     }
 
-    /// Which nodes can be come to from `starts`.
-    fn below(&self, starts: impl Iterator<Item = usize>) -> Vec<bool> {
+    /// For each node, whether it can be reached from `starts`.
+    fn reachable_from(&self, starts: impl Iterator<Item = usize>) -> Vec<bool> {
         let (mut seen, mut pending) = (vec![false; self.graph.nodes.len()], Vec::from_iter(starts));
         while let Some(index) = pending.pop() {
             if !std::mem::replace(&mut seen[index], true) && self.node(index).role != Role::Cut {
@@ -95,28 +113,31 @@ impl Auditor<'_> {
         seen
     }
 
-    /// The ways to `goals` with the fewest of the user's functions on them, through no `is_closed` node.
-    fn ways(&self, goals: impl Iterator<Item = usize>, is_closed: impl Fn(&Node) -> bool) -> Ways {
-        let mut ways: Ways = vec![None; self.graph.nodes.len()];
+    /// The routes to `goals` that pass through the fewest of the user's functions, and through no node
+    /// that `is_closed`. It is a breadth-first search in which only the user's functions have a cost.
+    fn routes(&self, goals: impl Iterator<Item = usize>, is_closed: impl Fn(&Node) -> bool) -> Routes {
+        let mut routes: Routes = vec![None; self.graph.nodes.len()];
         let mut pending = VecDeque::from_iter(goals.map(|goal| (goal, None)));
         while let Some((index, next)) = pending.pop_front() {
-            if ways[index].is_some() {
+            if routes[index].is_some() {
                 continue;
             }
-            ways[index] = Some(next);
-            for (user, edge) in self.users[index].iter().filter(|(user, _)| !is_closed(self.node(*user))) {
-                let step = (*user, Some((index, edge.at)));
-                if self.node(*user).own.is_some() {
-                    pending.push_back(step)
+            routes[index] = Some(Route { next });
+            for (referrer, edge) in
+                self.referrers[index].iter().filter(|(referrer, _)| !is_closed(self.node(*referrer)))
+            {
+                let visit = (*referrer, Some(Hop { to: index, at: edge.at }));
+                if self.node(*referrer).own.is_some() {
+                    pending.push_back(visit)
                 } else {
-                    pending.push_front(step)
+                    pending.push_front(visit)
                 }
             }
         }
-        ways
+        routes
     }
 
-    fn ways_to_sources(&self, factor: Factor, must_leak: bool) -> Ways {
+    fn routes_to_sources(&self, factor: Factor, must_leak: bool) -> Routes {
         let sources = |is_walk: bool| {
             (0..self.graph.nodes.len()).filter(move |index| match self.node(*index).role {
                 Role::Source(it) => {
@@ -126,23 +147,24 @@ impl Auditor<'_> {
                 _ => false,
             })
         };
-        // A walk is harmless inside what hides its order. Once it is in the user's code it has leaked, even
-        // if that is a closure which such a function calls.
-        let walks = self.ways(sources(true), |node| node.role == Role::Unordered);
+        // Iterating over a hash table is harmless inside a function that hides the order, such as `len`
+        // or `eq`. Once the iteration is in the user's code the order has leaked, even in a closure that
+        // such a function calls.
+        let walks = self.routes(sources(true), |node| node.role == Role::Unordered);
         let walkers =
             (0..walks.len()).filter(|index| walks[*index].is_some() && self.node(*index).own.is_some());
         let walkers = Vec::from_iter(walkers.filter(|index| self.path(&walks, *index).lines.len() == 1));
-        let mut ways = self.ways(sources(false).chain(walkers.iter().copied()), |node| {
+        let mut routes = self.routes(sources(false).chain(walkers.iter().copied()), |node| {
             must_leak && node.role == Role::Guard
         });
         for walker in walkers {
             let mut index = Some(walker);
             while let Some(at) = index {
-                ways[at] = walks[at];
-                index = walks[at].flatten().map(|(next, _)| next);
+                routes[at] = walks[at];
+                index = walks[at].and_then(|route| route.next).map(|hop| hop.to);
             }
         }
-        ways
+        routes
     }
 
     fn line(&self, index: usize, at: Option<CodeAddress>) -> Option<Frame> {
@@ -150,38 +172,41 @@ impl Auditor<'_> {
         Some(at.and_then(|at| own_frame(&self.graph.frames(at)).cloned()).unwrap_or_else(|| own.clone()))
     }
 
-    fn path(&self, ways: &Ways, mut index: usize) -> Path {
+    fn path(&self, routes: &Routes, mut index: usize) -> Path {
         let mut path = Path { lines: Vec::new(), source: String::new() };
         loop {
-            let (node, next) = (self.node(index), ways[index].flatten());
-            match self.line(index, next.and_then(|(_, at)| at)) {
+            let (node, next) = (self.node(index), routes[index].and_then(|route| route.next));
+            match self.line(index, next.and_then(|hop| hop.at)) {
                 Some(line) => {
                     path.lines.push((line, false));
                     path.source.clear();
                 }
-                // An iterator's `collect` says less than what it comes to call.
+                // A generic function such as `collect` tells the reader less than the function of std
+                // that it calls.
                 None if path.source.is_empty()
-                    || (is_generic(&path.source) && node.name.starts_with("std::")) =>
+                    || (is_core_or_alloc(&path.source) && node.name.starts_with("std::")) =>
                 {
                     path.source.clone_from(&node.name)
                 }
                 None => {}
             }
             match next {
-                Some((next, _)) => index = next,
+                Some(hop) => index = hop.to,
                 None => return path,
             }
         }
     }
 
-    /// The functions that reach a source only if a call of what they were handed is a call of one that
-    /// does. It may be, if the types fit, and that function can have come to them: from a caller, through
-    /// a static, or from anywhere if nothing in the module calls them. That last is too little to break a rule.
-    fn guessed(&self, ways: &Ways, must_leak: bool) -> BTreeMap<usize, Path> {
+    /// Paths for the functions that reach a source only through an indirect call.
+    ///
+    /// Such a call may go to any function whose type fits and whose address can have reached the caller:
+    /// from its own callers, through a static, or from anywhere if nothing in the module calls it. The
+    /// last case is too uncertain to count as a leak.
+    fn guessed_paths(&self, routes: &Routes, must_leak: bool) -> BTreeMap<usize, Path> {
         let nodes = &self.graph.nodes;
         let own = || (0..nodes.len()).filter(|index| nodes[*index].own.is_some());
-        let mut guessed = BTreeMap::new();
-        for (callee, node) in nodes.iter().enumerate().filter(|(index, _)| ways[*index].is_some()) {
+        let mut guessed_paths = BTreeMap::new();
+        for (callee, node) in nodes.iter().enumerate().filter(|(index, _)| routes[*index].is_some()) {
             let fits = |call: &&Indirect| {
                 let is_handle =
                     |it: &Option<u32>| it.map_or(!node.name.ends_with("::fmt"), |it| call.offset == Some(it));
@@ -194,37 +219,42 @@ impl Auditor<'_> {
             if calls.is_empty() {
                 continue;
             }
-            let onward = self.path(ways, callee);
-            let makers = self.ways([callee].into_iter(), |_| false);
-            // What only std makes and calls is never handed to the user.
+            let onward = self.path(routes, callee);
+            let takes_address = self.routes([callee].into_iter(), |_| false);
+            // A function whose address only std takes is never passed to the user's code.
             if onward.lines.is_empty()
-                && self.users[callee].iter().all(|(user, _)| nodes[*user].own.is_none())
+                && self.referrers[callee].iter().all(|(referrer, _)| nodes[*referrer].own.is_none())
             {
                 continue;
             }
-            let is_handed = self.below(own().filter(|index| makers[*index].is_some()));
-            let edges = own().filter(|index| is_handed[*index]).flat_map(|index| &nodes[index].edges);
-            let sharers = self.ways(edges.map(|edge| edge.to).filter(|to| nodes[*to].is_mutable), |_| false);
-            let callers = self.ways(calls.keys().copied(), |_| false);
-            for index in own().filter(|index| ways[*index].is_none() && callers[*index].is_some()) {
-                if is_handed[index] || sharers[index].is_some() || !(must_leak || self.is_used[index]) {
-                    guessed.entry(index).or_insert_with(|| self.guess(&callers, index, &calls, &onward));
+            let can_receive = self.reachable_from(own().filter(|index| takes_address[*index].is_some()));
+            let edges = own().filter(|index| can_receive[*index]).flat_map(|index| &nodes[index].edges);
+            let shares_static =
+                self.routes(edges.map(|edge| edge.to).filter(|to| nodes[*to].is_mutable), |_| false);
+            let callers = self.routes(calls.keys().copied(), |_| false);
+            for index in own().filter(|index| routes[*index].is_none() && callers[*index].is_some()) {
+                if can_receive[index] || shares_static[index].is_some() || !(must_leak || self.is_used[index])
+                {
+                    guessed_paths
+                        .entry(index)
+                        .or_insert_with(|| self.guessed_path(&callers, index, &calls, &onward));
                 }
             }
         }
-        guessed
+        guessed_paths
     }
 
-    fn guess(
+    fn guessed_path(
         &self,
-        callers: &Ways,
+        callers: &Routes,
         start: usize,
         calls: &BTreeMap<usize, CodeAddress>,
         onward: &Path,
     ) -> Path {
         let mut lines = self.path(callers, start).lines;
-        let last =
-            std::iter::successors(Some(start), |index| Some(callers[*index]??.0)).last().unwrap_or(start);
+        let last = std::iter::successors(Some(start), |index| Some(callers[*index]?.next?.to))
+            .last()
+            .unwrap_or(start);
         if let Some((frame, is_guess)) = lines.last_mut() {
             *frame = self.line(last, calls.get(&last).copied()).unwrap_or(frame.clone());
             *is_guess = true;

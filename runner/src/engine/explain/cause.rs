@@ -11,18 +11,23 @@ use crate::wasm::{HostError, Outcome, Recorders, Run};
 use ndwasm_model::factors::layout;
 use ndwasm_model::{Choice, Deviation, Extent, Factor, FactorSet, Span, Trace, World};
 
-/// How many worlds a factor's absence gets to show that the cause does not need it.
+/// The most worlds that are sampled without a factor, to see whether the cause needs it. It is a fraction
+/// of a full sample, since it is spent for each factor of each cause.
 const WORLDS_WITHOUT: u64 = 1_000;
-/// A margin must hold at this many points between itself and the end of its scale.
+/// A threshold is reported only if the effect also shows at this many larger answers, spread up to the
+/// end of the scale. An effect that comes and goes would hardly show at all of them.
 const MARGIN_PROBES: u64 = 8;
+/// How many of a run's last allocations are tried in place of one from before `main`. Each costs a run,
+/// and the test's own allocations come last.
 const LATER_BLOCKS: usize = 256;
 
 impl TestContext<'_> {
-    /// `None` if all that another test did was to stand in for a factor that is not varied.
-    pub fn explain(&self, world: World, way: &Disagreement) -> Result<Option<Cause>, HostError> {
-        let mut shrinker = Shrinker::new(self, way, world)?;
+    /// Reduces a disagreeing world to its cause. `None` if another test only had the effect of a factor
+    /// that is not being varied.
+    pub fn explain(&self, world: World, disagreement: &Disagreement) -> Result<Option<Cause>, HostError> {
+        let mut shrinker = Shrinker::new(self, disagreement, world)?;
         shrinker.shrink();
-        while let Some(world) = self.with_fewer_factors(shrinker.world().factors(), way)?
+        while let Some(world) = self.with_fewer_factors(shrinker.world().factors(), disagreement)?
             && shrinker.adopt(world)
         {
             shrinker.shrink();
@@ -30,7 +35,7 @@ impl TestContext<'_> {
         if !shrinker.world().factors().without(self.plan.factors).is_empty() {
             return Ok(None);
         }
-        self.leave_start_up(&mut shrinker)?;
+        self.move_blame_out_of_start_up(&mut shrinker)?;
         let world = shrinker.world().clone();
         let margin = (0..world.deviations.len()).rev().find_map(|index| self.margin(&mut shrinker, index));
         let access_log =
@@ -39,17 +44,21 @@ impl TestContext<'_> {
         let effect = match (self.disagreement(&run), &self.baseline.outcome) {
             (Some(Disagreement::Fails(failure)), _) => Effect::Fails(failure),
             (Some(Disagreement::Passes), Outcome::Fail(failure)) => Effect::Passes(failure.clone()),
-            (Some(Disagreement::Step(step)), _) => Effect::Differs(self.difference(&run, step)?),
+            (Some(Disagreement::Checkpoint(checkpoint)), _) => {
+                Effect::Differs(self.difference(&run, checkpoint)?)
+            }
             _ => return Err(HostError::two_results()),
         };
-        let (turns, blocked) = (race::turns(self.subject, &run.access_log), self.blocked(&run));
-        let (sides, sizes) = (self.sides(&world)?, shrinker.sizes);
+        let (turns, blocked) = (race::key_events(self.subject, &run.access_log), self.blocked(&run));
+        let (sides, sizes) = (self.diff_runs(&world)?, shrinker.sizes);
         let refusal = run.excuse().or(self.baseline.excuse()).cloned();
         Ok(Some(Cause { world, effect, refusal, sites, turns, blocked, margin, sides, sizes }))
     }
 
-    /// A block that libc allocates before `main` moves all later ones, and would take the blame for them.
-    fn leave_start_up(&self, shrinker: &mut Shrinker) -> Result<(), HostError> {
+    /// Moving a block that libc allocates before `main` moves all later ones too, so the shrinker can end
+    /// on that block, which has no line in the user's code. This looks for a later block with the same
+    /// effect.
+    fn move_blame_out_of_start_up(&self, shrinker: &mut Shrinker) -> Result<(), HostError> {
         let [moved] = &shrinker.world().deviations.clone()[..] else { return Ok(()) };
         if moved.question() != layout::PLACE || !moved.span.is_single() {
             return Ok(());
@@ -67,7 +76,8 @@ impl TestContext<'_> {
     /// Where each deviation of the shrinker's world enters the guest, and the run that showed it.
     pub fn locate(&self, shrinker: &mut Shrinker, access_log: bool) -> Result<(Vec<Site>, Run), HostError> {
         let world = shrinker.world().clone();
-        let choices: Vec<_> = (0..world.deviations.len()).map(|index| entry(shrinker, index)).collect();
+        let choices: Vec<_> =
+            (0..world.deviations.len()).map(|index| deciding_choice(shrinker, index)).collect();
         if let Some(fault) = shrinker.fault.take() {
             return Err(fault);
         }
@@ -81,23 +91,29 @@ impl TestContext<'_> {
         Ok((world.deviations.iter().zip(&choices).map(site).collect(), run))
     }
 
-    /// One factor can seem needed only because it steered another's luck, as hash order may decide
-    /// which item gets which random number. So look for the same disagreement without each.
-    fn with_fewer_factors(&self, factors: FactorSet, way: &Disagreement) -> Result<Option<World>, HostError> {
+    /// Looks for the same disagreement without each of the factors in turn. A factor can seem needed only
+    /// because it changed another's luck, as hash order may decide which item gets which random number.
+    fn with_fewer_factors(
+        &self,
+        factors: FactorSet,
+        disagreement: &Disagreement,
+    ) -> Result<Option<World>, HostError> {
         let budget = Budget::Within { least: LEAST_WORLDS, most: WORLDS_WITHOUT, work: self.plan.budget };
-        // An earlier test also moves addresses and the clock, which any factor might do as well.
+        // An earlier test also moves addresses and the clock, so without `order` all other factors get a
+        // try.
         let without = |factor| {
             if factor == Factor::Order { FactorSet::all() } else { factors }.without(FactorSet::only(factor))
         };
         let mut controls: Vec<_> = factors.iter().map(|factor| (without(factor), budget)).collect();
         if factors.contains(Factor::Order) {
-            // Addresses are worth few worlds as a rule, but here there is reason to look harder.
+            // A test normally gets few `layout` worlds. Here moved addresses are the likely explanation,
+            // so it gets more.
             let affordable = self.plan.budget.as_nanos() / self.baseline.work.as_nanos().max(1);
             let worlds = affordable.clamp(LEAST_WORLDS.into(), WORLDS_WITHOUT.into()) as u64;
             controls.push((FactorSet::only(Factor::Layout), Budget::Exactly(worlds)));
         }
         for (rest, budget) in controls {
-            let stop_at = &|found: &Disagreement| found.is_like(way);
+            let stop_at = &|found: &Disagreement| found.is_like(disagreement);
             let mut result = self.sample(&SampleRequest { factors: rest, budget, stop_at })?;
             if let Some((world, _)) = result.found.pop().filter(|(_, found)| stop_at(found)) {
                 return Ok(Some(world));
@@ -106,7 +122,8 @@ impl TestContext<'_> {
         Ok(None)
     }
 
-    /// An answer is a margin if one step less has no effect, and every larger one that is tried has.
+    /// Describes the answer as a threshold, if the next smaller one has no effect and every larger one
+    /// tried has.
     fn margin(&self, shrinker: &mut Shrinker, index: usize) -> Option<String> {
         let world = shrinker.world().clone();
         let Deviation { answer, span } = &world.deviations[index];
@@ -117,7 +134,8 @@ impl TestContext<'_> {
         };
         let room = scale.end.saturating_sub(scale.position);
         let mut beyond = (0..=MARGIN_PROBES).map(|step| (room * step / MARGIN_PROBES).max(room.min(1)));
-        // One step from the baseline is no margin: then any other answer has the effect.
+        // The smallest possible deviation is no threshold, since then every deviating answer has the
+        // effect.
         (scale.position > 1
             && !holds_at(scale.position - 1)
             && beyond.all(|extra| holds_at(scale.position + extra)))
@@ -127,10 +145,10 @@ impl TestContext<'_> {
 
 /// The choice at which a deviation takes effect.
 ///
-/// An answer that lasts a whole run is given to reads that do not matter too. The one that does is
-/// the last from which on the answer still has its effect. No machine changes its answer midway,
-/// so these worlds only serve to find the line, and none of them is reported.
-fn entry(shrinker: &mut Shrinker, index: usize) -> Choice {
+/// An answer that holds for a whole run is also given to reads that do not matter. The read that does is
+/// the last one from which on the answer still has its effect. No real machine changes its answer midway,
+/// so these worlds serve only to find the line, and none of them is reported.
+fn deciding_choice(shrinker: &mut Shrinker, index: usize) -> Choice {
     let world = shrinker.world().clone();
     let deviation = &world.deviations[index];
     if deviation.question().extent != Extent::Run {

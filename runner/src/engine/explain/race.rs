@@ -1,4 +1,4 @@
-//! Picks, from all that the threads or tests of a run did, the few acts that show a race.
+//! Picks the few accesses that show a race, from everything that the threads or tests of a run did.
 
 use crate::engine::finding::ThreadEvent;
 use crate::engine::sample::subject::{Subject, own_frame};
@@ -6,9 +6,10 @@ use crate::wasm::{Access, AccessKind};
 use ndwasm_model::SharedAddresses;
 use std::collections::BTreeSet;
 
-/// How far a switched-out thread is followed, to see what it goes on to touch.
+/// How many of a thread's accesses are searched on each side of a switch. Anything further away is
+/// unlikely to belong to the same operation. It also bounds the number of switches that are shown.
 const LOOKAHEAD: usize = 64;
-/// How many of the other side's lines are shown for one switch.
+/// How many lines of the other threads are shown for one switch. More would bury the one that matters.
 const MOST_OTHERS: usize = 3;
 
 struct Accesses<'a> {
@@ -16,25 +17,25 @@ struct Accesses<'a> {
     all: &'a [Access],
 }
 
-/// The acts that matter, in order. The first of each switch's other side is marked.
-pub fn turns(subject: &dyn Subject, access_log: &[Access]) -> Vec<ThreadEvent> {
-    let acts = Accesses { subject, all: access_log };
+/// The accesses that explain the run, in order. For each switch, the one that it raced with is marked.
+pub fn key_events(subject: &dyn Subject, access_log: &[Access]) -> Vec<ThreadEvent> {
+    let accesses = Accesses { subject, all: access_log };
     let (mut shown, mut other_sides) = (BTreeSet::new(), BTreeSet::new());
     for switch in (0..access_log.len()).filter(|index| access_log[*index].deviates).take(LOOKAHEAD) {
-        let (own, others) = acts.around(switch);
-        let is_telling =
-            |index: &&usize| access_log[**index].kind == AccessKind::Write && !acts.is_drop(**index);
-        other_sides.extend(others.iter().find(is_telling).or(others.first()).copied());
+        let (own, others) = accesses.around(switch);
+        let is_real_write =
+            |index: &&usize| access_log[**index].kind == AccessKind::Write && !accesses.is_drop(**index);
+        other_sides.extend(others.iter().find(is_real_write).or(others.first()).copied());
         other_sides.extend(
             own.iter().filter(|index| access_log[**index].kind == AccessKind::Sleep && **index != switch),
         );
         shown.extend(own.into_iter().chain(others));
     }
     if shown.is_empty() {
-        shown.extend(acts.left_behind().into_iter().flatten());
+        shown.extend(accesses.state_left_by_other_test().into_iter().flatten());
         other_sides.clone_from(&shown);
     }
-    let turn = |index: usize| {
+    let event = |index: usize| {
         let Access { actor, kind, deviates, ref stack, .. } = access_log[index];
         ThreadEvent {
             actor,
@@ -44,11 +45,12 @@ pub fn turns(subject: &dyn Subject, access_log: &[Access]) -> Vec<ThreadEvent> {
             stack: subject.frames(stack),
         }
     };
-    shown.into_iter().map(turn).collect()
+    shown.into_iter().map(event).collect()
 }
 
 impl Accesses<'_> {
-    /// The user's line, by its file and number, or else its function.
+    /// The user's file and line for an access. Without debug information it is the function, and line
+    /// zero.
     fn line(&self, index: usize) -> Option<(String, u32)> {
         let frames = self.subject.frames(&self.all[index].stack);
         let frame = own_frame(&frames)?;
@@ -59,28 +61,30 @@ impl Accesses<'_> {
             .or_else(|| Some((frame.function.clone()?, 0)))
     }
 
-    /// Letting go of a lock says less than taking it.
+    /// Whether an access is part of a `drop`. Releasing a lock tells the reader less than taking it.
     fn is_drop(&self, index: usize) -> bool {
         let frames = self.subject.frames(&self.all[index].stack);
         let callee = frames.iter().take_while(|frame| !frame.own).last();
         callee.and_then(|frame| frame.function.as_ref()).is_some_and(|name| name.contains("drop_in_place"))
     }
 
+    /// Whether the user's code makes this access, to real data and not to one of the pseudo-addresses.
     fn touches_data(&self, index: usize) -> bool {
         self.all[index].key > SharedAddresses::FILES && self.line(index).is_some()
     }
 
-    /// The acts of the thread that was switched out, and those of the others that met them meanwhile.
+    /// For one switch: the nearby accesses of the thread that was switched out, and those that other
+    /// threads made to the same data before it resumed.
     fn around(&self, switch: usize) -> (Vec<usize>, Vec<usize>) {
         let (all, actor) = (self.all, self.all[switch].actor);
         let is_own = |index: &usize| all[*index].actor == actor;
         let resumed = (switch + 1..all.len()).find(is_own).unwrap_or(all.len());
         let meanwhile: Vec<_> = (switch + 1..resumed).filter(|index| self.touches_data(*index)).collect();
-        let is_met = |index: &usize| {
+        let is_contested = |index: &usize| {
             self.touches_data(*index) && meanwhile.iter().any(|other| all[*other].key == all[*index].key)
         };
-        let earlier = (0..switch).rev().filter(is_own).take(LOOKAHEAD).find(is_met);
-        let later = (switch..all.len()).filter(is_own).take(LOOKAHEAD).find(is_met);
+        let earlier = (0..switch).rev().filter(is_own).take(LOOKAHEAD).find(is_contested);
+        let later = (switch..all.len()).filter(is_own).take(LOOKAHEAD).find(is_contested);
 
         let key = later.filter(|it| *it == switch).or(earlier).or(later).map(|index| all[index].key);
         let mut lines = BTreeSet::new();
@@ -88,7 +92,8 @@ impl Accesses<'_> {
             Some(key) => meanwhile.iter().copied().filter(|index| all[*index].key == key).collect(),
             None => Vec::from_iter(meanwhile.last().copied()),
         };
-        // Where the thread that ends the run met it, the others are bystanders.
+        // The thread that ends the run is the one that failed. If it touched the data, the others do not
+        // matter.
         let is_last = |index: &usize| all.last().is_some_and(|last| last.actor == all[*index].actor);
         if others.iter().any(is_last) {
             others.retain(is_last);
@@ -96,7 +101,8 @@ impl Accesses<'_> {
         others.retain(|index| lines.insert((all[*index].actor.thread, self.line(*index))));
         others.truncate(MOST_OTHERS);
         let mut own = Vec::from_iter([earlier, Some(switch), later].into_iter().flatten());
-        // A sleep that the switched-out thread outlasted.
+        // If the other thread slept before its access, it probably meant to wait for this one, so show
+        // the sleep.
         if let Some(&first) = others.first() {
             let before =
                 (0..first).rev().filter(|index| all[*index].actor == all[first].actor).take(LOOKAHEAD);
@@ -109,8 +115,8 @@ impl Accesses<'_> {
         (own, others)
     }
 
-    /// The test's last use of something that the test before it wrote, and that write.
-    fn left_behind(&self) -> Option<[usize; 2]> {
+    /// The other test's last write to something that this test then used, and that use.
+    fn state_left_by_other_test(&self) -> Option<[usize; 2]> {
         let all = self.all;
         let (theirs, ours): (Vec<_>, Vec<_>) = (0..all.len())
             .filter(|index| !self.is_drop(*index))

@@ -1,4 +1,7 @@
 //! Reduces a disagreeing world to its fewest and simplest deviations.
+//!
+//! Deleting deviations always runs to its end. *Polishing*, which replaces a deviation with a simpler
+//! one, has a budget.
 
 use crate::engine::sample::context::{Disagreement, TestContext};
 use crate::reduce::{self, Predicate, Reducer};
@@ -9,20 +12,26 @@ use std::collections::HashSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-/// Spans are not split once a world has this many deviations: it then needs a whole stretch.
+/// Spans are no longer split once a world has this many deviations. The bug then needs a whole range of
+/// occurrences, and a list of single ones would not help the reader.
 const MOST_PIECES: usize = 16;
-/// How many other streams a deviation gets to do alone what several did together.
+/// How many other seeds one deviation gets, to do alone what several did together. That is likely to
+/// succeed if one seed in ten has the effect.
 const REDRAWS: u32 = 32;
-/// An event is tried at this many of the last occurrences, before a search takes over.
+/// An event is tried at each of the last few occurrences before bisection takes over. Its effect may come
+/// and go, which misleads a bisection, and the assertion is usually near the end.
 const LAST_OCCURRENCES: u64 = 6;
-/// How many schedules with fewer switches are tried, for each switch that might go.
+/// How many schedules with fewer switches are tried for each switch that might be spared. It is enough
+/// for one at each shared point of a small test.
 const SHORTER_SCHEDULES: usize = 128;
+/// One simplification can enable another, so shrinking repeats until nothing changes. This only guards
+/// against answers that keep replacing each other.
 const MOST_ROUNDS: usize = 6;
-/// After this much counted work only deviations are removed, and none is polished.
-const PATIENCE: Duration = Duration::from_secs(20);
+/// After this much counted work, polishing stops, so that a slow test still gets its report soon.
+const POLISHING_WORK: Duration = Duration::from_secs(20);
 
-/// The run of a world, if it disagrees in the same way.
-type Tried = Result<Option<Run>, HostError>;
+/// The run of a world, if it disagrees in the same way as the original.
+type ProbeResult = Result<Option<Run>, HostError>;
 
 pub struct Shrinker<'a> {
     context: &'a TestContext<'a>,
@@ -31,12 +40,14 @@ pub struct Shrinker<'a> {
     pub best: Run,
     /// How many choices deviated in each best run.
     pub sizes: Vec<u64>,
+    /// The worlds that were tried and did not disagree in the same way.
     refuted: HashSet<World>,
-    /// The first fault of the host. After one, every world is taken not to hold.
+    /// The first error of the host. After one, every world is rejected without a run.
     pub fault: Option<HostError>,
     /// The counted work of all that was tried, in nanoseconds.
     work: AtomicU64,
-    /// Whether the reduction under way ends with the patience.
+    /// Whether the list reduction that is under way counts as polishing, and so must stop with its
+    /// budget.
     is_polishing: bool,
 }
 
@@ -47,7 +58,7 @@ impl<'a> Shrinker<'a> {
         Ok(Shrinker {
             context,
             target,
-            sizes: vec![size(&best)],
+            sizes: vec![deviating_choices(&best)],
             best,
             refuted: HashSet::new(),
             fault: None,
@@ -63,20 +74,22 @@ impl<'a> Shrinker<'a> {
     /// The run of `world`, if it disagrees in the same way.
     pub fn probe(&mut self, world: World) -> Option<Run> {
         let tried = self.try_world(&world);
-        self.note(world, tried)
+        self.record_probe(world, tried)
     }
 
-    fn try_world(&self, world: &World) -> Tried {
+    fn try_world(&self, world: &World) -> ProbeResult {
         if world.deviations.is_empty() || self.fault.is_some() || self.refuted.contains(world) {
             return Ok(None);
         }
-        let holds = |run: &Run| self.context.disagreement(run).is_some_and(|way| way.is_like(self.target));
+        let holds = |run: &Run| {
+            self.context.disagreement(run).is_some_and(|disagreement| disagreement.is_like(self.target))
+        };
         let run = self.context.run(world.clone())?;
         self.work.fetch_add(run.work.as_nanos() as u64, Ordering::Relaxed);
         Ok(Some(run).filter(holds))
     }
 
-    fn note(&mut self, world: World, tried: Tried) -> Option<Run> {
+    fn record_probe(&mut self, world: World, tried: ProbeResult) -> Option<Run> {
         let run = tried.map_err(|fault| self.fault = Some(fault)).ok()?;
         if run.is_none() {
             self.refuted.insert(world);
@@ -86,26 +99,30 @@ impl<'a> Shrinker<'a> {
 
     /// Makes `world` the best, if it disagrees in the same way.
     pub fn adopt(&mut self, world: World) -> bool {
-        self.probe(world).map(|run| self.take(run)).is_some()
+        self.probe(world).map(|run| self.set_best(run)).is_some()
     }
 
-    fn take(&mut self, run: Run) {
-        self.sizes.extend(Some(size(&run)).filter(|size| Some(size) != self.sizes.last()));
+    fn set_best(&mut self, run: Run) {
+        self.sizes.extend(
+            Some(deviating_choices(&run))
+                .filter(|deviating_choices| Some(deviating_choices) != self.sizes.last()),
+        );
         self.best = run;
     }
 
-    fn has_patience(&self) -> bool {
-        Duration::from_nanos(self.work.load(Ordering::Relaxed)) < PATIENCE
+    fn may_polish(&self) -> bool {
+        Duration::from_nanos(self.work.load(Ordering::Relaxed)) < POLISHING_WORK
     }
 
+    /// Like [`Shrinker::adopt`], while the budget for polishing lasts.
     fn polish(&mut self, world: World) -> bool {
-        self.has_patience() && self.adopt(world)
+        self.may_polish() && self.adopt(world)
     }
 
     pub fn shrink(&mut self) {
         for _ in 0..MOST_ROUNDS {
             let before = self.world().clone();
-            self.thin_out();
+            self.delete_unneeded();
             self.redraw();
             for index in (0..self.world().deviations.len()).rev() {
                 self.postpone(index);
@@ -119,14 +136,14 @@ impl<'a> Shrinker<'a> {
     }
 
     /// Deletes deviations and occurrences, and changes no answer.
-    pub fn thin_out(&mut self) {
+    pub fn delete_unneeded(&mut self) {
         self.delete(self.world().deviations.clone());
-        self.spell_out();
+        self.make_switches_explicit();
         self.narrow();
     }
 
-    /// Priorities cannot be reduced, but the switches that they made can.
-    fn spell_out(&mut self) {
+    /// Replaces thread priorities, which cannot be reduced, with the switches that they made, which can.
+    fn make_switches_explicit(&mut self) {
         let rest = self.world().deviations.iter().filter(|it| it.question() != schedule::PRIORITIES);
         let world: World = rest.chain(&self.best.explicit_switches).cloned().collect();
         if !self.best.explicit_switches.is_empty() && self.adopt(world) {
@@ -134,9 +151,10 @@ impl<'a> Shrinker<'a> {
         }
     }
 
-    /// A run lists its deviations in the order in which they entered, so the later ones stay.
+    /// Deletes the deviations that are not needed. They are listed in the order in which they took
+    /// effect, so of two that each suffice the later one stays, which is nearer to the failure.
     fn delete(&mut self, deviations: Vec<Deviation>) -> Vec<Deviation> {
-        // The other workers have tests of their own, so nothing is tried ahead.
+        // The other workers are busy with other tests, so no candidates are tried speculatively.
         Reducer::single_items(&deviations).jobs(1).run(self).value
     }
 
@@ -168,13 +186,14 @@ impl<'a> Shrinker<'a> {
         halves.map(|half| deviation.over(Span::of(half))).collect()
     }
 
-    /// Where a factor deviates more than once, tries whether one occurrence can do it all, with
-    /// another stream or at the end of its scale. Two maps that were both unlucky are one cause.
+    /// If a factor deviates more than once, tries whether a single occurrence can have the whole effect,
+    /// with another seed or at the end of its scale. Two maps that both had unlucky keys are really one
+    /// cause.
     fn redraw(&mut self) {
         for factor in self.world().factors().iter() {
             let (own, others): (Vec<_>, Vec<_>) =
                 self.world().deviations.iter().cloned().partition(|it| it.factor() == factor);
-            let singles: Vec<_> = own.iter().flat_map(ends).rev().take(MOST_PIECES / 4).collect();
+            let singles: Vec<_> = own.iter().flat_map(end_occurrences).rev().take(MOST_PIECES / 4).collect();
             if singles.len() < 2 {
                 continue;
             }
@@ -193,8 +212,9 @@ impl<'a> Shrinker<'a> {
         }
     }
 
-    /// Two switches can undo each other, and other points can do with fewer. Deleting one at a time
-    /// finds neither, so this deletes pairs, and then tries the sampler's shorter schedules.
+    /// Two switches can cancel each other, and switches at other points may do the same with fewer.
+    /// Deleting one at a time finds neither, so this deletes pairs, and then tries the sampler's shorter
+    /// schedules.
     fn fewer_switches(&mut self, own: &[Deviation], others: &[Deviation]) -> bool {
         let with = |switches: Vec<Deviation>| others.iter().cloned().chain(switches).collect::<World>();
         let all = self.world().deviations.clone();
@@ -259,27 +279,28 @@ impl<'a> Shrinker<'a> {
 }
 
 impl Predicate<Vec<Deviation>> for Shrinker<'_> {
-    type Evidence = Tried;
+    type Evidence = ProbeResult;
 
-    fn test(&self, deviations: &Vec<Deviation>) -> (bool, Tried) {
+    fn test(&self, deviations: &Vec<Deviation>) -> (bool, ProbeResult) {
         let tried = self.try_world(&World { deviations: deviations.clone() });
         (matches!(tried, Ok(Some(_))), tried)
     }
 
-    fn keep(&mut self, _: &Vec<Deviation>, tried: Tried) {
-        tried.into_iter().flatten().for_each(|run| self.take(run));
+    fn keep(&mut self, _: &Vec<Deviation>, tried: ProbeResult) {
+        tried.into_iter().flatten().for_each(|run| self.set_best(run));
     }
 
-    fn reject(&mut self, deviations: &Vec<Deviation>, tried: Tried) {
-        self.note(World { deviations: deviations.clone() }, tried);
+    fn reject(&mut self, deviations: &Vec<Deviation>, tried: ProbeResult) {
+        self.record_probe(World { deviations: deviations.clone() }, tried);
     }
 
     fn is_over(&self) -> bool {
-        self.is_polishing && !self.has_patience()
+        self.is_polishing && !self.may_polish()
     }
 }
 
-fn size(run: &Run) -> u64 {
+/// How many choices of a run got a deviating answer. An answer that holds for the whole run counts once.
+fn deviating_choices(run: &Run) -> u64 {
     let choices = |deviation: &Deviation| match deviation.question().extent {
         Extent::Run => 1,
         _ => run.profile.covered_by(deviation).iter().map(|range| range.end - range.start).sum(),
@@ -288,7 +309,7 @@ fn size(run: &Run) -> u64 {
 }
 
 /// The first and the last occurrence of a deviation, or the whole of one that lasts a run.
-fn ends(deviation: &Deviation) -> Vec<Deviation> {
+fn end_occurrences(deviation: &Deviation) -> Vec<Deviation> {
     match deviation.span {
         Span { start, end: Some(end) } if end > start + 1 => {
             vec![deviation.over(Span::at(start)), deviation.over(Span::at(end - 1))]

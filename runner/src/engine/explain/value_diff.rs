@@ -1,23 +1,37 @@
-//! Where two runs part: the two values of the first step that differs, and the path to what does.
+//! Compares the two values at the first checkpoint where two runs differ, and finds the path to the part
+//! that does.
 
 use crate::engine::sample::context::TestContext;
 use crate::wasm::{CheckpointId, Difference, HostError, Observed, Position, Recorders, Run, Values};
 use ndwasm_guest::wire::Value;
 
-/// Of the places at which two values differ, this many are looked at.
+/// How many differences between two values are collected. Only the first is shown. The rest tell whether
+/// all are in the same field, for which a sample is enough.
 const MOST_PATHS: usize = 64;
-/// A longer value is shown with a line for each part.
+/// A longer value is shown with a line for each part, so that it fits a terminal once it is indented.
 const SHORT_LINE: usize = 72;
 
-/// The fields of these are std's, and not the user's.
-const WHOLE: [&str; 2] = ["SystemTime", "Duration"];
+/// Paths do not lead into these structs, since their fields are private to std.
+const OPAQUE_STRUCTS: [&str; 2] = ["SystemTime", "Duration"];
 
-/// A step of a path: in words, and for a field the name of its struct and its own.
+/// One segment of the path from a value to a part of it.
 #[derive(Clone)]
-struct PathSegment(String, Option<[String; 2]>);
+struct PathSegment {
+    /// As it is written in Rust: `.name`, `.0` or `[3]`.
+    text: String,
+    /// For a field of a struct, the names of the struct and of the field.
+    field: Option<[String; 2]>,
+}
+
+impl PathSegment {
+    fn plain(text: String) -> PathSegment {
+        PathSegment { text, field: None }
+    }
+}
 
 impl TestContext<'_> {
-    /// Only digests are kept of observed values, so both worlds are run again for those.
+    /// Describes the difference at a checkpoint. A run keeps only digests of observed values, so both
+    /// worlds are run again to get the values.
     pub fn difference(&self, run: &Run, id: CheckpointId) -> Result<Difference, HostError> {
         let mut difference = self.baseline.difference(run, id, self.plan.compare);
         if !matches!(difference.id.place, Position::Observed(_)) {
@@ -41,14 +55,15 @@ impl TestContext<'_> {
         difference.texts = values.each_ref().map(|side| match side {
             Some((_, value)) if has_one_name => format!("{}\n", words(value)).into_bytes(),
             Some((name, value)) => format!("{name} = {}\n", words(value)).into_bytes(),
-            None => b"(no such step)\n".to_vec(),
+            None => b"(not observed)\n".to_vec(),
         });
         if let ([Some((name, one)), Some((_, other))], true) = (&values, has_one_name) {
             let mut all = Vec::new();
             paths(one, other, &mut Vec::new(), &mut all);
-            difference.path =
-                all.first().map(|path| path.iter().fold(name.to_string(), |text, segment| text + &segment.0));
-            let mut fields = all.iter().map(|path| path.last()?.1.clone());
+            difference.path = all
+                .first()
+                .map(|path| path.iter().fold(name.to_string(), |text, segment| text + &segment.text));
+            let mut fields = all.iter().map(|path| path.last()?.field.clone());
             let first = fields.next().flatten();
             difference.field = first.filter(|first| fields.all(|field| field.as_ref() == Some(first)));
         }
@@ -56,7 +71,8 @@ impl TestContext<'_> {
     }
 }
 
-/// Adds the path to each innermost place at which two values have one shape round a difference.
+/// Descends into both values for as long as they have the same shape, and adds the path of each
+/// difference.
 fn paths(one: &Value, other: &Value, path: &mut Vec<PathSegment>, found: &mut Vec<Vec<PathSegment>>) {
     if one == other || found.len() >= MOST_PATHS {
         return;
@@ -78,29 +94,31 @@ fn paths(one: &Value, other: &Value, path: &mut Vec<PathSegment>, found: &mut Ve
             one.iter()
                 .zip(other)
                 .enumerate()
-                .for_each(|(at, (a, b))| descend(PathSegment(format!(".{at}"), None), a, b));
+                .for_each(|(at, (a, b))| descend(PathSegment::plain(format!(".{at}")), a, b));
         }
         (Value::List(one), Value::List(other)) if one.len() == other.len() && !is_shuffle(one, other) => {
             let unequal = one.iter().zip(other).enumerate().filter(|(_, (a, b))| a != b).take(MOST_PATHS);
-            unequal.for_each(|(at, (a, b))| descend(PathSegment(format!("[{at}]"), None), a, b));
+            unequal.for_each(|(at, (a, b))| descend(PathSegment::plain(format!("[{at}]")), a, b));
         }
         (Value::Map(one), Value::Map(other)) | (Value::OrderedMap(one), Value::OrderedMap(other))
             if same_keys(one, other) =>
         {
             let unequal = one.iter().zip(other).filter(|(a, b)| a != b).take(MOST_PATHS);
-            unequal.for_each(|((key, a), (_, b))| descend(PathSegment(format!("[{key}]"), None), a, b));
+            unequal.for_each(|((key, a), (_, b))| descend(PathSegment::plain(format!("[{key}]")), a, b));
         }
         (Value::Struct(name, one), Value::Struct(_, other))
-            if same_keys(one, other) && !WHOLE.contains(name) =>
+            if same_keys(one, other) && !OPAQUE_STRUCTS.contains(name) =>
         {
             for ((field, a), (_, b)) in one.iter().zip(other) {
                 let field = if let Value::Text(field) = field { field } else { "_" };
-                descend(PathSegment(format!(".{field}"), Some([(*name).to_owned(), field.to_owned()])), a, b);
+                let names = [(*name).to_owned(), field.to_owned()];
+                descend(PathSegment { text: format!(".{field}"), field: Some(names) }, a, b);
             }
         }
-        // A collection is too much to leave out of the comparison, so it counts as no field.
+        // A report suggests leaving a differing field out of the comparison. A whole collection is too
+        // much to leave out, so its path names no field.
         (Value::List(_) | Value::Set(_) | Value::Map(_) | Value::OrderedMap(_), _) => {
-            found.push(path.iter().map(|segment| PathSegment(segment.0.clone(), None)).collect());
+            found.push(path.iter().map(|segment| PathSegment::plain(segment.text.clone())).collect());
         }
         _ => found.push(path.clone()),
     }

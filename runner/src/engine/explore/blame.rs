@@ -1,6 +1,7 @@
-//! Which action of a reduced sequence is the nondeterministic one.
+//! Decides which action of a reduced sequence is the nondeterministic one.
 //!
-//! It need not be the step that differs. After `expire`, any `get` differs, and yet `get` is sound.
+//! It need not be the step whose result differs. If `expire` drops random entries, any later `get`
+//! differs, although `get` is correct.
 
 use super::sequence::longest_pause;
 use super::{Discovered, Discovery, Explorer};
@@ -11,10 +12,12 @@ use ndwasm_guest::wire::script::{self, Script};
 use ndwasm_model::factors::clock;
 use ndwasm_model::{Factor, Trace, World};
 
-/// A pause is tried before this many reads of the clock.
+/// A pause is tried before each of the first this many reads of the clock. Each costs a run, and a
+/// reduced sequence seldom has more.
 const MOST_READS: u64 = 64;
 
 impl Explorer<'_> {
+    /// Plays a reduced script once more, to find the action that is to blame.
     pub fn discovery(&self, script: &Script, effect: Discovered) -> Result<Discovery, HostError> {
         // Every step is observed here, even where only the last state is compared.
         let subject = self.given(&Script { final_pools: None, ..script.clone() });
@@ -24,7 +27,7 @@ impl Explorer<'_> {
         if let Discovered::Flaky(cause) = &effect {
             let run = context.run(cause.world.clone())?;
             let id = context.baseline.parts_from(&run, self.plan.compare);
-            let parting = id.and_then(|id| {
+            let divergence = id.and_then(|id| {
                 context
                     .baseline
                     .observed_at(&run, &id, self.plan.compare)
@@ -41,9 +44,9 @@ impl Explorer<'_> {
             }
             let is_own = |step: &usize| played.taken.get(*step).is_some_and(|it| !self.is_setting_up(it));
             step = self
-                .source(&context, cause)?
+                .step_of_cause(&context, cause)?
                 .filter(is_own)
-                .or(parting.and_then(|begun| begun.checked_sub(1)));
+                .or(divergence.and_then(|begun| begun.checked_sub(1)));
         }
         let before = played.taken.iter().take(step.map_or(usize::MAX, |step| step + 1));
         let taken = before.map(|taken| &taken.step).rfind(|step| !self.description.is_sleep(step));
@@ -61,14 +64,15 @@ impl Explorer<'_> {
         })
     }
 
-    /// A constructor may seed or start what only another action lets out.
+    /// Whether a step only creates a value or sleeps. A constructor that takes a random seed or reads the
+    /// clock is not at fault: the action that exposes that is.
     fn is_setting_up(&self, taken: &TakenStep) -> bool {
         taken.is_stored || self.description.is_sleep(&taken.step)
     }
 
-    /// The step at which the cause enters, for the factors where that is the one at fault. The order
-    /// of a map or of addresses is at fault only where it leaks.
-    fn source(&self, context: &TestContext, cause: &Cause) -> Result<Option<usize>, HostError> {
+    /// The step in which the cause's deviation takes effect. Hash keys, addresses and schedules do not
+    /// count, since with those the fault is in the step that exposes the order.
+    fn step_of_cause(&self, context: &TestContext, cause: &Cause) -> Result<Option<usize>, HostError> {
         if let Some(step) = self.start_of_timing(context, cause)? {
             return Ok(Some(step));
         }
@@ -76,8 +80,8 @@ impl Explorer<'_> {
         Ok(cause.sites.iter().rfind(|site| enters(site.deviation.factor())).and_then(|site| site.step))
     }
 
-    /// Where the time between two reads matters, the step that made the first. That is the read just
-    /// before the earliest at which a pause has an effect.
+    /// If the time between two reads of the clock matters, the step that made the first of them. That is
+    /// the read just before the earliest one at which a pause has an effect.
     fn start_of_timing(&self, context: &TestContext, cause: &Cause) -> Result<Option<usize>, HostError> {
         if !cause.world.factors().contains(Factor::Clock) {
             return Ok(None);

@@ -1,21 +1,26 @@
 //! Looks for actions that could be marked idempotent, by playing sequences with each step twice.
 
 use super::Explorer;
-use super::sequence::steps_of;
+use super::sequence::{draws, steps_of};
 use crate::wasm::{Digest, HostError, Recorders, Run, TakenStep};
 use ndwasm_guest::wire::script::{Action, Param, Script, Task};
 use ndwasm_model::World;
 use rayon::prelude::*;
 
+/// How many sequences are played. One counterexample rules an action out, and it may need a rare state.
 const SEQUENCES: u64 = 400;
+/// The steps of each before they are doubled: enough for the pools to fill and change.
 const STEPS: usize = 50;
-/// An action must have changed a pool this often, and then done nothing new.
+/// An action is suggested only if it changed a pool this often and then did nothing new when repeated. An
+/// action that seldom does anything would look idempotent too.
 const LEAST_SEEN: usize = 10;
 
 /// One action twice in a row.
 struct Repeat {
     action: usize,
+    /// Whether the first call changed a pool.
     changed: bool,
+    /// Whether the second call gave the same result and left the same pools.
     was_alike: bool,
 }
 
@@ -43,14 +48,14 @@ impl Explorer<'_> {
         };
         let sequence = |k| {
             let first = play(Task::Generate {
-                seed: self.draw(k, 1_000),
+                seed: self.draw(k, draws::IDEMPOTENCE_SEED),
                 steps: STEPS,
-                allowed: self.swarm(k, &self.innocent()),
+                allowed: self.swarm(k, &self.unblamed_actions()),
             })?;
             let twice = steps_of(&first.played).into_iter().flat_map(|step| [step.clone(), step]);
             Ok(repeats(&play(Task::Play(twice.collect()))?))
         };
-        // Fewer sequences would suggest too much.
+        // A short exploration skips this, since fewer sequences would give wrong suggestions.
         let count = if self.found.sequences >= SEQUENCES { SEQUENCES } else { 0 };
         let all: Vec<_> = (0..count).into_par_iter().map(sequence).collect::<Result<_, _>>()?;
         let seems = |(index, action): &(usize, &Action)| {

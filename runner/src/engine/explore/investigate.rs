@@ -1,93 +1,52 @@
-//! From a suspect sequence to a discovery, and to what later sequences must avoid.
+//! Reduces a suspect sequence to a discovery, and notes what later sequences must avoid.
 
-use super::sequence::{ACQUITTALS, Sign, Suspect};
-use super::steps::{Scripted, Space};
+use super::sequence::{ENOUGH_FALSE_ALARMS, Suspect, Suspicion};
+use super::steps::{Scripted, SequenceSpace};
 use super::{Discovered, Discovery, Explorer};
-use crate::engine::finding::{Effect, Finding};
+use crate::engine::finding::Finding;
 use crate::engine::input::reduction::Goal;
 use crate::engine::input::same_bug::{Progress, SameBugPredicate, Witness};
 use crate::engine::sample::context::{Plan, TestContext};
-use crate::engine::sample::subject::own_frame;
 use crate::engine::sample::verdict::Verdict;
-use crate::wasm::{Failure, HarnessRun, HostError, Outcome, Recorders, Values};
+use crate::wasm::{HostError, Recorders, Values};
 use ndwasm_guest::wire::Value;
-use ndwasm_guest::wire::script::{Breach, Script, Task};
+use ndwasm_guest::wire::script::{Script, Task};
 use ndwasm_model::{FactorSet, Sampler, World};
 use std::time::Duration;
 
-/// How many worlds a candidate gets to show that it is flaky.
+/// How many worlds a candidate gets to show that it is flaky. They are few, since the world that showed
+/// the bug is tried first, and most candidates lack the bug and use them all.
 const WORLDS: u64 = 12;
-/// A value is taken not to vary if it is the same in this many worlds, and the last check has the most.
-const CONSTANT_WORLDS: [u64; 2] = [8, 64];
-
-impl Discovery {
-    pub fn failure(&self) -> Option<&Failure> {
-        match &self.effect {
-            Discovered::Fails(incident) => match &incident.outcome {
-                Outcome::Fail(failure) => Some(failure),
-                _ => None,
-            },
-            Discovered::Flaky(cause) => match &cause.effect {
-                Effect::Fails(failure) | Effect::Passes(failure) => Some(failure),
-                Effect::Differs(_) => None,
-            },
-        }
-    }
-
-    /// Where two tries of one step differ only in a deviating world, the bug is the difference that this world makes.
-    fn is_difference(&self) -> bool {
-        let Discovered::Flaky(cause) = &self.effect else { return false };
-        match cause.effect {
-            Effect::Fails(_) => matches!(self.played.breach, Some(Breach::Failure | Breach::Idempotence)),
-            Effect::Passes(_) => false,
-            Effect::Differs(_) => true,
-        }
-    }
-
-    /// A failure is known by its place and its rule.
-    pub fn fails_like(&self, failure: &Failure, played: &HarnessRun) -> bool {
-        self.failure().is_some_and(|own| own.is_like(failure)) && self.played.breach == played.breach
-    }
-
-    /// A difference is known by its action and its lines.
-    fn is_like(&self, other: &Discovery) -> bool {
-        let sites = |discovery: &Discovery| match &discovery.effect {
-            Discovered::Flaky(cause) => Vec::from_iter(
-                cause.sites.iter().map(|it| (it.deviation.factor(), own_frame(&it.stack).cloned())),
-            ),
-            Discovered::Fails(_) => Vec::new(),
-        };
-        match (self.failure(), other.failure()) {
-            _ if self.is_difference() && other.is_difference() => {
-                self.culprit == other.culprit && sites(self) == sites(other)
-            }
-            (_, Some(failure)) => self.fails_like(failure, &other.played),
-            (None, None) => self.culprit == other.culprit && sites(self) == sites(other),
-            _ => false,
-        }
-    }
-}
+/// While a sequence is reduced, a value counts as constant if it is the same in this many worlds. They
+/// are few, since the result is checked again.
+const CANDIDATE_CONSTANT_WORLDS: u64 = 8;
+/// The same for the first and the final sequence. A fair coin is the same in all of these once in 2^64.
+const CONSTANT_WORLDS: u64 = 64;
 
 impl Explorer<'_> {
-    /// Gives whether there is any use in going on.
+    /// Returns whether exploring should go on. It should not if no action can be blamed, and so none
+    /// avoided.
     pub fn investigate(&mut self, suspect: Suspect) -> Result<bool, HostError> {
-        let Suspect { steps, allowed, factors, sign } = suspect;
+        let Suspect { steps, allowed, factors, suspicion } = suspect;
         let actions = (0..allowed.len()).filter(|action| allowed[*action]).collect();
-        let space = Space { description: self.description, actions, script: self.script(Task::Describe) };
+        let space =
+            SequenceSpace { description: self.description, actions, script: self.script(Task::Describe) };
         let (last, start) = (steps.last().map(|step| step.action), space.scripted(steps));
-        let discovery = match sign {
-            Sign::Fails => self.reduce(&space, start, self.plan.factors, None)?,
-            Sign::Disagrees(witness) => self.reduce(&space, start, factors, Some(witness))?,
-            Sign::Constant => {
+        let discovery = match suspicion {
+            Suspicion::Fails => self.reduce(&space, start, self.plan.factors, None)?,
+            Suspicion::Disagrees(witness) => self.reduce(&space, start, factors, Some(witness))?,
+            Suspicion::Constant => {
                 let discovery = self.reduce_constant(&space, start)?;
-                let acquittals = last.and_then(|action| self.acquittals.get_mut(action));
-                acquittals
+                let false_alarms = last.and_then(|action| self.false_alarms.get_mut(action));
+                false_alarms
                     .into_iter()
-                    .for_each(|count| *count += if discovery.is_some() { ACQUITTALS } else { 1 });
+                    .for_each(|count| *count += if discovery.is_some() { ENOUGH_FALSE_ALARMS } else { 1 });
                 discovery
             }
-            Sign::NoAction(script, incident) => Some(self.discovery(&script, Discovered::Fails(incident))?),
-            Sign::Stopped(incident) => {
+            Suspicion::NoAction(script, incident) => {
+                Some(self.discovery(&script, Discovered::Fails(incident))?)
+            }
+            Suspicion::Stopped(incident) => {
                 self.found.stopped.get_or_insert((start.as_ref().to_vec(), start.steps, incident));
                 self.barred.extend(last);
                 return Ok(last.is_some());
@@ -100,7 +59,8 @@ impl Explorer<'_> {
             _ => FactorSet::default(),
         };
         let culprit = discovery.culprit.filter(|action| *action < self.description.actions.len());
-        // Reduction adds no step, so a probability may take another sequence to start from.
+        // Reduction never adds a step, so reaching a probability may take a different sequence to start
+        // from.
         let share = |it: &Discovery| it.likelihood.map(|(is_met, share)| (is_met, share.hits));
         let falls_short = share(&discovery).is_some_and(|(is_met, _)| !is_met) && self.fresh_starts > 0;
         self.fresh_starts -= u32::from(falls_short);
@@ -115,7 +75,7 @@ impl Explorer<'_> {
 
     fn reduce(
         &self,
-        space: &Space,
+        space: &SequenceSpace,
         start: Scripted,
         factors: FactorSet,
         hint: Option<Witness>,
@@ -150,7 +110,7 @@ impl Explorer<'_> {
         Ok(Some(Discovery { likelihood: reduction.likelihood, sizes, ..self.discovery(&script, effect)? }))
     }
 
-    /// The value that the last step makes in the baseline and in this many more worlds, of all factors.
+    /// The value that the last step makes, if it is the same in the baseline and in `worlds` more worlds.
     fn constant(&self, scripted: &Scripted, worlds: u64) -> Result<Option<Vec<u8>>, HostError> {
         let subject = self.subject.given(scripted.as_ref(), Duration::MAX);
         let context = TestContext::begin(&*subject, self.plan)?;
@@ -171,15 +131,21 @@ impl Explorer<'_> {
         Ok(Some(value.to_vec()))
     }
 
-    fn reduce_constant(&self, space: &Space, start: Scripted) -> Result<Option<Discovery>, HostError> {
-        let ([few, many], action) = (CONSTANT_WORLDS, start.steps.last().map(|step| step.action));
-        let (Some(reducer), Some(_)) = (space.reducer(&start), self.constant(&start, many)?) else {
+    fn reduce_constant(
+        &self,
+        space: &SequenceSpace,
+        start: Scripted,
+    ) -> Result<Option<Discovery>, HostError> {
+        let action = start.steps.last().map(|step| step.action);
+        let (Some(reducer), Some(_)) = (space.reducer(&start), self.constant(&start, CONSTANT_WORLDS)?)
+        else {
             return Ok(None);
         };
         let reduced = reducer.run(&mut |it: &Scripted| {
-            it.steps.last().map(|step| step.action) == action && matches!(self.constant(it, few), Ok(Some(_)))
+            it.steps.last().map(|step| step.action) == action
+                && matches!(self.constant(it, CANDIDATE_CONSTANT_WORLDS), Ok(Some(_)))
         });
-        let Some(constant) = self.constant(&reduced.value, many)? else { return Ok(None) };
+        let Some(constant) = self.constant(&reduced.value, CONSTANT_WORLDS)? else { return Ok(None) };
         let shown = Value::read(&constant).to_string();
         let script = Script { task: Task::Play(reduced.value.steps), constant, ..space.script.clone() };
         let subject = self.given(&script);

@@ -10,28 +10,47 @@ use ndwasm_model::factors::clock;
 use ndwasm_model::{Deviation, Factor, FactorSet, Sampler, Span, scramble};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// A sequence gets some of the sampler's first worlds, among which are all its aimed kinds.
+/// Each sequence gets a different few of the sampler's first worlds. This many include every kind of
+/// aimed world.
 const FIRST_WORLDS: u64 = 32;
-/// An action's value is no longer suspected after it has been found to vary this often, or not to once.
-pub const ACQUITTALS: u32 = 3;
+/// An action's value is no longer suspected of being constant after it has proved to vary this often, or
+/// has been reported once. A value with few possibilities would otherwise be investigated again and
+/// again.
+pub const ENOUGH_FALSE_ALARMS: u32 = 3;
 
-/// A sequence that has shown something.
-pub struct Suspect {
-    pub steps: Vec<Step>,
-    /// The actions and the factors that show no bug that is known.
-    pub allowed: Vec<bool>,
-    pub factors: FactorSet,
-    pub sign: Sign,
+/// Which of a sequence's random numbers each decision uses, so that no two depend on each other.
+/// A decision for each factor or action adds that one's index.
+pub mod draws {
+    pub const SEED: u64 = 0;
+    pub const FIXED_FACTOR: u64 = 1;
+    pub const FIRST_WORLD: u64 = 50;
+    pub const PAUSED_READ: u64 = 51;
+    pub const SWARM_ACTION: u64 = 100;
+    pub const IDEMPOTENCE_SEED: u64 = 1_000;
+    pub const SUITE_SEED: u64 = 2_000;
+    pub const RISKED_ACTION: u64 = 10_000;
 }
 
-pub enum Sign {
+/// A sequence that seems to show a bug.
+pub struct Suspect {
+    pub steps: Vec<Step>,
+    /// The actions that its reduction may use without running into a known bug.
+    pub allowed: Vec<bool>,
+    /// The factors that were varied. The others were held fixed to avoid known bugs.
+    pub factors: FactorSet,
+    pub suspicion: Suspicion,
+}
+
+/// Why a sequence is suspect.
+pub enum Suspicion {
     /// The baseline fails.
     Fails,
     Disagrees(Witness),
-    /// The last step's value was the same in all worlds, and must vary.
+    /// The last step's value should vary, but was the same in all worlds.
     Constant,
     /// This script could take no step at all.
     NoAction(Script, Box<Incident>),
+    /// A run hit a limit, or the sandbox refused it something.
     Stopped(Box<Incident>),
 }
 
@@ -41,6 +60,7 @@ struct Cost {
     work: std::time::Duration,
 }
 
+/// What came of one sequence.
 pub struct Attempt {
     taken: Vec<usize>,
     cost: Cost,
@@ -61,7 +81,7 @@ impl Attempt {
     }
 }
 
-/// The steps that were taken, and then the one whose guard was under way.
+/// The steps that were taken, followed by the one whose guard was running when the run ended, if any.
 pub fn steps_of(played: &HarnessRun) -> Vec<Step> {
     played.taken.iter().map(|taken| &taken.step).chain(&played.guarding).cloned().collect()
 }
@@ -77,23 +97,28 @@ impl Explorer<'_> {
         scramble(scramble(scramble(self.plan.seed) ^ k).wrapping_add(nth).wrapping_add(1))
     }
 
-    /// All actions that are not skipped, and that no known bug is blamed on.
-    pub fn innocent(&self) -> Vec<bool> {
-        let is_innocent =
+    /// For each action, whether it is neither barred nor blamed for a known bug.
+    pub fn unblamed_actions(&self) -> Vec<bool> {
+        let is_unblamed =
             |action| !self.barred.contains(&action) && self.avoided.iter().all(|it| it.0 != action);
-        (0..self.description.actions.len()).map(is_innocent).collect()
+        (0..self.description.actions.len()).map(is_unblamed).collect()
     }
 
-    /// A sequence avoids each known bug. Mostly it leaves out the action. Sometimes it holds the
-    /// factor fixed instead, or risks a known failure, to find the bugs that need that action.
+    /// The actions that sequence `k` may take and the factors that it varies, chosen to avoid known bugs.
+    ///
+    /// Usually the blamed action is left out. Sometimes the factor is held fixed instead, or a known
+    /// failure is risked, so that other bugs which need that action can still be found.
     fn avoiding(&self, k: u64) -> (Vec<bool>, FactorSet) {
         let known = self.avoided.iter().fold(FactorSet::default(), |all, (_, factors)| all.union(*factors));
-        let fixed: FactorSet =
-            known.iter().filter(|factor| self.draw(k, 1 + *factor as u64).is_multiple_of(4)).collect();
+        let fixed: FactorSet = known
+            .iter()
+            .filter(|factor| self.draw(k, draws::FIXED_FACTOR + *factor as u64).is_multiple_of(4))
+            .collect();
         let mut allowed =
             Vec::from_iter((0..self.description.actions.len()).map(|it| !self.barred.contains(&it)));
         for (action, factors) in &self.avoided {
-            let is_risked = factors.is_empty() && self.draw(k, 10_000 + *action as u64).is_multiple_of(3);
+            let is_risked =
+                factors.is_empty() && self.draw(k, draws::RISKED_ACTION + *action as u64).is_multiple_of(3);
             allowed[*action] &= is_risked || factors.without(fixed) != *factors;
         }
         (allowed, self.plan.factors.without(fixed))
@@ -110,12 +135,13 @@ impl Explorer<'_> {
             let is_idle = index + 1 == actions.len() && !self.reads_clock();
             allowed[index]
                 && !is_idle
-                && (is_root || !swarms || self.draw(k, 100 + index as u64).is_multiple_of(2))
+                && (is_root || !swarms || self.draw(k, draws::SWARM_ACTION + index as u64).is_multiple_of(2))
         };
         (0..actions.len()).map(is_in).collect()
     }
 
-    /// Sequence `k`, unless one before it has set `end` by showing something.
+    /// Tries sequence `k`, unless an earlier one of the batch is suspect. `end` holds the lowest suspect
+    /// number.
     pub fn attempt_before(&self, k: u64, end: &AtomicU64) -> Option<Result<Attempt, HostError>> {
         let attempt = (k < end.load(Ordering::Relaxed)).then(|| self.attempt(k))?;
         if attempt.as_ref().map_or(true, |attempt| attempt.suspect.is_some()) {
@@ -136,7 +162,7 @@ impl Explorer<'_> {
     fn attempt(&self, k: u64) -> Result<Attempt, HostError> {
         let (allowed, factors) = self.avoiding(k);
         let task = Task::Generate {
-            seed: self.draw(k, 0),
+            seed: self.draw(k, draws::SEED),
             steps: self.options.steps,
             allowed: self.swarm(k, &allowed),
         };
@@ -147,20 +173,20 @@ impl Explorer<'_> {
         let shown = match baseline.outcome {
             Outcome::Pass => self.in_other_worlds(&context, k, factors, &mut cost)?,
             _ if baseline.excuse().is_some() => {
-                Some((steps_of(&baseline.played), Sign::Stopped(context.incident(baseline))))
+                Some((steps_of(&baseline.played), Suspicion::Stopped(context.incident(baseline))))
             }
             Outcome::Fail(_) if self.is_known(baseline) => None,
             Outcome::Fail(_) if baseline.played.breach == Some(Breach::NoAction) => {
-                Some((Vec::new(), Sign::NoAction(script.clone(), context.incident(baseline))))
+                Some((Vec::new(), Suspicion::NoAction(script.clone(), context.incident(baseline))))
             }
-            Outcome::Fail(_) => Some((steps_of(&baseline.played), Sign::Fails)),
-            _ => Some((steps_of(&baseline.played), Sign::Stopped(context.incident(baseline)))),
+            Outcome::Fail(_) => Some((steps_of(&baseline.played), Suspicion::Fails)),
+            _ => Some((steps_of(&baseline.played), Suspicion::Stopped(context.incident(baseline)))),
         };
         Ok(Attempt {
             taken: baseline.played.taken.iter().map(|taken| taken.step.action).collect(),
             cost,
             chosen: baseline.profile.chosen(&self.plan.scope),
-            suspect: shown.map(|(steps, sign)| Suspect { steps, allowed, factors, sign }),
+            suspect: shown.map(|(steps, suspicion)| Suspect { steps, allowed, factors, suspicion }),
         })
     }
 
@@ -170,19 +196,28 @@ impl Explorer<'_> {
         k: u64,
         factors: FactorSet,
         cost: &mut Cost,
-    ) -> Result<Option<(Vec<Step>, Sign)>, HostError> {
+    ) -> Result<Option<(Vec<Step>, Suspicion)>, HostError> {
         let baseline = &context.baseline;
         let action_of = |step: usize| Some(baseline.played.taken.get(step.checked_sub(1)?)?.step.action);
-        let is_doubted =
-            |step| action_of(step).and_then(|it| self.acquittals.get(it)).is_some_and(|it| *it < ACQUITTALS);
+        let is_doubted = |step| {
+            action_of(step)
+                .and_then(|it| self.false_alarms.get(it))
+                .is_some_and(|it| *it < ENOUGH_FALSE_ALARMS)
+        };
         let mut constant = Vec::from_iter(baseline.played.varying.iter().filter(|it| is_doubted(it.step)));
-        let sampler = Sampler::new(self.subject.name(), self.draw(k, 0), factors, context.input());
+        let sampler = Sampler::new(self.subject.name(), self.draw(k, draws::SEED), factors, context.input());
+        // The stride of 11 shares no factor with `FIRST_WORLDS`, so no world comes up twice.
         let number = |nth| {
-            if nth < FIRST_WORLDS { (self.draw(k, 50) % FIRST_WORLDS + 11 * nth) % FIRST_WORLDS } else { nth }
+            if nth < FIRST_WORLDS {
+                (self.draw(k, draws::FIRST_WORLD) % FIRST_WORLDS + 11 * nth) % FIRST_WORLDS
+            } else {
+                nth
+            }
         };
         let count = self.options.worlds.min(context.worth(factors, &baseline.profile));
-        // The sampler aims at the first and last reads, and here time must pass between any two steps.
-        let read = self.draw(k, 51).checked_rem(baseline.profile.count(clock::PAUSE));
+        // The sampler aims its pauses at the first and last reads, but in a harness a pause between any
+        // two steps may matter. So one more world pauses at a random read.
+        let read = self.draw(k, draws::PAUSED_READ).checked_rem(baseline.profile.count(clock::PAUSE));
         let pause = read
             .filter(|_| count > 0 && factors.contains(Factor::Clock))
             .map(|read| longest_pause(context, read));
@@ -194,12 +229,12 @@ impl Explorer<'_> {
             cost.runs += 1;
             cost.work += run.work;
             if matches!(run.outcome, Outcome::Limit(_)) {
-                return Ok(Some((steps_of(&run.played), Sign::Stopped(context.incident(&run)))));
+                return Ok(Some((steps_of(&run.played), Suspicion::Stopped(context.incident(&run)))));
             }
-            if let Some(way) = context.disagreement(&run).filter(|_| !self.is_known(&run)) {
+            if let Some(disagreement) = context.disagreement(&run).filter(|_| !self.is_known(&run)) {
                 return Ok(Some((
-                    self.steps_to_parting(context, &run),
-                    Sign::Disagrees((run.consumed, way)),
+                    self.steps_to_divergence(context, &run),
+                    Suspicion::Disagrees((run.consumed, disagreement)),
                 )));
             }
             constant.retain(|ours| {
@@ -207,12 +242,12 @@ impl Explorer<'_> {
             });
         }
         let up_to = |count: usize| steps_of(&baseline.played).into_iter().take(count).collect();
-        Ok(constant.first().map(|value| (up_to(value.step), Sign::Constant)))
+        Ok(constant.first().map(|value| (up_to(value.step), Suspicion::Constant)))
     }
 
-    /// The steps up to the one at which `run` fails, or parts from the baseline. Where the two took
-    /// different steps, a guard has differed, and both are there.
-    fn steps_to_parting(&self, context: &TestContext, run: &Run) -> Vec<Step> {
+    /// The steps up to the one at which `run` fails or differs from the baseline. If a guard differed, so
+    /// that the two runs took different steps there, both steps are included.
+    fn steps_to_divergence(&self, context: &TestContext, run: &Run) -> Vec<Step> {
         let (mut ours, theirs) = (steps_of(&context.baseline.played), steps_of(&run.played));
         let Some(id) =
             context.baseline.parts_from(run, self.plan.compare).filter(|_| run.outcome == Outcome::Pass)

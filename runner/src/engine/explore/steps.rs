@@ -7,7 +7,8 @@ use crate::reduce::{Reducer, Source};
 use ndwasm_guest::wire::script::{self, Description, Param, Script, Step, Task};
 use std::iter::repeat;
 
-/// Slots of one pool can stand in for each other. A harness with more pools shares these labels.
+/// The span labels for the slots of each pool, which tell the reducer what can be swapped. Labels must be
+/// static, so a harness with more pools reuses them, which only costs some useless candidates.
 const POOLS: [&str; 8] = ["pool 0", "pool 1", "pool 2", "pool 3", "pool 4", "pool 5", "pool 6", "pool 7"];
 
 /// Steps, and the script that plays them.
@@ -23,16 +24,16 @@ impl AsRef<[u8]> for Scripted {
     }
 }
 
-/// The sequences of a harness that take only some of its actions.
-pub struct Space<'a> {
+/// All sequences of a harness that take only the given actions.
+pub struct SequenceSpace<'a> {
     pub description: &'a Description,
     pub actions: Vec<usize>,
-    /// Gives all but the steps.
+    /// The settings for each script. Its task is replaced with the steps.
     pub script: Script,
 }
 
 /// Whether every index in a description is in range, since a guest can send anything.
-pub fn is_sound(description: &Description) -> bool {
+pub fn is_valid(description: &Description) -> bool {
     let used = description.actions.iter().flat_map(|action| {
         action.params.iter().filter_map(Param::pool).chain(action.makes.as_ref().map(|(pool, _)| *pool))
     });
@@ -40,7 +41,7 @@ pub fn is_sound(description: &Description) -> bool {
     !description.actions.is_empty() && used.chain(checked).all(|pool| pool < description.pools.len())
 }
 
-impl Space<'_> {
+impl SequenceSpace<'_> {
     pub fn scripted(&self, steps: Vec<Step>) -> Scripted {
         Scripted {
             bytes: script::encode(&Script { task: Task::Play(steps.clone()), ..self.script.clone() }),
@@ -48,7 +49,8 @@ impl Space<'_> {
         }
     }
 
-    /// Each step has as many integers as the widest, so that no action is simpler for having fewer.
+    /// How many integers the widest action takes. Every step is padded to this, so that no action counts
+    /// as simpler only because it has fewer parameters.
     fn width(&self) -> usize {
         self.description
             .actions

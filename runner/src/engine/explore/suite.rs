@@ -1,14 +1,15 @@
 //! Sequences for a regression suite: each passes alike in many worlds, with the values that it gave.
 
 use super::Explorer;
-use super::sequence::steps_of;
+use super::sequence::{draws, steps_of};
 use crate::engine::sample::context::TestContext;
 use crate::engine::sample::sampling::{Budget, SampleRequest};
 use crate::wasm::{HostError, Observed, Outcome, Recorders, TakenStep, Values};
 use ndwasm_guest::wire::script::{Script, Task};
 use ndwasm_model::World;
 
-/// A suite has up to this many tests, of four times as many sequences.
+/// The most tests in a suite, so that the generated file can still be reviewed. Up to four times as many
+/// sequences are tried, since unstable ones are dropped.
 const TESTS: usize = 20;
 
 pub struct Regression {
@@ -17,19 +18,20 @@ pub struct Regression {
 }
 
 impl Regression {
-    /// Each was stable in this many worlds.
+    /// A sequence must be stable in this many worlds, so that the suite does not become a flaky test
+    /// itself.
     pub const WORLDS: u64 = 200;
 }
 
 impl Explorer<'_> {
-    /// They take no action that a bug was blamed on, and never sleep.
+    /// Generates the suite's sequences. They take no action that a bug was blamed on, and never sleep.
     pub fn suite(&self) -> Result<Vec<Regression>, HostError> {
-        let mut allowed = self.innocent();
+        let mut allowed = self.unblamed_actions();
         allowed.last_mut().into_iter().for_each(|sleep| *sleep = false);
         let given = |task| self.given(&Script { final_pools: None, ..self.script(task) });
         let stable = |k| {
             let generate = Task::Generate {
-                seed: self.draw(k, 2_000),
+                seed: self.draw(k, draws::SUITE_SEED),
                 steps: self.options.steps,
                 allowed: allowed.clone(),
             };
@@ -43,7 +45,8 @@ impl Explorer<'_> {
             let run =
                 subject.run(World::BASELINE, Recorders { values: Values::All, ..Recorders::default() })?;
             let is_stable = run.outcome == Outcome::Pass && result.disagreed == 0 && result.stopped.is_none();
-            // What is kept in a static would make a test depend on those before it.
+            // If a second play gives other values, there is state in a static, and the test would depend
+            // on those before it.
             let twice = given(Task::PlayTwice(steps_of(&run.played)))
                 .run(World::BASELINE, Recorders::default())?
                 .observed;

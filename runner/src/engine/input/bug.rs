@@ -16,9 +16,10 @@ pub struct Bug {
 
 #[derive(Clone, Debug)]
 pub enum Symptom {
-    /// Some world fails so. It does not matter whether that is the baseline.
+    /// Some world fails in this way. It may be the baseline or another.
     Fails(Box<Signature>),
-    /// Two worlds pass, and differ in this stream or observed value, or else in a file, by choices at these places.
+    /// Two worlds pass but differ, because of the choices at these sites. `stream` names the stream or
+    /// the observed value that differs, and is `None` for a file.
     Differs { stream: Option<String>, sites: Vec<(Factor, Option<Frame>)> },
 }
 
@@ -34,12 +35,14 @@ impl Symptom {
         }
     }
 
-    /// Whether a disagreement could be this bug, by what shows without another run.
-    pub fn may_be(&self, way: &Disagreement) -> bool {
-        match (self, way) {
+    /// Whether a disagreement could be this bug, judged without another run.
+    pub fn may_be(&self, disagreement: &Disagreement) -> bool {
+        match (self, disagreement) {
             (Symptom::Fails(signature), Disagreement::Fails(failure)) => signature.failure.is_like(failure),
             (Symptom::Fails(_), Disagreement::Passes) => true,
-            (Symptom::Differs { stream, .. }, Disagreement::Step(step)) => stream.as_deref() == step.kind(),
+            (Symptom::Differs { stream, .. }, Disagreement::Checkpoint(checkpoint)) => {
+                stream.as_deref() == checkpoint.kind()
+            }
             _ => false,
         }
     }
@@ -51,11 +54,13 @@ impl TestContext<'_> {
         Signature::of(self.subject, run, input).map(|signature| Symptom::Fails(Box::new(signature)))
     }
 
-    /// The baseline's choices at the lines of a bug that shows in output, if other lines make such
-    /// choices too. A world that deviates only in these cannot differ by another bug.
+    /// For a bug that shows as a difference: the baseline's choices at the bug's own sites, if other
+    /// lines make choices of the same factors too. A world that deviates only in these cannot differ
+    /// because of another bug.
     pub fn own_choices(&self, bug: &Bug) -> Result<Option<Vec<Choice>>, HostError> {
         let Symptom::Differs { sites, .. } = &bug.symptom else { return Ok(None) };
-        // Other answers last a whole run, or have no line.
+        // The answers of other factors hold for a whole run or have no line, so they cannot be narrowed
+        // to a site.
         if !bug.factors.iter().all(|factor| matches!(factor, Factor::Hash | Factor::Random)) {
             return Ok(None);
         }
@@ -71,34 +76,41 @@ impl TestContext<'_> {
     }
 
     /// What goes wrong in a world that disagrees in this way.
-    pub fn symptom(&self, world: &World, way: &Disagreement, input: &[u8]) -> Result<Symptom, HostError> {
-        let symptom = match way {
+    pub fn symptom(
+        &self,
+        world: &World,
+        disagreement: &Disagreement,
+        input: &[u8],
+    ) -> Result<Symptom, HostError> {
+        let symptom = match disagreement {
             Disagreement::Passes => self.failure_of(&self.baseline, input),
             Disagreement::Fails(_) => self.failure_of(&self.run(world.clone())?, input),
-            Disagreement::Step(_) => return Ok(self.bug(world, way, input)?.symptom),
+            Disagreement::Checkpoint(_) => return Ok(self.bug(world, disagreement, input)?.symptom),
         };
         symptom.ok_or_else(HostError::two_results)
     }
 
-    /// The same, with the factors that it needs. This finds fewer deviations, but not simpler ones.
-    pub fn bug(&self, world: &World, way: &Disagreement, input: &[u8]) -> Result<Bug, HostError> {
-        let mut shrinker = Shrinker::new(self, way, world.clone())?;
-        shrinker.thin_out();
+    /// The symptom together with the factors that it needs. It deletes unneeded deviations, but does not
+    /// spend runs on simplifying the rest.
+    pub fn bug(&self, world: &World, disagreement: &Disagreement, input: &[u8]) -> Result<Bug, HostError> {
+        let mut shrinker = Shrinker::new(self, disagreement, world.clone())?;
+        shrinker.delete_unneeded();
         let factors = shrinker.world().factors();
-        let Disagreement::Step(step) = way else {
-            return Ok(Bug { symptom: self.symptom(shrinker.world(), way, input)?, factors });
+        let Disagreement::Checkpoint(checkpoint) = disagreement else {
+            return Ok(Bug { symptom: self.symptom(shrinker.world(), disagreement, input)?, factors });
         };
         let (sites, run) = self.locate(&mut shrinker, false)?;
         if run.outcome != Outcome::Pass {
             return Err(HostError::two_results());
         }
-        // Many switches, and many allocations, have the effect that one has.
+        // Many different switches or allocations have the same effect, so their lines do not identify the
+        // bug.
         let has_place = |factor| !matches!(factor, Factor::Schedule | Factor::Layout);
         let sites = sites.iter().map(|site| {
             let factor = site.deviation.factor();
             (factor, own_frame(&site.stack).filter(|_| has_place(factor)).cloned())
         });
-        let stream = step.kind().map(str::to_owned);
+        let stream = checkpoint.kind().map(str::to_owned);
         Ok(Bug { symptom: Symptom::Differs { stream, sites: sites.collect() }, factors })
     }
 }

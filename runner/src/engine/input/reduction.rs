@@ -14,17 +14,24 @@ use rayon::prelude::*;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-/// A candidate gets this many worlds at first. Where the result shows its bug in few worlds, the
-/// reduction goes on with enough of them to expect [`SIGHTINGS`], up to the most.
+/// How many worlds a candidate gets at first to show the bug. Most candidates lack it and use all of
+/// them, so they are few. If the bug proves rare, the reduction goes on with more.
 const FIRST_WORLDS: u64 = 16;
+/// The most worlds for a candidate. With more, each of hundreds of candidates would cost a full `check`.
 const MOST_WORLDS: u64 = 2_000;
+/// A candidate should get enough worlds to expect the bug this often. It is then missed about once in
+/// 3,000.
 const SIGHTINGS: u64 = 8;
-/// A candidate's run may do this many times the work of the original's, and this much at least.
+/// A candidate's run may do this many times the work of the original's. A smaller input is seldom that
+/// much slower unless it never ends.
 const SLOWDOWN: u32 = 20;
+/// But it may always do this much, since the original may have failed at once.
 const LEAST_WORK: Duration = Duration::from_secs(1);
-/// The final share is of this many worlds, or of the batches that fit in this much counted work.
+/// The final share is measured on this many worlds, which gives it to about two percentage points.
 const MEASURED_WORLDS: u64 = 2_000;
+/// Those run in parallel batches of this size, and the deadline is checked between batches.
 const MEASURING_BATCH: u64 = 20;
+/// A slow program is measured only on as many worlds as fit in this much counted work.
 const MEASURING_WORK: Duration = Duration::from_secs(10);
 
 /// What is asked of a reduction.
@@ -44,7 +51,8 @@ pub struct Reduction<T> {
     pub finding: Finding,
 }
 
-/// The reduction of `input`, which `subject` has. Or what it does, if that is neither flaky nor failing.
+/// Reduces `input`, which is the one that `subject` runs with. If the program is neither flaky nor
+/// failing with it, the inner error is the finding that says so.
 pub fn reduce_input<'a>(
     subject: &'a dyn Subject,
     plan: &'a Plan,
@@ -67,7 +75,8 @@ impl Goal {
 }
 
 impl<'a> SameBugPredicate<'a> {
-    /// Finds the bug of `input`, which `subject` has, first in the world of `hint`. Or else what it does.
+    /// Finds the bug that `input` shows, trying the world of `hint` first. If there is none, the inner
+    /// error is the test's finding.
     pub fn begin(
         subject: &'a dyn Subject,
         plan: &'a Plan,
@@ -82,7 +91,7 @@ impl<'a> SameBugPredicate<'a> {
         }
         let hinted = hint.map(|(world, _)| context.run(world)).transpose()?;
         let mut result = match hinted.and_then(|run| Some((context.disagreement(&run)?, run.consumed))) {
-            Some((way, world)) => (world, way).into(),
+            Some((disagreement, world)) => (world, disagreement).into(),
             None => context.sample(&SampleRequest {
                 factors: plan.factors,
                 budget: context.budget(),
@@ -91,7 +100,7 @@ impl<'a> SameBugPredicate<'a> {
         };
         let witness = result.found.pop();
         let bug = match (&witness, context.failure_of(&context.baseline, input)) {
-            (Some((world, way)), _) => context.bug(world, way, input)?,
+            (Some((world, disagreement)), _) => context.bug(world, disagreement, input)?,
             (None, Some(symptom)) if context.baseline.excuse().is_none() => {
                 Bug { symptom, factors: FactorSet::default() }
             }
@@ -105,7 +114,7 @@ impl<'a> SameBugPredicate<'a> {
             worlds: plan.runs.unwrap_or(FIRST_WORLDS.max(2 * result.runs).min(MOST_WORLDS)),
             most_work: LEAST_WORK.max(SLOWDOWN * context.baseline.work),
             keeps_share: goal.probability.is_some(),
-            is_test: listener(Progress::Best(input)),
+            may_continue: listener(Progress::Best(input)),
             listener,
             others: Vec::new(),
             fault: OnceLock::new(),
@@ -142,7 +151,8 @@ impl<'a> SameBugPredicate<'a> {
         Ok(Reduction { finding: self.finding(input.as_ref())?, input, calls, cut_short, likelihood })
     }
 
-    /// Whether smaller inputs may have had the bug, and too few worlds to show it. They then get more.
+    /// Whether the bug is so rare that smaller inputs may have had it without showing it. If so, raises
+    /// the number of worlds for each candidate.
     fn wants_more_worlds(&mut self, input: &[u8]) -> Result<bool, HostError> {
         if self.bug.factors.is_empty() || self.plan.runs.is_some() || self.worlds >= MOST_WORLDS {
             return Ok(false);
@@ -157,7 +167,8 @@ impl<'a> SameBugPredicate<'a> {
         Ok(wants_more)
     }
 
-    /// No test has seen these worlds, so the share owes nothing to the luck that the result has had.
+    /// Measures how often the result shows the bug. The worlds are fresh, so the luck that helped it to
+    /// be accepted does not bias the share.
     fn measure(&self, input: &[u8], goal: Goal) -> Share {
         let (_, evidence) = self.test(&input);
         let each = self.context(&evidence).map_or(MEASURING_WORK, |context| context.baseline.work);
@@ -172,7 +183,8 @@ impl<'a> SameBugPredicate<'a> {
         firsts.take_while(|first| *first == 0 || !goal.time_left().is_zero()).flat_map(batch).collect()
     }
 
-    /// Explains the very world that kept the input, which sampling might not find again.
+    /// Explains the world in which the input was accepted, since sampling might not find that world
+    /// again.
     fn finding(&self, input: &[u8]) -> Result<Finding, HostError> {
         let subject = self.subject.given(input, Duration::MAX);
         match self.witness.clone() {

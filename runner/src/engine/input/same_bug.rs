@@ -1,4 +1,5 @@
-//! Follows one bug through the inputs that a reducer tries, and sets aside the others that it meets.
+//! The predicate for reducing an input: it accepts inputs with the same bug, and sets aside those with
+//! others.
 
 use super::bug::{Bug, Symptom};
 use crate::engine::sample::context::{Disagreement, Plan, TestContext};
@@ -10,12 +11,15 @@ use ndwasm_model::{Choice, FactorSet, Sampler, World, scramble};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-/// This many disagreeing worlds of one input are looked into, before it is taken to lack the bug.
-const MOST_LOOKS: usize = 4;
-const MOST_OTHERS: usize = 8;
+/// How many disagreeing worlds of one input are examined before it is taken to lack the bug. Each may
+/// cost a reduction of the world, and it is paid for every candidate.
+const MOST_EXAMINED: usize = 4;
+/// How many other bugs are set aside. Each is reported with an input, and they are only a by-product.
+const MOST_OTHER_BUGS: usize = 8;
 
-/// What a reduction has come upon. A listener that cannot take it ends the reduction with `false`.
+/// What a reduction reports to its listener. The listener returns `false` to end the reduction.
 pub enum Progress<'a> {
+    /// The smallest input so far that shows the bug.
     Best(&'a [u8]),
     /// The smallest input so far that shows the other bug with this index.
     Other(usize, &'a [u8], &'a Symptom),
@@ -36,13 +40,16 @@ pub struct SameBugPredicate<'a> {
     pub worlds: u64,
     /// The counted work of one run, so that a candidate that never ends costs little.
     pub most_work: Duration,
-    /// Whether a probability is kept. An input that failed in every world may then fail in only some.
+    /// Whether the reduction keeps a probability. An input that failed in every world may then fail in
+    /// only some.
     pub keeps_share: bool,
     pub listener: &'a mut Listener<'a>,
     /// Each other bug, with the size of its smallest input.
     pub others: Vec<(Symptom, usize)>,
+    /// The first error of the host, which ends the reduction.
     pub fault: OnceLock<HostError>,
-    pub is_test: bool,
+    /// False once the listener has asked to stop.
+    pub may_continue: bool,
 }
 
 /// What one input did.
@@ -59,8 +66,8 @@ pub struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
-    /// Takes note of a symptom, and gives whether it is the bug.
-    fn meets(&mut self, symptom: Symptom, bug: &Bug) -> bool {
+    /// Records a symptom, and returns whether it is the bug that is being reduced.
+    fn record_symptom(&mut self, symptom: Symptom, bug: &Bug) -> bool {
         let is_bug = bug.symptom.covers(&symptom);
         if is_bug {
             self.shown = Some(symptom);
@@ -82,9 +89,14 @@ impl<'a> SameBugPredicate<'a> {
         Some(TestContext { subject: &**subject, plan: self.plan, baseline: Arc::clone(baseline) })
     }
 
-    fn shows(&self, context: &TestContext, input: &[u8], evidence: &mut Evidence) -> Result<bool, HostError> {
+    fn shows_bug(
+        &self,
+        context: &TestContext,
+        input: &[u8],
+        evidence: &mut Evidence,
+    ) -> Result<bool, HostError> {
         let fails = match context.failure_of(&context.baseline, input) {
-            Some(symptom) => evidence.meets(symptom, &self.bug),
+            Some(symptom) => evidence.record_symptom(symptom, &self.bug),
             None => false,
         };
         let sample = |most, stop_at: &(dyn Fn(&Disagreement) -> bool + Sync)| {
@@ -95,50 +107,51 @@ impl<'a> SameBugPredicate<'a> {
             return Ok(false);
         }
         if self.bug.factors.is_empty() && (fails || !self.keeps_share) {
-            // Reduction can make a sure failure a rare one, which is of less use.
+            // A smaller input could turn a certain failure into a rare one, which is less useful. So no
+            // world may pass.
             return Ok(fails && (self.keeps_share || sample(LEAST_WORLDS, &|_| true)?.disagreed == 0));
         }
-        let mut looks = 0;
-        let mut look_into = |found: Vec<Witness>| {
-            for (world, way) in found.into_iter().take(MOST_LOOKS - looks) {
-                looks += 1;
-                if evidence.meets(context.symptom(&world, &way, input)?, &self.bug) {
-                    evidence.witness = Some((world, way));
+        let mut examined = 0;
+        let mut examine = |found: Vec<Witness>| {
+            for (world, disagreement) in found.into_iter().take(MOST_EXAMINED - examined) {
+                examined += 1;
+                if evidence.record_symptom(context.symptom(&world, &disagreement, input)?, &self.bug) {
+                    evidence.witness = Some((world, disagreement));
                     return Ok(true);
                 }
             }
             Ok::<_, HostError>(false)
         };
-        let may_be = |way: &Disagreement| self.bug.symptom.may_be(way);
+        let may_be = |disagreement: &Disagreement| self.bug.symptom.may_be(disagreement);
         let again = self.witness.as_ref().map(|(world, _)| context.run(world.clone())).transpose()?;
         let again = again.and_then(|run| Some((context.disagreement(&run).filter(may_be)?, run.consumed)));
-        if look_into(Vec::from_iter(again.map(|(way, world)| (world, way))))? {
+        if examine(Vec::from_iter(again.map(|(disagreement, world)| (world, disagreement))))? {
             return Ok(true);
         }
         let first = sample(self.worlds, &may_be)?.found.pop();
-        let could_be = first.as_ref().is_some_and(|(_, way)| may_be(way));
-        if look_into(Vec::from_iter(first))? {
+        let could_be = first.as_ref().is_some_and(|(_, disagreement)| may_be(disagreement));
+        if examine(Vec::from_iter(first))? {
             return Ok(true);
         }
         // Another bug that looks like this one may have hidden it in that world.
         let more = if could_be { sample(self.worlds, &|_| false)?.found } else { Vec::new() };
-        look_into(more.into_iter().filter(|(_, way)| may_be(way)).skip(1).collect())
+        examine(more.into_iter().filter(|(_, disagreement)| may_be(disagreement)).skip(1).collect())
     }
 
     fn or_fault<T>(&self, result: Result<T, HostError>) -> Option<T> {
         result.map_err(|fault| self.fault.set(fault)).ok()
     }
 
-    fn tell(&mut self, progress: Progress) {
-        self.is_test &= (self.listener)(progress);
+    fn report_progress(&mut self, progress: Progress) {
+        self.may_continue &= (self.listener)(progress);
     }
 
     fn set_aside(&mut self, input: &[u8], symptoms: Vec<Symptom>) {
         for symptom in symptoms {
             let is_same = |(known, _): &(Symptom, _)| known.covers(&symptom) || symptom.covers(known);
             let index = self.others.iter().position(is_same).unwrap_or(self.others.len());
-            if index < MOST_OTHERS && self.others.get(index).is_none_or(|(_, size)| input.len() < *size) {
-                self.tell(Progress::Other(index, input, &symptom));
+            if index < MOST_OTHER_BUGS && self.others.get(index).is_none_or(|(_, size)| input.len() < *size) {
+                self.report_progress(Progress::Other(index, input, &symptom));
                 self.others.splice(index..self.others.len().min(index + 1), [(symptom, input.len())]);
             }
         }
@@ -154,7 +167,7 @@ impl<'a, T: AsRef<[u8]>> Predicate<T> for SameBugPredicate<'a> {
         let Some(context) = self.or_fault(TestContext::begin(&*subject, self.plan)) else {
             return (false, evidence);
         };
-        let holds = self.or_fault(self.shows(&context, input.as_ref(), &mut evidence));
+        let holds = self.or_fault(self.shows_bug(&context, input.as_ref(), &mut evidence));
         if holds == Some(true) && self.keeps_share {
             evidence.own_choices = self.or_fault(context.own_choices(&self.bug)).flatten();
         }
@@ -169,7 +182,7 @@ impl<'a, T: AsRef<[u8]>> Predicate<T> for SameBugPredicate<'a> {
             known.learn_from(alike);
         }
         self.witness = evidence.witness;
-        self.tell(Progress::Best(input.as_ref()));
+        self.report_progress(Progress::Best(input.as_ref()));
         self.set_aside(input.as_ref(), evidence.others);
     }
 
@@ -178,12 +191,13 @@ impl<'a, T: AsRef<[u8]>> Predicate<T> for SameBugPredicate<'a> {
     }
 
     fn is_over(&self) -> bool {
-        !self.is_test || self.fault.get().is_some()
+        !self.may_continue || self.fault.get().is_some()
     }
 }
 
 impl<'a, T: AsRef<[u8]>> Sampled<T> for SameBugPredicate<'a> {
-    /// One fresh world. A failure counts whether or not the baseline fails: a rerun has no baseline.
+    /// Runs one fresh world. A failure counts even if the baseline fails too, as it would for a user who
+    /// reruns it.
     fn trial(&self, input: &T, evidence: &Evidence<'a>, seed: u64) -> bool {
         let Some(context) = self.context(evidence) else { return false };
         let seed = seed ^ scramble(self.plan.seed);
@@ -197,7 +211,7 @@ impl<'a, T: AsRef<[u8]>> Sampled<T> for SameBugPredicate<'a> {
             Symptom::Fails(_) => {
                 context.failure_of(&run, input.as_ref()).is_some_and(|it| self.bug.symptom.covers(&it))
             }
-            differs => context.disagreement(&run).is_some_and(|way| differs.may_be(&way)),
+            differs => context.disagreement(&run).is_some_and(|disagreement| differs.may_be(&disagreement)),
         }
     }
 }

@@ -6,14 +6,18 @@
 use crate::engine::sample::subject::{Subject, own_frame};
 use crate::wasm::{Failure, Frame, Outcome, Run};
 
-/// Later words of a line are mostly data.
+/// How many words of a line are compared. The later words of a long line are mostly data.
 const MOST_WORDS: usize = 12;
+/// Shorter words occur in almost any input by chance, so they cannot be told from data.
 const SHORTEST_WORD: usize = 3;
+/// Lines are cut to this many bytes, since a program may print its whole input in one.
 const LONGEST_LINE: usize = 1 << 10;
-/// A message is this many lines from the start of a panic's, or from the end of standard error.
+/// A message is this many lines: the first of a panic's message, or the last of standard error. That
+/// covers an error with a few causes, and little of a log before it.
 const LINES: usize = 4;
-/// A word is new only if it is not in this much of the end of all that the guest said.
-const MOST_SAID: usize = 1 << 16;
+/// How many bytes of the end of standard error are searched for a word. It bounds the cost for each
+/// candidate.
+const OUTPUT_TAIL: usize = 1 << 16;
 
 #[derive(Clone, Debug)]
 pub struct Signature {
@@ -22,18 +26,19 @@ pub struct Signature {
     frame: Option<Frame>,
     /// The first line of a panic's message, or else the last that the guest wrote to standard error.
     pub headline: String,
-    /// In lower case: the words of the headline that are not in the input, the words of the whole
-    /// message with whether each is in the input, and all that the guest said.
+    /// The words of the headline that do not occur in the input, in lower case.
     own_words: Vec<String>,
+    /// The words of the whole message in lower case, each with whether it occurs in the input.
     words: Vec<(String, bool)>,
-    said: String,
+    /// The message and the end of standard error, in lower case.
+    output: String,
 }
 
 impl Signature {
     /// `None` unless the run fails.
     pub fn of(subject: &dyn Subject, run: &Run, input: &[u8]) -> Option<Signature> {
         let Outcome::Fail(failure) = &run.outcome else { return None };
-        let stderr = String::from_utf8_lossy(&run.stderr[run.stderr.len().saturating_sub(MOST_SAID)..]);
+        let stderr = String::from_utf8_lossy(&run.stderr[run.stderr.len().saturating_sub(OUTPUT_TAIL)..]);
         let (frame, lines): (_, Vec<_>) = match failure {
             // The other lines of a harness's message are data.
             Failure::Panic { message, .. } if run.played.breach.is_some() => {
@@ -63,26 +68,27 @@ impl Signature {
             headline: lines.first().copied().unwrap_or_default().to_owned(),
             own_words: own.map(|(_, word)| word).collect(),
             words: lines.iter().flat_map(marked).map(|(is_data, word)| (word, is_data)).collect(),
-            said: (lines.join("\n") + stderr).to_lowercase(),
+            output: (lines.join("\n") + stderr).to_lowercase(),
         }
     }
 
-    /// Whether `other` fails at the same place, and says the same.
+    /// Whether `other` fails at the same place with the same message.
     ///
-    /// It must have this headline's own words. A large input holds many words by chance, and the
-    /// other lines may be a log, so beyond that it must only not trade a word for a new one of its own.
+    /// It must have all of this headline's own words. The rule for other words is looser, since a large
+    /// input holds many words by chance and the other lines may be a log: `other` may lose words or gain
+    /// them, but not both.
     pub fn covers(&self, other: &Signature) -> bool {
         let headline = other.headline.to_lowercase();
-        let has_lost = self.words.iter().any(|(word, _)| !other.said.contains(word));
-        let has_gained = other.words.iter().any(|(word, is_data)| !is_data && !self.said.contains(word));
+        let has_lost = self.words.iter().any(|(word, _)| !other.output.contains(word));
+        let has_gained = other.words.iter().any(|(word, is_data)| !is_data && !self.output.contains(word));
         self.failure.is_like(&other.failure)
             && self.frame == other.frame
             && self.own_words.iter().all(|word| headline.contains(word))
             && !(has_lost && has_gained)
     }
 
-    /// The words of this headline that `alike` still has, though its input has them not, are the
-    /// program's own after all.
+    /// Learns from a smaller input with the same bug. A word of this headline that is still in the
+    /// message, but no longer in the input, was the program's own after all.
     pub fn learn_from(&mut self, alike: &Signature) {
         let headline = self.headline.to_lowercase();
         let new =
@@ -91,8 +97,8 @@ impl Signature {
     }
 }
 
-/// The first words of a line, in lower case. A code such as `E101` is one, and a number is not. Nor
-/// are the letters that follow a backslash, since an escape may start them.
+/// The first words of a line, in lower case. A code such as `E101` counts as a word, and a number does
+/// not. Nor does anything with a backslash, since the letter after it may be an escape.
 fn words(line: &str) -> Vec<String> {
     let is_word = |word: &&str| {
         let letters = word.trim_end_matches(char::is_numeric);

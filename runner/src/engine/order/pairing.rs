@@ -7,15 +7,18 @@ use crate::wasm::AccessSet;
 use ndwasm_model::factors::order::Answer;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The most tests that one test is tried after for what it is seen to use, and beside.
+/// A test is tried after at most this many tests that write what it uses. This keeps the cost of a large
+/// suite linear, and still tries every such pair in a small one.
 const MOST_BEFORE: usize = 64;
+/// It is tried beside fewer, since each of those takes several worlds.
 const MOST_BESIDE: usize = 6;
-/// The most places at which two tests change places, for each of the two.
-const MOST_PLACES: usize = 4;
-/// Reads of a static show only where they are atomic. For the others, a test is tried after one
-/// test for each of this many kinds of change: more where the module has no atomics at all.
-const MOST_BLIND: usize = 6;
-const MOST_BLIND_WITHOUT_ATOMICS: usize = 24;
+/// At how many of its touches each of two tests is interrupted by the other: the first and the last few.
+const MOST_SWITCH_POINTS: usize = 4;
+/// Only atomic reads of a static are visible. For plain reads, a test is also tried after this many tests
+/// that each change the statics in another way. Every test pays for these guesses, so they are few.
+const MOST_GUESSED: usize = 6;
+/// In a module without atomics no read is visible, so guesses are all there is.
+const MOST_GUESSED_WITHOUT_ATOMICS: usize = 24;
 
 /// One test, as it ran alone.
 pub struct TestAccesses<'a> {
@@ -25,7 +28,8 @@ pub struct TestAccesses<'a> {
     pub returns: bool,
 }
 
-/// Of `tests`, one of each kind and then a second of each and so on, the rarest kinds first.
+/// Orders `tests` as one of each kind, then a second of each, and so on, with the rarest kinds first.
+/// Also returns the number of kinds.
 fn by_rarity<K: Ord>(tests: impl Iterator<Item = usize>, kind: impl Fn(usize) -> K) -> (Vec<usize>, usize) {
     let mut kinds: BTreeMap<K, Vec<usize>> = BTreeMap::new();
     tests.for_each(|test| kinds.entry(kind(test)).or_default().push(test));
@@ -48,17 +52,18 @@ pub fn pair_tests(tests: &[TestAccesses], has_atomics: bool, can_run_beside: boo
         let left_behind = |index: usize| (tests[index].access_set.changed, &tests[index].access_set.writes);
         *all = by_rarity(all.iter().copied(), left_behind).0;
     }
-    let changers = usable().filter(|index| tests[*index].access_set.changed.is_some());
-    // Two statics can lie in one place, so tests are alike only if they also leave the same values there.
-    let (mut unlike, states) = by_rarity(changers, |index| tests[index].access_set.changed);
-    unlike.truncate(if has_atomics { states } else { unlike.len() });
-    let (mut blind, _) =
-        by_rarity(unlike.into_iter(), |index| tests[index].access_set.changed.map(|(places, _)| places));
-    let most_blind = if has_atomics { MOST_BLIND } else { MOST_BLIND_WITHOUT_ATOMICS };
+    let changing_statics = usable().filter(|index| tests[*index].access_set.changed.is_some());
+    // Two statics can lie in one region of memory, so tests count as alike only if they leave the same
+    // values too.
+    let (mut distinct, states) = by_rarity(changing_statics, |index| tests[index].access_set.changed);
+    distinct.truncate(if has_atomics { states } else { distinct.len() });
+    let (mut guessed, _) =
+        by_rarity(distinct.into_iter(), |index| tests[index].access_set.changed.map(|(places, _)| places));
+    let most_guessed = if has_atomics { MOST_GUESSED } else { MOST_GUESSED_WITHOUT_ATOMICS };
 
     // A test that is seen to write something is paired by that already.
-    blind.sort_by_key(|index| !tests[*index].access_set.writes.is_empty());
-    blind.truncate(most_blind + 1);
+    guessed.sort_by_key(|index| !tests[*index].access_set.writes.is_empty());
+    guessed.truncate(most_guessed + 1);
 
     let for_test = |(own, test): (usize, &TestAccesses)| {
         let used: BTreeSet<_> = test.access_set.uses.iter().map(|(_, key)| key).collect();
@@ -66,30 +71,32 @@ pub fn pair_tests(tests: &[TestAccesses], has_atomics: bool, can_run_beside: boo
         lists.sort_by_key(|list| list.len());
         let mut seen = BTreeSet::from([own]);
         let in_turn = (0..=MOST_BEFORE).flat_map(|turn| lists.iter().filter_map(move |list| list.get(turn)));
-        let rivals: Vec<_> = in_turn.filter(|other| seen.insert(**other)).take(MOST_BEFORE).collect();
-        let before = rivals.iter().copied().chain(blind.iter().filter(|other| seen.insert(**other)));
+        let conflicting: Vec<_> = in_turn.filter(|other| seen.insert(**other)).take(MOST_BEFORE).collect();
+        let before = conflicting.iter().copied().chain(guessed.iter().filter(|other| seen.insert(**other)));
         let mut answers: Vec<_> = before.map(|other| Answer::After(tests[*other].name.to_owned())).collect();
-        let beside = rivals.iter().take(if can_run_beside { MOST_BESIDE } else { 0 });
-        answers.extend(beside.flat_map(|other| meetings(&test.access_set, &tests[**other])));
+        let beside = conflicting.iter().take(if can_run_beside { MOST_BESIDE } else { 0 });
+        answers.extend(beside.flat_map(|other| interleavings(&test.access_set, &tests[**other])));
         answers
     };
     tests.iter().enumerate().map(for_test).collect()
 }
 
-/// The other test runs whole in the middle of this one, or this one in the middle of the other.
-fn meetings(own: &AccessSet, other: &TestAccesses) -> Vec<Answer> {
+/// The worlds in which the other test runs whole in the middle of this one, or this one in the middle of
+/// it.
+fn interleavings(own: &AccessSet, other: &TestAccesses) -> Vec<Answer> {
     let theirs = &other.access_set;
     let contested: BTreeSet<_> =
         own.uses.iter().map(|(_, key)| *key).filter(|key| theirs.writes.contains(key)).collect();
-    // A change of places before a test's first use is no different from running one after the other.
+    // A switch before a test's first touch is the same as running one test after the other, so that is
+    // skipped.
     let places = |access_set: &AccessSet| {
         let touches =
             access_set.uses.iter().filter(|(_, key)| contested.contains(key)).map(|(touch, _)| *touch);
         let mut touches = Vec::from_iter(BTreeSet::from_iter(touches).into_iter().skip(1));
-        touches.drain(
-            (MOST_PLACES / 2).min(touches.len())
-                ..touches.len().saturating_sub(MOST_PLACES / 2).max((MOST_PLACES / 2).min(touches.len())),
-        );
+        let each_end = MOST_SWITCH_POINTS / 2;
+        if touches.len() > MOST_SWITCH_POINTS {
+            touches.drain(each_end..touches.len() - each_end);
+        }
         touches.into_iter().map(Some)
     };
     let beside = |theirs, ours| Answer::Beside { test: other.name.to_owned(), theirs, ours };

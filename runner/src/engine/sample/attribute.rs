@@ -1,4 +1,4 @@
-//! `attribute`: varies one factor at a time and then all together, and gives each cause found.
+//! `attribute`: varies one factor at a time and then all together, and reports every cause that it finds.
 
 use super::context::{Disagreement, Plan, TestContext};
 use super::sampling::{Budget, SampleRequest, SampleResult};
@@ -8,7 +8,8 @@ use crate::wasm::HostError;
 use ndwasm_model::{Factor, FactorSet, World};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Past this many, one more cause tells a reader nothing.
+/// Each cause costs a reduction, and a test with more than this many needs rewriting whatever the rest
+/// are.
 const MOST_CAUSES: usize = 8;
 
 pub fn attribute(subject: &dyn Subject, plan: &Plan) -> Result<Finding, HostError> {
@@ -17,7 +18,7 @@ pub fn attribute(subject: &dyn Subject, plan: &Plan) -> Result<Finding, HostErro
         return Ok(finding);
     }
     let rounds = rounds(&context);
-    let mut known = Known::default();
+    let mut known = KnownCauses::default();
     let saved = context.try_saved_worlds()?;
     for (world, disagreement) in saved.found {
         known.learn_from(&context, world, disagreement)?;
@@ -30,7 +31,7 @@ pub fn attribute(subject: &dyn Subject, plan: &Plan) -> Result<Finding, HostErro
         if all.stopped.is_some() {
             break;
         }
-        let budget = share(&context, factors, &all, rounds.len() - index);
+        let budget = budget_for_round(&context, factors, &all, rounds.len() - index);
         let mut result = context.sample(&SampleRequest { factors, budget, stop_at: &|_| false })?;
         if let [factor] = factors.iter().collect::<Vec<_>>()[..] {
             // The baseline is world zero of every round.
@@ -44,8 +45,9 @@ pub fn attribute(subject: &dyn Subject, plan: &Plan) -> Result<Finding, HostErro
     Ok(Finding { rates: Some(rates), stale_worlds: saved.stale, ..context.finding(known.causes, all) })
 }
 
-/// Each factor that reaches the test, those worth least first so that the rest get what they
-/// leave. Then all together, if a choice could bring in a second factor.
+/// The factors to vary in each round. First each factor that reaches the test, alone. Those that need the
+/// fewest worlds come first, so that their unused budget goes to the rest. Then all together, if the test
+/// makes a choice, since one factor's deviation can lead to another's choices.
 fn rounds(context: &TestContext) -> Vec<FactorSet> {
     let worth = |factors: &FactorSet| context.worth(*factors, &context.baseline.profile);
     let is_at_stake = |factors: &FactorSet| factors.iter().any(|it| context.at_stake().contains(it));
@@ -59,7 +61,7 @@ fn rounds(context: &TestContext) -> Vec<FactorSet> {
 }
 
 /// One round's even share of what remains of the test's budget, with `left` rounds to go.
-fn share(context: &TestContext, factors: FactorSet, used: &SampleResult, left: usize) -> Budget {
+fn budget_for_round(context: &TestContext, factors: FactorSet, used: &SampleResult, left: usize) -> Budget {
     let even = |all: u64| all.saturating_sub(used.runs).div_ceil(left as u64);
     match context.budget() {
         Budget::Exactly(all) if factors.without(context.at_stake()) == factors => {
@@ -73,52 +75,65 @@ fn share(context: &TestContext, factors: FactorSet, used: &SampleResult, left: u
 }
 
 #[derive(Default)]
-struct Known {
+struct KnownCauses {
     causes: Vec<Cause>,
-    ways: Vec<Disagreement>,
+    disagreements: Vec<Disagreement>,
 }
 
-impl Known {
+impl KnownCauses {
     /// Explains a world, unless the causes found so far already do.
     fn learn_from(
         &mut self,
         context: &TestContext,
         mut world: World,
-        mut way: Disagreement,
+        mut disagreement: Disagreement,
     ) -> Result<(), HostError> {
         if self.causes.len() >= MOST_CAUSES {
             return Ok(());
         }
-        if self.ways.iter().any(|known| known.is_like(&way)) {
-            // One race shows in many schedules, and one would take long to tell from another.
+        if self.disagreements.iter().any(|known| known.is_like(&disagreement)) {
+            // One race shows in many schedules, and telling them apart would be slow. So once a race is
+            // known, the schedule is removed to see whether something else disagrees too.
             if self.causes.iter().any(|cause| cause.world.factors().contains(Factor::Schedule)) {
                 world.deviations.retain(|deviation| deviation.factor() != Factor::Schedule);
             }
             let rest = self.causes.iter().fold(world, |rest, cause| rest.minus(&cause.world));
             let run = context.run(rest)?;
             let Some(still) = context.disagreement(&run) else { return Ok(()) };
-            (world, way) = (run.consumed, still);
+            (world, disagreement) = (run.consumed, still);
         }
-        let cause = context.explain(world, &way)?;
-        self.ways.push(way);
+        let cause = context.explain(world, &disagreement)?;
+        self.disagreements.push(disagreement);
         let Some(cause) = cause else { return Ok(()) };
-        if !self.causes.iter().any(|known| places(known).is_subset(&places(&cause))) {
+        if !self.causes.iter().any(|known| site_keys(known).is_subset(&site_keys(&cause))) {
             self.causes.push(cause);
         }
         Ok(())
     }
 }
 
-/// A site's factor, its resource, and its file and line or else its function.
-type Place<'a> = (Factor, &'a str, Option<(&'a str, u32)>, Option<&'a str>);
+/// What a reader sees of a site. Two causes with the same keys would look the same in a report.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SiteKey<'a> {
+    factor: Factor,
+    resource: &'a str,
+    line: Option<(&'a str, u32)>,
+    /// Set only if the line is not known.
+    function: Option<&'a str>,
+}
 
-/// What tells one cause from another to a reader.
-fn places(cause: &Cause) -> BTreeSet<Place<'_>> {
-    let places = cause.sites.iter().map(|site| {
+/// The keys of all of a cause's sites.
+fn site_keys(cause: &Cause) -> BTreeSet<SiteKey<'_>> {
+    let site_keys = cause.sites.iter().map(|site| {
         let frame = own_frame(&site.stack);
         let line = frame.and_then(|it| it.place.as_ref()).map(|it| (it.file.as_str(), it.line));
         let function = frame.and_then(|it| it.function.as_deref()).filter(|_| line.is_none());
-        (site.deviation.factor(), site.deviation.answer.resource(), line, function)
+        SiteKey {
+            factor: site.deviation.factor(),
+            resource: site.deviation.answer.resource(),
+            line,
+            function,
+        }
     });
-    places.collect()
+    site_keys.collect()
 }

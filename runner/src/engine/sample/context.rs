@@ -1,18 +1,16 @@
-//! One test under context: its plan, its baseline, and what it means to disagree with that.
+//! The test that is being checked: its plan, its baseline run, and what it means to disagree with that
+//! run.
 
-use super::sampling::SampleResult;
 use super::subject::Subject;
-use super::verdict::{Ending, Facts, Verdict};
-use crate::engine::finding::{Cause, Finding, Incident, Sensitivity, ThreadEvent};
+use crate::engine::finding::{Incident, ThreadEvent};
 use crate::wasm::{
     AccessKind, Actor, CheckpointId, Compare, Failure, HostError, Outcome, Part, Recorders, Refusal, Run,
 };
 use ndwasm_model::{Factor, FactorSet, SamplerInput, Scope, World};
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// How much of the end of a stream an incident keeps.
+/// How many bytes of the end of each stream an incident keeps: about a screenful, with the panic message.
 const KEPT_OUTPUT: usize = 2 << 10;
 
 /// Which worlds to try, and what must agree between them.
@@ -23,12 +21,13 @@ pub struct Plan {
     pub seed: u64,
     /// Exactly this many worlds for a test that makes a choice.
     pub runs: Option<u64>,
-    /// Without `runs`: the counted work that a test's sampled worlds may take together.
+    /// If `runs` is not set, the counted work that a test's sampled worlds may take together.
     pub budget: Duration,
     pub compare: Compare,
-    /// Leave the output uncompared in worlds with another clock. A test harness prints how long it took.
+    /// Whether output goes uncompared in worlds where time passes differently. libtest prints how long it
+    /// took.
     pub allows_timings: bool,
-    /// Worlds in which it once disagreed. They are tried before any other.
+    /// Worlds in which the test disagreed before. They are tried before any other.
     pub saved: Vec<World>,
     /// Whether its module has another test that could run before it.
     pub has_other_tests: bool,
@@ -37,22 +36,28 @@ pub struct Plan {
 /// How a run differs from the baseline.
 #[derive(Clone, Debug)]
 pub enum Disagreement {
+    /// The baseline passes, and this run fails.
     Fails(Failure),
+    /// The baseline fails, and this run passes.
     Passes,
-    Step(CheckpointId),
+    /// Both pass, and this is the first checkpoint at which they differ.
+    Checkpoint(CheckpointId),
 }
 
 impl Disagreement {
+    /// Whether both could be the same bug: the same kind of failure, or a difference at the same
+    /// checkpoint.
     pub fn is_like(&self, other: &Disagreement) -> bool {
         match (self, other) {
             (Disagreement::Fails(one), Disagreement::Fails(other)) => one.is_like(other),
-            (Disagreement::Step(one), Disagreement::Step(other)) => one == other,
+            (Disagreement::Checkpoint(one), Disagreement::Checkpoint(other)) => one == other,
             (Disagreement::Passes, Disagreement::Passes) => true,
             _ => false,
         }
     }
 }
 
+/// One test with its plan and its baseline run. Sampling and explaining are methods of this.
 pub struct TestContext<'a> {
     pub subject: &'a dyn Subject,
     pub plan: &'a Plan,
@@ -62,7 +67,9 @@ pub struct TestContext<'a> {
 impl<'a> TestContext<'a> {
     pub fn begin(subject: &'a dyn Subject, plan: &'a Plan) -> Result<TestContext<'a>, HostError> {
         let mut baseline = subject.baseline()?.run;
-        // In another world such a panic is a failure, since the baseline shows that none is meant.
+        // Without unwinding, a thread's panic cannot be caught, so a failing baseline may be
+        // WebAssembly's fault. If only another world has such a panic it is a real failure, since the
+        // baseline shows that none is intended.
         if baseline.lost_thread && matches!(baseline.outcome, Outcome::Fail(Failure::Panic { .. })) {
             baseline.refusal.get_or_insert(Refusal::ThreadPanic);
         }
@@ -77,10 +84,12 @@ impl<'a> TestContext<'a> {
         self.subject.run(world, Recorders::default())
     }
 
-    /// Two failures agree, however they differ, and a limit agrees with everything.
+    /// How `run` disagrees with the baseline, if it does. Two failures agree, however they differ, and a
+    /// run that hits a limit agrees with everything.
     pub fn disagreement(&self, run: &Run) -> Option<Disagreement> {
         match (&self.baseline.outcome, &run.outcome) {
-            // A thread panics in both, and so on purpose. Without unwinding, a wait for it says nothing.
+            // A thread panics in both runs, so that is intended. Without unwinding, a failure to join it
+            // means nothing, and only a failure of the test's own counts.
             (Outcome::Pass, Outcome::Fail(_)) if self.baseline.lost_thread && run.lost_thread => {
                 run.own_failure.clone().map(Disagreement::Fails)
             }
@@ -91,27 +100,29 @@ impl<'a> TestContext<'a> {
                 let Compare { observed, output } = self.plan.compare;
                 let output =
                     if self.compares_output(run.consumed.factors()) { output } else { Part::Nothing };
-                self.baseline.parts_from(run, Compare { observed, output }).map(Disagreement::Step)
+                self.baseline.parts_from(run, Compare { observed, output }).map(Disagreement::Checkpoint)
             }
             _ => None,
         }
     }
 
-    /// Another test's output is in the same streams.
+    /// Whether output is compared in a world that deviates in these factors. It is not if another test
+    /// ran too, since that writes to the same streams.
     fn compares_output(&self, deviating: FactorSet) -> bool {
         let moves_time = deviating.contains(Factor::Clock) || deviating.contains(Factor::Schedule);
         !(deviating.contains(Factor::Order) || (self.plan.allows_timings && moves_time))
     }
 
+    /// Where each thread of a deadlocked run is blocked.
     pub fn blocked(&self, run: &Run) -> Vec<ThreadEvent> {
-        let turn = |(thread, stack): &(usize, Vec<_>)| ThreadEvent {
+        let event = |(thread, stack): &(usize, Vec<_>)| ThreadEvent {
             actor: Actor { thread: *thread, is_other_test: false },
             kind: AccessKind::Wait,
             deviates: false,
             is_side: false,
             stack: self.subject.frames(stack),
         };
-        run.blocked.iter().map(turn).collect()
+        run.blocked.iter().map(event).collect()
     }
 
     pub fn incident(&self, run: &Run) -> Box<Incident> {
@@ -124,63 +135,5 @@ impl<'a> TestContext<'a> {
             blocked: self.blocked(run),
             output: [end(&run.stdout), end(&run.stderr)],
         })
-    }
-
-    /// The finding, if the baseline shows that no more worlds should be tried.
-    pub fn settled(&self) -> Option<Finding> {
-        let is_open = matches!(self.baseline.outcome, Outcome::Pass | Outcome::Fail(_));
-        (!is_open).then(|| Finding {
-            factors: BTreeMap::new(),
-            ..self.finding(Vec::new(), SampleResult::default())
-        })
-    }
-
-    /// Whether worlds that all passed alike show that nothing can make the test vary.
-    fn nothing_varies(&self, result: &SampleResult) -> bool {
-        let varies = |factor| self.plan.factors.contains(factor);
-        let is_sampled = varies(Factor::Layout) && (varies(Factor::Order) || !self.plan.has_other_tests);
-        let is_seen = self.subject.is_seen_in_full() && self.baseline.refusal.is_none();
-        result.chosen.is_empty() && result.disagreed == 0 && result.is_complete && is_sampled && is_seen
-    }
-
-    /// What the worlds of `result`, in which `causes` were found, say of the test.
-    pub fn finding(&self, causes: Vec<Cause>, result: SampleResult) -> Finding {
-        let facts = Facts {
-            baseline: Ending::of(&self.baseline),
-            worlds_disagree: !causes.is_empty(),
-            hit_limit: result.stopped.is_some(),
-            nothing_varies: self.nothing_varies(&result),
-        };
-        let verdict = facts.verdict();
-        let incident = match verdict {
-            Verdict::Flaky | Verdict::Stable | Verdict::Deterministic => None,
-            Verdict::Limit if result.stopped.is_some() => result.stopped,
-            _ => Some(self.incident(&self.baseline)),
-        };
-        Finding {
-            verdict,
-            factors: self.sensitivities(&causes, result.chosen),
-            causes,
-            incident,
-            stale_worlds: 0,
-            runs: 1 + result.runs,
-            cut_short: result.cut_short,
-            spent: result.spent,
-            rates: None,
-        }
-    }
-
-    /// Each varied factor's part in `causes`.
-    fn sensitivities(&self, causes: &[Cause], chosen: FactorSet) -> BTreeMap<Factor, Sensitivity> {
-        let mut touched = chosen.union(self.baseline.profile.touched(&self.plan.scope));
-        if !self.plan.scope.other_tests.is_empty() {
-            touched = touched.union(FactorSet::only(Factor::Order));
-        }
-        let sensitivity = |factor| match touched.contains(factor) {
-            _ if causes.iter().any(|cause| cause.world.factors().contains(factor)) => Sensitivity::Sensitive,
-            true => Sensitivity::Stable,
-            false => Sensitivity::Untouched,
-        };
-        self.plan.factors.iter().map(|factor| (factor, sensitivity(factor))).collect()
     }
 }

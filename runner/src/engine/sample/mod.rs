@@ -2,10 +2,12 @@
 
 pub mod attribute;
 pub mod check;
+mod conclude;
 pub mod context;
 #[cfg(test)]
 pub mod invariants;
 pub mod sampling;
+mod saved;
 #[cfg(test)]
 pub mod stored_digests;
 pub mod subject;

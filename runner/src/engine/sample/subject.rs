@@ -1,4 +1,4 @@
-//! All that analysis needs of a test: to run it in a world, and to read a stack.
+//! All that the engine needs of a test: to run it in a world, and to turn a stack into source lines.
 
 use crate::wasm::{CodeAddress, Entry, Frame, HostError, Outcome, Recorders, Run, Sandbox, Test};
 use ndwasm_model::factors::clock;
@@ -16,10 +16,11 @@ pub trait Subject: Send + Sync {
     /// Its run in the baseline world.
     fn baseline(&self) -> Result<TimedRun, HostError>;
 
-    /// Innermost first.
+    /// The source frames of a stack, innermost first.
     fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame>;
 
-    /// Whether every choice of the test shows, and none but its own.
+    /// Whether ndwasm sees every choice that the test makes, and none that another test makes. Only then
+    /// can the test be called deterministic.
     fn is_seen_in_full(&self) -> bool;
 
     /// The same test with another standard input or script, and no more than this counted `work` for a run.
@@ -32,7 +33,7 @@ pub struct Sandboxed<'a> {
     pub test: &'a Test,
     /// Its baseline, if that has been run before.
     pub baseline: Option<Cow<'a, TimedRun>>,
-    /// What all its worlds have in common, the baseline included. No run reports these deviations.
+    /// Deviations that every run of the test gets, even its baseline. No run reports them.
     pub base: World,
 }
 
@@ -48,9 +49,11 @@ impl<'a> Sandboxed<'a> {
         Sandboxed { sandbox, test, baseline: None, base: World::BASELINE }
     }
 
-    /// In the baseline computing takes no time, so that no other factor moves the clock, and spinning takes ever more,
-    /// so that it soon ends. No real machine is so. A test that fails only for that gets a clock which follows its
-    /// counted work, in all its worlds.
+    /// Runs the baseline, and gives the test a more realistic clock if it needs one.
+    ///
+    /// Normally computing takes no time, so that no other factor moves the clock, and a spinning loop
+    /// takes ever more, so that it soon ends. No real machine behaves like that. A test that fails only
+    /// for this reason gets a clock that follows its counted work, in all its worlds.
     pub fn with_time_to_compute(self) -> Result<Sandboxed<'a>, HostError> {
         let baseline = self.baseline()?;
         if matches!(baseline.run.outcome, Outcome::Fail(_)) && baseline.run.profile.count(clock::PAUSE) > 0 {
@@ -99,10 +102,10 @@ impl Subject for Sandboxed<'_> {
     }
 }
 
-/// The frame at which a value enters the user's code: the innermost of their own.
+/// The frame that a report points to: the innermost one in the user's own code.
 ///
-/// `tests/common/` is Cargo's place for helpers that many tests share. It is a library to them,
-/// and a line in it would not tell one test's use from another's.
+/// `tests/common/` is skipped if possible. It is Cargo's place for helpers that many tests share, and a
+/// line in it would not tell one test's use from another's.
 pub fn own_frame(frames: &[Frame]) -> Option<&Frame> {
     let is_helper = |path: &Path| path.ancestors().any(|directory| directory.ends_with("tests/common"));
     let own = || frames.iter().filter(|frame| frame.own);

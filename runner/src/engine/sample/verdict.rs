@@ -52,15 +52,16 @@ pub enum Ending {
     Skips,
 }
 
-/// All that a verdict rests on. No text of the guest's is among it.
+/// All that a verdict rests on. It includes no text that the guest wrote.
 #[derive(Clone, Copy, Debug)]
 pub struct Facts {
     pub baseline: Ending,
-    /// One world passes and another fails or differs, whatever was refused in either.
+    /// One world passes and another fails or differs, even if the sandbox refused something in either.
     pub worlds_disagree: bool,
     /// Another world hit a limit.
     pub hit_limit: bool,
-    /// No world made a choice, every choice would have shown, and all worlds of addresses and of test order were tried.
+    /// No world made a choice, no choice could have gone unseen, and all worlds of `layout` and `order`
+    /// were tried.
     pub nothing_varies: bool,
 }
 
@@ -86,7 +87,8 @@ impl Facts {
         match self.baseline {
             _ if self.worlds_disagree => Verdict::Flaky,
             Ending::Skips => Verdict::Ignored,
-            // What a test does after a refusal, such as trying again without end, it would not do natively.
+            // This comes before limits: after a refusal a test may retry without end, which it would not
+            // do natively.
             Ending::Refused => Verdict::Unsupported,
             Ending::HitsLimit => Verdict::Limit,
             _ if self.hit_limit => Verdict::Limit,
