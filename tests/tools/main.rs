@@ -2,11 +2,11 @@
 //!
 //! `.ci/run` installs those, and runs `cargo test --test tools`. A test fails if its program is missing.
 
-// These are public so that the helpers which only `e2e` calls are not dead code here. `e2e` calls them all.
+#[expect(dead_code, reason = "only `e2e` calls all of it")]
 #[path = "../support/driver.rs"]
-pub mod driver;
+mod driver;
 #[path = "../support/fixtures.rs"]
-pub mod fixtures;
+mod fixtures;
 
 mod bash;
 mod c;
