@@ -1,4 +1,5 @@
-//! The one way to the host: a function that does nothing, and that ndwasm replaces.
+//! The only way to the host: a function that does nothing, and that ndwasm replaces when it loads the
+//! module.
 
 use crate::wire::{Request, VERSION};
 
@@ -7,6 +8,7 @@ pub fn is_present() -> bool {
     tell(Request::Hello, &[VERSION], &[]) != 0
 }
 
+/// Sends a request with two byte strings, and returns the host's answer. Without a host that is zero.
 pub fn tell(request: Request, first: &[u8], second: &[u8]) -> usize {
     call(request as u32, first.as_ptr(), first.len(), second.as_ptr().cast_mut(), second.len())
 }
@@ -19,8 +21,8 @@ pub fn script() -> Vec<u8> {
     script
 }
 
-/// ndwasm knows it by its constant, so it is found in a module without names too. `black_box` keeps
-/// the compiler from learning that it ignores its arguments and gives zero.
+/// ndwasm recognises this function by the constant in it, and so finds it even in a module without names.
+/// `black_box` keeps the compiler from learning that it ignores its arguments and returns zero.
 #[cfg(target_family = "wasm")]
 #[inline(never)]
 extern "C" fn call(
@@ -39,4 +41,12 @@ extern "C" fn call(
 #[cfg(not(target_family = "wasm"))]
 fn call(_: u32, _: *const u8, _: usize, _: *mut u8, _: usize) -> usize {
     0
+}
+
+/// Tells ndwasm what a harness is doing. A native build does not even encode the event.
+#[cfg(feature = "harness")]
+pub fn send_event(event: &crate::wire::script::Event) {
+    if cfg!(target_family = "wasm") {
+        tell(Request::Event, &crate::wire::script::encode(event), &[]);
+    }
 }

@@ -1,11 +1,11 @@
-//! Steps that any test can make.
+//! Lets any test mark values that must be equal in all worlds.
 
 use crate::host;
 use crate::wire::{Request, Value, Writer, OPAQUE};
 use serde::{Serialize, Serializer};
 use std::ops::{Deref, DerefMut};
 
-/// Marks `value` as one that must be equal in all worlds. Each call is one step.
+/// Marks `value` as one that must be equal in all worlds. Each call is one checkpoint.
 ///
 /// A map, a `HashSet` or a `BTreeSet` compares as a set, at any depth. A `Vec` collected from one
 /// does not, and nor does an `IndexMap`.

@@ -10,7 +10,7 @@ use syn::{
     Result, ReturnType, Signature, Token, Type,
 };
 
-pub enum Source {
+pub enum ArgumentSource {
     Pool { pool: usize, is_mutable: bool },
     Range(Box<Expr>),
     Values(Vec<Expr>),
@@ -19,10 +19,10 @@ pub enum Source {
 pub struct Param {
     pub name: Ident,
     pub ty: Type,
-    pub source: Source,
+    pub source: ArgumentSource,
 }
 
-/// What lies round the value of a result.
+/// A wrapper around the value that an action returns, such as `Result` or `Option`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layer {
     Result,
@@ -90,19 +90,21 @@ pub fn is_for_param(attribute: &Attribute) -> bool {
 fn param(index: usize, arg: &FnArg, pools: &Pools) -> Result<Param> {
     let FnArg::Typed(arg) = arg else { return Err(Error::new_spanned(arg, "a harness has plain functions")) };
     let source = match (arg.attrs.iter().find(|it| is_for_param(it)), &*arg.ty) {
-        (Some(range), _) if range.path().is_ident("range") => Source::Range(range.parse_args()?),
+        (Some(range), _) if range.path().is_ident("range") => ArgumentSource::Range(range.parse_args()?),
         (Some(values), _) => match values.parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated)? {
             all if all.is_empty() => return Err(Error::new_spanned(values, "give one value at least")),
-            all => Source::Values(all.into_iter().collect()),
+            all => ArgumentSource::Values(all.into_iter().collect()),
         },
         (None, Type::Reference(it)) if matches!(*it.elem, Type::Slice(_)) || text(&it.elem) == "str" => {
             let message = "take a reference to a pool's own type, such as `&String`, or add `#[values(...)]`";
             return Err(Error::new_spanned(it, message));
         }
         (None, Type::Reference(it)) => {
-            Source::Pool { pool: pools.require(&it.elem)?, is_mutable: it.mutability.is_some() }
+            ArgumentSource::Pool { pool: pools.require(&it.elem)?, is_mutable: it.mutability.is_some() }
         }
-        (None, ty) if text(ty) == "bool" => Source::Values(vec![parse_quote!(false), parse_quote!(true)]),
+        (None, ty) if text(ty) == "bool" => {
+            ArgumentSource::Values(vec![parse_quote!(false), parse_quote!(true)])
+        }
         (None, ty) if pools.find(ty).is_some() => {
             let message = format!("a value stays in its pool: take `&{}`, and clone it if need be", text(ty));
             return Err(Error::new_spanned(ty, message));

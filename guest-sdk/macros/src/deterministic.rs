@@ -4,11 +4,11 @@ use quote::quote_spanned;
 use syn::{parse_quote, ItemFn, Stmt};
 
 pub fn mark(function: &mut ItemFn) {
-    // The compiler already keeps a `const fn` from every source.
+    // A `const fn` cannot reach any source of nondeterminism, so it needs no mark.
     if function.sig.constness.is_some() {
         return;
     }
-    // Inlined, the mark would seem to be its caller's.
+    // If the function were inlined, the audit would take the mark for its caller's.
     for attribute in function.attrs.iter_mut().filter(|attribute| attribute.path().is_ident("inline")) {
         let meta = &attribute.meta;
         *attribute = parse_quote!(#[cfg_attr(not(target_family = "wasm"), #meta)]);

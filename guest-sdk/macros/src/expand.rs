@@ -2,7 +2,7 @@
 //!
 //! Each piece that can fail to compile or can panic has the span of the user's code that it stands for.
 
-use crate::action::{Function, Layer, Param, Source};
+use crate::action::{ArgumentSource, Function, Layer, Param};
 use crate::module::Harness;
 use crate::pools::{text, Pools, Role};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -69,7 +69,7 @@ fn pool(pools: &Pools, index: usize) -> TokenStream {
     }
 }
 
-/// Who is called: the function itself, its reference, or its guard, which may change nothing.
+/// Which function is called: the action itself, its reference, or its guard, which may change nothing.
 #[derive(Clone, Copy, PartialEq)]
 enum Callee {
     Own,
@@ -83,7 +83,7 @@ fn arguments(function: &Function, pools: &Pools, callee: Callee) -> (TokenStream
     let argument = |(index, Param { ty, source, .. }): (usize, &Param)| {
         let held = format_ident!("held{index}", span = Span::mixed_site());
         match source {
-            Source::Pool { pool, is_mutable } => {
+            ArgumentSource::Pool { pool, is_mutable } => {
                 let pool = &pools.0[*pool];
                 let ty = pool.model.as_ref().filter(|_| callee == Callee::Reference).unwrap_or(&pool.ty);
                 if *is_mutable && callee != Callee::Guard {
@@ -92,8 +92,8 @@ fn arguments(function: &Function, pools: &Pools, callee: Callee) -> (TokenStream
                     (quote!(let #held = #call.get::<#ty>(#index);), quote!(&*#held))
                 }
             }
-            Source::Range(_) => (quote!(), quote_spanned!(ty.span()=> #call.pick::<#ty>(#index))),
-            Source::Values(values) => {
+            ArgumentSource::Range(_) => (quote!(), quote_spanned!(ty.span()=> #call.pick::<#ty>(#index))),
+            ArgumentSource::Values(values) => {
                 let indices = 0..values.len() as u64;
                 let value = quote!(match #call.index(#index) { #(#indices => #values,)* _ => ::core::unreachable!() });
                 (quote!(let #held: #ty = #value;), quote!(#held))
@@ -103,7 +103,7 @@ fn arguments(function: &Function, pools: &Pools, callee: Callee) -> (TokenStream
     function.params.iter().enumerate().map(argument).unzip()
 }
 
-/// What follows a result to hide its value, and keep its errors.
+/// The source text that, appended to a result, hides its value and keeps its errors.
 fn veil(layers: &[Layer]) -> String {
     match layers {
         [] => String::new(),
@@ -164,7 +164,7 @@ fn act(action: &Function, pools: &Pools, callee: Callee) -> TokenStream {
             #borrows
             let #result = #invocation;
             #write
-            let mut #gave = __sdk::Gave::default();
+            let mut #gave = __sdk::CallResult::default();
             (#gave.has_failed, #gave.is_unexpected) = (#has_failed, #is_unexpected);
             #made
             ::core::result::Result::Ok(#gave)
@@ -175,11 +175,11 @@ fn act(action: &Function, pools: &Pools, callee: Callee) -> TokenStream {
 fn action(action: &Function, pools: &Pools) -> TokenStream {
     let (name, options, call) = (action.name.to_string(), &action.options, local("call"));
     let params = action.params.iter().map(|Param { ty, source, .. }| match source {
-        Source::Pool { pool, is_mutable } => {
+        ArgumentSource::Pool { pool, is_mutable } => {
             quote!(__sdk::Param::Pool { pool: #pool, is_mutable: #is_mutable })
         }
-        Source::Range(range) => quote_spanned!(range.span()=> __sdk::range::<#ty>(#range)),
-        Source::Values(values) => {
+        ArgumentSource::Range(range) => quote_spanned!(range.span()=> __sdk::range::<#ty>(#range)),
+        ArgumentSource::Values(values) => {
             let texts = values.iter().map(text);
             quote!(__sdk::values(&[#(#texts),*]))
         }
@@ -225,7 +225,7 @@ fn action(action: &Function, pools: &Pools) -> TokenStream {
 fn property(property: &Function, pools: &Pools) -> TokenStream {
     let (function, name, call) = (&property.name, property.name.to_string(), local("call"));
     let indices = property.params.iter().filter_map(|param| match param.source {
-        Source::Pool { pool, .. } => Some(pool),
+        ArgumentSource::Pool { pool, .. } => Some(pool),
         _ => None,
     });
     let (borrows, args) = arguments(property, pools, Callee::Own);

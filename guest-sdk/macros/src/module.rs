@@ -1,6 +1,6 @@
 //! Reads a harness's module, and checks that its parts fit together.
 
-use crate::action::{is_for_param, Function, Source};
+use crate::action::{is_for_param, ArgumentSource, Function};
 use crate::pools::{text, Pools};
 use proc_macro2::TokenStream;
 use syn::{parse_quote, Attribute, Error, FnArg, Item, ItemMod, Result, Signature, UseTree, Visibility};
@@ -42,7 +42,8 @@ pub fn read(options: TokenStream, module: &mut ItemMod) -> Result<Harness> {
     Ok(harness)
 }
 
-/// The tests that `explore` writes may stand beside the module, and name its functions and values.
+/// Makes an item visible in the whole crate, since the tests that `explore` writes lie outside the module
+/// and name it.
 fn widen(item: &mut Item) {
     let (visibility, attributes) = match item {
         Item::Fn(it) => (&mut it.vis, &mut it.attrs),
@@ -63,7 +64,8 @@ fn widen(item: &mut Item) {
     }
 }
 
-/// The attribute that makes a function part of the harness, its signature as it was written, and its conditions.
+/// Removes the attribute that makes a function part of the harness. Returns it, with the signature as it
+/// was written and the function's `#[cfg]` attributes.
 fn unmark(item: &mut Item) -> Option<(Attribute, Signature, Vec<Attribute>)> {
     let Item::Fn(function) = item else { return None };
     let is_ours = |it: &Attribute| it.path().is_ident("action") || it.path().is_ident("property");
@@ -84,17 +86,21 @@ fn unmark(item: &mut Item) -> Option<(Attribute, Signature, Vec<Attribute>)> {
 }
 
 fn check_property(property: &Function) -> Result<()> {
-    match property.params.iter().find(|param| !matches!(param.source, Source::Pool { is_mutable: false, .. }))
+    match property
+        .params
+        .iter()
+        .find(|param| !matches!(param.source, ArgumentSource::Pool { is_mutable: false, .. }))
     {
         Some(param) => Err(Error::new_spanned(&param.ty, "a property only looks: take `&` of a pool's type")),
         None => Ok(()),
     }
 }
 
-/// A twin must go through all that its value does, and nothing else may be changed twice.
+/// Checks that every action which changes a value also changes its model, and that the reference changes
+/// nothing that has no model, which would then be changed twice.
 fn check_reference(action: &Function, pools: &Pools) -> Result<()> {
     let changed = action.params.iter().filter_map(|param| match param.source {
-        Source::Pool { pool, is_mutable: true } => Some(pool),
+        ArgumentSource::Pool { pool, is_mutable: true } => Some(pool),
         _ => None,
     });
     let has_twin = |pool: &usize| pools.0[*pool].model.is_some();

@@ -7,7 +7,9 @@ use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::{parenthesized, Error, LitInt, Result, Token, Type};
 
-const LARGEST: usize = 64;
+/// Every slot is serialised after every step, and properties run on every combination of slots, so a
+/// larger pool would make exploring slow.
+const LARGEST_POOL: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -25,7 +27,7 @@ pub struct Pool {
 
 pub struct Pools(pub Vec<Pool>);
 
-/// Tokens as a person would write them, near enough.
+/// Formats tokens roughly as a person would write them.
 pub fn text(tokens: &impl ToTokens) -> String {
     let text = tokens.to_token_stream().to_string().replace('\n', " ");
     // Spaces in a literal must stay.
@@ -61,10 +63,14 @@ fn list<T>(meta: &ParseNestedMeta, rest: fn(ParseStream) -> Result<T>) -> Result
 }
 
 fn size(input: ParseStream) -> Result<usize> {
-    let wrong = |span| Error::new(span, format!("give the pool a size from 1 to {LARGEST}, as in `Key = 3`"));
+    let wrong =
+        |span| Error::new(span, format!("give the pool a size from 1 to {LARGEST_POOL}, as in `Key = 3`"));
     let size: LitInt =
         input.parse::<Token![=]>().and_then(|_| input.parse()).map_err(|it| wrong(it.span()))?;
-    size.base10_parse().ok().filter(|size| (1..=LARGEST).contains(size)).ok_or_else(|| wrong(size.span()))
+    size.base10_parse()
+        .ok()
+        .filter(|size| (1..=LARGEST_POOL).contains(size))
+        .ok_or_else(|| wrong(size.span()))
 }
 
 impl Pools {

@@ -1,10 +1,11 @@
-//! The rules that a step can break in one world. The first line of each message names the rule and
-//! holds no data, so that ndwasm can tell one breach from another by it.
+//! Checks the rules that a step can break within one world. The first line of each message names the rule
+//! and holds no data, so that ndwasm can tell one broken rule from another by it.
 
-use super::play::Player;
+use super::player::Player;
 use super::pools::Call;
-use super::{tell, Action, Gave, Param};
-use crate::wire::script::{Breach, Event, Step};
+use super::tables::{Action, CallResult};
+use crate::host::send_event;
+use crate::wire::script::{Breach, Event, Param, Step};
 use crate::wire::Value;
 use std::any::Any;
 
@@ -13,16 +14,22 @@ impl Player<'_> {
         [&self.result, &self.second].map(|writer| Value::read(&writer.bytes))
     }
 
-    pub fn check_error(&self, action: &Action, gave: &Gave) {
-        if gave.is_unexpected {
+    pub fn check_error(&self, action: &Action, called: &CallResult) {
+        if called.is_unexpected {
             let message =
                 format!("`{}` gives an error that is not expected\n{}", action.name, self.results()[0]);
             self.breach(Breach::UnexpectedError, action.fail, &message);
         }
     }
 
-    /// Both must fail, with any errors, or give the same value. Gives what the reference made.
-    pub fn check_reference(&mut self, action: &Action, step: &Step, gave: &Gave) -> Option<Box<dyn Any>> {
+    /// Calls the action's reference. Both must fail, with any errors, or both give the same value.
+    /// Returns the model that the reference made for the pool, if the pool keeps models.
+    pub fn check_reference(
+        &mut self,
+        action: &Action,
+        step: &Step,
+        called: &CallResult,
+    ) -> Option<Box<dyn Any>> {
         let (path, act) = action.reference?;
         let theirs = self.invoke(action, step, act, true);
         let has_model = action.makes.is_some_and(|(pool, _)| self.harness.pools[pool].has_model);
@@ -30,8 +37,8 @@ impl Player<'_> {
             values.iter_mut().for_each(Value::forget_names);
             values[0] == values[1]
         };
-        let agree = match (gave.has_failed, theirs.has_failed) {
-            (false, false) if has_model => gave.made.is_some() == theirs.made.is_some(),
+        let agree = match (called.has_failed, theirs.has_failed) {
+            (false, false) if has_model => called.made.is_some() == theirs.made.is_some(),
             (false, false) => self.result.bytes == self.second.bytes || is_alike(self.results()),
             (ours, theirs) => ours == theirs,
         };
@@ -44,12 +51,13 @@ impl Player<'_> {
         theirs.made.filter(|_| has_model)
     }
 
-    /// Calls an action again if it failed or is idempotent. Gives whether that left a fresh snapshot.
+    /// Calls an action again if it failed or is idempotent. Returns whether the snapshot is now up to
+    /// date.
     ///
-    /// A failure must leave the pools as the last step did. So it needs no snapshot but the one that
-    /// follows every step, and costs only the second call.
-    pub fn check_repetition(&mut self, action: &Action, step: &Step, gave: &Gave) -> bool {
-        let (breach, [other_result, other_state]) = match gave.has_failed {
+    /// A failure must leave the pools as the previous step did. So it can be compared with the snapshot
+    /// that follows every step anyway, and costs only the second call.
+    pub fn check_repetition(&mut self, action: &Action, step: &Step, called: &CallResult) -> bool {
+        let (breach, [other_result, other_state]) = match called.has_failed {
             true if action.is_retried && self.script.retries => (
                 Breach::Failure,
                 ["fails, and gives another result when tried again", "fails, and yet changes a pool"],
@@ -81,7 +89,8 @@ impl Player<'_> {
         true
     }
 
-    /// `second` holds what the action made for a pool that must vary.
+    /// Fails if the value in `second`, which was made for a pool that must vary, is the one that ndwasm
+    /// saw in every other world.
     pub fn check_variety(&self, action: &Action, pool: &str) {
         let value = Value::read(&self.second.bytes);
         if !self.script.constant.is_empty() && value == Value::read(&self.script.constant) {
@@ -92,7 +101,7 @@ impl Player<'_> {
         }
     }
 
-    /// Each property is called with every choice of slots.
+    /// Calls each property with every combination of filled slots.
     pub fn check_properties(&self) {
         for (index, property) in self.harness.properties.iter().enumerate() {
             let params =
@@ -105,7 +114,7 @@ impl Player<'_> {
                     slot
                 };
                 let args = Vec::from_iter(counts.clone().map(slot));
-                tell(&Event::Checks(index, args.clone()));
+                send_event(&Event::Checks(index, args.clone()));
                 if !(property.holds)(&Call {
                     pools: &self.pools,
                     params: &params,

@@ -1,24 +1,28 @@
-//! Chooses the steps of a sequence. It has its own generator, so that it makes no choice of a world.
+//! Chooses the steps of a sequence. It has a generator of its own, so that its draws are not choices of
+//! the world.
 
-use super::play::Player;
+use super::player::Player;
 use crate::wire::script::{Breach, Step};
 
-/// A sequence ends early if this many steps in a row are not enabled.
+/// A sequence ends early after this many attempts in a row, for every four actions, that are not enabled.
+/// Attempts are cheap, and a guard may allow only a few arguments.
 const TRIES: usize = 200;
-/// Where a pool is full, an action that would replace one of its values is taken this much less often.
-/// Otherwise no state would last long enough to grow.
+/// Once a pool is full, an action that would replace one of its values with a new one is taken only once
+/// in this many times. Otherwise no value would last long enough to build up state.
 const REPLACEMENT_ODDS: u64 = 4;
+/// The same for a pool with one slot, where a replacement throws away all the state.
 const ONLY_SLOT_ODDS: u64 = 32;
-/// Milliseconds of sleep. The long ones end just short of a round time, where a pause tips it over.
+/// The lengths of sleeps, in milliseconds. The long ones end just short of a round time, such as a
+/// minute, so that a pause in another world can carry the clock past a timeout.
 const SLEEPS: [u64; 17] = [
     1, 10, 100, 1_000, 2_500, 4_500, 9_500, 14_500, 29_500, 59_500, 119_500, 299_500, 599_500, 899_500,
     1_799_500, 3_599_500, 86_399_500,
 ];
 
 /// SplitMix64.
-struct Dice(u64);
+struct Rng(u64);
 
-impl Dice {
+impl Rng {
     fn up_to(&mut self, last: u64) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -30,7 +34,8 @@ impl Dice {
         self.up_to(count.saturating_sub(1) as u64) as usize
     }
 
-    /// In a wide range, the ends and the middle come up as often as all the rest.
+    /// An index up to `last`. In a wide range, half of the draws are near an end or the middle, where
+    /// bugs gather.
     fn value(&mut self, last: u64) -> u64 {
         match if last > 16 { self.up_to(7) } else { 7 } {
             0 | 1 => self.up_to(3),
@@ -44,12 +49,12 @@ impl Dice {
 pub fn generate(player: &mut Player, seed: u64, steps: usize, allowed: &[bool]) {
     let harness = player.harness;
     let actions = Vec::from_iter((0..harness.actions.len()).filter(|it| allowed.get(*it) == Some(&true)));
-    let mut dice = Dice(seed);
+    let mut rng = Rng(seed);
     for taken in 0..steps {
         let tries = if actions.is_empty() { 0 } else { TRIES * actions.len().div_ceil(4) };
         let mut take_one = |attempt: usize| {
-            let action = actions[dice.below(actions.len())];
-            choose(player, &mut dice, action, attempt < TRIES / 8).is_some_and(|step| player.take(step))
+            let action = actions[rng.below(actions.len())];
+            choose(player, &mut rng, action, attempt < TRIES / 8).is_some_and(|step| player.take(step))
         };
         if !(0..tries).any(&mut take_one) {
             if taken == 0 && allowed.iter().rev().skip(1).all(|is_allowed| *is_allowed) {
@@ -62,13 +67,13 @@ pub fn generate(player: &mut Player, seed: u64, steps: usize, allowed: &[bool]) 
     }
 }
 
-fn choose(player: &Player, dice: &mut Dice, index: usize, is_choosy: bool) -> Option<Step> {
+fn choose(player: &Player, rng: &mut Rng, index: usize, avoids_replacing: bool) -> Option<Step> {
     let (harness, action) = (player.harness, &player.harness.actions[index]);
     if index + 1 == harness.actions.len() {
         let has_state = player.pools.iter().any(|slots| !slots.is_empty());
         return has_state.then(|| Step {
             action: index,
-            args: vec![SLEEPS[dice.below(SLEEPS.len())]],
+            args: vec![SLEEPS[rng.below(SLEEPS.len())]],
             slot: 0,
         });
     }
@@ -77,14 +82,14 @@ fn choose(player: &Player, dice: &mut Dice, index: usize, is_choosy: bool) -> Op
         let (filled, size) = (player.pools[pool].len(), harness.pools[pool].size);
         let odds = if size == 1 { ONLY_SLOT_ODDS } else { REPLACEMENT_ODDS };
         let is_replacement = filled == size && action.params.iter().all(|param| param.pool().is_none());
-        if is_replacement && is_choosy && dice.up_to(odds - 1) > 0 {
+        if is_replacement && avoids_replacing && rng.up_to(odds - 1) > 0 {
             return None;
         }
-        slot = if filled < size { filled } else { dice.below(size) };
+        slot = if filled < size { filled } else { rng.below(size) };
     }
     let args = action.params.iter().map(|param| match param.pool() {
-        Some(pool) => Some(dice.up_to(player.pools[pool].len().checked_sub(1)? as u64)),
-        None => param.last().map(|last| dice.value(last)),
+        Some(pool) => Some(rng.up_to(player.pools[pool].len().checked_sub(1)? as u64)),
+        None => param.last().map(|last| rng.value(last)),
     });
     Some(Step { action: index, args: args.collect::<Option<_>>()?, slot })
 }

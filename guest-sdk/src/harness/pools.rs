@@ -1,12 +1,27 @@
 //! The values that a sequence has made, and how an action gets at them.
 
-use super::{Harness, Param, Ranged, Role};
-use crate::wire::{Value, Writer};
+use super::range::Ranged;
+use crate::wire::script::{Param, Role};
+use crate::wire::{Unserialisable, Value, Writer};
 use std::any::Any;
 use std::cell::{Ref, RefCell, RefMut};
 use std::ops::Range;
 
 const TYPED: &str = "the macro gives each pool one type";
+
+/// Serialises a value of one pool's type.
+pub type Write = fn(&dyn Any, &mut Writer) -> Result<(), Unserialisable>;
+
+/// The declaration of a pool: the values of one type that a sequence keeps.
+pub struct Pool {
+    pub name: &'static str,
+    pub stem: &'static str,
+    pub size: usize,
+    pub role: Role,
+    pub has_model: bool,
+    /// `None` for an opaque pool.
+    pub write: Option<Write>,
+}
 
 pub struct Slot {
     pub name: String,
@@ -57,27 +72,28 @@ impl Call<'_> {
     }
 }
 
-/// WASI's `memcmp` goes a byte at a time.
+/// Compares eight bytes at a time. It runs after every step, and WASI's `memcmp` goes byte by byte.
 fn are_equal(one: &[u8], other: &[u8]) -> bool {
     let word = |bytes: &[u8]| bytes.first_chunk().copied().map(u64::from_le_bytes);
     let (ours, theirs) = (one.chunks_exact(8), other.chunks_exact(8));
     one.len() == other.len() && ours.remainder() == theirs.remainder() && ours.map(word).eq(theirs.map(word))
 }
 
-/// Every slot that is compared, as bytes.
+/// The serialised values of all slots that are compared.
 #[derive(Default)]
 pub struct Snapshot {
     writer: Writer,
-    /// The pool, the slot and the bytes of each.
+    /// For each value: its pool, its slot, and where its bytes are in `writer`.
     slots: Vec<(usize, usize, Range<usize>)>,
 }
 
 impl Snapshot {
-    /// An error names the slot that cannot be serialised.
-    pub fn retake(&mut self, harness: &Harness, pools: &Pools) -> Result<(), String> {
+    /// Serialises the pools again, reusing the buffers. An error names the pool that cannot be
+    /// serialised.
+    pub fn retake(&mut self, declared: &[Pool], pools: &Pools) -> Result<(), String> {
         self.writer.bytes.clear();
         self.slots.clear();
-        for (index, (pool, slots)) in harness.pools.iter().zip(pools).enumerate() {
+        for (index, (pool, slots)) in declared.iter().zip(pools).enumerate() {
             let (Some(write), Role::Compared) = (pool.write, pool.role) else { continue };
             for (number, slot) in slots.iter().enumerate() {
                 let start = self.writer.bytes.len();
@@ -96,7 +112,7 @@ impl Snapshot {
             .map(|(pool, slot, range)| (*pool, &*pools[*pool][*slot].name, &self.writer.bytes[range.clone()]))
     }
 
-    /// In words, the first slot that is not as it was in `before`, which has the same slots.
+    /// Describes the first slot that differs from `before`, which must have the same slots.
     pub fn change_since(&self, before: &Snapshot, pools: &Pools) -> Option<String> {
         if are_equal(&self.writer.bytes, &before.writer.bytes) {
             return None;

@@ -25,7 +25,7 @@ pub trait Qualifier {
     /// A `T` with this qualifier.
     type Of<T>;
 
-    /// Moves a plain value up, if that is up.
+    /// Gives a plain value this qualifier.
     fn lift<T: Clone>(value: T) -> Self::Of<T>;
 
     /// Computes with a value.

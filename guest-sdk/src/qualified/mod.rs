@@ -1,8 +1,8 @@
 //! Types that keep nondeterminism from reaching a result.
 //!
 //! A plain value is deterministic. [`OrderNonDet`] is a collection whose order alone may differ between
-//! runs, and [`NonDet`] is a value that may differ. Values flow only upward, but through
-//! [`assume_deterministic!`](crate::assume_deterministic). Both types are only their contents at run time.
+//! runs, and [`NonDet`] is a value that may differ. A value can always be wrapped, and only
+//! [`assume_deterministic!`](crate::assume_deterministic) unwraps it. Neither type costs anything at run time.
 
 pub mod generic;
 mod nondet;

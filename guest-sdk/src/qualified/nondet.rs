@@ -21,7 +21,7 @@ use std::ops::{Add, Div, Mul, Not, Rem, Sub};
 pub struct NonDet<T>(pub(super) T);
 
 impl<T> NonDet<T> {
-    /// Moves a value up. It must be `Clone`, so that it is no `&mut` to deterministic state.
+    /// Wraps a plain value. It must be `Clone`, which rules out a `&mut` to deterministic state.
     pub fn new(value: T) -> Self
     where
         T: Clone,
@@ -71,7 +71,7 @@ impl<T> NonDet<T> {
 }
 
 impl NonDet<bool> {
-    /// What stands in for an `if`.
+    /// Chooses one of two values. Use it in place of an `if`, which cannot branch on a `NonDet`.
     pub fn select<T: Clone>(self, if_true: T, if_false: T) -> NonDet<T> {
         NonDet(if self.0 { if_true } else { if_false })
     }

@@ -1,6 +1,6 @@
 //! A collection whose order may differ between runs.
 
-use super::{sources, Assumed, NonDet};
+use super::{Assumed, NonDet};
 use serde::{Serialize, Serializer};
 use std::borrow::Borrow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -41,12 +41,12 @@ impl<C: IntoIterator + sealed::Sealed> Collection for C {}
 type Borrowed<'a, C> = <&'a C as IntoIterator>::Item;
 
 impl<C: Collection> OrderNonDet<C> {
-    /// Moves a collection up.
+    /// Wraps a collection, and so hides its order.
     pub fn new(collection: C) -> Self {
         OrderNonDet(collection)
     }
 
-    /// Moves it further up.
+    /// Treats its elements as nondeterministic too, and not only their order.
     pub fn into_nondet(self) -> NonDet<C>
     where
         C: Clone,
@@ -62,7 +62,7 @@ impl<C: Collection> OrderNonDet<C> {
         OrderNonDet((&self.0).into_iter().collect())
     }
 
-    /// The elements, each of which may be any of them.
+    /// Iterates over the elements. Each is a [`NonDet`], since any of them may come at any position.
     pub fn iter<'a>(&'a self) -> impl Iterator<Item = NonDet<Borrowed<'a, C>>>
     where
         &'a C: IntoIterator,
@@ -80,7 +80,7 @@ impl<C: Collection> OrderNonDet<C> {
         OrderNonDet(self.0.into_iter().filter(keep).collect())
     }
 
-    /// Sorts by the elements' own order. There is no `sorted_by_key`, since ties would keep theirs.
+    /// Sorts by the elements' own order. There is no `sorted_by_key`, since ties would show the hidden order.
     pub fn sorted(self) -> Vec<C::Item>
     where
         C::Item: Ord,
@@ -146,12 +146,12 @@ impl<T: Eq + Hash> OrderNonDet<HashSet<T>> {
         self.0.contains(item)
     }
 
-    /// Gives whether the element is new.
+    /// Adds an element, and returns whether it is new.
     pub fn insert(&mut self, item: T) -> bool {
         self.0.insert(item)
     }
 
-    /// Gives whether the element was there.
+    /// Removes an element, and returns whether it was there.
     pub fn remove<Q: Eq + Hash + ?Sized>(&mut self, item: &Q) -> bool
     where
         T: Borrow<Q>,
@@ -193,12 +193,12 @@ impl<K: Eq + Hash, V> OrderNonDet<HashMap<K, V>> {
         self.0.contains_key(key)
     }
 
-    /// Gives the value that the key had.
+    /// Returns the value that the key had before, if any.
     pub fn insert(&mut self, key: K, value: V) -> Option<V> {
         self.0.insert(key, value)
     }
 
-    /// Gives the value that the key had.
+    /// Returns the value that the key had before, if any.
     pub fn remove<Q: Eq + Hash + ?Sized>(&mut self, key: &Q) -> Option<V>
     where
         K: Borrow<Q>,
@@ -223,7 +223,7 @@ impl<C> Assumed for OrderNonDet<C> {
     }
 }
 
-/// An element is `Clone`, so that it is no `&mut` to deterministic state.
+/// Elements must be `Clone`, which rules out a `&mut` through which deterministic state could be changed.
 impl<C: Collection<Item: Clone>> IntoIterator for OrderNonDet<C> {
     type Item = NonDet<C::Item>;
     type IntoIter = std::iter::Map<C::IntoIter, fn(C::Item) -> NonDet<C::Item>>;
@@ -236,18 +236,6 @@ impl<C: Collection<Item: Clone>> IntoIterator for OrderNonDet<C> {
 impl<T> Default for OrderNonDet<Vec<T>> {
     fn default() -> Self {
         OrderNonDet(Vec::new())
-    }
-}
-
-impl<T> Default for OrderNonDet<HashSet<T>> {
-    fn default() -> Self {
-        sources::hash_set()
-    }
-}
-
-impl<K, V> Default for OrderNonDet<HashMap<K, V>> {
-    fn default() -> Self {
-        sources::hash_map()
     }
 }
 

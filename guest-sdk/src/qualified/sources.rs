@@ -1,5 +1,5 @@
-//! What differs between runs, each with its qualifier. `ndwasm audit` allows these in a
-//! `#[deterministic]` function, and knows them by being called from this module.
+//! Sources of nondeterminism, each with its result wrapped in a qualifier. `ndwasm audit` allows these in
+//! a `#[deterministic]` function, and recognises them by this module's path.
 
 use super::{NonDet, OrderNonDet};
 use std::collections::{HashMap, HashSet};
@@ -55,7 +55,7 @@ pub fn random() -> NonDet<u64> {
     NonDet(getrandom::u64().expect("the system has no random source"))
 }
 
-/// A variable, if it is set and is Unicode. Even that may differ.
+/// An environment variable, if it is set and is Unicode. Whether it is set may differ between runs too.
 #[cfg_attr(target_family = "wasm", inline(never))]
 pub fn var(name: &str) -> NonDet<Option<String>> {
     NonDet(std::env::var(name).ok())
@@ -67,7 +67,19 @@ pub fn process_id() -> NonDet<u32> {
     NonDet(std::process::id())
 }
 
-/// Where a value lies.
+/// The address of a value.
 pub fn address<T: ?Sized>(value: &T) -> NonDet<usize> {
     NonDet(std::ptr::from_ref(value).cast::<()>() as usize)
+}
+
+impl<T> Default for OrderNonDet<HashSet<T>> {
+    fn default() -> Self {
+        hash_set()
+    }
+}
+
+impl<K, V> Default for OrderNonDet<HashMap<K, V>> {
+    fn default() -> Self {
+        hash_map()
+    }
 }

@@ -16,12 +16,12 @@ pub use write::{Unserialisable, Writer};
 
 /// The version of all that is in this module.
 pub const VERSION: u8 = 1;
-/// The constant in the function that ndwasm replaces.
+/// The constant by which ndwasm recognises the function that it replaces.
 pub const MARK: u64 = 0x6e64_7761_736d_5344;
 /// The name of the unit struct that [`Opaque`](crate::Opaque) is written as.
 pub const OPAQUE: &str = "Opaque";
 
-/// A call to the host. Each has two stretches of bytes.
+/// A call to the host. Each passes two byte strings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Request {
     /// Takes the [`VERSION`], and gives 1.
@@ -31,7 +31,7 @@ pub enum Request {
     ObserveUnordered,
     /// The value is not compared: it should differ between worlds.
     ObserveVarying,
-    /// Gives the length of the script, and writes it to the second stretch if that is as long.
+    /// Gives the length of the script, and writes it to the second string if that is as long.
     Script,
     /// Takes a harness's `Event`.
     Event,
@@ -55,7 +55,7 @@ mod tag {
     pub const FALSE: u8 = 2;
     pub const TRUE: u8 = 3;
     pub const NATURAL: u8 = 4;
-    /// The number is one less than the size.
+    /// The number is the absolute value minus one.
     pub const NEGATIVE: u8 = 5;
     /// The number is the bits of an `f64`.
     pub const FLOAT: u8 = 6;
@@ -67,7 +67,7 @@ mod tag {
     pub const LIST: u8 = 12;
     pub const SET: u8 = 13;
     pub const TUPLE: u8 = 14;
-    /// Keys and values take turns.
+    /// Keys and values alternate.
     pub const MAP: u8 = 15;
     pub const ORDERED_MAP: u8 = 16;
     /// Its name, and then each field's name as a text before its value.

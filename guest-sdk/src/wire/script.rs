@@ -17,7 +17,8 @@ pub struct Script {
     pub retries: bool,
     /// If set, nothing is observed but these pools, at the end.
     pub final_pools: Option<Vec<usize>>,
-    /// If not empty, a value that was made in every other world, and so must not be made here.
+    /// If not empty, a serialised value that a varying pool got in every other world. Getting it again is
+    /// a failure.
     pub constant: Vec<u8>,
 }
 
@@ -62,12 +63,14 @@ pub enum Event {
 pub enum Breach {
     Property,
     UnexpectedError,
-    /// It failed, and then gave something else or had changed a pool.
+    /// An action failed, and either changed a pool or gave another result when it was called again.
     Failure,
     Idempotence,
     Reference,
+    /// A value that must vary between worlds did not.
     Constant,
     Unserialisable,
+    /// No action is enabled at the start.
     NoAction,
 }
 
@@ -82,7 +85,7 @@ pub struct Description {
 pub struct Pool {
     /// Its type, as it is written.
     pub name: String,
-    /// With a number, the name of a slot.
+    /// The start of its slots' names, to which each adds its number.
     pub stem: String,
     pub size: usize,
     pub role: Role,
@@ -103,8 +106,8 @@ pub struct Action {
     pub params: Vec<Param>,
     /// The pool of its result, and the source text that takes the value out of that result.
     pub makes: Option<(usize, String)>,
-    /// If its value is not compared: the source text that leaves only the errors of its result, or
-    /// nothing if it has none.
+    /// Set if the action's value is not compared. It is the source text that hides the value and keeps
+    /// the errors of a result, and is empty if the result has no errors.
     pub veil: Option<String>,
     /// Whether it returns a `Result`.
     pub can_err: bool,

@@ -2,7 +2,8 @@
 
 use super::{push_counted, push_number, tag};
 
-/// A deeper value is compared as the bytes that it came as.
+/// A value that nests deeper is compared as raw bytes. Reading is recursive, so this keeps a guest from
+/// overflowing the host's stack, and it is far beyond ordinary data.
 const DEEPEST: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,13 +107,13 @@ fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
 }
 
 impl<'a> Value<'a> {
-    /// Any bytes give a value.
+    /// Never fails: bytes that are not a valid value are kept raw.
     pub fn read(bytes: &'a [u8]) -> Value<'a> {
         let mut reader = Reader(bytes);
         reader.value(DEEPEST).filter(|_| reader.0.is_empty()).unwrap_or(Value::Raw(bytes))
     }
 
-    /// Makes a set of each sequence that lies in no other.
+    /// Turns each outermost sequence into a set.
     pub fn unorder(&mut self) {
         match self {
             Value::List(items) => *self = Value::Set(sorted(std::mem::take(items))),

@@ -15,7 +15,7 @@ pub struct Writer {
     type_name: &'static str,
 }
 
-/// What a value's `Serialize` said instead of writing it.
+/// The error of a value's `Serialize` implementation.
 #[derive(Debug)]
 pub struct Unserialisable(Box<str>);
 
@@ -202,7 +202,7 @@ impl ser::Serializer for &mut Writer {
         self.named(tag::VARIANT, variant).open(tag::TUPLE)
     }
 
-    /// A map is a set of entries, but for those that are known to promise an order.
+    /// A map is compared as a set of entries, unless its type is known to promise an order.
     fn serialize_map(self, _: Option<usize>) -> Result<Self, Unserialisable> {
         self.open(if self.keeps_order() { tag::ORDERED_MAP } else { tag::MAP })
     }
