@@ -48,7 +48,8 @@ impl Workspace {
                     .filter(|it| !own.contains(it) && outside.insert(it.clone())),
             );
         }
-        Ok(Workspace { metadata, outside, configured_variables: configured_variables() })
+        let configured_variables = configured_variables(&std::env::current_dir().unwrap_or_default());
+        Ok(Workspace { metadata, outside, configured_variables })
     }
 
     pub fn root(&self) -> &Path {
@@ -151,12 +152,12 @@ pub fn selected_targets(package: &Package, request: &Request) -> Vec<TargetId> {
     with_ids.filter(|(target, id)| is_selected(target, id)).map(|(_, id)| id).collect()
 }
 
-/// The `[env]` table of Cargo's configuration, as seen from the current directory.
+/// The `[env]` table of Cargo's configuration, as seen from `directory`.
 ///
 /// Natively a variable that the host has set wins over an entry without `force`. Here the entry always
 /// applies, since nothing of the host may reach a guest.
-fn configured_variables() -> BTreeMap<String, String> {
-    match cargo_config2::Config::load() {
+fn configured_variables(directory: &Path) -> BTreeMap<String, String> {
+    match cargo_config2::Config::load_with_cwd(directory) {
         Ok(config) => {
             let entries = config.env.into_iter();
             entries.map(|(name, entry)| (name, entry.value.to_string_lossy().into_owned())).collect()
@@ -166,5 +167,28 @@ fn configured_variables() -> BTreeMap<String, String> {
             anstream::eprintln!("warning: tests get no variables from Cargo's `[env]` table: {error}");
             BTreeMap::new()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_nearest_configuration_wins_and_relative_paths_start_at_their_own() {
+        let root = tempfile::tempdir().unwrap();
+        let inner = root.path().join("inner");
+        let outer_text = "[env]\nBOTH = 'outer'\nDATA = { value = 'data', relative = true }\n";
+        let inner_text = "\u{feff}[env]\nBOTH = 'inner'\nPATH = 'not the host'\n";
+        for (directory, name, text) in
+            [(root.path(), "config", outer_text), (&inner, "config.toml", inner_text)]
+        {
+            std::fs::create_dir_all(directory.join(".cargo")).unwrap();
+            std::fs::write(directory.join(".cargo").join(name), text).unwrap();
+        }
+        let variables = configured_variables(&inner);
+        assert_eq!(variables["BOTH"], "inner");
+        assert_eq!(variables["PATH"], "not the host");
+        assert_eq!(Path::new(&variables["DATA"]), root.path().join("data"));
     }
 }
