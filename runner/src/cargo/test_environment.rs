@@ -54,17 +54,14 @@ impl Workspace {
             ("RUST_VERSION", or_empty(member.rust_version.as_ref())),
             ("README", or_empty(member.readme.as_ref())),
         ];
-        // `CARGO_TARGET_TMPDIR` is compiled into the test, and Cargo may have put it under the triple's
-        // directory or beside that, so both exist.
-        let directories =
-            Vec::from_iter(built_in.ancestors().take(2).map(|directory| text(&directory.join("tmp"))));
+        let temporary = text(&built_in.join("tmp"));
         let mut variables = self.configured_variables.clone();
         variables.extend(package_variables.map(|(name, value)| (format!("CARGO_PKG_{name}"), value)));
         variables.extend([
             ("CARGO".to_owned(), "cargo".to_owned()),
             ("CARGO_MANIFEST_DIR".to_owned(), text(directory_of(member))),
             ("CARGO_MANIFEST_PATH".to_owned(), member.manifest_path.to_string()),
-            ("CARGO_TARGET_TMPDIR".to_owned(), directories[0].clone()),
+            ("CARGO_TARGET_TMPDIR".to_owned(), temporary.clone()),
         ]);
         // Fixtures also lie elsewhere in the repository, or behind a link in the package.
         let repository = self.root().ancestors().find(|directory| directory.join(".git").exists());
@@ -91,7 +88,7 @@ impl Workspace {
         outermost.sort();
         outermost.dedup_by(|inner, outer| inner.starts_with(outer));
         let mounts = outermost.iter().map(|directory| in_place(directory)).collect();
-        Package { directory: text(directory_of(member)), variables, mounts, directories }
+        Package { directory: text(directory_of(member)), variables, mounts, directories: vec![temporary] }
     }
 }
 
