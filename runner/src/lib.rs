@@ -9,11 +9,11 @@ pub mod reduce;
 
 mod wasm;
 
-mod engine;
-
 pub mod report;
 
 mod cargo;
+
+mod engine;
 
 mod cli;
 
@@ -29,7 +29,7 @@ pub use cli::main;
 mod tests {
     use std::path::Path;
 
-    const LAYERS: [&str; 7] = ["platform", "reduce", "wasm", "engine", "report", "cargo", "cli"];
+    const LAYERS: [&str; 7] = ["platform", "reduce", "wasm", "report", "cargo", "engine", "cli"];
 
     fn text_under(path: &Path) -> String {
         match path.read_dir() {

@@ -82,7 +82,7 @@ mod tests {
             }
         }
         for (heading, options) in options {
-            page += &format!("\n## {heading}\n\n| Option | Meaning | Verbs |\n|---|---|---|\n");
+            page += &format!("\n## {heading}\n\n| Option | Meaning | Subcommands |\n|---|---|---|\n");
             page.extend(options.iter().map(|((_, usage, help), subcommands)| {
                 format!("| `{usage}` | {help} | {} |\n", subcommands.join(", "))
             }));

@@ -1,52 +1,25 @@
-//! The command line: one file a subcommand, each of which parses, calls and prints.
+//! The command line. It parses, calls the engine, and prints.
 
-mod accepted;
-mod audit;
+mod args;
 mod call;
-mod cases;
-mod changes;
-mod check;
 mod ci;
-mod config;
-mod confirm;
-mod coverage;
-mod error;
-mod examine;
-mod explore;
-mod files;
-mod live_output;
-mod machine;
+mod commands;
 mod manual;
-mod merge;
-mod modules;
-mod naming;
-mod options;
-mod output;
-mod own_files;
-mod progress;
 mod protect;
-mod record;
-mod recording;
-mod reduce;
-mod replay;
-mod results;
-mod run;
-mod runner;
-mod selection;
-mod signals;
 mod subcommands;
-mod values;
-mod workers;
+mod terminal;
 
-#[cfg(any(test, fuzzing))]
-pub use naming::parse_saved;
-
+use crate::engine::session::error::Error;
+use crate::engine::session::tasks::check::CheckMode;
 use crate::report::{ExitCode, text};
 use crate::wasm::interrupt;
 use call::Call;
-use error::Error;
+use clap::FromArgMatches;
 use std::ffi::OsString;
+use std::io;
 use std::io::Write;
+use subcommands::{Cli, Subcommand};
+use terminal::print::print;
 
 /// Runs ndwasm with these arguments, the first of which is the program's name.
 ///
@@ -80,57 +53,48 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> std::process::ExitCode 
     (code as u8).into()
 }
 
-fn dispatch(args: &[OsString]) -> Result<u8, Error> {
-    let mut subcommands = subcommands::command();
-    let matches = match subcommands.try_get_matches_from_mut(args) {
-        Ok(matches) => matches,
+fn dispatch(words: &[OsString]) -> Result<u8, Error> {
+    let parsed = subcommands::command()
+        .try_get_matches_from(words)
+        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let (cli, matches) = match parsed {
+        Ok(parsed) => parsed,
         Err(usage) => {
             _ = usage.print();
             return Ok(if usage.use_stderr() { ExitCode::Error } else { ExitCode::Success } as u8);
         }
     };
-    let (name, given) = matches.subcommand().expect("a subcommand is required");
-    let subcommand = subcommands.find_subcommand(name).expect("it was just matched");
-    if let Some(text) = about_itself(name, given) {
-        return output::print(&String::from_utf8_lossy(&text)).map(|()| 0).map_err(|error| {
-            Error::usage(format!("cannot write to standard output: {error}"), "send it elsewhere")
-        });
-    }
-    // Options for all subcommands may come before the subcommand, too.
-    let mut typed = args[1..].to_vec();
-    typed.remove(typed.iter().position(|word| word == name).expect("it was just matched"));
-    let call = Call::new(&subcommands, subcommand, &typed, given)?;
-    call.options::<subcommands::OutputArgs>(&[])?.apply();
-    protect::outputs(&call, None)?;
-    match name {
-        "check" => check::execute(&call, check::Subcommand::Check),
-        "attribute" => check::execute(&call, check::Subcommand::Attribute),
-        "replay" => replay::execute(&call),
-        "record" => record::execute(&call),
-        "merge" => merge::execute(&call),
-        "run" => run::execute(&call),
-        "audit" => audit::execute(&call),
-        "explore" => explore::execute(&call),
-        "reduce" => reduce::execute(&call),
-        _ => runner::execute(&call),
+    // The subcommands that describe ndwasm itself must work beside a broken `ndwasm.toml`, so it is read on demand.
+    let call = || {
+        let manifest = matches.subcommand().and_then(|(_, given)| given.try_get_one("manifest_path").ok()?);
+        Call::new(words, manifest).inspect(|call| cli.output_args.apply(&call.config))
+    };
+    match &cli.subcommand {
+        Subcommand::Check(args) => commands::check::execute(args, &call()?, CheckMode::Check),
+        Subcommand::Attribute(args) => commands::check::execute(args, &call()?, CheckMode::Attribute),
+        Subcommand::Replay(args) => commands::replay::execute(args, &call()?),
+        Subcommand::Run(args) => commands::run::execute(args, &call()?),
+        Subcommand::Record(args) => commands::record::execute(args, &call()?),
+        Subcommand::Explore(args) => commands::explore::execute(args, &call()?),
+        Subcommand::Reduce(args) => commands::reduce::execute(args, call()?),
+        Subcommand::Audit(args) => commands::audit::execute(args, &call()?),
+        Subcommand::Runner(args) => commands::runner::execute(args, &call()?),
+        Subcommand::Merge(args) => commands::merge::execute(args, &call()?),
+        Subcommand::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut subcommands::command(), "ndwasm", &mut script);
+            print_document(Ok(script))
+        }
+        Subcommand::Man => print_document(manual::page()),
+        Subcommand::Schema => print_document(Ok(crate::report::schema::SCHEMA.into())),
     }
 }
 
-/// What the subcommands print that tell of ndwasm itself.
-fn about_itself(subcommand: &str, given: &clap::ArgMatches) -> Option<Vec<u8>> {
-    match subcommand {
-        "completions" => {
-            let mut script = Vec::new();
-            clap_complete::generate(
-                *given.get_one::<clap_complete::Shell>("shell")?,
-                &mut subcommands::command(),
-                "ndwasm",
-                &mut script,
-            );
-            Some(script)
+fn print_document(document: io::Result<Vec<u8>>) -> Result<u8, Error> {
+    match document.and_then(|bytes| print(&String::from_utf8_lossy(&bytes))) {
+        Ok(()) => Ok(ExitCode::Success as u8),
+        Err(error) => {
+            Err(Error::usage(format!("cannot write to standard output: {error}"), "send it elsewhere"))
         }
-        "man" => manual::page().ok(),
-        "schema" => Some(crate::report::schema::SCHEMA.into()),
-        _ => None,
     }
 }

@@ -1,30 +1,56 @@
 //! Refuses an output that would replace something of the user's.
 
-use super::call::Call;
-use super::modules::ModuleFiles;
-use super::{Error, own_files, values};
+use crate::engine::session::config::file::Config;
+use crate::engine::session::config::settings::{CargoSettings, TestSettings};
+use crate::engine::session::context::Session;
+use crate::engine::session::error::Error;
+use crate::engine::session::loading::modules::{ModuleFile, ModuleFiles};
+use crate::engine::session::stored::files::{in_real_directory, resolved};
+use crate::engine::session::stored::own_files::Content;
 use crate::platform;
-use own_files::Content;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-const MODULE: &str = "the module";
-const REDUCED: &str = "the input";
-/// The ids of the arguments that name a file which the call reads, each with what that is.
-const INPUTS: [(&str, &str); 10] = [
-    ("files", MODULE),
-    ("file", MODULE),
-    ("reports", "a report to merge"),
-    ("token", "the world to replay"),
-    ("from", "the file of `--from`"),
-    ("stdin", "the standard input"),
-    ("input", REDUCED),
-    ("baseline", "the baseline"),
-    ("regressions", "the file of regressions"),
-    ("manifest_path", "a manifest"),
-];
-/// These outputs are Rust source. Their writer replaces only a file that it wrote, so here they only must be no input.
-const RUST_OUTPUTS: [&str; 2] = ["write_tests", "write_suite"];
+/// Why a call reads a file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Input {
+    Config,
+    Module,
+    ReportToMerge,
+    Token,
+    From,
+    Stdin,
+    ToReduce,
+    EarlierReport,
+    Regressions,
+    Manifest,
+}
+
+impl Input {
+    fn words(self) -> &'static str {
+        match self {
+            Input::Config => "a file of settings",
+            Input::Module => "the module",
+            Input::ReportToMerge => "a report to merge",
+            Input::Token => "the world to replay",
+            Input::From => "the file of `--from`",
+            Input::Stdin => "the standard input",
+            Input::ToReduce => "the input",
+            Input::EarlierReport => "the earlier report of `--baseline`",
+            Input::Regressions => "the file of regressions",
+            Input::Manifest => "a manifest",
+        }
+    }
+}
+
+/// What a subcommand writes to its `--output`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Product {
+    Report,
+    Recording,
+    ReducedInput,
+}
+
 /// No output gets one of these names or endings, whether or not the file is there.
 const SETTINGS: &str = "Cargo.toml Cargo.lock go.mod go.sum ndwasm.toml ndwasm-regressions.txt rust-toolchain rust-toolchain.toml";
 const SOURCES: &str = "rs c cc cpp cxx h hh hpp go zig wat wasm";
@@ -34,53 +60,18 @@ const OTHER_SETTINGS: &str =
 const OTHER_SOURCES: &str =
     "s asm inc ld wit proto py sh js ts java toml lock work yml yaml ini cfg conf env bazel bzl mk cmake nix";
 
-/// What a call must leave as it is.
-struct Protected<'a> {
-    subcommand: &'a str,
-    inputs: Vec<(PathBuf, &'static str)>,
+/// The files that a call writes, and those that it must leave as they are.
+pub struct Protected {
+    product: Product,
+    outputs: Vec<PathBuf>,
+    /// Outputs of Rust source. Their writer replaces only a file that it wrote, so here they must only be no input.
+    rust_outputs: Vec<PathBuf>,
+    inputs: Vec<(PathBuf, Input)>,
     mounts: Vec<PathBuf>,
 }
 
-/// Checks each output of a call. This is done before any work, and again once `sources` tell of more mounts.
-pub fn outputs(call: &Call, sources: Option<&ModuleFiles>) -> Result<(), Error> {
-    let protected = Protected::of(call, sources)?;
-    let (reports, rust) = (call.paths(&["output"])?, call.paths(&RUST_OUTPUTS)?);
-    let mut targets = Vec::new();
-    for output in reports.iter().chain(&rust).filter(|path| path.as_os_str() != "-") {
-        let target = resolved(output);
-        let cause = match protected.input_at(output, &target) {
-            _ if targets.contains(&target) => Some("it is named twice".to_owned()),
-            Some(what) => Some(format!("it is {what}, which is never overwritten")),
-            None if rust.contains(output) => None,
-            None => protected
-                .users_file(output, &target)
-                .map(|what| format!("it is {what}, which is never overwritten")),
-        };
-        if let Some(cause) = cause {
-            return Err(Error::usage(
-                format!("cannot write to {}: {cause}", output.display()),
-                "name another file for the output",
-            ));
-        }
-        targets.push(target);
-    }
-    Ok(())
-}
-
-/// The entry at `path`, in its directory's real place.
-fn in_real_directory(path: &Path) -> PathBuf {
-    let whole = std::path::absolute(path).unwrap_or(path.to_owned());
-    let directory = whole.parent().and_then(|directory| directory.canonicalize().ok());
-    directory.zip(whole.file_name()).map_or(whole.clone(), |(directory, name)| directory.join(name))
-}
-
-/// Where a write to `path` lands, whether or not a file is there.
-pub fn resolved(path: &Path) -> PathBuf {
-    /// As on Linux.
-    const MOST_LINKS: usize = 40;
-    let follow = |path: &PathBuf| Some(in_real_directory(&path.parent()?.join(path.read_link().ok()?)));
-    let last = || std::iter::successors(Some(in_real_directory(path)), follow).take(MOST_LINKS).last();
-    path.canonicalize().ok().or_else(last).unwrap_or_default()
+fn owned(paths: impl IntoIterator<Item: AsRef<Path>>) -> Vec<PathBuf> {
+    paths.into_iter().map(|path| path.as_ref().to_owned()).collect()
 }
 
 fn is_setting(path: &Path) -> bool {
@@ -101,26 +92,83 @@ fn is_of_another_tool(path: &Path) -> bool {
     is_hidden || has_name(path, OTHER_SETTINGS) || has_ending(path, OTHER_SOURCES)
 }
 
-impl<'a> Protected<'a> {
-    fn of(call: &'a Call, sources: Option<&ModuleFiles>) -> Result<Protected<'a>, Error> {
-        let mut inputs = Vec::from_iter(call.config.path.clone().map(|path| (path, "a file of settings")));
-        for (id, what) in INPUTS {
-            let paths = call.paths(&[id])?.into_iter();
-            inputs.extend(
-                paths.map(|path| (if path.as_os_str() == "-" { platform::STDIN.into() } else { path }, what)),
-            );
+impl Protected {
+    pub fn new(
+        config: &Config,
+        product: Product,
+        outputs: impl IntoIterator<Item: AsRef<Path>>,
+    ) -> Protected {
+        let protected = Protected {
+            product,
+            outputs: owned(outputs),
+            rust_outputs: Vec::new(),
+            inputs: Vec::new(),
+            mounts: Vec::new(),
+        };
+        protected.reading(Input::Config, &config.path)
+    }
+
+    pub fn writing_rust(self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Protected {
+        Protected { rust_outputs: owned(paths), ..self }
+    }
+
+    pub fn reading(mut self, input: Input, paths: impl IntoIterator<Item: AsRef<Path>>) -> Protected {
+        let real = |path: PathBuf| if path.as_os_str() == "-" { platform::STDIN.into() } else { path };
+        self.inputs.extend(owned(paths).into_iter().map(|path| (real(path), input)));
+        self
+    }
+
+    fn mounting(mut self, directories: impl IntoIterator<Item: AsRef<Path>>) -> Protected {
+        self.mounts
+            .extend(directories.into_iter().filter_map(|directory| directory.as_ref().canonicalize().ok()));
+        self
+    }
+
+    /// Adds the standard input and the mounts of every test.
+    pub fn running(self, session: &Session) -> Protected {
+        let overridden = (0..session.config.overrides.len()).map(|index| session.settings_with(&[index]));
+        [session.settings()].into_iter().chain(overridden).fold(
+            self,
+            |protected, TestSettings { run, .. }| {
+                protected.reading(Input::Stdin, &run.stdin).mounting(run.dir.iter().map(|it| &it.value.host))
+            },
+        )
+    }
+
+    pub fn building(self, cargo: &CargoSettings) -> Protected {
+        self.reading(Input::Manifest, &cargo.manifest_path).mounting(&cargo.in_package)
+    }
+
+    /// Adds what is known only once the modules have been found or built.
+    pub fn loading(self, sources: &ModuleFiles) -> Protected {
+        self.reading(Input::Module, sources.list.iter().map(|source| &source.path))
+            .mounting(sources.list.iter().flat_map(ModuleFile::mounted_directories))
+            .mounting(sources.root())
+    }
+
+    /// Checks each output. A subcommand does this before any work, and again after [`Protected::loading`].
+    pub fn check(&self) -> Result<(), Error> {
+        let mut targets = Vec::new();
+        for output in self.outputs.iter().chain(&self.rust_outputs).filter(|path| path.as_os_str() != "-") {
+            let target = resolved(output);
+            let users_file =
+                || self.users_file(output, &target).filter(|_| !self.rust_outputs.contains(output));
+            let cause = if targets.contains(&target) {
+                Some("it is named twice".to_owned())
+            } else {
+                self.input_at(output, &target)
+                    .or_else(users_file)
+                    .map(|what| format!("it is {what}, which is never overwritten"))
+            };
+            if let Some(cause) = cause {
+                return Err(Error::usage(
+                    format!("cannot write to {}: {cause}", output.display()),
+                    "name another file for the output",
+                ));
+            }
+            targets.push(target);
         }
-        let declared = call.paths(&["dir"])?;
-        let mut mounts =
-            Vec::from_iter(declared.iter().filter_map(|dir| Some(values::mount(dir.to_str()?).ok()?.host)));
-        mounts.extend(call.paths(&["in_package"])?);
-        for source in sources.iter().flat_map(|sources| &sources.list) {
-            inputs.push((source.path.clone(), MODULE));
-            mounts.extend(source.mounted_directories());
-        }
-        mounts.extend(sources.and_then(ModuleFiles::root).map(Path::to_owned));
-        let mounts = mounts.iter().filter_map(|directory| directory.canonicalize().ok()).collect();
-        Ok(Protected { subcommand: call.verb_name(), inputs, mounts })
+        Ok(())
     }
 
     /// What the call reads at `output`, which resolves to `target`. A terminal or a pipe loses nothing by a write.
@@ -131,7 +179,7 @@ impl<'a> Protected<'a> {
             }
             Err(_) => resolved(input) == target,
         };
-        self.inputs.iter().find(|(input, _)| is_it(input)).map(|(_, what)| *what)
+        self.inputs.iter().find(|(input, _)| is_it(input)).map(|(_, input)| input.words())
     }
 
     /// A reduced input may well be source code. Then only a file that the module was built from is spared.
@@ -141,10 +189,10 @@ impl<'a> Protected<'a> {
         let is_built_from = |module| {
             std::fs::read(module).is_ok_and(|bytes| bytes.windows(name.len().max(1)).any(|it| it == name))
         };
-        self.subcommand == "reduce"
+        self.product == Product::ReducedInput
             && (!target.exists()
-                || (of(REDUCED).any(|input| input.extension() == target.extension())
-                    && !of(MODULE).any(is_built_from)))
+                || (of(Input::ToReduce).any(|input| input.extension() == target.extension())
+                    && !of(Input::Module).any(is_built_from)))
     }
 
     /// What of the user's is at `output`, although the call does not name it.
@@ -162,9 +210,9 @@ impl<'a> Protected<'a> {
             _ if names.iter().any(|name| has_ending(name, SOURCES)) && !self.is_reduced_source(target) => {
                 Some("a source file or a module")
             }
-            Content::Recording if self.subcommand == "record" => None,
+            Content::Recording if self.product == Product::Recording => None,
             Content::Recording => Some("a recording"),
-            Content::Module if self.subcommand != "reduce" => Some("a module"),
+            Content::Module if self.product != Product::ReducedInput => Some("a module"),
             Content::Worlds => Some("a file of saved worlds"),
             Content::Other if names.iter().any(is_mounted) => Some("a file that the guest can read"),
             Content::Other

@@ -1,8 +1,12 @@
 //! The command line as `--help` tells it.
 
-use super::{audit, check, explore, merge, record, reduce, replay, run, runner};
+use super::args::choices;
+use super::commands::{audit, check, explore, merge, record, reduce, replay, run, runner};
+use crate::engine::session::config::file::Config;
+use crate::engine::session::config::layer::Layer;
+use crate::engine::session::config::settings::{Color, TerminalSettings};
 use crate::report::Verbosity;
-use clap::{Arg, ColorChoice, Command, CommandFactory, Parser};
+use clap::{Arg, Command, CommandFactory, Parser};
 
 /// `-h` leaves out the options under these headings, and these options.
 const SPECIAL_HEADINGS: [&str; 4] = ["Cargo", "Limits for one run", "Probability", "Coverage"];
@@ -70,11 +74,11 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
 /// With no WASM, a command builds and uses the tests of the Cargo package in the current directory.
 #[derive(Parser)]
 #[command(name = "ndwasm", bin_name = "ndwasm", version, max_term_width = 100)]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
-    subcommand: Subcommand,
+    pub subcommand: Subcommand,
     #[command(flatten)]
-    output_args: OutputArgs,
+    pub output_args: OutputArgs,
 }
 
 #[derive(clap::Args)]
@@ -87,12 +91,12 @@ pub struct OutputArgs {
     #[arg(short, long, global = true)]
     verbose: bool,
     /// When to use colours. NO_COLOR turns them off too [default: auto]
-    #[arg(long, global = true, value_name = "WHEN")]
-    color: Option<ColorChoice>,
+    #[arg(long, global = true, value_name = "WHEN", value_parser = choices::color())]
+    color: Option<Color>,
 }
 
 #[derive(clap::Subcommand)]
-enum Subcommand {
+pub enum Subcommand {
     /// Is anything flaky? Explain the first disagreement of each test
     Check(check::Args),
     /// What does each test depend on? Vary one factor at a time, and give each cause
@@ -101,7 +105,7 @@ enum Subcommand {
     Replay(replay::Args),
     /// Run a program once, hermetically, with its own output and exit code
     Run(run::Args),
-    /// Run once against the real clock, entropy, variables and files, and save that world
+    /// Run once against the real clock, entropy, environment and files, and save that world
     Record(record::Args),
     /// Generate step sequences for a harness of the guest SDK, and reduce what goes wrong
     Explore(explore::Args),
@@ -125,17 +129,19 @@ enum Subcommand {
 }
 
 impl OutputArgs {
-    pub fn apply(&self) {
-        match (self.quiet, self.verbose) {
-            (true, _) => Verbosity::Quiet,
+    pub fn apply(&self, config: &Config) {
+        let settings = TerminalSettings { quiet: self.quiet, verbose: self.verbose, color: self.color }
+            .over(&config.terminal);
+        match (settings.quiet, settings.verbose) {
+            (true, verbose) if self.quiet || !verbose => Verbosity::Quiet,
             (_, true) => Verbosity::Verbose,
             _ => Verbosity::Normal,
         }
         .choose();
-        match self.color {
-            Some(ColorChoice::Always) => anstream::ColorChoice::Always.write_global(),
-            Some(ColorChoice::Never) => anstream::ColorChoice::Never.write_global(),
-            Some(ColorChoice::Auto) | None => {}
+        match settings.color {
+            Some(Color::Always) => anstream::ColorChoice::Always.write_global(),
+            Some(Color::Never) => anstream::ColorChoice::Never.write_global(),
+            Some(Color::Auto) | None => {}
         }
     }
 }
@@ -168,4 +174,18 @@ pub fn command() -> Command {
             .mut_args(shortened)
             .mut_subcommands(|subcommand| with_examples(subcommand.mut_args(shortened))),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::engine::session::config::file::setting_keys;
+    use std::collections::BTreeSet;
+
+    #[test]
+    fn the_keys_of_the_file_are_the_options_of_the_command_line() {
+        let command = super::command();
+        let options = command.get_subcommands().chain([&command]).flat_map(clap::Command::get_arguments);
+        let options = options.filter_map(clap::Arg::get_long).chain(["args"]).map(str::to_owned);
+        assert_eq!(BTreeSet::from_iter(options), BTreeSet::from_iter(setting_keys()));
+    }
 }

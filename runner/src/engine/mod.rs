@@ -1,15 +1,16 @@
 //! Decides whether a test is flaky, and why. It samples worlds, and reduces one that disagrees.
 
 pub mod audit;
-mod coverage;
+pub mod coverage;
+pub mod describe;
 mod explain;
 pub mod explore;
 mod finding;
 mod input;
 mod order;
 mod sample;
+pub mod session;
 
-pub use coverage::stability::stability;
 pub use explain::recorded::{explain_world, without_needless};
 pub use finding::{Cause, Effect, Finding, Incident, Rate, Sensitivity, Side, Site, ThreadEvent};
 pub use input::bug::Symptom;

@@ -95,7 +95,7 @@ pub fn token(bytes: &[u8]) {
 
 /// A saved world or a recording is refused, or runs.
 pub fn saved(bytes: &[u8]) {
-    let Ok((token, recording)) = crate::cli::parse_saved(bytes) else { return };
+    let Ok((token, recording)) = crate::engine::session::stored::tokens::parse_saved(bytes) else { return };
     let mut inputs = recording.map_or_else(Inputs::default, |recording| recording.inputs(Inputs::default()));
     // The input may name any directory, and none of this machine's is to be opened.
     inputs.mounts.iter_mut().for_each(|mount| mount.host = PathBuf::new());

@@ -1,42 +1,9 @@
 //! Joins reports. The shards of one job give the report that the whole job would have.
 
-use super::render::human::full_name;
-use super::{Factor, Report, Sensitivity, TestReport, Verdict};
-use serde::{Deserialize, Serialize};
+use super::{Report, Sensitivity, ShardWorlds, TestReport, Verdict};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Which part of a job a report is of.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Shard {
-    /// Counted from one.
-    pub number: u64,
-    /// How many shards the job has.
-    pub count: u64,
-    /// A digest of the modules, tests and options of the whole job.
-    pub job: String,
-    /// How many tests the whole job has.
-    pub tests: usize,
-    /// Where each of the report's tests stands among them.
-    pub positions: Vec<usize>,
-    /// If the job is one test, and this shard tried only some of its worlds.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub worlds: Option<ShardWorlds>,
-}
-
-/// What one shard saw in its worlds of a test.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct ShardWorlds {
-    /// The number of the world that disagreed or was stopped.
-    pub ended_at: Option<u64>,
-    /// The number of the first world that made a choice in each factor.
-    pub first_chosen: BTreeMap<Factor, u64>,
-}
-
-/// Each names the files, and the next step.
+/// Why reports cannot be joined. Each message names the files and says what to do.
 #[derive(Debug, thiserror::Error)]
 pub enum MergeError {
     #[error(
@@ -85,7 +52,7 @@ fn of_jobs(reports: &[(String, Report)]) -> Result<Vec<TestReport>, MergeError> 
         let tests = BTreeMap::from_iter(report.tests.iter().map(|it| (it.id(), it)));
         for (key, test) in tests {
             if let Some(other) = files.insert(key, file) {
-                return Err(MergeError::Twice(full_name(test), other.clone(), file.clone()));
+                return Err(MergeError::Twice(test.full_name(), other.clone(), file.clone()));
             }
         }
     }

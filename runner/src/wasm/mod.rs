@@ -43,7 +43,7 @@ pub use module::symbols::{CodeAddress, Frame, Place};
 pub use program::Program;
 pub use run::compare::{CheckpointId, Compare, Difference, Part, Position, Qualifier};
 pub use run::refusal::Refusal;
-pub use run::result::{Failure, HostError, LiveOutput, Outcome, Recorders, Run, Traced};
+pub use run::result::{Failure, HostError, Outcome, Recorders, Run, Traced};
 pub use runtimes::rust::descriptors::ShouldPanic;
 pub use runtimes::rust::libtest_args::LibtestArgs;
 pub use runtimes::sdk::markers::Remark;

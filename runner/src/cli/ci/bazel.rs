@@ -1,8 +1,8 @@
-//! Bazel's protocol for tests: what it says in variables, and the files that it expects.
+//! Bazel's protocol for tests: its environment variables, and the files that it expects.
 
-use super::partition::Partition;
-use crate::cli::Error;
-use crate::cli::output::{Format, Target};
+use crate::engine::session::config::partition::Partition;
+use crate::engine::session::config::settings::Format;
+use crate::engine::session::error::Error;
 use std::path::PathBuf;
 
 fn variable(name: &str) -> Option<String> {
@@ -63,8 +63,8 @@ pub fn partition() -> Result<Option<Partition>, Error> {
     Ok(Some(partition))
 }
 
-/// Gives the reports that Bazel wants. Until [`end`], an exit is premature.
-pub fn begin() -> Result<Vec<Target>, Error> {
+/// Gives the formats and files of the reports that Bazel wants. Until [`end`], an exit is premature.
+pub fn begin() -> Result<Vec<(Format, Option<PathBuf>)>, Error> {
     touch("TEST_PREMATURE_EXIT_FILE")?;
     let kept = |name| Some(path("TEST_UNDECLARED_OUTPUTS_DIR")?.join(name));
     let files = [

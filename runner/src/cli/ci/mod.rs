@@ -1,7 +1,5 @@
-//! What a call needs in continuous integration: shards, earlier results, and the systems that read its reports.
+//! The systems of continuous integration that call ndwasm and read its reports.
 
-pub mod baseline;
 pub mod bazel;
-pub mod partition;
+pub mod detect;
 pub mod publish;
-pub mod regressions;

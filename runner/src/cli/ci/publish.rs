@@ -1,8 +1,15 @@
 //! Hands a report of tests to all who want it: files, the terminal, GitHub Actions and Bazel.
 
-use super::{baseline, bazel};
-use crate::cli::output::{Format, Output, Target, deliver, print, warn};
-use crate::cli::{Error, naming};
+use super::bazel;
+use super::detect::is_on_github;
+use crate::cli::args::report::ReportArgs;
+
+use crate::cli::terminal::print::{Target, deliver, print, shorten_for_reader, wants_short_tokens, warn};
+use crate::engine::session::config::file::Config;
+use crate::engine::session::config::settings::Format;
+use crate::engine::session::config::values;
+use crate::engine::session::error::Error;
+use crate::engine::session::stored::earlier_report;
 use crate::report::render::{github, html, human, json, junit, sarif};
 use crate::report::{ExitCode, Report};
 use std::io::Write;
@@ -10,25 +17,21 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(clap::Args, Clone, Debug, Default)]
-pub struct Publishing {
+pub struct PublishArgs {
     #[command(flatten)]
-    output: Output,
+    pub output: ReportArgs,
     /// Fail only on findings that this earlier JSON report does not have
     #[arg(long, value_name = "REPORT", help_heading = "Report")]
-    baseline: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
     /// Exit with 4 if a smaller share of the selected tests got a verdict [default: no minimum]
-    #[arg(long, value_name = "PERCENT", value_parser = crate::cli::values::percent, help_heading = "Report")]
+    #[arg(long, value_name = "PERCENT", value_parser = values::percent, help_heading = "Report")]
     min_checked: Option<f64>,
 }
 
 pub struct Publisher {
     targets: Vec<Target>,
-    baseline: Option<Report>,
+    earlier: Option<Report>,
     min_checked: Option<f64>,
-}
-
-pub fn is_on_github() -> bool {
-    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
 pub fn render(report: &Report, format: Format, took: Option<Duration>) -> String {
@@ -41,14 +44,23 @@ pub fn render(report: &Report, format: Format, took: Option<Duration>) -> String
     }
 }
 
-impl Publishing {
+impl PublishArgs {
+    pub fn over_file(&self, config: &Config) -> PublishArgs {
+        let file = &config.report;
+        PublishArgs {
+            output: self.output.or_file(file),
+            baseline: self.baseline.clone().or_else(|| file.baseline.clone()),
+            min_checked: self.min_checked.or(file.min_checked),
+        }
+    }
+
     /// Refuses what is wrong with the options, before any work is done.
     pub fn prepare(&self) -> Result<Publisher, Error> {
         let targets = self.output.targets()?.into_iter().chain(bazel::begin()?).collect();
         Ok(Publisher {
             targets,
             min_checked: self.min_checked,
-            baseline: self.baseline.as_deref().map(baseline::read_report).transpose()?,
+            earlier: self.baseline.as_deref().map(earlier_report::read_report).transpose()?,
         })
     }
 }
@@ -61,17 +73,17 @@ impl Publisher {
         report.notes.dedup();
         report.find_namesakes();
         report.min_checked = self.min_checked.or(report.min_checked);
-        if let Some(earlier) = &self.baseline {
-            baseline::mark_known(&mut report, earlier);
+        if let Some(earlier) = &self.earlier {
+            earlier_report::mark_known(&mut report, earlier);
         }
-        let is_read_now = naming::wants_short_tokens()
+        let is_read_now = wants_short_tokens()
             && self.targets.iter().all(|(format, path)| (*format == Format::Human) == path.is_none());
         let delivered = deliver(&self.targets, |format| {
             if format != Format::Human || !is_read_now {
                 return render(&report, format, took);
             }
             let mut short = report.clone();
-            short.tests.iter_mut().for_each(naming::shorten);
+            shorten_for_reader(&mut short.tests);
             render(&short, format, took)
         });
         // The findings of a shard that is kept as JSON are told once, by `merge`.

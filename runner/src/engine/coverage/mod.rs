@@ -1,3 +1,5 @@
 //! What the code that a test runs says about it.
 
-pub mod stability;
+pub mod changes;
+pub mod measure;
+mod stability;

@@ -6,7 +6,7 @@ use crate::wasm::{BlockCoverage, CodeAddress, HostError};
 use ndwasm_model::{Factor, FactorSet, Sampler, World};
 use std::collections::BTreeSet;
 
-/// A test gets up to this many sampled worlds.
+/// A test gets up to this many sampled worlds. They run with probes and on top of its check, so they are few.
 const WORLDS: u64 = 32;
 
 pub struct Stability {
@@ -15,7 +15,7 @@ pub struct Stability {
     pub covered: usize,
     pub stable: usize,
     /// The last block that the baseline shares with the first world that takes another way.
-    pub parting: Option<CodeAddress>,
+    pub last_shared: Option<CodeAddress>,
 }
 
 /// AFL's classes: 0, 1, 2, 3, 4 to 7, 8 to 15, 16 to 31, 32 to 127, and more.
@@ -23,7 +23,7 @@ fn class(count: Option<&u64>) -> usize {
     [0, 1, 2, 3, 7, 15, 31, 127].partition_point(|most| most < count.unwrap_or(&0))
 }
 
-fn parting(ours: &BlockCoverage, theirs: &BlockCoverage) -> Option<CodeAddress> {
+fn last_shared_block(ours: &BlockCoverage, theirs: &BlockCoverage) -> Option<CodeAddress> {
     ours.threads.iter().find_map(|(thread, ours)| {
         let theirs = theirs.threads.get(thread).filter(|theirs| *theirs != ours)?;
         let same = ours.iter().zip(theirs).take_while(|(one, other)| one == other).count();
@@ -45,9 +45,9 @@ pub fn stability(subject: &dyn Subject, plan: &Plan, known: Vec<World>) -> Resul
         unstable.extend(
             blocks.filter(|block| class(ours.counts.get(block)) != class(theirs.counts.get(block))).copied(),
         );
-        first = first.or_else(|| parting(ours, &theirs));
+        first = first.or_else(|| last_shared_block(ours, &theirs));
         runs += 1;
     }
     let stable = ours.counts.keys().filter(|block| !unstable.contains(block)).count();
-    Ok(Stability { runs, covered: stable + unstable.len(), stable, parting: first })
+    Ok(Stability { runs, covered: stable + unstable.len(), stable, last_shared: first })
 }

@@ -23,7 +23,7 @@ fn property(text: &str) -> String {
 
 fn title(group: &[Finding]) -> String {
     let more = if group.len() > 1 { format!(" and {} more", group.len() - 1) } else { String::new() };
-    format!("{}: {}{more}", group[0].verdict().name(), cut(&human::full_name(group[0].test), 200))
+    format!("{}: {}{more}", group[0].verdict().name(), cut(&group[0].test.full_name(), 200))
 }
 
 /// The findings that fail the call come first.

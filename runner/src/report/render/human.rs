@@ -3,20 +3,22 @@
 //! The text has colours in it, for a stream that strips them where they do not belong. All text
 //! that a guest or a user may have chosen goes through [`text`].
 
-use super::summary;
-pub use super::summary::closing;
-use crate::report::cause::{Cause, Frame, Qualifier, Site, Step, Turn};
+use super::{coverage, summary};
+use crate::report::findings;
 use crate::report::findings::Finding;
-use crate::report::single::{ObservedValue, Outcome, RunReport};
 use crate::report::text::{inline, shown};
-use crate::report::verbosity::Verbosity;
-use crate::report::{Incident, Report, TestReport, Unbuilt, Verdict, coverage, findings, source, text};
+use crate::report::{
+    Cause, Frame, Incident, ObservedValue, Outcome, Qualifier, Report, RunReport, Site, Step, TestReport,
+    Turn, Unbuilt, Verbosity, Verdict, source, text,
+};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use ndwasm_model::Trace;
 use ndwasm_model::units::count;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
+
+pub use super::summary::closing;
 
 /// More of a message, an output or a backtrace is for `replay` to show.
 const MOST_LINES: usize = 12;
@@ -89,7 +91,7 @@ fn shared(group: &[Finding]) -> String {
         Some(_) => others.iter().filter_map(|it| it.cause).fold(shown_first, with_same_cause),
         None => {
             let names =
-                Vec::from_iter(others.iter().take(MOST_LINES).map(|it| full_name(it.test))).join("\n");
+                Vec::from_iter(others.iter().take(MOST_LINES).map(|it| it.test.full_name())).join("\n");
             let more = if others.len() > MOST_LINES { "\n...; `--verbose` shows each" } else { "" };
             with(
                 shown_first,
@@ -119,16 +121,12 @@ pub(crate) fn paragraph(group: Group) -> String {
     Renderer::styled().render(&[group]) + "\n\n"
 }
 
-pub fn full_name(test: &TestReport) -> String {
-    inline(&if test.has_namesake { test.id().in_full() } else { format!("{}::{}", test.module, test.name) })
-}
-
 fn titled(test: &TestReport, verdict: &'static str, action: Option<&String>) -> Group<'static> {
     let action = action.map(|action| format!(", in `{}`", inline(action))).unwrap_or_default();
     Group::with_title(
         if test.is_fatal() { Level::ERROR } else { Level::WARNING }
             .with_name(verdict)
-            .primary_title(full_name(test) + &action),
+            .primary_title(test.full_name() + &action),
     )
 }
 
@@ -334,7 +332,7 @@ fn with_backtrace<'a>(group: Group<'a>, stack: &[Frame]) -> Group<'a> {
 /// From `attribute`: for each test that made a choice, how each factor did alone.
 fn table(report: &Report) -> String {
     let tests = report.tests.iter().filter(|test| test.verdict != Verdict::Deterministic);
-    let rows: Vec<_> = tests.filter_map(|test| Some((full_name(test), test.rates.as_ref()?))).collect();
+    let rows: Vec<_> = tests.filter_map(|test| Some((test.full_name(), test.rates.as_ref()?))).collect();
     let Some(width) = rows.iter().map(|(name, _)| name.chars().count()).max() else { return String::new() };
     let mut out = "Worlds that disagreed when one factor deviated alone:\n".to_owned();
     for (name, rates) in rows {

@@ -4,9 +4,8 @@
 
 use super::human;
 use crate::report::findings::Finding;
-use crate::report::identity::TestId;
 use crate::report::text::{inline, shown};
-use crate::report::{Report, TestReport, Unbuilt, Verdict, findings};
+use crate::report::{Report, TestId, TestReport, Unbuilt, Verdict, findings};
 use ndwasm_model::units::count;
 use quick_junit::{FlakyOrRerun, NonSuccessKind, TestCase, TestCaseStatus, TestRerun, TestSuite};
 use std::collections::BTreeMap;

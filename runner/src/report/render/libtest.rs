@@ -1,9 +1,8 @@
 //! Renders a report as libtest would, for `cargo test` and nextest.
 
 use super::human;
-use crate::report::exit::ExitCode;
 use crate::report::text::inline;
-use crate::report::{Report, TestReport, Verdict, findings};
+use crate::report::{ExitCode, Report, TestReport, Verdict, findings};
 use ndwasm_model::units::count;
 use serde_json::json;
 use std::fmt::Write;

@@ -1,6 +1,6 @@
 //! Renders a report as SARIF 2.1.0, for code scanning.
 
-use super::{human, json, summary};
+use super::{json, summary};
 use crate::report::findings::{Finding, Location};
 use crate::report::text::{inline, shown};
 use crate::report::{Report, Unbuilt, Verdict, findings};
@@ -22,7 +22,7 @@ pub fn render(report: &Report) -> String {
     let accepted = accepted.iter().map(|it| {
         format!(
             "{} is flaky, which is accepted: {}",
-            human::full_name(it.test),
+            it.test.full_name(),
             it.test.accepted.as_deref().unwrap_or_default()
         )
     });
@@ -120,7 +120,7 @@ fn physical(spot: &Location) -> Value {
 }
 
 fn result(report: &Report, finding: Finding) -> Value {
-    let (test, name) = (finding.test, human::full_name(finding.test));
+    let (test, name) = (finding.test, finding.test.full_name());
     let location = json!({
         "physicalLocation": physical(&finding.spot(report)),
         "logicalLocations": [{ "fullyQualifiedName": name, "kind": "function" }],

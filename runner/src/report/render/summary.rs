@@ -1,9 +1,7 @@
 //! The end of a human report: what was left out and why, and the counts.
 
-use super::human::full_name;
 use crate::report::share::Share;
-use crate::report::verbosity::Verbosity;
-use crate::report::{Report, Sensitivity, TestReport, Verdict};
+use crate::report::{Report, Sensitivity, TestReport, Verbosity, Verdict};
 use ndwasm_model::units::count;
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -15,9 +13,9 @@ const MOST_NAMED: usize = 8;
 fn name(test: &TestReport) -> String {
     match test.incident.as_ref().and_then(|incident| incident.location.as_ref()) {
         Some(location) if test.verdict == Verdict::Unsupported => {
-            format!("{} (fails at {location})", full_name(test))
+            format!("{} (fails at {location})", test.full_name())
         }
-        _ => full_name(test),
+        _ => test.full_name(),
     }
 }
 
@@ -38,7 +36,7 @@ pub fn each_test(report: &Report) -> String {
         format!(
             "{:13}  {} ({}{})\n",
             test.verdict.name(),
-            full_name(test),
+            test.full_name(),
             count(test.runs, "world"),
             String::from_iter(met)
         )
@@ -89,7 +87,7 @@ pub fn notes(report: &Report) -> Vec<String> {
         let lists = end.fold(lists, |lists, reason| format!("{lists}\n{reason}"));
         let tried = [(explored.sequences, "sequence"), (explored.steps, "step"), (test.runs, "run")];
         let [sequences, steps, runs] = tried.map(|(number, noun)| count(number, noun));
-        notes.push(format!("{}: {sequences} of {steps} in all, in {runs}{lists}", full_name(test)));
+        notes.push(format!("{}: {sequences} of {steps} in all, in {runs}{lists}", test.full_name()));
     }
     let cut: Vec<_> = report.tests.iter().filter(|test| test.cut_short).collect();
     if let Some(fewest) = cut.iter().map(|test| test.runs).min() {

@@ -2,9 +2,8 @@
 //!
 //! The page holds the report as data, and its script draws only what is in view. It sets all text as text.
 
-use super::{human, summary};
-use crate::report::reduction::Milestone;
-use crate::report::{Report, findings, text};
+use super::summary;
+use crate::report::{Milestone, Report, TestReport, findings, text};
 use serde_json::{Value, json};
 
 const PAGE: &str = include_str!("page.html");
@@ -31,9 +30,9 @@ pub fn render(report: &Report, history: &[Milestone]) -> String {
     let mut groups = findings::grouped(report);
     groups.sort_by_key(|group| !group[0].test.is_fatal());
     let found = |it: &findings::Finding| json!({ "test": it.at.0, "cause": it.at.1, "verdict": it.verdict(), "summary": it.summary() });
-    let titled = |test| {
+    let titled = |test: &TestReport| {
         let mut fields = json!(test);
-        fields["title"] = human::full_name(test).into();
+        fields["title"] = test.full_name().into();
         fields
     };
     let mut data = json!({

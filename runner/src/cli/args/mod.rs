@@ -1,0 +1,8 @@
+//! The groups of options that several subcommands share.
+
+pub mod cargo;
+pub mod choices;
+pub mod ci;
+pub mod report;
+pub mod run;
+pub mod worlds;

@@ -1,0 +1,11 @@
+//! One file for each subcommand. Each declares its options, calls the engine, and prints.
+
+pub mod audit;
+pub mod check;
+pub mod explore;
+pub mod merge;
+pub mod record;
+pub mod reduce;
+pub mod replay;
+pub mod run;
+pub mod runner;

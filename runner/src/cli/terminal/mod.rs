@@ -1,0 +1,6 @@
+//! All that a person sees or does while ndwasm runs.
+
+pub mod guest_output;
+pub mod print;
+pub mod progress;
+pub mod signals;

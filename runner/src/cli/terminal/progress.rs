@@ -1,0 +1,157 @@
+//! Shows the events of a session: a progress bar, warnings, times and a guest's output.
+
+use super::guest_output::{GuestStream, Piped};
+use super::print::warn;
+use super::signals;
+use crate::cli::ci::detect::is_in_ci;
+use crate::engine::session::events::{Event, EventSink, Timing};
+use crate::report::render::human;
+use crate::report::{Milestone, TestReport, Verbosity, Verdict, text};
+use crate::wasm::Stream;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use ndwasm_model::units;
+use std::io;
+use std::io::Write;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+/// `--verbose` gives the time of a test that is not flaky only if it is this long, so that the slow ones stand out.
+const NOTICEABLE: Duration = Duration::from_millis(100);
+/// `reduce` prints a line when the size has halved, or else after this many seconds, which keeps a log short.
+const QUIET_SECONDS: f64 = 5.0;
+
+pub struct Reporter {
+    /// How to draw the progress, if at all.
+    template: Option<&'static str>,
+    state: Mutex<State>,
+}
+
+struct State {
+    /// It appears with the first event that needs it, so that it is not drawn over Cargo's output.
+    bar: Option<ProgressBar>,
+    worlds: u64,
+    flaky: u64,
+    /// The last size for which `reduce` printed a line.
+    printed: Option<Milestone>,
+    stdout: GuestStream<io::Stdout>,
+    stderr: GuestStream<io::Stderr>,
+}
+
+impl Reporter {
+    /// For a known number of tests.
+    pub fn with_progress() -> Reporter {
+        Reporter {
+            template: Some("{elapsed:>4} [{bar:30}] {pos}/{len} tests  {wide_msg}"),
+            ..Reporter::plain(Piped::AsText)
+        }
+    }
+
+    /// For work whose length is not known.
+    pub fn with_spinner() -> Reporter {
+        Reporter { template: Some("{elapsed:>4} {spinner} {wide_msg}"), ..Reporter::plain(Piped::AsText) }
+    }
+
+    /// Shows no progress. `piped` says how a guest's output reaches a stream that is no terminal.
+    pub fn plain(piped: Piped) -> Reporter {
+        let (stdout, stderr) = (GuestStream::new(io::stdout(), piped), GuestStream::new(io::stderr(), piped));
+        Reporter {
+            template: None,
+            state: Mutex::new(State { bar: None, worlds: 0, flaky: 0, printed: None, stdout, stderr }),
+        }
+    }
+
+    fn bar(&self, state: &mut State) -> ProgressBar {
+        state.bar.get_or_insert_with(|| self.template.map_or_else(ProgressBar::hidden, drawn)).clone()
+    }
+}
+
+impl EventSink for Reporter {
+    fn receive(&self, event: Event) {
+        let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_quiet = Verbosity::Quiet.is_chosen();
+        match event {
+            Event::ModuleLoading { name } => {
+                self.bar(state).set_message(format!("compiling {}", text::inline(name)))
+            }
+            Event::Interruptible => signals::allow_winding_up(),
+            Event::TestsStarted { count } => {
+                let bar = self.bar(state);
+                bar.set_length(count as u64);
+                bar.set_message("");
+            }
+            Event::TestFinished { test, timing } => {
+                let bar = self.bar(state);
+                if let Some(line) = timing.and_then(|timing| time_line(test, &timing)) {
+                    bar.suspend(|| _ = writeln!(anstream::stderr(), "{line}"));
+                }
+                state.worlds += test.runs;
+                state.flaky += u64::from(test.verdict == Verdict::Flaky);
+                bar.set_message(format!("{} worlds, {} flaky", state.worlds, state.flaky));
+                bar.inc(1);
+            }
+            Event::SequencesTried { harness, done, planned, discoveries } => {
+                let name = text::inline(harness);
+                self.bar(state)
+                    .set_message(format!("{name}: {done} of {planned} sequences, {discoveries} found"));
+            }
+            Event::ReductionStarted => self.bar(state).set_message("looking for the bug"),
+            Event::InputReduced(now) => {
+                let bar = self.bar(state);
+                bar.set_message(format!("now {}", units::size(now.bytes)));
+                let is_due = |last: Milestone| {
+                    2 * now.bytes <= last.bytes || now.seconds > last.seconds + QUIET_SECONDS
+                };
+                if state.printed.is_none_or(is_due) && !is_quiet {
+                    state.printed = Some(now);
+                    bar.suspend(|| _ = writeln!(io::stderr(), "{}", now.line()));
+                }
+            }
+            Event::Finished => state.bar.take().iter().for_each(ProgressBar::finish_and_clear),
+            Event::GuestOutput { stream: Stream::Stdout, bytes } => state.stdout.write(bytes),
+            Event::GuestOutput { stream: Stream::Stderr, bytes } => state.stderr.write(bytes),
+            Event::GuestEnded => {
+                state.stdout.end_line();
+                state.stderr.end_line();
+            }
+            Event::RegressionsSaved { .. } if is_quiet => {}
+            Event::RegressionsSaved { count, path } => {
+                let note =
+                    format!("saved {} to {}; commit it", units::count(count as u64, "world"), path.display());
+                _ = write!(anstream::stderr(), "{}", human::paragraphs(&[note]));
+            }
+            Event::Warning(words) => warn(words),
+        }
+    }
+}
+
+/// The line that `--verbose` prints about a test's time, if any. The benchmark reads it.
+fn time_line(test: &TestReport, timing: &Timing) -> Option<String> {
+    if !Verbosity::Verbose.is_chosen() || (test.verdict != Verdict::Flaky && timing.total < NOTICEABLE) {
+        return None;
+    }
+    let name = text::inline(&format!("{}::{}", test.module, test.name));
+    let [took, spent] = [timing.total, timing.sampling].map(|time| time.as_secs_f64() * 1e3);
+    let mut line = format!("time: {name} took {took:.0} ms");
+    if let worlds @ 1.. = test.runs.saturating_sub(1) {
+        line += &format!(
+            "; its {} after the baseline took {spent:.2} ms, summed over jobs",
+            units::count(worlds, "world")
+        );
+    }
+    Some(line)
+}
+
+/// It draws only where standard error is a terminal.
+fn drawn(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template);
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
+    let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+    // Some CI systems give a job a terminal, and still keep all that is drawn on it.
+    if Verbosity::Quiet.is_chosen() || is_in_ci() {
+        bar.set_draw_target(indicatif::ProgressDrawTarget::hidden());
+    }
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    bar
+}

@@ -1,0 +1,13 @@
+//! Turns typed findings into the stable types of a report. This is the one place where they become words.
+
+mod advice;
+mod audit;
+mod diff;
+pub mod exploration;
+mod frame;
+mod run_diff;
+pub mod standalone;
+mod test;
+mod timeline;
+
+pub use test::{Described, Naming, run, symptom, trace};

@@ -1,0 +1,324 @@
+//! Turns the finding about one test, or one run, into its report.
+
+use super::advice::{GO_SEED, advice, is_go_seed};
+use super::diff::diff;
+use super::frame::{answer, frame};
+use super::timeline;
+use crate::engine::{Effect, Ending, Facts, Finding, Symptom, own_frame};
+use crate::report::{
+    Cause, FORMAT, Frame, Incident, ObservedValue, Outcome, Qualifier, Rate, RunReport, Sensitivity,
+    Shrinking, Side, Site, Step, TestId, TestReport, TracedChoice, Verdict, source, text,
+};
+use crate::wasm::{Difference, Entry, Failure, Guest, Run, Test};
+use crate::{engine, wasm};
+use ndwasm_guest::wire::Value;
+use ndwasm_model::factors::order;
+use ndwasm_model::{Deviation, Factor, World};
+use std::collections::HashMap;
+
+/// The other sides of races are added to a cause's sites only up to this many. Its timeline has them all.
+const MOST_SITES: usize = 6;
+/// A message or a value is cut here, so that a guest cannot make a report huge. `replay` shows all of it.
+const LONGEST_MESSAGE: usize = 4 << 10;
+
+/// Names one test and its worlds for the user.
+pub trait Naming {
+    fn id(&self) -> TestId;
+
+    /// The file to point at for a test that has no line of its own.
+    fn file(&self) -> String;
+
+    fn token(&self, world: &World) -> String;
+
+    /// The whole command that replays a token.
+    fn replay(&self, token: &str) -> String;
+}
+
+/// One test of one module.
+pub struct Described<'a> {
+    pub test: &'a Test,
+    pub naming: &'a dyn Naming,
+}
+
+impl Described<'_> {
+    pub fn blank(&self, verdict: Verdict) -> TestReport {
+        let declared = || {
+            let own = wasm::Frame { function: None, place: self.test.declared.clone(), own: true };
+            let own = frame(&own);
+            Frame { file: own.file.clone().or_else(|| Some(self.naming.file())), ..own }
+        };
+        let has_finding = matches!(verdict, Verdict::Flaky | Verdict::Fails | Verdict::Limit);
+        TestReport { declared: has_finding.then(declared), ..TestReport::blank(&self.naming.id(), verdict) }
+    }
+
+    pub fn ignored(&self, reason: &str) -> TestReport {
+        let reason = (!reason.is_empty()).then(|| reason.to_owned());
+        TestReport { reason, ..self.blank(Facts::of(Ending::Skips).verdict()) }
+    }
+
+    pub fn finding(&self, finding: Finding) -> TestReport {
+        let mut report = match &finding.incident {
+            Some(incident) => self.incident(incident, finding.verdict),
+            None => self.blank(finding.verdict),
+        };
+        report.causes = finding.causes.iter().map(|cause| self.cause(cause)).collect();
+        report.runs = finding.runs;
+        report.cut_short = finding.cut_short;
+        report.factors = finding.factors.into_iter().map(|(factor, it)| (factor, sensitivity(it))).collect();
+        report.rates = finding.rates.map(|rates| {
+            let rate = |it: engine::Rate| Rate { runs: it.runs, disagreed: it.disagreed };
+            rates.into_iter().map(|(factor, it)| (factor, rate(it))).collect()
+        });
+        report
+    }
+
+    pub fn incident(&self, incident: &engine::Incident, verdict: Verdict) -> TestReport {
+        if let wasm::Outcome::Skipped(reason) = &incident.outcome {
+            return self.ignored(reason);
+        }
+        let (_, reason) = outcome(&incident.outcome, incident.excuse.as_ref());
+        let token = self.naming.token(&incident.world);
+        let [stdout, stderr] = incident.output.each_ref().map(|bytes| text::decode(bytes));
+        let incident = Incident {
+            replay: self.naming.replay(&token),
+            token,
+            deviating: incident.world.factors().iter().collect(),
+            other_tests: other_test(&incident.world).into_iter().map(str::to_owned).collect(),
+            location: incident.outcome.location().map(str::to_owned),
+            stack: incident.stack.iter().map(frame).collect(),
+            blocked: incident.blocked.iter().map(|it| timeline::turn(it, None, true)).collect(),
+            stdout,
+            stderr,
+        };
+        TestReport { reason, incident: Some(incident), ..self.blank(verdict) }
+    }
+
+    pub fn cause(&self, cause: &engine::Cause) -> Cause {
+        let (deviating, baseline) = (self.naming.token(&cause.world), self.naming.token(&World::BASELINE));
+        let (verb, failure, step) = match &cause.effect {
+            Effect::Fails(failure) => ("fails", Some(failure), None),
+            Effect::Passes(failure) => ("passes", Some(failure), None),
+            Effect::Differs(difference) => ("differs", None, Some(step(difference))),
+        };
+        let baseline_fails = matches!(cause.effect, Effect::Passes(_));
+        let (failing, passing) = if baseline_fails { (baseline, deviating) } else { (deviating, baseline) };
+        let is_seed = |deviation: &Deviation| {
+            cause.sites.iter().any(|site| site.deviation == *deviation && is_go_seed(site))
+        };
+        let clause = |deviation| if is_seed(deviation) { GO_SEED.to_owned() } else { deviation.describe() };
+        let mut clauses: Vec<_> = cause.world.deviations.iter().map(clause).collect();
+        clauses.dedup();
+        let margin = cause.margin.as_ref().map(|margin| format!("{verb} once {margin}"));
+        let lead = if baseline_fails { "passes only when " } else { "" };
+        let tail = margin.as_ref().map(|margin| format!("; {margin}")).unwrap_or_default();
+        let other = other_test(&cause.world);
+        Cause {
+            factors: cause.world.factors().iter().collect(),
+            summary: format!("{lead}{}{tail}", clauses.join(", and ")),
+            sites: self.sites(cause, other),
+            tests: other.into_iter().map(str::to_owned).collect(),
+            timeline: timeline::timeline(&cause.turns, other),
+            blocked: cause.blocked.iter().map(|it| timeline::turn(it, other, true)).collect(),
+            replay: self.naming.replay(&failing),
+            failing,
+            passing: Some(passing),
+            baseline_fails,
+            margin,
+            failure: failure.map(message),
+            location: failure.and_then(Failure::location).map(str::to_owned),
+            step,
+            refused: cause.refusal.as_ref().map(ToString::to_string),
+            // Where the baseline is what fails, it takes no luck to see that.
+            rarity: cause
+                .world
+                .deviations
+                .iter()
+                .filter(|_| !baseline_fails)
+                .map(|it| it.answer.rarity())
+                .sum(),
+            sides: cause.sides.iter().map(Side::of).collect(),
+            shrinking: Shrinking::of("deviating choices", &cause.sizes),
+            advice: advice(cause),
+            ..Cause::default()
+        }
+    }
+
+    /// A switch at the edge of a thread's life has no line, nor has another test, and then the sides
+    /// of the race stand for it.
+    fn sites(&self, cause: &engine::Cause, other: Option<&str>) -> Vec<Site> {
+        let factor = if other.is_some() { Factor::Order } else { Factor::Schedule };
+        let is_side =
+            |turn: &&engine::ThreadEvent| if turn.deviates { other.is_some() } else { turn.is_side };
+        let sides: Vec<_> =
+            cause.turns.iter().filter(is_side).filter_map(|it| timeline::side(it, factor, other)).collect();
+        let is_shown = |site: &&engine::Site| {
+            sides.is_empty()
+                || own_frame(&site.stack).is_some()
+                || !matches!(site.deviation.factor(), Factor::Schedule | Factor::Order)
+        };
+        let mut sites: Vec<_> = cause.sites.iter().filter(is_shown).map(|site| self.site(site)).collect();
+        for side in sides {
+            if sites.len() < MOST_SITES
+                && sites.iter().all(|site| site.frame != side.frame || site.label != side.label)
+            {
+                sites.push(side);
+            }
+        }
+        sites
+    }
+
+    fn site(&self, site: &engine::Site) -> Site {
+        // What is there from the start enters at the test itself. An optimised test without lines
+        // is inlined into a closure of std's, and then only its name says where we are.
+        let is_of_go = matches!(self.test.entry, Entry::Go(_));
+        let place = self.test.declared.clone().filter(|_| site.stack.is_empty() || is_of_go);
+        let test = wasm::Frame { function: Some(self.test.name.clone()), place, own: true };
+        let own = own_frame(&site.stack).unwrap_or(&test);
+        Site {
+            factor: site.deviation.factor(),
+            frame: frame(own),
+            label: if is_go_seed(site) {
+                GO_SEED.to_owned()
+            } else {
+                site.deviation.answer.point_out(site.deviation.span)
+            },
+            source: own.place.as_ref().and_then(source::line),
+            stack: site.stack.iter().map(frame).collect(),
+        }
+    }
+}
+
+fn other_test(world: &World) -> Option<&str> {
+    world.deviations.iter().find_map(|it| Some(<&order::Answer>::try_from(&it.answer).ok()?.test()))
+}
+
+/// The report of one run of `test` that was given `world`.
+pub fn run(module: &str, test: &Test, guest: &Guest, world: &World, run: &Run) -> RunReport {
+    let words = |deviation: &Deviation| format!("{}: {}", deviation.factor(), deviation.describe());
+    let unreached = world.deviations.iter().filter(|it| !run.consumed.deviations.contains(it));
+    let (outcome, reason) = outcome(&run.outcome, run.excuse());
+    RunReport {
+        format: FORMAT,
+        outcome,
+        digest: run.digest().to_string(),
+        module: module.to_owned(),
+        name: test.name.clone(),
+        guest_exit_code: run.exit_code,
+        reason,
+        stack: guest.frames(&run.stack).iter().filter(|_| outcome != Outcome::Pass).map(frame).collect(),
+        deviations: run.consumed.deviations.iter().map(words).collect(),
+        unreached: unreached.map(words).collect(),
+        trace: None,
+        observed: observed(run),
+        verified: None,
+        stdout: text::decode(&run.stdout),
+        stderr: text::decode(&run.stderr),
+        notes: Vec::new(),
+    }
+}
+
+impl RunReport {
+    /// Makes this the report of a failure after all, since another world passes with no more than `run` was given.
+    pub(crate) fn withdraw_excuse(&mut self, run: &Run) {
+        let (outcome, reason) = outcome(&run.outcome, None);
+        self.notes.extend(run.excuse().map(|refusal| format!("on the way to this failure {refusal}")));
+        (self.outcome, self.reason) = (outcome, reason);
+    }
+}
+
+/// Each value that was kept, but for a pool that is as it was.
+fn observed(run: &Run) -> Vec<ObservedValue> {
+    let mut last = HashMap::new();
+    let is_news = |(index, it): &(usize, &wasm::Observed)| {
+        let is_pool =
+            it.step > 0 && index.checked_sub(1).is_some_and(|before| run.observed[before].step == it.step);
+        last.insert(it.name.clone(), it.ordered) != Some(it.ordered) || !is_pool
+    };
+    let shown = run.observed.iter().enumerate().filter(is_news).filter_map(|(index, it)| {
+        let value = text::cut(&Value::read(it.value.as_ref()?).to_string(), LONGEST_MESSAGE);
+        Some(ObservedValue {
+            step: it.step.checked_sub(1).unwrap_or(index),
+            name: it.name.to_string(),
+            value,
+        })
+    });
+    shown.take(ObservedValue::MOST).collect()
+}
+
+pub fn trace(guest: &Guest, run: &Run) -> Vec<TracedChoice> {
+    let choices = run.traced.iter().map(|traced| {
+        let asked = &traced.asked;
+        TracedChoice {
+            factor: asked.choice.question.factor,
+            answer: answer(asked),
+            deviates: asked.deviation.is_some(),
+            frame: own_frame(&guest.frames(&traced.stack)).map(frame).unwrap_or_default(),
+        }
+    });
+    choices.collect()
+}
+
+fn outcome(outcome: &wasm::Outcome, excuse: Option<&wasm::Refusal>) -> (Outcome, Option<String>) {
+    match (outcome, excuse) {
+        (_, Some(refusal)) => (Outcome::Unsupported, Some(refusal.to_string())),
+        (wasm::Outcome::Pass, None) => (Outcome::Pass, None),
+        (wasm::Outcome::Fail(failure), None) => (Outcome::Fail, Some(message(failure))),
+        (wasm::Outcome::Limit(limit), None) => (Outcome::Limit, Some(limit.to_string())),
+        (wasm::Outcome::Unsupported(_) | wasm::Outcome::Skipped(_), None) => {
+            (Outcome::Unsupported, Some(outcome.to_string()))
+        }
+    }
+}
+
+/// What a bug does, in one line.
+pub fn symptom(symptom: &Symptom) -> String {
+    match symptom {
+        Symptom::Fails(signature) => {
+            let (failure, said) = (&signature.failure, text::cut(&signature.headline, 200));
+            match failure.location() {
+                Some(location) => format!("it panics at {location}: {said}"),
+                None if matches!(failure, Failure::Exit(_)) && !said.is_empty() => {
+                    format!("{failure}: {said}")
+                }
+                None => text::cut(&failure.to_string(), 200),
+            }
+        }
+        Symptom::Differs { stream, sites } => {
+            let site = |(factor, frame): &(Factor, Option<wasm::Frame>)| {
+                let place = frame.as_ref().and_then(|frame| frame.place.as_ref());
+                format!(
+                    "{factor}{}",
+                    place.map(|it| format!(" at {}:{}", it.file, it.line)).unwrap_or_default()
+                )
+            };
+            let causes = Vec::from_iter(sites.iter().map(site)).join(" and ");
+            format!("{} differs by {causes}", stream.as_deref().unwrap_or("a file"))
+        }
+    }
+}
+
+pub fn message(failure: &Failure) -> String {
+    text::cut(&failure.to_string(), LONGEST_MESSAGE)
+}
+
+fn sensitivity(sensitivity: engine::Sensitivity) -> Sensitivity {
+    match sensitivity {
+        engine::Sensitivity::Untouched => Sensitivity::Untouched,
+        engine::Sensitivity::Stable => Sensitivity::Stable,
+        engine::Sensitivity::Sensitive => Sensitivity::Sensitive,
+    }
+}
+
+fn step(difference: &Difference) -> Step {
+    Step {
+        index: difference.index,
+        name: difference.id.name.clone(),
+        path: difference.path.clone(),
+        line: if let wasm::Position::Line(line) = difference.id.place { Some(line) } else { None },
+        qualifier: match difference.qualifier {
+            wasm::Qualifier::Order => Qualifier::OrderNonDet,
+            wasm::Qualifier::Value => Qualifier::NonDet,
+        },
+        diff: diff(&difference.texts),
+    }
+}

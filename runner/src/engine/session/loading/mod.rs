@@ -1,0 +1,8 @@
+//! From settings and files to tests that are ready to run.
+
+pub mod cases;
+pub mod inputs;
+pub mod modules;
+pub mod naming;
+pub mod plan;
+pub mod request;

@@ -1,0 +1,307 @@
+//! From WebAssembly files or a Cargo package to sandboxes.
+
+use crate::cargo;
+use crate::cargo::{Artifact, Built, CargoError, Request, TargetId, Workspace};
+use crate::engine::session::config::settings::{CargoSettings, RunSettings};
+use crate::engine::session::context::Session;
+use crate::engine::session::error::Error;
+use crate::engine::session::stored::recording::Recording;
+use crate::engine::session::stored::tokens::module_fingerprints;
+use crate::report::{Report, TestId, Unbuilt};
+use crate::wasm::graph::Graph;
+use crate::wasm::{Engines, Guest, Inputs, LoadError, Ownership, Package, Program, Sandbox, Test};
+use ndwasm_model::token::{Origin, fingerprint};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// A module on disk.
+#[derive(Clone)]
+pub struct ModuleFile {
+    /// The Cargo target's name, or the file's stem.
+    pub name: String,
+    pub path: PathBuf,
+    /// The Cargo target, if it is known.
+    pub target: Option<TargetId>,
+    /// That target's first source file, from the workspace's directory, if ndwasm built it.
+    pub first_file: Option<String>,
+    /// The words that name this module on a command line.
+    words: Vec<String>,
+    package: Option<Arc<Package>>,
+    ownership: Ownership,
+    /// The recording that gives the inputs which the command line does not.
+    pub recording: Option<Arc<Recording>>,
+}
+
+/// The modules of a call.
+pub struct ModuleFiles {
+    pub list: Vec<ModuleFile>,
+    /// What else came of building them, if ndwasm did.
+    pub cargo: Option<(Workspace, Built)>,
+}
+
+/// A module in its sandbox.
+pub struct Module {
+    pub source: ModuleFile,
+    pub sandbox: Sandbox,
+    /// The words that name the module, its inputs and its limits on a command line.
+    pub words: Vec<String>,
+}
+
+impl ModuleFiles {
+    /// The named files or, if there are none, the tests of the selected packages.
+    pub fn find(files: &[PathBuf], cargo: &CargoSettings) -> Result<ModuleFiles, Error> {
+        ModuleFiles::requested(files, cargo.request(), cargo.in_package.as_deref())
+    }
+
+    /// The same, built as `request` says. `in_package` is the package that the named files are of.
+    pub fn requested(
+        files: &[PathBuf],
+        request: Request,
+        in_package: Option<&Path>,
+    ) -> Result<ModuleFiles, Error> {
+        let manifest = request
+            .manifest_path
+            .iter()
+            .flat_map(|it| ["--manifest-path".to_owned(), it.display().to_string()]);
+        // Which packages are built together decides their features, so a replay selects the same.
+        let before: Vec<_> = manifest.chain(request.package_words()).collect();
+        let after: Vec<_> =
+            request.settings.iter().cloned().chain(request.unwind.then(|| "--unwind".to_owned())).collect();
+        if let Some(file) = files.first() {
+            if let Some(option) = before.iter().chain(&request.targets).chain(&after).next() {
+                return Err(already_built(option, file));
+            }
+            let list = files.iter().map(|file| ModuleFile::of_file(file, in_package));
+            return Ok(ModuleFiles { list: list.collect::<Result<_, _>>()?, cargo: None });
+        }
+        let (workspace, built) = cargo::build(&request)?;
+        let source = |artifact: &Artifact| ModuleFile {
+            name: artifact.target.name.clone(),
+            path: artifact.path.clone(),
+            target: Some(artifact.target.clone()),
+            first_file: workspace.first_file(&artifact.target),
+            words: [&before[..], &artifact.target.words(), &after].concat(),
+            package: Some(Arc::clone(&artifact.world)),
+            ownership: built.ownership.clone(),
+            recording: None,
+        };
+        Ok(ModuleFiles {
+            list: built.artifacts.iter().map(source).collect(),
+            cargo: Some((workspace, built)),
+        })
+    }
+
+    /// The same for a call that may have a recording, which names its module and gives its inputs.
+    pub fn recorded(
+        files: &[PathBuf],
+        cargo: &CargoSettings,
+        recording: Option<Recording>,
+    ) -> Result<ModuleFiles, Error> {
+        let Some(recording) = recording.map(Arc::new) else { return ModuleFiles::find(files, cargo) };
+        let file = files.first().cloned().unwrap_or_else(|| recording.module());
+        if files.is_empty() && !file.is_file() {
+            return Err(Error::usage(
+                format!("the recording is of {}, which is not here", file.display()),
+                "name the module as well",
+            ));
+        }
+        let mut sources = ModuleFiles::find(&[file], cargo)?;
+        for source in &mut sources.list {
+            source.words.extend(["--from".to_owned(), recording.path.display().to_string()]);
+            source.recording = Some(Arc::clone(&recording));
+        }
+        Ok(sources)
+    }
+
+    /// The modules that a token may be of: those that it names or, if it names none, all.
+    pub fn named_by(&self, origin: &Origin) -> Result<Vec<&ModuleFile>, Error> {
+        let is_named = |test: TestId| module_fingerprints(&test).contains(&origin.module);
+        let named = Vec::from_iter(self.list.iter().filter(|source| is_named(source.id_of(""))));
+        let mut elsewhere = self.cargo.iter().flat_map(|(workspace, _)| workspace.targets());
+        match elsewhere.find(|(target, _)| named.is_empty() && is_named(target.test(""))) {
+            Some((target, _)) => Err(Error::usage(
+                format!(
+                    "the token is of `{}` in {}, which is not selected or does not build",
+                    target.name, target.package
+                ),
+                format!("select it with `-p {} {}`", target.package, target.words().join(" ")),
+            )),
+            None if named.is_empty() => Ok(self.list.iter().collect()),
+            None => Ok(named),
+        }
+    }
+
+    /// For a subcommand that has nothing to report unless some target builds.
+    pub fn require_some(self) -> Result<ModuleFiles, Error> {
+        let mut unbuilt = self.unbuilt();
+        if !self.list.is_empty() || unbuilt.is_empty() {
+            return Ok(self);
+        }
+        unbuilt.dedup_by(|next, kept| next.reason == kept.reason);
+        let lines =
+            Vec::from_iter(unbuilt.iter().map(|target| format!("  {}: {}", target.module, target.reason)));
+        Err(CargoError::NothingBuilt(lines.join("\n")).into())
+    }
+
+    /// The directory that the files of sites are relative to, if it is known.
+    pub fn root(&self) -> Option<&Path> {
+        self.cargo.as_ref().map(|(workspace, _)| workspace.root())
+    }
+
+    /// Adds the notes and the unbuilt targets of the build to `report`.
+    pub fn describe(&self, report: &mut Report) {
+        let Some((workspace, built)) = &self.cargo else { return };
+        let top = workspace.root().ancestors().find(|directory| directory.join(".git").exists());
+        let inside = top
+            .and_then(|top| workspace.root().strip_prefix(top).ok())
+            .filter(|it| !it.as_os_str().is_empty());
+        report.folder = inside.map(|directory| directory.to_string_lossy().replace('\\', "/"));
+        report.notes.extend(built.notes.iter().cloned());
+        report.unbuilt = self.unbuilt();
+    }
+
+    /// The selected targets that did not build.
+    pub fn unbuilt(&self) -> Vec<Unbuilt> {
+        self.cargo.iter().flat_map(|(_, built)| built.unbuilt.clone()).collect()
+    }
+}
+
+pub fn already_built(option: &str, file: &Path) -> Error {
+    let cause = format!("`{option}` is for a Cargo package, and {} is already built", file.display());
+    Error::usage(cause, "leave one of them out; `--filter` selects tests by name")
+}
+
+impl ModuleFile {
+    /// A file, with the environment of the package in the directory `package` if there is one.
+    pub fn of_file(path: &Path, package: Option<&Path>) -> Result<ModuleFile, Error> {
+        let text = path.display().to_string();
+        let mut source = ModuleFile {
+            name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            path: path.to_owned(),
+            target: None,
+            first_file: None,
+            words: vec![if text.starts_with('-') { format!("./{text}") } else { text }],
+            package: None,
+            ownership: Ownership::default(),
+            recording: None,
+        };
+        if let Some(directory) = package {
+            let workspace = Workspace::find(Some(&directory.join("Cargo.toml")))?;
+            let (world, target) = workspace.world_in(directory, path).ok_or_else(|| {
+                Error::usage(
+                    format!("{} holds a workspace, and no package", directory.display()),
+                    "name a member's directory",
+                )
+            })?;
+            // Cargo adds a dash and 16 hex digits to a target's name.
+            let without_hash = source.name.rsplit_once('-').filter(|(_, hash)| hash.len() == 16);
+            let name = target.as_ref().map(|target| &*target.name).or(without_hash.map(|(name, _)| name));
+            (source.name, source.target) = (name.unwrap_or(&source.name).to_owned(), target);
+            source.words.extend(["--in-package".to_owned(), directory.display().to_string()]);
+            (source.package, source.ownership) = (Some(Arc::new(world)), workspace.ownership());
+        }
+        Ok(source)
+    }
+
+    pub fn id_of(&self, test: &str) -> TestId {
+        let of_file =
+            || TestId { package: None, kind: None, module: self.name.clone(), name: test.to_owned() };
+        self.target.as_ref().map_or_else(of_file, |target| target.test(test))
+    }
+
+    /// The host's directories that its package or its recording mounts.
+    pub fn mounted_directories(&self) -> impl Iterator<Item = PathBuf> {
+        let of_package =
+            self.package.iter().flat_map(|package| &package.mounts).map(|mount| mount.host.clone());
+        of_package.chain(
+            self.recording.iter().flat_map(|recording| &recording.mounts).map(|(host, _)| host.clone()),
+        )
+    }
+
+    pub fn graph(&self) -> Result<Graph, Error> {
+        Ok(Graph::load(&self.path, self.ownership.clone())?)
+    }
+
+    /// `program` is this module's.
+    pub fn with_probes(&self, program: &Program) -> Result<Arc<Program>, Error> {
+        Ok(program.with_probes().map_err(|problem| LoadError { path: self.path.clone(), problem })?)
+    }
+
+    pub fn may_have_harness(&self) -> bool {
+        Guest::may_have_harness(&self.path)
+    }
+
+    pub fn load(&self, session: &Session, engines: &Engines, args: &[String]) -> Result<Module, Error> {
+        let guest = Guest::load(&self.path, engines, self.ownership.clone())?;
+        let named = self.recording.as_ref().map_or(&self.path, |recording| &recording.module);
+        let file_name = named.file_name().unwrap_or_default().to_string_lossy();
+        let program = Program::link(guest, if self.package.is_some() { &self.name } else { &file_name });
+        self.load_from(
+            &program.map_err(|problem| LoadError { path: self.path.clone(), problem })?,
+            &session.settings().run,
+            args,
+            session.runfiles.clone(),
+        )
+    }
+
+    /// Puts a program that is already compiled into a sandbox.
+    fn load_from(
+        &self,
+        program: &Arc<Program>,
+        run: &RunSettings,
+        args: &[String],
+        runfiles: Option<PathBuf>,
+    ) -> Result<Module, Error> {
+        let inputs = Inputs { package: self.package.clone(), ..run.inputs(args, runfiles)? };
+        let (inputs, args) = match &self.recording {
+            Some(recording) => (recording.inputs(inputs), if args == recording.args { &[] } else { args }),
+            None => (inputs, args),
+        };
+        let sandbox = Sandbox::new(program, inputs, run.limits())?;
+        let args = args.first().map(|_| "--".to_owned()).into_iter().chain(args.iter().cloned());
+        let words = self.words.iter().cloned().chain(run.words()).chain(args).collect();
+        Ok(Module { source: self.clone(), sandbox, words })
+    }
+}
+
+impl Module {
+    /// The same module with other inputs and limits.
+    pub fn with(&self, run: &RunSettings) -> Result<Module, Error> {
+        self.with_args(run, &self.sandbox.inputs().args)
+    }
+
+    /// The same with other arguments too.
+    pub fn with_args(&self, run: &RunSettings, args: &[String]) -> Result<Module, Error> {
+        self.source.load_from(self.sandbox.program(), run, args, self.sandbox.inputs().runfiles.clone())
+    }
+
+    /// The test that a token is of. A recording may be of a whole test binary.
+    pub fn test_of(&self, origin: &Origin) -> Result<Option<Test>, Error> {
+        let mut tests =
+            self.sandbox.tests()?.into_iter().chain(self.source.recording.iter().map(|_| Test::command()));
+        Ok(tests.find(|test| fingerprint(test.name.as_bytes()) == origin.test))
+    }
+
+    /// A harness's path is its test's name, after that of its crate.
+    pub fn has_harness(&self, test: &Test) -> bool {
+        self.sandbox
+            .guest()
+            .harnesses
+            .iter()
+            .any(|path| path.split_once("::").is_some_and(|(_, it)| it == test.name))
+    }
+
+    /// What ndwasm cannot see or provide in this module.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = self.sandbox.guest().features.gaps.clone();
+        if !self.sandbox.program().unknown_imports().is_empty() {
+            let imports: Vec<_> =
+                self.sandbox.program().unknown_imports().iter().map(|name| format!("`{name}`")).collect();
+            notes.push(format!(
+                "WASI lacks its imports {}; a test that calls one is unsupported",
+                imports.join(", ")
+            ));
+        }
+        notes.into_iter().map(|note| format!("{}: {note}", self.source.name)).collect()
+    }
+}

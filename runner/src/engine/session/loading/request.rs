@@ -1,0 +1,56 @@
+//! From settings to what Cargo is asked to build.
+
+use crate::cargo::Request;
+use crate::engine::session::config::settings::CargoSettings;
+
+fn words(switches: &[(&str, bool)], lists: &[(&str, &[String])]) -> Vec<String> {
+    let switches = switches.iter().filter(|(_, on)| *on).map(|(flag, _)| (*flag).to_owned());
+    let lists = lists
+        .iter()
+        .flat_map(|(flag, values)| values.iter().flat_map(|value| [(*flag).to_owned(), value.clone()]));
+    switches.chain(lists).collect()
+}
+
+impl CargoSettings {
+    pub fn request(&self) -> Request {
+        Request {
+            manifest_path: self.manifest_path.clone(),
+            workspace: self.workspace,
+            packages: self.package.clone(),
+            excluded: self.exclude.clone(),
+            profile: self
+                .profile
+                .clone()
+                .unwrap_or_else(|| if self.release { "release" } else { "test" }.to_owned()),
+            unwind: self.unwind,
+            is_for_audit: false,
+            targets: words(
+                &[
+                    ("--lib", self.lib),
+                    ("--bins", self.bins),
+                    ("--examples", self.examples),
+                    ("--tests", self.tests),
+                    ("--benches", self.benches),
+                    ("--all-targets", self.all_targets),
+                ],
+                &[
+                    ("--bin", &self.bin),
+                    ("--example", &self.example),
+                    ("--test", &self.test),
+                    ("--bench", &self.bench),
+                ],
+            ),
+            settings: words(
+                &[
+                    ("--all-features", self.all_features),
+                    ("--no-default-features", self.no_default_features),
+                    ("--release", self.release),
+                    ("--locked", self.locked),
+                    ("--offline", self.offline),
+                    ("--frozen", self.frozen),
+                ],
+                &[("--features", &self.features), ("--profile", self.profile.as_slice())],
+            ),
+        }
+    }
+}

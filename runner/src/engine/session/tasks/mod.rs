@@ -1,0 +1,12 @@
+//! The work of each subcommand. A task takes typed options, and returns a report.
+
+pub mod audit;
+pub mod check;
+pub mod confirm;
+pub mod examine;
+pub mod explore;
+pub mod record;
+pub mod reduce;
+pub mod replay;
+pub mod run;
+pub mod runner;

@@ -1,0 +1,37 @@
+//! `run`: runs a whole module once.
+
+use crate::engine::describe;
+use crate::engine::session::context::Session;
+use crate::engine::session::error::Error;
+use crate::engine::session::loading::modules::Module;
+use crate::report::RunReport;
+use crate::wasm::{Recorders, Test};
+use ndwasm_model::{Sampler, SamplerInput, World};
+
+/// Runs the baseline or, with a seed, one other world. If `is_live`, the guest's output is emitted while it runs.
+pub fn run_once(session: &Session, module: &Module, is_live: bool) -> Result<RunReport, Error> {
+    let worlds = session.settings().worlds;
+    let (sandbox, test) = (&module.sandbox, Test::command());
+    let notes = module.notes();
+    notes.iter().for_each(|note| session.warn(note));
+    // A seed in the file is meant for a check, so only a typed one leaves the baseline.
+    let world = match session.typed.worlds.seed {
+        None => World::BASELINE,
+        Some(seed) => {
+            let baseline = sandbox.run(&test, World::BASELINE, Recorders::default())?;
+            let input = SamplerInput {
+                scope: &worlds.scope(sandbox.inputs(), session.config),
+                profile: &baseline.profile,
+            };
+            Sampler::new(&test.name, seed, worlds.factors(), input).any_world()
+        }
+    };
+    let run = if is_live {
+        session.run_live(sandbox, &test, world, Recorders::default())
+    } else {
+        sandbox.run(&test, world, Recorders::default())
+    }?;
+    let mut report = describe::run(&module.source.name, &test, sandbox.guest(), &run.consumed, &run);
+    report.notes = notes;
+    Ok(report)
+}

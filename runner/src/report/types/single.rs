@@ -1,0 +1,101 @@
+//! The result of one run, from `replay` or `run`.
+
+use super::frame::Frame;
+use crate::report::Factor;
+use serde::{Deserialize, Serialize};
+
+/// What happened in one world.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct RunReport {
+    /// Always [`FORMAT`](super::FORMAT).
+    pub format: u32,
+    /// How the run ended.
+    pub outcome: Outcome,
+    /// The end of its chain of step digests, in hex.
+    pub digest: String,
+    /// The Cargo target's name, or the file's stem.
+    pub module: String,
+    /// The test's name.
+    pub name: String,
+    /// The code with which the guest exited, if it did.
+    #[serde(rename = "exit_code", default, skip_serializing_if = "Option::is_none")]
+    pub guest_exit_code: Option<i32>,
+    /// The failure, the limit, or what is unsupported.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Where the guest was when it trapped or was stopped, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<Frame>,
+    /// The deviations that answered a choice, in words.
+    pub deviations: Vec<String>,
+    /// The deviations of the token that answered none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unreached: Vec<String>,
+    /// With `--trace`: the choices, in order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Vec<TracedChoice>>,
+    /// From `replay`: the first 1,000 values that it observed. A harness's pool is there only when it has changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub observed: Vec<ObservedValue>,
+    /// With `--verify`: at how many steps a second run had the same memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verified: Option<usize>,
+    /// Bytes that are not UTF-8 are written as `\xNN`.
+    pub stdout: String,
+    /// As `stdout`.
+    pub stderr: String,
+    /// Warnings, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It passed.
+    Pass,
+    /// It failed.
+    Fail,
+    /// It hit a limit.
+    Limit,
+    /// It needs something that the sandbox lacks.
+    Unsupported,
+}
+
+/// One choice of a traced run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct TracedChoice {
+    /// The factor that it belongs to.
+    pub factor: Factor,
+    /// The answer, in words.
+    pub answer: String,
+    /// Whether that is not the baseline's answer.
+    pub deviates: bool,
+    /// The innermost frame in the user's own code.
+    #[serde(flatten)]
+    pub frame: Frame,
+}
+
+/// One value that a run observed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct ObservedValue {
+    /// How many steps come before it. For a harness these are its own steps.
+    pub step: usize,
+    /// The name that the test gave it or, for a harness, that of the action or the slot.
+    pub name: String,
+    /// The value in words.
+    pub value: String,
+}
+
+impl ObservedValue {
+    pub(crate) const MOST: usize = 1_000;
+}
