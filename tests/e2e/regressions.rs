@@ -57,7 +57,7 @@ fn an_earlier_report_excuses_only_its_own_findings() {
     check(&["-o", "some.json", "--fix=clock"]);
     let done = check(&["--baseline=all.json"]);
     assert_eq!((done.code, done.stdout.lines().count()), (0, 1));
-    assert_has(&done.stdout, &["4 flaky (4 in the baseline), 1 fails (1 in the baseline)"]);
+    assert_has(&done.stdout, &["4 flaky (4 in the earlier report), 1 fails (1 in the earlier report)"]);
     let done = check(&["--baseline=some.json"]);
     assert_eq!((done.code, done.stdout.matches("flaky: ").count()), (1, 1));
 
@@ -69,7 +69,7 @@ fn an_earlier_report_excuses_only_its_own_findings() {
     assert_refused(
         directory,
         &["check", &suite, "--baseline=all.json", "-o", "all.json"],
-        &["it is the baseline"],
+        &["it is the earlier report"],
     );
     assert_refused(directory, &["check", &suite, "--save", "--partition=1/2"], &["`merge`"]);
 }

@@ -67,7 +67,8 @@ fn dispatch(words: &[OsString]) -> Result<u8, Error> {
     // The subcommands that describe ndwasm itself must work beside a broken `ndwasm.toml`, so it is read on demand.
     let call = || {
         let manifest = matches.subcommand().and_then(|(_, given)| given.try_get_one("manifest_path").ok()?);
-        Call::new(words, manifest).inspect(|call| cli.output_args.apply(&call.config))
+        let leading = words.iter().take_while(|word| word.to_str() != matches.subcommand_name());
+        Call::new(words, manifest).inspect(|call| cli.output_args.apply(&call.config, leading))
     };
     match &cli.subcommand {
         Subcommand::Check(args) => commands::check::execute(args, &call()?, CheckMode::Check),

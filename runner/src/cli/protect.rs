@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 /// Why a call reads a file.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Input {
+pub enum InputRole {
     Config,
     Module,
     ReportToMerge,
@@ -26,19 +26,19 @@ pub enum Input {
     Manifest,
 }
 
-impl Input {
+impl InputRole {
     fn words(self) -> &'static str {
         match self {
-            Input::Config => "a file of settings",
-            Input::Module => "the module",
-            Input::ReportToMerge => "a report to merge",
-            Input::Token => "the world to replay",
-            Input::From => "the file of `--from`",
-            Input::Stdin => "the standard input",
-            Input::ToReduce => "the input",
-            Input::EarlierReport => "the earlier report of `--baseline`",
-            Input::Regressions => "the file of regressions",
-            Input::Manifest => "a manifest",
+            InputRole::Config => "a file of settings",
+            InputRole::Module => "the module",
+            InputRole::ReportToMerge => "a report to merge",
+            InputRole::Token => "the world to replay",
+            InputRole::From => "the file of `--from`",
+            InputRole::Stdin => "the standard input",
+            InputRole::ToReduce => "the input",
+            InputRole::EarlierReport => "the earlier report",
+            InputRole::Regressions => "the file of regressions",
+            InputRole::Manifest => "a manifest",
         }
     }
 }
@@ -66,7 +66,7 @@ pub struct Protected {
     outputs: Vec<PathBuf>,
     /// Outputs of Rust source. Their writer replaces only a file that it wrote, so here they must only be no input.
     rust_outputs: Vec<PathBuf>,
-    inputs: Vec<(PathBuf, Input)>,
+    inputs: Vec<(PathBuf, InputRole)>,
     mounts: Vec<PathBuf>,
 }
 
@@ -105,14 +105,14 @@ impl Protected {
             inputs: Vec::new(),
             mounts: Vec::new(),
         };
-        protected.reading(Input::Config, &config.path)
+        protected.reading(InputRole::Config, &config.path)
     }
 
     pub fn writing_rust(self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Protected {
         Protected { rust_outputs: owned(paths), ..self }
     }
 
-    pub fn reading(mut self, input: Input, paths: impl IntoIterator<Item: AsRef<Path>>) -> Protected {
+    pub fn reading(mut self, input: InputRole, paths: impl IntoIterator<Item: AsRef<Path>>) -> Protected {
         let real = |path: PathBuf| if path.as_os_str() == "-" { platform::STDIN.into() } else { path };
         self.inputs.extend(owned(paths).into_iter().map(|path| (real(path), input)));
         self
@@ -130,18 +130,20 @@ impl Protected {
         [session.settings()].into_iter().chain(overridden).fold(
             self,
             |protected, TestSettings { run, .. }| {
-                protected.reading(Input::Stdin, &run.stdin).mounting(run.dir.iter().map(|it| &it.value.host))
+                protected
+                    .reading(InputRole::Stdin, &run.stdin)
+                    .mounting(run.dir.iter().map(|it| &it.value.host))
             },
         )
     }
 
     pub fn building(self, cargo: &CargoSettings) -> Protected {
-        self.reading(Input::Manifest, &cargo.manifest_path).mounting(&cargo.in_package)
+        self.reading(InputRole::Manifest, &cargo.manifest_path).mounting(&cargo.in_package)
     }
 
     /// Adds what is known only once the modules have been found or built.
     pub fn loading(self, sources: &ModuleFiles) -> Protected {
-        self.reading(Input::Module, sources.list.iter().map(|source| &source.path))
+        self.reading(InputRole::Module, sources.list.iter().map(|source| &source.path))
             .mounting(sources.list.iter().flat_map(ModuleFile::mounted_directories))
             .mounting(sources.root())
     }
@@ -191,8 +193,8 @@ impl Protected {
         };
         self.product == Product::ReducedInput
             && (!target.exists()
-                || (of(Input::ToReduce).any(|input| input.extension() == target.extension())
-                    && !of(Input::Module).any(is_built_from)))
+                || (of(InputRole::ToReduce).any(|input| input.extension() == target.extension())
+                    && !of(InputRole::Module).any(is_built_from)))
     }
 
     /// What of the user's is at `output`, although the call does not name it.

@@ -7,6 +7,7 @@ use crate::engine::session::config::layer::Layer;
 use crate::engine::session::config::settings::{Color, TerminalSettings};
 use crate::report::Verbosity;
 use clap::{Arg, Command, CommandFactory, Parser};
+use std::ffi::OsString;
 
 /// `-h` leaves out the options under these headings, and these options.
 const SPECIAL_HEADINGS: [&str; 4] = ["Cargo", "Limits for one run", "Probability", "Coverage"];
@@ -129,12 +130,17 @@ pub enum Subcommand {
 }
 
 impl OutputArgs {
-    pub fn apply(&self, config: &Config) {
-        let settings = TerminalSettings { quiet: self.quiet, verbose: self.verbose, color: self.color }
+    /// `leading` are the words before the subcommand.
+    pub fn apply<'a>(&self, config: &Config, leading: impl Iterator<Item = &'a OsString>) {
+        // The later of `--quiet` and `--verbose` wins. clap sees to that only on one side of the subcommand.
+        let before = <OutputArgs as clap::Args>::augment_args(Command::new("")).try_get_matches_from(leading);
+        let is_replaced = self.verbose && before.is_ok_and(|before| before.get_flag("quiet"));
+        let quiet = self.quiet && !is_replaced;
+        let settings = TerminalSettings { quiet, verbose: self.verbose && !quiet, color: self.color }
             .over(&config.terminal);
         match (settings.quiet, settings.verbose) {
-            (true, verbose) if self.quiet || !verbose => Verbosity::Quiet,
             (_, true) => Verbosity::Verbose,
+            (true, _) => Verbosity::Quiet,
             _ => Verbosity::Normal,
         }
         .choose();

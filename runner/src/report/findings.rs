@@ -1,14 +1,14 @@
-//! A report as a list of things to fix: what every format tells, grouped and ranked.
+//! A report as a list of things to fix: the findings that every format shows, grouped and ranked.
 
 use super::{Cause, Factor, Frame, Report, TestReport, Verdict};
 use std::collections::HashMap;
 
 /// One cause of a test or, without one, the run that failed or hit a limit.
 #[derive(Clone, Copy)]
-pub struct Finding<'a> {
+pub struct ListedFinding<'a> {
     pub test: &'a TestReport,
     pub cause: Option<&'a Cause>,
-    /// Where the two stand in the report and in the test.
+    /// The test's position in the report, and the cause's in the test.
     pub at: (usize, Option<usize>),
 }
 
@@ -29,7 +29,8 @@ enum GroupKey<'a> {
         harness: Option<usize>,
     },
     Failure(&'a str, &'a Option<String>),
-    TestAccesses((usize, Option<usize>)),
+    /// A finding that shares nothing with another, by its position.
+    Alone((usize, Option<usize>)),
 }
 
 impl Location {
@@ -60,7 +61,7 @@ fn located(location: &str) -> Option<Frame> {
     Some(Frame { file: Some(file), line: Some(line), column, ..Frame::default() })
 }
 
-impl<'a> Finding<'a> {
+impl<'a> ListedFinding<'a> {
     pub fn verdict(self) -> Verdict {
         match self.cause {
             Some(cause) if cause.factors.is_empty() => Verdict::Fails,
@@ -92,7 +93,7 @@ impl<'a> Finding<'a> {
     }
 
     /// Its first site or else, in the user's own code, where it fails. Without either, the test itself.
-    pub fn spot(self, report: &Report) -> Location {
+    pub fn location(self, report: &Report) -> Location {
         let (sites, incident) =
             (self.cause.iter().flat_map(|cause| &cause.sites), self.test.incident.as_ref());
         let location =
@@ -103,10 +104,10 @@ impl<'a> Finding<'a> {
         let stack = incident.into_iter().flat_map(|it| &it.stack).filter(|frame| frame.own);
         let frames = sites.map(|site| &site.frame).chain(&panic).chain(stack).chain(&self.test.declared);
         // A file outside the repository is of no use to a CI system, but is better than none.
-        let spot = frames
+        let location = frames
             .filter_map(|frame| Location::of(report, frame))
-            .min_by_key(|spot| spot.file.starts_with('/'));
-        spot.unwrap_or_else(|| {
+            .min_by_key(|location| location.file.starts_with('/'));
+        location.unwrap_or_else(|| {
             match (self.test.declared.as_ref().and_then(|it| it.file.as_deref()), &self.test.package) {
                 (None, None) => Location::top_of(report, Some(&format!("{}.wasm", self.test.module))),
                 (file, _) => Location::top_of(report, file),
@@ -114,7 +115,7 @@ impl<'a> Finding<'a> {
         })
     }
 
-    fn kinship(self) -> GroupKey<'a> {
+    fn group_key(self) -> GroupKey<'a> {
         match (self.cause, self.test.incident.as_ref().and_then(|it| it.location.as_deref())) {
             (Some(cause), _)
                 if !cause.sites.is_empty() && cause.sites.iter().all(|it| it.frame.line.is_some()) =>
@@ -127,7 +128,7 @@ impl<'a> Finding<'a> {
                 }
             }
             (None, Some(location)) => GroupKey::Failure(location, &self.test.reason),
-            _ => GroupKey::TestAccesses(self.at),
+            _ => GroupKey::Alone(self.at),
         }
     }
 
@@ -138,27 +139,29 @@ impl<'a> Finding<'a> {
 }
 
 /// The findings of the test at `index` of a report.
-pub fn of_test(index: usize, test: &TestReport) -> Vec<Finding<'_>> {
+pub fn of_test(index: usize, test: &TestReport) -> Vec<ListedFinding<'_>> {
     if !matches!(test.verdict, Verdict::Flaky | Verdict::Fails | Verdict::Limit) {
         return Vec::new();
     }
-    let causes = test.causes.iter().enumerate().map(|(nth, cause)| Finding {
+    let causes = test.causes.iter().enumerate().map(|(nth, cause)| ListedFinding {
         test,
         cause: Some(cause),
         at: (index, Some(nth)),
     });
-    causes.chain(test.incident.iter().map(|_| Finding { test, cause: None, at: (index, None) })).collect()
+    causes
+        .chain(test.incident.iter().map(|_| ListedFinding { test, cause: None, at: (index, None) }))
+        .collect()
 }
 
 /// All findings by shared cause, the likeliest in real life first. No group is empty.
-pub fn grouped(report: &Report) -> Vec<Vec<Finding<'_>>> {
+pub fn grouped(report: &Report) -> Vec<Vec<ListedFinding<'_>>> {
     let mut all =
         Vec::from_iter(report.tests.iter().enumerate().flat_map(|(index, test)| of_test(index, test)));
     all.sort_by_key(|finding| finding.rank());
     let (mut places, mut groups) = (HashMap::new(), Vec::new());
     for finding in all {
         let place = *places
-            .entry((finding.kinship(), finding.test.is_fatal(), finding.test.known))
+            .entry((finding.group_key(), finding.test.is_fatal(), finding.test.known))
             .or_insert(groups.len());
         groups.resize_with(groups.len().max(place + 1), Vec::new);
         groups[place].push(finding);

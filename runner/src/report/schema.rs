@@ -10,7 +10,7 @@ mod tests {
     #[test]
     fn the_published_schema_is_that_of_the_types() {
         let mut generator = schemars::SchemaGenerator::default();
-        // The other verbs' reports are under `$defs`.
+        // The other subcommands' reports are under `$defs`.
         _ = [
             generator.subschema_for::<RunReport>(),
             generator.subschema_for::<Reduction>(),

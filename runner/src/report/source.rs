@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
 use std::path::Path;
 
-/// No more of a file is searched for a line.
+/// No more of a file is searched for a line, since a module may name a file of any size.
 const LARGEST: u64 = 64 << 20;
 /// A module can name any path, so only files of these kinds are ever shown.
 const EXTENSIONS: &[&str] = &["rs", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "go", "zig"];

@@ -11,7 +11,7 @@ use std::time::Duration;
 /// What one run is given, and what it may use.
 #[derive(Args, Clone, Debug, Default)]
 pub struct RunArgs {
-    /// Give the guest a variable, the same in every world. Without a value, pass yours on and mask it
+    /// Give the guest an environment variable, the same in every world. Without a value, pass yours on and mask it
     #[arg(long, value_name = "K[=V]", value_parser = typed(values::variable), help_heading = "Declared inputs")]
     env: Vec<Typed<(String, String)>>,
     /// Let the guest see a directory. Its changes stay in memory
@@ -23,7 +23,7 @@ pub struct RunArgs {
     /// When the baseline starts. Other worlds are later [default: 2027-03-10T12:00:00.123456789Z]
     #[arg(long, value_name = "DATE", value_parser = typed(values::date), help_heading = "Declared inputs")]
     now: Option<Typed<u64>>,
-    /// Give the guest only the declared variables and directories, as wasmtime does: no HOME, and no /tmp
+    /// Give the guest only the declared environment variables and directories, as wasmtime does: no HOME, and no /tmp
     #[arg(long, help_heading = "Declared inputs")]
     bare: bool,
     /// Real time [default: 60s]

@@ -68,7 +68,7 @@ impl PublishArgs {
 impl Publisher {
     /// Gives the exit code.
     pub fn publish(self, mut report: Report, took: Option<Duration>) -> Result<u8, Error> {
-        // Notes have one order, however the work was split.
+        // Sorted, the notes are the same however the work was split.
         report.notes.sort();
         report.notes.dedup();
         report.find_namesakes();

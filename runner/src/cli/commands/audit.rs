@@ -3,7 +3,7 @@
 use crate::cli::args::cargo::CargoArgs;
 use crate::cli::args::report::ReportArgs;
 use crate::cli::call::Call;
-use crate::cli::protect::{Input, Product, Protected};
+use crate::cli::protect::{InputRole, Product, Protected};
 use crate::engine::session::error::Error;
 use crate::engine::session::tasks::audit::{AuditOptions, audit_modules, modules_to_audit};
 use std::path::PathBuf;
@@ -17,7 +17,7 @@ pub struct Args {
     /// The functions whose path matches must be deterministic too. `*` stands for any text
     #[arg(long, value_name = "PATTERN")]
     deterministic: Vec<String>,
-    /// A variable that is an input, so that reading it is no source
+    /// An environment variable that is an input, so that reading it is no source
     #[arg(long, value_name = "K[=V]", help_heading = "Declared inputs")]
     env: Vec<String>,
     #[command(flatten)]
@@ -29,7 +29,7 @@ pub struct Args {
 pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
     let (config, cargo) = (&call.config, args.cargo.over_file(&call.config, &args.files));
     let protected = Protected::new(config, Product::Report, args.output.files())
-        .reading(Input::Module, &args.files)
+        .reading(InputRole::Module, &args.files)
         .building(&cargo);
     protected.check()?;
     args.output.prepare()?;

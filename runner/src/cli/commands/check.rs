@@ -6,7 +6,7 @@ use crate::cli::args::run::{JobsArg, RunArgs};
 use crate::cli::args::worlds::{FilterArgs, SamplingArgs, WorldArgs};
 use crate::cli::call::Call;
 use crate::cli::ci::publish::PublishArgs;
-use crate::cli::protect::{Input, Product, Protected};
+use crate::cli::protect::{InputRole, Product, Protected};
 use crate::cli::terminal::progress::Reporter;
 use crate::engine::coverage::measure::CoverageOptions;
 use crate::engine::session::config::layer::Layer;
@@ -75,10 +75,10 @@ pub fn execute(args: &Args, call: &Call, mode: CheckMode) -> Result<u8, Error> {
     let confirm_native = args.confirm_native || (config.commands.confirm_native && args.files.is_empty());
 
     let protected = Protected::new(config, Product::Report, publishing.output.files())
-        .reading(Input::Module, &args.files)
-        .reading(Input::From, from)
-        .reading(Input::EarlierReport, &publishing.baseline)
-        .reading(Input::Regressions, &regressions.regressions)
+        .reading(InputRole::Module, &args.files)
+        .reading(InputRole::From, from)
+        .reading(InputRole::EarlierReport, &publishing.baseline)
+        .reading(InputRole::Regressions, &regressions.regressions)
         .running(&session)
         .building(&cargo);
     protected.check()?;

@@ -7,7 +7,7 @@ use crate::cli::args::run::{JobsArg, RunArgs};
 use crate::cli::args::worlds::{FilterArgs, ProbabilityArgs, WorldArgs};
 use crate::cli::call::Call;
 use crate::cli::ci::publish::PublishArgs;
-use crate::cli::protect::{Input, Product, Protected};
+use crate::cli::protect::{InputRole, Product, Protected};
 use crate::cli::terminal::progress::Reporter;
 use crate::engine::describe::standalone::HEADER;
 use crate::engine::explore::Regression;
@@ -17,7 +17,7 @@ use crate::engine::session::config::values;
 use crate::engine::session::error::Error;
 use crate::engine::session::loading::modules::ModuleFiles;
 use crate::engine::session::stored::files::replace;
-use crate::engine::session::tasks::explore::{Exploration, ExploreTask, explore_modules};
+use crate::engine::session::tasks::explore::{ExploreTask, ExploredModules, explore_modules};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -101,8 +101,8 @@ pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
 
     let protected = Protected::new(config, Product::Report, publishing.output.files())
         .writing_rust(write_tests.into_iter().chain(write_suite))
-        .reading(Input::Module, &args.files)
-        .reading(Input::EarlierReport, &publishing.baseline)
+        .reading(InputRole::Module, &args.files)
+        .reading(InputRole::EarlierReport, &publishing.baseline)
         .running(&session)
         .building(&cargo);
     protected.check()?;
@@ -123,7 +123,7 @@ pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
     protected.loading(&sources).check()?;
 
     let start = Instant::now();
-    let Exploration { report, suite } = explore_modules(&session, &sources, &task)?;
+    let ExploredModules { report, suite } = explore_modules(&session, &sources, &task)?;
     let tests =
         report.tests.iter().flat_map(|test| &test.causes).filter_map(|cause| cause.test.clone()).collect();
     let code = publisher.publish(report, Some(start.elapsed()))?;

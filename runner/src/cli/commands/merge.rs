@@ -3,7 +3,7 @@
 use crate::cli::args::ci::RegressionArgs;
 use crate::cli::call::Call;
 use crate::cli::ci::publish::PublishArgs;
-use crate::cli::protect::{Input, Product, Protected};
+use crate::cli::protect::{InputRole, Product, Protected};
 use crate::cli::terminal::guest_output::Piped;
 use crate::cli::terminal::progress::Reporter;
 use crate::engine::session::accepted::accept;
@@ -30,9 +30,9 @@ pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
     let (publishing, regressions) =
         (args.publishing.over_file(config), args.regressions.settings().over(&config.regressions));
     Protected::new(config, Product::Report, publishing.output.files())
-        .reading(Input::ReportToMerge, &args.reports)
-        .reading(Input::EarlierReport, &publishing.baseline)
-        .reading(Input::Regressions, &regressions.regressions)
+        .reading(InputRole::ReportToMerge, &args.reports)
+        .reading(InputRole::EarlierReport, &publishing.baseline)
+        .reading(InputRole::Regressions, &regressions.regressions)
         .check()?;
     let publisher = publishing.prepare()?;
     let reports = args.reports.iter().map(|path| Ok((path.display().to_string(), read_report(path)?)));

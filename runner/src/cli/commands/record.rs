@@ -2,7 +2,7 @@
 
 use crate::cli::args::run::{JobsArg, RunArgs};
 use crate::cli::call::Call;
-use crate::cli::protect::{Input, Product, Protected};
+use crate::cli::protect::{InputRole, Product, Protected};
 use crate::cli::terminal::guest_output::Piped;
 use crate::cli::terminal::progress::Reporter;
 use crate::engine::session::config::settings::TestSettings;
@@ -49,7 +49,7 @@ pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
         &reporter,
     );
     Protected::new(config, Product::Recording, [&args.output])
-        .reading(Input::Module, [&args.file])
+        .reading(InputRole::Module, [&args.file])
         .running(&session)
         .check()?;
     let options = RecordOptions {

@@ -5,7 +5,7 @@ use crate::cli::args::run::{JobsArg, RunArgs};
 use crate::cli::args::worlds::{ProbabilityArgs, WorldArgs};
 use crate::cli::call::Call;
 use crate::cli::ci::publish::render;
-use crate::cli::protect::{Input, Product, Protected};
+use crate::cli::protect::{InputRole, Product, Protected};
 use crate::cli::terminal::print::{deliver, shorten_for_reader};
 use crate::cli::terminal::progress::Reporter;
 use crate::engine::Goal;
@@ -69,9 +69,9 @@ pub fn execute(args: &Args, mut call: Call) -> Result<u8, Error> {
         &reporter,
     );
     Protected::new(config, Product::ReducedInput, [&args.output])
-        .reading(Input::Module, [&args.file])
+        .reading(InputRole::Module, [&args.file])
         .running(&session)
-        .reading(Input::ToReduce, [&args.input])
+        .reading(InputRole::ToReduce, [&args.input])
         .check()?;
     let deadline = args.budget.and_then(|budget| Instant::now().checked_add(budget));
     let goal =

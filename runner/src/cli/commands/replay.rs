@@ -4,7 +4,7 @@ use crate::cli::args::cargo::CargoArgs;
 use crate::cli::args::report::ReportArgs;
 use crate::cli::args::run::{JobsArg, RunArgs};
 use crate::cli::call::Call;
-use crate::cli::protect::{Input, Product, Protected};
+use crate::cli::protect::{InputRole, Product, Protected};
 use crate::cli::terminal::guest_output::Piped;
 use crate::cli::terminal::progress::Reporter;
 use crate::engine::session::config::settings::TestSettings;
@@ -55,9 +55,9 @@ pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
     let cargo = args.cargo.over_file(config, args.file.as_slice());
     let from = args.from.as_deref().or(config.commands.from.as_deref());
     let protected = Protected::new(config, Product::Report, args.output.files())
-        .reading(Input::Module, &args.file)
-        .reading(Input::Token, [&args.token])
-        .reading(Input::From, from)
+        .reading(InputRole::Module, &args.file)
+        .reading(InputRole::Token, [&args.token])
+        .reading(InputRole::From, from)
         .running(&session)
         .building(&cargo);
     protected.check()?;

@@ -5,7 +5,7 @@ use crate::cli::args::report::ReportArgs;
 use crate::cli::args::run::{JobsArg, RunArgs};
 use crate::cli::args::worlds::WorldArgs;
 use crate::cli::call::Call;
-use crate::cli::protect::{Input, Product, Protected};
+use crate::cli::protect::{InputRole, Product, Protected};
 use crate::cli::terminal::guest_output::Piped;
 use crate::cli::terminal::print::warn;
 use crate::cli::terminal::progress::Reporter;
@@ -49,7 +49,7 @@ pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
     let (session, cargo) =
         (call.session(typed, &args.jobs, &reporter), args.cargo.over_file(config, args.file.as_slice()));
     let protected = Protected::new(config, Product::Report, args.output.files())
-        .reading(Input::Module, &args.file)
+        .reading(InputRole::Module, &args.file)
         .running(&session)
         .building(&cargo);
     protected.check()?;

@@ -4,7 +4,7 @@ use super::guest_output::{GuestStream, Piped};
 use super::print::warn;
 use super::signals;
 use crate::cli::ci::detect::is_in_ci;
-use crate::engine::session::events::{Event, EventSink, Timing};
+use crate::engine::session::events::{EventSink, SessionEvent, Timing};
 use crate::report::render::human;
 use crate::report::{Milestone, TestReport, Verbosity, Verdict, text};
 use crate::wasm::Stream;
@@ -66,20 +66,20 @@ impl Reporter {
 }
 
 impl EventSink for Reporter {
-    fn receive(&self, event: Event) {
+    fn receive(&self, event: SessionEvent) {
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let is_quiet = Verbosity::Quiet.is_chosen();
         match event {
-            Event::ModuleLoading { name } => {
+            SessionEvent::ModuleLoading { name } => {
                 self.bar(state).set_message(format!("compiling {}", text::inline(name)))
             }
-            Event::Interruptible => signals::allow_winding_up(),
-            Event::TestsStarted { count } => {
+            SessionEvent::Interruptible => signals::allow_winding_up(),
+            SessionEvent::TestsStarted { count } => {
                 let bar = self.bar(state);
                 bar.set_length(count as u64);
                 bar.set_message("");
             }
-            Event::TestFinished { test, timing } => {
+            SessionEvent::TestFinished { test, timing } => {
                 let bar = self.bar(state);
                 if let Some(line) = timing.and_then(|timing| time_line(test, &timing)) {
                     bar.suspend(|| _ = writeln!(anstream::stderr(), "{line}"));
@@ -89,13 +89,13 @@ impl EventSink for Reporter {
                 bar.set_message(format!("{} worlds, {} flaky", state.worlds, state.flaky));
                 bar.inc(1);
             }
-            Event::SequencesTried { harness, done, planned, discoveries } => {
+            SessionEvent::SequencesTried { harness, done, planned, discoveries } => {
                 let name = text::inline(harness);
                 self.bar(state)
                     .set_message(format!("{name}: {done} of {planned} sequences, {discoveries} found"));
             }
-            Event::ReductionStarted => self.bar(state).set_message("looking for the bug"),
-            Event::InputReduced(now) => {
+            SessionEvent::ReductionStarted => self.bar(state).set_message("looking for the bug"),
+            SessionEvent::InputReduced(now) => {
                 let bar = self.bar(state);
                 bar.set_message(format!("now {}", units::size(now.bytes)));
                 let is_due = |last: Milestone| {
@@ -106,20 +106,20 @@ impl EventSink for Reporter {
                     bar.suspend(|| _ = writeln!(io::stderr(), "{}", now.line()));
                 }
             }
-            Event::Finished => state.bar.take().iter().for_each(ProgressBar::finish_and_clear),
-            Event::GuestOutput { stream: Stream::Stdout, bytes } => state.stdout.write(bytes),
-            Event::GuestOutput { stream: Stream::Stderr, bytes } => state.stderr.write(bytes),
-            Event::GuestEnded => {
+            SessionEvent::Finished => state.bar.take().iter().for_each(ProgressBar::finish_and_clear),
+            SessionEvent::GuestOutput { stream: Stream::Stdout, bytes } => state.stdout.write(bytes),
+            SessionEvent::GuestOutput { stream: Stream::Stderr, bytes } => state.stderr.write(bytes),
+            SessionEvent::GuestEnded => {
                 state.stdout.end_line();
                 state.stderr.end_line();
             }
-            Event::RegressionsSaved { .. } if is_quiet => {}
-            Event::RegressionsSaved { count, path } => {
+            SessionEvent::RegressionsSaved { .. } if is_quiet => {}
+            SessionEvent::RegressionsSaved { count, path } => {
                 let note =
                     format!("saved {} to {}; commit it", units::count(count as u64, "world"), path.display());
                 _ = write!(anstream::stderr(), "{}", human::paragraphs(&[note]));
             }
-            Event::Warning(words) => warn(words),
+            SessionEvent::Warning(words) => warn(words),
         }
     }
 }

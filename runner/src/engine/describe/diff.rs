@@ -3,8 +3,9 @@
 use crate::report::text;
 use similar::{Algorithm, DiffTag};
 
-/// A diff is taken of this many lines from the first that differs, and this many are shown.
+/// Only this many lines are compared, from the first that differs, since a diff can take quadratic time.
 const COMPARED_LINES: usize = 200;
+/// These three keep a diff small enough to stand inside a finding on one screen.
 const SHOWN_LINES: usize = 16;
 const CONTEXT_LINES: usize = 2;
 const LONGEST_LINE: usize = 200;

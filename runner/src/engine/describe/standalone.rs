@@ -10,9 +10,10 @@ use ndwasm_guest::wire::Value;
 use ndwasm_guest::wire::script::{Action, Breach, Description, Role, Step};
 use std::collections::BTreeSet;
 
-/// A file that starts so is ndwasm's to replace.
+/// ndwasm replaces a file of tests only if it starts with this.
 pub const HEADER: &str = "// Written by `ndwasm explore`.";
-/// A flaky sequence is run this many more times by its test, unless it sleeps.
+/// A flaky sequence is run this many more times by its test, unless it sleeps. One that differs every other time
+/// then passes by luck about once in a million.
 const REPEATS: usize = 20;
 
 pub struct Writer<'a> {

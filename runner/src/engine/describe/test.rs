@@ -128,7 +128,7 @@ impl Described<'_> {
             location: failure.and_then(Failure::location).map(str::to_owned),
             step,
             refused: cause.refusal.as_ref().map(ToString::to_string),
-            // Where the baseline is what fails, it takes no luck to see that.
+            // A failure of the baseline needs no deviation, so it is not rare.
             rarity: cause
                 .world
                 .deviations
@@ -143,8 +143,8 @@ impl Described<'_> {
         }
     }
 
-    /// A switch at the edge of a thread's life has no line, nor has another test, and then the sides
-    /// of the race stand for it.
+    /// A switch as a thread starts or ends has no source line, and neither has running another test first. In those cases
+    /// the two sides of the race are shown in its place.
     fn sites(&self, cause: &engine::Cause, other: Option<&str>) -> Vec<Site> {
         let factor = if other.is_some() { Factor::Order } else { Factor::Schedule };
         let is_side =
@@ -229,12 +229,12 @@ impl RunReport {
 /// Each value that was kept, but for a pool that is as it was.
 fn observed(run: &Run) -> Vec<ObservedValue> {
     let mut last = HashMap::new();
-    let is_news = |(index, it): &(usize, &wasm::Observed)| {
+    let is_changed = |(index, it): &(usize, &wasm::Observed)| {
         let is_pool =
             it.step > 0 && index.checked_sub(1).is_some_and(|before| run.observed[before].step == it.step);
         last.insert(it.name.clone(), it.ordered) != Some(it.ordered) || !is_pool
     };
-    let shown = run.observed.iter().enumerate().filter(is_news).filter_map(|(index, it)| {
+    let shown = run.observed.iter().enumerate().filter(is_changed).filter_map(|(index, it)| {
         let value = text::cut(&Value::read(it.value.as_ref()?).to_string(), LONGEST_MESSAGE);
         Some(ObservedValue {
             step: it.step.checked_sub(1).unwrap_or(index),

@@ -4,8 +4,8 @@ use super::config::file::{Accepted, Config};
 use super::config::pattern::Pattern;
 use crate::report::{Report, Unbuilt, Verdict};
 
-/// An entry without a wildcard was written for one thing. If it fits several, there is no telling which is the new one,
-/// so it accepts none. Gives the note that says so.
+/// An entry without a wildcard was written for one test or target. If it fits several, one of them is new and there is no
+/// telling which, so it accepts none. Returns the note that says so.
 fn ambiguity(pattern: &Pattern, mut full_names: Vec<String>) -> Option<String> {
     full_names.dedup();
     (pattern.is_for_one() && full_names.len() > 1).then(|| {

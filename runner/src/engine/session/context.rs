@@ -2,7 +2,7 @@
 
 use super::config::file::Config;
 use super::config::settings::TestSettings;
-use super::events::{Event, EventSink};
+use super::events::{EventSink, SessionEvent};
 use crate::report::TestId;
 use std::path::PathBuf;
 
@@ -22,12 +22,12 @@ pub struct Session<'a> {
 }
 
 impl Session<'_> {
-    pub fn emit(&self, event: Event) {
+    pub fn emit(&self, event: SessionEvent) {
         self.events.receive(event);
     }
 
     pub fn warn(&self, words: &str) {
-        self.emit(Event::Warning(words));
+        self.emit(SessionEvent::Warning(words));
     }
 
     /// The settings that no override has changed.

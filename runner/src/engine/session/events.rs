@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 /// Something that a user may want to see at once.
-pub enum Event<'a> {
+pub enum SessionEvent<'a> {
     /// A module is being compiled, or read from the cache.
     ModuleLoading {
         name: &'a str,
@@ -59,5 +59,5 @@ pub struct Timing {
 
 /// Receives events, from any worker.
 pub trait EventSink: Sync {
-    fn receive(&self, event: Event);
+    fn receive(&self, event: SessionEvent);
 }

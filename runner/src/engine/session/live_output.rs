@@ -1,7 +1,7 @@
 //! Turns a guest's output into events while it runs, with its secrets masked.
 
 use super::context::Session;
-use super::events::Event;
+use super::events::SessionEvent;
 use crate::wasm::{HostError, Recorders, Run, Sandbox, Stream, Test};
 use ndwasm_model::World;
 use std::sync::mpsc;
@@ -21,8 +21,9 @@ impl Session<'_> {
     ) -> Result<Run, HostError> {
         let (sender, written) = mpsc::sync_channel::<(Stream, Vec<u8>)>(QUEUED_WRITES);
         let secrets = sandbox.secrets();
-        let emit =
-            move |stream, bytes: &[u8]| self.emit(Event::GuestOutput { stream, bytes: &secrets.mask(bytes) });
+        let emit = move |stream, bytes: &[u8]| {
+            self.emit(SessionEvent::GuestOutput { stream, bytes: &secrets.mask(bytes) })
+        };
         thread::scope(|scope| {
             scope.spawn(move || {
                 // The end of a stream is held back for as long as it may be the start of a secret.
@@ -38,7 +39,7 @@ impl Session<'_> {
                 }
                 emit(Stream::Stdout, &stdout);
                 emit(Stream::Stderr, &stderr);
-                self.emit(Event::GuestEnded);
+                self.emit(SessionEvent::GuestEnded);
             });
             sandbox.run(test, world, Recorders { echo: Some(sender), ..recorders })
         })

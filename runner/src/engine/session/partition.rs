@@ -8,7 +8,7 @@ use crate::wasm::Test;
 use ndwasm_model::token::fingerprint;
 use std::fmt::Debug;
 
-/// Sees every test of a job in order, as each of its shards does.
+/// It is given all tests of the job, in the same order in every shard, so that the shards agree on who has which.
 pub struct Partitioner {
     pub partition: Partition,
     job: blake3::Hasher,

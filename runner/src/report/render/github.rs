@@ -1,7 +1,7 @@
 //! Renders a report for GitHub Actions: annotations, and the summary of a job.
 
 use super::{human, summary};
-use crate::report::findings::{Finding, Location};
+use crate::report::findings::{ListedFinding, Location};
 use crate::report::text::{cut, inline};
 use crate::report::{Report, Unbuilt, findings};
 use std::collections::HashMap;
@@ -9,8 +9,9 @@ use std::fmt::Write;
 
 /// GitHub shows this many errors of a step, and as many warnings.
 const MOST_ANNOTATIONS: usize = 10;
-/// It drops a summary of more than 1 MiB whole.
+/// GitHub drops a summary of more than 1 MiB whole, so ours stays well below that.
 const LONGEST_SUMMARY: usize = 512 << 10;
+/// One long finding must not crowd the others out of the summary.
 const LONGEST_FINDING: usize = 8 << 10;
 
 fn data(text: &str) -> String {
@@ -21,13 +22,13 @@ fn property(text: &str) -> String {
     data(&inline(text)).replace(':', "%3A").replace(',', "%2C")
 }
 
-fn title(group: &[Finding]) -> String {
+fn title(group: &[ListedFinding]) -> String {
     let more = if group.len() > 1 { format!(" and {} more", group.len() - 1) } else { String::new() };
     format!("{}: {}{more}", group[0].verdict().name(), cut(&group[0].test.full_name(), 200))
 }
 
 /// The findings that fail the call come first.
-fn groups(report: &Report) -> Vec<Vec<Finding<'_>>> {
+fn groups(report: &Report) -> Vec<Vec<ListedFinding<'_>>> {
     let mut groups = findings::grouped(report);
     groups.retain(|group| !group[0].test.known);
     groups.sort_by_key(|group| !group[0].test.is_fatal());
@@ -36,22 +37,22 @@ fn groups(report: &Report) -> Vec<Vec<Finding<'_>>> {
 
 struct Annotation {
     is_error: bool,
-    /// Those with one topic say much the same to a reader.
+    /// Annotations with the same topic tell a reader much the same thing.
     topic: String,
-    spot: Option<Location>,
+    location: Option<Location>,
     title: String,
     text: String,
 }
 
 impl Annotation {
-    fn of_findings(report: &Report, group: &[Finding]) -> Annotation {
+    fn of_findings(report: &Report, group: &[ListedFinding]) -> Annotation {
         let first = group[0];
         let advice =
             first.cause.map(|cause| format!("\nhelp: {}", inline(&cause.advice))).unwrap_or_default();
         Annotation {
             is_error: first.test.is_fatal(),
             topic: first.rule(),
-            spot: Some(first.spot(report)),
+            location: Some(first.location(report)),
             title: title(group),
             text: format!("{}{advice}\nreplay: {}", inline(first.summary()), inline(first.replay())),
         }
@@ -61,20 +62,20 @@ impl Annotation {
         Annotation {
             is_error: target.is_fatal(),
             topic: "unbuilt".to_owned(),
-            spot: Some(Location::top_of(report, target.file.as_deref())),
+            location: Some(Location::top_of(report, target.file.as_deref())),
             title: format!("unbuilt: {} of {}", target.module, target.package),
             text: inline(&target.reason),
         }
     }
 
     fn plain(is_error: bool, text: String) -> Annotation {
-        Annotation { is_error, topic: String::new(), spot: None, title: "ndwasm".to_owned(), text }
+        Annotation { is_error, topic: String::new(), location: None, title: "ndwasm".to_owned(), text }
     }
 
     fn command(&self) -> String {
-        let place = self.spot.as_ref().map(|spot| {
-            let column = spot.column.map(|column| format!("col={column},")).unwrap_or_default();
-            format!("file={},line={},{column}", property(&spot.file), spot.line)
+        let place = self.location.as_ref().map(|location| {
+            let column = location.column.map(|column| format!("col={column},")).unwrap_or_default();
+            format!("file={},line={},{column}", property(&location.file), location.line)
         });
         let level = if self.is_error { "error" } else { "warning" };
         format!(
@@ -86,8 +87,8 @@ impl Annotation {
     }
 }
 
-/// As many as GitHub shows, which come in order of rank. The topics take turns, so that many findings of one kind do not
-/// hide another, and the last says how many were left out.
+/// Picks as many annotations as GitHub shows, from a list in order of rank. The topics take turns, so that many findings
+/// of one kind do not hide another. The last annotation says how many were left out.
 fn chosen(all: Vec<Annotation>) -> Vec<Annotation> {
     if all.len() <= MOST_ANNOTATIONS {
         return all;

@@ -5,7 +5,7 @@
 
 use super::{coverage, summary};
 use crate::report::findings;
-use crate::report::findings::Finding;
+use crate::report::findings::ListedFinding;
 use crate::report::text::{inline, shown};
 use crate::report::{
     Cause, Frame, Incident, ObservedValue, Outcome, Qualifier, Report, RunReport, Site, Step, TestReport,
@@ -20,7 +20,7 @@ use std::time::Duration;
 
 pub use super::summary::closing;
 
-/// More of a message, an output or a backtrace is for `replay` to show.
+/// A message, an output or a backtrace is cut after this many lines, so that a finding fits a screen. `replay` shows all.
 const MOST_LINES: usize = 12;
 
 /// The findings come last, where a reader of a long log looks first.
@@ -60,7 +60,7 @@ impl Unbuilt {
     }
 }
 
-/// Each cause, and each test that failed or hit a limit. Those of the baseline are only counted.
+/// Each cause, and each test that failed or hit a limit. Those that the earlier report has are only counted.
 pub fn findings(report: &Report) -> String {
     let mut out = String::new();
     for group in findings::grouped(report) {
@@ -74,12 +74,12 @@ pub fn findings(report: &Report) -> String {
 }
 
 /// One finding in full, without colours.
-pub fn plain(finding: Finding) -> String {
+pub fn plain(finding: ListedFinding) -> String {
     anstream::adapter::strip_str(shared(&[finding]).trim_end()).to_string()
 }
 
-/// The first of some findings with one cause, and which the others are.
-fn shared(group: &[Finding]) -> String {
+/// Of several findings with one cause, shows the first in full and names the others.
+fn shared(group: &[ListedFinding]) -> String {
     let (first, others) = (group[0], &group[1..]);
     let shown_first = match (first.cause, &first.test.incident) {
         (Some(own), _) => cause(first.test, own),
@@ -223,7 +223,7 @@ fn snippet<'a>(
     let mut start = 0;
     for (line, source, site) in sites {
         if last != Some(line) {
-            // The renderer would show one line between two marked ones, and we have not its text.
+            // The renderer would show one line between two marked ones, whose text the report does not have.
             match last.map_or(0, |last| line - last) {
                 2 => text += "\n...\n",
                 gap => text += &"\n".repeat(gap as usize),
@@ -299,7 +299,7 @@ fn incident<'a>(test: &TestReport, incident: &'a Incident) -> Group<'a> {
         group = with(group, "note", &note);
     }
     group = with_turns(group, "blocked", &incident.blocked);
-    // A panic or a deadlock says all that is needed itself.
+    // The message of a panic or a deadlock needs nothing more.
     if incident.location.is_none() && incident.blocked.is_empty() {
         for (name, output) in [("stdout", &incident.stdout), ("stderr", &incident.stderr)] {
             let lines: Vec<_> = output.lines().collect();
@@ -316,7 +316,7 @@ fn incident<'a>(test: &TestReport, incident: &'a Incident) -> Group<'a> {
     with(with_since(group, test), "replay", &incident.replay)
 }
 
-/// The frames out to the user's outermost, with each run of one frame folded into a line.
+/// The frames up to the outermost one in the user's code. Repeats of a frame are folded into one line.
 fn with_backtrace<'a>(group: Group<'a>, stack: &[Frame]) -> Group<'a> {
     let end = stack.iter().rposition(|frame| frame.own).map_or(stack.len(), |outermost| outermost + 1);
     let start = stack.iter().position(|frame| frame.own).unwrap_or(0).saturating_sub(3);
@@ -342,7 +342,7 @@ fn table(report: &Report) -> String {
     out + "\n"
 }
 
-/// What follows the guest's own output.
+/// The report of one run, which is printed after the guest's own output.
 pub fn run(report: &RunReport) -> String {
     let mut out = String::new();
     for ObservedValue { step, name, value } in &report.observed {

@@ -3,7 +3,7 @@
 //! Many readers know only `failure`, `error` and `skipped`, so whatever fails the call is one of the first two.
 
 use super::human;
-use crate::report::findings::Finding;
+use crate::report::findings::ListedFinding;
 use crate::report::text::{inline, shown};
 use crate::report::{Report, TestId, TestReport, Unbuilt, Verdict, findings};
 use ndwasm_model::units::count;
@@ -49,7 +49,7 @@ fn unbuilt(target: &Unbuilt) -> TestCase {
     named(&target.id(), status)
 }
 
-/// What fails the call and is no one test's doing.
+/// The reasons for failing the call that belong to no single test.
 fn whole_call(report: &Report) -> Option<TestCase> {
     let id =
         |name: &str| TestId { package: None, kind: None, module: "ndwasm".to_owned(), name: name.to_owned() };
@@ -85,7 +85,7 @@ fn case(report: &Report, test: &TestReport) -> TestCase {
     };
     let summary =
         found.first().map(|first| first.summary()).or(test.reason.as_deref()).or(cut_short.as_deref());
-    let lead = if test.known { "in the baseline: " } else { "" };
+    let lead = if test.known { "in the earlier report: " } else { "" };
     status
         .set_type(test.verdict.name())
         .set_message(inline(&format!("{lead}{}", summary.unwrap_or_default())));
@@ -108,7 +108,7 @@ fn case(report: &Report, test: &TestReport) -> TestCase {
 }
 
 /// This becomes a `flakyFailure`.
-fn rerun(finding: Finding) -> TestRerun {
+fn rerun(finding: ListedFinding) -> TestRerun {
     let mut rerun = TestRerun::new(NonSuccessKind::Failure);
     rerun
         .set_type(finding.rule())

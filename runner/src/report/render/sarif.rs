@@ -1,7 +1,7 @@
 //! Renders a report as SARIF 2.1.0, for code scanning.
 
 use super::{json, summary};
-use crate::report::findings::{Finding, Location};
+use crate::report::findings::{ListedFinding, Location};
 use crate::report::text::{inline, shown};
 use crate::report::{Report, Unbuilt, Verdict, findings};
 use serde_json::{Value, json};
@@ -53,7 +53,7 @@ fn rule(id: &str, short: &str, full: &str, help: &str) -> Value {
     json!({ "id": id, "shortDescription": { "text": short }, "fullDescription": { "text": full }, "help": { "text": help } })
 }
 
-fn rule_of(finding: Finding) -> Value {
+fn rule_of(finding: ListedFinding) -> Value {
     const REPLAY: &str = "Run the replay command of the result to see the same run again.";
     let (id, verdict) = (finding.rule(), finding.verdict());
     match (verdict, id.split_once('/').map(|(_, factors)| factors.replace('+', " and "))) {
@@ -109,20 +109,20 @@ fn result_of_unbuilt(report: &Report, target: &Unbuilt) -> Value {
 }
 
 /// A column is left out, since ours count bytes and SARIF's do not.
-fn physical(spot: &Location) -> Value {
+fn physical(location: &Location) -> Value {
     let encoded = |byte: u8| match byte {
         _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
     };
-    let scheme = if spot.file.starts_with('/') { "file://" } else { "" };
-    let uri = String::from_iter([scheme.to_owned()].into_iter().chain(spot.file.bytes().map(encoded)));
-    json!({ "artifactLocation": { "uri": uri }, "region": { "startLine": spot.line } })
+    let scheme = if location.file.starts_with('/') { "file://" } else { "" };
+    let uri = String::from_iter([scheme.to_owned()].into_iter().chain(location.file.bytes().map(encoded)));
+    json!({ "artifactLocation": { "uri": uri }, "region": { "startLine": location.line } })
 }
 
-fn result(report: &Report, finding: Finding) -> Value {
+fn result(report: &Report, finding: ListedFinding) -> Value {
     let (test, name) = (finding.test, finding.test.full_name());
     let location = json!({
-        "physicalLocation": physical(&finding.spot(report)),
+        "physicalLocation": physical(&finding.location(report)),
         "logicalLocations": [{ "fullyQualifiedName": name, "kind": "function" }],
     });
     let sites = finding.cause.iter().flat_map(|cause| &cause.sites).enumerate().skip(1).filter_map(|(id, site)| {
@@ -132,7 +132,7 @@ fn result(report: &Report, finding: Finding) -> Value {
     let text = format!("{name}: {}{advice}\nreplay: {}", inline(finding.summary()), finding.replay());
     let function =
         finding.cause.and_then(|cause| cause.sites.first()?.frame.function.as_deref()).unwrap_or_default();
-    // It has no line in it, so that an alert outlasts an edit above its site.
+    // The fingerprint has no line number, so that an alert outlasts an edit above its site.
     let identity = blake3::hash(
         [test.package.as_deref().unwrap_or_default(), &name, &finding.rule(), function].join("\n").as_bytes(),
     );

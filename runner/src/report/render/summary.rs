@@ -6,10 +6,10 @@ use ndwasm_model::units::count;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-/// This many tests are named in a note about several.
+/// This many tests are named in a note about several, which keeps the note to a few lines.
 const MOST_NAMED: usize = 8;
 
-/// A refusal may not be why a test fails, so the reader gets the line to judge by.
+/// An unsupported test may have failed for another reason than the refusal, so its name comes with the line where it failed.
 fn name(test: &TestReport) -> String {
     match test.incident.as_ref().and_then(|incident| incident.location.as_ref()) {
         Some(location) if test.verdict == Verdict::Unsupported => {
@@ -108,7 +108,7 @@ pub fn closing(report: &Report, took: Option<Duration>) -> String {
         let tests = || report.tests.iter().filter(|test| test.verdict == *verdict);
         let excused = [
             (tests().filter(|it| it.accepted.is_some()).count(), "accepted"),
-            (tests().filter(|it| it.known).count(), "in the baseline"),
+            (tests().filter(|it| it.known).count(), "in the earlier report"),
         ];
         let excused = excused
             .into_iter()

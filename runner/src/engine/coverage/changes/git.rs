@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// A working tree, and the commit to hold it against.
+/// A working tree, and the commit to compare it with.
 pub struct Repository {
     pub root: PathBuf,
     commit: String,

@@ -1,6 +1,6 @@
 //! What has changed in the working tree since a revision, and whether a run went through it.
 //!
-//! To clear the change that broke a test is far worse than to clear none, so whatever is in doubt is named.
+//! It is far worse to declare a guilty change innocent than to say nothing, so every change in doubt is named.
 
 mod edits;
 mod git;

@@ -88,7 +88,7 @@ struct Variables {
 
 /// The keys of an `[[accept]]`. An `[[override]]` has the first of them.
 #[derive(Deserialize)]
-struct Entry {
+struct NamingKeys {
     test: Option<String>,
     target: Option<String>,
     reason: Option<String>,
@@ -109,7 +109,7 @@ impl Config {
             return Err(unreadable("it is larger than 1 MiB".to_owned()));
         }
         let text = std::fs::read_to_string(&path).map_err(|error| unreadable(error.to_string()))?;
-        Reader { path: &path, text: text.trim_start_matches('\u{feff}') }.read()
+        ConfigReader { path: &path, text: text.trim_start_matches('\u{feff}') }.read()
     }
 }
 
@@ -133,12 +133,12 @@ fn keys_of<'t>(table: &'t Table) -> Vec<(usize, &'t str)> {
     keys
 }
 
-struct Reader<'a> {
+struct ConfigReader<'a> {
     path: &'a Path,
     text: &'a str,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ConfigReader<'a> {
     fn error(&self, offset: usize, cause: impl AsRef<str>, help: impl Into<String>) -> Error {
         let line = 1 + self.text.get(..offset).unwrap_or_default().matches('\n').count();
         Error::usage(format!("{}:{line}: {}", self.path.display(), cause.as_ref()), help)
@@ -279,7 +279,7 @@ impl<'a> Reader<'a> {
         // `test` comes first, so that it is the key which is suggested for a misspelling of it.
         self.refuse_unknown(table, &[keys(&[&["test"]]), keys(SETTINGS)].concat())?;
         let pattern =
-            Pattern::new(self.required(table, "override", "test", self.part::<Entry>(table)?.test)?);
+            Pattern::new(self.required(table, "override", "test", self.part::<NamingKeys>(table)?.test)?);
         let mut named = Vec::new();
         for (offset, key) in keys_of(table).into_iter().filter(|(_, key)| *key != "test") {
             if !is_per_test(key) {
@@ -293,7 +293,7 @@ impl<'a> Reader<'a> {
 
     fn accepting(&self, table: &Table, config: &mut Config) -> Result<(), Error> {
         self.refuse_unknown(table, &keys(&[&["test", "target", "reason"]]))?;
-        let Entry { test, target, reason } = self.part(table)?;
+        let NamingKeys { test, target, reason } = self.part(table)?;
         let (list, key, name) = match (test, target) {
             (Some(_), Some(_)) => {
                 let cause = "this `accept` has both `test` and `target`".to_owned();
@@ -319,7 +319,7 @@ mod tests {
     use super::*;
 
     fn config(text: &str) -> Config {
-        Reader { path: Path::new("/project/ndwasm.toml"), text }.read().unwrap()
+        ConfigReader { path: Path::new("/project/ndwasm.toml"), text }.read().unwrap()
     }
 
     #[test]

@@ -12,7 +12,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// The baseline that pairing runs is kept for the test's check if it took this much work. A shorter one is cheap to repeat.
+/// The baseline that pairing runs is kept for the test's check if it took this much work. A shorter one is cheap
+/// to repeat.
 const SLOW: Duration = Duration::from_millis(5);
 /// It is kept only with fewer bytes of output and observed values than this, since all of a module's are held at once.
 const MOST_KEPT: usize = 4 << 10;

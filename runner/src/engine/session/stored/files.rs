@@ -48,7 +48,7 @@ pub fn writable(output: &Path) -> Result<PathBuf, Error> {
 
 fn draft_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     let mut builder = tempfile::Builder::new();
-    // A temporary file is its owner's alone, and this one is to be like any other.
+    // By default only its owner can read a temporary file, but this one becomes an ordinary file.
     if let Some(permissions) = platform::permissions(0o666) {
         builder.permissions(permissions);
     }
@@ -60,7 +60,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace_with(path, bytes, |_| Ok(()))
 }
 
-/// The same for a part of `original`, which no one may read who could not read that.
+/// The same for bytes that come from `original`. No one may read the file who could not read that.
 pub fn replace_as_guarded_as(path: &Path, bytes: &[u8], original: Option<&Metadata>) -> io::Result<()> {
     replace_with(path, bytes, |draft| platform::share_no_more(draft, original))
 }

@@ -9,9 +9,9 @@ use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-/// This much of each end of a file tells what it is.
+/// This much is read from each end of a file, which is enough for a report's heading and its closing lines.
 const END: u64 = 4 << 10;
-/// No larger file is taken for JSON of ours.
+/// A larger file is not parsed as JSON, since even a recording may not be larger.
 const LARGEST_JSON: u64 = 2 << 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -16,7 +16,7 @@ pub struct Recording {
     pub recording: u32,
     /// The module, as it was named.
     pub module: PathBuf,
-    /// That of the recorded run.
+    /// The digest of the recorded run.
     pub digest: String,
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
@@ -108,7 +108,7 @@ impl Recording {
         })
     }
 
-    /// The recorded inputs, but for those that were `typed`.
+    /// The recorded inputs, except where `typed` gives others.
     pub fn inputs(&self, typed: Inputs) -> Inputs {
         let mount = |(host, guest): &(PathBuf, String)| Mount { host: host.clone(), guest: guest.clone() };
         let mut mounts = Vec::from_iter(self.mounts.iter().map(mount));

@@ -1,17 +1,18 @@
-//! The files that `reduce` writes. Each is whole at every moment, and no more readable than the input.
+//! The files that `reduce` writes. Each is replaced atomically, and no one can read it who cannot read the input.
 
 use super::files::{replace_as_guarded_as, unwritable, writable};
 use crate::engine::describe;
 use crate::engine::session::error::Error;
-use crate::engine::session::events::{Event, EventSink};
+use crate::engine::session::events::{EventSink, SessionEvent};
 use crate::engine::{Progress, Symptom};
 use crate::report::{Milestone, OtherBug};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 pub struct ReducedFiles {
-    /// As it was typed, and with links followed.
+    /// As it was typed.
     output: PathBuf,
+    /// The same with links followed.
     target: PathBuf,
     original: Option<std::fs::Metadata>,
     start: Instant,
@@ -57,7 +58,7 @@ impl ReducedFiles {
             .map_err(|error| unwritable(&self.output, error))?;
         let now = Milestone { seconds: self.seconds(), bytes: input.len() as u64 };
         if self.history.last().is_none_or(|last| last.bytes != now.bytes) {
-            events.receive(Event::InputReduced(now));
+            events.receive(SessionEvent::InputReduced(now));
             self.history.push(now);
         }
         Ok(())

@@ -5,7 +5,7 @@ use super::files::read_bounded;
 use super::tokens::{module_fingerprints, read_token};
 use crate::engine::session::config::settings::RegressionSettings;
 use crate::engine::session::error::Error;
-use crate::engine::session::events::{Event, EventSink};
+use crate::engine::session::events::{EventSink, SessionEvent};
 use crate::engine::session::loading::cases::Case;
 use crate::engine::session::loading::modules::ModuleFile;
 use crate::report::{Report, text};
@@ -28,7 +28,7 @@ fn token_of(line: &str) -> Option<&str> {
     line.split_whitespace().next().filter(|word| !word.starts_with('#'))
 }
 
-/// The file's lines but for its heading, each with its token if it has one.
+/// The file's lines without its heading, each with its token if it has one.
 fn read(path: &Path) -> Result<Vec<(String, Option<Token>)>, Error> {
     let bytes = if path.exists() { read_bounded(path, "--regressions", LARGEST)? } else { Vec::new() };
     let whole = String::from_utf8_lossy(&bytes);
@@ -71,7 +71,7 @@ impl Regressions {
         }
     }
 
-    /// A note for each line that is of this very module, and of none of its `tests`.
+    /// A note for each line that names this module in full, but none of its `tests`.
     pub fn of_tests_that_are_gone<'a>(
         &self,
         source: &ModuleFile,
@@ -139,7 +139,7 @@ impl RegressionSettings {
                 cause.passing.as_ref().filter(|_| cause.baseline_fails).unwrap_or(&cause.failing),
             )?;
             if env::reveal(&token.world, &World::BASELINE).is_err() {
-                events.receive(Event::Warning(&format!(
+                events.receive(SessionEvent::Warning(&format!(
                     "the world of {} was not saved, since it needs a value that only its recording holds",
                     test.full_name()
                 )));
@@ -162,7 +162,8 @@ impl RegressionSettings {
         if added.is_empty() {
             return Ok(());
         }
-        // By test, so that two branches seldom add to one place. A user's comments would lose their lines.
+        // Sorted by test, two branches seldom add lines at the same place. A file with a user's comments is not sorted,
+        // since that would part them from their lines.
         if lines.iter().all(|(_, token)| token.is_some()) {
             lines.sort_by(|one, other| {
                 one.0.split_once(' ').map(|it| it.1).cmp(&other.0.split_once(' ').map(|it| it.1))
@@ -177,7 +178,7 @@ impl RegressionSettings {
                 )
             },
         )?;
-        events.receive(Event::RegressionsSaved { count: added.len(), path: &path });
+        events.receive(SessionEvent::RegressionsSaved { count: added.len(), path: &path });
         Ok(())
     }
 }

@@ -11,7 +11,7 @@ use crate::engine::session::config::partition::Partition;
 use crate::engine::session::config::settings::{CargoSettings, FilterSettings, RegressionSettings};
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;
-use crate::engine::session::events::Event;
+use crate::engine::session::events::SessionEvent;
 use crate::engine::session::loading::cases::{Case, cases};
 use crate::engine::session::loading::modules::{ModuleFile, ModuleFiles};
 use crate::engine::session::partition::Partitioner;
@@ -121,7 +121,7 @@ impl CheckOptions {
         let token = self.token.as_ref();
         let regressions = self.regressions.load(sources.root())?;
         let of_source = |source: &ModuleFile| {
-            session.emit(Event::ModuleLoading { name: &source.name });
+            session.emit(SessionEvent::ModuleLoading { name: &source.name });
             let module = source.load(session, engines, &self.args)?;
             if let Some(token) = token {
                 let test = Vec::from_iter(module.test_of(&token.origin)?);

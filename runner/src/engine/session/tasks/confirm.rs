@@ -1,4 +1,4 @@
-//! `--confirm-native`: holds a report against the same tests built for the host.
+//! `--confirm-native`: compares a report with the same tests built for the host.
 
 use crate::cargo::{Request, Workspace, native};
 use crate::engine::session::error::Error;
@@ -8,7 +8,7 @@ use crate::report::{Report, TestId, TestReport, Verdict};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-/// What is needed to find the native twin of each test.
+/// What is needed to find the native build of each test.
 pub struct NativeTests<'a> {
     pub workspace: &'a Workspace,
     pub request: &'a Request,
@@ -23,7 +23,7 @@ pub struct NativeTests<'a> {
 impl NativeTests<'_> {
     pub fn confirm(&self, report: &mut Report) -> Result<(), Error> {
         let binaries = native::build(self.workspace, self.request)?;
-        // The native binaries list those exactly.
+        // That list was estimated from the source, and the native binaries give the exact one below.
         report.native_only.clear();
         let mut known = BTreeSet::new();
         for (case, test) in self.cases.iter().zip(&mut report.tests) {

@@ -4,7 +4,7 @@ use crate::engine::coverage::measure::FoundWorlds;
 use crate::engine::describe::Described;
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;
-use crate::engine::session::events::{Event, Timing};
+use crate::engine::session::events::{SessionEvent, Timing};
 use crate::engine::session::loading::cases::Case;
 use crate::engine::session::loading::naming::Named;
 use crate::engine::{Finding, Plan, Sandboxed, Subject};
@@ -89,15 +89,15 @@ impl Case {
 
 /// The report has one test for each case, in their order, unless it is interrupted.
 pub fn examine(session: &Session, cases: &[Case], analysis: Analysis) -> Result<Examined, Error> {
-    session.emit(Event::TestsStarted { count: cases.len() });
-    session.emit(Event::Interruptible);
+    session.emit(SessionEvent::TestsStarted { count: cases.len() });
+    session.emit(SessionEvent::Interruptible);
     let results = cases.par_iter().with_max_len(1).map(|case| {
         let mut examined = match (!interrupt::is_asked()).then(|| case.examine(analysis)) {
             Some(Ok(examined)) => examined,
             Some(Err(fault)) if !interrupt::is_asked() => return Err(fault.into()),
             _ => return Ok(None),
         };
-        session.emit(Event::TestFinished { test: &examined.report, timing: examined.timing.take() });
+        session.emit(SessionEvent::TestFinished { test: &examined.report, timing: examined.timing.take() });
         Ok(Some(examined))
     });
     let (mut report, mut worlds) = (Report::of(Vec::new()), Vec::new());
@@ -112,7 +112,7 @@ pub fn examine(session: &Session, cases: &[Case], analysis: Analysis) -> Result<
             None => report.unfinished.extend(case.test.ignored.is_none().then(|| case.id())),
         }
     }
-    session.emit(Event::Finished);
+    session.emit(SessionEvent::Finished);
     if interrupt::is_asked() {
         report.interrupted = true;
         let all = count(cases.len() as u64, "test");

@@ -9,7 +9,7 @@ use crate::engine::session::config::partition::Partition;
 use crate::engine::session::config::settings::{Comparing, FilterSettings, SequenceSettings, TestSettings};
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;
-use crate::engine::session::events::Event;
+use crate::engine::session::events::SessionEvent;
 use crate::engine::session::loading::modules::{Module, ModuleFiles};
 use crate::engine::session::loading::naming::Named;
 use crate::engine::session::partition::Partitioner;
@@ -42,7 +42,7 @@ pub struct ExploreTask {
     pub wants_suite: bool,
 }
 
-pub struct Exploration {
+pub struct ExploredModules {
     pub report: Report,
     /// The source of each regression test.
     pub suite: Vec<String>,
@@ -52,14 +52,14 @@ pub fn explore_modules(
     session: &Session,
     sources: &ModuleFiles,
     task: &ExploreTask,
-) -> Result<Exploration, Error> {
+) -> Result<ExploredModules, Error> {
     let mut partitioner = task.partition.map(|partition| Partitioner::new(partition, "explore"));
     let (mut suite, mut names) = (Vec::new(), KnownNames::default());
     let mut report = session.with_workers(|engines| {
         let mut report = Report::of(Vec::new());
         for source in sources.list.iter().filter(|source| !interrupt::is_asked() && source.may_have_harness())
         {
-            session.emit(Event::ModuleLoading { name: &source.name });
+            session.emit(SessionEvent::ModuleLoading { name: &source.name });
             let module = source.load(session, engines, &[])?;
             let is_wanted = |test: &Test| {
                 !interrupt::is_asked()
@@ -95,7 +95,7 @@ pub fn explore_modules(
         }
         Ok(report)
     })?;
-    session.emit(Event::Finished);
+    session.emit(SessionEvent::Finished);
     sources.describe(&mut report);
     report.shard = partitioner.map(|partitioner| partitioner.shard());
     report.interrupted = interrupt::is_asked();
@@ -110,7 +110,7 @@ pub fn explore_modules(
     }
     accept(session.config, &mut report);
 
-    Ok(Exploration { report, suite })
+    Ok(ExploredModules { report, suite })
 }
 
 struct Harness {
@@ -217,10 +217,10 @@ impl ExploreTask {
         };
         let (options, subject) =
             (self.options(description, own.sampling.compare)?, Sandboxed::new(module.sandbox.clone(), test));
-        session.emit(Event::Interruptible);
+        session.emit(SessionEvent::Interruptible);
         let mut explorer = Explorer::new(&subject, &plan, &options, description);
         explorer.explore(|found| {
-            session.emit(Event::SequencesTried {
+            session.emit(SessionEvent::SequencesTried {
                 harness: &test.name,
                 done: found.sequences,
                 planned: options.sequences,

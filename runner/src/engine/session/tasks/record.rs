@@ -2,7 +2,7 @@
 
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;
-use crate::engine::session::events::Event;
+use crate::engine::session::events::SessionEvent;
 use crate::engine::session::loading::modules::{Module, ModuleFile};
 use crate::engine::session::loading::naming::Named;
 use crate::engine::session::stored::files::{replace_privately, writable};
@@ -35,7 +35,7 @@ pub fn record_module(session: &Session, options: &RecordOptions) -> Result<(Reco
         let module = ModuleFile::of_file(&options.file, None)?.load(session, engines, &options.args)?;
         module.notes().iter().for_each(|note| session.warn(note));
         let test = the_test(&module)?;
-        session.emit(Event::Interruptible);
+        session.emit(SessionEvent::Interruptible);
         let (recording, run) = options.record(session, &module, &test)?;
         Ok((
             recording,

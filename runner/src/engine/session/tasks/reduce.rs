@@ -5,7 +5,7 @@ use crate::engine::Subject;
 use crate::engine::describe::Described;
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;
-use crate::engine::session::events::Event;
+use crate::engine::session::events::SessionEvent;
 use crate::engine::session::loading::modules::{Module, ModuleFile};
 use crate::engine::session::loading::naming::Named;
 use crate::engine::session::stored::files::read_bounded;
@@ -17,7 +17,7 @@ use ndwasm_model::units::count;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// The reducer holds eight bytes for each of the input's, for each candidate under way.
+/// Each candidate under way takes eight bytes of memory for each byte of the input, so the input must be modest.
 const LARGEST_INPUT: u64 = 64 << 20;
 
 pub struct ReduceOptions {
@@ -60,11 +60,11 @@ impl ReduceOptions {
         let plan = session.plan(&settings, module.sandbox.inputs(), &test);
         let bare = Sandboxed::new(module.sandbox.clone(), &test);
         let subject = bare.given(input, Duration::MAX);
-        session.emit(Event::ReductionStarted);
-        session.emit(Event::Interruptible);
+        session.emit(SessionEvent::ReductionStarted);
+        session.emit(SessionEvent::Interruptible);
         let reduction =
             reduce_input(&*subject, &plan, input, goal, &mut |progress| files.take(progress, session.events));
-        session.emit(Event::Finished);
+        session.emit(SessionEvent::Finished);
         files.error.take().map_or(Ok(()), Err)?;
         if let (Err(_), Some(best), true) = (&reduction, files.history.last(), interrupt::is_asked()) {
             session.warn(&format!(

@@ -10,7 +10,7 @@ const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
-/// Escapes what would be invisible or would turn text round, and drops the stacks of sites, which are not shown.
+/// Escapes what would be invisible or would reverse the direction of text, and drops the stacks of sites, which are not shown.
 fn prepare(value: &mut Value) {
     match value {
         Value::String(words) => *words = text::visible(words),
@@ -29,7 +29,7 @@ fn prepare(value: &mut Value) {
 pub fn render(report: &Report, history: &[Milestone]) -> String {
     let mut groups = findings::grouped(report);
     groups.sort_by_key(|group| !group[0].test.is_fatal());
-    let found = |it: &findings::Finding| json!({ "test": it.at.0, "cause": it.at.1, "verdict": it.verdict(), "summary": it.summary() });
+    let found = |it: &findings::ListedFinding| json!({ "test": it.at.0, "cause": it.at.1, "verdict": it.verdict(), "summary": it.summary() });
     let titled = |test: &TestReport| {
         let mut fields = json!(test);
         fields["title"] = test.full_name().into();

@@ -37,7 +37,7 @@
  * @property {Frame[]} [stack]
  * @property {Turn[]} [blocked]
  */
-/** @typedef {{ test: number, cause: number | null, verdict: string, summary: string }} Finding */
+/** @typedef {{ test: number, cause: number | null, verdict: string, summary: string }} ListedFinding */
 /** @typedef {{ package: string, module: string, reason: string }} Unbuilt */
 /** @typedef {Node | string | false | undefined} Child */
 
@@ -46,7 +46,7 @@ const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 /** @type {(id: string) => HTMLInputElement} */
 const field = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
-/** @type {{ tests: Test[], unbuilt: Unbuilt[], groups: Finding[][], closing: string, notes: string[], history: { seconds: number, bytes: number }[] }} */
+/** @type {{ tests: Test[], unbuilt: Unbuilt[], groups: ListedFinding[][], closing: string, notes: string[], history: { seconds: number, bytes: number }[] }} */
 const data = JSON.parse(byId("data").textContent ?? "");
 const factors = [...new Set(data.tests.flatMap((test) => Object.keys(test.factors)))].sort();
 const VERDICTS = ["flaky", "fails", "limit", "stable", "deterministic", "unsupported", "ignored"];
@@ -199,7 +199,7 @@ const stopped = (test) => [
   replay(test.replay ?? ""),
 ];
 
-/** @type {(group: Finding[]) => HTMLElement} */
+/** @type {(group: ListedFinding[]) => HTMLElement} */
 const card = ([first, ...others]) => {
   const test = data.tests[first.test];
   const excuse = test.known
