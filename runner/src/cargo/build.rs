@@ -21,7 +21,7 @@ pub struct Artifact {
     pub target: TargetId,
     pub path: PathBuf,
     /// The directory, environment variables and mounts that `cargo test` would give it.
-    pub world: Arc<wasm::Package>,
+    pub environment: Arc<wasm::Package>,
     pub features: Vec<String>,
 }
 
@@ -237,7 +237,7 @@ impl Builder<'_> {
                 artifacts.push(Artifact {
                     target: target.clone(),
                     path: path.clone(),
-                    world: Arc::new(environment),
+                    environment: Arc::new(environment),
                     features: log.features.get(target).cloned().unwrap_or_default(),
                 });
             }

@@ -24,7 +24,11 @@ fn or_empty(value: Option<impl Display>) -> String {
 impl Workspace {
     /// The environment and the target of a test binary that Cargo itself built, for the member in
     /// `directory`.
-    pub fn world_in(&self, directory: &Path, binary: &Path) -> Option<(Package, Option<TargetId>)> {
+    pub fn environment_of_binary(
+        &self,
+        directory: &Path,
+        binary: &Path,
+    ) -> Option<(Package, Option<TargetId>)> {
         let directory = directory.canonicalize().ok()?;
         let member = self
             .members()

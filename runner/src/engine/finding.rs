@@ -68,20 +68,20 @@ pub struct Cause {
     /// One for each deviation.
     pub sites: Vec<Site>,
     /// For a race or a clash with another test: which thread did what, in order.
-    pub turns: Vec<ThreadEvent>,
+    pub thread_events: Vec<ThreadEvent>,
     /// In a deadlock, where each thread is blocked.
     pub blocked: Vec<ThreadEvent>,
     /// The threshold at which the result changes, if there is one. It completes "fails once ...".
     pub margin: Option<String>,
     /// The baseline's run and this world's, from where they first differ.
-    pub sides: [Side; 2],
+    pub sides: [ComparedRun; 2],
     /// How many choices deviated, after each stage of the reduction.
     pub sizes: Vec<u64>,
 }
 
 /// One of two compared runs, from where they first differ.
 #[derive(Clone, Debug)]
-pub struct Side {
+pub struct ComparedRun {
     pub choices: Vec<(Asked, Option<Frame>)>,
     pub output: Vec<Vec<u8>>,
     pub outcome: Outcome,
@@ -106,7 +106,7 @@ pub struct ThreadEvent {
     pub deviates: bool,
     /// Whether this is what the switched-out thread raced with. A report shows it beside the site of the
     /// switch.
-    pub is_side: bool,
+    pub is_counterpart: bool,
     pub stack: Vec<Frame>,
 }
 

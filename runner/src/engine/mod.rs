@@ -12,7 +12,7 @@ mod sample;
 pub mod session;
 
 pub use explain::recorded::{explain_world, without_needless};
-pub use finding::{Cause, Effect, Finding, Incident, Rate, Sensitivity, Side, Site, ThreadEvent};
+pub use finding::{Cause, ComparedRun, Effect, Finding, Incident, Rate, Sensitivity, Site, ThreadEvent};
 pub use input::bug::Symptom;
 pub use input::reduction::{Goal, reduce_input};
 pub use input::same_bug::Progress;

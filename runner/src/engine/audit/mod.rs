@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 /// A chain of calls from a function to a source of nondeterminism.
 #[derive(Clone, Debug)]
-pub struct Path {
+pub struct CallPath {
     /// The line in each of the user's functions on the way, and whether the call that it makes is a
     /// guess.
     pub lines: Vec<(Frame, bool)>,
@@ -20,18 +20,18 @@ pub struct Path {
 pub struct Audited<'a> {
     pub node: &'a Node,
     pub frame: &'a Frame,
-    pub reaches: BTreeMap<Factor, Path>,
+    pub reaches: BTreeMap<Factor, CallPath>,
     /// The factors among those that give it a value which is neither wrapped in a qualifier nor a
     /// declared input.
-    pub leaks: BTreeMap<Factor, Path>,
+    pub leaks: BTreeMap<Factor, CallPath>,
 }
 
 /// For each node, its route to the nearest goal, if it reaches one.
-type Routes = Vec<Option<Route>>;
+type Routes = Vec<Option<RouteToGoal>>;
 
 /// How a node that reaches a goal gets there.
 #[derive(Clone, Copy)]
-struct Route {
+struct RouteToGoal {
     /// `None` if the node is a goal itself.
     next: Option<Hop>,
 }
@@ -122,7 +122,7 @@ impl Auditor<'_> {
             if routes[index].is_some() {
                 continue;
             }
-            routes[index] = Some(Route { next });
+            routes[index] = Some(RouteToGoal { next });
             for (referrer, edge) in
                 self.referrers[index].iter().filter(|(referrer, _)| !is_closed(self.node(*referrer)))
             {
@@ -172,8 +172,8 @@ impl Auditor<'_> {
         Some(at.and_then(|at| own_frame(&self.graph.frames(at)).cloned()).unwrap_or_else(|| own.clone()))
     }
 
-    fn path(&self, routes: &Routes, mut index: usize) -> Path {
-        let mut path = Path { lines: Vec::new(), source: String::new() };
+    fn path(&self, routes: &Routes, mut index: usize) -> CallPath {
+        let mut path = CallPath { lines: Vec::new(), source: String::new() };
         loop {
             let (node, next) = (self.node(index), routes[index].and_then(|route| route.next));
             match self.line(index, next.and_then(|hop| hop.at)) {
@@ -202,7 +202,7 @@ impl Auditor<'_> {
     /// Such a call may go to any function whose type fits and whose address can have reached the caller:
     /// from its own callers, through a static, or from anywhere if nothing in the module calls it. The
     /// last case is too uncertain to count as a leak.
-    fn guessed_paths(&self, routes: &Routes, must_leak: bool) -> BTreeMap<usize, Path> {
+    fn guessed_paths(&self, routes: &Routes, must_leak: bool) -> BTreeMap<usize, CallPath> {
         let nodes = &self.graph.nodes;
         let own = || (0..nodes.len()).filter(|index| nodes[*index].own.is_some());
         let mut guessed_paths = BTreeMap::new();
@@ -249,8 +249,8 @@ impl Auditor<'_> {
         callers: &Routes,
         start: usize,
         calls: &BTreeMap<usize, CodeAddress>,
-        onward: &Path,
-    ) -> Path {
+        onward: &CallPath,
+    ) -> CallPath {
         let mut lines = self.path(callers, start).lines;
         let last = std::iter::successors(Some(start), |index| Some(callers[*index]?.next?.to))
             .last()
@@ -259,6 +259,6 @@ impl Auditor<'_> {
             *frame = self.line(last, calls.get(&last).copied()).unwrap_or(frame.clone());
             *is_guess = true;
         }
-        Path { lines: [lines, onward.lines.clone()].concat(), source: onward.source.clone() }
+        CallPath { lines: [lines, onward.lines.clone()].concat(), source: onward.source.clone() }
     }
 }

@@ -39,7 +39,7 @@ fn general(cause: &engine::Cause) -> &'static str {
         return advice;
     }
     let outlasts_sleep =
-        cause.margin.is_some() && cause.turns.iter().any(|turn| turn.kind == AccessKind::Sleep);
+        cause.margin.is_some() && cause.thread_events.iter().any(|turn| turn.kind == AccessKind::Sleep);
     match cause.world.deviations.last() {
         _ if outlasts_sleep => {
             "the test sleeps to wait for a thread, or waits with a timeout: join it, or wait for its message"

@@ -7,9 +7,9 @@ use crate::report::{Assumption, Audit, AuditedFunction, FORMAT, Factor, Frame, H
 use crate::wasm::Remark;
 use std::collections::BTreeMap;
 
-fn routes(paths: &BTreeMap<Factor, audit::Path>) -> BTreeMap<Factor, Route> {
+fn routes(paths: &BTreeMap<Factor, audit::CallPath>) -> BTreeMap<Factor, Route> {
     let hop = |(at, assumed): &(_, bool)| Hop { frame: frame(at), assumed: *assumed };
-    let route = |path: &audit::Path| Route {
+    let route = |path: &audit::CallPath| Route {
         lines: path.lines.iter().map(hop).collect(),
         source: path.source.clone(),
     };

@@ -10,7 +10,7 @@ const LONGEST_LINE: usize = 200;
 const LONGEST_ENDING: usize = 600;
 
 impl Side {
-    pub(super) fn of(side: &engine::Side) -> Side {
+    pub(super) fn of(side: &engine::ComparedRun) -> Side {
         let choices = side.choices.iter().map(|(asked, own)| Event {
             factor: asked.choice.question.factor,
             answer: answer(asked),

@@ -117,7 +117,7 @@ impl Described<'_> {
             summary: format!("{lead}{}{tail}", clauses.join(", and ")),
             sites: self.sites(cause, other),
             tests: other.into_iter().map(str::to_owned).collect(),
-            timeline: timeline::timeline(&cause.turns, other),
+            timeline: timeline::timeline(&cause.thread_events, other),
             blocked: cause.blocked.iter().map(|it| timeline::turn(it, other, true)).collect(),
             replay: self.naming.replay(&failing),
             failing,
@@ -148,9 +148,13 @@ impl Described<'_> {
     fn sites(&self, cause: &engine::Cause, other: Option<&str>) -> Vec<Site> {
         let factor = if other.is_some() { Factor::Order } else { Factor::Schedule };
         let is_side =
-            |turn: &&engine::ThreadEvent| if turn.deviates { other.is_some() } else { turn.is_side };
-        let sides: Vec<_> =
-            cause.turns.iter().filter(is_side).filter_map(|it| timeline::side(it, factor, other)).collect();
+            |turn: &&engine::ThreadEvent| if turn.deviates { other.is_some() } else { turn.is_counterpart };
+        let sides: Vec<_> = cause
+            .thread_events
+            .iter()
+            .filter(is_side)
+            .filter_map(|it| timeline::side(it, factor, other))
+            .collect();
         let is_shown = |site: &&engine::Site| {
             sides.is_empty()
                 || own_frame(&site.stack).is_some()

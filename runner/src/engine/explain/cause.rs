@@ -49,10 +49,10 @@ impl TestContext<'_> {
             }
             _ => return Err(HostError::two_results()),
         };
-        let (turns, blocked) = (race::key_events(self.subject, &run.access_log), self.blocked(&run));
+        let (thread_events, blocked) = (race::key_events(self.subject, &run.access_log), self.blocked(&run));
         let (sides, sizes) = (self.diff_runs(&world)?, shrinker.sizes);
         let refusal = run.excuse().or(self.baseline.excuse()).cloned();
-        Ok(Some(Cause { world, effect, refusal, sites, turns, blocked, margin, sides, sizes }))
+        Ok(Some(Cause { world, effect, refusal, sites, thread_events, blocked, margin, sides, sizes }))
     }
 
     /// Moving a block that libc allocates before `main` moves all later ones too, so the shrinker can end

@@ -20,20 +20,20 @@ struct Accesses<'a> {
 /// The accesses that explain the run, in order. For each switch, the one that it raced with is marked.
 pub fn key_events(subject: &dyn Subject, access_log: &[Access]) -> Vec<ThreadEvent> {
     let accesses = Accesses { subject, all: access_log };
-    let (mut shown, mut other_sides) = (BTreeSet::new(), BTreeSet::new());
+    let (mut shown, mut counterparts) = (BTreeSet::new(), BTreeSet::new());
     for switch in (0..access_log.len()).filter(|index| access_log[*index].deviates).take(LOOKAHEAD) {
         let (own, others) = accesses.around(switch);
         let is_real_write =
             |index: &&usize| access_log[**index].kind == AccessKind::Write && !accesses.is_drop(**index);
-        other_sides.extend(others.iter().find(is_real_write).or(others.first()).copied());
-        other_sides.extend(
+        counterparts.extend(others.iter().find(is_real_write).or(others.first()).copied());
+        counterparts.extend(
             own.iter().filter(|index| access_log[**index].kind == AccessKind::Sleep && **index != switch),
         );
         shown.extend(own.into_iter().chain(others));
     }
     if shown.is_empty() {
         shown.extend(accesses.state_left_by_other_test().into_iter().flatten());
-        other_sides.clone_from(&shown);
+        counterparts.clone_from(&shown);
     }
     let event = |index: usize| {
         let Access { actor, kind, deviates, ref stack, .. } = access_log[index];
@@ -41,7 +41,7 @@ pub fn key_events(subject: &dyn Subject, access_log: &[Access]) -> Vec<ThreadEve
             actor,
             kind,
             deviates,
-            is_side: other_sides.contains(&index),
+            is_counterpart: counterparts.contains(&index),
             stack: subject.frames(stack),
         }
     };

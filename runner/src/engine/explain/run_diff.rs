@@ -1,6 +1,6 @@
 //! Compares the baseline's run with that of a cause, from where they first differ.
 
-use crate::engine::finding::Side;
+use crate::engine::finding::ComparedRun;
 use crate::engine::sample::context::TestContext;
 use crate::engine::sample::subject::own_frame;
 use crate::wasm::{HostError, Recorders, Run, Traced};
@@ -38,7 +38,7 @@ fn before_panic(run: &Run) -> &[u8] {
 
 impl TestContext<'_> {
     /// Runs both worlds again with a full trace. The baseline's side comes first.
-    pub fn diff_runs(&self, world: &World) -> Result<[Side; 2], HostError> {
+    pub fn diff_runs(&self, world: &World) -> Result<[ComparedRun; 2], HostError> {
         let traced =
             |world| self.subject.run(world, Recorders { trace: Trace::Everything, ..Recorders::default() });
         let (baseline, deviating) = (traced(World::BASELINE)?, traced(world.clone())?);
@@ -48,7 +48,7 @@ impl TestContext<'_> {
         let same = common_prefix_len(&baseline.traced, &deviating.traced, is_same);
         let choice =
             |traced: &Traced| (traced.asked.clone(), own_frame(&self.subject.frames(&traced.stack)).cloned());
-        let side = |ours: &Run, theirs: &Run| Side {
+        let side = |ours: &Run, theirs: &Run| ComparedRun {
             choices: ours.traced.iter().skip(same).take(MOST_CHOICES).map(choice).collect(),
             output: rest_of(&ours.stdout, &theirs.stdout)
                 .chain(rest_of(before_panic(ours), &theirs.stderr))

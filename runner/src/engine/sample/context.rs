@@ -119,7 +119,7 @@ impl<'a> TestContext<'a> {
             actor: Actor { thread: *thread, is_other_test: false },
             kind: AccessKind::Wait,
             deviates: false,
-            is_side: false,
+            is_counterpart: false,
             stack: self.subject.frames(stack),
         };
         run.blocked.iter().map(event).collect()

@@ -81,7 +81,7 @@ impl ModuleFiles {
             target: Some(artifact.target.clone()),
             first_file: workspace.first_file(&artifact.target),
             words: [&before[..], &artifact.target.words(), &after].concat(),
-            package: Some(Arc::clone(&artifact.world)),
+            package: Some(Arc::clone(&artifact.environment)),
             ownership: built.ownership.clone(),
             recording: None,
         };
@@ -187,18 +187,19 @@ impl ModuleFile {
         };
         if let Some(directory) = package {
             let workspace = Workspace::find(Some(&directory.join("Cargo.toml")))?;
-            let (world, target) = workspace.world_in(directory, path).ok_or_else(|| {
-                Error::usage(
-                    format!("{} holds a workspace, and no package", directory.display()),
-                    "name a member's directory",
-                )
-            })?;
+            let (environment, target) =
+                workspace.environment_of_binary(directory, path).ok_or_else(|| {
+                    Error::usage(
+                        format!("{} holds a workspace, and no package", directory.display()),
+                        "name a member's directory",
+                    )
+                })?;
             // Cargo adds a dash and 16 hex digits to a target's name.
             let without_hash = source.name.rsplit_once('-').filter(|(_, hash)| hash.len() == 16);
             let name = target.as_ref().map(|target| &*target.name).or(without_hash.map(|(name, _)| name));
             (source.name, source.target) = (name.unwrap_or(&source.name).to_owned(), target);
             source.words.extend(["--in-package".to_owned(), directory.display().to_string()]);
-            (source.package, source.ownership) = (Some(Arc::new(world)), workspace.ownership());
+            (source.package, source.ownership) = (Some(Arc::new(environment)), workspace.ownership());
         }
         Ok(source)
     }
