@@ -1,8 +1,7 @@
 //! The options that say what one run is given, and what it may use.
 
 use crate::engine::session::config::settings::RunSettings;
-use crate::engine::session::config::values;
-use crate::engine::session::config::values::{Typed, typed};
+use crate::engine::session::config::values::{self, Typed, typed};
 use crate::wasm::Mount;
 use clap::Args;
 use std::path::PathBuf;

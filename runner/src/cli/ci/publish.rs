@@ -2,31 +2,15 @@
 
 use super::bazel;
 use super::detect::is_on_github;
-use crate::cli::args::report::ReportArgs;
-
+use crate::cli::args::publish::PublishArgs;
 use crate::cli::terminal::print::{Target, deliver, print, shorten_for_reader, wants_short_tokens, warn};
-use crate::engine::session::config::file::Config;
 use crate::engine::session::config::settings::Format;
-use crate::engine::session::config::values;
 use crate::engine::session::error::Error;
 use crate::engine::session::stored::earlier_report;
 use crate::report::render::{github, html, human, json, junit, sarif};
 use crate::report::{ExitCode, Report};
 use std::io::Write;
-use std::path::PathBuf;
 use std::time::Duration;
-
-#[derive(clap::Args, Clone, Debug, Default)]
-pub struct PublishArgs {
-    #[command(flatten)]
-    pub output: ReportArgs,
-    /// Fail only on findings that this earlier JSON report does not have
-    #[arg(long, value_name = "REPORT", help_heading = "Report")]
-    pub baseline: Option<PathBuf>,
-    /// Exit with 4 if a smaller share of the selected tests got a verdict [default: no minimum]
-    #[arg(long, value_name = "PERCENT", value_parser = values::percent, help_heading = "Report")]
-    min_checked: Option<f64>,
-}
 
 pub struct Publisher {
     targets: Vec<Target>,
@@ -45,15 +29,6 @@ pub fn render(report: &Report, format: Format, took: Option<Duration>) -> String
 }
 
 impl PublishArgs {
-    pub fn over_file(&self, config: &Config) -> PublishArgs {
-        let file = &config.report;
-        PublishArgs {
-            output: self.output.or_file(file),
-            baseline: self.baseline.clone().or_else(|| file.baseline.clone()),
-            min_checked: self.min_checked.or(file.min_checked),
-        }
-    }
-
     /// Refuses what is wrong with the options, before any work is done.
     pub fn prepare(&self) -> Result<Publisher, Error> {
         let targets = self.output.targets()?.into_iter().chain(bazel::begin()?).collect();

@@ -2,10 +2,10 @@
 
 use crate::cli::args::cargo::CargoArgs;
 use crate::cli::args::ci::{RegressionArgs, ShardArgs};
+use crate::cli::args::publish::PublishArgs;
 use crate::cli::args::run::{JobsArg, RunArgs};
 use crate::cli::args::worlds::{FilterArgs, SamplingArgs, WorldArgs};
 use crate::cli::call::Call;
-use crate::cli::ci::publish::PublishArgs;
 use crate::cli::protect::{InputRole, Product, Protected};
 use crate::cli::terminal::progress::Reporter;
 use crate::engine::coverage::measure::CoverageOptions;

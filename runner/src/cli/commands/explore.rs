@@ -3,10 +3,10 @@
 use crate::cli::args::cargo::CargoArgs;
 use crate::cli::args::choices;
 use crate::cli::args::ci::ShardArgs;
+use crate::cli::args::publish::PublishArgs;
 use crate::cli::args::run::{JobsArg, RunArgs};
 use crate::cli::args::worlds::{FilterArgs, ProbabilityArgs, WorldArgs};
 use crate::cli::call::Call;
-use crate::cli::ci::publish::PublishArgs;
 use crate::cli::protect::{InputRole, Product, Protected};
 use crate::cli::terminal::progress::Reporter;
 use crate::engine::describe::standalone::HEADER;

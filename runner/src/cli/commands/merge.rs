@@ -1,8 +1,8 @@
 //! `merge`: joins JSON reports, and renders them in any format.
 
 use crate::cli::args::ci::RegressionArgs;
+use crate::cli::args::publish::PublishArgs;
 use crate::cli::call::Call;
-use crate::cli::ci::publish::PublishArgs;
 use crate::cli::protect::{InputRole, Product, Protected};
 use crate::cli::terminal::guest_output::Piped;
 use crate::cli::terminal::progress::Reporter;

@@ -11,8 +11,8 @@ use crate::engine::session::config::values;
 use crate::engine::session::error::Error;
 use crate::engine::session::tasks::runner::{RunnerOutcome, Tested, stand_in};
 use crate::report::ExitCode;
-use crate::report::render::libtest::Reader;
-use crate::report::render::{junit, libtest};
+use crate::report::render::junit;
+use crate::report::render::libtest::{self, Reader};
 use crate::wasm::LibtestArgs;
 use std::path::{Path, PathBuf};
 

@@ -8,9 +8,7 @@ use crate::engine::session::stored::files;
 use crate::engine::session::stored::tokens::shorten;
 use crate::report::render::human;
 use crate::report::{TestReport, Verbosity};
-use std::io;
-use std::io::IsTerminal;
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 /// A format, and its file unless it goes to standard output.

@@ -10,8 +10,7 @@ use crate::report::{Milestone, TestReport, Verbosity, Verdict, text};
 use crate::wasm::Stream;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use ndwasm_model::units;
-use std::io;
-use std::io::Write;
+use std::io::{self, Write};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 

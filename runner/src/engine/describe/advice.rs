@@ -1,8 +1,7 @@
 //! What to try about a cause, where that takes more than its last deviation to say.
 
-use crate::engine::Effect;
-use crate::wasm::{AccessKind, Difference};
-use crate::{engine, wasm};
+use crate::engine::{self, Effect};
+use crate::wasm::{self, AccessKind, Difference};
 use ndwasm_model::Factor;
 
 pub const GO_SEED: &str = "Go's runtime starts with another seed, which picks among the ready cases of a `select`, and keys `maphash`";

@@ -1,8 +1,7 @@
 //! Turns the audited functions of all modules into one report.
 
 use super::frame::frame;
-use crate::engine::audit;
-use crate::engine::audit::Audited;
+use crate::engine::audit::{self, Audited};
 use crate::report::{Assumption, Audit, AuditedFunction, FORMAT, Factor, Frame, Hop, Route};
 use crate::wasm::Remark;
 use std::collections::BTreeMap;

@@ -1,10 +1,9 @@
 //! Turns what `explore` found in one harness into its report.
 
 use super::standalone::Writer;
-use super::test::message;
-use super::test::{Described, Naming};
-use crate::engine::explore::{Discovered, Discovery, ExploreOptions};
-use crate::engine::{Effect, Ending, Facts, explore};
+use super::test::{Described, Naming, message};
+use crate::engine::explore::{self, Discovered, Discovery, ExploreOptions};
+use crate::engine::{Effect, Ending, Facts};
 use crate::report::{Cause, Exploration, Likelihood, Sensitivity, Shrinking, TestReport};
 use crate::wasm::{Outcome, Test};
 use ndwasm_guest::wire::script::{Breach, Description};

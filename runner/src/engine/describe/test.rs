@@ -4,13 +4,12 @@ use super::advice::{GO_SEED, advice, is_go_seed};
 use super::diff::diff;
 use super::frame::{answer, frame};
 use super::timeline;
-use crate::engine::{Effect, Ending, Facts, Finding, Symptom, own_frame};
+use crate::engine::{self, Effect, Ending, Facts, Finding, Symptom, own_frame};
 use crate::report::{
     Cause, FORMAT, Frame, Incident, ObservedValue, Outcome, Qualifier, Rate, RunReport, Sensitivity,
     Shrinking, Side, Site, Step, TestId, TestReport, TracedChoice, Verdict, source, text,
 };
-use crate::wasm::{Difference, Entry, Failure, Guest, Run, Test};
-use crate::{engine, wasm};
+use crate::wasm::{self, Difference, Entry, Failure, Guest, Run, Test};
 use ndwasm_guest::wire::Value;
 use ndwasm_model::factors::order;
 use ndwasm_model::{Deviation, Factor, World};

@@ -1,10 +1,8 @@
 //! Puts the acts of threads into words.
 
 use super::frame::frame;
-use crate::engine;
-use crate::engine::own_frame;
-use crate::report::Turn;
-use crate::report::{Factor, Site, source};
+use crate::engine::{self, own_frame};
+use crate::report::{Factor, Site, Turn, source};
 use crate::wasm::{AccessKind, function_path};
 
 const DROP: &str = "a drop";

@@ -1,9 +1,9 @@
 //! Renders a report for GitHub Actions: annotations, and the summary of a job.
 
 use super::{human, summary};
-use crate::report::findings::{ListedFinding, Location};
+use crate::report::findings::{self, ListedFinding, Location};
 use crate::report::text::{cut, inline};
-use crate::report::{Report, Unbuilt, findings};
+use crate::report::{Report, Unbuilt};
 use std::collections::HashMap;
 use std::fmt::Write;
 

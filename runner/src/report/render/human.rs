@@ -4,12 +4,11 @@
 //! that a guest or a user may have chosen goes through [`text`].
 
 use super::{coverage, summary};
-use crate::report::findings;
-use crate::report::findings::ListedFinding;
-use crate::report::text::{inline, shown};
+use crate::report::findings::{self, ListedFinding};
+use crate::report::text::{self, inline, shown};
 use crate::report::{
     Cause, Frame, Incident, ObservedValue, Outcome, Qualifier, Report, RunReport, Site, Step, TestReport,
-    Turn, Unbuilt, Verbosity, Verdict, source, text,
+    Turn, Unbuilt, Verbosity, Verdict, source,
 };
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use ndwasm_model::Trace;

@@ -3,9 +3,9 @@
 //! Many readers know only `failure`, `error` and `skipped`, so whatever fails the call is one of the first two.
 
 use super::human;
-use crate::report::findings::ListedFinding;
+use crate::report::findings::{self, ListedFinding};
 use crate::report::text::{inline, shown};
-use crate::report::{Report, TestId, TestReport, Unbuilt, Verdict, findings};
+use crate::report::{Report, TestId, TestReport, Unbuilt, Verdict};
 use ndwasm_model::units::count;
 use quick_junit::{FlakyOrRerun, NonSuccessKind, TestCase, TestCaseStatus, TestRerun, TestSuite};
 use std::collections::BTreeMap;

@@ -1,9 +1,9 @@
 //! The report of `reduce`, for a terminal.
 
 use super::human;
-use crate::report::text::inline;
+use crate::report::text::{self, inline};
 use crate::report::types::likelihood::percent;
-use crate::report::{Likelihood, Milestone, Reduction, Report, text};
+use crate::report::{Likelihood, Milestone, Reduction, Report};
 use ndwasm_model::Factor;
 use ndwasm_model::units::{count, size};
 

@@ -1,9 +1,9 @@
 //! Renders a report as SARIF 2.1.0, for code scanning.
 
 use super::{json, summary};
-use crate::report::findings::{ListedFinding, Location};
+use crate::report::findings::{self, ListedFinding, Location};
 use crate::report::text::{inline, shown};
-use crate::report::{Report, Unbuilt, Verdict, findings};
+use crate::report::{Report, Unbuilt, Verdict};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 

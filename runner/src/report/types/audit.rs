@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Audit {
-    /// Always [`FORMAT`].
+    /// Always [`FORMAT`](crate::report::FORMAT).
     pub format: u32,
     /// The user's own functions, tests included, by name.
     pub functions: Vec<AuditedFunction>,

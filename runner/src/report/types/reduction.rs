@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Reduction {
-    /// Always [`FORMAT`](super::FORMAT).
+    /// Always [`FORMAT`](crate::report::FORMAT).
     pub format: u32,
     /// The file that holds the reduced input.
     pub output: String,

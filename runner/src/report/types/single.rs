@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RunReport {
-    /// Always [`FORMAT`](super::FORMAT).
+    /// Always [`FORMAT`](crate::report::FORMAT).
     pub format: u32,
     /// How the run ended.
     pub outcome: Outcome,

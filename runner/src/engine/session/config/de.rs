@@ -2,15 +2,12 @@
 //!
 //! A value may be a string, a number or a date, alone or in a list, so `runs = 5` and `runs = "5"` mean the same.
 
-use super::values;
-use super::values::{Typed, typed};
+use super::values::{self, Typed, typed};
 use crate::reduce::Probability;
 use crate::wasm::Mount;
-use serde::de::Error as _;
-use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::de::{Error as _, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use std::fmt;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::str::FromStr;
 use std::time::Duration;
 use toml::{Spanned, Value};

@@ -1,8 +1,7 @@
 //! Every setting, in groups. `ndwasm --help` and the book say what each means.
 
 use super::de;
-use super::layer::Layer;
-use super::layer::settings;
+use super::layer::{Layer, settings};
 use super::partition::Partition;
 use super::values::Typed;
 use crate::reduce::Probability;

@@ -1,7 +1,6 @@
 //! From WebAssembly files or a Cargo package to sandboxes.
 
-use crate::cargo;
-use crate::cargo::{Artifact, Built, CargoError, Request, TargetId, Workspace};
+use crate::cargo::{self, Artifact, Built, CargoError, Request, TargetId, Workspace};
 use crate::engine::session::config::settings::{CargoSettings, RunSettings};
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;

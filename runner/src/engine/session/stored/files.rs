@@ -4,8 +4,7 @@ use crate::engine::session::error::Error;
 use crate::platform;
 use ndwasm_model::units;
 use std::fs::{File, Metadata};
-use std::io;
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 /// The bytes of the file that `option` names, or for `-` of our own standard input.

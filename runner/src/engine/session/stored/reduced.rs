@@ -1,10 +1,9 @@
 //! The files that `reduce` writes. Each is replaced atomically, and no one can read it who cannot read the input.
 
 use super::files::{replace_as_guarded_as, unwritable, writable};
-use crate::engine::describe;
 use crate::engine::session::error::Error;
 use crate::engine::session::events::{EventSink, SessionEvent};
-use crate::engine::{Progress, Symptom};
+use crate::engine::{Progress, Symptom, describe};
 use crate::report::{Milestone, OtherBug};
 use std::path::{Path, PathBuf};
 use std::time::Instant;

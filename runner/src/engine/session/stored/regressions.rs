@@ -1,7 +1,6 @@
 //! The file of worlds in which tests once went wrong. It is for version control: one line a world, sorted.
 
-use super::files;
-use super::files::read_bounded;
+use super::files::{self, read_bounded};
 use super::tokens::{module_fingerprints, read_token};
 use crate::engine::session::config::settings::RegressionSettings;
 use crate::engine::session::error::Error;

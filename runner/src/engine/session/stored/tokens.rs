@@ -3,8 +3,8 @@
 use super::files::{read_bounded, replace_privately};
 use super::recording::Recording;
 use crate::engine::session::error::Error;
-use crate::report::text::quoted;
-use crate::report::{TestId, TestReport, text};
+use crate::report::text::{self, quoted};
+use crate::report::{TestId, TestReport};
 use crate::wasm::{Cache, is_digest};
 use ndwasm_model::World;
 use ndwasm_model::factors::env;

@@ -2,8 +2,7 @@
 
 use super::confirm::NativeTests;
 use super::examine::{Examined, examine};
-use crate::cargo;
-use crate::cargo::Request;
+use crate::cargo::{self, Request};
 use crate::engine::coverage::changes::Changes;
 use crate::engine::coverage::measure::CoverageOptions;
 use crate::engine::session::accepted::accept;

@@ -1,7 +1,5 @@
 //! `reduce`: shrinks a program's standard input while it stays flaky, or keeps failing the same way.
 
-use crate::engine;
-use crate::engine::Subject;
 use crate::engine::describe::Described;
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;
@@ -10,7 +8,7 @@ use crate::engine::session::loading::modules::{Module, ModuleFile};
 use crate::engine::session::loading::naming::Named;
 use crate::engine::session::stored::files::read_bounded;
 use crate::engine::session::stored::reduced::ReducedFiles;
-use crate::engine::{Finding, Goal, Sandboxed, reduce_input};
+use crate::engine::{self, Finding, Goal, Sandboxed, Subject, reduce_input};
 use crate::report::{FORMAT, Likelihood, Reduction};
 use crate::wasm::{Test, interrupt};
 use ndwasm_model::units::count;
