@@ -22,7 +22,6 @@ mod explore;
 #[cfg(target_os = "linux")]
 mod faults;
 mod identity;
-mod manner;
 mod order;
 mod outputs;
 mod packages;
@@ -34,6 +33,7 @@ mod reports;
 mod runner;
 mod shards;
 mod steps;
+mod terminal;
 mod threads;
 mod unruly;
 mod verdicts;
