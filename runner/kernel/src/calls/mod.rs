@@ -1,0 +1,9 @@
+//! The system calls, as methods of `Context`, with one file for each family.
+
+pub mod descriptors;
+pub mod metadata;
+pub mod paths;
+pub mod poll;
+pub mod threads;
+pub mod time;
+pub mod wait;

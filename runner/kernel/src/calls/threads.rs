@@ -1,0 +1,92 @@
+//! Where a running thread can lose the processor: scheduling points, yields, long loops, and its end.
+//!
+//! After any of these the engine looks at which thread is the current one.
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::kernel::Kernel;
+use crate::trace::event::{AccessKind, Event, Resource};
+use ndwasm_model::Requester;
+
+impl Context<'_> {
+    /// A scheduling point: the thread is about to read or write `resource`, and another may run first.
+    pub fn point(&mut self, resource: Resource, kind: AccessKind) {
+        let Kernel { scheduler, oracle, clock, .. } = self.kernel;
+        scheduler.count_point();
+        self.thread.point_countdown = scheduler.stride();
+        if self.thread.skips_points || self.thread.is_reporting_failure || self.thread.is_pinned() {
+            return;
+        }
+        scheduler.deviated = false;
+        if resource.is_shared_by_tests() {
+            scheduler.count_paired_access(clock);
+        }
+        if scheduler.has_spawned() && scheduler.current() == Some(self.thread.id) {
+            scheduler.point(oracle, clock, self.thread.id, resource.key(), kind == AccessKind::Write);
+        }
+        let deviates = scheduler.deviated;
+        self.emit(Event::Access { resource, kind, deviates });
+    }
+
+    /// The point that comes before a system call whose effect another thread could see. A call begins with this, before
+    /// it changes anything, since it is made again after the point.
+    pub(crate) fn point_before_call(&mut self, resource: Resource) -> Result<()> {
+        if std::mem::take(&mut self.thread.has_passed_point) || self.thread.point_countdown == 0 {
+            return Ok(());
+        }
+        self.thread.point_countdown -= 1;
+        if self.thread.point_countdown > 0 {
+            return Ok(());
+        }
+        self.point(resource, AccessKind::Write);
+        self.thread.has_passed_point = true;
+        Err(Error::Restart)
+    }
+
+    fn may_be_switched_out(&self) -> bool {
+        self.kernel.scheduler.has_spawned() && !self.thread.is_pinned()
+    }
+
+    pub fn yield_now(&mut self) {
+        if self.may_be_switched_out() {
+            self.kernel.scheduler.yield_now(&mut self.kernel.oracle, &mut self.kernel.clock, self.thread.id);
+        }
+    }
+
+    /// The thread has been round its loops `turns` times more. Without this, a loop that has no point would never end its slice.
+    pub fn note_loop_turns(&mut self, turns: u64) {
+        self.kernel.clock.note_long_loop();
+        if self.may_be_switched_out() {
+            self.kernel.scheduler.looped(
+                &mut self.kernel.oracle,
+                &mut self.kernel.clock,
+                self.thread.id,
+                turns,
+            );
+        }
+    }
+
+    pub fn exit_thread(&mut self) {
+        self.kernel.scheduler.exit(&mut self.kernel.oracle, &mut self.kernel.clock);
+        let deviates = self.kernel.scheduler.deviated;
+        self.emit(Event::Access { resource: Resource::Nothing, kind: AccessKind::Wait, deviates });
+        self.emit(Event::ThreadEnded);
+        // A thread that has ended has no stack at which to show a choice.
+        self.kernel.oracle.take_traced();
+    }
+
+    /// The calling thread enters the body of the test. Nothing that a test runner or an earlier test did counts for it:
+    /// not what was refused, not the threads that were spawned, and not the time that has passed.
+    pub fn begin_test(&mut self, statics: &[u8]) {
+        self.emit(Event::TestBegan { statics });
+        self.set_requester(Requester::TEST);
+        self.kernel.refused = None;
+        self.thread.children = 0;
+        self.kernel.clock.begin_test();
+    }
+
+    pub fn end_test(&mut self, statics: &[u8]) {
+        self.set_requester(Requester::RUNTIME);
+        self.emit(Event::TestEnded { statics });
+    }
+}

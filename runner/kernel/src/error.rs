@@ -1,0 +1,129 @@
+//! The ways in which a system call can give no result.
+
+use crate::limits::Limit;
+use crate::sched::wait::Wait;
+use std::fmt;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a call has no result.
+#[derive(Debug)]
+pub enum Error {
+    /// It failed, and that is for the guest to handle.
+    Errno(Errno),
+    /// It has to wait, and has changed nothing. The caller passes this to `Context::block`, and makes the same call
+    /// again when the thread next runs.
+    Blocked(Wait),
+    /// It has passed a scheduling point, and has changed nothing else. The caller makes the same call again when the
+    /// thread next runs, which may be at once.
+    Restart,
+    /// The whole run ends.
+    Stop(Stop),
+}
+
+/// POSIX's error codes. They have no numbers here, since each ABI has its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Errno {
+    Acces,
+    Again,
+    Badf,
+    Busy,
+    Exist,
+    Fbig,
+    Ilseq,
+    Intr,
+    Inval,
+    Isdir,
+    Loop,
+    Nametoolong,
+    Noent,
+    Nospc,
+    Notdir,
+    Notempty,
+    Perm,
+    Spipe,
+}
+
+/// Why the kernel ends a run.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Stop {
+    #[error("exit code {0}")]
+    Exit(i32),
+    #[error("deadlock")]
+    Deadlock,
+    #[error(transparent)]
+    Limit(#[from] Limit),
+    #[error(transparent)]
+    Host(#[from] HostError),
+    /// A replay needs the file at this path, and neither the recording nor a mount has it.
+    #[error("it reads {0}, which the recorded run did not; mount its directory with `--dir HOST::GUEST`")]
+    Unrecorded(String),
+}
+
+/// A fault of the host during a run. It says nothing about the test.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(
+    "ndwasm could not finish a run, through no fault of the test: {0}\nhelp: free some memory or lower `--jobs`, and try again"
+)]
+pub struct HostError(pub String);
+
+impl HostError {
+    pub fn interrupted() -> HostError {
+        HostError("it was interrupted".to_owned())
+    }
+
+    pub fn two_results() -> HostError {
+        HostError("a world gave two results; did a mounted file change?".to_owned())
+    }
+}
+
+/// Something that a real machine has and the sandbox lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Capability {
+    Process,
+    Socket,
+    Thread,
+    CpuCount,
+    /// Anything else that std or libc does not have on WASI.
+    Other,
+}
+
+impl Capability {
+    pub const ALL: [Capability; 5] = [
+        Capability::Process,
+        Capability::Socket,
+        Capability::Thread,
+        Capability::CpuCount,
+        Capability::Other,
+    ];
+}
+
+impl fmt::Display for Capability {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Capability::Process => "it starts a process",
+            Capability::Socket => "it opens a socket",
+            Capability::Thread => "it needs a thread, and was not built for `wasm32-wasip1-threads`",
+            Capability::CpuCount => "it asks for the CPU count, which this build cannot be given",
+            Capability::Other => "it asks for something that WASI lacks",
+        })
+    }
+}
+
+impl From<Errno> for Error {
+    fn from(errno: Errno) -> Error {
+        Error::Errno(errno)
+    }
+}
+
+impl From<Limit> for Error {
+    fn from(limit: Limit) -> Error {
+        Error::Stop(limit.into())
+    }
+}
+
+impl From<HostError> for Error {
+    fn from(fault: HostError) -> Error {
+        Error::Stop(fault.into())
+    }
+}

@@ -1,0 +1,72 @@
+//! Open file descriptions: what one call of `open` makes, and all duplicates of its descriptor share.
+
+use super::object::Object;
+use super::readiness::DescriptionId;
+
+bitflags::bitflags! {
+    /// What a description was opened for. It never changes.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Mode: u8 {
+        const READ = 1;
+        const WRITE = 1 << 1;
+    }
+
+    /// The flags that `fcntl` can change. Files are in memory, so those for syncing are only remembered.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct StatusFlags: u8 {
+        const APPEND = 1;
+        const NONBLOCK = 1 << 1;
+        const SYNC = 1 << 2;
+        const DSYNC = 1 << 3;
+        const RSYNC = 1 << 4;
+    }
+}
+
+pub(crate) struct Description {
+    pub object: Box<dyn Object>,
+    pub mode: Mode,
+    pub flags: StatusFlags,
+    /// How many descriptors and blocked threads refer to it.
+    references: usize,
+}
+
+impl Description {
+    pub fn new(object: Box<dyn Object>, mode: Mode, flags: StatusFlags) -> Description {
+        Description { object, mode, flags, references: 1 }
+    }
+}
+
+/// The descriptions of all processes.
+#[derive(Default)]
+pub(crate) struct Descriptions {
+    slots: Vec<Option<Description>>,
+    free: Vec<DescriptionId>,
+}
+
+impl Descriptions {
+    /// The caller holds the one reference to it.
+    pub fn add(&mut self, description: Description) -> DescriptionId {
+        let Some(id) = self.free.pop() else {
+            self.slots.push(Some(description));
+            return DescriptionId(self.slots.len() - 1);
+        };
+        self.slots[id.0] = Some(description);
+        id
+    }
+
+    pub fn get(&mut self, id: DescriptionId) -> &mut Description {
+        self.slots[id.0].as_mut().expect("whoever has an id holds a reference")
+    }
+
+    pub fn retain(&mut self, id: DescriptionId) {
+        self.get(id).references += 1;
+    }
+
+    /// Drops a reference. With the last one it gives the object, which is then to be closed.
+    pub fn release(&mut self, id: DescriptionId) -> Option<Box<dyn Object>> {
+        self.get(id).references -= 1;
+        let description = self.slots[id.0].take_if(|description| description.references == 0)?;
+        self.free.push(id);
+        Some(description.object)
+    }
+}

@@ -1,0 +1,103 @@
+//! An open directory, and the order in which it lists its entries.
+
+use super::object::{Object, ReadBuffer, Services, Whence};
+use super::readiness::Polled;
+use crate::error::{Errno, Result};
+use crate::fs::node::{DirectoryEntry, FileType, NodeId, ROOT};
+use crate::fs::path::{At, Confinement};
+use ndwasm_model::factors::fs;
+
+pub(crate) struct Directory {
+    /// Which of the configuration's preopened directories it is, if it is one.
+    pub preopen: Option<usize>,
+    /// A preopened directory is looked up when it is first used, so that a run that uses no file pays for none.
+    node: Option<NodeId>,
+    /// The entries as they were when the guest began to read them. Later changes do not show, which POSIX allows.
+    listing: Option<Vec<DirectoryEntry>>,
+}
+
+impl Directory {
+    pub fn open(services: &mut Services, node: NodeId) -> Directory {
+        services.fs.hold(node);
+        Directory { preopen: None, node: Some(node), listing: None }
+    }
+
+    pub fn preopened(index: usize) -> Directory {
+        Directory { preopen: Some(index), node: None, listing: None }
+    }
+
+    pub fn look_up(&mut self, services: &mut Services) -> Result<NodeId> {
+        if let Some(node) = self.node {
+            return Ok(node);
+        }
+        let path = self.preopen.map_or(".", |index| &services.config.preopens[index].path);
+        let node = services.fs.find(At { base: ROOT, path, confinement: Confinement::None }, true)?;
+        services.fs.hold(node);
+        Ok(*self.node.insert(node))
+    }
+
+    /// The entries from the one at `position` on. Reading from the start takes a new listing.
+    pub fn entries(&mut self, services: &mut Services, position: u64) -> Result<&[DirectoryEntry]> {
+        let node = self.look_up(services)?;
+        let listing = match self.listing.take() {
+            Some(listing) if position > 0 => listing,
+            _ => list(services, node)?,
+        };
+        let listing = self.listing.insert(listing);
+        Ok(usize::try_from(position).ok().and_then(|position| listing.get(position..)).unwrap_or_default())
+    }
+}
+
+/// The entries in this world's order and with its inode numbers, after `.` and `..`.
+fn list(services: &mut Services, node: NodeId) -> Result<Vec<DirectoryEntry>> {
+    let Services { oracle, clock, fs: files, .. } = services;
+    let mut listing = files.list(node)?;
+    let inode_in_world = fs::inode_numbers(oracle);
+    fs::order_listing(oracle, &mut listing, |entry| (&entry.name, entry.born));
+    if let Some(base) = files.base(node).filter(|_| listing.len() > 1) {
+        if clock.is_real()
+            && !oracle.knows(fs::ENTRIES, &base.path)
+            && let Some(names) = base.real_order()
+        {
+            oracle.learn(fs::Answer::Entries { directory: base.path.clone(), names });
+        }
+        fs::order_entries(oracle, &base.path, &mut listing, |entry| &entry.name);
+    }
+    let dots = [(".", node), ("..", files.parent(node)?)].map(|(name, node)| DirectoryEntry {
+        name: name.into(),
+        file_type: FileType::Directory,
+        inode: files.status(node).inode,
+        born: 0,
+    });
+    listing.splice(..0, dots);
+    listing.iter_mut().for_each(|entry| entry.inode = inode_in_world(entry.inode));
+    Ok(listing)
+}
+
+impl Object for Directory {
+    fn file_type(&self) -> Option<FileType> {
+        Some(FileType::Directory)
+    }
+
+    fn read(&mut self, _: &mut Services, _: &mut dyn ReadBuffer, _: Option<u64>) -> Result<usize> {
+        Err(Errno::Isdir.into())
+    }
+
+    fn poll(&self, _: &Services) -> Result<Polled> {
+        Err(Errno::Badf.into())
+    }
+
+    fn seek(&mut self, _: &mut Services, _: Whence, _: i64) -> Result<u64> {
+        Err(Errno::Badf.into())
+    }
+
+    fn node(&mut self, services: &mut Services) -> Result<Option<NodeId>> {
+        self.look_up(services).map(Some)
+    }
+
+    fn close(&mut self, services: &mut Services) {
+        if let Some(node) = self.node {
+            services.fs.release(node);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! An open file, or a device such as `/dev/null`.
+
+use super::object::{Object, ReadBuffer, Services, Whence, WriteAt, WriteBuffer};
+use super::readiness::Polled;
+use crate::error::{Errno, Result};
+use crate::fs::node::{Device, FileType, NodeId, Stamp};
+use ndwasm_model::factors::fs::Transfer;
+
+/// Linux gives no more in one read of `/dev/urandom`.
+const MOST_FROM_DEVICE: usize = 32 << 20;
+
+pub(crate) struct File {
+    node: NodeId,
+    position: u64,
+}
+
+impl File {
+    /// The file stays in existence until this is closed, even if its last name is removed.
+    pub fn open(services: &mut Services, node: NodeId) -> File {
+        services.fs.hold(node);
+        File { node, position: 0 }
+    }
+
+    fn size(&self, services: &Services) -> u64 {
+        services.fs.status(self.node).size
+    }
+}
+
+impl Object for File {
+    fn file_type(&self) -> Option<FileType> {
+        Some(FileType::File)
+    }
+
+    fn read(
+        &mut self,
+        services: &mut Services,
+        buffer: &mut dyn ReadBuffer,
+        offset: Option<u64>,
+    ) -> Result<usize> {
+        if let Some(device @ (Device::Zero | Device::Random)) = services.fs.device(self.node) {
+            let mut bytes = vec![0; buffer.capacity().min(MOST_FROM_DEVICE)];
+            if device == Device::Random {
+                services.random(&mut bytes);
+            }
+            buffer.fill(&bytes);
+            return Ok(bytes.len());
+        }
+        let start = offset.unwrap_or(self.position);
+        let available = self.size(services).saturating_sub(start).min(buffer.capacity() as u64);
+        let len = services.transfer(Transfer::FileRead, available as usize)?;
+        let bytes = services.fs.read(self.node, start, len)?;
+        buffer.fill(&bytes);
+        if offset.is_none() {
+            self.position = start + bytes.len() as u64;
+        }
+        Ok(bytes.len())
+    }
+
+    fn write(&mut self, services: &mut Services, bytes: WriteBuffer, at: WriteAt) -> Result<usize> {
+        // As on Linux, appending goes to the end whatever the offset.
+        let mut position = if at.appends { self.size(services) } else { at.offset.unwrap_or(self.position) };
+        let len = services.transfer(Transfer::FileWrite, bytes.size())?;
+        if len == 0 || services.fs.device(self.node).is_some() {
+            return Ok(len);
+        }
+        // Only the write that finishes the job moves the clock. Or else a short write, which is the `fs` factor's doing,
+        // would change what the `clock` factor answers.
+        let now =
+            if len == bytes.size() { services.stamp() } else { Stamp::Elapsed(services.clock.elapsed()) };
+        for piece in bytes.first(len) {
+            services.fs.write(self.node, position, piece, now)?;
+            position += piece.len() as u64;
+        }
+        if at.offset.is_none() {
+            self.position = position;
+        }
+        Ok(len)
+    }
+
+    fn poll(&self, services: &Services) -> Result<Polled> {
+        Ok(Polled::always(self.size(services).saturating_sub(self.position)))
+    }
+
+    fn seek(&mut self, services: &mut Services, from: Whence, delta: i64) -> Result<u64> {
+        let from = match from {
+            Whence::Start => 0,
+            Whence::Current => self.position,
+            Whence::End => self.size(services),
+        };
+        let position = from.checked_add_signed(delta).filter(|position| i64::try_from(*position).is_ok());
+        self.position = position.ok_or(Errno::Inval)?;
+        Ok(self.position)
+    }
+
+    fn node(&mut self, _: &mut Services) -> Result<Option<NodeId>> {
+        Ok(Some(self.node))
+    }
+
+    fn close(&mut self, services: &mut Services) {
+        services.fs.release(self.node);
+    }
+}

@@ -1,0 +1,140 @@
+//! The trait for whatever a descriptor can refer to, and the parts of the kernel that such an object may use.
+
+use super::readiness::Polled;
+use crate::config::Config;
+use crate::console::Console;
+use crate::error::{Errno, Result};
+use crate::fs::node::{FileType, NodeId, Stamp};
+use crate::fs::tree::FileSystem;
+use crate::sched::thread::{Seeding, Thread};
+use crate::time::clock::Clock;
+use crate::work::Work;
+use ndwasm_model::factors::fs::{self, Mishap, Transfer};
+use ndwasm_model::factors::hash;
+use ndwasm_model::factors::random::Entropy;
+use ndwasm_model::{Factor, Oracle};
+use std::any::Any;
+
+/// A kind of thing that can be open. The defaults are those of a stream that does not support the operation.
+///
+/// An object never blocks or wakes a thread. Where it is not ready it gives [`Errno::Again`]. The kernel then blocks the
+/// caller, unless its description is non-blocking, and wakes it once [`Object::poll`] says that it may go on.
+pub(crate) trait Object: Any + Send {
+    /// `None` for what is not in the file system.
+    fn file_type(&self) -> Option<FileType> {
+        None
+    }
+
+    /// Fills some of `buffer` from `offset`, or else from the current position, and gives how much.
+    fn read(
+        &mut self,
+        _: &mut Services,
+        _buffer: &mut dyn ReadBuffer,
+        _offset: Option<u64>,
+    ) -> Result<usize> {
+        Err(Errno::Inval.into())
+    }
+
+    /// Writes some of `bytes`, and gives how much.
+    fn write(&mut self, _: &mut Services, _bytes: WriteBuffer, _at: WriteAt) -> Result<usize> {
+        Err(Errno::Inval.into())
+    }
+
+    fn poll(&self, services: &Services) -> Result<Polled>;
+
+    /// Moves the position, and gives the new one.
+    fn seek(&mut self, _: &mut Services, _from: Whence, _delta: i64) -> Result<u64> {
+        Err(Errno::Spipe.into())
+    }
+
+    /// Its node in the file system, if it has one.
+    fn node(&mut self, _: &mut Services) -> Result<Option<NodeId>> {
+        Ok(None)
+    }
+
+    /// The last reference to its description is gone.
+    fn close(&mut self, _: &mut Services) {}
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Whence {
+    Start,
+    Current,
+    End,
+}
+
+/// Where a write goes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct WriteAt {
+    /// `None` is the current position, which then moves.
+    pub offset: Option<u64>,
+    /// Whether the description has the flag for appending.
+    pub appends: bool,
+}
+
+/// Where the bytes of a read go. An ABI adapter implements it over the guest's memory, so they are copied only once.
+pub trait ReadBuffer {
+    fn capacity(&self) -> usize;
+
+    /// Puts `bytes`, which are no more than its capacity, at its start.
+    fn fill(&mut self, bytes: &[u8]);
+}
+
+/// The bytes of one write, in the pieces in which the guest has them.
+#[derive(Clone, Copy)]
+pub struct WriteBuffer<'a>(pub &'a [&'a [u8]]);
+
+impl<'a> WriteBuffer<'a> {
+    pub fn size(self) -> usize {
+        self.0.iter().map(|piece| piece.len()).sum()
+    }
+
+    /// The pieces that hold the first `len` bytes.
+    pub fn first(self, mut len: usize) -> impl Iterator<Item = &'a [u8]> {
+        let cut = move |piece: &&'a [u8]| {
+            let piece = &piece[..len.min(piece.len())];
+            len -= piece.len();
+            piece
+        };
+        self.0.iter().map(cut).filter(|piece| !piece.is_empty())
+    }
+}
+
+/// The kernel without its descriptions and its scheduler, and the calling thread.
+pub(crate) struct Services<'a> {
+    pub config: &'a Config,
+    pub oracle: &'a mut Oracle,
+    pub clock: &'a mut Clock,
+    pub console: &'a mut Console,
+    pub work: &'a mut Work,
+    pub fs: &'a mut FileSystem,
+    pub entropy: &'a mut Entropy,
+    pub thread: &'a mut Thread,
+}
+
+impl Services<'_> {
+    /// The time to put on a file that changes now. Like any read of the clock, it moves time on.
+    pub fn stamp(&mut self) -> Stamp {
+        Stamp::Elapsed(self.clock.tick(self.oracle))
+    }
+
+    /// How many of `len` bytes a read or a write moves in this world.
+    pub fn transfer(&mut self, kind: Transfer, len: usize) -> Result<usize> {
+        if self.thread.is_reporting_failure {
+            return Ok(len);
+        }
+        fs::transfer(self.oracle, kind, len)
+            .map_err(|mishap| if mishap == Mishap::DiskFull { Errno::Nospc } else { Errno::Intr }.into())
+    }
+
+    /// Fills `bytes` from the random source, or from the factor for which the thread is making a seed.
+    pub fn random(&mut self, bytes: &mut [u8]) {
+        self.work.bytes += bytes.len() as u64;
+        match self.thread.next_random.take().or(self.thread.seeding.last().copied()) {
+            Some(Seeding::Fixed) => bytes.fill(hash::BASELINE_BYTE),
+            Some(Seeding::SharedHashSeed) => _ = hash::shared_seed(self.oracle, bytes),
+            Some(Seeding::For(Factor::Hash)) => hash::keys(self.oracle, bytes),
+            Some(Seeding::For(_)) | None => self.entropy.draw(self.oracle, bytes),
+        }
+    }
+}

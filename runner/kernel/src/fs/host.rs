@@ -1,0 +1,170 @@
+//! Where a mount's files come from: a recording if that has them, and else a directory of the host.
+
+use super::snapshot::{Kind, Seen, Snapshot};
+use cap_std::fs::{Dir, File, FileType, Metadata};
+use std::collections::HashSet;
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::SystemTime;
+
+/// Files are kept in memory so that thousands of runs read the host only once. To bound that memory, a larger file is
+/// read from the host each time, and so is any file once this much of its mount is kept.
+const LARGEST_KEPT: u64 = 16 << 20;
+const MOST_KEPT: u64 = 256 << 20;
+
+/// One mount. Only a recording can do without the host's directory.
+pub struct MountSource {
+    pub directory: Option<Dir>,
+    /// The same directory, if it is among Bazel's runfiles. Each input is then a link, which the host follows.
+    pub runfiles: Option<PathBuf>,
+    pub saved: Arc<Snapshot>,
+    pub kept: AtomicU64,
+}
+
+/// A path inside a mount.
+#[derive(Clone)]
+pub struct Host {
+    source: Arc<MountSource>,
+    path: PathBuf,
+    /// The path at which the guest sees it.
+    guest: String,
+}
+
+/// The error for what a replay needs, and neither the recording nor this machine has.
+#[derive(Debug, thiserror::Error)]
+#[error("it is not in the recording")]
+pub struct Unsaved;
+
+/// Sockets, pipes and devices are left out: reading one could block, or change it.
+fn kind_of(kind: FileType) -> Option<Kind> {
+    let kinds =
+        [(kind.is_dir(), Kind::Directory), (kind.is_file(), Kind::File), (kind.is_symlink(), Kind::Link)];
+    kinds.into_iter().find_map(|(is, kind)| is.then_some(kind))
+}
+
+impl Host {
+    pub fn root(source: MountSource, guest: &str) -> Host {
+        Host { source: Arc::new(source), path: PathBuf::from("."), guest: guest.to_owned() }
+    }
+
+    pub fn join(&self, name: &str) -> Host {
+        Host {
+            source: Arc::clone(&self.source),
+            path: self.path.join(name),
+            guest: format!("{}/{name}", self.guest),
+        }
+    }
+
+    fn directory(&self) -> io::Result<&Dir> {
+        self.source.directory.as_ref().ok_or_else(|| io::Error::other(Unsaved))
+    }
+
+    /// A name in a path is never `..`, so only the links that Bazel made lead out.
+    fn runfile(&self) -> Option<PathBuf> {
+        Some(self.source.runfiles.as_ref()?.join(&self.path))
+    }
+
+    fn metadata(&self) -> io::Result<Metadata> {
+        match self.runfile() {
+            Some(path) => path.metadata().map(Metadata::from_just_metadata),
+            None => self.directory()?.symlink_metadata(&self.path),
+        }
+    }
+
+    fn open(&self) -> io::Result<File> {
+        match self.runfile() {
+            Some(path) => File::open_ambient(path, cap_std::ambient_authority()),
+            None => self.directory()?.open(&self.path),
+        }
+    }
+
+    fn saved(&self) -> Option<&Seen> {
+        self.source.saved.0.get(&self.guest)
+    }
+
+    /// What is at this path, without its contents.
+    pub fn look(&self) -> io::Result<Seen> {
+        match (self.saved(), self.source.saved.lists(&self.guest)) {
+            (Some(Seen::File { size, .. }), _) => return Ok(Seen::file(*size)),
+            (Some(Seen::Directory { .. }), _) | (None, Some(Some(Kind::Directory))) => {
+                return Ok(Seen::DIRECTORY);
+            }
+            (Some(seen), _) => return Ok(seen.clone()),
+            (None, Some(None)) => return Ok(Seen::Absent),
+            (None, None) if self.source.directory.is_none() => return Ok(Seen::Absent),
+            (None, _) => {}
+        }
+        let metadata = match self.metadata() {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidFilename) => {
+                return Ok(Seen::Absent);
+            }
+            metadata => metadata?,
+        };
+        Ok(match kind_of(metadata.file_type()) {
+            Some(Kind::Directory) => Seen::DIRECTORY,
+            Some(Kind::Link) => Seen::Link {
+                target: self.directory()?.read_link_contents(&self.path)?.to_string_lossy().into(),
+            },
+            Some(Kind::File) => Seen::file(metadata.len()),
+            None => Seen::Absent,
+        })
+    }
+
+    /// A directory's entries, in the host's order.
+    pub fn list(&self) -> io::Result<Vec<(String, Kind)>> {
+        if let Some(Seen::Directory { entries: Some(entries) }) = self.saved() {
+            return Ok(entries.clone().into_iter().collect());
+        }
+        let mut entries = Vec::new();
+        let listing = match self.runfile() {
+            Some(path) => Dir::open_ambient_dir(path, cap_std::ambient_authority())?.entries(),
+            None => self.directory()?.read_dir(&self.path),
+        };
+        for entry in listing? {
+            let entry = entry?;
+            // WASI cannot name an entry whose name is not UTF-8.
+            let Ok(name) = entry.file_name().into_string() else { continue };
+            let kind = match self.source.runfiles {
+                Some(_) => self.join(&name).metadata().ok().and_then(|it| kind_of(it.file_type())),
+                None => kind_of(entry.file_type()?),
+            };
+            entries.extend(kind.map(|kind| (name, kind)));
+        }
+        Ok(entries)
+    }
+
+    /// A directory's names in base case, since the host may ignore case. A recording may have more than it lists.
+    pub fn all_names(&self) -> Option<HashSet<String>> {
+        let entries = self.source.saved.0.is_empty().then(|| self.list().ok())??;
+        Some(entries.into_iter().map(|(name, _)| name.to_lowercase()).collect())
+    }
+
+    pub fn modified(&self) -> io::Result<SystemTime> {
+        Ok(self.metadata()?.modified()?.into_std())
+    }
+
+    /// Up to `len` bytes of a file, from `offset`.
+    pub fn read(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {
+        if let Some(Seen::File { bytes: Some(bytes), .. }) = self.saved() {
+            return Ok(super::node::window(&bytes.0, offset, len as usize).to_vec());
+        }
+        let mut file = self.open()?;
+        file.seek(SeekFrom::Start(offset))?;
+        let mut bytes = Vec::new();
+        file.take(len).read_to_end(&mut bytes).map(|_| bytes)
+    }
+
+    /// That of the host's own file, in hex.
+    pub fn digest(&self) -> io::Result<String> {
+        Ok(blake3::Hasher::new().update_reader(self.open()?)?.finalize().to_string())
+    }
+
+    /// Whether a file of this size may stay in memory. It then counts as doing so.
+    pub fn keeps(&self, size: u64) -> bool {
+        let add = |kept: u64| Some(kept + size).filter(|all| *all <= MOST_KEPT);
+        size <= LARGEST_KEPT
+            && self.source.kept.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).is_ok()
+    }
+}

@@ -1,0 +1,232 @@
+//! The nodes that one run has looked up or made. `path.rs`, `edit.rs` and `content.rs` have the operations on them.
+
+use super::base::BaseNode;
+use super::node::{Device, DirectoryEntry, FileType, NodeId, ROOT, Stamp, Status};
+use crate::error::{Errno, Result};
+use crate::limits::Limits;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(super) struct Node {
+    pub(super) content: Content,
+    pub(super) inode: u64,
+    pub(super) links: u64,
+    /// Descriptors that are open on it. They keep it alive after its last name is gone.
+    pub(super) opens: u64,
+    pub(super) accessed: Stamp,
+    pub(super) modified: Stamp,
+    pub(super) changed: Stamp,
+    /// Whether the guest made it, so that it counts towards the limit on files.
+    pub(super) is_new: bool,
+}
+
+pub(super) enum Content {
+    /// A mounted file that has not been written to.
+    Mounted(Arc<BaseNode>),
+    File(Vec<u8>),
+    Directory(Directory),
+    Link(Arc<str>),
+    /// The slot is free.
+    Gone,
+}
+
+pub(super) struct Directory {
+    pub(super) parent: NodeId,
+    pub(super) base: Option<Arc<BaseNode>>,
+    /// Names that have been looked up or changed. `None` hides a name of the base directory.
+    pub(super) entries: BTreeMap<Arc<str>, Option<Entry>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub(super) node: NodeId,
+    /// As in [`DirectoryEntry`].
+    pub(super) born: u64,
+}
+
+/// Nodes live in one list and refer to each other by index, so a deep tree is freed without recursion.
+pub struct FileSystem {
+    pub(super) nodes: Vec<Node>,
+    pub(super) free: Vec<NodeId>,
+    /// How many names the guest has ever made. It orders them by age, and numbers new inodes.
+    pub(super) created: u64,
+    /// The names and the bytes of the guest's that exist now, which the limits bound.
+    pub(super) files: u64,
+    pub(super) bytes: u64,
+    pub(super) max_files: u64,
+    pub(super) max_bytes: u64,
+}
+
+impl Node {
+    pub(super) fn new(content: Content, inode: u64, stamp: Stamp) -> Node {
+        let is_new = stamp != Stamp::BeforeRun;
+        Node { content, inode, links: 1, opens: 0, accessed: stamp, modified: stamp, changed: stamp, is_new }
+    }
+
+    fn of_base(base: &Arc<BaseNode>, parent: NodeId) -> Node {
+        let content = match (base.file_type(), base.target()) {
+            (FileType::Directory, _) => Content::Directory(Directory {
+                parent,
+                base: Some(Arc::clone(base)),
+                entries: BTreeMap::new(),
+            }),
+            (_, Some(target)) => Content::Link(target),
+            _ => Content::Mounted(Arc::clone(base)),
+        };
+        Node::new(content, base.inode, Stamp::BeforeRun)
+    }
+
+    fn file_type(&self) -> FileType {
+        match &self.content {
+            Content::Mounted(base) => base.file_type(),
+            Content::File(_) | Content::Gone => FileType::File,
+            Content::Directory(_) => FileType::Directory,
+            Content::Link(_) => FileType::Link,
+        }
+    }
+}
+
+impl FileSystem {
+    pub fn new(root: &Arc<BaseNode>, limits: &Limits) -> FileSystem {
+        FileSystem {
+            nodes: vec![Node::of_base(root, ROOT)],
+            free: Vec::new(),
+            created: 0,
+            files: 0,
+            bytes: 0,
+            max_files: limits.files,
+            max_bytes: limits.disk,
+        }
+    }
+
+    pub(super) fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id.0]
+    }
+
+    pub(super) fn node_mut(&mut self, id: NodeId) -> &mut Node {
+        &mut self.nodes[id.0]
+    }
+
+    pub(super) fn directory(&mut self, id: NodeId) -> Result<&mut Directory> {
+        match &mut self.node_mut(id).content {
+            Content::Directory(directory) => Ok(directory),
+            _ => Err(Errno::Notdir.into()),
+        }
+    }
+
+    pub(super) fn add(&mut self, node: Node) -> NodeId {
+        let Some(id) = self.free.pop() else {
+            self.nodes.push(node);
+            return NodeId(self.nodes.len() - 1);
+        };
+        *self.node_mut(id) = node;
+        id
+    }
+
+    /// The node with this name in a directory. A mounted one joins the tree now.
+    pub(super) fn child(&mut self, id: NodeId, name: &str) -> Result<Option<NodeId>> {
+        let directory = self.directory(id)?;
+        if let Some(known) = directory.entries.get(name) {
+            return Ok(known.map(|entry| entry.node));
+        }
+        let Some(base) = directory.base.as_ref().map(|it| it.child(name)).transpose()?.flatten() else {
+            return Ok(None);
+        };
+        let node = self.add(Node::of_base(&base, id));
+        self.directory(id)?.entries.insert(name.into(), Some(Entry { node, born: 0 }));
+        Ok(Some(node))
+    }
+
+    pub fn file_type(&self, id: NodeId) -> FileType {
+        self.node(id).file_type()
+    }
+
+    pub fn status(&self, id: NodeId) -> Status {
+        // One block, as on ext4.
+        const DIRECTORY_SIZE: u64 = 4_096;
+        let node = self.node(id);
+        let size = match &node.content {
+            Content::Mounted(base) => base.size(),
+            Content::File(bytes) => bytes.len() as u64,
+            Content::Link(target) => target.len() as u64,
+            Content::Directory(_) | Content::Gone => DIRECTORY_SIZE,
+        };
+        let Node { inode, links, accessed, modified, changed, .. } = *node;
+        Status { file_type: node.file_type(), inode, links, size, accessed, modified, changed }
+    }
+
+    pub fn parent(&mut self, id: NodeId) -> Result<NodeId> {
+        Ok(self.directory(id)?.parent)
+    }
+
+    /// What a node was before the run, if it was there and is no link.
+    pub fn base(&self, id: NodeId) -> Option<&BaseNode> {
+        match &self.node(id).content {
+            Content::Mounted(base) => Some(base),
+            Content::Directory(directory) => directory.base.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub fn device(&self, id: NodeId) -> Option<Device> {
+        if let Content::Mounted(base) = &self.node(id).content { base.device() } else { None }
+    }
+
+    pub fn link_target(&self, id: NodeId) -> Option<Arc<str>> {
+        if let Content::Link(target) = &self.node(id).content { Some(Arc::clone(target)) } else { None }
+    }
+
+    /// A directory's entries, sorted by name, without `.` and `..`.
+    pub fn list(&self, id: NodeId) -> Result<Vec<DirectoryEntry>> {
+        let Content::Directory(directory) = &self.node(id).content else { return Err(Errno::Notdir.into()) };
+        let below = directory.base.as_ref().map(|base| base.list()).transpose()?.unwrap_or_default();
+        let is_untouched =
+            |name: &str| directory.entries.get(name).is_none_or(|it| it.is_some_and(|it| it.born == 0));
+        let mut listed: Vec<_> = below.iter().filter(|it| is_untouched(&it.name)).cloned().collect();
+        for (name, entry) in &directory.entries {
+            if let Some(Entry { node, born: born @ 1.. }) = *entry {
+                let node = self.node(node);
+                listed.push(DirectoryEntry {
+                    name: Arc::clone(name),
+                    file_type: node.file_type(),
+                    inode: node.inode,
+                    born,
+                });
+            }
+        }
+        listed.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(listed)
+    }
+
+    pub fn set_times(&mut self, id: NodeId, accessed: Option<Stamp>, modified: Option<Stamp>, now: Stamp) {
+        let node = self.node_mut(id);
+        node.accessed = accessed.unwrap_or(node.accessed);
+        node.modified = modified.unwrap_or(node.modified);
+        node.changed = now;
+    }
+
+    /// Notes that a descriptor is open on a node.
+    pub fn hold(&mut self, id: NodeId) {
+        self.node_mut(id).opens += 1;
+    }
+
+    pub fn release(&mut self, id: NodeId) {
+        self.node_mut(id).opens -= 1;
+        self.collect(id);
+    }
+
+    /// Frees a node that has no name and no descriptor left.
+    pub(super) fn collect(&mut self, id: NodeId) {
+        let node = self.node_mut(id);
+        if node.links > 0 || node.opens > 0 {
+            return;
+        }
+        let was_new = node.is_new;
+        self.bytes -= match std::mem::replace(&mut node.content, Content::Gone) {
+            Content::File(bytes) => bytes.len() as u64,
+            Content::Link(target) if was_new => target.len() as u64,
+            _ => 0,
+        };
+        self.free.push(id);
+    }
+}

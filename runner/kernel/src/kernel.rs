@@ -1,0 +1,62 @@
+//! The state that all processes of a run share.
+
+use crate::config::Config;
+use crate::console::Console;
+use crate::error::Capability;
+use crate::fd::description::Descriptions;
+use crate::fs::changes::Change;
+use crate::fs::tree::FileSystem;
+use crate::sched::scheduler::Scheduler;
+use crate::time::clock::Clock;
+use crate::trace::stream::EventStream;
+use crate::work::Work;
+use ndwasm_model::Oracle;
+use ndwasm_model::factors::random::Entropy;
+use std::sync::Arc;
+
+pub struct Kernel {
+    pub config: Arc<Config>,
+    /// Answers every question on which real machines differ, from the run's world.
+    pub oracle: Oracle,
+    pub clock: Clock,
+    pub console: Console,
+    pub scheduler: Scheduler,
+    pub events: EventStream,
+    pub work: Work,
+    /// The first thing that the test tried and the sandbox lacks.
+    pub refused: Option<Capability>,
+    /// Whether a second test runs in this world, before the one that is checked or beside it.
+    pub has_other_test: bool,
+    pub(crate) fs: FileSystem,
+    pub(crate) descriptions: Descriptions,
+    pub(crate) entropy: Entropy,
+}
+
+impl Kernel {
+    pub(crate) fn new(config: Arc<Config>, oracle: Oracle, clock: Clock, console: Console) -> Kernel {
+        Kernel {
+            oracle,
+            clock,
+            console,
+            scheduler: Scheduler::default(),
+            events: EventStream::default(),
+            work: Work::default(),
+            refused: None,
+            has_other_test: false,
+            fs: FileSystem::new(&config.root, &config.limits),
+            descriptions: Descriptions::default(),
+            entropy: Entropy::default(),
+            config,
+        }
+    }
+
+    /// What the run has changed under its mounts, sorted by path. It leaves the files empty, so it ends the run.
+    pub fn take_file_changes(&mut self) -> Vec<(String, Change)> {
+        self.fs.changes()
+    }
+
+    /// Notes that the guest has tried something that the sandbox lacks.
+    pub fn refuse(&mut self, capability: Capability) {
+        self.refused.get_or_insert(capability);
+    }
+}

@@ -1,0 +1,139 @@
+//! A process's environment variables.
+//!
+//! A variable is in one of three layers. Those that the guest has set itself come first, then those that the user has
+//! declared. Any other is ambient: the `env` factor decides it, when the guest first reads it.
+
+use ndwasm_model::Oracle;
+use ndwasm_model::factors::env;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// A guest that sets more variables than this is taken to have set them all, so that it cannot fill the host's memory.
+const MOST_SET: usize = 4_096;
+
+/// The environment before the guest or a world has changed it.
+#[derive(Clone, Debug, Default)]
+pub struct InitialEnvironment {
+    /// The variables that are the same in every world.
+    declared: BTreeMap<String, String>,
+    has_ambient: bool,
+    /// All variables of the baseline, each as `NAME=value`, sorted by name.
+    baseline: Vec<String>,
+}
+
+impl InitialEnvironment {
+    pub fn new(declared: BTreeMap<String, String>, has_ambient: bool) -> InitialEnvironment {
+        let ambient = env::ambient_names().filter_map(|name| Some((name, env::baseline(name)?)));
+        let all: BTreeMap<_, _> = ambient
+            .filter(|_| has_ambient)
+            .chain(declared.iter().map(|(name, value)| (&**name, &**value)))
+            .collect();
+        let baseline = all.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        InitialEnvironment { declared, has_ambient, baseline }
+    }
+}
+
+/// How a variable in this world differs from the baseline's.
+pub enum Deviating {
+    Set(String),
+    Unset,
+}
+
+/// One `NAME=value` of a list, with whatever the caller knows it by if it was in the baseline's list.
+pub struct Entry<T> {
+    pub text: String,
+    pub original: Option<T>,
+}
+
+pub struct Environment {
+    initial: Arc<InitialEnvironment>,
+    /// What the guest has set, or with `None` unset.
+    set: BTreeMap<String, Option<String>>,
+    /// Whether no variable is left for a world to decide, as after `clearenv`.
+    is_all_set: bool,
+}
+
+fn name_of(entry: &str) -> &str {
+    entry.split_once('=').map_or(entry, |(name, _)| name)
+}
+
+impl Environment {
+    pub(crate) fn new(initial: Arc<InitialEnvironment>) -> Environment {
+        Environment { initial, set: BTreeMap::new(), is_all_set: false }
+    }
+
+    /// Notes that the guest has set a variable, or unset it.
+    pub fn set(&mut self, name: String, value: Option<String>) {
+        if self.set.len() < MOST_SET {
+            self.set.insert(name, value);
+        } else {
+            self.is_all_set = true;
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.set.clear();
+        self.is_all_set = true;
+    }
+
+    pub fn is_all_set(&self) -> bool {
+        self.is_all_set
+    }
+
+    /// The baseline's variables, each as `NAME=value`. This makes no choice.
+    pub fn baseline(&self) -> &[String] {
+        &self.initial.baseline
+    }
+
+    /// No list of this process's variables is longer, in any world.
+    pub fn most_entries(&self) -> usize {
+        self.initial.baseline.len() + self.set.len() + env::ambient_names().count()
+    }
+
+    fn is_ambient(&self, name: &str) -> bool {
+        self.initial.has_ambient
+            && !self.is_all_set
+            && !self.set.contains_key(name)
+            && !self.initial.declared.contains_key(name)
+    }
+
+    /// Reads a variable.
+    pub fn get(&self, oracle: &mut Oracle, name: &str) -> Option<String> {
+        match self.set.get(name) {
+            Some(value) => value.clone(),
+            None if self.is_all_set => None,
+            None if self.is_ambient(name) => env::variable(oracle, name).map(Into::into),
+            None => self.initial.declared.get(name).cloned(),
+        }
+    }
+
+    /// Reads a variable for a guest that has the baseline's value already, and says if that is wrong in this world.
+    pub fn deviating(&self, oracle: &mut Oracle, name: &str) -> Option<Deviating> {
+        if !self.is_ambient(name) || name.is_empty() {
+            return None;
+        }
+        let value = env::variable(oracle, name);
+        (value.as_deref() != env::baseline(name))
+            .then(|| value.map_or(Deviating::Unset, |value| Deviating::Set(value.into())))
+    }
+
+    /// Reads all variables, and turns a list that has the baseline's into this world's.
+    pub fn vary<T>(&self, oracle: &mut Oracle, entries: &mut Vec<Entry<T>>) {
+        for name in env::listed_names(oracle) {
+            let Some(deviating) = self.deviating(oracle, &name) else { continue };
+            entries.retain(|entry| name_of(&entry.text) != name);
+            if let Deviating::Set(value) = deviating {
+                entries.push(Entry { text: format!("{name}={value}"), original: None });
+            }
+        }
+        env::order(oracle, entries, |entry| name_of(&entry.text).as_bytes());
+    }
+
+    /// Reads all variables, and gives the list with which the process starts in this world.
+    pub fn list(&self, oracle: &mut Oracle) -> Vec<String> {
+        let entry = |text: &String| Entry { text: text.clone(), original: Some(()) };
+        let mut entries = self.baseline().iter().map(entry).collect();
+        self.vary(oracle, &mut entries);
+        entries.into_iter().map(|entry| entry.text).collect()
+    }
+}

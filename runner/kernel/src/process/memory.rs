@@ -1,0 +1,35 @@
+//! Holds a process to its memory limit. The memory itself is the engine's.
+
+pub struct MemoryAccount {
+    limit: u64,
+    used: u64,
+    /// Whether growth was ever refused. A guest that is refused aborts just as it does for a panic, so only this tells
+    /// the two apart.
+    pub was_refused: bool,
+}
+
+impl MemoryAccount {
+    pub(crate) fn new(limit: u64) -> MemoryAccount {
+        MemoryAccount { limit, used: 0, was_refused: false }
+    }
+
+    pub fn used(&self) -> u64 {
+        self.used
+    }
+
+    /// Counts `bytes` more, and gives whether they fit.
+    pub fn charge(&mut self, bytes: u64) -> bool {
+        let wanted = self.used.saturating_add(bytes);
+        if wanted > self.limit {
+            self.was_refused = true;
+            return false;
+        }
+        self.used = wanted;
+        true
+    }
+
+    /// Takes back bytes that were charged.
+    pub fn refund(&mut self, bytes: u64) {
+        self.used -= bytes;
+    }
+}

@@ -1,0 +1,5 @@
+//! A process: its arguments, environment, descriptor table and memory account.
+
+pub mod environment;
+pub mod memory;
+pub mod state;

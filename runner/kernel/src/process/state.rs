@@ -1,0 +1,31 @@
+//! The state that the threads of one process share.
+
+use super::environment::Environment;
+use super::memory::MemoryAccount;
+use crate::config::Config;
+use crate::fd::table::DescriptorTable;
+use std::sync::Arc;
+
+pub struct Process {
+    pub args: Vec<String>,
+    pub environment: Environment,
+    /// Where it started, if that is not the root. Under WASI, libc keeps track of the directory from there on.
+    pub working_directory: Option<Arc<str>>,
+    pub memory: MemoryAccount,
+    /// Whether a new thread passes no scheduling points until its runtime says that the user's code begins.
+    pub new_threads_skip_points: bool,
+    pub(crate) descriptors: DescriptorTable,
+}
+
+impl Process {
+    pub(crate) fn new(config: &Config, args: Vec<String>) -> Process {
+        Process {
+            args,
+            environment: Environment::new(Arc::clone(&config.environment)),
+            working_directory: config.working_directory.clone(),
+            memory: MemoryAccount::new(config.limits.memory),
+            new_threads_skip_points: false,
+            descriptors: DescriptorTable::new(config.limits.descriptors),
+        }
+    }
+}

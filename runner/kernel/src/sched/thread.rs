@@ -1,0 +1,96 @@
+//! The state of one thread, but for its place in the run queue.
+
+use super::wait::{ThreadId, Timeout, WaitReason};
+use ndwasm_model::{Factor, Requester};
+
+/// Guest code can enter seeding functions without ever leaving them, so the list of those has a bound.
+const DEEPEST_SEEDING: usize = 64;
+
+/// What a library function is making when it reads the clock or the random source only to get a seed. The read is then
+/// the choice of the factor that the seed is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Seeding {
+    For(Factor),
+    /// The seed that all hash maps of one library share.
+    SharedHashSeed,
+    /// A seed that is the same in every world, because a hook varies what it is used for.
+    Fixed,
+}
+
+/// What a thread was blocked on. The call that is made again takes it.
+pub(crate) struct LastWait {
+    pub reason: WaitReason,
+    /// Never relative.
+    pub timeout: Timeout,
+}
+
+pub struct Thread {
+    pub id: ThreadId,
+    /// Its place in the table of processes.
+    pub(crate) process: usize,
+    /// Who it asks the oracle as. `Context::set_requester` changes it.
+    pub(crate) requester: Requester,
+    /// How many threads it has spawned. A child's name follows from this and the parent's.
+    pub(crate) children: u32,
+    pub start_argument: u64,
+    /// Whether it is in its runtime's own code for threads. That is sound, so a switch there would find nothing.
+    pub skips_points: bool,
+    /// Whether it is printing a panic. No world disturbs that, so that the message comes out whole.
+    pub is_reporting_failure: bool,
+    /// Of its coming scheduling points only the one after this many counts, and at zero none does. The guest's code
+    /// counts down for atomic instructions and the kernel for system calls, so the engine keeps the two in step.
+    pub point_countdown: u32,
+    /// What the next random bytes are for, where a runtime is known to seed itself first thing.
+    pub next_random: Option<Seeding>,
+    /// The seeding functions that it is in, innermost last.
+    pub(crate) seeding: Vec<Seeding>,
+    /// Whether the call that is made again has had its scheduling point.
+    pub(crate) has_passed_point: bool,
+    pub(crate) last_wait: Option<LastWait>,
+    /// In a `poll` that is blocked: which of its timers end the wait.
+    pub(crate) due_timers: Vec<usize>,
+}
+
+impl Thread {
+    pub(crate) fn new(id: ThreadId, process: usize, requester: Requester) -> Thread {
+        Thread {
+            id,
+            process,
+            requester,
+            children: 0,
+            start_argument: 0,
+            skips_points: false,
+            is_reporting_failure: false,
+            point_countdown: 0,
+            next_random: None,
+            seeding: Vec::new(),
+            has_passed_point: false,
+            last_wait: None,
+            due_timers: Vec::new(),
+        }
+    }
+
+    /// Whether what it asks is the test's choice.
+    pub fn is_test(&self) -> bool {
+        self.requester.is_test
+    }
+
+    pub fn seeding(&self) -> Option<Seeding> {
+        self.seeding.last().copied()
+    }
+
+    pub fn begin_seeding(&mut self, seeding: Seeding) {
+        self.seeding.truncate(DEEPEST_SEEDING);
+        self.seeding.push(seeding);
+    }
+
+    pub fn end_seeding(&mut self) {
+        self.seeding.pop();
+    }
+
+    /// Whether it is making a seed that must not depend on the schedule. It may also be on a stack that all threads
+    /// share for that, so it cannot be switched out.
+    pub(crate) fn is_pinned(&self) -> bool {
+        self.seeding.iter().any(|seeding| matches!(seeding, Seeding::Fixed | Seeding::SharedHashSeed))
+    }
+}

@@ -1,0 +1,68 @@
+//! What the unit tests share: a machine on which calls are made by hand.
+
+use crate::calls::paths::GuestPath;
+use crate::config::{Config, Preopen};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::fd::object::ReadBuffer;
+use crate::fd::table::Fd;
+use crate::fs::base::BaseNode;
+use crate::fs::path::Confinement;
+use crate::limits::Limits;
+use crate::sched::wait::ThreadId;
+use crate::system::{Boot, System};
+use ndwasm_model::{Oracle, Trace, World};
+use std::fmt::Debug;
+use std::sync::Arc;
+
+const ROOT_FD: Fd = 3;
+
+/// A machine in the baseline world, with the root open.
+pub fn boot() -> System {
+    let config = Config {
+        limits: Limits::default(),
+        now: 0,
+        root: BaseNode::root(&[], &[], &Arc::default(), None).unwrap(),
+        stdin: Arc::default(),
+        environment: Arc::default(),
+        working_directory: None,
+        preopens: vec![Preopen { name: "/".to_owned(), path: ".".to_owned() }],
+    };
+    let oracle = Oracle::new("test", World::BASELINE, Trace::Nothing);
+    System::boot(Arc::new(config), Boot { oracle, args: Vec::new(), is_real: false, live_output: None })
+}
+
+/// A path from the root.
+pub fn path(path: &str) -> GuestPath<'_> {
+    GuestPath { directory: ROOT_FD, bytes: path.as_bytes(), confinement: Confinement::None }
+}
+
+impl ReadBuffer for Vec<u8> {
+    fn capacity(&self) -> usize {
+        64
+    }
+
+    fn fill(&mut self, bytes: &[u8]) {
+        *self = bytes.to_vec();
+    }
+}
+
+pub fn read(os: &mut Context, fd: Fd) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    os.read(fd, &mut bytes, None).map(|_| bytes)
+}
+
+/// Makes a call that must block, as the running `thread`, and blocks it as the engine would.
+#[track_caller]
+pub fn block_on<T: Debug>(
+    system: &mut System,
+    thread: ThreadId,
+    call: impl FnOnce(&mut Context) -> Result<T>,
+) {
+    assert_eq!(system.kernel.scheduler.current(), Some(thread));
+    let mut os = system.context(thread);
+    match call(&mut os) {
+        Err(Error::Blocked(wait)) => os.block(wait).unwrap(),
+        other => panic!("it did not block: {other:?}"),
+    }
+}

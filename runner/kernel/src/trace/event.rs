@@ -1,0 +1,139 @@
+//! What can happen in a run that a reader may want to know.
+
+use crate::sched::wait::ThreadId;
+use ndwasm_model::token::fingerprint;
+use ndwasm_model::{Asked, Requester, SharedAddresses};
+use std::sync::Arc;
+
+/// An offset in the code of the guest, as the user built it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CodeAddress(pub u32);
+
+/// The calls that are under way, innermost first.
+pub type Stack = Arc<[CodeAddress]>;
+
+pub enum Event<'a> {
+    /// The thread is about to use something, or to wait for it. `deviates` if a deviation had another run first.
+    Access {
+        resource: Resource<'a>,
+        kind: AccessKind,
+        deviates: bool,
+    },
+    /// A choice that the oracle was told to trace.
+    Choice {
+        asked: &'a Asked,
+        stack: &'a Stack,
+    },
+    /// Where the events since the last of these happened. It comes only if a reader wants it.
+    Stack(&'a Stack),
+    /// The thread has ended, so no stack will come for its last events.
+    ThreadEnded,
+    /// The thread enters a block of the user's code. Only a guest with probes says so.
+    Block(CodeAddress),
+    /// The body of the test begins, or has returned. Each comes with the bytes of the guest's statics.
+    TestBegan {
+        statics: &'a [u8],
+    },
+    TestEnded {
+        statics: &'a [u8],
+    },
+    /// A harness begins its next step.
+    StepBegan,
+    /// The guest hands over a value, in the SDK's encoding.
+    Value {
+        name: &'a [u8],
+        bytes: &'a [u8],
+        kind: ValueKind,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueKind {
+    /// It must be the same in every world.
+    Ordered,
+    /// The same, but for the order of its elements.
+    Unordered,
+    /// It must differ between worlds.
+    Varying,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccessKind {
+    Read,
+    Write,
+    Wait,
+    /// A wait that has a deadline.
+    Sleep,
+}
+
+/// Something that two threads or two tests can both use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resource<'a> {
+    /// What a plain sleep waits for.
+    Nothing,
+    /// The start or the end of a thread.
+    ThreadLife,
+    /// The scheduling point of a call that takes a path. The path follows as an event of its own.
+    AnyFile,
+    Memory {
+        address: u64,
+        region: Region,
+    },
+    Variable(&'a str),
+    /// The list of all environment variables.
+    Environment,
+    Path(&'a str),
+    WorkingDirectory,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Region {
+    /// A static, which outlasts the test.
+    Static,
+    /// A static that the runtime's own code uses, such as the lock on standard output.
+    RuntimeStatic,
+    /// The heap or a stack, or not known.
+    Other,
+}
+
+impl Resource<'_> {
+    /// A number that no other resource has: an address, or a hash of a name with its top bit set.
+    pub fn key(self) -> u64 {
+        let named = |kind: char, name: &str| {
+            1 << 63 | u64::from_le_bytes(fingerprint(format!("{kind}{name}").as_bytes()))
+        };
+        match self {
+            Resource::Nothing => 0,
+            Resource::ThreadLife => SharedAddresses::LIFE,
+            Resource::AnyFile => SharedAddresses::FILES,
+            Resource::Memory { address, .. } => address,
+            Resource::Variable(name) => named('v', name),
+            Resource::Environment => named('v', ""),
+            Resource::Path(path) => named('p', path),
+            Resource::WorkingDirectory => named('w', ""),
+        }
+    }
+
+    /// Whether a scheduling point at it is one of those that are counted to interleave two tests.
+    pub fn is_shared_by_tests(self) -> bool {
+        matches!(
+            self,
+            Resource::AnyFile | Resource::Memory { region: Region::Static | Region::RuntimeStatic, .. }
+        )
+    }
+}
+
+/// A thread of the test, or of the other test that the world has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Actor {
+    pub thread: ThreadId,
+    pub is_other_test: bool,
+}
+
+/// Whose event it is.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
+    pub actor: Actor,
+    /// This names the thread in the same way in every schedule, which its id does not.
+    pub requester: Requester,
+}
