@@ -8,6 +8,7 @@ use crate::engine::session::loading::modules::{ModuleFile, ModuleFiles};
 use crate::engine::session::stored::files::{in_real_directory, resolved};
 use crate::engine::session::stored::own_files::Content;
 use crate::platform;
+use crate::wasm::{project_files, source_endings};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -52,8 +53,8 @@ pub enum Product {
 }
 
 /// No output gets one of these names or endings, whether or not the file is there.
-const SETTINGS: &str = "Cargo.toml Cargo.lock go.mod go.sum ndwasm.toml ndwasm-regressions.txt rust-toolchain rust-toolchain.toml";
-const SOURCES: &str = "rs c cc cpp cxx h hh hpp go zig wat wasm";
+const SETTINGS: &str = "ndwasm.toml ndwasm-regressions.txt";
+const MODULES: &str = "wat wasm";
 /// Nor does it replace a file with one of these, or a hidden one, unless that is a report.
 const OTHER_SETTINGS: &str =
     "BUILD WORKSPACE Makefile Dockerfile CMakeLists.txt Justfile justfile package.json package-lock.json";
@@ -76,7 +77,7 @@ fn owned(paths: impl IntoIterator<Item: AsRef<Path>>) -> Vec<PathBuf> {
 
 fn is_setting(path: &Path) -> bool {
     let is_cargos = path.with_extension("").ends_with(".cargo/config");
-    is_cargos || has_name(path, SETTINGS)
+    is_cargos || has_name(path, SETTINGS) || project_files().any(|name| has_name(path, name))
 }
 
 fn has_name(path: &Path, names: &str) -> bool {
@@ -209,7 +210,11 @@ impl Protected {
         };
         match Content::of(target) {
             _ if names.iter().any(|name| is_setting(name)) => Some("a manifest or a file of settings"),
-            _ if names.iter().any(|name| has_ending(name, SOURCES)) && !self.is_reduced_source(target) => {
+            _ if names
+                .iter()
+                .any(|name| source_endings().chain([MODULES]).any(|it| has_ending(name, it)))
+                && !self.is_reduced_source(target) =>
+            {
                 Some("a source file or a module")
             }
             Content::Recording if self.product == Product::Recording => None,

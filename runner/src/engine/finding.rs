@@ -113,6 +113,8 @@ pub struct ThreadEvent {
 /// Where a deviation enters the guest.
 #[derive(Clone, Debug)]
 pub struct Site {
+    /// What to say of it, where the guest's language has words of its own.
+    pub words: Option<crate::wasm::SiteWords>,
     pub deviation: Deviation,
     /// Innermost first. Empty for a deviation that is there from the start.
     pub stack: Vec<Frame>,

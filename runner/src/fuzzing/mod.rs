@@ -1,8 +1,8 @@
 //! What each fuzz target checks. `cargo fuzz` builds this in, and the tests play its saved inputs through it.
 
 use crate::wasm::{
-    Cache, Call, Engines, Guest, Inputs, Limits, Machine, Mount, Ownership, Player, Program, Recorders,
-    Sandbox, Test, equivalence,
+    Cache, Call, Engines, Guest, Inputs, Limits, Mount, Ownership, Player, Program, Recorders, RunState,
+    Sandbox, Test, Wasi, equivalence,
 };
 use ndwasm_guest::wire::Value;
 use ndwasm_guest::wire::script::{self, Event, Script};
@@ -46,6 +46,10 @@ impl Directory {
         Sandbox::new(&PROGRAM, Inputs { mounts, ..Inputs::default() }, Limits::default()).unwrap()
     }
 
+    pub(crate) fn idle_run(&self) -> Box<RunState> {
+        self.sandbox().idle_run()
+    }
+
     fn assert_unchanged(&self) {
         let count = |name| fs::read_dir(self.mount().join(name)).unwrap().count();
         assert_eq!([count(".."), count("."), count("dir")], [2, 4, 1]);
@@ -53,8 +57,9 @@ impl Directory {
     }
 }
 
-pub(crate) fn machine(directory: &Directory) -> Machine {
-    directory.sandbox().machine()
+/// Makes file calls on our WASI, in a run in which no guest runs.
+pub(crate) fn player(run: &mut RunState) -> Player<Wasi<'_>> {
+    Player::new(Wasi::new(run.system.context(0), &mut run.locals, &run.guest))
 }
 
 thread_local! {
@@ -130,7 +135,8 @@ pub fn steps(bytes: &[u8]) {
 /// No file calls, with whatever paths, read what lies outside a mount or change the host.
 pub fn paths(mut bytes: &[u8]) {
     DIRECTORY.with(|directory| {
-        let mut player = Player::new(machine(directory));
+        let mut run = directory.idle_run();
+        let mut player = player(&mut run);
         while let Ok((call, rest)) = postcard::take_from_bytes::<Call>(bytes) {
             let reply = wiggle::run_in_dummy_executor(player.play(&call)).unwrap();
             assert_ne!(reply, Err(None), "{call:?} ends the run");

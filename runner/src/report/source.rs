@@ -1,6 +1,6 @@
 //! Finds the text of a source line, and the expression at a column of it.
 
-use crate::wasm::Place;
+use crate::wasm::{Place, source_endings};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
@@ -8,12 +8,11 @@ use std::path::Path;
 
 /// No more of a file is searched for a line, since a module may name a file of any size.
 const LARGEST: u64 = 64 << 20;
-/// A module can name any path, so only files of these kinds are ever shown.
-const EXTENSIONS: &[&str] = &["rs", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "go", "zig"];
 
 /// The line at `place`, from where the file was built or else from the current directory.
 pub fn line(place: &Place) -> Option<String> {
-    place.path.extension().filter(|extension| EXTENSIONS.iter().any(|known| extension == known))?;
+    // A module can name any path, so only files of these kinds are ever shown.
+    place.path.extension().filter(|extension| source_endings().any(|known| *extension == known))?;
     let path = [&place.path, Path::new(&place.file)].into_iter().find(|path| path.is_file())?;
     let mut lines = BufReader::new(File::open(path).ok()?.take(LARGEST)).split(b'\n');
     let bytes = lines.nth((place.line as usize).checked_sub(1)?)?.ok()?;

@@ -1,23 +1,15 @@
 //! Declared inputs: what the user gives a guest, the same in every world.
 
-use super::instrument::plan::Features;
-use super::kernel::fs::base::{BaseNode, MountError};
-use super::kernel::fs::snapshot::Snapshot;
-use super::kernel::limits::Limits;
-use super::secrets::Secrets;
+use ndwasm_kernel::config::Preopen;
+use ndwasm_kernel::fs::base::{BaseNode, Mount, MountError};
+use ndwasm_kernel::fs::snapshot::Snapshot;
+use ndwasm_kernel::process::environment::InitialEnvironment;
+use ndwasm_kernel::{Config, Limits};
 use ndwasm_model::factors::{clock, env};
 use ndwasm_model::token::fingerprint;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
-
-/// A host directory that the guest sees. The guest's changes to it stay in memory.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mount {
-    pub host: PathBuf,
-    pub guest: String,
-}
 
 /// The declared inputs of a guest.
 #[derive(Clone, Debug)]
@@ -75,7 +67,8 @@ impl Default for Inputs {
 }
 
 impl Inputs {
-    /// Covers all but what depends on where things lie: the package, and the host's side of mounts.
+    /// A short digest for tokens to hold. It leaves out what differs between checkouts: the package, and the host's side
+    /// of mounts.
     pub fn fingerprint(&self) -> [u8; 2] {
         let mounts: Vec<_> = self.mounts.iter().map(|mount| &mount.guest).collect();
         let stdin = blake3::hash(&self.stdin);
@@ -84,69 +77,48 @@ impl Inputs {
         bytes.extend(self.is_bare.then_some(1));
         fingerprint(&bytes)
     }
-}
 
-/// What all runs of one sandbox share.
-#[derive(Clone)]
-pub struct Setting {
-    pub inputs: Inputs,
-    pub limits: Limits,
-    /// A reducer's candidate is stopped after this much counted work.
-    pub most_work: Duration,
-    pub secrets: Secrets,
-    pub features: Features,
-    /// The file system before any change.
-    pub root: Arc<BaseNode>,
-    /// The variables that never vary: the package's, and the declared ones.
-    pub variables: BTreeMap<String, String>,
-    /// The baseline's variables, each as `NAME=value`.
-    pub environ: Vec<String>,
-}
+    /// The environment variables that never vary: the package's, and the declared ones.
+    pub(super) fn fixed_variables(&self) -> BTreeMap<String, String> {
+        let of_package = self.package.iter().flat_map(|package| package.variables.clone());
+        of_package.chain(self.variables.clone()).collect()
+    }
 
-impl Setting {
-    pub fn new(mut inputs: Inputs, limits: Limits, features: Features) -> Result<Setting, MountError> {
-        let none = Package::default();
-        let package = inputs.package.as_deref().unwrap_or(&none);
-        let mut variables: BTreeMap<_, _> =
-            package.variables.clone().into_iter().chain(inputs.variables.clone()).collect();
-        // Go starts in its first mount, and would look for `testdata/a` in the directory `testdata`.
-        if features.go.is_some() && inputs.mounts.first().is_some_and(|first| !first.guest.starts_with('/')) {
-            variables.entry("PWD".to_owned()).or_insert_with(|| "/".to_owned());
-        }
-        let ambient = env::ambient_names()
-            .filter_map(|name| Some((name, env::baseline(name)?)))
-            .filter(|_| !inputs.is_bare);
-        let all: BTreeMap<_, _> =
-            ambient.chain(variables.iter().map(|(name, value)| (&**name, &**value))).collect();
-        let environ = all.iter().map(|(name, value)| format!("{name}={value}")).collect();
-
-        // With a working directory, a relative path means a place in that.
-        for mount in
-            inputs.mounts.iter_mut().filter(|it| !it.guest.starts_with('/') && !package.directory.is_empty())
-        {
+    /// A package's tests start in its directory, so a mount with a relative path goes there.
+    pub(super) fn place_relative_mounts(&mut self) {
+        let Some(package) = self.package.as_ref().filter(|package| !package.directory.is_empty()) else {
+            return;
+        };
+        for mount in self.mounts.iter_mut().filter(|mount| !mount.guest.starts_with('/')) {
             mount.guest = format!("{}/{}", package.directory, mount.guest);
             mount.guest = mount.path_from_root().trim_start_matches('.').to_owned();
         }
-        let mut directories: Vec<_> = env::directories().chain(["/tmp"]).collect();
-        directories.extend(package.directories.iter().chain(&inputs.directories).map(String::as_str));
-        let mounts = [&package.mounts[..], &inputs.mounts].concat();
-        let root = BaseNode::root(&directories, &mounts, &inputs.saved, inputs.runfiles.as_deref())?;
-        let secrets = Secrets::new(&inputs.secrets);
-        Ok(Setting { inputs, limits, most_work: Duration::MAX, secrets, features, root, variables, environ })
     }
 
-    /// The same guest with default limits, and a libtest that accepts its unstable options.
-    pub fn for_listing(&self) -> Setting {
-        let memory = self.limits.memory.max(Limits::default().memory);
-        Setting {
-            inputs: self.inputs.clone(),
-            limits: Limits { memory, ..Limits::default() },
-            most_work: Duration::MAX,
-            secrets: self.secrets.clone(),
-            features: self.features.clone(),
-            root: Arc::clone(&self.root),
-            variables: BTreeMap::new(),
-            environ: vec!["RUSTC_BOOTSTRAP=1".to_owned()],
-        }
+    /// The machine that has these inputs, and these environment variables in every world.
+    pub(super) fn machine(
+        &self,
+        variables: BTreeMap<String, String>,
+        limits: Limits,
+    ) -> Result<Config, MountError> {
+        let none = Package::default();
+        let package = self.package.as_deref().unwrap_or(&none);
+        let mut directories: Vec<_> = env::directories().chain(["/tmp"]).collect();
+        directories.extend(package.directories.iter().chain(&self.directories).map(String::as_str));
+        let mounts = [&package.mounts[..], &self.mounts].concat();
+        let declared = self
+            .mounts
+            .iter()
+            .map(|mount| Preopen { name: mount.guest.clone(), path: mount.path_from_root() });
+        let root = (!self.is_bare).then(|| Preopen { name: "/".to_owned(), path: ".".to_owned() });
+        Ok(Config {
+            limits,
+            now: self.now,
+            root: BaseNode::root(&directories, &mounts, &self.saved, self.runfiles.as_deref())?,
+            stdin: Arc::clone(&self.stdin),
+            environment: Arc::new(InitialEnvironment::new(variables, !self.is_bare)),
+            working_directory: self.package.as_ref().map(|package| package.directory.as_str().into()),
+            preopens: declared.chain(root).collect(),
+        })
     }
 }

@@ -1,53 +1,55 @@
-//! Everything that knows WebAssembly: reading a module, instrumenting it, and running it in wasmtime.
+//! Everything that knows WebAssembly: reading a module, instrumenting it, and running it in wasmtime on the kernel.
+//!
+//! A [`Guest`] is a compiled module, a [`Program`] is that with its imports linked, and a [`Sandbox`] is that with its
+//! inputs. `Sandbox::run` makes one run. The rest of ndwasm uses only the names below.
 
-pub mod abi;
-pub mod exec;
+mod abi;
+#[cfg(any(test, fuzzing))]
+pub mod equivalence;
+mod exec;
 pub mod graph;
-pub mod guest;
-pub mod inputs;
-pub mod instrument;
-pub mod kernel;
-pub mod module;
-pub mod program;
-pub mod run;
-pub mod runtimes;
-pub mod sandbox;
-pub mod secrets;
-pub mod test;
+mod guest;
+mod inputs;
+mod instrument;
+mod module;
+mod program;
+mod run;
+mod runtime;
+mod runtimes;
+mod sandbox;
+mod secrets;
+mod test;
+mod type_map;
 
-#[cfg(any(test, fuzzing))]
-pub use abi::wasi::calls::Call;
-#[cfg(any(test, fuzzing))]
-pub use abi::wasi::calls::Player;
 pub use exec::cache::{Cache, is_digest};
 pub use exec::engine::{EngineError, Engines};
-#[cfg(any(test, fuzzing))]
-pub use exec::state::Machine;
 pub use guest::Guest;
-pub use inputs::{Inputs, Mount, Package};
-#[cfg(any(test, fuzzing))]
-pub use instrument::equivalence;
-pub use kernel::console::Stream;
-pub use kernel::fs::base::MountError;
-pub use kernel::fs::snapshot::{Bytes, Snapshot};
-pub use kernel::interrupt;
-pub use kernel::limits::{Limit, Limits};
-pub use kernel::time::real;
-pub use kernel::trace::access_log::{Access, AccessKind, Actor};
-pub use kernel::trace::access_set::AccessSet;
-pub use kernel::trace::coverage::BlockCoverage;
+pub use inputs::{Inputs, Package};
 pub use module::error::LoadError;
 pub use module::names::path as function_path;
 pub use module::ownership::Ownership;
-pub use module::symbols::{CodeAddress, Frame, Place};
+pub use module::symbols::{Frame, Place};
+pub use ndwasm_kernel::console::Stream;
+pub use ndwasm_kernel::fs::base::{Mount, MountError};
+pub use ndwasm_kernel::fs::snapshot::{Bytes, Snapshot};
+pub use ndwasm_kernel::trace::access_log::Access;
+pub use ndwasm_kernel::trace::access_set::AccessSet;
+pub use ndwasm_kernel::trace::choice_log::Traced;
+pub use ndwasm_kernel::trace::coverage::BlockCoverage;
+pub use ndwasm_kernel::trace::event::{AccessKind, Actor, CodeAddress};
+pub use ndwasm_kernel::{HostError, Limit, Limits, interrupt, real};
 pub use program::Program;
 pub use run::compare::{CheckpointId, Compare, Difference, Part, Position, Qualifier};
+pub use run::observed::{Digest, HarnessRun, Observed, TakenStep, Values};
+pub use run::outcome::{Failure, Outcome};
 pub use run::refusal::Refusal;
-pub use run::result::{Failure, HostError, Outcome, Recorders, Run, Traced};
-pub use runtimes::rust::descriptors::ShouldPanic;
-pub use runtimes::rust::libtest_args::LibtestArgs;
+pub use run::result::{Recorders, Run};
+pub use runtime::SiteWords;
+pub use runtimes::rust::libtest::args::LibtestArgs;
 pub use runtimes::sdk::markers::Remark;
-pub use runtimes::sdk::values::{Digest, HarnessRun, Observed, TakenStep, Values};
+pub use runtimes::{project_files, source_endings};
 pub use sandbox::Sandbox;
 pub use secrets::Secrets;
-pub use test::{Entry, ListingError, Test};
+pub use test::{Entry, ListingError, ShouldPanic, Test};
+#[cfg(any(test, fuzzing))]
+pub use {abi::wasi::Wasi, abi::wasi::calls::Call, abi::wasi::calls::Player, exec::state::RunState};

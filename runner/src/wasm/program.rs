@@ -1,45 +1,47 @@
-//! A guest linked to the sandbox. A run has an instance from the pool until it spawns a thread, and
-//! is then begun again with a memory that threads can share.
+//! A guest whose imports are linked.
+//!
+//! A run gets an instance from the pool, which is fast. If it then spawns a thread, it begins again with a memory that
+//! threads can share. A run is a pure function, so the second start does just what the first did.
 
+use super::exec::abort::Abort;
+use super::exec::conclude::conclude;
 use super::exec::multi_threaded::MultiThreaded;
 use super::exec::single_threaded::SingleThreaded;
-use super::exec::state::{Machine, Stop};
-use super::exec::{conclude as ending, timer};
+use super::exec::state::{RunRequest, RunState};
+use super::exec::timer;
 use super::guest::Guest;
-use super::inputs::Setting;
-use super::kernel::interrupt;
+use super::instrument::abi::Variant;
 use super::module::error::Problem;
-use super::run::result::{HostError, Recorders, Run};
-use super::test::Test;
-use ndwasm_model::World;
+use super::run::result::Run;
+use ndwasm_kernel::trace::coverage::BlockCoverage;
+use ndwasm_kernel::{HostError, interrupt};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-/// A guest whose imports are resolved.
 pub struct Program {
-    pub guest: Guest,
+    pub(super) guest: Guest,
     /// What a command sees as its own name.
-    pub name: String,
-    solo: Arc<SingleThreaded>,
-    threaded: OnceLock<Result<MultiThreaded, HostError>>,
+    pub(super) name: String,
+    single_threaded: Arc<SingleThreaded>,
+    multi_threaded: OnceLock<Result<MultiThreaded, HostError>>,
 }
 
 impl Program {
     pub fn link(guest: Guest, name: &str) -> Result<Arc<Program>, Problem> {
-        let solo = SingleThreaded::link(&guest.solo.module)
-            .map_err(|error| Problem::Refused(format!("{error:#}")))?;
+        let linked = SingleThreaded::link(&guest.single_threaded, guest.plan.host_functions);
+        let single_threaded = Arc::new(linked.map_err(|error| Problem::Refused(format!("{error:#}")))?);
         Ok(Arc::new(Program {
             guest,
             name: name.to_owned(),
-            solo: Arc::new(solo),
-            threaded: OnceLock::new(),
+            single_threaded,
+            multi_threaded: OnceLock::new(),
         }))
     }
 
     /// The imports that nothing provides. Calling one ends the run as unsupported.
     pub fn unknown_imports(&self) -> &[String] {
-        &self.solo.unknown_imports
+        &self.single_threaded.unknown_imports
     }
 
     pub fn guest(&self) -> &Guest {
@@ -50,51 +52,54 @@ impl Program {
         Program::link(self.guest.with_probes()?, &self.name)
     }
 
-    fn threaded(&self) -> Result<&MultiThreaded, HostError> {
+    fn multi_threaded(&self) -> Result<&MultiThreaded, HostError> {
         let link = || {
-            let code = self.guest.shared().map_err(|problem| HostError(problem.clone()))?;
-            MultiThreaded::link(&code.module).map_err(|error| HostError(error.to_string()))
+            let module = self.guest.compile_multi_threaded().map_err(HostError)?;
+            MultiThreaded::link(&module, self.guest.plan.host_functions)
+                .map_err(|error| HostError(error.to_string()))
         };
-        self.threaded.get_or_init(link).as_ref().map_err(HostError::clone)
+        self.multi_threaded.get_or_init(link).as_ref().map_err(HostError::clone)
     }
 
-    pub fn run(
-        &self,
-        setting: Arc<Setting>,
-        test: &Test,
-        args: Vec<String>,
-        mut world: World,
-        recorders: Recorders,
-    ) -> Result<Run, HostError> {
+    pub(super) fn start(&self, variant: Variant, request: RunRequest) -> Box<RunState> {
+        let mut state = RunState::new(&self.guest.info, variant, request);
+        if !self.guest.blocks.is_empty() {
+            state.system.kernel.events.subscribe(BlockCoverage::default());
+        }
+        state
+    }
+
+    pub(super) fn run(&self, mut request: RunRequest) -> Result<Run, HostError> {
         if interrupt::has_halted() {
             return Err(HostError::interrupted());
         }
         timer::keep_ticking()?;
-        let machine = |world, recorders| {
-            Box::new(Machine::new(Arc::clone(&setting), &self.guest, test, args.clone(), world, recorders))
+        let test = request.test;
+        let run_alone = |request| {
+            self.single_threaded.run(self.start(Variant::SingleThreaded, request), &self.guest.engines)
         };
         if !self.guest.features.threads {
-            return ending::conclude(
-                self.solo.run(machine(world, recorders), &self.guest),
-                &self.guest,
-                test,
-            );
+            return conclude(run_alone(request), test);
         }
-        let mut echoed = 0;
+        let mut already_shown = 0;
         // The real machine would not answer a second start as it did the first.
-        if !test.spawns.load(Ordering::Relaxed) && !recorders.is_real {
-            let end = self.solo.run(machine(world, recorders.clone()), &self.guest);
-            if !matches!(end.result.as_ref().err().and_then(|error| error.downcast_ref()), Some(Stop::Spawns))
-            {
-                return ending::conclude(end, &self.guest, test);
+        if !test.spawns.load(Ordering::Relaxed) && !request.recorders.is_real {
+            let end = run_alone(RunRequest {
+                args: request.args.clone(),
+                recorders: request.recorders.clone(),
+                ..request
+            });
+            if !matches!(end.last.error(), Some(Abort::Spawns)) {
+                return conclude(end, test);
             }
-            (echoed, world) = (end.machine.streams.written(), end.machine.oracle.into_world());
-            test.spawns.fetch_or(world.deviations.is_empty(), Ordering::Relaxed);
+            let kernel = end.state.system.kernel;
+            (already_shown, request.world) = (kernel.console.written(), kernel.oracle.into_world());
+            test.spawns.fetch_or(request.world.deviations.is_empty(), Ordering::Relaxed);
         }
-        let (start, threaded) = (Instant::now(), self.threaded()?);
+        let (start, multi_threaded) = (Instant::now(), self.multi_threaded()?);
         let loading = start.elapsed();
-        let mut machine = machine(world, recorders);
-        machine.streams.echoed = echoed;
-        Ok(Run { loading, ..ending::conclude(threaded.run(machine, &self.guest), &self.guest, test)? })
+        let mut state = self.start(Variant::MultiThreaded, request);
+        state.system.kernel.console.already_shown = already_shown;
+        Ok(Run { loading, ..conclude(multi_threaded.run(state), test)? })
     }
 }

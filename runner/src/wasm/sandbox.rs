@@ -1,53 +1,71 @@
-//! One run: the virtual machine, its WASI, and its limits.
+//! A program with its declared inputs and limits: all that a run needs but a test and a world.
 
+use super::exec::state::{RunRequest, RunSetup};
 use super::guest::Guest;
-use super::inputs::{Inputs, Setting};
-use super::kernel::console as streams;
-use super::kernel::fs::base::MountError;
-use super::kernel::fs::snapshot::Snapshot;
-use super::kernel::limits::Limits;
+use super::inputs::Inputs;
 use super::program::Program;
-use super::run::result::{HostError, Outcome, Recorders, Run};
+use super::run::outcome::Outcome;
+use super::run::result::{Recorders, Run};
+use super::runtime::{Listing, ListingSetup};
 use super::secrets::Secrets;
-use super::test::{Entry, Test};
+use super::test::{Entry, ListingError, Test};
+use ndwasm_kernel::fs::base::MountError;
+use ndwasm_kernel::fs::snapshot::Snapshot;
+use ndwasm_kernel::process::environment::InitialEnvironment;
+use ndwasm_kernel::{Config, HostError, Limits};
 use ndwasm_model::World;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// A program with its declared inputs and limits: all that a run needs but a test and a world.
+/// How much of each end of a stream is kept when a run hits a limit: enough to see what it was printing.
+const KEPT_END: usize = 4 << 10;
+
 #[derive(Clone)]
 pub struct Sandbox {
-    pub(super) program: Arc<Program>,
-    pub(super) setting: Arc<Setting>,
+    program: Arc<Program>,
+    inputs: Arc<Inputs>,
+    setup: Arc<RunSetup>,
+    secrets: Secrets,
     /// The fingerprint of the inputs that it was made with.
     pub declared: [u8; 2],
 }
 
 impl Sandbox {
-    pub fn new(program: &Arc<Program>, inputs: Inputs, limits: Limits) -> Result<Sandbox, MountError> {
+    pub fn new(program: &Arc<Program>, mut inputs: Inputs, limits: Limits) -> Result<Sandbox, MountError> {
         let declared = inputs.fingerprint();
-        let setting = Arc::new(Setting::new(inputs, limits, program.guest.features.clone())?);
-        Ok(Sandbox { program: Arc::clone(program), setting, declared })
+        let mut variables = inputs.fixed_variables();
+        program
+            .guest
+            .info
+            .runtimes
+            .iter()
+            .for_each(|runtime| runtime.add_variables(&inputs.mounts, &mut variables));
+        inputs.place_relative_mounts();
+        let config = Arc::new(inputs.machine(variables, limits)?);
+        let setup =
+            Arc::new(RunSetup { config, script: Arc::clone(&inputs.script), most_work: Duration::MAX });
+        let secrets = Secrets::new(&inputs.secrets);
+        Ok(Sandbox { program: Arc::clone(program), inputs: Arc::new(inputs), setup, secrets, declared })
     }
 
-    /// The same sandbox with another input for `test`, and no more than `work` for a run. That is a
-    /// command's standard input, or a harness's script.
-    pub fn given(&self, test: &Test, input: &[u8], work: Duration) -> Sandbox {
-        let mut setting = Setting::clone(&self.setting);
-        let Inputs { stdin, script, .. } = &mut setting.inputs;
-        *if test.entry == Entry::Command { stdin } else { script } = input.into();
-        setting.most_work = work;
-        Sandbox { setting: Arc::new(setting), ..self.clone() }
+    fn setup_with(&self, change: impl FnOnce(&mut Config)) -> RunSetup {
+        let mut setup = RunSetup::clone(&self.setup);
+        change(Arc::make_mut(&mut setup.config));
+        setup
+    }
+
+    /// The same sandbox with another input for `test`, and no more than `most_work` for a run. The input is a command's
+    /// standard input, or a harness's script.
+    pub fn given(&self, test: &Test, input: &[u8], most_work: Duration) -> Sandbox {
+        let mut inputs = Inputs::clone(&self.inputs);
+        *if test.entry == Entry::Command { &mut inputs.stdin } else { &mut inputs.script } = input.into();
+        let setup = self.setup_with(|config| config.stdin = Arc::clone(&inputs.stdin));
+        let setup = Arc::new(RunSetup { script: Arc::clone(&inputs.script), most_work, ..setup });
+        Sandbox { inputs: Arc::new(inputs), setup, ..self.clone() }
     }
 
     pub fn with_timeout(&self, timeout: Duration) -> Sandbox {
-        let mut setting = Setting::clone(&self.setting);
-        setting.limits.timeout = timeout;
-        Sandbox { setting: Arc::new(setting), ..self.clone() }
-    }
-
-    pub fn secrets(&self) -> &Secrets {
-        &self.setting.secrets
+        Sandbox { setup: Arc::new(self.setup_with(|config| config.limits.timeout = timeout)), ..self.clone() }
     }
 
     /// The same inputs and limits for another form of the program.
@@ -63,45 +81,82 @@ impl Sandbox {
         &self.program.guest
     }
 
-    /// What its runs have seen of the mounts. Files of up to `room` bytes in all are kept whole.
-    pub fn snapshot(&self, room: u64) -> Result<Snapshot, HostError> {
-        self.setting.root.snapshot(room)
-    }
-
-    /// A machine that no guest runs on, for calls to be made by hand.
-    #[cfg(any(test, fuzzing))]
-    pub fn machine(&self) -> super::exec::state::Machine {
-        super::exec::state::Machine::new(
-            Arc::clone(&self.setting),
-            self.guest(),
-            &Test::command(),
-            Vec::new(),
-            World::BASELINE,
-            Recorders::default(),
-        )
-    }
-
     pub fn limits(&self) -> Limits {
-        self.setting.limits
+        self.setup.config.limits
     }
 
     pub fn inputs(&self) -> &Inputs {
-        &self.setting.inputs
+        &self.inputs
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+
+    /// What its runs have seen of the mounts. Files of up to `room` bytes in all are kept whole.
+    pub fn snapshot(&self, room: u64) -> Result<Snapshot, HostError> {
+        self.setup.config.root.snapshot(room)
+    }
+
+    /// The guest's tests, sorted by name. The declared arguments select among them as they do natively.
+    pub fn tests(&self) -> Result<Vec<Test>, ListingError> {
+        self.tests_selected_by(&self.inputs.args)
+    }
+
+    /// The tests that the guest would run with these arguments.
+    pub fn tests_selected_by(&self, args: &[String]) -> Result<Vec<Test>, ListingError> {
+        let listed =
+            self.guest().info.runtimes.iter().find_map(|runtime| runtime.tests(self, args).transpose());
+        listed.unwrap_or_else(|| Ok(vec![Test::command()]))
     }
 
     /// Runs `test` in `world`. The calling thread needs [`Limits::thread_stack`] bytes of stack.
     pub fn run(&self, test: &Test, world: World, recorders: Recorders) -> Result<Run, HostError> {
-        let args = test.arguments(&self.program.name, &self.setting.inputs.args);
-        let mut run = self.program.run(Arc::clone(&self.setting), test, args, world, recorders)?;
-        self.secrets().mask_run(&mut run);
+        let declared = &self.inputs.args;
+        let args = self.guest().info.runtimes.iter().find_map(|runtime| runtime.arguments(test, declared));
+        let args = args.unwrap_or_else(|| [std::slice::from_ref(&self.program.name), declared].concat());
+        let mut run = self.program.run(RunRequest { setup: &self.setup, test, args, world, recorders })?;
+        self.secrets.mask_run(&mut run);
         // Cutting comes after masking, or half a value could be left.
         if matches!(run.outcome, Outcome::Limit(_)) {
             for stream in [&mut run.stdout, &mut run.stderr] {
-                // The limit may have cut a value short.
-                stream.truncate(self.secrets().settled(stream));
-                streams::keep_ends(stream);
+                // The limit itself may have cut a value short.
+                stream.truncate(self.secrets.settled(stream));
+                if stream.len() > 2 * KEPT_END {
+                    *stream = [&stream[..KEPT_END], b"\n...\n", &stream[stream.len() - KEPT_END..]].concat();
+                }
             }
         }
         Ok(run)
+    }
+
+    /// The state of a run in which no guest runs, for calls to be made by hand.
+    #[cfg(any(test, fuzzing))]
+    pub fn idle_run(&self) -> Box<super::exec::state::RunState> {
+        let (test, recorders) = (&Test::command(), Recorders::default());
+        let request =
+            RunRequest { setup: &self.setup, test, args: Vec::new(), world: World::BASELINE, recorders };
+        self.program.start(super::instrument::abi::Variant::SingleThreaded, request)
+    }
+}
+
+impl Listing for Sandbox {
+    fn output(&self, args: Vec<String>, setup: ListingSetup) -> Result<Result<String, String>, HostError> {
+        let setup = &Arc::new(self.setup_with(|config| {
+            let ListingSetup::Isolated(variables) = setup else { return };
+            let variables = variables.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned()));
+            config.environment = Arc::new(InitialEnvironment::new(variables.collect(), false));
+            config.limits =
+                Limits { memory: config.limits.memory.max(Limits::default().memory), ..Limits::default() };
+        }));
+        let (test, recorders) = (&Test::command(), Recorders::default());
+        let run = self.program.run(RunRequest { setup, test, args, world: World::BASELINE, recorders })?;
+        Ok(match run.outcome {
+            Outcome::Pass => Ok(String::from_utf8_lossy(&run.stdout).into_owned()),
+            _ => {
+                let complaint = self.secrets.mask(&run.stderr);
+                Err(String::from_utf8_lossy(&complaint).trim().trim_start_matches("error: ").to_owned())
+            }
+        })
     }
 }

@@ -1,10 +1,11 @@
 //! Takes secret values out of a guest's text, before anything cuts that text or shows it.
 
-use super::kernel::fs::changes::Change;
-use super::run::result::{Failure, Outcome, Run};
-use super::runtimes::sdk::values::Observed;
+use super::run::observed::Observed;
+use super::run::outcome::{Failure, Outcome};
+use super::run::result::Run;
 use aho_corasick::AhoCorasick;
 use data_encoding::{BASE64_NOPAD, BASE64URL_NOPAD, HEXLOWER, HEXUPPER};
+use ndwasm_kernel::fs::changes::Change;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -32,7 +33,7 @@ fn forms_of(value: &str) -> Vec<String> {
         HEXUPPER.encode(value.as_bytes()),
     ];
     others.extend(value.lines().map(|line| line.trim().to_owned()));
-    // Inside a longer text it can start at any byte of a group of three. These are the groups that it fills.
+    // Base64 encodes groups of three bytes, and inside a longer text the value can start at any byte of one.
     for bytes in (0..3).filter_map(|skipped| value.as_bytes().get(skipped..)) {
         let groups = &bytes[..bytes.len() / 3 * 3];
         others.extend([BASE64_NOPAD.encode(groups), BASE64URL_NOPAD.encode(groups)]);
@@ -98,7 +99,8 @@ impl Secrets {
         self.find(text).into_iter().find(|found| found.contains(&end)).map_or(end, |found| found.start)
     }
 
-    /// An observed value has lengths in it, so it keeps its size, and a short value could be any of its numbers.
+    /// An observed value's encoding has lengths in it, so a secret is overwritten and not replaced. A short secret is left,
+    /// since its bytes could as well be those of a number.
     fn mask_value(&self, observed: &mut Observed) {
         let mut name = observed.name.to_string();
         self.mask_text(&mut name);

@@ -72,7 +72,7 @@ impl CoverageOptions {
                     *lines.entry(it.path.as_path()).or_default().entry(it.line).or_default() |= was_run
                 });
             }
-            report.since = Some(changes.judge(lines, probed.guest().is_optimised));
+            report.since = Some(changes.judge(lines, probed.guest().features.is_optimised));
         }
         if self.stability {
             let found =

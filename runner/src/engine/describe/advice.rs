@@ -2,9 +2,6 @@
 
 use crate::engine::{self, Effect};
 use crate::wasm::{self, AccessKind, Difference};
-use ndwasm_model::Factor;
-
-pub const GO_SEED: &str = "Go's runtime starts with another seed, which picks among the ready cases of a `select`, and keys `maphash`";
 
 /// The one field in which two values differ by more than order, as `Struct.field`.
 pub fn opaque_field(difference: &Difference) -> Option<String> {
@@ -13,29 +10,9 @@ pub fn opaque_field(difference: &Difference) -> Option<String> {
     Some(if holder.is_empty() { field.clone() } else { format!("{holder}.{field}") })
 }
 
-/// Each map of Go's has a choice of its own, so what is left to the runtime's seed is these two.
-pub fn is_go_seed(site: &engine::Site) -> bool {
-    let is_seeding = |frame: &wasm::Frame| {
-        matches!(frame.function.as_deref(), Some("runtime.randinit" | "runtime.mrandinit"))
-    };
-    site.stack.iter().any(is_seeding)
-}
-
-/// The factors' own advice names what Rust has.
-fn advice_for_go(site: &engine::Site) -> Option<&'static str> {
-    let is_go = |frame: &wasm::Frame| frame.place.as_ref().is_some_and(|place| place.file.ends_with(".go"));
-    match site.deviation.factor() {
-        _ if is_go_seed(site) => {
-            Some("allow for any ready case of a `select`, and for any value of a `maphash`")
-        }
-        Factor::Hash if site.stack.iter().any(is_go) => Some("sort the keys before you range over them"),
-        _ => None,
-    }
-}
-
 fn general(cause: &engine::Cause) -> &'static str {
-    if let Some(advice) = cause.sites.last().and_then(advice_for_go) {
-        return advice;
+    if let Some(words) = cause.sites.last().and_then(|site| site.words) {
+        return words.advice;
     }
     let outlasts_sleep =
         cause.margin.is_some() && cause.thread_events.iter().any(|turn| turn.kind == AccessKind::Sleep);

@@ -1,6 +1,6 @@
 //! Turns the finding about one test, or one run, into its report.
 
-use super::advice::{GO_SEED, advice, is_go_seed};
+use super::advice::advice;
 use super::diff::diff;
 use super::frame::{answer, frame};
 use super::timeline;
@@ -101,10 +101,10 @@ impl Described<'_> {
         };
         let baseline_fails = matches!(cause.effect, Effect::Passes(_));
         let (failing, passing) = if baseline_fails { (baseline, deviating) } else { (deviating, baseline) };
-        let is_seed = |deviation: &Deviation| {
-            cause.sites.iter().any(|site| site.deviation == *deviation && is_go_seed(site))
+        let clause = |deviation: &Deviation| {
+            let mut sites = cause.sites.iter().filter(|site| site.deviation == *deviation);
+            sites.find_map(|site| site.words?.label).map_or_else(|| deviation.describe(), str::to_owned)
         };
-        let clause = |deviation| if is_seed(deviation) { GO_SEED.to_owned() } else { deviation.describe() };
         let mut clauses: Vec<_> = cause.world.deviations.iter().map(clause).collect();
         clauses.dedup();
         let margin = cause.margin.as_ref().map(|margin| format!("{verb} once {margin}"));
@@ -173,18 +173,18 @@ impl Described<'_> {
     fn site(&self, site: &engine::Site) -> Site {
         // What is there from the start enters at the test itself. An optimised test without lines
         // is inlined into a closure of std's, and then only its name says where we are.
-        let is_of_go = matches!(self.test.entry, Entry::Go(_));
-        let place = self.test.declared.clone().filter(|_| site.stack.is_empty() || is_of_go);
+        // Where the binary's own test runner runs the test, a stack without the user's code is that runner's, at the start.
+        let has_own_runner = matches!(self.test.entry, Entry::Pattern(_));
+        let place = self.test.declared.clone().filter(|_| site.stack.is_empty() || has_own_runner);
         let test = wasm::Frame { function: Some(self.test.name.clone()), place, own: true };
         let own = own_frame(&site.stack).unwrap_or(&test);
         Site {
             factor: site.deviation.factor(),
             frame: frame(own),
-            label: if is_go_seed(site) {
-                GO_SEED.to_owned()
-            } else {
-                site.deviation.answer.point_out(site.deviation.span)
-            },
+            label: site
+                .words
+                .and_then(|words| words.label)
+                .map_or_else(|| site.deviation.answer.point_out(site.deviation.span), str::to_owned),
             source: own.place.as_ref().and_then(source::line),
             stack: site.stack.iter().map(frame).collect(),
         }

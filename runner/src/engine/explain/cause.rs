@@ -86,7 +86,12 @@ impl TestContext<'_> {
         let site = |(deviation, choice): (&Deviation, &Choice)| {
             let traced = run.traced.iter().find(|traced| traced.asked.choice == *choice);
             let stack = traced.map(|traced| self.subject.frames(&traced.stack)).unwrap_or_default();
-            Site { deviation: deviation.clone(), stack, step: traced.and_then(|traced| traced.step) }
+            Site {
+                words: self.subject.describe_site(deviation.factor(), &stack),
+                deviation: deviation.clone(),
+                stack,
+                step: traced.and_then(|traced| traced.step),
+            }
         };
         Ok((world.deviations.iter().zip(&choices).map(site).collect(), run))
     }

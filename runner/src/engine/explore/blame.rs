@@ -26,7 +26,7 @@ impl Explorer<'_> {
         let mut step = None;
         if let Discovered::Flaky(cause) = &effect {
             let run = context.run(cause.world.clone())?;
-            let id = context.baseline.parts_from(&run, self.plan.compare);
+            let id = context.baseline.first_difference(&run, self.plan.compare);
             let divergence = id.and_then(|id| {
                 context
                     .baseline

@@ -249,8 +249,10 @@ impl Explorer<'_> {
     /// that the two runs took different steps there, both steps are included.
     fn steps_to_divergence(&self, context: &TestContext, run: &Run) -> Vec<Step> {
         let (mut ours, theirs) = (steps_of(&context.baseline.played), steps_of(&run.played));
-        let Some(id) =
-            context.baseline.parts_from(run, self.plan.compare).filter(|_| run.outcome == Outcome::Pass)
+        let Some(id) = context
+            .baseline
+            .first_difference(run, self.plan.compare)
+            .filter(|_| run.outcome == Outcome::Pass)
         else {
             return theirs;
         };

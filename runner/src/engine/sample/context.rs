@@ -100,7 +100,9 @@ impl<'a> TestContext<'a> {
                 let Compare { observed, output } = self.plan.compare;
                 let output =
                     if self.compares_output(run.consumed.factors()) { output } else { Part::Nothing };
-                self.baseline.parts_from(run, Compare { observed, output }).map(Disagreement::Checkpoint)
+                self.baseline
+                    .first_difference(run, Compare { observed, output })
+                    .map(Disagreement::Checkpoint)
             }
             _ => None,
         }

@@ -1,8 +1,8 @@
 //! All that the engine needs of a test: to run it in a world, and to turn a stack into source lines.
 
-use crate::wasm::{CodeAddress, Entry, Frame, HostError, Outcome, Recorders, Run, Sandbox, Test};
+use crate::wasm::{CodeAddress, Entry, Frame, HostError, Outcome, Recorders, Run, Sandbox, SiteWords, Test};
 use ndwasm_model::factors::clock;
-use ndwasm_model::{Deviation, World};
+use ndwasm_model::{Deviation, Factor, World};
 use std::borrow::Cow;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -18,6 +18,9 @@ pub trait Subject: Send + Sync {
 
     /// The source frames of a stack, innermost first.
     fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame>;
+
+    /// The words of its language for a deviation of `factor` that enters at `stack`, if that has its own.
+    fn describe_site(&self, factor: Factor, stack: &[Frame]) -> Option<SiteWords>;
 
     /// Whether ndwasm sees every choice that the test makes, and none that another test makes. Only then
     /// can the test be called deterministic.
@@ -87,6 +90,10 @@ impl Subject for Sandboxed<'_> {
 
     fn baseline(&self) -> Result<TimedRun, HostError> {
         self.baseline.as_deref().cloned().map_or_else(|| self.timed_baseline(Recorders::default()), Ok)
+    }
+
+    fn describe_site(&self, factor: Factor, stack: &[Frame]) -> Option<SiteWords> {
+        self.sandbox.guest().describe_site(factor, stack)
     }
 
     fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {

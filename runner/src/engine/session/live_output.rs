@@ -41,7 +41,7 @@ impl Session<'_> {
                 emit(Stream::Stderr, &stderr);
                 self.emit(SessionEvent::GuestEnded);
             });
-            sandbox.run(test, world, Recorders { echo: Some(sender), ..recorders })
+            sandbox.run(test, world, Recorders { live_output: Some(sender), ..recorders })
         })
     }
 }

@@ -82,12 +82,12 @@ impl Cache {
     }
 }
 
-/// Whether `name` is so many digits of a digest.
+/// Whether `name` is a digest with this many hexadecimal digits.
 pub fn is_digest(name: &str, digits: usize) -> bool {
     name.len() == digits && name.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
 }
 
-/// Code, its map, or what a process that was killed had begun to write.
+/// Whether the cache could have written this name: for code, for its map, or as a draft that a killed process left.
 fn is_entry(name: &str) -> bool {
     is_digest(name.strip_suffix(".map").unwrap_or(name), 2 * blake3::OUT_LEN) || name.starts_with(DRAFT)
 }

@@ -3,8 +3,8 @@
 use super::cache::Cache;
 use super::code::Code;
 use crate::platform;
+use crate::wasm::instrument::abi::Variant;
 use crate::wasm::instrument::offsets::OffsetMap;
-use crate::wasm::instrument::rewrite::Variant;
 use blake3::Hash;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
@@ -18,10 +18,12 @@ const MOST_FRAMES: usize = 256;
 /// Pages that a run dirtied are reset in place up to this size, which saves faulting them in again.
 const KEPT_RESIDENT: usize = 2 << 20;
 
+/// What a slot of the pool has room for. Only address space is reserved, so these can be generous. A module that needs
+/// more runs without the pool.
 const POOLED_TABLE_ELEMENTS: usize = 200_000;
 const POOLED_INSTANCE_STATE: usize = 16 << 20;
 
-/// The host gives too little to start an engine.
+/// The host has too little memory or address space to start an engine.
 #[derive(Debug, thiserror::Error)]
 #[error(
     "cannot start the WebAssembly engine: {0}\nhelp: raise `ulimit -v`, or lower `--jobs` and `--max-stack`"
@@ -120,7 +122,7 @@ impl Engines {
         super::cache::copy(module, own.get_or_init(|| self.start(Allocation::Own).ok()).as_ref()?)
     }
 
-    /// The engine of first choice. For threads, the pool that all workers share would need a slot for each of every job.
+    /// The engine of first choice. Threads do without the pool, which would need a slot for each thread of every job.
     fn for_variant(&self, variant: Variant) -> wasmtime::Result<&Engine> {
         self.pooled
             .as_ref()

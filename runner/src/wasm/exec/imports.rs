@@ -1,18 +1,41 @@
 //! All that a guest may import.
 
+use super::abort::Abort;
+use super::added_calls;
+use super::host_function::HostFunction;
 use super::store::StoreData;
-use super::thread_calls;
 use crate::wasm::abi::wasi;
-use crate::wasm::instrument::rewrite::Variant;
-use crate::wasm::runtimes::hooks;
-use wasmtime::{Linker, Module, Result};
+use crate::wasm::instrument::abi::{self, Call, Variant};
+use wasmtime::{Caller, Linker, Module, Result};
 
-/// Also gives the imports that nothing provides.
-pub fn linker(module: &Module, variant: Variant) -> Result<(Linker<StoreData>, Vec<String>)> {
+pub struct Imports {
+    pub linker: Linker<StoreData>,
+    /// The imports that nothing provides. Calling one ends the run.
+    pub unknown: Vec<String>,
+}
+
+/// `of_hooks` are the functions that were added to the module for its wrappers.
+pub fn link(module: &Module, variant: Variant, of_hooks: &[HostFunction]) -> Result<Imports> {
     let mut linker = Linker::new(module.engine());
-    wasi::link(&mut linker)?;
-    hooks::link(&mut linker)?;
-    thread_calls::link(&mut linker, variant)?;
-    let unknown = wasi::link_unknown(&mut linker, module)?;
-    Ok((linker, unknown))
+    wasi::link(&mut linker, variant)?;
+    added_calls::link(&mut linker, variant)?;
+    of_hooks.iter().try_for_each(|function| (function.link)(&mut linker))?;
+
+    let is_added =
+        |name| Call::ALL.iter().any(|call| call.name() == name) || of_hooks.iter().any(|it| it.name == name);
+    let mut unknown = Vec::new();
+    for import in module.imports() {
+        let name = format!("{}.{}", import.module(), import.name());
+        let is_known = wasi::provides(import.module(), import.name())
+            || (import.module() == abi::MODULE && is_added(import.name()))
+            || unknown.contains(&name);
+        if let (false, Some(ty)) = (is_known, import.ty().func()) {
+            unknown.push(name.clone());
+            let abort = move |_: Caller<'_, StoreData>, _: &[_], _: &mut [_]| {
+                Err(Abort::UnknownImport(name.clone()).into())
+            };
+            linker.func_new(import.module(), import.name(), ty.clone(), abort)?;
+        }
+    }
+    Ok(Imports { linker, unknown })
 }

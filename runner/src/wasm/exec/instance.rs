@@ -1,19 +1,21 @@
 //! Sets a fresh instance's globals for its world, and reads them when it has run.
 
-use super::store as store_data;
-use super::store::StoreData;
+use super::host_call::give_stack;
+use super::store::{StoreData, collect_work};
 use crate::wasm::instrument::abi;
-use crate::wasm::kernel::work;
+use ndwasm_kernel::System;
+use ndwasm_model::Requester;
 use ndwasm_model::factors::layout;
-use wasmtime::{Global, Instance, Module, ModuleExport, Store, Val};
+use wasmtime::{AsContextMut, Global, Instance, Module, ModuleExport, Store, Val};
 
-/// The exports that every run looks up.
+/// The exports that every run needs. Looking them up by name each time would be a good part of a small run.
 pub struct Exports {
     pub start: Option<ModuleExport>,
     pub memory: Option<ModuleExport>,
     globals: [Option<ModuleExport>; 5],
 }
 
+/// The globals that are read when the instance has run.
 pub struct Globals {
     allocations: Option<Global>,
     stack_pointer: Option<Global>,
@@ -31,30 +33,23 @@ pub fn prepare(
     store: &mut Store<StoreData>,
     instance: Instance,
     exports: &Exports,
-    has_threads: bool,
 ) -> wasmtime::Result<Globals> {
     let [allocations, heap, points, stack_pointer, work_counter] = exports
         .globals
         .each_ref()
         .map(|export| instance.get_module_export(&mut *store, export.as_ref()?)?.into_global());
-    let store_data = store.data_mut();
-    store_data.work_counter = work_counter;
-    let wants_points = has_threads || store_data.access_set.is_kept() || store_data.access_log.is_kept();
+    let data = store.data_mut();
+    (data.work_counter, data.point_countdown) = (work_counter, points);
+    let state = data.state();
+    let (wants_points, has_threads) = (state.wants_points, state.guest.features.threads);
     let questions = [layout::PLACE, layout::CONTENT, layout::ALIGNMENT];
-    let watches_heap = questions.into_iter().any(|question| store_data.oracle.cares_about(question));
-    if store_data.thread == 0 {
-        let offset = layout::stack_offset(&mut store_data.oracle);
-        store_data.await_test();
-        store_data::locate(&mut *store);
-        if let Some((pointer, top)) =
-            stack_pointer.and_then(|it| Some((it, it.get(&mut *store).i32()? as u32)))
-        {
-            // No more than a sixteenth of a small stack is given up.
-            pointer.set(&mut *store, Val::I32((top - offset.min(top / 256 * 16)) as i32))?;
-        }
+    let varies_heap = questions.into_iter().any(|question| state.system.kernel.oracle.cares_about(question));
+    data.os().thread.point_countdown = (wants_points && has_threads).into();
+    if data.thread == System::MAIN_THREAD {
+        prepare_main_thread(store, stack_pointer)?;
     }
     for (global, value, is_wanted) in
-        [(heap, abi::Heap::Watched as i32, watches_heap), (points, 1, wants_points)]
+        [(heap, abi::Heap::Varied as i32, varies_heap), (points, 1, wants_points)]
     {
         if let (Some(global), true) = (global, is_wanted) {
             global.set(&mut *store, Val::I32(value))?;
@@ -63,12 +58,27 @@ pub fn prepare(
     Ok(Globals { allocations, stack_pointer })
 }
 
+/// Moves the stack as the world says. That is the last choice before a test runner's code, which makes none.
+fn prepare_main_thread(store: &mut Store<StoreData>, stack_pointer: Option<Global>) -> wasmtime::Result<()> {
+    let data = store.data_mut();
+    let offset = layout::stack_offset(&mut data.os().kernel.oracle);
+    if data.state().starts_in_test_runner {
+        data.os().set_requester(Requester::RUNTIME);
+    }
+    give_stack(store.as_context_mut());
+    if let Some((pointer, top)) = stack_pointer.and_then(|it| Some((it, it.get(&mut *store).i32()? as u32))) {
+        // No more than a sixteenth of a small stack is given up, and it stays aligned to 16 bytes.
+        pointer.set(&mut *store, Val::I32((top - offset.min(top / 256 * 16)) as i32))?;
+    }
+    Ok(())
+}
+
 impl Globals {
     /// Counts the instance's allocations and work, and gives its stack pointer.
     pub fn finish(self, store: &mut Store<StoreData>) -> Option<u32> {
-        work::collect(&mut *store);
+        collect_work(&mut *store);
         let count = self.allocations.and_then(|global| global.get(&mut *store).i64());
-        store.data_mut().allocations += count.unwrap_or(0) as u64;
+        store.data_mut().state().allocations += count.unwrap_or(0) as u64;
         Some(self.stack_pointer?.get(store).i32()? as u32)
     }
 }

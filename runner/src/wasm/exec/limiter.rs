@@ -1,53 +1,27 @@
-//! Holds a run to its memory limit.
+//! Charges what the engine allocates for a guest to its process's memory account.
 
 use super::store::StoreData;
-use crate::wasm::instrument::abi::FREE_ELEMENTS;
 
-pub struct MemoryMeter {
-    limit: u64,
-    pub used: u64,
-    /// Whether growth was ever refused. A guest that is refused aborts
-    /// just as it does for a panic, so only this tells the two apart.
-    pub refused: bool,
-}
+/// Only a table with more elements counts. Every module has a small one, which is no doing of the test's.
+const FREE_TABLE_ELEMENTS: usize = 1 << 20;
 
-impl MemoryMeter {
-    pub fn new(limit: u64) -> Self {
-        MemoryMeter { limit, used: 0, refused: false }
-    }
-
-    /// Gives the guest more pages of a shared memory, and what `memory.grow` would. The engine asks no limiter for that.
-    pub fn grow_shared(&mut self, memory: &wasmtime::SharedMemory, more: u32) -> i32 {
-        let before = memory.grow(more.into());
-        self.refused |= before.is_err();
-        before.map_or(-1, |pages| pages as i32)
-    }
-
-    fn grow(&mut self, current: usize, desired: usize, maximum: Option<usize>, unit: u64) -> bool {
-        if maximum.is_some_and(|maximum| desired > maximum) {
-            return false;
-        }
-        let wanted = (desired.saturating_sub(current) as u64).saturating_mul(unit).saturating_add(self.used);
-        if wanted > self.limit {
-            self.refused = true;
-            return false;
-        }
-        self.used = wanted;
-        true
-    }
-}
+/// What a memory with 32-bit addresses can hold.
+const ADDRESSABLE: u64 = 1 << 32;
 
 impl StoreData {
+    /// Something grows from `current` to `desired` units of this many bytes. Gives whether it may.
     fn charge(&mut self, current: usize, desired: usize, maximum: Option<usize>, unit: u64) -> bool {
-        let before = self.memory_meter.used;
-        let is_allowed = self.memory_meter.grow(current, desired, maximum, unit);
-        self.charged += self.memory_meter.used - before;
+        let bytes = (desired.saturating_sub(current) as u64).saturating_mul(unit);
+        let is_allowed =
+            maximum.is_none_or(|maximum| desired <= maximum) && self.os().process.memory.charge(bytes);
+        self.charged += if is_allowed { bytes } else { 0 };
         is_allowed
     }
 
     /// What a thread's store holds, such as its heap for exceptions, ends with the thread.
     pub fn refund(&mut self) {
-        self.memory_meter.used -= std::mem::take(&mut self.charged);
+        let charged = std::mem::take(&mut self.charged);
+        self.os().process.memory.refund(charged);
     }
 }
 
@@ -58,9 +32,7 @@ impl wasmtime::ResourceLimiter for StoreData {
         desired: usize,
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        const ADDRESSABLE: u64 = 1 << 32;
-        let maximum = maximum.or(usize::try_from(ADDRESSABLE).ok());
-        Ok(self.charge(current, desired, maximum, 1))
+        Ok(self.charge(current, desired, maximum.or(usize::try_from(ADDRESSABLE).ok()), 1))
     }
 
     // Only growth that was allowed gets here, so the fault is the host's and must not reach the guest.
@@ -68,13 +40,13 @@ impl wasmtime::ResourceLimiter for StoreData {
         Err(error.context("the host has no memory left for the guest"))
     }
 
-    // A table's first size is the module's own business, and is small.
     fn table_growing(
         &mut self,
         current: usize,
         desired: usize,
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        Ok(desired <= FREE_ELEMENTS || self.charge(current, desired, maximum, size_of::<usize>() as u64))
+        Ok(desired <= FREE_TABLE_ELEMENTS
+            || self.charge(current, desired, maximum, size_of::<usize>() as u64))
     }
 }

@@ -1,28 +1,32 @@
 //! Runs a guest that has not spawned a thread, on an instance from a pool.
 
+use super::abort::at_limit;
 use super::conclude::End;
 use super::engine::Engines;
-use super::imports::linker;
+use super::host_function::HostFunction;
+use super::imports::{self, Imports};
 use super::instance::{self, Exports};
-use super::state::Machine;
-use super::store as store_data;
-use super::store::{Memory, StoreData};
-use crate::wasm::guest::Guest;
-use crate::wasm::instrument::rewrite::Variant;
+use super::state::RunState;
+use super::store::{Memory, StoreData, with_memory};
+use crate::wasm::instrument::abi::Variant;
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::{Arc, Weak};
-use wasmtime::{InstancePre, Module, Result, Store};
+use wasmtime::{AsContextMut, InstancePre, Module, Result, Store};
 
-/// A copy costs about as much as one small run for each this many bytes of code. It is made once a worker has
-/// spent as much on runs, so it never more than doubles their time.
+/// A worker runs faster with a copy of the module in an engine of its own. Making one costs about as much as this many
+/// small runs, and one more for each so many bytes of code. It is made once the worker has spent as much on runs, so it
+/// never more than doubles their time.
+const RUNS_A_COPY: usize = 32;
 const BYTES_A_RUN: usize = 32 << 10;
+/// Each worker's copy takes as much memory as the module's code.
 const LARGEST_COPIED: usize = 64 << 20;
 
 /// A module whose imports are resolved.
 pub struct SingleThreaded {
     instance: InstancePre<StoreData>,
     exports: Exports,
+    of_hooks: &'static [HostFunction],
     /// The imports that nothing provides.
     pub unknown_imports: Vec<String>,
 }
@@ -48,10 +52,10 @@ impl Latest {
         let module = original.instance.module();
         let size = module.image_range().end.addr() - module.image_range().start.addr();
         self.runs += 1;
-        if self.runs == 32 + size / BYTES_A_RUN && size <= LARGEST_COPIED {
+        if self.runs == RUNS_A_COPY + size / BYTES_A_RUN && size <= LARGEST_COPIED {
             self.copy = engines
                 .copy_for_worker(module)
-                .and_then(|copy| SingleThreaded::link(&copy).ok())
+                .and_then(|copy| SingleThreaded::link(&copy, original.of_hooks).ok())
                 .map(Rc::new);
         }
         self.copy.clone()
@@ -59,39 +63,40 @@ impl Latest {
 }
 
 impl SingleThreaded {
-    pub fn link(module: &Module) -> Result<SingleThreaded> {
-        let (linker, unknown_imports) = linker(module, Variant::SingleThreaded)?;
+    pub fn link(module: &Module, of_hooks: &'static [HostFunction]) -> Result<SingleThreaded> {
+        let Imports { linker, unknown } = imports::link(module, Variant::SingleThreaded, of_hooks)?;
         Ok(SingleThreaded {
             instance: linker.instantiate_pre(module)?,
             exports: Exports::of(module),
-            unknown_imports,
+            of_hooks,
+            unknown_imports: unknown,
         })
     }
 
-    pub fn run(self: &Arc<SingleThreaded>, machine: Box<Machine>, guest: &Guest) -> End {
-        let copy = LATEST.with_borrow_mut(|latest| latest.copy_of(self, &guest.engines));
-        copy.as_deref().unwrap_or(self).run_here(machine, guest.initial_memory)
+    pub fn run(self: &Arc<SingleThreaded>, state: Box<RunState>, engines: &Engines) -> End {
+        let copy = LATEST.with_borrow_mut(|latest| latest.copy_of(self, engines));
+        copy.as_deref().unwrap_or(self).run_here(state)
     }
 
-    fn run_here(&self, machine: Box<Machine>, initial_memory: u64) -> End {
-        let mut store = Store::new(self.instance.module().engine(), StoreData::new(machine, 0, None, None));
-        store.limiter(|store_data| store_data);
-
+    fn run_here(&self, state: Box<RunState>) -> End {
+        let admitted = state.setup.config.limits.admit(state.guest.initial_memory);
+        let mut store = Store::new(self.instance.module().engine(), StoreData::alone(state));
+        store.limiter(|data| data);
         let mut globals = None;
         let mut start = || {
-            store.data().setting.limits.admit(initial_memory)?;
+            admitted.map_err(at_limit)?;
             let instance = self.instance.instantiate(&mut store)?;
             let mut export = |export: &Option<_>| instance.get_module_export(&mut store, export.as_ref()?);
             let start = export(&self.exports.start).and_then(|it| it.into_func());
             let start = start.ok_or_else(|| wasmtime::format_err!("`_start` is missing"))?;
             store.data_mut().memory =
                 export(&self.exports.memory).and_then(|it| it.into_memory()).map(Memory::Own);
-            globals = Some(instance::prepare(&mut store, instance, &self.exports, false)?);
+            globals = Some(instance::prepare(&mut store, instance, &self.exports)?);
             start.typed::<(), ()>(&store)?.call(&mut store, ())
         };
         let result = start();
-        store_data::digest_memory(&mut store);
+        with_memory(store.as_context_mut(), RunState::digest_memory);
         let stack_pointer = globals.and_then(|globals| globals.finish(&mut store));
-        End::new(store.into_data().into_machine(), result, stack_pointer)
+        End::of_main_thread(store.into_data().into_state(), result, stack_pointer)
     }
 }

@@ -1,183 +1,128 @@
-//! The state of one run: everything that a host call can read or change.
+//! All that changes during one run: the kernel's state, and what the engine and the runtimes keep beside it.
 
-use super::limiter::MemoryMeter;
+use super::guest_info::GuestInfo;
+use super::memory::GuestMemory;
 use super::timer::Timer;
-use crate::wasm::guest::Guest;
-use crate::wasm::inputs::Setting;
-use crate::wasm::instrument::hook::Capability;
-use crate::wasm::kernel::console::Streams;
-use crate::wasm::kernel::fd::table::Descriptors;
-use crate::wasm::kernel::fs::FileSystem;
-use crate::wasm::kernel::process::environment::Environment;
-use crate::wasm::kernel::sched::scheduler::Scheduler;
-use crate::wasm::kernel::time::clock::Clock;
-use crate::wasm::kernel::time::real::RealClock;
-use crate::wasm::kernel::trace::access_log::AccessLog;
-use crate::wasm::kernel::trace::access_set::AccessSet;
-use crate::wasm::kernel::trace::coverage::BlockCoverage;
-use crate::wasm::kernel::work::Work;
-use crate::wasm::module::symbols::CodeAddress;
-use crate::wasm::run::refusal::Refusal;
+use crate::wasm::instrument::abi::Variant;
+use crate::wasm::run::observed::Values;
 use crate::wasm::run::result::Recorders;
-use crate::wasm::runtimes::go::hooks as go;
-use crate::wasm::runtimes::libc::working_directory::WorkingDirectory;
-use crate::wasm::runtimes::rust::libtest::TestDriver;
-use crate::wasm::runtimes::sdk::values::Observer;
-use crate::wasm::test::Test;
-use ndwasm_model::factors::random::Entropy;
-use ndwasm_model::{Asked, Factor, Oracle, Requester, World};
+use crate::wasm::test::{Entry, Test};
+use crate::wasm::type_map::TypeMap;
+use ndwasm_kernel::system::Boot;
+use ndwasm_kernel::trace::access_log::AccessLog;
+use ndwasm_kernel::trace::access_set::AccessSet;
+use ndwasm_kernel::trace::choice_log::ChoiceLog;
+use ndwasm_kernel::{Config, Context, System, ThreadId};
+use ndwasm_model::{Oracle, Trace, World};
 use std::sync::Arc;
-use wasmtime::WasmBacktrace;
+use std::time::Duration;
 
-/// The host ends the run. A [`Limit`](crate::wasm::kernel::limits::Limit) or a [`HostError`](crate::wasm::run::result::HostError) does too.
-#[derive(Debug, thiserror::Error)]
-pub enum Stop {
-    #[error("exit code {0}")]
-    Exit(i32),
-    #[error("{0}")]
-    Unsupported(Refusal),
-    #[error("{}", Refusal::Import(.0.clone()))]
-    UnknownImport(String),
-    /// The run has to begin again, with a memory that threads can share.
-    #[error("it spawns a thread")]
-    Spawns,
-    #[error("deadlock")]
-    Deadlock,
-    #[error("{0}")]
-    Trap(String),
+/// What all runs of one sandbox are given.
+#[derive(Clone)]
+pub struct RunSetup {
+    pub config: Arc<Config>,
+    /// What a harness is to do.
+    pub script: Arc<[u8]>,
+    /// A reducer's candidate is stopped after this much counted work.
+    pub most_work: Duration,
 }
 
-/// A stretch of the guest's code in which its reads are not what they seem.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Within {
-    /// The clock and the random source seed something that belongs to this factor.
-    Seeding(Factor),
-    /// They seed all the maps of a library.
-    SharedSeed,
-    Fixed,
-}
-
-/// The calls that are under way.
-pub enum Stack {
-    Wasm(Arc<WasmBacktrace>),
-    Go(Vec<CodeAddress>),
-}
-
-impl Stack {
-    pub fn addresses(&self, guest: &Guest) -> Vec<CodeAddress> {
-        match self {
-            Stack::Wasm(backtrace) => guest.addresses(backtrace),
-            Stack::Go(addresses) => addresses.clone(),
-        }
-    }
-}
-
-/// The guest's last panic.
-#[derive(Default)]
-pub struct Panic {
-    pub location: String,
-    /// True once the message has been printed and the payload is on its way up the stack.
-    pub thrown: bool,
-    /// `None` for a payload that is no string.
-    pub message: Option<String>,
-}
-
-pub struct Machine {
-    pub setting: Arc<Setting>,
+/// What one run is to be.
+pub struct RunRequest<'a> {
+    pub setup: &'a Arc<RunSetup>,
+    pub test: &'a Test,
     pub args: Vec<String>,
-    pub oracle: Oracle,
-    pub memory_meter: MemoryMeter,
-    pub clock: Clock,
-    pub timer: Timer,
-    pub entropy: Entropy,
-    pub environment: Environment,
-    pub streams: Streams,
-    pub descriptors: Descriptors,
-    pub fs: FileSystem,
-    pub working_directory: WorkingDirectory,
-    pub scheduler: Scheduler,
-    pub driver: TestDriver,
-    pub go: Option<go::Runtime>,
-    pub access_set: AccessSet,
-    pub access_log: AccessLog,
-    pub observer: Observer,
-    pub coverage: BlockCoverage,
-    /// The path that the guest is allocating room for.
-    pub pending_path: Vec<u8>,
-    pub within: Vec<Within>,
-    pub panic: Option<Panic>,
-    /// The first thing that the guest tried and the sandbox lacks.
-    pub needs: Option<Capability>,
-    pub work: Work,
-    pub allocations: u64,
-    pub digests_memory: bool,
-    /// Each with how many steps a harness had begun.
-    pub traced: Vec<(Asked, Arc<Stack>, usize)>,
-    pub memory_digests: Vec<blake3::Hash>,
+    pub world: World,
+    pub recorders: Recorders,
 }
 
-impl Machine {
-    pub fn new(
-        setting: Arc<Setting>,
-        guest: &Guest,
-        test: &Test,
-        args: Vec<String>,
-        world: World,
-        recorders: Recorders,
-    ) -> Machine {
-        let mut oracle = Oracle::new(&test.name, world, recorders.trace);
-        let driver = TestDriver::new(guest, test, &mut oracle);
-        Machine {
-            args,
-            memory_meter: MemoryMeter::new(setting.limits.memory),
-            clock: Clock::new(
-                setting.inputs.now,
-                recorders.is_real.then(|| RealClock::new(setting.limits.timeout)),
-                &oracle,
-            ),
-            oracle,
+pub struct RunState {
+    pub system: System,
+    pub guest: Arc<GuestInfo>,
+    pub setup: Arc<RunSetup>,
+    pub variant: Variant,
+    /// The state of the runtimes' hooks.
+    pub locals: TypeMap,
+    pub timer: Timer,
+    /// Whether a test runner's code comes before the test. What that asks is not the test's choice.
+    pub starts_in_test_runner: bool,
+    /// Whether a reader of events needs scheduling points even while there is only one thread.
+    pub wants_points: bool,
+    pub values: Values,
+    pub allocations: u64,
+    /// `None` unless they are asked for.
+    pub memory_digests: Option<MemoryDigests>,
+    /// Set once a thread has panicked and could not unwind: how often any thread has reported a long loop since.
+    pub loops_since_lost_thread: Option<u32>,
+}
+
+#[derive(Default)]
+pub struct MemoryDigests {
+    pub digests: Vec<blake3::Hash>,
+    /// How much the guest had printed when the last was taken.
+    pub printed: usize,
+}
+
+/// What a function of the host works with.
+pub struct HostCall<'a> {
+    /// The kernel, and the calling process and thread.
+    pub os: Context<'a>,
+    pub memory: GuestMemory<'a>,
+    /// State that lasts for the run. A hook keeps its own here, under a type of its own.
+    pub locals: &'a mut TypeMap,
+    pub guest: &'a GuestInfo,
+    pub setup: &'a RunSetup,
+    /// Which observed values the run keeps.
+    pub values: Values,
+}
+
+impl RunState {
+    pub fn new(guest: &Arc<GuestInfo>, variant: Variant, request: RunRequest) -> Box<RunState> {
+        let RunRequest { setup, test, args, world, recorders } = request;
+        let is_traced = !matches!(recorders.trace, Trace::Nothing);
+        let oracle = Oracle::new(&test.name, world, recorders.trace);
+        let boot = Boot { oracle, args, is_real: recorders.is_real, live_output: recorders.live_output };
+        let (mut system, mut locals) = (System::boot(Arc::clone(&setup.config), boot), TypeMap::default());
+        let events = &mut system.kernel.events;
+        if is_traced {
+            events.subscribe(ChoiceLog::default());
+        }
+        if recorders.access_set {
+            events.subscribe(AccessSet::default());
+        }
+        if recorders.access_log {
+            events.subscribe(AccessLog::default());
+        }
+        for runtime in &guest.runtimes {
+            runtime.begin_run(&mut system.context(System::MAIN_THREAD), &mut locals, test);
+        }
+        Box::new(RunState {
+            system,
+            guest: Arc::clone(guest),
+            setup: Arc::clone(setup),
+            variant,
+            locals,
             timer: Timer::start(),
-            entropy: Entropy::default(),
-            environment: Environment::default(),
-            streams: Streams::new(&setting, recorders.echo),
-            descriptors: Descriptors::new(&setting),
-            fs: FileSystem::new(&setting.root, &setting.limits),
-            scheduler: Scheduler::new(Requester::TEST),
-            driver,
-            go: guest.features.go.as_ref().map(go::Runtime::new),
-            access_set: AccessSet::new(recorders.access_set),
-            access_log: AccessLog::new(recorders.access_log),
-            observer: Observer::new(recorders.values),
-            coverage: BlockCoverage::default(),
-            pending_path: Vec::new(),
-            working_directory: WorkingDirectory::default(),
-            within: Vec::new(),
-            panic: None,
-            needs: None,
-            work: Work::default(),
+            starts_in_test_runner: matches!(test.entry, Entry::Direct { .. }),
+            wants_points: variant == Variant::MultiThreaded || recorders.access_set || recorders.access_log,
+            values: recorders.values,
             allocations: 0,
-            digests_memory: recorders.memory,
-            traced: Vec::new(),
-            memory_digests: Vec::new(),
-            setting,
+            memory_digests: recorders.memory.then(MemoryDigests::default),
+            loops_since_lost_thread: None,
+        })
+    }
+
+    #[inline]
+    pub fn host_call<'a>(&'a mut self, thread: ThreadId, memory: GuestMemory<'a>) -> HostCall<'a> {
+        let RunState { system, locals, guest, setup, values, .. } = self;
+        HostCall { os: system.context(thread), memory, locals, guest, setup, values: *values }
+    }
+
+    /// Notes a digest of the guest's memory, if the run is to have them.
+    pub fn digest_memory(&mut self, mut memory: GuestMemory) {
+        if let Some(MemoryDigests { digests, printed }) = &mut self.memory_digests {
+            digests.push(blake3::hash(memory.whole()));
+            *printed = self.system.kernel.console.written();
         }
-    }
-
-    /// What the runtime asks before a test's body is not the test's choice.
-    pub fn await_test(&mut self) {
-        if self.driver.replaces_libtest() {
-            self.oracle.requester = Requester::RUNTIME;
-        }
-    }
-
-    /// Whether the thread is in a function whose result must owe nothing to the schedule. It may be on a stack that
-    /// all threads share.
-    pub fn is_sealed(&self) -> bool {
-        self.within.iter().any(|within| matches!(within, Within::Fixed | Within::SharedSeed))
-    }
-
-    /// Whether the guest is printing a panic. What std asks for that is not the test's choice.
-    pub fn is_panicking(&self) -> bool {
-        self.panic.as_ref().is_some_and(|panic| !panic.thrown)
     }
 }

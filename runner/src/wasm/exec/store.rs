@@ -1,13 +1,14 @@
-//! What one store holds: its memory and, while its thread runs, the machine.
+//! What one wasmtime store holds. Each thread of a guest has a store of its own.
+//!
+//! There is one [`RunState`], and the store of the running thread has it. So a host call takes no lock.
 
-use super::state::{Machine, Stack};
-use crate::wasm::kernel::work;
-use std::ops::{Deref, DerefMut};
+use super::memory::GuestMemory;
+use super::state::RunState;
+use ndwasm_kernel::{Context, ThreadId};
 use std::sync::{Arc, Mutex, PoisonError};
-use wasmtime::{AsContextMut, Caller, SharedMemory, WasmBacktrace};
-use wiggle::{GuestMemory, GuestPtr};
+use wasmtime::{AsContextMut, Global, SharedMemory, StoreContextMut, Val};
 
-const HELD: &str = "the running thread has the machine";
+const HELD: &str = "the running thread has the state";
 
 #[derive(Clone)]
 pub enum Memory {
@@ -15,157 +16,124 @@ pub enum Memory {
     Shared(SharedMemory),
 }
 
-/// Where the machine lies between two threads' turns.
+/// Where the state of a run lies while no thread has it.
 #[derive(Clone)]
-pub struct SharedKernel(Arc<Mutex<Option<Box<Machine>>>>);
+pub struct SharedKernel(Arc<Mutex<Option<Box<RunState>>>>);
 
 #[derive(Default)]
 pub struct StoreData {
-    machine: Option<Box<Machine>>,
-    pub thread: usize,
+    state: Option<Box<RunState>>,
+    shared: Option<SharedKernel>,
+    pub thread: ThreadId,
     pub memory: Option<Memory>,
-    /// The bytes that its store counts for in the machine's meter.
+    /// The bytes that this store has been charged for in its process's memory account.
     pub charged: u64,
-    /// Where its instance counts instructions.
-    pub work_counter: Option<wasmtime::Global>,
-    shared_kernel: Option<SharedKernel>,
+    /// The instance's globals `abi::WORK` and `abi::POINTS`.
+    pub work_counter: Option<Global>,
+    pub point_countdown: Option<Global>,
 }
 
 impl SharedKernel {
-    pub fn holding(machine: Box<Machine>) -> SharedKernel {
-        SharedKernel(Arc::new(Mutex::new(Some(machine))))
+    pub fn holding(state: Box<RunState>) -> SharedKernel {
+        SharedKernel(Arc::new(Mutex::new(Some(state))))
     }
 
-    fn swap(&self, machine: Option<Box<Machine>>) -> Option<Box<Machine>> {
-        std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), machine)
+    fn swap(&self, state: Option<Box<RunState>>) -> Option<Box<RunState>> {
+        std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), state)
     }
 
-    pub fn take(&self) -> Box<Machine> {
-        self.swap(None).expect("the machine was put down")
+    pub fn take(&self) -> Box<RunState> {
+        self.swap(None).expect("a thread that stops puts the state down")
     }
 
-    pub fn with<T>(&self, act: impl FnOnce(&mut Machine) -> T) -> T {
-        let mut machine = self.take();
-        let result = act(&mut machine);
-        self.swap(Some(machine));
+    pub fn with<T>(&self, act: impl FnOnce(&mut RunState) -> T) -> T {
+        let mut state = self.take();
+        let result = act(&mut state);
+        self.swap(Some(state));
         result
     }
 }
 
 impl StoreData {
-    pub fn new(
-        machine: Box<Machine>,
-        thread: usize,
-        memory: Option<Memory>,
-        shared_kernel: Option<SharedKernel>,
-    ) -> StoreData {
-        StoreData { machine: Some(machine), thread, memory, charged: 0, work_counter: None, shared_kernel }
+    /// For the only thread of a run.
+    pub fn alone(state: Box<RunState>) -> StoreData {
+        StoreData { state: Some(state), ..StoreData::default() }
     }
 
+    /// For one of several threads, which is about to run.
+    pub fn sharing(shared: &SharedKernel, thread: ThreadId, memory: SharedMemory) -> StoreData {
+        let memory = Some(Memory::Shared(memory));
+        StoreData { shared: Some(shared.clone()), thread, memory, ..StoreData::alone(shared.take()) }
+    }
+
+    #[inline]
+    pub fn state(&mut self) -> &mut RunState {
+        self.state.as_mut().expect(HELD)
+    }
+
+    #[inline]
+    pub fn os(&mut self) -> Context<'_> {
+        let thread = self.thread;
+        self.state().system.context(thread)
+    }
+
+    /// Leaves the state for another thread.
     pub fn put_down(&mut self) {
-        if let (Some(shared_kernel), true) = (&self.shared_kernel, self.machine.is_some()) {
-            shared_kernel.swap(self.machine.take());
+        if let (Some(shared), true) = (&self.shared, self.state.is_some()) {
+            shared.swap(self.state.take());
         }
     }
 
     pub fn pick_up(&mut self) {
-        self.machine = self.shared_kernel.as_ref().map(SharedKernel::take);
+        self.state = self.shared.as_ref().map(SharedKernel::take);
     }
 
-    pub fn into_machine(self) -> Box<Machine> {
-        self.machine.expect(HELD)
+    pub fn into_state(self) -> Box<RunState> {
+        self.state.expect(HELD)
     }
 }
 
-impl Deref for StoreData {
-    type Target = Machine;
-
-    fn deref(&self) -> &Machine {
-        self.machine.as_ref().expect(HELD)
-    }
-}
-
-impl DerefMut for StoreData {
-    fn deref_mut(&mut self) -> &mut Machine {
-        self.machine.as_mut().expect(HELD)
-    }
-}
-
-/// Runs one host call, with the guest's memory at hand.
-pub fn host_call<T>(
-    caller: &mut Caller<'_, StoreData>,
-    call: impl FnOnce(&mut Machine, &mut GuestMemory) -> wasmtime::Result<T>,
-) -> wasmtime::Result<T> {
-    // A start section runs before the sandbox has seen the instance.
-    if caller.data().memory.is_none() {
-        caller.data_mut().memory =
-            caller.get_export("memory").and_then(|it| it.into_memory()).map(Memory::Own);
-    }
-    caller.data_mut().work.host_calls += 1;
-    if caller.data().clock.follows_work {
-        work::collect(&mut *caller);
-        let machine = &mut **caller.data_mut();
-        machine.clock.computed = machine.work.computing();
-    }
-    let result = match caller.data_mut() {
+/// Gives `act` the state of the run and the guest's memory together. `None` if the store has no memory yet.
+#[inline]
+pub fn with_memory<T>(
+    mut store: StoreContextMut<StoreData>,
+    act: impl FnOnce(&mut RunState, GuestMemory) -> T,
+) -> Option<T> {
+    match store.data_mut() {
         &mut StoreData { memory: Some(Memory::Own(memory)), .. } => {
-            let (bytes, store_data) = memory.data_and_store_mut(&mut *caller);
-            call(store_data, &mut GuestMemory::Unshared(bytes))
+            let (bytes, data) = memory.data_and_store_mut(store);
+            Some(act(data.state(), GuestMemory::new(bytes)))
         }
-        StoreData { memory: Some(Memory::Shared(memory)), machine: Some(machine), .. } => {
-            call(machine, &mut GuestMemory::Shared(memory.data()))
-        }
-        _ => wasmtime::bail!("the memory is missing"),
-    };
-    locate(&mut *caller);
-    if std::mem::take(&mut caller.data_mut().streams.has_written) {
-        digest_memory(&mut *caller);
-    }
-    result.and_then(|value| caller.data_mut().look_at_timer().map(|()| value))
-}
-
-/// Gives what the host call under way has traced or journalled its backtrace.
-pub fn locate(mut store: impl AsContextMut<Data = StoreData>) {
-    let mut store = store.as_context_mut();
-    if !store.data().oracle.has_traced() && !store.data().access_log.lacks_stack() {
-        return;
-    }
-    let backtrace = Arc::new(WasmBacktrace::capture(&store));
-    let of_go = match store.data().memory {
-        Some(Memory::Own(memory)) => {
-            let (bytes, store_data) = memory.data_and_store_mut(&mut store);
-            store_data.go.as_ref().map(|go| go.stack(&GuestMemory::Unshared(bytes)))
+        StoreData { memory: Some(Memory::Shared(memory)), state: Some(state), .. } => {
+            Some(with_shared(state, memory, act))
         }
         _ => None,
-    };
-    let machine = &mut **store.data_mut();
-    machine.access_log.locate(&backtrace);
-    let stack = Arc::new(of_go.map_or(Stack::Wasm(backtrace), Stack::Go));
-    let begun = machine.observer.played.taken.len();
-    let traced = machine.oracle.take_traced().into_iter();
-    machine.traced.extend(traced.map(|asked| (asked, Arc::clone(&stack), begun)));
+    }
 }
 
-/// Notes a digest of the guest's memory, if the run is watched for that.
-pub fn digest_memory(mut store: impl AsContextMut<Data = StoreData>) {
+/// The same for the memory that the threads of the run with this `state` share.
+#[allow(unsafe_code)]
+#[inline]
+pub fn with_shared<T>(
+    state: &mut RunState,
+    memory: &SharedMemory,
+    act: impl FnOnce(&mut RunState, GuestMemory) -> T,
+) -> T {
+    let cells = memory.data();
+    // SAFETY: the bytes are in `UnsafeCell`s, so they may be changed through this pointer, and nothing else uses them
+    // while `act` runs. The memory belongs to one run, all of whose threads are fibers on this thread of the host. A fiber
+    // runs only while its store has the run's one state, and we hold the only reference to that. Without a store, `act`
+    // can neither call the guest nor get at the memory a second time.
+    let bytes =
+        unsafe { std::slice::from_raw_parts_mut(cells.as_ptr().cast::<u8>().cast_mut(), cells.len()) };
+    act(state, GuestMemory::new(bytes))
+}
+
+/// Takes over the instructions that the store's instance has counted.
+pub fn collect_work(mut store: impl AsContextMut<Data = StoreData>) {
     let mut store = store.as_context_mut();
-    if !store.data().digests_memory {
-        return;
-    }
-    match store.data().memory.clone() {
-        Some(Memory::Own(memory)) => {
-            let digest = blake3::hash(memory.data(&store));
-            store.data_mut().memory_digests.push(digest);
-        }
-        Some(Memory::Shared(memory)) => digest_shared(store.data_mut(), &memory),
-        None => {}
-    }
-}
-
-pub fn digest_shared(machine: &mut Machine, memory: &SharedMemory) {
-    if machine.digests_memory {
-        let all = GuestPtr::new((0, u32::try_from(memory.data_size()).unwrap_or(u32::MAX)));
-        let bytes: Vec<u8> = GuestMemory::Shared(memory.data()).to_vec(all).unwrap_or_default();
-        machine.memory_digests.push(blake3::hash(&bytes));
-    }
+    let Some(counter) = store.data().work_counter else { return };
+    let count = counter.get(&mut store).i64().unwrap_or(0);
+    _ = counter.set(&mut store, Val::I64(0));
+    store.data_mut().state().system.kernel.work.instructions += count as u64;
 }

@@ -1,11 +1,8 @@
 //! Ends a run that has had its real time.
 //!
-//! Each `host_call` looks at the timer, and `guest/work_counter.rs` sees to it that a guest makes one often enough.
+//! Each host call checks the timer, and `instrument/work_counter.rs` sees to it that a guest makes one often enough.
 
-use super::state::Machine;
-use crate::wasm::kernel::interrupt;
-use crate::wasm::kernel::limits::Limit;
-use crate::wasm::run::result::HostError;
+use ndwasm_kernel::{HostError, Kernel, Limit, Stop, interrupt};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
@@ -13,22 +10,17 @@ use std::time::{Duration, Instant};
 
 /// How closely a timeout is kept.
 const TICK: Duration = Duration::from_millis(10);
-/// A longer gap between two looks is taken to be one in which ndwasm itself was suspended.
+
+/// A longer gap between two checks is taken to be one in which ndwasm itself was suspended, as by Ctrl-Z.
 const LONGEST_GAP: Duration = Duration::from_secs(5);
 
-/// Reading this costs far less than reading the clock, so a look does that only once a tick.
+/// Reading this costs far less than reading the clock, so a check does that only once a tick.
 static TICKS: AtomicU64 = AtomicU64::new(0);
 
 pub struct Timer {
     tick: u64,
-    last: Instant,
+    last_check: Instant,
     spent: Duration,
-}
-
-impl Timer {
-    pub fn start() -> Timer {
-        Timer { tick: TICKS.load(Ordering::Relaxed), last: Instant::now(), spent: Duration::ZERO }
-    }
 }
 
 /// Starts the thread that ticks, unless it runs already.
@@ -46,29 +38,27 @@ pub fn keep_ticking() -> Result<(), HostError> {
         .clone()
 }
 
-impl Machine {
-    /// Gives the error that ends a reducer's candidate, if it has had its share of work.
-    pub fn check_work(&self) -> Result<(), Limit> {
-        let most = self.setting.most_work;
-        if most < Duration::MAX && self.work.so_far() > most { Err(Limit::Work(most)) } else { Ok(()) }
+impl Timer {
+    pub fn start() -> Timer {
+        Timer { tick: TICKS.load(Ordering::Relaxed), last_check: Instant::now(), spent: Duration::ZERO }
     }
 
-    /// Gives the error that ends the run, if it is over.
+    /// Gives what ends the run, if it is over.
     #[inline]
-    pub fn look_at_timer(&mut self) -> wasmtime::Result<()> {
+    pub fn check(&mut self, kernel: &Kernel) -> Result<(), Stop> {
         let tick = TICKS.load(Ordering::Relaxed);
-        if std::mem::replace(&mut self.timer.tick, tick) == tick { Ok(()) } else { self.look_at_clock() }
+        if std::mem::replace(&mut self.tick, tick) == tick { Ok(()) } else { self.check_clock(kernel) }
     }
 
     #[cold]
-    fn look_at_clock(&mut self) -> wasmtime::Result<()> {
-        let (now, limit, is_real) = (Instant::now(), self.setting.limits.timeout, self.clock.real.is_some());
-        let gap = now - std::mem::replace(&mut self.timer.last, now);
+    fn check_clock(&mut self, kernel: &Kernel) -> Result<(), Stop> {
+        let (now, limit, is_real) = (Instant::now(), kernel.config.limits.timeout, kernel.clock.is_real());
+        let gap = now - std::mem::replace(&mut self.last_check, now);
         // A recorded run really sleeps.
-        self.timer.spent += if is_real { gap } else { gap.min(LONGEST_GAP) };
-        // What a recorded run has done so far is worth saving.
-        if self.timer.spent >= limit || (is_real && interrupt::is_asked()) {
-            Err(Limit::Timeout { limit, elapsed: self.clock.elapsed() }.into())
+        self.spent += if is_real { gap } else { gap.min(LONGEST_GAP) };
+        // A recorded run that is interrupted ends as if it had timed out, so that what it has done so far is saved.
+        if self.spent >= limit || (is_real && interrupt::is_asked()) {
+            Err(Limit::Timeout { limit, elapsed: kernel.clock.elapsed() }.into())
         } else if interrupt::has_halted() {
             Err(HostError::interrupted().into())
         } else {

@@ -3,16 +3,17 @@
 //! The linker patches each address in place, so the compiler writes it in five bytes whatever its size.
 //! That tells an address from a number that happens to equal one.
 
-use super::Indirect;
+use super::node::Indirect;
 use crate::wasm::module::parsed::ParsedModule;
-use crate::wasm::module::symbols::CodeAddress;
+use ndwasm_kernel::trace::event::CodeAddress;
 use wasmparser::Operator;
 
 /// The bytes of an `i32.const` with an address, and of a load or store with one.
 const PADDED_CONSTANT: usize = 6;
 const PADDED_ACCESS: usize = 7;
-/// One padded operator, and the setting of a local.
+/// Two operators are near if no more than one padded operator and a `local.set` lie between their starts, in bytes.
 const NEAR: usize = 9;
+/// A small constant after an address is taken for a string's length. No environment variable's name is longer.
 const LONGEST_NAME: u32 = 256;
 
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,7 @@
 //! that something refers to up to the next, and its words are judged by their looks.
 
 use super::code::{Code, Target};
-use super::{Edge, Node};
+use super::node::{Edge, Node};
 use crate::wasm::module::names;
 use crate::wasm::module::ownership::Ownership;
 use crate::wasm::module::parsed::ParsedModule;
@@ -13,6 +13,7 @@ use wasmparser::{Linking, Payload, RelocationType, SymbolInfo};
 
 /// A vtable starts with a destructor, a size and an alignment.
 const FIRST_METHOD: u32 = 12;
+/// A word that is a larger power of two is not taken for an alignment.
 const LARGEST_ALIGNMENT: u32 = 4096;
 
 pub struct Objects<'a> {

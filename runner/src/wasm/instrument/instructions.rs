@@ -1,12 +1,12 @@
 //! What takes the place of the instructions that instrumentation changes.
 
-use super::abi::{self, Call, Touch};
+use super::abi::{self, Call, Variant};
 use super::indices::AddedIndices;
-use super::plan::Hooks;
-use super::rewrite::Variant;
+use super::plan::{Mark, Plan};
 use super::work_counter::{BYTES_SHIFT, Charge, Charges};
 use crate::wasm::module::parsed::ParsedModule;
-use crate::wasm::module::symbols::CodeAddress;
+use ndwasm_kernel::trace::event::CodeAddress;
+use std::collections::BTreeMap;
 use wasm_encoder::{BlockType, Instruction};
 use wasmparser::{BinaryReader, Operator};
 
@@ -34,13 +34,13 @@ impl Patch {
 /// Patches the instructions of one function.
 pub struct Patcher<'a> {
     pub parsed: &'a ParsedModule<'a>,
-    pub hooks: &'a Hooks,
+    pub plan: &'a Plan,
     pub indices: &'a AddedIndices,
     pub variant: Variant,
     pub function: u32,
     pub charges: &'a Charges,
-    /// The offsets of the stores to drop.
-    pub forgotten: Vec<usize>,
+    /// By the offsets of their instructions.
+    pub marks: &'a BTreeMap<usize, Mark>,
     /// The new index for a use of a function.
     pub used_as: &'a dyn Fn(u32) -> u32,
 }
@@ -51,14 +51,14 @@ fn instead(before: impl Into<Vec<Instruction<'static>>>) -> Option<Patch> {
 
 impl Patcher<'_> {
     fn host(&self, call: Call) -> Instruction<'static> {
-        Instruction::Call(self.indices.host(call))
+        Instruction::Call(self.indices.call(call))
     }
 
     /// What comes before the function's first instruction.
     pub fn entry(&self) -> Vec<Instruction<'static>> {
-        self.charges
-            .entry
-            .map_or_else(Vec::new, |work| self.indices.count_and_look(&[Instruction::I64Const(work as i64)]))
+        self.charges.entry.map_or_else(Vec::new, |work| {
+            self.indices.count_and_report(&[Instruction::I64Const(work as i64)])
+        })
     }
 
     /// `bytes` are the operator's own, at `offset` in the module. `None` leaves it as it is.
@@ -66,9 +66,12 @@ impl Patcher<'_> {
         use Instruction::{GlobalGet, GlobalSet, I32Const, I32ShrU, I64Const, I64ExtendI32U};
         let (patch, address) =
             (self.change(operator, bytes, offset), (offset - self.parsed.code_start) as u32);
-        let (charge, is_probed) =
-            (self.charges.at(offset), self.hooks.probes.contains(&CodeAddress(address)));
-        let refusal = self.hooks.refusals.get(&offset);
+        let (charge, is_probed) = (self.charges.at(offset), self.plan.probes.contains(&CodeAddress(address)));
+        let refusal = if let Some(Mark::Refusal(capability)) = self.marks.get(&offset) {
+            Some(capability)
+        } else {
+            None
+        };
         if charge.is_none() && !is_probed && refusal.is_none() {
             return patch;
         }
@@ -76,11 +79,11 @@ impl Patcher<'_> {
         match charge {
             Some(Charge::ShortTurn(work)) => patch.after.extend(self.indices.count(&[I64Const(work as i64)])),
             Some(Charge::Turn(work)) => {
-                patch.after.extend(self.indices.count_and_look(&[I64Const(work as i64)]))
+                patch.after.extend(self.indices.count_and_report(&[I64Const(work as i64)]))
             }
             Some(Charge::Length) => {
                 let length = self.indices.spare_words[0];
-                let charge = self.indices.count_and_look(&[
+                let charge = self.indices.count_and_report(&[
                     GlobalGet(length),
                     I32Const(BYTES_SHIFT as i32),
                     I32ShrU,
@@ -90,11 +93,11 @@ impl Patcher<'_> {
                     .before
                     .splice(..0, [GlobalSet(length)].into_iter().chain(charge).chain([GlobalGet(length)]));
             }
-            Some(Charge::Unknown) => _ = patch.before.splice(..0, [I64Const(0), self.host(Call::Look)]),
+            Some(Charge::Unknown) => _ = patch.before.splice(..0, [I64Const(0), self.host(Call::Worked)]),
             None => {}
         }
         if let Some(capability) = refusal {
-            patch.before.splice(..0, [I32Const(*capability as i32), self.host(Call::Needs)]);
+            patch.before.splice(..0, [I32Const(*capability as i32), self.host(Call::Refuse)]);
         }
         if is_probed {
             patch.before.splice(..0, [I32Const(address as i32), self.host(Call::Probe)]);
@@ -104,36 +107,27 @@ impl Patcher<'_> {
 
     fn change(&self, operator: &Operator, bytes: &[u8], offset: usize) -> Option<Patch> {
         use Instruction::{Drop, I32Const};
-        let is_shared = self.variant == Variant::Shared;
+        let is_shared = self.variant == Variant::MultiThreaded;
         let is_start = self.parsed.start == Some(self.function);
         match *operator {
-            Operator::Call { function_index } => {
-                let call = Instruction::Call((self.used_as)(function_index));
-                let import = self.parsed.imports.get(function_index as usize);
-                if self.parsed.shares_memory() && import.is_some_and(|it| it.name.starts_with("path_")) {
-                    let point = Instruction::Call(self.indices.point);
-                    return instead([I32Const(abi::FILES), I32Const(Touch::Write as i32), point, call]);
-                }
-                // These two can put their thread to rest.
-                let rests =
-                    is_shared && import.is_some_and(|it| matches!(it.name, "poll_oneoff" | "sched_yield"));
-                instead(Vec::from_iter([call].into_iter().chain(rests.then(|| self.host(Call::Switch)))))
-            }
+            Operator::Call { function_index } => instead([Instruction::Call((self.used_as)(function_index))]),
             Operator::ReturnCall { function_index } => {
                 instead([Instruction::ReturnCall((self.used_as)(function_index))])
             }
             Operator::RefFunc { function_index } => {
                 instead([Instruction::RefFunc((self.used_as)(function_index))])
             }
-            Operator::I32Store8 { .. } if self.forgotten.contains(&offset) => instead([Drop, Drop]),
-            // A memory of the instance's own starts from an image that has the data in it.
+            Operator::I32Store8 { .. } if matches!(self.marks.get(&offset), Some(Mark::DroppedStore)) => {
+                instead([Drop, Drop])
+            }
+            // An unshared memory starts from an image that has the data in it, so the start function need not copy that.
             Operator::MemoryInit { .. } | Operator::MemoryFill { .. }
                 if is_start && self.parsed.copied_data > 0 && !is_shared =>
             {
                 instead([Drop, Drop, Drop])
             }
             Operator::MemoryGrow { mem: 0 } if is_shared => instead([self.host(Call::Grow)]),
-            Operator::Loop { .. } if self.hooks.counts_turns(self.function) => {
+            Operator::Loop { .. } if self.plan.counts_loop_turns(self.function) => {
                 Some(Patch { before: Vec::new(), kept: true, after: self.count_turn() })
             }
             // The engine would wait in real time.
@@ -142,27 +136,27 @@ impl Patcher<'_> {
             Operator::MemoryAtomicNotify { memarg } if is_shared && !is_start => {
                 instead([I32Const(memarg.offset as i32), self.host(Call::Notify)])
             }
-            _ if is_start || self.hooks.without_points.contains(&self.function) => None,
+            _ if is_start || self.plan.without_points.contains(&self.function) => None,
             _ => Some(Patch { before: self.point(bytes)?, kept: true, after: Vec::new() }),
         }
     }
 
-    fn wait(&self, offset: u64, call: Call) -> [Instruction<'static>; 4] {
-        [
-            Instruction::I32Const(offset as i32),
-            self.host(call),
-            self.host(Call::Switch),
-            self.host(Call::Woken),
-        ]
+    fn wait(&self, offset: u64, call: Call) -> [Instruction<'static>; 2] {
+        [Instruction::I32Const(offset as i32), self.host(call)]
     }
 
     fn count_turn(&self) -> Vec<Instruction<'static>> {
         use Instruction::{End, GlobalGet, GlobalSet, I32Const, I32Eqz, I32Sub, If};
-        let turns = self.indices.turns;
+        let turns = self.indices.loop_turns;
         let mut code =
             vec![GlobalGet(turns), I32Const(1), I32Sub, GlobalSet(turns), GlobalGet(turns), I32Eqz];
-        code.extend([If(BlockType::Empty), I32Const(abi::TURNS), GlobalSet(turns), self.host(Call::Worked)]);
-        code.extend((self.variant == Variant::Shared).then(|| self.host(Call::Switch)));
+        code.extend([
+            If(BlockType::Empty),
+            I32Const(abi::LOOP_TURNS),
+            GlobalSet(turns),
+            self.host(Call::Looped),
+        ]);
+        code.extend((self.variant == Variant::MultiThreaded).then(|| self.host(Call::Switch)));
         code.push(End);
         code
     }
@@ -179,19 +173,15 @@ impl Patcher<'_> {
         let [address, narrow @ ..] = self.indices.spare_words;
         let is_wide = IS_WIDE[usize::from(opcode - ATOMIC_LOADS) % IS_WIDE.len()];
         let operands = &if is_wide { self.indices.spare_longs } else { narrow }[..count];
-        let touch = match (self.hooks.runtime.contains(&self.function), count) {
-            (false, 0) => Touch::Read,
-            (false, _) => Touch::Write,
-            (true, 0) => Touch::RuntimeRead,
-            (true, _) => Touch::RuntimeWrite,
-        };
+        let bits = (if count > 0 { abi::point::WRITES } else { 0 })
+            | (if self.plan.runtime.contains(&self.function) { abi::point::IN_RUNTIME } else { 0 });
         let mut code = Vec::from_iter(operands.iter().rev().copied().map(GlobalSet));
         code.extend([
             GlobalSet(address),
             GlobalGet(address),
             I32Const(offset as i32),
             I32Add,
-            I32Const(touch as i32),
+            I32Const(bits),
         ]);
         code.extend([Instruction::Call(self.indices.point), GlobalGet(address)]);
         code.extend(operands.iter().copied().map(GlobalGet));

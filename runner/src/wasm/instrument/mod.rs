@@ -1,8 +1,6 @@
 //! Rewrites a module so that the host sees its choices, its scheduling points and its work.
 
 pub mod abi;
-#[cfg(any(test, fuzzing))]
-pub mod equivalence;
 pub mod hook;
 pub mod indices;
 pub mod instructions;

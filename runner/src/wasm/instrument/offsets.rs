@@ -1,10 +1,10 @@
 //! Maps offsets in the instrumented module to addresses in the original's code section.
 
-use crate::wasm::module::symbols::CodeAddress;
+use ndwasm_kernel::trace::event::CodeAddress;
 
 #[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct OffsetMap {
-    /// Pairs of a new and an old offset, from which the two run side by side.
+    /// Pairs of a new and an old offset, in order. From each pair to the next, the code is the same.
     pub anchors: Vec<(u32, u32)>,
     /// Where the new code section starts in its module, and where the wrappers start in it.
     pub base: usize,

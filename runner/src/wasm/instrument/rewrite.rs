@@ -3,14 +3,13 @@
 //! Hooks become wrappers after the module's own functions, and every use of a features function is
 //! pointed at its wrapper. Custom sections are left out: symbols come from the original.
 
-use super::abi::{self, Call};
-use super::hook::Hook;
+use super::abi::{self, Call, Variant};
 use super::indices::AddedIndices;
 use super::instructions::{Patch, Patcher};
 use super::offsets::OffsetMap;
-use super::plan::{Helpers, Hooks};
-use super::writer::Original;
-use super::{work_counter, writer as wrappers};
+use super::plan::Plan;
+use super::work_counter;
+use super::writer::{self, Callee, Original, Surroundings};
 use crate::wasm::module::error::Problem;
 use crate::wasm::module::parsed::ParsedModule;
 use std::collections::HashMap;
@@ -23,26 +22,19 @@ use wasm_encoder::{
 };
 use wasmparser::{ExternalKind, FunctionBody, Payload};
 
-/// Where a sealed function's frames go: near the far end of a stack that lies below all data.
+/// Where a wrapper can run a function at a fixed address: near the far end of a stack that lies below all data.
 const SPARE_STACK: u32 = 1 << 14;
 
 /// The compiler looks through all exports at each use of a global, so past this many only those stay that a run uses.
 const MOST_EXPORTS: usize = 256;
 const USED_EXPORTS: [&str; 3] = ["_start", "memory", "wasi_thread_start"];
 
-/// The two forms of a module that was built for threads. Any other has only the first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Variant {
-    /// It has a memory of its own, and stops if it spawns.
-    SingleThreaded,
-    /// It imports the memory that all its threads share.
-    Shared,
-}
-
 struct Rewriter<'a> {
     variant: Variant,
     parsed: &'a ParsedModule<'a>,
-    hooks: &'a Hooks,
+    plan: &'a Plan,
+    /// How many imports are added. The module's own functions move up by as many.
+    added_imports: u32,
     /// The new index of the wrapper of each features function.
     wrappers: HashMap<u32, u32>,
 }
@@ -54,9 +46,9 @@ impl Reencode for Rewriter<'_> {
         Ok(self.used_as(function))
     }
 
-    /// Makes room for the start function of a test that runs beside another.
+    /// Makes room for the plan's `thread_entry`.
     fn table_type(&mut self, table: wasmparser::TableType) -> Result<wasm_encoder::TableType, Error> {
-        let extra = u64::from(self.hooks.coverage.beside);
+        let extra = u64::from(self.plan.thread_entry.is_some());
         let (initial, maximum) =
             (table.initial.saturating_add(extra), table.maximum.map(|it| it.saturating_add(extra)));
         wasm_encoder::reencode::utils::table_type(self, wasmparser::TableType { initial, maximum, ..table })
@@ -66,11 +58,17 @@ impl Reencode for Rewriter<'_> {
 /// The types that the rewriter adds, after those of the added imports.
 const HELPER_TYPES: [&str; 3] = ["i>", "ii>", "i>i"];
 
+/// The name and the signature of each.
+fn added_imports(plan: &Plan) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let of_hooks = plan.host_functions.iter().map(|function| (function.name, function.signature.as_str()));
+    Call::ALL.iter().map(|call| (call.name(), call.signature())).chain(of_hooks)
+}
+
 fn value_types(letters: &str) -> impl ExactSizeIterator<Item = ValType> {
     letters.bytes().map(|letter| if letter == b'l' { ValType::I64 } else { ValType::I32 })
 }
 
-/// A memory of the instance's own, which a pool can hold. The maximum of a shared one is only there
+/// The type of an unshared memory, which a pool can hold. The maximum of a shared one is only there
 /// because it must be, and `--max-memory` takes its place.
 fn unshared(memory: wasmparser::MemoryType) -> wasmparser::MemoryType {
     wasmparser::MemoryType { shared: false, maximum: memory.maximum.filter(|_| !memory.shared), ..memory }
@@ -79,12 +77,13 @@ fn unshared(memory: wasmparser::MemoryType) -> wasmparser::MemoryType {
 /// Gives the instrumented module and its map.
 pub fn rewrite(
     parsed: &ParsedModule,
-    hooks: &Hooks,
+    plan: &Plan,
     variant: Variant,
 ) -> Result<(Vec<u8>, OffsetMap), Problem> {
-    let first_wrapper = (parsed.functions.len() + Call::ALL.len()) as u32;
-    let wrappers = hooks.by_function.keys().copied().zip(first_wrapper..).collect();
-    let mut rewriter = Rewriter { variant, parsed, hooks, wrappers };
+    let added_imports = added_imports(plan).count() as u32;
+    let first_wrapper = parsed.functions.len() as u32 + added_imports;
+    let wrappers = plan.hooks.keys().copied().zip(first_wrapper..).collect();
+    let mut rewriter = Rewriter { variant, parsed, plan, added_imports, wrappers };
     let mut module = Module::new();
     let data = rewriter.data()?;
     rewriter.write_declarations(&mut module, data.len())?;
@@ -99,7 +98,7 @@ impl Rewriter<'_> {
     /// The new index of a function itself.
     fn moved(&self, function: u32) -> u32 {
         let shifts = function >= self.parsed.imported_functions;
-        function.saturating_add(if shifts { Call::ALL.len() as u32 } else { 0 })
+        function.saturating_add(if shifts { self.added_imports } else { 0 })
     }
 
     /// The new index for a use of a function. An index out of range stays out of range.
@@ -159,7 +158,7 @@ impl Rewriter<'_> {
         }
 
         let mut exports = self.exports(&mut elements)?;
-        for signature in Call::ALL.iter().map(|call| call.signature()).chain(HELPER_TYPES) {
+        for signature in added_imports(self.plan).map(|(_, signature)| signature).chain(HELPER_TYPES) {
             let (params, results) = signature.split_once('>').unwrap_or_default();
             types.ty().function(value_types(params), value_types(results));
         }
@@ -167,15 +166,15 @@ impl Rewriter<'_> {
         for import in &parsed.imports {
             imports.import(import.module, import.name, self.entity_type(import.ty)?);
         }
-        for (call, ty) in Call::ALL.iter().zip(parsed.types.len() as u32..) {
-            imports.import(abi::MODULE, call.name(), EntityType::Function(ty));
+        for ((name, _), ty) in added_imports(self.plan).zip(parsed.types.len() as u32..) {
+            imports.import(abi::MODULE, name, EntityType::Function(ty));
         }
-        for function in self.hooks.by_function.keys() {
+        for function in self.plan.hooks.keys() {
             functions.function(parsed.functions.get(*function as usize).copied().unwrap_or(u32::MAX));
         }
         let indices = self.indices();
         functions.function(indices.two_pointers);
-        if let Some(slot) = indices.beside {
+        if let Some(slot) = indices.thread_entry {
             functions.function(indices.two_pointers + 1);
             elements.active(
                 None,
@@ -187,7 +186,7 @@ impl Rewriter<'_> {
         let variable = |val_type| GlobalType { val_type, mutable: true, shared: false };
         globals.global(variable(ValType::I64), &ConstExpr::i64_const(0));
         globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::Heap::Counted as i32));
-        globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::TURNS));
+        globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::LOOP_TURNS));
         (0..4).for_each(|_| _ = globals.global(variable(ValType::I32), &ConstExpr::i32_const(0)));
         (0..3).for_each(|_| _ = globals.global(variable(ValType::I64), &ConstExpr::i64_const(0)));
         exports.export(abi::WORK, ExportKind::Global, indices.work);
@@ -201,7 +200,7 @@ impl Rewriter<'_> {
 
         let mut memories = MemorySection::new();
         for (index, memory) in parsed.memories.iter().enumerate() {
-            if self.variant == Variant::Shared && index == 0 {
+            if self.variant == Variant::MultiThreaded && index == 0 {
                 let largest = wasmparser::MemoryType { maximum: Some(1 << 16), ..*memory };
                 imports.import(abi::MODULE, "memory", self.memory_type(largest)?);
             } else {
@@ -227,68 +226,53 @@ impl Rewriter<'_> {
     }
 
     fn indices(&self) -> AddedIndices {
-        let (parsed, helpers) = (self.parsed, self.hooks.helpers);
-        let moved = |function: Option<u32>| function.map(|function| self.moved(function));
-        let wrapper = |hook| {
-            let found = self.hooks.by_function.iter().find(|(_, found)| **found == hook);
-            found.map(|(function, _)| self.used_as(*function))
-        };
+        let parsed = self.parsed;
         let (stack_pointer, top) = parsed.stack_pointer().unwrap_or_default();
         let stack_is_first = top > 4 * SPARE_STACK && parsed.data.iter().all(|(at, _)| *at >= top);
         let global = |nth: u32| parsed.globals.len() as u32 + nth;
-        let helper_types = (parsed.types.len() + Call::ALL.len()) as u32;
-        let point = (parsed.functions.len() + Call::ALL.len() + self.wrappers.len()) as u32;
-        let beside = parsed.tables.first().filter(|_| self.hooks.coverage.beside).map(|size| *size as u32);
+        let helper_types = parsed.types.len() as u32 + self.added_imports;
         AddedIndices {
-            first_call: parsed.imported_functions,
-            helpers: Helpers {
-                malloc: moved(helpers.malloc),
-                free: moved(helpers.free),
-                rust_alloc: moved(helpers.rust_alloc),
-                pthread_create: moved(helpers.pthread_create),
-                payload_as_str: moved(helpers.payload_as_str),
-            },
+            first_import: parsed.imported_functions,
             stack_pointer,
             spare_stack: stack_is_first.then_some(SPARE_STACK),
             allocations: global(0),
             heap: global(1),
-            turns: global(2),
+            loop_turns: global(2),
             points: global(3),
             spare_words: [4, 5, 6].map(global),
             spare_longs: [7, 8].map(global),
             work: global(9),
-            point,
-            beside,
+            point: (parsed.functions.len() + self.wrappers.len()) as u32 + self.added_imports,
+            thread_entry: self.plan.thread_entry.and(parsed.tables.first()).map(|size| *size as u32),
             one_pointer: helper_types,
             two_pointers: helper_types + 1,
-            rust_alloc: wrapper(Hook::RustAlloc),
-            rust_dealloc: wrapper(Hook::RustDealloc),
         }
     }
 
     /// The contents of the code section.
-    fn code(&mut self) -> Result<(Vec<u8>, OffsetMap), Problem> {
+    fn code(&self) -> Result<(Vec<u8>, OffsetMap), Problem> {
         let parsed = self.parsed;
         let mut code = Vec::new();
         let indices = self.indices();
-        (parsed.bodies.len() + self.wrappers.len() + 1 + usize::from(indices.beside.is_some()))
+        (parsed.bodies.len() + self.wrappers.len() + 1 + usize::from(indices.thread_entry.is_some()))
             .encode(&mut code);
         let mut offsets = OffsetMap::default();
         let (mut body, mut anchors) = (Vec::new(), Vec::new());
-        let charges = work_counter::charges(parsed, self.hooks);
+        let charges = work_counter::charges(parsed, self.plan);
+        let marks = self.plan.markers.iter().flat_map(|marker| marker(parsed)).collect();
         for ((original, charges), function) in
             parsed.bodies.iter().zip(&charges).zip(parsed.imported_functions..)
         {
             let used_as = &|function| self.used_as(function);
             let patcher = Patcher {
                 parsed,
-                hooks: self.hooks,
+                plan: self.plan,
                 indices: &indices,
                 variant: self.variant,
 
                 function,
                 charges,
-                forgotten: self.hooks.keys.forgotten(parsed, function),
+                marks: &marks,
                 used_as,
             };
             copy_body(&patcher, original, &mut body, &mut anchors)?;
@@ -300,21 +284,26 @@ impl Rewriter<'_> {
         }
         offsets.wrappers = code.len();
 
-        for (function, hook) in &self.hooks.by_function {
+        let find = &|helper| {
+            let function = self.plan.functions.helper(parsed, helper)?;
+            Some(Callee { itself: self.moved(function), wrapped: self.used_as(function) })
+        };
+        let surroundings = &Surroundings { indices: &indices, find, unwinds: parsed.has_exceptions() };
+        for (function, hook) in &self.plan.hooks {
             let ty = parsed.function_type(*function);
             let ty = ty.ok_or_else(|| Problem::Invalid(format!("function {function} has no type")))?;
             let original = Original {
                 index: self.moved(*function),
                 params: ty.params().len() as u32,
-                results: self.val_types(ty.results().to_vec())?,
+                results: ty.results().to_vec(),
             };
-            wrappers::wrapper(*hook, &original, &indices).encode(&mut code);
+            writer::function(surroundings, &original, &hook.write).encode(&mut code);
         }
-        wrappers::point(&indices).encode(&mut code);
-        if indices.beside.is_some() {
-            wrappers::beside(&indices).encode(&mut code);
+        let taking = |params| Original { params, ..Original::default() };
+        writer::function(surroundings, &taking(2), &writer::point).encode(&mut code);
+        if let (Some(write), Some(_)) = (self.plan.thread_entry, indices.thread_entry) {
+            writer::function(surroundings, &taking(1), &write).encode(&mut code);
         }
-
         Ok((code, offsets))
     }
 }

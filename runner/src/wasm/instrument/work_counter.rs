@@ -1,11 +1,11 @@
 //! Finds where a guest has to count its work, in WebAssembly instructions.
 //!
-//! The count is what `--budget` is spent in, and it has the host look at the timer now and then. Counting
+//! The count is what `--budget` is spent in, and it has the host check the timer now and then. Counting
 //! in every block, as the engine's fuel does, would cost unoptimised code a third of its speed. So only a loop
 //! and the entry of a large function count, each with an estimate of the instructions up to the next
 //! place that does. A small function is part of its callers' estimates.
 
-use super::plan::Hooks;
+use super::plan::Plan;
 use crate::wasm::module::parsed::ParsedModule;
 use std::collections::HashSet;
 use wasmparser::Operator;
@@ -23,13 +23,14 @@ pub const BYTES_SHIFT: u32 = 2;
 /// What is counted at one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Charge {
-    /// Each turn of a loop. Its turns are short, so counting them reaches the host soon enough.
+    /// Each turn of a loop whose turns are short. The count of turns brings it to the host soon enough, so it need not
+    /// check the count of work too.
     ShortTurn(u64),
     /// Each turn of any other loop.
     Turn(u64),
-    /// The length that is its last operand.
+    /// A copy or a fill, which costs by the length that is its last operand.
     Length,
-    /// Its cost is not easily read, and it is rare, so the host looks at the timer each time.
+    /// Its cost is not easily read, and it is rare, so the host checks the timer each time.
     Unknown,
 }
 
@@ -177,7 +178,7 @@ impl Walk {
 /// Weighs the functions of one module.
 struct Weigher<'a> {
     parsed: &'a ParsedModule<'a>,
-    hooks: &'a Hooks,
+    plan: &'a Plan,
     in_table: HashSet<u32>,
     /// For each body that has been weighed, what a call of it adds to its caller.
     calls: Vec<Option<Paths>>,
@@ -206,7 +207,7 @@ impl Weigher<'_> {
             here: Some(Paths::default()),
             labels: vec![Label::default()],
             charges: Vec::new(),
-            counts_turns: self.hooks.counts_turns(function),
+            counts_turns: self.plan.counts_loop_turns(function),
         };
         // It has to count if it could call itself, or else recursion would never reach the host.
         let (mut may_recurse, mut longest, mut constant) = (false, 0, None);
@@ -215,7 +216,7 @@ impl Weigher<'_> {
                 Call { function_index: callee } | ReturnCall { function_index: callee } => {
                     let inside = self.body_of(callee).map_or(Some(Paths::default()), |body| self.calls[body]);
                     // A wrapper calls more than the function that it stands for.
-                    may_recurse |= inside.is_none() || self.hooks.by_function.contains_key(&callee);
+                    may_recurse |= inside.is_none() || self.plan.hooks.contains_key(&callee);
                     walk.add(Paths::of(CALL).then(inside.unwrap_or_default()));
                 }
                 CallIndirect { .. } | ReturnCallIndirect { .. } | CallRef { .. } | ReturnCallRef { .. } => {
@@ -255,11 +256,11 @@ impl Weigher<'_> {
 }
 
 /// What each body counts. Callees are weighed first, without recursion, since a chain of calls can be long.
-pub fn charges(parsed: &ParsedModule, hooks: &Hooks) -> Vec<Charges> {
+pub fn charges(parsed: &ParsedModule, plan: &Plan) -> Vec<Charges> {
     let count = parsed.bodies.len();
     let function = |body: usize| parsed.imported_functions + body as u32;
     let in_table = parsed.table.values().copied().collect();
-    let mut weigher = Weigher { parsed, hooks, in_table, calls: vec![None; count] };
+    let mut weigher = Weigher { parsed, plan, in_table, calls: vec![None; count] };
     let (mut all, mut is_met) = (vec![Charges::default(); count], vec![false; count]);
     // Each body under way, with the callees that are left to follow.
     let mut path: Vec<(usize, Vec<usize>)> = Vec::new();
@@ -289,7 +290,7 @@ mod tests {
     fn counted(functions: &str) -> Vec<(bool, Vec<Charge>)> {
         let wasm = wat::parse_str(format!("(module (memory 1) (table 1 funcref) {functions})")).unwrap();
         let parsed = ParsedModule::parse(&wasm).unwrap();
-        let all = charges(&parsed, &Hooks::find(&parsed, None, &|_, _| false)).into_iter();
+        let all = charges(&parsed, &Plan::default()).into_iter();
         all.map(|it| (it.entry.is_some(), it.within.into_iter().map(|(_, charge)| charge).collect()))
             .collect()
     }

@@ -1,7 +1,8 @@
 //! The stretches of the user's code that run whole or not at all, with their source lines.
 
 use super::parsed::ParsedModule;
-use super::symbols::{CodeAddress, Place, Symbols};
+use super::symbols::{Place, Symbols};
+use ndwasm_kernel::trace::event::CodeAddress;
 use std::collections::BTreeMap;
 use wasmparser::Operator;
 
@@ -42,7 +43,7 @@ pub fn blocks(parsed: &ParsedModule, symbols: &Symbols) -> Blocks {
             let (at, block) = (address(offset), *start.get_or_insert(CodeAddress(address(offset))));
             rows = &rows[rows.iter().take_while(|(range, _)| range.end <= at).count()..];
             let Some((range, place)) = rows.first() else { break };
-            // The markers of structure carry the line of whatever came before them.
+            // `block`, `loop` and `end` do nothing, and carry the line of whatever came before them.
             if range.contains(&at)
                 && !matches!(operator, Operator::End | Operator::Block { .. } | Operator::Loop { .. })
             {

@@ -2,8 +2,11 @@
 
 pub mod blocks;
 pub mod error;
+pub mod features;
 pub mod format;
+pub mod functions;
 pub mod names;
 pub mod ownership;
 pub mod parsed;
+pub mod role;
 pub mod symbols;

@@ -1,10 +1,8 @@
 //! The structure of a module, borrowed from its bytes.
 
 use super::error::Problem;
-use crate::wasm::runtimes::go::program as go;
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
 use wasmparser::{
     ConstExpr, DataKind, ElementItems, ElementKind, ExternalKind, FuncType, FunctionBody, Import,
     KnownCustom, MemoryType, Name, Operator, Parser, Payload, TypeRef, ValType,
@@ -51,10 +49,9 @@ pub struct ParsedModule<'a> {
     pub linking: Option<wasmparser::LinkingSectionReader<'a>>,
     pub data_relocations: Option<wasmparser::RelocSectionReader<'a>>,
     pub debug_sections: HashMap<&'a str, Range<usize>>,
-    pub go: Option<Arc<go::Program>>,
 }
 
-/// The complaint of a full validation, which costs too much to run on every load.
+/// A full validation. It costs too much to run on every load, so it only explains why the engine refused a module.
 pub fn validate(bytes: &[u8]) -> Result<(), Problem> {
     wasmparser::Validator::new().validate_all(bytes)?;
     Ok(())
@@ -85,11 +82,10 @@ impl<'a> ParsedModule<'a> {
             }
         }
         parsed.place_copied_data();
-        parsed.go = go::Program::read(&parsed).map(Arc::new);
         Ok(parsed)
     }
 
-    /// Covers all but the custom sections, which hold the directory of the build.
+    /// A digest of all but the custom sections, which hold the directory of the build.
     pub fn digest(&self) -> blake3::Hash {
         let sections = self.sections.iter().filter_map(|section| Some(section.as_section()?.1));
         let mut hasher = blake3::Hasher::new();
@@ -99,7 +95,8 @@ impl<'a> ParsedModule<'a> {
         hasher.finalize()
     }
 
-    /// Reads the addresses of passive segments from the linker's start function.
+    /// In a module for threads the data has no addresses, and the linker's start function copies it into place. This reads
+    /// the addresses from that function.
     fn place_copied_data(&mut self) {
         let Some(start) = self.start.filter(|_| self.shares_memory() && self.data.is_empty()) else { return };
         let (mut constants, mut thread_locals) = (Vec::new(), None);
@@ -124,6 +121,15 @@ impl<'a> ParsedModule<'a> {
         {
             self.thread_locals = *address..address.saturating_add(bytes.len() as u32);
         }
+    }
+
+    /// Whether most of its functions have no name.
+    pub fn is_stripped(&self) -> bool {
+        self.names.len() < self.bodies.len() / 2
+    }
+
+    pub fn has_exceptions(&self) -> bool {
+        !self.tags.is_empty()
     }
 
     /// Whether it was built for threads.

@@ -1,29 +1,16 @@
-//! From code addresses to functions and source lines, through the name section and DWARF, or Go's table.
+//! From code addresses to functions and source lines, through the name section and DWARF, or a runtime's own table.
 
 use super::names;
 use super::ownership::Ownership;
 use super::parsed::ParsedModule;
-use crate::wasm::runtimes::go::program as go;
 use gimli::{EndianArcSlice, LittleEndian, Reader as _};
+use ndwasm_kernel::trace::event::CodeAddress;
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 type Reader = EndianArcSlice<LittleEndian>;
-
-/// How the names of the functions start that only raise a panic.
-const RAISING: &[&str] = &[
-    "__rustc::rust_begin_unwind",
-    "core::panicking::",
-    "core::option::unwrap_failed",
-    "core::option::expect_failed",
-    "core::result::unwrap_failed",
-];
-
-/// An offset in the code section of the module as the user built it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct CodeAddress(pub(crate) u32);
 
 /// A place in a source file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,15 +32,25 @@ pub struct Frame {
     pub own: bool,
 }
 
+/// A runtime's own table of functions and lines, in place of DWARF.
+pub trait LineTable: Send + Sync {
+    /// Innermost first.
+    fn frames(&self, address: CodeAddress) -> Vec<Frame>;
+
+    /// The table's address for one that the engine has given.
+    fn address_of(&self, engines: CodeAddress) -> CodeAddress;
+}
+
 /// The symbols of one module. DWARF is parsed only as far as addresses are asked about.
 pub struct Symbols {
     /// Where each function's code starts, and its symbol.
     functions: Vec<(u32, Option<Box<str>>)>,
     pub ownership: Ownership,
-    go: Option<Arc<go::Program>>,
+    pub line_table: Option<Arc<dyn LineTable>>,
     lazy: Mutex<Lazy>,
 }
 
+/// What is filled in as addresses are asked about.
 struct Lazy {
     dwarf: Option<gimli::Dwarf<Reader>>,
     context: Option<addr2line::Context<Reader>>,
@@ -73,9 +70,15 @@ impl Symbols {
         };
         let dwarf = gimli::Dwarf::load(section).ok();
         let lazy = Mutex::new(Lazy { dwarf, context: None, known: HashMap::new() });
-        Symbols { functions: functions.collect(), ownership, go: parsed.go.clone(), lazy }
+        Symbols { functions: functions.collect(), ownership, line_table: None, lazy }
     }
 
+    /// An address from a backtrace of the engine's, as [`Symbols::frames`] takes it.
+    pub fn normalise(&self, address: CodeAddress) -> CodeAddress {
+        self.line_table.as_ref().map_or(address, |table| table.address_of(address))
+    }
+
+    /// Innermost first. Inlined calls are frames too.
     pub fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
         let mut frames = Vec::new();
         self.each_frame(stack, |frame| {
@@ -83,37 +86,6 @@ impl Symbols {
             ControlFlow::<()>::Continue(())
         });
         frames
-    }
-
-    /// Whether the guest's own code would catch a panic at this stack, if panics unwound.
-    pub fn would_catch(&self, stack: &[CodeAddress]) -> bool {
-        let mut is_caught = false;
-        self.each_frame(self.below_panic(stack), |frame| {
-            match frame.function.as_deref().unwrap_or_default() {
-                // std's runtime and libtest call this, and then catch for themselves.
-                name if name.contains("__rust_begin_short_backtrace") && !is_caught => ControlFlow::Break(()),
-                name if !frame.own && name.contains("catch_unwind") => {
-                    is_caught = true;
-                    ControlFlow::Continue(())
-                }
-                name if is_caught && !frame.own && panics_again(name, frame) => {
-                    is_caught = false;
-                    ControlFlow::Continue(())
-                }
-                _ if is_caught => ControlFlow::Break(()),
-                _ => ControlFlow::Continue(()),
-            }
-        });
-        is_caught
-    }
-
-    /// Without the frames in which std raises a panic. Its debug information takes longer to read than many runs.
-    fn below_panic<'a>(&self, stack: &'a [CodeAddress]) -> &'a [CodeAddress] {
-        let name = |address: &CodeAddress| self.symbol_at(*address).unwrap_or_default();
-        let mark = stack.iter().position(|address| name(address).contains("__rust_end_short_backtrace"));
-        let stack = &stack[mark.map_or(0, |mark| mark + 1)..];
-        let raises = |name: String| RAISING.iter().any(|start| name.starts_with(start));
-        &stack[stack.iter().take_while(|address| raises(names::readable(name(address)))).count()..]
     }
 
     /// The stretches of code that come from a file which is not std's or a download's, in order. That
@@ -167,7 +139,8 @@ impl Symbols {
         lazy
     }
 
-    fn each_frame<T>(
+    /// The same one by one, so that no more debug information is read than `visit` needs.
+    pub fn each_frame<T>(
         &self,
         stack: &[CodeAddress],
         mut visit: impl FnMut(&Frame) -> ControlFlow<T>,
@@ -183,14 +156,15 @@ impl Symbols {
             .break_value()
     }
 
-    fn symbol_at(&self, address: CodeAddress) -> Option<&str> {
+    /// The symbol of the function that holds an address. This reads no debug information.
+    pub fn symbol_at(&self, address: CodeAddress) -> Option<&str> {
         let after = self.functions.partition_point(|(start, _)| *start <= address.0);
         self.functions[after.checked_sub(1)?].1.as_deref()
     }
 
     fn look_up(&self, context: Option<&addr2line::Context<Reader>>, address: CodeAddress) -> Vec<Frame> {
-        if let Some(go) = &self.go {
-            return go.frames(address);
+        if let Some(table) = &self.line_table {
+            return table.frames(address);
         }
         let mut found = context.and_then(|it| from_dwarf(it, address.0.into())).unwrap_or_default();
         if found.is_empty() {
@@ -237,13 +211,4 @@ fn from_dwarf(
         found.push((symbol, frame.location.and_then(place)));
     }
     Some(found)
-}
-
-/// A scope of threads catches only to wait for them, and tokio's `block_on` only to tidy up.
-fn panics_again(name: &str, frame: &Frame) -> bool {
-    let is_in = |file| frame.place.as_ref().is_some_and(|place| place.file.contains(file));
-    name == "scope"
-        || name.contains("thread::scope")
-        || name.contains("current_thread::CoreGuard")
-        || is_in("src/runtime/scheduler/current_thread/")
 }

@@ -1,11 +1,12 @@
-//! The steps of a run: what is digested, and where two runs first part.
+//! The checkpoints of a run: what is digested, and where two runs first differ.
 //!
-//! A run's steps are the values that it observed, then the lines of its standard output, then those
+//! A run's checkpoints are the values that it observed, then the lines of its standard output, then those
 //! of its standard error, then the files that it changed under a mount. How these interleave is not compared.
 
-use super::result::{Outcome, Run};
-use crate::wasm::kernel::fs::changes::Change;
-use crate::wasm::runtimes::sdk::values::Observed;
+use super::observed::Observed;
+use super::outcome::Outcome;
+use super::result::Run;
+use ndwasm_kernel::fs::changes::Change;
 use std::collections::BTreeMap;
 
 /// What must agree between two worlds that both pass.
@@ -29,7 +30,7 @@ impl Compare {
     pub const EVERYTHING: Compare = Compare { observed: Part::All, output: Part::All };
 }
 
-/// Names one step.
+/// Names one checkpoint.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CheckpointId {
     /// An observed value's name, `stdout`, `stderr`, or a file's path.
@@ -47,7 +48,7 @@ pub enum Position {
 }
 
 impl CheckpointId {
-    /// What stays of its name when the input changes: no slot's number, and no file's path.
+    /// The part of its name that stays the same when the input changes, so without a slot's number. A file has none.
     pub fn kind(&self) -> Option<&str> {
         (self.place != Position::File).then(|| self.name.trim_end_matches(char::is_numeric))
     }
@@ -61,11 +62,11 @@ pub enum Qualifier {
     Value,
 }
 
-/// The first step at which two runs differ.
+/// The first checkpoint at which two runs differ.
 #[derive(Clone, Debug)]
 pub struct Difference {
     pub id: CheckpointId,
-    /// How many steps come before it.
+    /// How many checkpoints come before it.
     pub index: usize,
     pub qualifier: Qualifier,
     /// The whole value, stream or file, in each run.
@@ -91,7 +92,7 @@ impl Run {
         Some(&self.changes[index].1)
     }
 
-    /// The end of the chain of step digests, closed with the outcome.
+    /// A digest of all checkpoints, in order, and of the outcome. Recordings store it, so its texts never change.
     pub fn digest(&self) -> blake3::Hash {
         if let Some(digest) = self.unmasked_digest {
             return digest;
@@ -128,7 +129,7 @@ impl Run {
         self.observed.iter().enumerate().map(|(index, it)| (&*it.name, (index, it))).collect()
     }
 
-    /// What this run and `other` observed at the step `id`, where that is an observed one.
+    /// What this run and `other` observed at the checkpoint `id`, where that is an observed one.
     pub fn observed_at<'a>(
         &'a self,
         other: &'a Run,
@@ -144,11 +145,11 @@ impl Run {
         })
     }
 
-    /// The first step that differs from `other`'s.
-    pub fn parts_from(&self, other: &Run, compare: Compare) -> Option<CheckpointId> {
+    /// The first checkpoint that differs from `other`'s.
+    pub fn first_difference(&self, other: &Run, compare: Compare) -> Option<CheckpointId> {
         let is_same =
             |ours: &Observed, theirs: &Observed| (&ours.name, ours.ordered) == (&theirs.name, theirs.ordered);
-        let parting = match compare.observed {
+        let first = match compare.observed {
             Part::Nothing => None,
             Part::All => {
                 let same =
@@ -163,7 +164,7 @@ impl Run {
                 all.filter(|(name, _)| differs(*name)).map(|(name, (index, _))| (*index, *name)).min()
             }
         };
-        if let Some((index, name)) = parting {
+        if let Some((index, name)) = first {
             return Some(CheckpointId { name: name.to_owned(), place: Position::Observed(index) });
         }
         if compare.output == Part::Nothing {
@@ -181,13 +182,13 @@ impl Run {
         if self.changes == other.changes {
             return None;
         }
-        // This run's own paths come first, so that a file whose name varies is always the same step.
+        // This run's own paths come first, so that a file whose name varies is always the same checkpoint.
         let mut paths = self.changes.iter().chain(&other.changes).map(|(path, _)| path);
         let path = paths.find(|path| self.change(path) != other.change(path))?;
         Some(CheckpointId { name: path.clone(), place: Position::File })
     }
 
-    /// The step `id` of this run and of `other`, side by side. An observed value's texts are left empty.
+    /// The checkpoint `id` of this run and of `other`, side by side. An observed value's texts are left empty.
     pub fn difference(&self, other: &Run, id: CheckpointId, compare: Compare) -> Difference {
         let text = |run: &Run| match (id.place, run.change(&id.name)) {
             (Position::Observed(_), _) => Vec::new(),
@@ -203,7 +204,7 @@ impl Run {
         let is_order = match self.observed_at(other, &id, compare) {
             [None, None] => is_shuffle(texts.each_ref().map(|text| lines(text).map(<[u8]>::trim_ascii_end))),
             [Some(ours), Some(theirs)] if ours.name == theirs.name && ours.blind == theirs.blind => true,
-            // The same steps may have come in another order.
+            // The same checkpoints may have come in another order.
             _ => is_shuffle([self, other].map(|run| run.observed.iter().map(|it| (&it.name, it.blind)))),
         };
         let [stdout, stderr] = self.streams().map(|(_, bytes)| lines(bytes).count());
@@ -221,6 +222,7 @@ impl Run {
     }
 }
 
+/// Whether both have the same items, in any order.
 fn is_shuffle<T: Ord>(both: [impl Iterator<Item = T>; 2]) -> bool {
     let [mut one, mut other] = both.map(Vec::from_iter);
     one.sort_unstable();

@@ -1,8 +1,8 @@
 //! What the sandbox could not give a guest.
 
-use crate::wasm::instrument::hook::Capability;
+use ndwasm_kernel::Capability;
 
-/// A run that fails after one of these may fail for want of it. Each completes "unsupported, since".
+/// A run that fails after one of these may fail only for that. Each message is the reason for `unsupported`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
     #[error("{0}")]

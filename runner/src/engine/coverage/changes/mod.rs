@@ -7,12 +7,12 @@ mod git;
 mod syntax;
 
 use crate::report::Since;
+use crate::wasm::source_endings;
 use edits::{Edit, Seen};
 use git::Repository;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-const CODE: &[&str] = &["rs", "c", "cc", "cpp", "h", "hpp", "go"];
 const PROSE: &[&str] = &["md", "rst", "adoc"];
 /// Each file in one of these directories is a program of its own.
 const OTHER_TARGETS: [&str; 3] = ["tests", "benches", "examples"];
@@ -29,7 +29,7 @@ pub struct Changes {
 fn may_be_read(repository: &Repository, name: &str, ending: &str) -> bool {
     let file = name.rsplit('/').next().unwrap_or(name);
     let endings = ["\"", "\".", "}.", "*."].map(|lead| format!("{lead}{ending}\""));
-    repository.mentions(&[&endings[..], &[format!("{file}\"")]].concat(), CODE)
+    repository.mentions(&[&endings[..], &[format!("{file}\"")]].concat(), &Vec::from_iter(source_endings()))
 }
 
 /// Whether a file that git does not track is what a build or ndwasm has left.
@@ -61,7 +61,7 @@ impl Changes {
             let path = repository.root.join(&name);
             let ending = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
             let source = || Some((path.canonicalize().ok()?, std::fs::read(&path).ok()?));
-            match CODE.contains(&ending).then(source).flatten() {
+            match source_endings().any(|known| known == ending).then(source).flatten() {
                 Some((real, bytes)) => {
                     let edits = edits::between(
                         &repository.earlier(&name),

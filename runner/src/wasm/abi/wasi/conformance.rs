@@ -1,7 +1,7 @@
 //! Plays random sequences of file calls against our file system, and against wasmtime-wasi on a real directory.
 
 use super::calls::{Call, Player};
-use crate::fuzzing::{Directory, machine};
+use crate::fuzzing::{Directory, player};
 use crate::testing::seeded;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -105,7 +105,8 @@ fn compare(calls: &[Call]) -> Result<Vec<Intended>, String> {
         .allow_blocking_current_thread(true)
         .preopened_dir(real.mount(), "/data", FsPerms::ReadWrite)
         .unwrap();
-    let (mut ours, mut theirs) = (Player::new(machine(&mounted)), Player::new(builder.build_p1()));
+    let mut run = mounted.idle_run();
+    let (mut ours, mut theirs) = (player(&mut run), Player::new(builder.build_p1()));
     wasmtime_wasi::runtime::in_tokio(async {
         let mut met = Vec::new();
         for (index, call) in calls.iter().enumerate() {

@@ -1,35 +1,81 @@
-//! Defines the WASI imports. wasmtime-wasi's own linker would make 26 of them async, which costs a
-//! fiber a run. Ours never wait, so each future is polled once.
+//! Defines the WASI imports.
+//!
+//! wasmtime-wasi's own linker would make 26 of them async, which costs a fiber in every run. The futures of ours never
+//! wait, since blocking is a return value of the kernel's, so each is polled once.
 
-use crate::wasm::exec::state::Stop;
-use crate::wasm::exec::store::{StoreData, host_call};
-use crate::wasm::instrument::abi;
-use wasmtime::{Caller, Linker, Module};
+use super::adapter::Wasi;
+use crate::wasm::exec::abort::{Abort, at_limit};
+use crate::wasm::exec::host_call::{Attempt, host_call, link_system_call};
+use crate::wasm::exec::memory::BadPointer;
+use crate::wasm::exec::state::HostCall;
+use crate::wasm::exec::store::StoreData;
+use crate::wasm::instrument::abi::Variant;
+use wasmtime::{Caller, Linker, Result};
 use wasmtime_wasi::p1::wasi_snapshot_preview1 as generated;
 use wiggle::GuestError;
 
 const MODULE: &str = "wasi_snapshot_preview1";
+const THREADS_MODULE: &str = "wasi";
+const THREAD_SPAWN: &str = "thread-spawn";
 
-/// A bad pointer is the guest's failure, and is told with the call that got it.
-fn blame(call: &str, error: wasmtime::Error) -> wasmtime::Error {
-    match error.downcast_ref::<GuestError>() {
-        Some(cause) => Stop::Trap(format!("it passed a bad pointer or length to `{call}`: {cause}")).into(),
-        None => error,
-    }
+pub fn link(linker: &mut Linker<StoreData>, variant: Variant) -> Result<()> {
+    linker.func_wrap(THREADS_MODULE, THREAD_SPAWN, spawn_thread)?;
+    link_preview1(linker, variant)
 }
 
+/// Whether [`link`] defines this import.
+pub fn provides(module: &str, name: &str) -> bool {
+    (module == MODULE && NAMES.contains(&name)) || (module, name) == (THREADS_MODULE, THREAD_SPAWN)
+}
+
+fn spawn_thread(mut caller: Caller<'_, StoreData>, argument: u32) -> Result<u32> {
+    let parent = caller.data().thread;
+    let state = caller.data_mut().state();
+    if state.variant == Variant::SingleThreaded {
+        return Err(Abort::Spawns.into());
+    }
+    let spawned = state.system.spawn_thread(parent, argument.into());
+    // A spawn adds to the table of threads, which no `HostCall` can. This one gives its choice a stack.
+    host_call(&mut caller, |_| Ok(spawned.map_err(at_limit)? as u32))
+}
+
+/// Makes one call through its generated binding. A bad pointer is the guest's failure, and is told with the call's name.
+fn attempt<T>(
+    call: &mut HostCall,
+    name: &str,
+    binding: impl FnOnce(&mut Wasi, &mut wiggle::GuestMemory) -> Result<T>,
+) -> Result<Attempt<T>> {
+    let mut wasi = Wasi::new(call.os.reborrow(), call.locals, call.guest);
+    let value =
+        binding(&mut wasi, &mut wiggle::GuestMemory::Unshared(call.memory.whole())).map_err(|error| {
+            if error.is::<GuestError>() || error.is::<BadPointer>() {
+                return Abort::Trap(format!(
+                    "it passed a bad pointer or length to `{name}`: {}",
+                    error.root_cause()
+                ))
+                .into();
+            }
+            error
+        })?;
+    Ok(if wasi.must_repeat { Attempt::Again } else { Attempt::Done(value) })
+}
+
+/// `plain` and `polled` say whether the binding is a function or a future.
 macro_rules! calls {
-    ($define:ident: $($kind:ident $name:ident($($arg:ident: $ty:ty),*);)*) => {
+    ($($kind:ident $name:ident($($arg:ident: $ty:ty),*);)*) => {
         const NAMES: &[&str] = &[$(stringify!($name)),*];
 
-        pub fn $define(linker: &mut Linker<StoreData>) -> wasmtime::Result<()> {
-            $(linker.func_wrap(MODULE, stringify!($name), |mut caller: Caller<'_, StoreData> $(, $arg: $ty)*| {
-                host_call(&mut caller, |machine, memory| {
-                    machine.work.file_calls += u64::from(stringify!($name).starts_with("path_"));
-                    calls!(@$kind generated::$name(machine, memory $(, $arg)*))
-                        .map_err(|error| blame(stringify!($name), error))
-                })
-            })?;)*
+        fn link_preview1(linker: &mut Linker<StoreData>, variant: Variant) -> Result<()> {
+            $(link_system_call!(
+                linker,
+                variant,
+                MODULE,
+                stringify!($name),
+                |call: &mut HostCall $(, $arg: $ty)*| attempt(call, stringify!($name), |wasi, memory| {
+                    calls!(@$kind generated::$name(wasi, memory $(, $arg)*))
+                }),
+                ($($arg: $ty),*)
+            )?;)*
             Ok(())
         }
     };
@@ -37,7 +83,7 @@ macro_rules! calls {
     (@polled $call:expr) => { wiggle::run_in_dummy_executor($call).flatten() };
 }
 
-calls! { link:
+calls! {
     plain args_get(a: i32, b: i32);
     plain args_sizes_get(a: i32, b: i32);
     plain environ_get(a: i32, b: i32);
@@ -84,27 +130,4 @@ calls! { link:
     plain sock_recv(a: i32, b: i32, c: i32, d: i32, e: i32, f: i32);
     plain sock_send(a: i32, b: i32, c: i32, d: i32, e: i32);
     plain sock_shutdown(a: i32, b: i32);
-}
-
-/// Defines every other import of `module` to end the run as unsupported, and gives their names.
-pub fn link_unknown(linker: &mut Linker<StoreData>, module: &Module) -> wasmtime::Result<Vec<String>> {
-    let mut unknown = Vec::new();
-    for import in module.imports() {
-        let name = format!("{}.{}", import.module(), import.name());
-        let is_known = match import.module() {
-            MODULE => NAMES.contains(&import.name()),
-            abi::MODULE => abi::Call::ALL.iter().any(|call| call.name() == import.name()),
-            "wasi" if import.name() == "thread-spawn" => true,
-            _ => unknown.contains(&name),
-        };
-        if let (false, Some(ty)) = (is_known, import.ty().func()) {
-            let lack = name.clone();
-            let stop = move |_: Caller<'_, StoreData>, _: &[_], _: &mut [_]| {
-                Err(Stop::UnknownImport(lack.clone()).into())
-            };
-            linker.allow_shadowing(true).func_new(import.module(), import.name(), ty.clone(), stop)?;
-            unknown.push(name);
-        }
-    }
-    Ok(unknown)
 }

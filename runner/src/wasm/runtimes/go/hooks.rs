@@ -1,114 +1,160 @@
-//! The host's side of a Go program: tells the choices of its code from the runtime's own business.
+//! Hooks on the functions of Go's runtime and standard library. They are found in Go's own table, and not by name section.
 
-use super::program::{Package, Program};
-use crate::wasm::exec::state::Machine;
-use crate::wasm::instrument::abi::GoEvent;
-use crate::wasm::instrument::hook::Capability;
-use crate::wasm::kernel::time::clock::Kind;
-use crate::wasm::module::symbols::CodeAddress;
-use ndwasm_model::Requester;
+use super::program::{GoProgram, Package};
+use super::state::{GoState, MarkedFailure};
+use crate::wasm::exec::state::HostCall;
+use crate::wasm::instrument::hook::Hooks;
+use crate::wasm::instrument::indices::HostFn;
+use crate::wasm::instrument::writer::Writer;
+use crate::wasm::module::functions::FunctionIndex;
+use ndwasm_kernel::Capability;
 use ndwasm_model::factors::hash;
 use std::sync::Arc;
-use wiggle::{GuestError, GuestMemory, GuestPtr};
+use wasm_encoder::BlockType::Empty;
+use wasmparser::Operator;
+use wasmtime::Result;
 
-/// No variable's name is longer.
-const LONGEST_NAME: u32 = 4_096;
-
+/// The function that hands a call on to an import is no longer than this, in bytes.
+const LONGEST_STUB: usize = 512;
+/// No environment variable's name is longer.
+const LONGEST_NAME: u64 = 4_096;
 const ENOSYS: u32 = 52;
 
-pub struct Runtime {
-    pub program: Arc<Program>,
-    /// Where the return address of the call under way is.
-    pub frame: u32,
-    has_seeded: bool,
-    /// Whether the program's own code has read a clock, or set a timer.
-    uses_time: bool,
-    /// The stack at which the test first failed, and how much it had printed by then.
-    pub failed: Option<(Vec<CodeAddress>, usize)>,
-    /// The stack of the last panic.
-    pub panicked: Vec<CodeAddress>,
-}
+/// Go's stack pointer is the first global.
+const STACK_POINTER: u32 = 0;
 
-impl Runtime {
-    pub fn new(program: &Arc<Program>) -> Runtime {
-        let program = Arc::clone(program);
-        Runtime { program, frame: 0, has_seeded: false, uses_time: false, failed: None, panicked: Vec::new() }
-    }
+/// What the host does for one hook. The function's arguments, and then its results, follow its return address.
+type Handler = fn(&mut HostCall, &GoProgram) -> Result<()>;
 
-    /// Whether the random bytes that are asked for are the runtime's seed, which is the first draw.
-    pub fn takes_seed(&mut self) -> bool {
-        !std::mem::replace(&mut self.has_seeded, true)
-    }
-
-    /// A read is the program's if it comes through the package `time`, and not from `testing`.
-    fn reads_for_program(&self, memory: &GuestMemory) -> bool {
-        let mut callers = self.packages(memory).skip_while(|it| *it == Package::Runtime);
-        callers.next().is_some_and(|first| first != Package::Testing && first != Package::Other)
-            && callers
-                .find(|it| !matches!(it, Package::Time | Package::Runtime))
-                .is_some_and(|it| it != Package::Testing)
-    }
-}
-
-impl Machine {
-    /// Does what is no choice of the test's.
-    pub fn not_by_test<T>(&mut self, act: impl FnOnce(&mut Machine) -> T) -> T {
-        let requester = std::mem::replace(&mut self.oracle.requester, Requester::RUNTIME);
-        let result = act(self);
-        self.oracle.requester = requester;
-        result
-    }
-
-    /// The time, if it is Go's runtime that asks for its own sake.
-    pub fn time_for_go(&mut self, memory: &GuestMemory, kind: Kind) -> Option<u64> {
-        let go = self.go.as_mut()?;
-        if go.reads_for_program(memory) {
-            go.uses_time = true;
-            return None;
-        }
-        Some(self.not_by_test(|machine| machine.clock.glance(&mut machine.oracle, kind)))
-    }
-
-    /// All goroutines wait for a timer. A pause here would have no line, and one where a timer is set does
-    /// as much.
-    pub fn idle_go(&mut self, nanos: u64) {
-        let idle = |machine: &mut Machine| machine.clock.idle(&mut machine.oracle, nanos);
-        if self.go.as_ref().is_some_and(|go| go.uses_time) { idle(self) } else { self.not_by_test(idle) }
-    }
-
-    /// One [`GoEvent`]. The call's arguments, and then its results, follow the return address at `frame`.
-    pub fn serve_go(&mut self, memory: &mut GuestMemory, event: u32, frame: u32) -> Result<(), GuestError> {
-        let (Some(go), Some(event)) = (&mut self.go, GoEvent::ALL.get(event as usize)) else { return Ok(()) };
-        go.frame = frame;
-        let argument = |index: u32| GuestPtr::<u64>::new(frame).add(1 + index);
-        match event {
-            GoEvent::Import => {}
-            // Each map, and each walk over one, then has a choice and a line of its own.
-            GoEvent::Drew => {
-                let mut bytes = [0; 8];
-                match go.packages(memory).next() {
-                    Some(Package::Random) => self.entropy.draw(&mut self.oracle, &mut bytes),
-                    _ => hash::keys(&mut self.oracle, &mut bytes),
-                }
-                memory.write(argument(0)?, u64::from_le_bytes(bytes))?;
-            }
-            // The runtime has had this world's variables since it started. These only make the choice.
-            GoEvent::Getenv | GoEvent::Environ if !go.packages(memory).any(|it| it == Package::Other) => {}
-            GoEvent::Getenv => {
-                let (address, len) = (memory.read(argument(0)?)? as u32, memory.read(argument(1)?)? as u32);
-                let name = memory.as_cow(GuestPtr::new((address, len.min(LONGEST_NAME))))?;
-                self.environment.value(&self.setting, &mut self.oracle, &String::from_utf8_lossy(&name));
-            }
-            GoEvent::Environ => _ = self.environment.varied(&self.setting, &mut self.oracle),
-            GoEvent::Fail if go.failed.is_none() => {
-                go.failed = Some((go.stack(memory), self.streams.stdout.len()))
-            }
-            GoEvent::Fail => {}
-            GoEvent::Process => _ = self.needs.get_or_insert(Capability::Process),
-            GoEvent::Errno if memory.read(argument(0)?)? as u32 != ENOSYS => {}
-            GoEvent::Lacking | GoEvent::Errno => _ = self.needs.get_or_insert(Capability::Other),
-            GoEvent::Panic => go.panicked = go.stack(memory),
+/// The hooks that run before their functions, each with the names of those.
+const BEFORE: &[(&[&str], Handler)] = &[
+    // The runtime has had this world's variables since it started. These two only make the choice, and give it a line.
+    (&["syscall.Getenv"], |call, program| {
+        if is_for_program(call, program) {
+            let name = call.memory.bytes(argument(call, 0)?, argument(call, 1)?.min(LONGEST_NAME));
+            let name = String::from_utf8_lossy(name?).into_owned();
+            call.os.process.environment.get(&mut call.os.kernel.oracle, &name);
         }
         Ok(())
+    }),
+    (&["syscall.Environ"], |call, program| {
+        if is_for_program(call, program) {
+            call.os.process.environment.list(&mut call.os.kernel.oracle);
+        }
+        Ok(())
+    }),
+    (&["testing.(*common).Fail"], |call, program| {
+        let state = call.locals.entry::<GoState>();
+        if state.first_failure.is_none() {
+            let printed = call.os.kernel.console.stdout.len();
+            state.first_failure = Some(MarkedFailure { stack: state.stack(program, &call.memory), printed });
+        }
+        Ok(())
+    }),
+    (&["runtime.gopanic"], |call, program| {
+        let state = call.locals.entry::<GoState>();
+        state.panicked = state.stack(program, &call.memory);
+        Ok(())
+    }),
+    (&["os/exec.(*Cmd).Start", "os.StartProcess"], |call, _| refuse(call, Capability::Process)),
+    (&["os.Pipe", "os.executable"], |call, _| refuse(call, Capability::Other)),
+    // The other functions that WASI lacks are inlined, and leave nothing but their `ENOSYS` being put into words.
+    (&["syscall.Errno.Error"], |call, _| {
+        if argument(call, 0)? as u32 == ENOSYS { refuse(call, Capability::Other) } else { Ok(()) }
+    }),
+];
+
+pub fn hooks(hooks: &mut Hooks) {
+    // Takes the place of a hook in `BEFORE`, or any other number for none, and where the return address is.
+    let before = hooks.host("before_go_call", |call: &mut HostCall, index: u32, frame: u32| {
+        serve(call, frame, BEFORE.get(index as usize).map_or(|_, _| Ok(()), |(_, handler)| *handler))
+    });
+    // The host only has to know where the stack is, for the system call that follows.
+    hooks
+        .add("Go's imports", move |w| tell_before(w, before, -1))
+        .found_by(|module| functions(module, |function, _| calls_import(module, function)));
+    for (index, (names, _)) in BEFORE.iter().enumerate() {
+        hooks
+            .add(names[0], move |w| tell_before(w, before, index as i32))
+            .found_by(|module| functions(module, |_, name| names.contains(&name)));
     }
+    let drew =
+        hooks.host("after_go_rand", |call: &mut HostCall, frame: u32| serve(call, frame, replace_random));
+    hooks
+        .add("runtime.rand", move |w| tell_after(w, drew))
+        .found_by(|module| functions(module, |_, name| name == "runtime.rand"));
+}
+
+/// The functions of a Go program that `is_wanted` picks by index and name.
+fn functions(module: &FunctionIndex, is_wanted: impl Fn(u32, &str) -> bool) -> Vec<u32> {
+    let Some(program) = GoProgram::of(module) else { return Vec::new() };
+    let all = program.functions().filter_map(|(slot, name)| Some((*module.parsed.table.get(&slot)?, name)));
+    let wanted = all
+        .filter(|(function, name)| is_wanted(*function, name) && module.parsed.signature(*function) == "i>i");
+    wanted.map(|(function, _)| function).collect()
+}
+
+fn calls_import(module: &FunctionIndex, function: u32) -> bool {
+    let parsed = module.parsed;
+    let is_import =
+        |it| matches!(it, Operator::Call { function_index } if function_index < parsed.imported_functions);
+    parsed.body(function).is_some_and(|body| body.range().len() <= LONGEST_STUB)
+        && parsed.operators(function).any(is_import)
+}
+
+/// A Go function takes the place at which to resume, which is zero for a call.
+fn tell_before(w: &mut Writer, host: HostFn, index: i32) {
+    w.get(0).code.i32_eqz().if_(Empty).i32_const(index).global_get(STACK_POINTER);
+    w.host(host).code.end();
+    w.forward();
+}
+
+/// A Go function gives zero once it has really returned, and has then taken its return address off the stack.
+fn tell_after(w: &mut Writer, host: HostFn) {
+    let [is_suspended] = w.locals();
+    w.forward()
+        .code
+        .local_tee(is_suspended)
+        .i32_eqz()
+        .if_(Empty)
+        .global_get(STACK_POINTER)
+        .i32_const(8)
+        .i32_sub();
+    w.host(host).code.end().local_get(is_suspended);
+}
+
+fn serve(call: &mut HostCall, frame: u32, handler: Handler) -> Result<()> {
+    let guest = call.guest;
+    let Some(program) = guest.fact::<Option<Arc<GoProgram>>>()? else { return Ok(()) };
+    call.locals.entry::<GoState>().frame = frame;
+    handler(call, program)
+}
+
+fn argument_address(call: &HostCall, index: u64) -> u64 {
+    call.locals.get::<GoState>().map_or(0, |state| u64::from(state.frame)) + 8 * (1 + index)
+}
+
+fn argument(call: &HostCall, index: u64) -> Result<u64> {
+    Ok(u64::from_le_bytes(call.memory.array(argument_address(call, index))?))
+}
+
+/// Whether any code but Go's own is on the stack.
+fn is_for_program(call: &mut HostCall, program: &GoProgram) -> bool {
+    call.locals.entry::<GoState>().packages(program, &call.memory).any(|package| package == Package::Other)
+}
+
+fn refuse(call: &mut HostCall, capability: Capability) -> Result<()> {
+    call.os.kernel.refuse(capability);
+    Ok(())
+}
+
+/// Replaces what the runtime's generator gave. Each map, and each walk over one, then has a choice and a line of its own.
+fn replace_random(call: &mut HostCall, program: &GoProgram) -> Result<()> {
+    let mut bytes = [0; 8];
+    let caller = call.locals.entry::<GoState>().packages(program, &call.memory).next();
+    match caller {
+        Some(Package::Random) => call.os.random(&mut bytes),
+        _ => hash::keys(&mut call.os.kernel.oracle, &mut bytes),
+    }
+    Ok(call.memory.write(argument_address(call, 0), &bytes)?)
 }

@@ -1,33 +1,15 @@
-//! What ndwasm knows about Go programs: which functions get a hook, and whose code is whose.
-//!
-//! Go keeps its stacks in linear memory, and after a switch of goroutines the engine's own stack has
-//! lost their older frames. So the sandbox walks Go's stack, with the help of [`Program::caller`].
+//! What a Go program's own table says about it: its functions and lines, and whose code is whose.
 
 use super::table::{Line, Table};
-use crate::wasm::instrument::abi::GoEvent;
+use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::parsed::ParsedModule;
-use crate::wasm::module::symbols::{CodeAddress, Frame, Place};
+use crate::wasm::module::symbols::{Frame, LineTable, Place};
+use ndwasm_kernel::trace::event::CodeAddress;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
-use wasmparser::Operator;
 
-const HOOKS: &[(&str, GoEvent)] = &[
-    ("runtime.rand", GoEvent::Drew),
-    ("syscall.Getenv", GoEvent::Getenv),
-    ("syscall.Environ", GoEvent::Environ),
-    ("testing.(*common).Fail", GoEvent::Fail),
-    ("runtime.gopanic", GoEvent::Panic),
-    ("os/exec.(*Cmd).Start", GoEvent::Process),
-    ("os.StartProcess", GoEvent::Process),
-    ("os.Pipe", GoEvent::Lacking),
-    ("os.executable", GoEvent::Lacking),
-    // The other stubs are inlined, and leave nothing but their `ENOSYS`.
-    ("syscall.Errno.Error", GoEvent::Errno),
-];
-/// The function that hands a call on to an import is no longer than this, in bytes.
-const LONGEST_STUB: usize = 512;
-/// A stack ends at one of these, or goes on elsewhere.
+/// A goroutine's stack ends at one of these, or goes on in another that cannot be followed.
 const OUTERMOST: &[&str] = &[
     "runtime.goexit",
     "runtime.mcall",
@@ -48,7 +30,7 @@ pub enum Package {
     Runtime,
     Time,
     Testing,
-    /// These hand the runtime's random numbers out as such.
+    /// The packages that hand the runtime's random numbers to the program, and do not use them for hashing.
     Random,
     /// The rest of the standard library, and generated code.
     Standard,
@@ -56,7 +38,7 @@ pub enum Package {
     Other,
 }
 
-/// What a return address says.
+/// The frame that a return address returns to.
 pub struct Caller {
     pub address: CodeAddress,
     /// `None` for the outermost frame.
@@ -65,7 +47,7 @@ pub struct Caller {
     pub packages: Vec<Package>,
 }
 
-pub struct Program {
+pub struct GoProgram {
     table: Table,
     /// Where each function's code starts, by its slot. In Go's code an address is that start plus the
     /// place that a call returns to, or plus nothing where that is not known.
@@ -78,15 +60,13 @@ pub struct Program {
     callers: RwLock<HashMap<u64, Arc<Caller>>>,
 }
 
-impl std::fmt::Debug for Program {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Program").field("root", &self.root).finish_non_exhaustive()
-    }
-}
-
-impl Program {
+impl GoProgram {
     /// `None` unless Go's own compiler built the module.
-    pub fn read(parsed: &ParsedModule) -> Option<Program> {
+    pub fn of(module: &FunctionIndex) -> Option<Arc<GoProgram>> {
+        module.memo(|| GoProgram::read(module.parsed).map(Arc::new))
+    }
+
+    fn read(parsed: &ParsedModule) -> Option<GoProgram> {
         let table = Table::read(parsed)?;
         let start = |(slot, _)| {
             let body = parsed.body(*parsed.table.get(&slot)?)?;
@@ -97,7 +77,7 @@ impl Program {
         let standard = table.declaration(main)?.file.strip_suffix("runtime/proc.go")?.to_owned();
         let slots = starts.iter().map(|(slot, start)| (*start, *slot)).collect();
         let (root, callers) = Default::default();
-        let mut program = Program { table, starts, slots, standard, root, callers };
+        let mut program = GoProgram { table, starts, slots, standard, root, callers };
         program.root = program.common_directory().unwrap_or_default();
         Some(program)
     }
@@ -138,25 +118,9 @@ impl Program {
         }
     }
 
-    /// Each function that gets a hook, by its index.
-    pub fn hooks(&self, parsed: &ParsedModule) -> BTreeMap<u32, GoEvent> {
-        let hook = |(slot, name): (u32, &str)| {
-            let function = *parsed.table.get(&slot)?;
-            let calls_import = || {
-                let is_import = |it| matches!(it, Operator::Call { function_index } if function_index < parsed.imported_functions);
-                parsed.body(function).is_some_and(|body| body.range().len() <= LONGEST_STUB)
-                    && parsed.operators(function).any(is_import)
-            };
-            let known = HOOKS.iter().find(|(known, _)| *known == name).map(|(_, event)| *event);
-            let event = known.or_else(|| calls_import().then_some(GoEvent::Import))?;
-            (parsed.signature(function) == "i>i").then_some((function, event))
-        };
-        self.table.functions().filter_map(hook).collect()
-    }
-
-    /// Whether it is a test binary.
-    pub fn has_tests(&self) -> bool {
-        self.table.functions().any(|(_, name)| name == "testing.(*M).Run")
+    /// Each function's slot in the module's table, and its name.
+    pub fn functions(&self) -> impl Iterator<Item = (u32, &str)> {
+        self.table.functions()
     }
 
     /// Where each function is declared, by its name without its package. A `//line` directive can put a
@@ -185,20 +149,21 @@ impl Program {
         Some(caller)
     }
 
-    /// The engine knows in which function a frame is, and not at which of Go's places.
-    pub fn start_of(&self, address: CodeAddress) -> CodeAddress {
-        self.slots.range(..=address.0).next_back().map_or(address, |(start, _)| CodeAddress(*start))
-    }
-
     fn place(&self, line: &Line) -> Place {
         let path = Path::new(line.file);
         let inside = path.strip_prefix(&self.root).ok().filter(|_| self.owns(line.file));
         let file = inside.unwrap_or(path).to_string_lossy().into_owned();
         Place { file, path: path.to_owned(), line: line.line, column: None }
     }
+}
 
-    /// Innermost first.
-    pub fn frames(&self, address: CodeAddress) -> Vec<Frame> {
+impl LineTable for GoProgram {
+    /// The engine knows in which function a frame is, but not at which of Go's places in it.
+    fn address_of(&self, address: CodeAddress) -> CodeAddress {
+        self.slots.range(..=address.0).next_back().map_or(address, |(start, _)| CodeAddress(*start))
+    }
+
+    fn frames(&self, address: CodeAddress) -> Vec<Frame> {
         let Some((start, slot)) = self.slots.range(..=address.0).next_back() else { return Vec::new() };
         let place = (address.0 - start).checked_sub(1);
         let lines = match place {

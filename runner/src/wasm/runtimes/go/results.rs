@@ -1,11 +1,11 @@
 //! Reads how a Go test or command ended.
 
-use super::hooks::Runtime;
-use crate::wasm::guest::Guest;
-use crate::wasm::kernel::console::Streams;
-use crate::wasm::module::symbols::{CodeAddress, Frame, Place};
+use super::state::{GoState, MarkedFailure};
+use crate::wasm::module::symbols::{Frame, Place};
+use crate::wasm::run::outcome::{Failure, Outcome};
 use crate::wasm::run::refusal::Refusal;
-use crate::wasm::run::result::{Failure, Outcome};
+use crate::wasm::runtime::{Ending, Halt};
+use crate::wasm::test::Entry;
 
 /// The exit code of a panic, and of a fatal error of the runtime.
 const FATAL: i32 = 2;
@@ -32,7 +32,8 @@ fn own_place(frames: &[Frame]) -> Option<&Place> {
     frames.iter().find(|frame| frame.own)?.place.as_ref()
 }
 
-/// A failure is logged just before it is marked, at the line that is not a helper's.
+/// The failure of a test that was marked as failed at `frames`. Go logs the message just before that, with the line of
+/// the first caller that is no helper.
 fn marked(frames: &[Frame], before: &str) -> Failure {
     let logged = last_logged(before).and_then(|(file, line, text)| {
         let mut places = frames.iter().filter_map(|frame| frame.place.as_ref());
@@ -44,7 +45,7 @@ fn marked(frames: &[Frame], before: &str) -> Failure {
     }
 }
 
-/// An example that prints something else says so after its verdict.
+/// The failure of an example, which is never marked. Go prints its wrong output after the line with its verdict.
 fn unmarked(stdout: &str) -> Failure {
     let after = stdout.split_once("--- FAIL: ").map_or("", |(_, rest)| rest);
     let said = Vec::from_iter(after.lines().skip(1).take_while(|line| *line != "FAIL")).join("\n");
@@ -62,43 +63,42 @@ fn untimed(stdout: &[u8]) -> Vec<u8> {
     stdout.split_inclusive(|byte| *byte == b'\n').flat_map(untimed).collect()
 }
 
-/// What an exit code stands for, and the stack that goes with it. `test` is `None` for a command.
-pub fn refine(
-    go: Runtime,
-    guest: &Guest,
-    test: Option<&str>,
-    streams: &mut Streams,
-    outcome: Outcome,
-) -> (Outcome, Option<Vec<CodeAddress>>) {
-    let (stdout, stderr) = (String::from_utf8_lossy(&streams.stdout), streams.stderr_end());
+/// Says what the exit code of a test or a command stands for, and gives the stack that goes with that.
+pub fn explain(ending: &mut Ending) {
+    let state = std::mem::take(ending.locals.entry::<GoState>());
+    let test = matches!(ending.test.entry, Entry::Pattern(_)).then_some(ending.test.name.as_str());
+    let (stdout, stderr) = (String::from_utf8_lossy(&ending.console.stdout), ending.console.stderr_end());
     let said = |verdict: &str| test.is_some_and(|name| stdout.contains(&format!("--- {verdict}: {name} (")));
     let fatal = ["panic: ", "fatal error: "].map(|start| stderr.lines().rfind(|it| it.starts_with(start)));
-    let ended = match (outcome, fatal, go.failed) {
-        (Outcome::Fail(Failure::Exit(FATAL)), ..) if stderr.contains(DEADLOCK) => {
-            (Outcome::Fail(Failure::Deadlock), Some(Vec::new()))
+    match (ending.halt, fatal, state.first_failure) {
+        (Halt::Exit(FATAL), ..) if stderr.contains(DEADLOCK) => {
+            (ending.outcome, ending.stack) = (Outcome::Fail(Failure::Deadlock), Vec::new());
         }
-        (Outcome::Fail(Failure::Exit(FATAL)), [Some(line), None], _) => {
+        (Halt::Exit(FATAL), [Some(line), None], _) => {
             let message = line.trim().split(" [recovered").next().unwrap_or_default().to_owned();
-            (Outcome::Fail(at(own_place(&guest.frames(&go.panicked)), message)), Some(go.panicked))
+            let frames = ending.symbols.frames(&state.panicked);
+            (ending.outcome, ending.stack) = (Outcome::Fail(at(own_place(&frames), message)), state.panicked);
         }
-        (Outcome::Fail(Failure::Exit(FATAL)), [_, Some(line)], _) => {
-            (Outcome::Fail(Failure::Abort(line.to_owned())), None)
+        (Halt::Exit(FATAL), [_, Some(line)], _) => {
+            ending.outcome = Outcome::Fail(Failure::Abort(line.to_owned()))
         }
-        (Outcome::Fail(Failure::Exit(_)), _, Some((stack, printed))) if said("FAIL") => {
-            let before = String::from_utf8_lossy(&streams.stdout[..printed]);
-            (Outcome::Fail(marked(&guest.frames(&stack), &before)), Some(stack))
+        (Halt::Exit(0), ..) if said("SKIP") => {
+            ending.outcome =
+                Outcome::Skipped(last_logged(&stdout).map(|(.., text)| text).unwrap_or_default());
         }
-        (Outcome::Fail(Failure::Exit(_)), ..) if said("FAIL") => (Outcome::Fail(unmarked(&stdout)), None),
-        (Outcome::Pass, ..) if said("SKIP") => {
-            (Outcome::Skipped(last_logged(&stdout).map(|(.., text)| text).unwrap_or_default()), None)
+        (Halt::Exit(0), ..) if test.is_some() && !said("PASS") => {
+            ending.outcome = Outcome::Unsupported(Refusal::NotRun)
         }
-        (Outcome::Pass, ..) if test.is_some() && !said("PASS") => {
-            (Outcome::Unsupported(Refusal::NotRun), None)
+        (Halt::Exit(0), ..) => {}
+        (Halt::Exit(_), _, Some(MarkedFailure { stack, printed })) if said("FAIL") => {
+            let before = String::from_utf8_lossy(&ending.console.stdout[..printed]);
+            (ending.outcome, ending.stack) =
+                (Outcome::Fail(marked(&ending.symbols.frames(&stack), &before)), stack);
         }
-        (outcome, ..) => (outcome, None),
-    };
-    if test.is_some() {
-        streams.stdout = untimed(&streams.stdout);
+        (Halt::Exit(_), ..) if said("FAIL") => ending.outcome = Outcome::Fail(unmarked(&stdout)),
+        _ => {}
     }
-    ended
+    if test.is_some() {
+        ending.console.stdout = untimed(&ending.console.stdout);
+    }
 }

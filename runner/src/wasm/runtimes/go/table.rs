@@ -10,8 +10,10 @@ use std::collections::BTreeMap;
 const HEADER: &[u8] = b"\xf1\xff\xff\xff\0\0\x01\x08";
 /// The slot of the first function.
 pub const FIRST_SLOT: u32 = 0x1000;
-/// The data of a Go program is dense, but for runs of zeros.
+/// A Go program's data leaves out only runs of zeros. Where the gaps come to more than this, the module is no Go
+/// program, and must not make the host allocate for them.
 const MOST_ZEROS: usize = 64 << 20;
+/// Go inlines far less deeply. It ends the walk through a damaged table.
 const MOST_INLINED: usize = 64;
 
 /// Where the header has the offsets of the tables, in pointers.

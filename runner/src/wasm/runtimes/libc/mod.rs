@@ -1,3 +1,10 @@
-//! libc.
+//! wasi-libc, which lies under Rust, C, C++ and Zig.
 
-pub mod working_directory;
+mod allocator;
+mod definition;
+mod environment;
+pub mod helpers;
+mod process;
+mod working_directory;
+
+pub use definition::DEFINITION;

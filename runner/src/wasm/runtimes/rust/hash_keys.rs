@@ -1,29 +1,130 @@
-//! Makes each hash map of optimised code draw its own keys.
+//! Makes each of std's hash maps draw its own keys.
 //!
-//! std draws a thread's keys once, and sets a byte to say so. Optimised code inlines all of that but
-//! the draw, so the first map would take the blame for every other. Without the store of that byte,
-//! each map draws again.
+//! std draws a thread's keys once, sets a byte to say so, and counts them up for each map. The first map would then take
+//! the blame for every other. Unoptimised code has a closure that runs once for each map, and a hook replaces that.
+//! Optimised code inlines all but the draw, so there the store of that byte is left out, and each map draws again.
 
+use super::layouts::KEYS_STATE_BYTE;
+use super::seeding;
+use crate::wasm::exec::state::HostCall;
+use crate::wasm::instrument::hook::{Hooks, function};
+use crate::wasm::instrument::plan::{Mark, Marker, Plan};
+use crate::wasm::instrument::writer::{Writer, word};
+use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::parsed::ParsedModule;
+use crate::wasm::module::role::Role;
+use ndwasm_kernel::sched::thread::Seeding;
+use ndwasm_model::Factor::{Hash, Random};
+use ndwasm_model::factors::hash;
 use std::collections::BTreeSet;
+use wasm_encoder::BlockType::Empty;
+use wasm_encoder::MemArg;
 use wasmparser::Operator;
 
-/// The functions through which a module's maps get their keys.
-pub struct Keys {
-    /// These fill the thread-local, and store no other byte.
-    pub fillers: BTreeSet<u32>,
-    pub draws: Vec<u32>,
+/// Where std draws the keys of a thread.
+const DRAW: &str = "std::sys::random::hashmap_random_keys";
+const FOR_EACH_MAP: &str = "std::hash::random::RandomState::new::{closure}";
+const DRAW_HOOK: &str = "thread's keys";
+
+pub fn hooks(hooks: &mut Hooks, seeding: seeding::Calls) {
+    let role = Role::leaking(&[Hash]);
+    let keys = hooks.host("hash_keys", write_keys);
+    hooks.add(DRAW_HOOK, move |w| _ = w.args(1).host(keys)).on(function(DRAW, "i>")).audit(role);
+
+    // The closure gets its result's address and the thread's keys. Those are marked as not yet drawn, since optimised code
+    // of a dependency may use them next.
+    let for_each_map = move |w: &mut Writer| {
+        let state = MemArg { align: 0, ..word(KEYS_STATE_BYTE) };
+        w.args(1).host(keys).get(1).code.i32_load8_u(state).i32_const(1).i32_eq();
+        w.code.if_(Empty).local_get(1).i32_const(0).i32_store8(state).end();
+    };
+    hooks.add("map's keys", for_each_map).on(function(FOR_EACH_MAP, "ii>")).audit(role);
+
+    // Where that hook gives each map its own, the thread's keys are not used, and drawing them must be no choice.
+    let init = "std::hash::random::RandomState::new::KEYS::__rust_std_internal_init_fn";
+    hooks
+        .add("unused keys", seeding.wrapper(Seeding::Fixed))
+        .on(function(init, "i>").in_module_with(FOR_EACH_MAP))
+        .audit(role);
+
+    hooks
+        .add("inlined draw", seeding.wrapper(Seeding::For(Hash)))
+        .found_by(
+            |module| {
+                if module.named(DRAW).is_empty() { Vec::from_iter(fillers(module).0) } else { Vec::new() }
+            },
+        )
+        .audit(role);
 }
 
-impl Keys {
-    /// The offsets of the stores in a function that say that a thread's keys are drawn. They are dropped.
-    pub fn forgotten(&self, parsed: &ParsedModule, function: u32) -> Vec<usize> {
-        match (self.fillers.contains(&function), &self.draws[..]) {
+fn write_keys(call: &mut HostCall, result: u32) -> wasmtime::Result<()> {
+    let mut keys = [0; 16];
+    match call.os.thread.seeding() {
+        Some(Seeding::Fixed | Seeding::SharedHashSeed) => {}
+        // A library makes a map only for its keys, to seed a generator.
+        Some(Seeding::For(Random)) => call.os.random(&mut keys),
+        _ => hash::keys(&mut call.os.kernel.oracle, &mut keys),
+    }
+    Ok(call.memory.write(result, &keys)?)
+}
+
+/// Whether the module has maps whose keys no hook sees.
+pub fn are_missed(module: &FunctionIndex, plan: &Plan) -> bool {
+    module.parsed.imports.iter().any(|import| import.name == "random_get")
+        && !plan.has(DRAW_HOOK)
+        && fillers(module).0.is_empty()
+        && !module.matching(|path| path.starts_with("hashbrown::raw::")).is_empty()
+}
+
+/// Marks the stores which say that a thread's keys are drawn.
+pub fn marker(module: &FunctionIndex) -> Marker {
+    let (Fillers(fillers), draws) = (fillers(module), module.named(DRAW).to_vec());
+    Box::new(move |parsed| {
+        let stores = |function| match (fillers.contains(&function), &draws[..]) {
             (true, _) => byte_stores(parsed, function),
             (false, []) => Vec::new(),
             (false, draws) => stores_after_draws(parsed, function, draws),
+        };
+        (0..parsed.functions.len() as u32)
+            .flat_map(stores)
+            .map(|offset| (offset, Mark::DroppedStore))
+            .collect()
+    })
+}
+
+/// In optimised code, the copies of the function that fills the thread-local with its keys.
+#[derive(Clone)]
+struct Fillers(BTreeSet<u32>);
+
+/// A filler has one byte to store, its state. A function that stores another, or that counts a key up, belongs to a
+/// thread-local of the user's with the making of a map inlined, and must keep its state.
+fn fillers(module: &FunctionIndex) -> Fillers {
+    let draws = |function| match module.named(DRAW) {
+        [] => has_inlined_draw(module.parsed, function),
+        _ => module.calls(function, DRAW),
+    };
+    let is_filler = |function: &u32| {
+        let mut stored = BTreeSet::new();
+        for operator in module.parsed.operators(*function) {
+            match operator {
+                Operator::I32Store8 { memarg } => _ = stored.insert(memarg.offset),
+                Operator::I64Add => return false,
+                _ => {}
+            }
         }
-    }
+        stored.len() == 1 && draws(*function)
+    };
+    let of_thread_locals = || module.matching(|path| path.starts_with("std::sys::thread_local::"));
+    module.memo(|| Fillers(of_thread_locals().into_iter().filter(is_filler).collect()))
+}
+
+/// LTO inlines the draw too, which then shows only by the message with which it would fail.
+fn has_inlined_draw(parsed: &ParsedModule, function: u32) -> bool {
+    const MESSAGE: &[u8] = b"failed to generate random data";
+    let is_message = |address: i32| parsed.read(address as u32, MESSAGE.len() as u32) == Some(MESSAGE);
+    parsed
+        .operators(function)
+        .any(|operator| matches!(operator, Operator::I32Const { value } if is_message(value)))
 }
 
 /// The offsets of all stores of a byte in a function.

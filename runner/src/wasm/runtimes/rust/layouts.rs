@@ -6,6 +6,8 @@
 //!
 //! Positions are in 32-bit words unless they say otherwise.
 
+use crate::wasm::module::functions::FunctionIndex;
+use crate::wasm::module::names;
 use crate::wasm::module::parsed::ParsedModule;
 use std::collections::BTreeSet;
 use wasmparser::Operator;
@@ -52,7 +54,7 @@ pub struct VecLayout {
 }
 
 impl VecLayout {
-    /// A full vector.
+    /// The words of a vector whose capacity is its length.
     pub fn words(self, address: u32, len: u32) -> [u32; 3] {
         std::array::from_fn(|word| if word as u32 == self.address { address } else { len })
     }
@@ -67,8 +69,23 @@ pub struct Layouts {
 }
 
 impl Layouts {
+    pub fn of(module: &FunctionIndex) -> Layouts {
+        module.memo(|| {
+            let is_std = |path: &str| path.starts_with("std::") || path.starts_with("alloc::");
+            let flushes = module.matching(|path| is_std(path) && path.ends_with("::flush"));
+            let all_drops = module.matching(|path| path.starts_with("core::ptr::drop_"));
+            let is_of_bytes = |name: String| {
+                name.ends_with("<alloc::string::String>") || name.ends_with("<alloc::vec::Vec<u8>>")
+            };
+            let drops = module.parsed.names.iter().filter(|(function, symbol)| {
+                all_drops.contains(function) && is_of_bytes(names::readable(symbol))
+            });
+            Layouts::probe(module.parsed, &flushes, &drops.map(|(function, _)| *function).collect())
+        })
+    }
+
     /// `flushes` are std's functions of that name, and `drops` those that drop a string or a vector of bytes.
-    pub fn probe(parsed: &ParsedModule, flushes: &BTreeSet<u32>, drops: &BTreeSet<u32>) -> Layouts {
+    fn probe(parsed: &ParsedModule, flushes: &BTreeSet<u32>, drops: &BTreeSet<u32>) -> Layouts {
         Layouts {
             vec: agreed(drops.iter().filter_map(|function| freed_vec(parsed, *function))),
             io_ok: agreed(flushes.iter().filter_map(|function| stored_tag(parsed, *function))),
@@ -76,7 +93,7 @@ impl Layouts {
     }
 }
 
-/// The answer that there is, unless two differ.
+/// The answer on which all agree, if there is any.
 fn agreed<T: Ord>(answers: impl Iterator<Item = T>) -> Option<T> {
     let mut answers = BTreeSet::from_iter(answers);
     answers.pop_first().filter(|_| answers.is_empty())

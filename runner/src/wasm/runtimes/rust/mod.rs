@@ -1,8 +1,15 @@
-//! Rust.
+//! Rust: std, libtest, and the libraries that seed themselves.
 
-pub mod descriptors;
-pub mod hash_keys;
-pub mod layouts;
+mod allocator;
+mod definition;
+mod hash_keys;
+mod layouts;
+mod libraries;
 pub mod libtest;
-pub mod libtest_args;
-pub mod refusals;
+mod panics;
+mod platform;
+mod refusals;
+mod seeding;
+mod threads;
+
+pub use definition::DEFINITION;

@@ -3,9 +3,10 @@
 //! On WASI they lack much, and then give an error of their own. Reaching such an instruction is a fact about
 //! a run. What the guest goes on to print is not, since any program can say "unsupported".
 
-use crate::wasm::instrument::hook::Capability;
+use crate::wasm::instrument::plan::Mark;
 use crate::wasm::module::names;
 use crate::wasm::module::parsed::ParsedModule;
+use ndwasm_kernel::Capability;
 use std::collections::{BTreeMap, HashMap};
 use wasmparser::Operator;
 
@@ -43,7 +44,7 @@ pub fn of_panic(location: &str) -> Option<Capability> {
 }
 
 /// Each such instruction, by its offset in the module.
-pub fn find(parsed: &ParsedModule) -> BTreeMap<usize, Capability> {
+pub fn marks(parsed: &ParsedModule) -> Vec<(usize, Mark)> {
     let (errors, mut found) = (std_errors(parsed), BTreeMap::new());
     for function in (0..parsed.functions.len() as u32).filter(|_| !errors.is_empty()) {
         for (operator, offset) in parsed.located_operators(function) {
@@ -57,7 +58,7 @@ pub fn find(parsed: &ParsedModule) -> BTreeMap<usize, Capability> {
     }
     let of_c = parsed.names.iter().filter(|(_, symbol)| !names::is_rust(symbol));
     found.extend(of_c.filter_map(|(function, _)| Some((libc_stub(parsed, *function)?, Capability::Other))));
-    found
+    found.into_iter().map(|(offset, capability)| (offset, Mark::Refusal(capability))).collect()
 }
 
 /// The addresses of std's constant errors: of each text with its kind, and of each `io::Error` that points to that.

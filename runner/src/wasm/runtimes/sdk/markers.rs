@@ -5,7 +5,7 @@ use ndwasm_guest::wire::MARK;
 use ndwasm_guest::wire::script::MARKER;
 use wasmparser::Operator;
 
-/// The SDK's function does next to nothing.
+/// The SDK's function does next to nothing, so its constant is among this many instructions even when unoptimised.
 const MOST_OPERATORS: usize = 400;
 
 /// Each copy of the function that stands for the host. It is known by a constant, and needs no name.
@@ -33,7 +33,7 @@ fn marked<'a>(parsed: &'a ParsedModule, marker: &'a str) -> impl Iterator<Item =
 pub struct Remark {
     pub file: String,
     pub line: u32,
-    /// The name of a `#[deterministic]` function, or the reason for a use of the way out.
+    /// The name of a `#[deterministic]` function, or the reason for a use of `assume_deterministic!`.
     pub text: String,
 }
 
@@ -49,7 +49,7 @@ fn remark(text: &str) -> Option<Remark> {
     })
 }
 
-/// Each `#[deterministic]`, and each use of the way out.
+/// Each `#[deterministic]`, and each use of `assume_deterministic!`.
 pub fn remarks(parsed: &ParsedModule) -> [Vec<Remark>; 2] {
     [DETERMINISTIC, ASSUMED].map(|marker| marked(parsed, marker).filter_map(remark).collect())
 }

@@ -1,4 +1,7 @@
-//! The guest SDK.
+//! The guest SDK: observed values, harnesses, and the marks that its macros leave for `audit`.
 
+mod definition;
 pub mod markers;
-pub mod values;
+mod value_log;
+
+pub use definition::DEFINITION;

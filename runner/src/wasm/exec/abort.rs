@@ -1,0 +1,23 @@
+//! The reasons for which host code outside the kernel ends a run.
+
+use crate::wasm::run::refusal::Refusal;
+use ndwasm_kernel::{Limit, Stop};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Abort {
+    #[error("{0}")]
+    Unsupported(Refusal),
+    #[error("{}", Refusal::Import(.0.clone()))]
+    UnknownImport(String),
+    /// The run has to begin again, with a memory that threads can share.
+    #[error("it spawns a thread")]
+    Spawns,
+    /// The guest has done something that would crash it natively.
+    #[error("{0}")]
+    Trap(String),
+}
+
+/// The error that ends a run at a limit.
+pub fn at_limit(limit: Limit) -> wasmtime::Error {
+    Stop::Limit(limit).into()
+}

@@ -1,0 +1,136 @@
+//! The host's side of the calls that the rewriter adds to every module. `instrument/abi.rs` says what each is for.
+
+use super::abort::{Abort, at_limit};
+use super::host_call::{Attempt, await_turn, host_call, link_system_call};
+use super::state::HostCall;
+use super::store::{Memory, StoreData, collect_work};
+use crate::wasm::instrument::abi::{self, Call, MODULE, Variant};
+use ndwasm_kernel::calls::wait::FutexResult;
+use ndwasm_kernel::trace::event::{AccessKind, CodeAddress, Event, Region, Resource};
+use ndwasm_kernel::{Capability, Error, Limit, Stop};
+use wasmtime::{Linker, Result};
+
+type Caller<'a> = wasmtime::Caller<'a, StoreData>;
+
+/// A thread that panics without unwinding keeps its locks, and another may spin on one for ever. So the run gets only
+/// this many more reports of long loops, about two million turns, to end by itself.
+const LOOPS_AFTER_LOST_THREAD: u32 = 64;
+
+pub fn link(linker: &mut Linker<StoreData>, variant: Variant) -> Result<()> {
+    linker.func_wrap(MODULE, Call::Looped.name(), looped)?;
+    linker.func_wrap(MODULE, Call::Worked.name(), worked)?;
+    link_system_call!(linker, variant, MODULE, Call::Wait32.name(), wait32, (a: u32, b: u32, c: i64, d: u32))?;
+    link_system_call!(linker, variant, MODULE, Call::Wait64.name(), wait64, (a: u32, b: u64, c: i64, d: u32))?;
+    linker.func_wrap(MODULE, Call::Notify.name(), notify)?;
+    linker.func_wrap(MODULE, Call::Point.name(), point)?;
+    linker.func_wrap(MODULE, Call::Grow.name(), grow)?;
+    linker.func_wrap(MODULE, Call::Refuse.name(), refuse)?;
+    linker.func_wrap(MODULE, Call::Probe.name(), probe)?;
+    match variant {
+        Variant::SingleThreaded => linker.func_wrap(MODULE, Call::Switch.name(), || ())?,
+        Variant::MultiThreaded => {
+            linker.func_wrap_async(MODULE, Call::Switch.name(), |mut caller: Caller, (): ()| {
+                Box::new(async move { await_turn(&mut caller).await })
+            })?
+        }
+    };
+    Ok(())
+}
+
+/// Ends a reducer's candidate that has had its share of work.
+fn check_work(call: &HostCall) -> Result<()> {
+    let most = call.setup.most_work;
+    if call.os.kernel.work.so_far() > most { Err(at_limit(Limit::Work(most))) } else { Ok(()) }
+}
+
+fn looped(mut caller: Caller) -> Result<()> {
+    collect_work(&mut caller);
+    if let Some(loops) = &mut caller.data_mut().state().loops_since_lost_thread {
+        *loops += 1;
+        if *loops > LOOPS_AFTER_LOST_THREAD {
+            return Err(Stop::Deadlock.into());
+        }
+    }
+    host_call(&mut caller, |call| check_work(call).map(|()| call.os.note_loop_turns(abi::LOOP_TURNS as u64)))
+}
+
+fn worked(mut caller: Caller, instructions: u64) -> Result<()> {
+    let work = &mut caller.data_mut().state().system.kernel.work;
+    work.instructions = work.instructions.saturating_add(instructions);
+    host_call(&mut caller, |call| check_work(call))
+}
+
+fn wait32(
+    call: &mut HostCall,
+    address: u32,
+    expected: u32,
+    timeout: i64,
+    offset: u32,
+) -> Result<Attempt<u32>> {
+    wait(call, u64::from(address) + u64::from(offset), &expected.to_le_bytes(), timeout)
+}
+
+fn wait64(
+    call: &mut HostCall,
+    address: u32,
+    expected: u64,
+    timeout: i64,
+    offset: u32,
+) -> Result<Attempt<u32>> {
+    wait(call, u64::from(address) + u64::from(offset), &expected.to_le_bytes(), timeout)
+}
+
+/// A negative timeout is none. The results are those of `memory.atomic.wait`.
+fn wait(call: &mut HostCall, address: u64, expected: &[u8], timeout: i64) -> Result<Attempt<u32>> {
+    let bad_address =
+        |cause: &dyn std::fmt::Display| Abort::Trap(format!("it waited on a bad address: {cause}"));
+    let found = call.memory.bytes(address, expected.len() as u64).map_err(|cause| bad_address(&cause))?;
+    if !address.is_multiple_of(expected.len() as u64) {
+        return Err(bad_address(&"it is not aligned").into());
+    }
+    Ok(match call.os.futex_wait(address, found == expected, u64::try_from(timeout).ok()) {
+        Ok(FutexResult::Woken) => Attempt::Done(0),
+        Ok(FutexResult::NotEqual) => Attempt::Done(1),
+        Ok(FutexResult::TimedOut) => Attempt::Done(2),
+        Err(Error::Blocked(wait)) => call.os.block(wait).map(|()| Attempt::Again)?,
+        Err(other) => wasmtime::bail!("a wait on a futex gave {other:?}"),
+    })
+}
+
+fn notify(mut caller: Caller, address: u32, most: u32, offset: u32) -> Result<u32> {
+    host_call(&mut caller, |call| Ok(call.os.futex_wake(u64::from(address) + u64::from(offset), most)))
+}
+
+fn point(mut caller: Caller, address: u32, bits: i32) -> Result<(u32, u32)> {
+    host_call(&mut caller, |HostCall { os, guest, .. }| {
+        let region = match guest.features.statics.contains(&address) {
+            true if bits & abi::point::IN_RUNTIME != 0 => Region::RuntimeStatic,
+            true => Region::Static,
+            false => Region::Other,
+        };
+        let resource = match address as i32 {
+            abi::THREAD_LIFE => Resource::ThreadLife,
+            _ => Resource::Memory { address: address.into(), region },
+        };
+        os.point(resource, if bits & abi::point::WRITES != 0 { AccessKind::Write } else { AccessKind::Read });
+        Ok(((os.kernel.scheduler.current() != Some(os.thread.id)).into(), os.thread.point_countdown))
+    })
+}
+
+/// The maximum of a shared memory is the limit, so a refusal is the limit's.
+fn grow(mut caller: Caller, pages: u32) -> i32 {
+    let Some(Memory::Shared(memory)) = &caller.data().memory else { return -1 };
+    let before = memory.grow(pages.into());
+    caller.data_mut().os().process.memory.was_refused |= before.is_err();
+    before.map_or(-1, |pages| pages as i32)
+}
+
+fn refuse(mut caller: Caller, capability: u32) {
+    if let Some(capability) = Capability::ALL.get(capability as usize) {
+        caller.data_mut().os().kernel.refuse(*capability);
+    }
+}
+
+fn probe(mut caller: Caller, block: u32) {
+    caller.data_mut().os().emit(Event::Block(CodeAddress(block)));
+}

@@ -1,0 +1,155 @@
+//! What happens round every call from the guest to the host, and how a call waits for another thread.
+
+use super::state::{HostCall, RunState};
+use super::store::{Memory, StoreData, collect_work, with_memory};
+use ndwasm_kernel::Stop;
+use std::task::Poll;
+use wasmtime::{AsContextMut, Caller, Result, StoreContextMut, Val, WasmBacktrace};
+
+/// How one try at a system call has ended.
+pub enum Attempt<T> {
+    Done(T),
+    /// It is to be made again when its thread next runs.
+    Again,
+}
+
+/// Runs one call, and then tells those who read the run's events where it was made.
+#[inline]
+pub fn host_call<T>(
+    caller: &mut Caller<'_, StoreData>,
+    call: impl FnOnce(&mut HostCall) -> Result<T>,
+) -> Result<T> {
+    before_call(caller);
+    let thread = caller.data().thread;
+    let result =
+        with_memory(caller.as_context_mut(), |state, memory| call(&mut state.host_call(thread, memory)));
+    let after = after_call(caller.as_context_mut());
+    let value = result.ok_or_else(|| wasmtime::format_err!("the memory is missing"))??;
+    after.map(|()| value)
+}
+
+fn before_call(caller: &mut Caller<'_, StoreData>) {
+    // A start section runs before the host has seen the instance.
+    if caller.data().memory.is_none() {
+        caller.data_mut().memory =
+            caller.get_export("memory").and_then(|it| it.into_memory()).map(Memory::Own);
+    }
+    let kernel = &mut caller.data_mut().state().system.kernel;
+    kernel.work.host_calls += 1;
+    if kernel.clock.follows_work {
+        collect_work(&mut *caller);
+        let kernel = &mut caller.data_mut().state().system.kernel;
+        kernel.clock.computed = kernel.work.computing();
+    }
+}
+
+fn after_call(mut store: StoreContextMut<StoreData>) -> Result<()> {
+    give_stack(store.as_context_mut());
+    let RunState { memory_digests, system, .. } = store.data_mut().state();
+    if memory_digests.as_ref().is_some_and(|digests| digests.printed != system.kernel.console.written()) {
+        with_memory(store.as_context_mut(), RunState::digest_memory);
+    }
+    let RunState { timer, system, .. } = store.data_mut().state();
+    Ok(timer.check(&system.kernel)?)
+}
+
+/// Takes the guest's stack, if something that has just happened is wanted with it.
+pub fn give_stack(mut store: StoreContextMut<StoreData>) {
+    if !store.data_mut().os().wants_stack() {
+        return;
+    }
+    let of_runtime = with_memory(store.as_context_mut(), |state, memory| {
+        state.guest.runtimes.iter().find_map(|runtime| runtime.own_stack(&state.locals, &memory))
+    });
+    let stack = of_runtime.flatten().unwrap_or_else(|| {
+        let backtrace = WasmBacktrace::capture(&store);
+        let state = store.data_mut().state();
+        state.guest.addresses(state.variant, &backtrace)
+    });
+    store.data_mut().os().give_stack(stack);
+}
+
+/// A call for which the kernel may have a scheduling point, or may block the thread.
+pub type SystemCall<'a, T> = &'a (dyn Fn(&mut HostCall) -> Result<Attempt<T>> + Sync);
+
+/// The guest counts its points down in a global, and the kernel counts those of system calls. Both counts are always one
+/// until a run has passed very many points, so only then need they be copied to and fro.
+fn attempt<T>(caller: &mut Caller<'_, StoreData>, call: SystemCall<T>) -> Result<Attempt<T>> {
+    let countdown = |data: &mut StoreData| {
+        let os = data.os();
+        let is_in_use = os.thread.point_countdown > 0 && os.kernel.scheduler.stride() > 1;
+        data.point_countdown.filter(|_| is_in_use)
+    };
+    if let Some(count) = countdown(caller.data_mut()).and_then(|global| global.get(&mut *caller).i32()) {
+        caller.data_mut().os().thread.point_countdown = count as u32;
+    }
+    let result = host_call(caller, call);
+    if let Some(global) = countdown(caller.data_mut()) {
+        let count = caller.data_mut().os().thread.point_countdown;
+        global.set(&mut *caller, Val::I32(count as i32))?;
+    }
+    result
+}
+
+/// Makes a system call for the only thread of a run. When that has to wait, time simply passes.
+pub fn call_alone<T>(mut caller: Caller<'_, StoreData>, call: SystemCall<T>) -> Result<T> {
+    loop {
+        if let Attempt::Done(value) = attempt(&mut caller, call)? {
+            return Ok(value);
+        }
+    }
+}
+
+/// Makes a system call for one of several threads, and lets the others run whenever the kernel says so.
+pub async fn call_in_turn<T>(mut caller: Caller<'_, StoreData>, call: SystemCall<'_, T>) -> Result<T> {
+    loop {
+        let attempt = attempt(&mut caller, call)?;
+        await_turn(&mut caller).await?;
+        if let Attempt::Done(value) = attempt {
+            return Ok(value);
+        }
+    }
+}
+
+/// Suspends the calling thread if it is no longer the scheduler's current one.
+pub async fn await_turn(caller: &mut Caller<'_, StoreData>) -> Result<()> {
+    let thread = caller.data().thread;
+    let current =
+        |caller: &mut Caller<'_, StoreData>| caller.data_mut().state().system.kernel.scheduler.current();
+    if current(caller).is_some_and(|current| current != thread) {
+        // The thread may never run again.
+        collect_work(&mut *caller);
+        caller.data_mut().state().system.kernel.work.switches += 1;
+        caller.data_mut().put_down();
+        let mut has_waited = false;
+        std::future::poll_fn(|_| {
+            if std::mem::replace(&mut has_waited, true) { Poll::Ready(()) } else { Poll::Pending }
+        })
+        .await;
+        caller.data_mut().pick_up();
+    }
+    if current(caller).is_none() { Err(Stop::Deadlock.into()) } else { Ok(()) }
+}
+
+/// Defines an import as a system call, in the way that the module's variant needs. `$call` is a function that takes a
+/// [`HostCall`] and the arguments, and gives an [`Attempt`]. A call that can suspend needs a fiber, which a run without
+/// threads is spared.
+macro_rules! link_system_call {
+    ($linker:expr, $variant:expr, $module:expr, $name:expr, $call:expr, ($($arg:ident: $ty:ty),*)) => {{
+        use $crate::wasm::exec::host_call::{call_alone, call_in_turn};
+        use $crate::wasm::instrument::abi::Variant;
+        type Caller<'a> = wasmtime::Caller<'a, $crate::wasm::exec::store::StoreData>;
+        match $variant {
+            Variant::SingleThreaded => $linker.func_wrap($module, $name, |caller: Caller<'_> $(, $arg: $ty)*| {
+                call_alone(caller, &move |call| $call(call $(, $arg)*))
+            }),
+            Variant::MultiThreaded => {
+                $linker.func_wrap_async($module, $name, |caller: Caller<'_>, ($($arg,)*): ($($ty,)*)| {
+                    Box::new(async move { call_in_turn(caller, &move |call| $call(call $(, $arg)*)).await })
+                })
+            }
+        }
+    }};
+}
+
+pub(crate) use link_system_call;

@@ -1,3 +1,0 @@
-//! File descriptors.
-
-pub mod table;

@@ -1,3 +1,0 @@
-//! Processes.
-
-pub mod environment;

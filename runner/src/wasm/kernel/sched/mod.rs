@@ -1,3 +1,0 @@
-//! Threads.
-
-pub mod scheduler;

@@ -1,4 +1,0 @@
-//! Clocks.
-
-pub mod clock;
-pub mod real;

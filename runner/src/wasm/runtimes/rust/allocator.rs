@@ -1,0 +1,73 @@
+//! Hooks that give a block no more alignment than Rust asked for, for the `layout` factor.
+//!
+//! libc aligns every block to 16 bytes, so code that wrongly relies on that would always pass. Such a block starts its own
+//! alignment into a larger one. Its address then shows that, and rounding it down gives libc's block again.
+
+use crate::wasm::exec::state::HostCall;
+use crate::wasm::instrument::abi::Heap;
+use crate::wasm::instrument::hook::{Hooks, function};
+use crate::wasm::instrument::indices::HostFn;
+use crate::wasm::instrument::writer::Writer;
+use crate::wasm::module::functions::{FunctionIndex, Helper};
+use crate::wasm::runtimes::libc::helpers::{DLMALLOC, has_heap};
+use ndwasm_model::factors::layout::{self, MALLOC_ALIGNMENT};
+use wasm_encoder::BlockType::Empty;
+
+const ALIGNMENT: i32 = MALLOC_ALIGNMENT as i32;
+
+/// std's default allocator.
+const ALLOC: Helper =
+    Helper { paths: &["__rustc::__rdl_alloc", "__rustc::__rdl_alloc_zeroed"], signature: "ii>i" };
+const DEALLOC: Helper = Helper { paths: &["__rustc::__rdl_dealloc"], signature: "iii>" };
+const REALLOC: Helper = Helper { paths: &["__rustc::__rdl_realloc"], signature: "iiii>i" };
+
+pub fn hooks(hooks: &mut Hooks) {
+    let is_unaligned = hooks.host("is_unaligned", |call: &mut HostCall| {
+        Ok(u32::from(layout::unaligned(&mut call.os.kernel.oracle)))
+    });
+    let mut add = |name, helper: Helper, write: fn(&mut Writer, HostFn)| {
+        let hook = hooks.add(name, move |w| write(w, is_unaligned)).only_if(can_move_blocks);
+        helper.paths.iter().for_each(|path| _ = hook.on(function(path, helper.signature)));
+    };
+    add("Rust's alloc", ALLOC, alloc);
+    add("Rust's dealloc", DEALLOC, |w, _| dealloc(w));
+    add("Rust's realloc", REALLOC, |w, _| realloc(w));
+}
+
+/// All three functions must see a moved block, and the allocator below them must align every block.
+fn can_move_blocks(module: &FunctionIndex) -> bool {
+    has_heap(module)
+        && [ALLOC, DEALLOC, REALLOC].into_iter().all(|it| module.has(it))
+        && !module.named(DLMALLOC).is_empty()
+}
+
+fn alloc(w: &mut Writer, is_unaligned: HostFn) {
+    let (size, alignment, [block]) = (0, 1, w.locals());
+    w.heap_is(Heap::Varied).local_get(alignment).i32_const(ALIGNMENT).i32_lt_u().i32_and().if_(Empty);
+    w.host(is_unaligned).code.if_(Empty);
+    w.code.local_get(size).i32_const(ALIGNMENT).i32_add().local_set(size);
+    w.forward().code.local_tee(block).local_get(alignment).i32_add();
+    w.code.i32_const(0).local_get(block).select().return_().end().end();
+    w.forward();
+}
+
+fn dealloc(w: &mut Writer) {
+    w.code.local_get(0).i32_const(-ALIGNMENT).i32_and().local_set(0);
+    w.forward();
+}
+
+/// libc cannot resize a moved block, so that is copied to a new one.
+fn realloc(w: &mut Writer) {
+    let (old, size, alignment, new_size, [block]) = (0, 1, 2, 3, w.locals());
+    w.code
+        .local_get(old)
+        .i32_const(ALIGNMENT - 1)
+        .i32_and()
+        .if_(Empty)
+        .local_get(new_size)
+        .local_get(alignment);
+    w.wrapped_helper(ALLOC).local_tee(block).if_(Empty).local_get(block).local_get(old);
+    w.get(size).get(new_size).get(size).get(new_size).code.i32_lt_u().select().memory_copy(0, 0);
+    w.args(3).wrapped_helper(DEALLOC).end().local_get(block).return_().end();
+    w.forward();
+}

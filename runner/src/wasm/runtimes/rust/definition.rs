@@ -1,0 +1,156 @@
+//! What Rust adds to the plan and the features of a module, and its part in each run.
+
+use super::libtest::driver::{self, TestBinary, TestDriver};
+use super::libtest::{judge, listing};
+use super::panics::{self, Panics};
+use super::{allocator, hash_keys, libraries, platform, refusals, seeding, threads};
+use crate::wasm::instrument::plan::Plan;
+use crate::wasm::module::features::Features;
+use crate::wasm::module::functions::FunctionIndex;
+use crate::wasm::module::names;
+use crate::wasm::run::outcome::{Failure, Outcome};
+use crate::wasm::run::refusal::Refusal;
+use crate::wasm::runtime::{Ending, Halt, Listing, Runtime};
+use crate::wasm::runtimes::definition::Definition;
+use crate::wasm::test::{ListingError, Test};
+use crate::wasm::type_map::TypeMap;
+use ndwasm_kernel::{Context, ThreadId};
+
+pub const DEFINITION: Definition = Definition {
+    hooks: |hooks| {
+        let seeding = seeding::Calls::new(hooks);
+        platform::hooks(hooks);
+        panics::hooks(hooks);
+        allocator::hooks(hooks);
+        threads::hooks(hooks);
+        libraries::hooks(hooks, seeding);
+        hash_keys::hooks(hooks, seeding);
+        driver::hooks(hooks);
+    },
+    recognize,
+    stands_alone: false,
+    source_endings: &["rs"],
+    project_files: &["Cargo.toml", "Cargo.lock", "rust-toolchain", "rust-toolchain.toml"],
+};
+
+/// The starts of the paths of std's code that has statics of its own.
+const WITH_OWN_STATICS: &[&str] =
+    &["std::io::", "std::env::", "std::sys::env::", "std::thread::", "std::panicking::", "std::rt::"];
+
+/// The exit code of a Rust program whose main thread has panicked and unwound.
+const PANIC_EXIT_CODE: i32 = 101;
+
+struct Rust {
+    binary: Option<TestBinary>,
+    /// Whether hooks see each panic. If not, a panic is known only by what std prints.
+    sees_panics: bool,
+    unwinds: bool,
+    /// Whether hooks tell std's code round a thread from the thread's own.
+    sees_thread_bodies: bool,
+}
+
+/// A stripped module cannot be told from one in another language, so every module is taken to have Rust.
+fn recognize(module: &FunctionIndex, plan: &mut Plan, features: &mut Features) -> Option<Box<dyn Runtime>> {
+    plan.runtime = module.matching(|path| WITH_OWN_STATICS.iter().any(|start| path.starts_with(start)));
+    plan.markers.extend([Box::new(refusals::marks), hash_keys::marker(module)]);
+    features.is_optimised = is_optimised(module);
+    features.gaps.extend(gaps(module, plan));
+    Some(Box::new(Rust {
+        binary: TestBinary::recognize(module, plan, features),
+        sees_panics: panics::are_seen(module, plan),
+        unwinds: features.unwinds,
+        sees_thread_bodies: plan.has(threads::BODY),
+    }))
+}
+
+/// Every Rust program turns what its `main` gives into an exit code, with a function that any optimiser inlines.
+fn is_optimised(module: &FunctionIndex) -> bool {
+    let reports = [
+        "<() as std::process::Termination>::report",
+        "<std::process::ExitCode as std::process::Termination>::report",
+    ];
+    let is_report =
+        |symbol: &str| symbol.contains("Termination") && reports.contains(&&*names::readable(symbol));
+    module.has_rust() && !module.parsed.names.iter().any(|(_, symbol)| is_report(symbol))
+}
+
+fn gaps(module: &FunctionIndex, plan: &Plan) -> Vec<String> {
+    if module.is_handwritten() {
+        return Vec::new();
+    }
+    if module.parsed.is_stripped() {
+        return vec![
+            "its function names are stripped, so hash keys count as `random`, heap addresses are not \
+             varied, and `temp_dir` and `process::id` do not work; build it without `strip`"
+                .to_owned(),
+        ];
+    }
+    let mut gaps = Vec::new();
+    if !plan.unrecognised.is_empty() && module.has_rust() {
+        let list = Vec::from_iter(plan.unrecognised.iter().map(|path| format!("`{path}`"))).join(", ");
+        gaps.push(format!("its std is not recognised in full ({list}); build it without LTO"));
+    }
+    if hash_keys::are_missed(module, plan) {
+        gaps.push("std's source of hash keys is not recognised, so they may count as `random`; build it without LTO".to_owned());
+    }
+    gaps
+}
+
+impl Runtime for Rust {
+    fn is_test_binary(&self) -> bool {
+        self.binary.is_some()
+    }
+
+    fn tests(&self, guest: &dyn Listing, args: &[String]) -> Result<Option<Vec<Test>>, ListingError> {
+        self.binary.as_ref().map_or(Ok(None), |binary| listing::tests(binary, guest, args))
+    }
+
+    fn arguments(&self, test: &Test, declared: &[String]) -> Option<Vec<String>> {
+        listing::arguments(test, declared)
+    }
+
+    fn begin_run(&self, os: &mut Context, locals: &mut TypeMap, test: &Test) {
+        os.process.new_threads_skip_points = self.sees_thread_bodies;
+        if let Some(driver) = self.binary.as_ref().and_then(|binary| TestDriver::new(binary, test, os)) {
+            locals.insert(driver);
+        }
+    }
+
+    fn has_panicked(&self, locals: &TypeMap, thread: ThreadId) -> bool {
+        Panics::thrown(locals, thread).is_some()
+    }
+
+    fn has_test_failed(&self, locals: &TypeMap) -> bool {
+        TestDriver::returned_ok(locals) == Some(false)
+    }
+
+    fn explain(&self, ending: &mut Ending) {
+        let has_panicked = self.has_panicked(ending.locals, ending.thread);
+        let failure = match (ending.halt, TestDriver::returned_ok(ending.locals)) {
+            (Halt::Exit(0), Some(false)) => Some(judge::returned_error(ending)),
+            // std's runtime has caught a panic that unwound all the way.
+            (Halt::Exit(PANIC_EXIT_CODE), None) if has_panicked => {
+                Some(panics::as_panic(ending, self.sees_panics))
+            }
+            (Halt::Unreachable, _) if self.unwinds => Some(panics::as_abort(ending)),
+            (Halt::Unreachable | Halt::Exception, _) => Some(panics::as_panic(ending, self.sees_panics)),
+            _ => None,
+        };
+        if let Some(failure) = failure {
+            (ending.outcome, ending.exit_code) = (Outcome::Fail(failure), None);
+        }
+        ending.own_failure = panics::of_main_thread(ending);
+        let is_caught = || {
+            matches!(ending.outcome, Outcome::Fail(Failure::Panic { .. }))
+                && !self.unwinds
+                && panics::would_be_caught(ending.symbols, &ending.stack)
+        };
+        let in_stub = || refusals::of_panic(ending.outcome.location()?).map(Refusal::Capability);
+        ending.refusal =
+            ending.refusal.clone().or_else(in_stub).or_else(|| is_caught().then_some(Refusal::CaughtPanic));
+    }
+
+    fn judge(&self, ending: &mut Ending) {
+        judge::judge(ending, self.sees_panics);
+    }
+}

@@ -1,0 +1,85 @@
+//! Holds the end of a run against what its test expects, as libtest would.
+
+use super::driver::TestDriver;
+use crate::wasm::run::outcome::{Failure, Outcome};
+use crate::wasm::run::refusal::Refusal;
+use crate::wasm::runtime::{Ending, Halt};
+use crate::wasm::runtimes::rust::panics::Panics;
+use crate::wasm::test::{Entry, ShouldPanic};
+use ndwasm_kernel::System;
+use ndwasm_model::{Factor, FactorSet};
+
+/// The failure of a test that returned an `Err`, with what std printed for that.
+pub fn returned_error(ending: &Ending) -> Failure {
+    let stderr = ending.console.stderr_end();
+    Failure::Returned(stderr.rfind("Error: ").map_or("", |start| &stderr[start..]).trim_end().to_owned())
+}
+
+pub fn judge(ending: &mut Ending, sees_panics: bool) {
+    match &ending.test.entry {
+        Entry::Direct { should_panic: ShouldPanic::No, .. } => {}
+        Entry::Direct { should_panic, .. } => {
+            ending.outcome = expecting_panic(ending, should_panic, sees_panics)
+        }
+        Entry::Libtest if ending.outcome == Outcome::Pass => {
+            ending.outcome = as_libtest_says(&mut ending.console.stdout)
+        }
+        _ => {}
+    }
+    if is_other_tests_doing(ending) {
+        ending.outcome = Outcome::Unsupported(Refusal::OtherTest);
+    }
+}
+
+fn expecting_panic(ending: &Ending, should_panic: &ShouldPanic, sees_panics: bool) -> Outcome {
+    match ending.outcome.clone() {
+        Outcome::Fail(Failure::Abort(_)) if !sees_panics => Outcome::Unsupported(Refusal::SilentPanic),
+        Outcome::Pass => Outcome::Fail(Failure::NoPanic),
+        // Natively the test would see the panic when it joins, and might panic in turn as it should.
+        Outcome::Fail(Failure::Panic { .. }) if ending.thread != System::MAIN_THREAD => {
+            Outcome::Unsupported(Refusal::ThreadPanic)
+        }
+        Outcome::Fail(Failure::Panic { location, message }) => {
+            let is_text = !sees_panics
+                || Panics::last(ending.locals, ending.thread).is_none_or(|it| it.message.is_some());
+            match (should_panic, &ending.refusal) {
+                (ShouldPanic::With(expected), _) if !(is_text && message.contains(expected)) => {
+                    Outcome::Fail(Failure::OtherPanic { location, message, expected: expected.clone() })
+                }
+                // The panic may be the refusal's, or one that the test would catch.
+                (ShouldPanic::Yes, Some(refusal)) | (_, Some(refusal @ Refusal::CaughtPanic)) => {
+                    Outcome::Unsupported(refusal.clone())
+                }
+                _ => Outcome::Pass,
+            }
+        }
+        outcome => outcome,
+    }
+}
+
+/// Whether the run ended in the other test of its world. That says nothing about the test that is checked.
+fn is_other_tests_doing(ending: &Ending) -> bool {
+    let Some(driver) = ending.locals.get::<TestDriver>().filter(|driver| driver.has_other) else {
+        return false;
+    };
+    // The other test gets through alone. So if all that the world does is to have the two meet, a limit comes of that.
+    let only_meet =
+        ending.consumed.factors().without(FactorSet::from_iter([Factor::Order, Factor::Schedule])).is_empty();
+    match ending.halt {
+        _ if matches!(ending.outcome, Outcome::Limit(_)) && driver.has_begun && only_meet => false,
+        Halt::Deadlock => !driver.has_begun,
+        _ => !ending.is_test && TestDriver::returned_ok(ending.locals).is_none(),
+    }
+}
+
+/// libtest exits 0 also for a test that it skipped. Its closing line says which, and is cut off since it holds a time.
+fn as_libtest_says(stdout: &mut Vec<u8>) -> Outcome {
+    const CLOSING: &[u8] = b"test result: ok. ";
+    let start = stdout.windows(CLOSING.len()).rposition(|window| window == CLOSING);
+    match start.map(|start| stdout.split_off(start)) {
+        Some(closing) if !closing[CLOSING.len()..].starts_with(b"1 passed") => {
+            Outcome::Unsupported(Refusal::SkippedByLibtest)
+        }
+        _ => Outcome::Pass,
+    }
+}
