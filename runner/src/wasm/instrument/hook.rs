@@ -2,7 +2,7 @@
 //!
 //! All of a hook is in one place: which functions it is for, what the host does, and the wrapper's code.
 //!
-//! ```ignore
+//! ```text
 //! let id = hooks.host("process_id", |call: &mut HostCall| Ok(pid::id(&mut call.os.kernel.oracle)));
 //! hooks.add("process id", move |w| _ = w.host(id)).on(function("getpid", ">i")).audit(Role::leaking(&[Pid]));
 //! ```
