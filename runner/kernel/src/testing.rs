@@ -52,7 +52,7 @@ pub fn read(os: &mut Context, fd: Fd) -> Result<Vec<u8>> {
     os.read(fd, &mut bytes, None).map(|_| bytes)
 }
 
-/// Makes a call that must block, as the running `thread`, and blocks it as the engine would.
+/// Makes a call that must block, as the running `thread`, and blocks it as the executor would.
 #[track_caller]
 pub fn block_on<T: Debug>(
     system: &mut System,
@@ -65,4 +65,16 @@ pub fn block_on<T: Debug>(
         Err(Error::Blocked(wait)) => os.block(wait).unwrap(),
         other => panic!("it did not block: {other:?}"),
     }
+}
+
+/// Makes a call for the last time.
+pub fn finish<T>(
+    system: &mut System,
+    thread: ThreadId,
+    call: impl FnOnce(&mut Context) -> Result<T>,
+) -> Result<T> {
+    let mut os = system.context(thread);
+    let result = call(&mut os);
+    os.end_call();
+    result
 }

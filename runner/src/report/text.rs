@@ -94,6 +94,7 @@ mod tests {
 
     #[cfg(unix)]
     #[test]
+    #[ignore = "needs bash; `.ci/run` runs it"]
     fn a_shell_reads_quoted_words_back() {
         for word in ["plain", "", "it's $HOME", "a\nb\x1b'\\", "é ü", "##[x]", "~", "*"] {
             let quoted = quoted(word);

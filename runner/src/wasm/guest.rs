@@ -1,8 +1,8 @@
 //! Loads a module: reads it, recognises its runtimes, instruments it and compiles it.
 
-use super::exec::compile::compile;
-use super::exec::engine::Engines;
-use super::exec::guest_info::GuestInfo;
+use super::exec::compile::cached::compile;
+use super::exec::compile::engine::Engines;
+use super::exec::host::guest_info::GuestInfo;
 use super::instrument::abi::Variant;
 use super::instrument::plan::Plan;
 use super::module::error::{LoadError, Problem};

@@ -21,8 +21,8 @@ mod secrets;
 mod test;
 mod type_map;
 
-pub use exec::cache::{Cache, is_digest};
-pub use exec::engine::{EngineError, Engines};
+pub use exec::compile::cache::{Cache, is_digest};
+pub use exec::compile::engine::{EngineError, Engines};
 pub use guest::Guest;
 pub use inputs::{Inputs, Package};
 pub use module::error::LoadError;

@@ -3,8 +3,8 @@
 //! A run gets an instance from the pool, which is fast. If it then spawns a thread, it begins again with a memory that
 //! threads can share. A run is a pure function, so the second start does just what the first did.
 
-use super::exec::abort::Abort;
 use super::exec::conclude::conclude;
+use super::exec::host::abort::Abort;
 use super::exec::multi_threaded::MultiThreaded;
 use super::exec::single_threaded::SingleThreaded;
 use super::exec::state::{RunRequest, RunState};

@@ -1,7 +1,7 @@
 //! What the rest of ndwasm asks of a language runtime. Each directory of `runtimes/` implements this, and every method
 //! has a default, so code outside those directories names no language.
 
-use super::exec::memory::GuestMemory;
+use super::exec::host::memory::GuestMemory;
 use super::module::symbols::{Frame, LineTable, Symbols};
 use super::run::observed::{HarnessRun, Observed};
 use super::run::outcome::{Failure, Outcome};

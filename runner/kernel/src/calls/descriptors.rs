@@ -8,6 +8,7 @@ use crate::fd::object::{Object, ReadBuffer, Services, Whence, WriteAt, WriteBuff
 use crate::fd::readiness::{DescriptionId, Interest, Readiness};
 use crate::fd::table::Fd;
 use crate::fs::node::{DirectoryEntry, FileType};
+use crate::sched::thread::LastWait;
 use crate::sched::wait::{Timeout, Wait, WaitReason};
 use std::any::Any;
 
@@ -71,9 +72,13 @@ impl Context<'_> {
         mode: Mode,
         act: impl FnOnce(&mut Services, &mut Description) -> Result<usize>,
     ) -> Result<usize> {
-        self.take_wakeup();
-        let id = self.process.descriptors.get(fd)?;
-        let (mut services, description) = self.description(fd)?;
+        // As on Linux, a call that has waited goes on with the same description, even if its descriptor was closed meanwhile.
+        let id = match &self.thread.last_wait {
+            Some(LastWait { reason: WaitReason::Ready(interests), .. }) => interests[0].description,
+            _ => self.process.descriptors.get(fd)?,
+        };
+        let (mut services, descriptions) = self.with_descriptions();
+        let description = descriptions.get(id);
         if !description.mode.contains(mode) {
             return Err(Errno::Badf.into());
         }

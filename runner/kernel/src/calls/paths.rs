@@ -164,6 +164,7 @@ mod tests {
         os.thread.point_countdown = 1;
         assert!(matches!(os.make_directory(path("a")), Err(Error::Restart)));
         os.make_directory(path("a")).unwrap();
+        os.end_call();
         assert!(matches!(os.remove_directory(path("a")), Err(Error::Restart)));
     }
 }

@@ -29,8 +29,9 @@ pub struct Ready {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sleeper {
     Thread,
-    /// A runtime that schedules tasks of its own on its one thread, and has none to run until its next timer. No world
-    /// pauses it here, since that would have no line in the user's code. A pause where the timer is set does as much.
+    /// A language runtime that runs tasks of its own on one thread, and has none to run until its next timer. Time jumps
+    /// to that timer, and no world adds a pause: a pause here would have no line in the user's code to blame, and one
+    /// where the timer is set has the same effect.
     Runtime {
         /// Whether the test has timers, so that how long the wait takes can be its choice.
         is_for_test: bool,
@@ -40,7 +41,7 @@ pub enum Sleeper {
 impl Context<'_> {
     /// Gives the subscriptions that came about first, in their order.
     pub fn poll(&mut self, subscriptions: &[Subscription], sleeper: Sleeper) -> Result<Vec<Ready>> {
-        let wakeup = self.take_wakeup();
+        let wakeup = self.wakeup();
         let (mut ready, mut interests, mut timers) = (Vec::new(), Vec::new(), Vec::new());
         for (index, subscription) in subscriptions.iter().enumerate() {
             match *subscription {
@@ -100,7 +101,7 @@ mod tests {
     use crate::fd::description::{Mode, StatusFlags};
     use crate::fd::object::{Object, ReadBuffer, Services, WriteAt, WriteBuffer};
     use crate::system::System;
-    use crate::testing::{block_on, boot, read};
+    use crate::testing::{block_on, boot, finish, read};
 
     /// Holds bytes from a write until a read takes them.
     #[derive(Default)]
@@ -147,8 +148,8 @@ mod tests {
         system.context(1).write(fd, WriteBuffer(&[b"hello"]), None).unwrap();
         system.context(1).exit_thread();
         assert_eq!(system.kernel.scheduler.current(), Some(0));
+        assert_eq!(finish(&mut system, 0, |os| read(os, fd)).unwrap(), b"hello");
         let mut os = system.context(0);
-        assert_eq!(read(&mut os, fd).unwrap(), b"hello");
         os.set_flags(fd, StatusFlags::NONBLOCK).unwrap();
         assert!(matches!(read(&mut os, fd), Err(Error::Errno(Errno::Again))));
     }
@@ -166,7 +167,7 @@ mod tests {
         other.kernel.clock.pass_until(900_000);
         other.exit_thread();
         block_on(&mut system, 0, poll);
-        assert_eq!(indices(poll(&mut system.context(0))), [2]);
+        assert_eq!(indices(finish(&mut system, 0, poll)), [2]);
         assert!((1_000_000..1_100_000).contains(&system.kernel.clock.elapsed()));
 
         system.context(0).write(fd, WriteBuffer(&[b"left"]), None).unwrap();
@@ -174,15 +175,28 @@ mod tests {
     }
 
     #[test]
-    fn a_descriptor_may_be_closed_while_a_thread_waits_on_it() {
+    fn a_read_goes_on_with_its_description_when_its_descriptor_is_closed() {
         let (mut system, fd) = with_mailbox();
-        let subscriptions = [Subscription::Descriptor(fd, Readiness::READABLE), Subscription::After(1_000)];
-        let poll = |os: &mut Context| os.poll(&subscriptions, Sleeper::Thread);
-        block_on(&mut system, 0, poll);
+        let duplicate = system.context(0).duplicate(fd).unwrap();
+        block_on(&mut system, 0, |os| read(os, fd));
         let mut other = system.context(1);
         other.close(fd).unwrap();
-        other.write(1, WriteBuffer(&[b"this polls what the first thread waits on"]), None).unwrap();
+        other.write(duplicate, WriteBuffer(&[b"late"]), None).unwrap();
+        other.close(duplicate).unwrap();
         other.exit_thread();
-        assert!(matches!(poll(&mut system.context(0)), Err(Error::Errno(Errno::Badf))));
+        assert_eq!(finish(&mut system, 0, |os| read(os, fd)).unwrap(), b"late");
+        assert!(matches!(read(&mut system.context(0), fd), Err(Error::Errno(Errno::Badf))));
+    }
+
+    #[test]
+    fn a_call_that_ends_early_leaves_no_wake_up_to_the_next() {
+        let mut system = boot();
+        block_on(&mut system, 0, |os| {
+            os.poll(&[Subscription::After(9), Subscription::After(5)], Sleeper::Thread)
+        });
+        system.context(0).end_call();
+        let poll = |os: &mut Context| os.poll(&[Subscription::After(5)], Sleeper::Thread);
+        block_on(&mut system, 0, poll);
+        assert_eq!(indices(finish(&mut system, 0, poll)), [0]);
     }
 }

@@ -1,6 +1,6 @@
 //! Where a running thread can lose the processor: scheduling points, yields, long loops, and its end.
 //!
-//! After any of these the engine looks at which thread is the current one.
+//! After any of these the executor looks at which thread is the current one.
 
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -13,7 +13,7 @@ impl Context<'_> {
     pub fn point(&mut self, resource: Resource, kind: AccessKind) {
         let Kernel { scheduler, oracle, clock, .. } = self.kernel;
         scheduler.count_point();
-        self.thread.point_countdown = scheduler.stride();
+
         if self.thread.skips_points || self.thread.is_reporting_failure || self.thread.is_pinned() {
             return;
         }
@@ -29,9 +29,9 @@ impl Context<'_> {
     }
 
     /// The point that comes before a system call whose effect another thread could see. A call begins with this, before
-    /// it changes anything, since it is made again after the point.
+    /// it changes anything, since it is made again after the point. It has one point, however often it is made.
     pub(crate) fn point_before_call(&mut self, resource: Resource) -> Result<()> {
-        if std::mem::take(&mut self.thread.has_passed_point) || self.thread.point_countdown == 0 {
+        if self.thread.has_passed_point || self.thread.point_countdown == 0 {
             return Ok(());
         }
         self.thread.point_countdown -= 1;
@@ -39,7 +39,7 @@ impl Context<'_> {
             return Ok(());
         }
         self.point(resource, AccessKind::Write);
-        self.thread.has_passed_point = true;
+        (self.thread.has_passed_point, self.thread.point_countdown) = (true, self.kernel.scheduler.stride());
         Err(Error::Restart)
     }
 

@@ -1,7 +1,8 @@
 //! Blocking and waking, and the simplest calls that block: futexes.
 //!
-//! A call that has to wait returns [`Error::Blocked`]. The engine passes that to [`Context::block`], lets other threads
-//! run, and then makes the call again. The call starts with [`Context::take_wakeup`], to learn how its wait ended.
+//! A call that has to wait returns [`Error::Blocked`]. The executor passes that to [`Context::block`], lets other threads
+//! run, and then makes the call again. [`Context::wakeup`] tells the call how its wait ended. Once a call has its
+//! result, [`Context::end_call`] forgets all that.
 
 use crate::context::Context;
 use crate::error::{Error, Result, Stop};
@@ -32,6 +33,8 @@ impl Context<'_> {
         if let WaitReason::Ready(interests) = &reason {
             interests.iter().for_each(|interest| kernel.descriptions.retain(interest.description));
         }
+        self.forget_wait();
+        let kernel = &mut *self.kernel;
         if !kernel.scheduler.has_spawned() {
             // Nothing else could end the wait.
             match timeout {
@@ -66,14 +69,25 @@ impl Context<'_> {
         Ok(())
     }
 
-    /// `None` unless this call is being made again after it blocked.
+    /// How the calling thread's wait ended. `None` unless this call is being made again after it blocked.
+    pub(crate) fn wakeup(&self) -> Option<Wakeup> {
+        let timeout = self.thread.last_wait.as_ref()?.timeout;
+        Some(Wakeup { cause: self.kernel.scheduler.last_wake(self.thread.id), timeout })
+    }
+
+    /// A system call has given its result or its error, and will not be made again. It need not have reached the kernel
+    /// the last time, since another thread can spoil its arguments while it waits.
     #[inline]
-    pub(crate) fn take_wakeup(&mut self) -> Option<Wakeup> {
-        let LastWait { reason, timeout } = self.thread.last_wait.take()?;
-        if let WaitReason::Ready(interests) = reason {
+    pub fn end_call(&mut self) {
+        self.thread.has_passed_point = false;
+        self.forget_wait();
+    }
+
+    #[inline]
+    fn forget_wait(&mut self) {
+        if let Some(LastWait { reason: WaitReason::Ready(interests), .. }) = self.thread.last_wait.take() {
             interests.into_iter().for_each(|interest| self.release(interest.description));
         }
-        Some(Wakeup { cause: self.kernel.scheduler.last_wake(self.thread.id), timeout })
     }
 
     /// Wakes each thread that waits for a description which is ready now. A call that changes an object ends with this.
@@ -100,7 +114,7 @@ impl Context<'_> {
 
     /// Waits for a wake-up at `address`, if the memory there `is_expected`. The kernel cannot read that itself.
     pub fn futex_wait(&mut self, address: u64, is_expected: bool, nanos: Option<u64>) -> Result<FutexResult> {
-        match self.take_wakeup().map(|wakeup| wakeup.cause) {
+        match self.wakeup().map(|wakeup| wakeup.cause) {
             Some(WakeCause::Notified) => Ok(FutexResult::Woken),
             Some(WakeCause::TimedOut) => Ok(FutexResult::TimedOut),
             None if !is_expected => Ok(FutexResult::NotEqual),
@@ -120,7 +134,7 @@ impl Context<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{block_on, boot};
+    use crate::testing::{block_on, boot, finish};
 
     #[test]
     fn a_futex_wait_ends_by_a_wake_up_or_by_its_timeout() {
@@ -130,9 +144,12 @@ mod tests {
         block_on(&mut system, 0, |os| os.futex_wait(8, true, None));
         assert_eq!([16, 8].map(|address| system.context(child).futex_wake(address, 1)), [0, 1]);
         block_on(&mut system, child, |os| os.futex_wait(8, true, Some(5_000_000)));
-        assert_eq!(system.context(0).futex_wait(8, false, None).unwrap(), FutexResult::Woken);
+        assert_eq!(finish(&mut system, 0, |os| os.futex_wait(8, false, None)).unwrap(), FutexResult::Woken);
         block_on(&mut system, 0, |os| os.futex_wait(16, true, None));
-        assert_eq!(system.context(child).futex_wait(8, true, None).unwrap(), FutexResult::TimedOut);
+        assert_eq!(
+            finish(&mut system, child, |os| os.futex_wait(8, true, None)).unwrap(),
+            FutexResult::TimedOut
+        );
         assert!(system.kernel.clock.elapsed() >= 5_000_000);
 
         block_on(&mut system, child, |os| os.futex_wait(8, true, None));

@@ -1,4 +1,4 @@
-//! Holds a process to its memory limit. The memory itself is the engine's.
+//! Holds a process to its memory limit. The memory itself is wasmtime's.
 
 pub struct MemoryAccount {
     limit: u64,

@@ -1,4 +1,4 @@
-//! Decides which thread runs. It moves no thread itself: the engine reads [`Scheduler::current`] after each call.
+//! Decides which thread runs. It moves no thread itself: the executor reads [`Scheduler::current`] after each call.
 //!
 //! A deviation of the `schedule` factor decides first, then the policy, and then the time slice.
 

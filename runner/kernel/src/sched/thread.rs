@@ -17,7 +17,7 @@ pub enum Seeding {
     Fixed,
 }
 
-/// What a thread was blocked on. The call that is made again takes it.
+/// What the call under way has last waited for.
 pub(crate) struct LastWait {
     pub reason: WaitReason,
     /// Never relative.
@@ -37,14 +37,14 @@ pub struct Thread {
     pub skips_points: bool,
     /// Whether it is printing a panic. No world disturbs that, so that the message comes out whole.
     pub is_reporting_failure: bool,
-    /// Of its coming scheduling points only the one after this many counts, and at zero none does. The guest's code
-    /// counts down for atomic instructions and the kernel for system calls, so the engine keeps the two in step.
+    /// Each scheduling point takes one from this, and only the point that takes it to zero is a real one. Then it is set to
+    /// the scheduler's stride again. If it is zero to begin with, the thread's system calls have no points.
     pub point_countdown: u32,
     /// What the next random bytes are for, where a runtime is known to seed itself first thing.
     pub next_random: Option<Seeding>,
     /// The seeding functions that it is in, innermost last.
     pub(crate) seeding: Vec<Seeding>,
-    /// Whether the call that is made again has had its scheduling point.
+    /// Whether the call under way has had its scheduling point.
     pub(crate) has_passed_point: bool,
     pub(crate) last_wait: Option<LastWait>,
     /// In a `poll` that is blocked: which of its timers end the wait.

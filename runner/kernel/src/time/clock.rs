@@ -54,7 +54,7 @@ pub struct Clock {
     runtime_reads: u32,
     /// Whether this world needs `computed`. Keeping that current slows each call, so other worlds do without.
     pub follows_work: bool,
-    /// The guest's own work so far, as time. The engine sets it before each call.
+    /// The guest's own work so far, as time. The executor sets it before each call.
     pub computed: u64,
     /// How much of that the clock has moved on by.
     charged: u64,

@@ -1,6 +1,6 @@
 //! Turns the way in which a guest stopped into the result of its run.
 
-use super::abort::Abort;
+use super::host::abort::Abort;
 use super::state::RunState;
 use crate::wasm::run::outcome::{Failure, Outcome};
 use crate::wasm::run::refusal::Refusal;

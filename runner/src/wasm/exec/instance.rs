@@ -1,6 +1,6 @@
 //! Sets a fresh instance's globals for its world, and reads them when it has run.
 
-use super::host_call::give_stack;
+use super::host::host_call::give_stack;
 use super::store::{StoreData, collect_work};
 use crate::wasm::instrument::abi;
 use ndwasm_kernel::System;

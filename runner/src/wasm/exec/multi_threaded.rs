@@ -4,13 +4,13 @@
 //! To switch, a thread puts the run's state down and returns `Pending`. No waker is ever used, so nothing depends on the
 //! host's own threads.
 
-use super::abort::{Abort, at_limit};
 use super::conclude::{End, ThreadEnd};
-use super::host_function::HostFunction;
-use super::imports;
+use super::host::abort::{Abort, at_limit};
+use super::host::host_function::HostFunction;
+use super::host::imports;
 use super::instance::{self, Exports};
 use super::state::RunState;
-use super::store::{SharedKernel, StoreData, with_shared};
+use super::store::{SharedKernel, StoreData, digest_shared};
 use crate::wasm::instrument::abi::{self, Variant};
 use ndwasm_kernel::{Stop, System, ThreadId};
 use std::pin::Pin;
@@ -110,7 +110,7 @@ impl MultiThreaded {
         };
         drop(fibers);
         let mut state = shared.take();
-        with_shared(&mut state, &linked.memory, RunState::digest_memory);
+        digest_shared(&mut state, &linked.memory);
         End { state, last, lost, blocked }
     }
 

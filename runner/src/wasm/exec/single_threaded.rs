@@ -1,10 +1,10 @@
 //! Runs a guest that has not spawned a thread, on an instance from a pool.
 
-use super::abort::at_limit;
+use super::compile::engine::Engines;
 use super::conclude::End;
-use super::engine::Engines;
-use super::host_function::HostFunction;
-use super::imports::{self, Imports};
+use super::host::abort::at_limit;
+use super::host::host_function::HostFunction;
+use super::host::imports::{self, Imports};
 use super::instance::{self, Exports};
 use super::state::RunState;
 use super::store::{Memory, StoreData, with_memory};

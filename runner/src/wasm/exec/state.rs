@@ -1,7 +1,7 @@
 //! All that changes during one run: the kernel's state, and what the engine and the runtimes keep beside it.
 
-use super::guest_info::GuestInfo;
-use super::memory::GuestMemory;
+use super::host::guest_info::GuestInfo;
+use super::host::memory::GuestMemory;
 use super::timer::Timer;
 use crate::wasm::instrument::abi::Variant;
 use crate::wasm::run::observed::Values;

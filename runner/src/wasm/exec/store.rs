@@ -2,7 +2,7 @@
 //!
 //! There is one [`RunState`], and the store of the running thread has it. So a host call takes no lock.
 
-use super::memory::GuestMemory;
+use super::host::memory::GuestMemory;
 use super::state::RunState;
 use ndwasm_kernel::{Context, ThreadId};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -111,10 +111,15 @@ pub fn with_memory<T>(
     }
 }
 
-/// The same for the memory that the threads of the run with this `state` share.
+/// Notes a digest of the memory that the threads of a run have shared, once they have all stopped.
+pub fn digest_shared(state: &mut RunState, memory: &SharedMemory) {
+    with_shared(state, memory, RunState::digest_memory);
+}
+
+/// `memory` must be that of the run with this `state`, and `act` must have no other way to it.
 #[allow(unsafe_code)]
 #[inline]
-pub fn with_shared<T>(
+fn with_shared<T>(
     state: &mut RunState,
     memory: &SharedMemory,
     act: impl FnOnce(&mut RunState, GuestMemory) -> T,
@@ -122,8 +127,8 @@ pub fn with_shared<T>(
     let cells = memory.data();
     // SAFETY: the bytes are in `UnsafeCell`s, so they may be changed through this pointer, and nothing else uses them
     // while `act` runs. The memory belongs to one run, all of whose threads are fibers on this thread of the host. A fiber
-    // runs only while its store has the run's one state, and we hold the only reference to that. Without a store, `act`
-    // can neither call the guest nor get at the memory a second time.
+    // runs only while its store has the run's one state, and we hold the only reference to that. Both callers keep the
+    // store and the memory from `act`, so it can neither call the guest nor get at the memory a second time.
     let bytes =
         unsafe { std::slice::from_raw_parts_mut(cells.as_ptr().cast::<u8>().cast_mut(), cells.len()) };
     act(state, GuestMemory::new(bytes))

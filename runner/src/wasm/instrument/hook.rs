@@ -9,7 +9,7 @@
 
 use super::indices::HostFn;
 use super::writer::Writer;
-use crate::wasm::exec::host_function::{HostFunction, IntoHostFunction};
+use crate::wasm::exec::host::host_function::{HostFunction, IntoHostFunction};
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::names;
 use crate::wasm::module::role::Role;

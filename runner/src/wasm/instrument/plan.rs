@@ -2,7 +2,7 @@
 
 use super::hook::{Hook, Hooks};
 use super::writer::Writer;
-use crate::wasm::exec::host_function::HostFunction;
+use crate::wasm::exec::host::host_function::HostFunction;
 use crate::wasm::module::functions::{FunctionIndex, FunctionsByPath};
 use crate::wasm::module::parsed::ParsedModule;
 use ndwasm_kernel::Capability;
@@ -21,7 +21,7 @@ pub enum Mark {
 /// Gives marks by their instructions' offsets. It reads all code, so it is run only if the module is not in the cache.
 pub type Marker = Box<dyn Fn(&ParsedModule) -> Vec<(usize, Mark)> + Send + Sync>;
 
-/// Whatever here does not follow from the module alone must be part of the cache's key, in `exec/compile.rs`.
+/// Whatever here does not follow from the module alone must be part of the cache's key, in `exec/compile/cached.rs`.
 #[derive(Default)]
 pub struct Plan {
     pub hooks: BTreeMap<u32, &'static Hook>,

@@ -1,7 +1,7 @@
 //! The value on which the generated bindings make their calls.
 
 use super::convert;
-use crate::wasm::exec::guest_info::GuestInfo;
+use crate::wasm::exec::host::guest_info::GuestInfo;
 use crate::wasm::module::features::StartupEnvironment;
 use crate::wasm::type_map::TypeMap;
 use ndwasm_kernel::{self as kernel, Context};

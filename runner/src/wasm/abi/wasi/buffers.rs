@@ -1,7 +1,7 @@
 //! Moves bytes, paths and lists of strings in and out of the guest's memory.
 
 use super::adapter::Result;
-use crate::wasm::exec::memory::{BadPointer, GuestMemory};
+use crate::wasm::exec::host::memory::{BadPointer, GuestMemory};
 use ndwasm_kernel::calls::paths::{GuestPath, MOST_PATH_BYTES};
 use ndwasm_kernel::fd::object::ReadBuffer;
 use ndwasm_kernel::fs::path::Confinement;

@@ -4,9 +4,9 @@
 //! wait, since blocking is a return value of the kernel's, so each is polled once.
 
 use super::adapter::Wasi;
-use crate::wasm::exec::abort::{Abort, at_limit};
-use crate::wasm::exec::host_call::{Attempt, host_call, link_system_call};
-use crate::wasm::exec::memory::BadPointer;
+use crate::wasm::exec::host::abort::{Abort, at_limit};
+use crate::wasm::exec::host::host_call::{Attempt, host_call, link_system_call};
+use crate::wasm::exec::host::memory::BadPointer;
 use crate::wasm::exec::state::HostCall;
 use crate::wasm::exec::store::StoreData;
 use crate::wasm::instrument::abi::Variant;
@@ -35,7 +35,8 @@ fn spawn_thread(mut caller: Caller<'_, StoreData>, argument: u32) -> Result<u32>
         return Err(Abort::Spawns.into());
     }
     let spawned = state.system.spawn_thread(parent, argument.into());
-    // A spawn adds to the table of threads, which no `HostCall` can. This one gives its choice a stack.
+    // A `HostCall` borrows one thread from the table of threads, so the spawn had to come before it. It is still needed, to
+    // take a backtrace if the spawn made a traced choice.
     host_call(&mut caller, |_| Ok(spawned.map_err(at_limit)? as u32))
 }
 

@@ -3,7 +3,7 @@
 use super::adapter::{Result, Wasi};
 use super::buffers::{self, Scatter, copy_out, ours, path, sizes, write_strings};
 use super::convert::{self, follows};
-use crate::wasm::exec::abort::Abort;
+use crate::wasm::exec::host::abort::Abort;
 use ndwasm_kernel::calls::poll::Sleeper;
 use ndwasm_kernel::fd::object::{Whence, WriteBuffer};
 use ndwasm_kernel::fs::node::FileType;
@@ -117,6 +117,7 @@ impl WasiSnapshotPreview1 for Wasi<'_> {
     }
 
     fn fd_fdstat_set_rights(&mut self, _: Mem, fd: Fd, _: Rights, _: Rights) -> Result<()> {
+        self.check(fd)?;
         self.refuse(fd, Capability::Other, Errno::Notsup)
     }
 

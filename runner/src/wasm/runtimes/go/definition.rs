@@ -3,7 +3,7 @@
 use super::program::{GoProgram, Package};
 use super::state::GoState;
 use super::{hooks, listing, results};
-use crate::wasm::exec::memory::GuestMemory;
+use crate::wasm::exec::host::memory::GuestMemory;
 use crate::wasm::instrument::plan::Plan;
 use crate::wasm::module::features::{Features, StartupEnvironment};
 use crate::wasm::module::functions::FunctionIndex;

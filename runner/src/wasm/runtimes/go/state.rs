@@ -1,7 +1,7 @@
 //! What the hooks keep during one run of a Go program, and the walk over the running goroutine's stack.
 
 use super::program::{Caller, GoProgram, Package};
-use crate::wasm::exec::memory::GuestMemory;
+use crate::wasm::exec::host::memory::GuestMemory;
 use ndwasm_kernel::trace::event::CodeAddress;
 use std::sync::Arc;
 

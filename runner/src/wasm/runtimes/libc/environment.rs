@@ -4,8 +4,8 @@
 //! and these hooks lay this world's over each read. Where a value differs, the host writes it to a block of the guest's.
 
 use super::helpers::{LONGEST_STRING, MALLOC};
-use crate::wasm::exec::abort::Abort;
-use crate::wasm::exec::memory::GuestMemory;
+use crate::wasm::exec::host::abort::Abort;
+use crate::wasm::exec::host::memory::GuestMemory;
 use crate::wasm::exec::state::HostCall;
 use crate::wasm::instrument::hook::{Hooks, function};
 use crate::wasm::instrument::writer::Writer;

@@ -1,7 +1,7 @@
 //! Hooks that see each panic with its location and message, and what a run's end says about panics.
 
 use super::layouts::{PAYLOAD_METHODS, location};
-use crate::wasm::exec::memory::GuestMemory;
+use crate::wasm::exec::host::memory::GuestMemory;
 use crate::wasm::exec::state::HostCall;
 use crate::wasm::instrument::hook::{Hooks, function};
 use crate::wasm::instrument::indices::HostFn;

@@ -2,8 +2,8 @@
 
 use super::markers;
 use super::value_log::ValueLog;
-use crate::wasm::exec::abort::{Abort, at_limit};
-use crate::wasm::exec::memory::BadPointer;
+use crate::wasm::exec::host::abort::{Abort, at_limit};
+use crate::wasm::exec::host::memory::BadPointer;
 use crate::wasm::exec::state::HostCall;
 use crate::wasm::run::observed::{HarnessRun, TakenStep};
 use crate::wasm::run::refusal::Refusal;

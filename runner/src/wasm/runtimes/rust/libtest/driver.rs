@@ -4,7 +4,7 @@
 //! size, and libtest makes no choice. A test is known by its function's slot in the table.
 
 use super::descriptors::{self, Descriptor};
-use crate::wasm::exec::memory::GuestMemory;
+use crate::wasm::exec::host::memory::GuestMemory;
 use crate::wasm::exec::state::HostCall;
 use crate::wasm::instrument::abi::Call;
 use crate::wasm::instrument::hook::{Hooks, function};
@@ -76,8 +76,8 @@ struct Beside {
     /// As in [`Pairing`].
     theirs: Option<u32>,
     ours: Option<u32>,
-    /// What `Process::new_threads_skip_points` is for every other thread. This one is not std's, so nothing would turn its
-    /// points on.
+    /// A new thread skips scheduling points until std's code calls its body. The other test's thread is started without
+    /// std, so skipping is turned off until it exists. This is the value to put back then.
     others_skip_points: bool,
 }
 

@@ -2,8 +2,8 @@
 
 use super::abort::{Abort, at_limit};
 use super::host_call::{Attempt, await_turn, host_call, link_system_call};
-use super::state::HostCall;
-use super::store::{Memory, StoreData, collect_work};
+use crate::wasm::exec::state::HostCall;
+use crate::wasm::exec::store::{Memory, StoreData, collect_work};
 use crate::wasm::instrument::abi::{self, Call, MODULE, Variant};
 use ndwasm_kernel::calls::wait::FutexResult;
 use ndwasm_kernel::trace::event::{AccessKind, CodeAddress, Event, Region, Resource};
@@ -113,7 +113,7 @@ fn point(mut caller: Caller, address: u32, bits: i32) -> Result<(u32, u32)> {
             _ => Resource::Memory { address: address.into(), region },
         };
         os.point(resource, if bits & abi::point::WRITES != 0 { AccessKind::Write } else { AccessKind::Read });
-        Ok(((os.kernel.scheduler.current() != Some(os.thread.id)).into(), os.thread.point_countdown))
+        Ok(((os.kernel.scheduler.current() != Some(os.thread.id)).into(), os.kernel.scheduler.stride()))
     })
 }
 

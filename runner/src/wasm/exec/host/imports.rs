@@ -3,8 +3,8 @@
 use super::abort::Abort;
 use super::added_calls;
 use super::host_function::HostFunction;
-use super::store::StoreData;
 use crate::wasm::abi::wasi;
+use crate::wasm::exec::store::StoreData;
 use crate::wasm::instrument::abi::{self, Call, Variant};
 use wasmtime::{Caller, Linker, Module, Result};
 

@@ -1,7 +1,7 @@
 //! What happens round every call from the guest to the host, and how a call waits for another thread.
 
-use super::state::{HostCall, RunState};
-use super::store::{Memory, StoreData, collect_work, with_memory};
+use crate::wasm::exec::state::{HostCall, RunState};
+use crate::wasm::exec::store::{Memory, StoreData, collect_work, with_memory};
 use ndwasm_kernel::Stop;
 use std::task::Poll;
 use wasmtime::{AsContextMut, Caller, Result, StoreContextMut, Val, WasmBacktrace};
@@ -72,8 +72,10 @@ pub fn give_stack(mut store: StoreContextMut<StoreData>) {
 /// A call for which the kernel may have a scheduling point, or may block the thread.
 pub type SystemCall<'a, T> = &'a (dyn Fn(&mut HostCall) -> Result<Attempt<T>> + Sync);
 
-/// The guest counts its points down in a global, and the kernel counts those of system calls. Both counts are always one
-/// until a run has passed very many points, so only then need they be copied to and fro.
+/// One try at a system call.
+///
+/// A thread has one countdown of scheduling points, in two copies: a global for its atomics, and the kernel's for its
+/// system calls. While the stride is 1, every point sets both to 1 again. So they need copying only once it is larger.
 fn attempt<T>(caller: &mut Caller<'_, StoreData>, call: SystemCall<T>) -> Result<Attempt<T>> {
     let countdown = |data: &mut StoreData| {
         let os = data.os();
@@ -84,6 +86,9 @@ fn attempt<T>(caller: &mut Caller<'_, StoreData>, call: SystemCall<T>) -> Result
         caller.data_mut().os().thread.point_countdown = count as u32;
     }
     let result = host_call(caller, call);
+    if let Ok(Attempt::Done(_)) = result {
+        caller.data_mut().os().end_call();
+    }
     if let Some(global) = countdown(caller.data_mut()) {
         let count = caller.data_mut().os().thread.point_countdown;
         global.set(&mut *caller, Val::I32(count as i32))?;
@@ -136,7 +141,7 @@ pub async fn await_turn(caller: &mut Caller<'_, StoreData>) -> Result<()> {
 /// threads is spared.
 macro_rules! link_system_call {
     ($linker:expr, $variant:expr, $module:expr, $name:expr, $call:expr, ($($arg:ident: $ty:ty),*)) => {{
-        use $crate::wasm::exec::host_call::{call_alone, call_in_turn};
+        use $crate::wasm::exec::host::host_call::{call_alone, call_in_turn};
         use $crate::wasm::instrument::abi::Variant;
         type Caller<'a> = wasmtime::Caller<'a, $crate::wasm::exec::store::StoreData>;
         match $variant {

@@ -3,8 +3,8 @@
 use super::abort::Abort;
 use super::host_call::host_call;
 use super::memory::BadPointer;
-use super::state::HostCall;
-use super::store::StoreData;
+use crate::wasm::exec::state::HostCall;
+use crate::wasm::exec::store::StoreData;
 use crate::wasm::instrument::abi::MODULE;
 use wasmtime::{Caller, Linker, Result, WasmRet, WasmTy};
 
