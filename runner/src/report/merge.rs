@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 #[derive(Debug, thiserror::Error)]
 pub enum MergeError {
     #[error(
-        "{0} and {1} are not shards of one job: their builds, tests, options, regressions or shard counts differ\nhelp: run all shards on one commit with the same options, and merge each job by itself"
+        "{0} and {1} are not shards of one job: their builds, tests, options, regressions or shard counts differ\nhelp: run all shards on one commit with the same ndwasm and the same options, and merge each job by itself"
     )]
     Mismatched(String, String),
     #[error("{1} and {2} are both shard {0}\nhelp: give each shard once")]

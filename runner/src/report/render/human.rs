@@ -394,7 +394,7 @@ pub fn ending(report: &RunReport) -> String {
         group = with(
             group,
             "verified",
-            &format!("a second run had the same memory at {}", count(steps as u64, "step")),
+            &format!("a second run had the same memory in {}", count(steps as u64, "comparison")),
         );
     }
     paragraph(with(group, "digest", &report.digest)).trim_end().to_owned() + "\n"
