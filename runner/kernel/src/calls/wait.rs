@@ -1,7 +1,7 @@
 //! Blocking and waking, and the simplest calls that block: futexes.
 //!
 //! A call that has to wait returns [`Error::Blocked`]. The executor passes that to [`Context::block`], lets other threads
-//! run, and then makes the call again. [`Context::wakeup`] tells the call how its wait ended. Once a call has its
+//! run, and then makes the call again. `Context::wakeup` tells the call how its wait ended. Once a call has its
 //! result, [`Context::end_call`] forgets all that.
 
 use crate::context::Context;
