@@ -29,6 +29,7 @@ pub enum Errno {
     Badf,
     Busy,
     Exist,
+    Fault,
     Fbig,
     Ilseq,
     Intr,
@@ -37,11 +38,16 @@ pub enum Errno {
     Loop,
     Nametoolong,
     Noent,
+    Nomem,
     Nospc,
+    Nosys,
     Notdir,
     Notempty,
     Perm,
+    Range,
     Spipe,
+    Srch,
+    Timedout,
 }
 
 /// Why the kernel ends a run.

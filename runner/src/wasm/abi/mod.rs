@@ -1,3 +1,4 @@
-//! The system interfaces. Each decodes a call, makes it on the kernel, and encodes the answer.
+//! The system interfaces that a guest can be built for. Each decodes a call, makes it on the kernel, and encodes the answer.
 
+pub mod linux;
 pub mod wasi;

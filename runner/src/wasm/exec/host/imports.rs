@@ -3,7 +3,7 @@
 use super::abort::Abort;
 use super::added_calls;
 use super::host_function::HostFunction;
-use crate::wasm::abi::wasi;
+use crate::wasm::abi::{linux, wasi};
 use crate::wasm::exec::store::StoreData;
 use crate::wasm::instrument::abi::{self, Call, Variant};
 use wasmtime::{Caller, Linker, Module, Result};
@@ -18,6 +18,7 @@ pub struct Imports {
 pub fn link(module: &Module, variant: Variant, of_hooks: &[HostFunction]) -> Result<Imports> {
     let mut linker = Linker::new(module.engine());
     wasi::link(&mut linker, variant)?;
+    linux::link(&mut linker, variant)?;
     added_calls::link(&mut linker, variant)?;
     of_hooks.iter().try_for_each(|function| (function.link)(&mut linker))?;
 
@@ -27,6 +28,7 @@ pub fn link(module: &Module, variant: Variant, of_hooks: &[HostFunction]) -> Res
     for import in module.imports() {
         let name = format!("{}.{}", import.module(), import.name());
         let is_known = wasi::provides(import.module(), import.name())
+            || linux::provides(import.module(), import.name())
             || (import.module() == abi::MODULE && is_added(import.name()))
             || unknown.contains(&name);
         if let (false, Some(ty)) = (is_known, import.ty().func()) {

@@ -1,0 +1,29 @@
+//! What the guest's libc and test runner ask of the host besides Linux's own system calls.
+//!
+//! The host, the libc and the test runner all include this file. Each call goes through the one import,
+//! `linux.syscall(number, a, b, c, d, e, f)`, whose arguments and result have 64 bits. As on Linux, an error is a
+//! negative errno. A text is an address and a length, with no zero at its end.
+
+/// Linux's own numbers end far below this.
+pub const FIRST: i64 = 10_000;
+
+/// `(buffer, room)`: gives the length of the program's arguments, each with a zero after it, and writes them if they fit.
+pub const ARGUMENTS: i64 = FIRST;
+/// `(name, length, buffer, room)`: gives the length of an environment variable's value, and writes it if it fits.
+/// `ENOENT` if it is not set.
+pub const GET_VARIABLE: i64 = FIRST + 1;
+/// `(name, length, value, length, overwrites)`: sets an environment variable. A null `value` unsets it.
+pub const SET_VARIABLE: i64 = FIRST + 2;
+/// `()`: unsets all environment variables.
+pub const CLEAR_VARIABLES: i64 = FIRST + 3;
+/// `(buffer, room)`: gives the length of all `NAME=value`, each with a zero after it, and writes them if they fit.
+pub const LIST_VARIABLES: i64 = FIRST + 4;
+
+/// `(argument, stack's top, stack's bottom, word)`: starts a thread in the export [`THREAD_START`], on that stack. Once
+/// that function has returned, the host clears the 32-bit `word` and wakes whoever waits on it. Gives the thread's id.
+pub const START_THREAD: i64 = FIRST + 5;
+/// The export in which a new thread begins. It takes the argument of [`START_THREAD`].
+pub const THREAD_START: &str = "__ndwasm_thread_start";
+/// The export that makes `environ` point to this world's variables. The host has the guest call it before each read of
+/// `environ` outside the function itself. It takes and gives nothing.
+pub const REFRESH_ENVIRON: &str = "__ndwasm_refresh_environ";
