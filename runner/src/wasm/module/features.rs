@@ -4,6 +4,7 @@ use std::ops::Range;
 
 #[derive(Clone, Debug, Default)]
 pub struct Features {
+    pub system: SystemInterface,
     /// It was built for threads.
     pub threads: bool,
     /// Its panics or exceptions unwind, so it can catch them.
@@ -19,6 +20,15 @@ pub struct Features {
     pub gaps: Vec<String>,
     /// Why `audit` cannot follow its calls, if it cannot.
     pub audit_gap: Option<&'static str>,
+}
+
+/// Whose system calls a module makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SystemInterface {
+    #[default]
+    Wasi,
+    /// It was built for `wasm64-unknown-linux-musl`, with ndwasm's own libc.
+    Linux,
 }
 
 /// What a guest gets when it asks for all its environment variables, as it does once at its start.

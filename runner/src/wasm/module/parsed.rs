@@ -1,6 +1,7 @@
 //! The structure of a module, borrowed from its bytes.
 
 use super::error::Problem;
+use super::features::SystemInterface;
 use std::collections::HashMap;
 use std::ops::Range;
 use wasmparser::{
@@ -126,6 +127,11 @@ impl<'a> ParsedModule<'a> {
     /// Whether most of its functions have no name.
     pub fn is_stripped(&self) -> bool {
         self.names.len() < self.bodies.len() / 2
+    }
+
+    pub fn system(&self) -> SystemInterface {
+        let is_linux = self.imports.iter().any(|import| import.module == "linux");
+        if is_linux { SystemInterface::Linux } else { SystemInterface::Wasi }
     }
 
     pub fn has_exceptions(&self) -> bool {

@@ -34,8 +34,12 @@ pub struct Analysis {
 pub fn analyze(parsed: &ParsedModule, symbols: Option<&mut Symbols>) -> Analysis {
     let module = FunctionIndex::new(parsed, symbols.as_deref());
     let mut plan = Plan::with_hooks(&HOOKS, &module);
-    let mut features =
-        Features { threads: parsed.shares_memory(), unwinds: parsed.has_exceptions(), ..Features::default() };
+    let mut features = Features {
+        system: parsed.system(),
+        threads: parsed.shares_memory(),
+        unwinds: parsed.has_exceptions(),
+        ..Features::default()
+    };
     let mut runtimes = Vec::new();
     for definition in ALL {
         let Some(runtime) = (definition.recognize)(&module, &mut plan, &mut features) else { continue };
