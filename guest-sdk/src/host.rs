@@ -23,7 +23,7 @@ pub fn script() -> Vec<u8> {
 
 /// ndwasm recognises this function by the constant in it, and so finds it even in a module without names.
 /// `black_box` keeps the compiler from learning that it ignores its arguments and returns zero.
-#[cfg(target_family = "wasm")]
+#[cfg(any(target_arch = "wasm32", target_arch = "wasm64"))]
 #[inline(never)]
 extern "C" fn call(
     request: u32,
@@ -38,7 +38,7 @@ extern "C" fn call(
     black_box(0)
 }
 
-#[cfg(not(target_family = "wasm"))]
+#[cfg(not(any(target_arch = "wasm32", target_arch = "wasm64")))]
 fn call(_: u32, _: *const u8, _: usize, _: *mut u8, _: usize) -> usize {
     0
 }
@@ -46,7 +46,7 @@ fn call(_: u32, _: *const u8, _: usize, _: *mut u8, _: usize) -> usize {
 /// Tells ndwasm what a harness is doing. A native build does not even encode the event.
 #[cfg(feature = "harness")]
 pub fn send_event(event: &crate::wire::script::Event) {
-    if cfg!(target_family = "wasm") {
+    if cfg!(any(target_arch = "wasm32", target_arch = "wasm64")) {
         tell(Request::Event, &crate::wire::script::encode(event), &[]);
     }
 }

@@ -11,12 +11,15 @@ pub fn mark(function: &mut ItemFn) {
     // If the function were inlined, the audit would take the mark for its caller's.
     for attribute in function.attrs.iter_mut().filter(|attribute| attribute.path().is_ident("inline")) {
         let meta = &attribute.meta;
-        *attribute = parse_quote!(#[cfg_attr(not(target_family = "wasm"), #meta)]);
+        *attribute =
+            parse_quote!(#[cfg_attr(not(any(target_arch = "wasm32", target_arch = "wasm64")), #meta)]);
     }
-    function.attrs.push(parse_quote!(#[cfg_attr(target_family = "wasm", inline(never))]));
+    function
+        .attrs
+        .push(parse_quote!(#[cfg_attr(any(target_arch = "wasm32", target_arch = "wasm64"), inline(never))]));
     let name = function.sig.ident.to_string();
     let mark = quote_spanned! {function.sig.ident.span()=>
-        #[cfg(target_family = "wasm")]
+        #[cfg(any(target_arch = "wasm32", target_arch = "wasm64"))]
         {
             // This copy is there even if the function is not, so the audit can say that it missed one.
             #[used]

@@ -36,7 +36,7 @@ macro_rules! assume_deterministic {
     ($value:expr, $reason:literal $(,)?) => {
         $crate::__private::Assumed::assumed($value, {
             const _: () = ::core::assert!(!$reason.trim_ascii().is_empty(), "say why this value may be used");
-            #[cfg(target_family = "wasm")]
+            #[cfg(any(target_arch = "wasm32", target_arch = "wasm64"))]
             #[used]
             static LISTED: &str = ::core::concat!(
                 "ndwasm-assumed-1:",

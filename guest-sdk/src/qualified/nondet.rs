@@ -30,7 +30,7 @@ impl<T> NonDet<T> {
     }
 
     /// The result of any source, such as another crate's generator. The audit allows what it reaches.
-    #[cfg_attr(target_family = "wasm", inline(never))]
+    #[cfg_attr(any(target_arch = "wasm32", target_arch = "wasm64"), inline(never))]
     pub fn from_source(source: impl Fn() -> T + Sync) -> Self {
         NonDet(source())
     }

@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
-#[cfg_attr(target_family = "wasm", inline(never))]
+#[cfg_attr(any(target_arch = "wasm32", target_arch = "wasm64"), inline(never))]
 fn keys() -> RandomState {
     RandomState::new()
 }
@@ -28,19 +28,19 @@ pub fn read_dir(directory: impl AsRef<Path>) -> io::Result<OrderNonDet<Vec<PathB
     listing(directory.as_ref()).map(OrderNonDet)
 }
 
-#[cfg_attr(target_family = "wasm", inline(never))]
+#[cfg_attr(any(target_arch = "wasm32", target_arch = "wasm64"), inline(never))]
 fn listing(directory: &Path) -> io::Result<Vec<PathBuf>> {
     directory.read_dir()?.map(|entry| Ok(entry?.path())).collect()
 }
 
 /// The wall clock.
-#[cfg_attr(target_family = "wasm", inline(never))]
+#[cfg_attr(any(target_arch = "wasm32", target_arch = "wasm64"), inline(never))]
 pub fn now() -> NonDet<SystemTime> {
     NonDet(SystemTime::now())
 }
 
 /// The monotonic clock.
-#[cfg_attr(target_family = "wasm", inline(never))]
+#[cfg_attr(any(target_arch = "wasm32", target_arch = "wasm64"), inline(never))]
 pub fn instant() -> NonDet<Instant> {
     NonDet(Instant::now())
 }
@@ -50,19 +50,19 @@ pub fn instant() -> NonDet<Instant> {
 /// # Panics
 ///
 /// If the system has none.
-#[cfg_attr(target_family = "wasm", inline(never))]
+#[cfg_attr(any(target_arch = "wasm32", target_arch = "wasm64"), inline(never))]
 pub fn random() -> NonDet<u64> {
     NonDet(getrandom::u64().expect("the system has no random source"))
 }
 
 /// An environment variable, if it is set and is Unicode. Whether it is set may differ between runs too.
-#[cfg_attr(target_family = "wasm", inline(never))]
+#[cfg_attr(any(target_arch = "wasm32", target_arch = "wasm64"), inline(never))]
 pub fn var(name: &str) -> NonDet<Option<String>> {
     NonDet(std::env::var(name).ok())
 }
 
 /// The process's id.
-#[cfg_attr(target_family = "wasm", inline(never))]
+#[cfg_attr(any(target_arch = "wasm32", target_arch = "wasm64"), inline(never))]
 pub fn process_id() -> NonDet<u32> {
     NonDet(std::process::id())
 }
