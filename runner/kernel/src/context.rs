@@ -31,8 +31,17 @@ impl Context<'_> {
 
     /// Does something for a language's runtime, so that what it asks is no choice of the test's.
     pub fn as_runtime<T>(&mut self, act: impl FnOnce(&mut Self) -> T) -> T {
+        self.as_requester(Requester::RUNTIME, act)
+    }
+
+    /// Asks something on behalf of a test that has not begun yet.
+    pub fn as_test<T>(&mut self, act: impl FnOnce(&mut Self) -> T) -> T {
+        self.as_requester(Requester::TEST, act)
+    }
+
+    fn as_requester<T>(&mut self, requester: Requester, act: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.thread.requester;
-        self.set_requester(Requester::RUNTIME);
+        self.set_requester(requester);
         let result = act(self);
         self.set_requester(before);
         result

@@ -102,9 +102,9 @@ fn behaviour(module: &Module, exports: &[&str]) -> Option<Vec<String>> {
 /// Gives each function the name of one that gets a hook, as `choices` pick.
 fn name_as_known(parsed: &mut ParsedModule, choices: &[u8]) {
     for (function, choice) in (parsed.imported_functions..parsed.functions.len() as u32).zip(choices) {
-        let signature = parsed.signature(function);
-        let fitting =
-            Vec::from_iter(HOOKS.all.iter().flat_map(|hook| &hook.patterns).filter(|it| it.fits(&signature)));
+        let fitting = Vec::from_iter(
+            HOOKS.all.iter().flat_map(|hook| &hook.patterns).filter(|it| it.fits(parsed, function)),
+        );
         parsed.names.push((function, fitting[usize::from(*choice) % fitting.len()].path));
     }
 }

@@ -132,6 +132,8 @@ pub struct Ending<'a> {
     pub locals: &'a mut TypeMap,
     pub console: &'a mut Console,
     pub events: &'a mut EventStream,
+    /// For each thread, the last stack that a hook asked to keep.
+    pub kept_stacks: BTreeMap<ThreadId, Vec<CodeAddress>>,
 
     pub outcome: Outcome,
     pub exit_code: Option<i32>,

@@ -22,7 +22,7 @@ pub struct Test {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
     Command,
-    /// A hook calls the function in this table slot, in place of the test runner.
+    /// It is called without libtest. On WASI `slot` is its function's in the table, and on Linux its place in the list of tests.
     Direct {
         slot: u32,
         should_panic: ShouldPanic,

@@ -1,7 +1,9 @@
 //! Turns the way in which a guest stopped into the result of its run.
 
 use super::host::abort::Abort;
-use super::state::RunState;
+use super::instance::MAIN_STACK_BOTTOM;
+use super::state::{RunState, StartedThread};
+use crate::wasm::module::features::SystemInterface;
 use crate::wasm::run::outcome::{Failure, Outcome};
 use crate::wasm::run::refusal::Refusal;
 use crate::wasm::run::result::Run;
@@ -15,14 +17,13 @@ use ndwasm_model::factors::layout;
 use wasmtime::{ThrownException, Trap, WasmBacktrace};
 
 /// A stack pointer this near the end of the stack is taken to mean that the next frame did not fit. Few frames are larger.
-const LAST_FRAME: u32 = 1 << 16;
+const LAST_FRAME: u64 = 1 << 16;
 
 /// How one thread stopped.
 pub struct ThreadEnd {
     pub thread: ThreadId,
     pub result: wasmtime::Result<()>,
-    /// Only the main thread's, since only its stack has known bounds.
-    pub stack_pointer: Option<u32>,
+    pub stack_pointer: Option<u64>,
 }
 
 /// How a guest stopped.
@@ -40,7 +41,7 @@ impl End {
     pub fn of_main_thread(
         state: Box<RunState>,
         result: wasmtime::Result<()>,
-        stack_pointer: Option<u32>,
+        stack_pointer: Option<u64>,
     ) -> End {
         let last = ThreadEnd { thread: System::MAIN_THREAD, result, stack_pointer };
         End { state, last, lost: None, blocked: Vec::new() }
@@ -55,6 +56,30 @@ impl ThreadEnd {
     fn stack(&self, state: &RunState) -> Option<Vec<CodeAddress>> {
         let backtrace = self.result.as_ref().err()?.downcast_ref::<WasmBacktrace>()?;
         Some(state.guest.addresses(state.variant, backtrace))
+    }
+
+    /// The limit that stopped the thread, if its stack in linear memory has overflowed.
+    fn overflow(&self, state: &RunState) -> Option<Limit> {
+        let (pointer, trap) = (self.stack_pointer?, *self.error::<Trap>()?);
+        // Only on the Linux target are a spawned thread's bounds known, and only there does the rewriter check them.
+        if let Some(&StartedThread { stack_top: top, stack_bottom: bottom, .. }) =
+            state.started.get(&self.thread)
+        {
+            let has_overflowed = trap == Trap::UnreachableCodeReached && (pointer as i64) < bottom as i64;
+            return has_overflowed.then_some(Limit::ThreadStack(top.saturating_sub(bottom)));
+        }
+        let top = u64::from(state.guest.stack_top.filter(|_| self.thread == System::MAIN_THREAD)?);
+        let has_overflowed = match state.guest.features.system {
+            SystemInterface::Linux => {
+                trap == Trap::UnreachableCodeReached && (pointer as i64) < MAIN_STACK_BOTTOM as i64
+            }
+            // The stack lies below the data and grows down, so an overflow wraps round and is out of bounds.
+            SystemInterface::Wasi => {
+                trap == Trap::MemoryOutOfBounds
+                    && (pointer > top || (pointer < LAST_FRAME && top > 4 * LAST_FRAME))
+            }
+        };
+        has_overflowed.then_some(Limit::LinkedStack { linked: top, limit: state.setup.config.limits.stack })
     }
 
     fn halt(&self) -> Halt {
@@ -85,7 +110,10 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
     let (is_test, is_out_of_memory) = (os.thread.is_test(), os.process.memory.was_refused);
     os.kernel.work.traps += u64::from(end.result.is_err());
     os.kernel.work.memory = os.process.memory.used();
-    let outcome = outcome(&state, &end, is_out_of_memory)?;
+    let (outcome, halt) = match end.overflow(&state) {
+        Some(limit) => (Outcome::Limit(limit), Halt::Other),
+        None => (outcome(&state, &end, is_out_of_memory)?, end.halt()),
+    };
     let stack = end.stack(&state).unwrap_or_default();
     let mut blocked = Vec::from_iter(blocked.iter().filter_map(|end| Some((end.thread, end.stack(&state)?))));
 
@@ -96,6 +124,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         mut locals,
         allocations,
         memory_digests,
+        kept_stacks,
         loops_since_lost_thread,
         ..
     } = *state;
@@ -106,7 +135,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
     profile.count_at_least(layout::PLACE, allocations);
     let mut ending = Ending {
         test,
-        halt: end.halt(),
+        halt,
         thread: end.thread,
         is_test,
         ran_on,
@@ -115,6 +144,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         locals: &mut locals,
         console: &mut kernel.console,
         events: &mut kernel.events,
+        kept_stacks,
         outcome,
         exit_code: if let Halt::Exit(code) = end.halt() { Some(code) } else { None },
         stack,
@@ -189,18 +219,10 @@ fn outcome(state: &RunState, end: &ThreadEnd, is_out_of_memory: bool) -> Result<
         let stderr = state.system.kernel.console.stderr_end();
         return Ok(Outcome::Fail(Failure::Abort(stderr.lines().last().unwrap_or_default().to_owned())));
     }
-    // The stack lies below the data and grows down, so an overflow wraps round and is out of bounds.
-    let has_overflowed = |top: &u32| {
-        end.stack_pointer
-            .is_some_and(|pointer| pointer > *top || (pointer < LAST_FRAME && *top > 4 * LAST_FRAME))
-    };
-    Ok(match (end.error::<Trap>(), state.guest.stack_top.filter(has_overflowed)) {
-        (Some(Trap::StackOverflow), _) => Outcome::Limit(Limit::Stack(limits.stack)),
-        (Some(Trap::MemoryOutOfBounds), Some(top)) => {
-            Outcome::Limit(Limit::LinkedStack { linked: top.into(), limit: limits.stack })
-        }
-        (Some(trap), _) => Outcome::Fail(Failure::Trap(trap.to_string())),
-        (None, _) if is_out_of_memory => Outcome::Limit(Limit::Memory(limits.memory)),
-        (None, _) => return Err(HostError(error.root_cause().to_string())),
+    Ok(match end.error::<Trap>() {
+        Some(Trap::StackOverflow) => Outcome::Limit(Limit::Stack(limits.stack)),
+        Some(trap) => Outcome::Fail(Failure::Trap(trap.to_string())),
+        None if is_out_of_memory => Outcome::Limit(Limit::Memory(limits.memory)),
+        None => return Err(HostError(error.root_cause().to_string())),
     })
 }

@@ -8,11 +8,14 @@ use ndwasm_model::Requester;
 use ndwasm_model::factors::layout;
 use wasmtime::{AsContextMut, Global, Instance, Module, ModuleExport, Store, Val};
 
+/// Where stacks are checked, the main thread's ends here. Below it are the page that counts as unmapped, and the spare stack.
+pub const MAIN_STACK_BOTTOM: u64 = 64 << 10;
+
 /// The exports that every run needs. Looking them up by name each time would be a good part of a small run.
 pub struct Exports {
     pub start: Option<ModuleExport>,
     pub memory: Option<ModuleExport>,
-    globals: [Option<ModuleExport>; 5],
+    globals: [Option<ModuleExport>; 6],
 }
 
 /// The globals that are read when the instance has run.
@@ -24,7 +27,9 @@ pub struct Globals {
 impl Exports {
     pub fn of(module: &Module) -> Exports {
         let export = |name| module.get_export_index(name);
-        let globals = [abi::ALLOCATIONS, abi::HEAP, abi::POINTS, abi::STACK_POINTER, abi::WORK].map(export);
+        let globals =
+            [abi::ALLOCATIONS, abi::HEAP, abi::POINTS, abi::STACK_POINTER, abi::STACK_BOTTOM, abi::WORK]
+                .map(export);
         Exports { start: export("_start"), memory: export("memory"), globals }
     }
 }
@@ -34,7 +39,7 @@ pub fn prepare(
     instance: Instance,
     exports: &Exports,
 ) -> wasmtime::Result<Globals> {
-    let [allocations, heap, points, stack_pointer, work_counter] = exports
+    let [allocations, heap, points, stack_pointer, stack_bottom, work_counter] = exports
         .globals
         .each_ref()
         .map(|export| instance.get_module_export(&mut *store, export.as_ref()?)?.into_global());
@@ -45,8 +50,13 @@ pub fn prepare(
     let questions = [layout::PLACE, layout::CONTENT, layout::ALIGNMENT];
     let varies_heap = questions.into_iter().any(|question| state.system.kernel.oracle.cares_about(question));
     data.os().thread.point_countdown = (wants_points && has_threads).into();
-    if data.thread == System::MAIN_THREAD {
+    let thread = data.thread;
+    if thread == System::MAIN_THREAD {
+        set_address(store, stack_bottom, MAIN_STACK_BOTTOM)?;
         prepare_main_thread(store, stack_pointer)?;
+    } else if let Some(started) = data.state().started.get(&thread).copied() {
+        set_address(store, stack_bottom, started.stack_bottom)?;
+        set_address(store, stack_pointer, started.stack_top)?;
     }
     for (global, value, is_wanted) in
         [(heap, abi::Heap::Varied as i32, varies_heap), (points, 1, wants_points)]
@@ -66,19 +76,36 @@ fn prepare_main_thread(store: &mut Store<StoreData>, stack_pointer: Option<Globa
         data.os().set_requester(Requester::RUNTIME);
     }
     give_stack(store.as_context_mut());
-    if let Some((pointer, top)) = stack_pointer.and_then(|it| Some((it, it.get(&mut *store).i32()? as u32))) {
+    if let Some((pointer, top)) = stack_pointer.and_then(|it| Some((it, address(store, it)?))) {
         // No more than a sixteenth of a small stack is given up, and it stays aligned to 16 bytes.
-        pointer.set(&mut *store, Val::I32((top - offset.min(top / 256 * 16)) as i32))?;
+        set_address(store, Some(pointer), top - u64::from(offset).min(top / 256 * 16))?;
     }
     Ok(())
 }
 
+/// The value of a global that is as wide as a pointer.
+fn address(store: &mut Store<StoreData>, global: Global) -> Option<u64> {
+    let value = global.get(store);
+    value.i32().map(|it| u64::from(it as u32)).or(value.i64().map(|it| it as u64))
+}
+
+fn set_address(store: &mut Store<StoreData>, global: Option<Global>, address: u64) -> wasmtime::Result<()> {
+    let value = store
+        .data_mut()
+        .state()
+        .guest
+        .features
+        .width
+        .pick(Val::I32(address as i32), Val::I64(address as i64));
+    global.map_or(Ok(()), |global| global.set(store, value))
+}
+
 impl Globals {
     /// Counts the instance's allocations and work, and gives its stack pointer.
-    pub fn finish(self, store: &mut Store<StoreData>) -> Option<u32> {
+    pub fn finish(self, store: &mut Store<StoreData>) -> Option<u64> {
         collect_work(&mut *store);
         let count = self.allocations.and_then(|global| global.get(&mut *store).i64());
         store.data_mut().state().allocations += count.unwrap_or(0) as u64;
-        Some(self.stack_pointer?.get(store).i32()? as u32)
+        address(store, self.stack_pointer?)
     }
 }

@@ -10,15 +10,22 @@ use super::host::host_function::HostFunction;
 use super::host::imports;
 use super::instance::{self, Exports};
 use super::state::RunState;
-use super::store::{SharedKernel, StoreData, digest_shared};
+use super::store::{SharedKernel, StoreData, digest_shared, with_memory};
+use crate::wasm::abi::linux::protocol::THREAD_START;
 use crate::wasm::instrument::abi::{self, Variant};
+use crate::wasm::module::features::SystemInterface;
+use crate::wasm::module::width::PointerWidth;
 use ndwasm_kernel::{Stop, System, ThreadId};
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
-use wasmtime::{InstancePre, Linker, MemoryType, Module, Result, SharedMemory, Store, Trap};
+use wasmtime::{
+    AsContextMut, Instance, InstancePre, Linker, MemoryType, Module, Result, SharedMemory, Store, Trap,
+};
 
-/// The bytes in a page of WebAssembly, and also the most pages in a memory with 32-bit addresses.
+/// The bytes in a page of WebAssembly.
 const PAGE: u64 = 1 << 16;
+
+const WASI_THREAD_START: &str = "wasi_thread_start";
 
 pub struct MultiThreaded {
     module: Module,
@@ -65,10 +72,12 @@ impl MultiThreaded {
     fn with_new_memory(&self, state: &RunState) -> Result<Linked> {
         let limits = &state.setup.config.limits;
         limits.admit(state.guest.initial_memory).map_err(at_limit)?;
-        let (engine, pages) = (self.module.engine(), |bytes: u64| (bytes / PAGE).min(PAGE) as u32);
+        let (engine, pages) = (self.module.engine(), |bytes: u64| (bytes / PAGE).min(abi::MOST_PAGES));
+        let mut ty = MemoryType::builder();
+        ty.shared(true).memory64(state.guest.features.width == PointerWidth::Bits64);
         let memory = SharedMemory::new(
             engine,
-            MemoryType::shared(pages(state.guest.first_memory), pages(limits.memory)),
+            ty.min(pages(state.guest.first_memory)).max(Some(pages(limits.memory))).build()?,
         )?;
         let mut linker = self.linker.clone();
         linker.define(Store::new(engine, StoreData::default()), abi::MODULE, "memory", memory.clone())?;
@@ -130,17 +139,35 @@ impl MultiThreaded {
                     .call_async(&mut *store, ())
                     .await;
             }
-            let argument = store.data_mut().os().thread.start_argument as u32;
-            let start = instance.get_typed_func::<(u32, u32), ()>(&mut *store, "wasi_thread_start");
-            let start = start.map_err(|_| {
-                Abort::Trap("it spawns a thread, and exports no `wasi_thread_start`".to_owned())
-            })?;
-            start.call_async(&mut *store, (thread as u32, argument)).await
+            start_spawned(store, instance).await
         }
         .await;
         let stack_pointer = globals.and_then(|globals| globals.finish(store));
         store.data_mut().refund();
         store.data_mut().put_down();
-        ThreadEnd { thread, result, stack_pointer: stack_pointer.filter(|_| thread == System::MAIN_THREAD) }
+        ThreadEnd { thread, result, stack_pointer }
     }
+}
+
+/// Runs a thread other than the main one, as its system interface starts one.
+async fn start_spawned(store: &mut Store<StoreData>, instance: Instance) -> Result<()> {
+    let (thread, argument) = (store.data().thread, store.data_mut().os().thread.start_argument);
+    let lacks = |name| Abort::Trap(format!("it spawns a thread, and exports no `{name}`"));
+    if store.data_mut().state().guest.features.system == SystemInterface::Wasi {
+        let start = instance.get_typed_func::<(u32, u32), ()>(&mut *store, WASI_THREAD_START);
+        return start
+            .map_err(|_| lacks(WASI_THREAD_START))?
+            .call_async(store, (thread as u32, argument as u32))
+            .await;
+    }
+    let start = instance.get_typed_func::<u64, ()>(&mut *store, THREAD_START);
+    start.map_err(|_| lacks(THREAD_START))?.call_async(&mut *store, argument).await?;
+    with_memory(store.as_context_mut(), |state, mut memory| {
+        let Some(started) = state.started.remove(&thread) else { return };
+        // As on Linux, a bad address only means that nobody is told.
+        if memory.write_words(started.exit_word, &[0]).is_ok() {
+            state.system.context(thread).futex_wake(started.exit_word, u32::MAX);
+        }
+    });
+    Ok(())
 }

@@ -12,8 +12,10 @@ use ndwasm_kernel::system::Boot;
 use ndwasm_kernel::trace::access_log::AccessLog;
 use ndwasm_kernel::trace::access_set::AccessSet;
 use ndwasm_kernel::trace::choice_log::ChoiceLog;
+use ndwasm_kernel::trace::event::CodeAddress;
 use ndwasm_kernel::{Config, Context, System, ThreadId};
 use ndwasm_model::{Oracle, Trace, World};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -50,10 +52,23 @@ pub struct RunState {
     pub wants_points: bool,
     pub values: Values,
     pub allocations: u64,
+    /// The threads that a guest of the Linux target has started, until each has ended.
+    pub started: BTreeMap<ThreadId, StartedThread>,
+    /// As in [`HostCall`], and the last stack that was kept for each thread.
+    pub keeps_stack: bool,
+    pub kept_stacks: BTreeMap<ThreadId, Vec<CodeAddress>>,
     /// `None` unless they are asked for.
     pub memory_digests: Option<MemoryDigests>,
     /// Set once a thread has panicked and could not unwind: how often any thread has reported a long loop since.
     pub loops_since_lost_thread: Option<u32>,
+}
+
+/// The arguments of `START_THREAD`, but for the one that the thread is given.
+#[derive(Clone, Copy)]
+pub struct StartedThread {
+    pub stack_top: u64,
+    pub stack_bottom: u64,
+    pub exit_word: u64,
 }
 
 #[derive(Default)]
@@ -74,6 +89,8 @@ pub struct HostCall<'a> {
     pub setup: &'a RunSetup,
     /// Which observed values the run keeps.
     pub values: Values,
+    /// A hook sets this to have the stack of this call at the end of the run.
+    pub keeps_stack: &'a mut bool,
 }
 
 impl RunState {
@@ -107,6 +124,9 @@ impl RunState {
             wants_points: variant == Variant::MultiThreaded || recorders.access_set || recorders.access_log,
             values: recorders.values,
             allocations: 0,
+            started: BTreeMap::new(),
+            keeps_stack: false,
+            kept_stacks: BTreeMap::new(),
             memory_digests: recorders.memory.then(MemoryDigests::default),
             loops_since_lost_thread: None,
         })
@@ -114,8 +134,8 @@ impl RunState {
 
     #[inline]
     pub fn host_call<'a>(&'a mut self, thread: ThreadId, memory: GuestMemory<'a>) -> HostCall<'a> {
-        let RunState { system, locals, guest, setup, values, .. } = self;
-        HostCall { os: system.context(thread), memory, locals, guest, setup, values: *values }
+        let RunState { system, locals, guest, setup, values, keeps_stack, .. } = self;
+        HostCall { os: system.context(thread), memory, locals, guest, setup, values: *values, keeps_stack }
     }
 
     /// Notes a digest of the guest's memory, if the run is to have them.

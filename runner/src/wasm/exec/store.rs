@@ -102,7 +102,8 @@ pub fn with_memory<T>(
     match store.data_mut() {
         &mut StoreData { memory: Some(Memory::Own(memory)), .. } => {
             let (bytes, data) = memory.data_and_store_mut(store);
-            Some(act(data.state(), GuestMemory::new(bytes)))
+            let memory = GuestMemory::of(data.state().guest.features.system, bytes);
+            Some(act(data.state(), memory))
         }
         StoreData { memory: Some(Memory::Shared(memory)), state: Some(state), .. } => {
             Some(with_shared(state, memory, act))
@@ -131,7 +132,8 @@ fn with_shared<T>(
     // store and the memory from `act`, so it can neither call the guest nor get at the memory a second time.
     let bytes =
         unsafe { std::slice::from_raw_parts_mut(cells.as_ptr().cast::<u8>().cast_mut(), cells.len()) };
-    act(state, GuestMemory::new(bytes))
+    let memory = GuestMemory::of(state.guest.features.system, bytes);
+    act(state, memory)
 }
 
 /// Takes over the instructions that the store's instance has counted.

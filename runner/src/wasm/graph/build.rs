@@ -2,7 +2,7 @@
 
 use super::data::Objects;
 use super::node::{Edge, Node};
-use super::{code, roles};
+use super::{code, linux, roles};
 use crate::wasm::module::error::{LoadError, Problem};
 use crate::wasm::module::features::Features;
 use crate::wasm::module::ownership::Ownership;
@@ -10,7 +10,7 @@ use crate::wasm::module::parsed::ParsedModule;
 use crate::wasm::module::role::Role;
 use crate::wasm::module::symbols::{Frame, Symbols};
 use crate::wasm::module::{format, names};
-use crate::wasm::runtimes::rust::libtest::descriptors as libtest;
+use crate::wasm::runtimes::rust::libtest::entries as libtest;
 use crate::wasm::runtimes::sdk::markers::{self as sdk, Remark};
 use crate::wasm::runtimes::{self, Analysis};
 use ndwasm_kernel::trace::event::CodeAddress;
@@ -38,13 +38,13 @@ impl Graph {
 
     fn of_bytes(bytes: &Arc<[u8]>, ownership: Ownership) -> Result<Graph, Problem> {
         let parsed = ParsedModule::parse(bytes)?;
-        let tests = libtest::descriptors(&parsed);
+        let tests = libtest::find(&parsed);
         let mut symbols = Symbols::new(bytes, &parsed, ownership);
         let Analysis { plan, features, .. } = runtimes::analyze(&parsed, Some(&mut symbols));
         let by_index: HashMap<_, _> = parsed.names.iter().copied().collect();
         let has_rust = parsed.names.iter().any(|(_, symbol)| names::is_rust(symbol));
-        let slots = tests.iter().flatten().filter_map(|test| parsed.table.get(&test.slot?));
-        let mut roots = Vec::from_iter(slots.map(|function| *function as usize));
+        let mut roots =
+            Vec::from_iter(tests.iter().flat_map(|it| &it.tests).map(|function| *function as usize));
 
         let functions = 0..parsed.functions.len() as u32;
         let code = Vec::from_iter(functions.clone().map(|function| code::read(&parsed, function)));
@@ -55,11 +55,13 @@ impl Graph {
             let readable = names::readable(symbol);
             let name =
                 parsed.imports.get(function as usize).map_or(names::path(&readable), |it| it.name.to_owned());
-            let role = roles::of(
-                &name,
-                (function as usize) < parsed.imports.len(),
-                plan.hooks.get(&function).map(|hook| hook.role),
-            );
+            let is_main = tests.as_ref().is_some_and(|it| it.mains.contains(&function));
+            let known =
+                if is_main { Some(Role::Cut) } else { plan.hooks.get(&function).map(|hook| hook.role) };
+            let known = known
+                .filter(|role| *role != Role::Plain)
+                .or_else(|| linux::role(&parsed, &by_index, function, &name));
+            let role = roles::of(&name, (function as usize) < parsed.imports.len(), known);
             // Beside Rust's, C's `main` only starts the runtime.
             let may_be_own = role != Role::Cut && (names::is_rust(symbol) || !has_rust);
             let own = code

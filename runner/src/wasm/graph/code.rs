@@ -1,6 +1,6 @@
 //! What the code of one function refers to.
 //!
-//! The linker patches each address in place, so the compiler writes it in five bytes whatever its size.
+//! The linker patches each address in place, so the compiler writes it in five bytes whatever its size, or in ten if it has 64 bits.
 //! That tells an address from a number that happens to equal one.
 
 use super::node::Indirect;
@@ -8,11 +8,6 @@ use crate::wasm::module::parsed::ParsedModule;
 use ndwasm_kernel::trace::event::CodeAddress;
 use wasmparser::Operator;
 
-/// The bytes of an `i32.const` with an address, and of a load or store with one.
-const PADDED_CONSTANT: usize = 6;
-const PADDED_ACCESS: usize = 7;
-/// Two operators are near if no more than one padded operator and a `local.set` lie between their starts, in bytes.
-const NEAR: usize = 9;
 /// A small constant after an address is taken for a string's length. No environment variable's name is longer.
 const LONGEST_NAME: u32 = 256;
 
@@ -38,17 +33,20 @@ pub fn read(parsed: &ParsedModule, function: u32) -> Code {
         return code;
     };
     let (mut address, mut literal, mut loaded, mut last_pointer) = (None, None, None, None);
-    let mut last_base = None;
+    let (mut last_base, width) = (None, parsed.width());
+    // The bytes of a constant with an address. A load or a store with one has a byte more.
+    let padded = width.pick(6, 11);
+    // Two operators are near if no more than one padded operator and a `local.set` lie between their starts.
+    let near = padded + 3;
     while let Ok((operator, offset)) = reader.read_with_offset() {
         let (at, len) =
             (CodeAddress((offset - parsed.code_start) as u32), reader.original_position() - offset);
         code.start.get_or_insert(at);
-        let is_near = |other: Option<usize>| other.is_some_and(|other| offset - other <= NEAR);
+        let is_near = |other: Option<usize>| other.is_some_and(|other| offset - other <= near);
         // A literal that is the argument goes straight to the call.
-        if matches!(
-            operator,
-            Operator::I32Store { .. } | Operator::I32Load { .. } | Operator::End | Operator::Select
-        ) {
+        let (constant, load) = (width.address(&operator), width.load(&operator));
+        if load.is_some() || width.is_store(&operator) || matches!(operator, Operator::End | Operator::Select)
+        {
             literal = None;
         }
         let mut refer = |target, literal| code.references.push((target, at, literal));
@@ -65,14 +63,16 @@ pub fn read(parsed: &ParsedModule, function: u32) -> Code {
                 }
                 last_base = Some(offset);
             }
-            Operator::I32Const { value } if len == PADDED_CONSTANT && !is_near(last_base) => {
-                let value = value as u32;
+            _ if let Some(value) = constant
+                && len == padded
+                && !is_near(last_base) =>
+            {
                 match parsed.table.get(&value) {
                     Some(function) => {
                         refer(Target::Pointer(*function), None);
                         last_pointer = Some(offset);
                     }
-                    // Five bytes is also just what a large number takes.
+                    // That many bytes is also just what a large number takes.
                     None if u64::from(value) < parsed.initial_memory() => {
                         refer(Target::Address(value), None);
                         address = Some(value);
@@ -80,20 +80,20 @@ pub fn read(parsed: &ParsedModule, function: u32) -> Code {
                     None => {}
                 }
             }
-            Operator::I32Const { value } if (1..=LONGEST_NAME).contains(&(value as u32)) => {
-                let text = address.take().and_then(|address| parsed.read(address, value as u32));
+            _ if let Some(value @ 1..=LONGEST_NAME) = constant => {
+                let text = address.take().and_then(|address| parsed.read(address, value));
                 literal = text.and_then(|text| String::from_utf8(text.to_vec()).ok()).or(literal);
             }
             Operator::I32Load { memarg }
             | Operator::I64Load { memarg }
             | Operator::I32Store { memarg }
             | Operator::I64Store { memarg }
-                if len >= PADDED_ACCESS =>
+                if len > padded =>
             {
                 refer(Target::Address(memarg.offset as u32), None);
                 loaded = None;
             }
-            Operator::I32Load { memarg } => loaded = Some(memarg.offset as u32),
+            _ if let Some(memarg) = load => loaded = Some(memarg.offset as u32),
             Operator::CallIndirect { type_index, .. } | Operator::ReturnCallIndirect { type_index, .. } => {
                 code.indirect.push(Indirect {
                     at,

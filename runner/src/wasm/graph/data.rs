@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use wasmparser::{Linking, Payload, RelocationType, SymbolInfo};
 
 /// A vtable starts with a destructor, a size and an alignment.
-const FIRST_METHOD: u32 = 12;
+const FIRST_METHOD: u32 = 3;
 /// A word that is a larger power of two is not taken for an alignment.
 const LARGEST_ALIGNMENT: u32 = 4096;
 
@@ -42,7 +42,12 @@ impl<'a> Objects<'a> {
     }
 
     fn word(&self, address: u32) -> Option<u32> {
-        Some(u32::from_le_bytes(*self.parsed.read(address, 4)?.first_chunk()?))
+        self.parsed.read_pointer(address)
+    }
+
+    /// The bytes of a word, which is as wide as a pointer.
+    fn step(&self) -> u32 {
+        self.parsed.width().bytes()
     }
 
     fn slot(&self, address: u32) -> Option<u32> {
@@ -74,8 +79,12 @@ impl<'a> Objects<'a> {
                 start.checked_add(inside as u32)
             });
             let target = address.and_then(|address| match entry.ty {
-                RelocationType::TableIndexI32 => self.slot(address).map(Target::Pointer),
-                RelocationType::MemoryAddrI32 => self.word(address).map(Target::Address),
+                RelocationType::TableIndexI32 | RelocationType::TableIndexI64 => {
+                    self.slot(address).map(Target::Pointer)
+                }
+                RelocationType::MemoryAddrI32 | RelocationType::MemoryAddrI64 => {
+                    self.word(address).map(Target::Address)
+                }
                 _ => None,
             });
             self.words.extend(address.zip(target));
@@ -84,21 +93,25 @@ impl<'a> Objects<'a> {
     }
 
     fn is_vtable(&self, start: u32) -> bool {
-        let field = |index: u32| self.word(start.checked_add(4 * index)?);
+        let field = |index: u32| self.word(start.checked_add(self.step() * index)?);
         let (Some(destructor), Some(size), Some(alignment)) = (field(0), field(1), field(2)) else {
             return false;
         };
-        (destructor == 0 || self.slot(start).is_some_and(|it| self.parsed.signature(it) == "i>"))
+        (destructor == 0 || self.slot(start).is_some_and(|it| self.parsed.has_signature(it, "p>")))
             && alignment.is_power_of_two()
             && alignment <= LARGEST_ALIGNMENT
             && size % alignment == 0
     }
 
     fn guess(&mut self, code: &[Code], tests: &[usize]) {
-        let parsed = self.parsed;
+        let (parsed, step) = (self.parsed, self.step());
         let segments =
             || parsed.data.iter().map(|(start, bytes)| *start..start.saturating_add(bytes.len() as u32));
-        let addresses = || segments().flat_map(|it| (it.start.saturating_add(3) & !3..it.end).step_by(4));
+        let addresses = || {
+            segments().flat_map(|it| {
+                (it.start.saturating_add(step - 1) / step * step..it.end).step_by(step as usize)
+            })
+        };
         let mut starts = BTreeSet::from_iter(segments().flat_map(|it| [it.start, it.end]));
         let mut explained = BTreeSet::from_iter(tests.iter().map(|test| *test as u32));
         for (target, ..) in code.iter().flat_map(|code| &code.references) {
@@ -116,16 +129,16 @@ impl<'a> Objects<'a> {
         }
         self.extents = starts.iter().copied().zip(starts.iter().copied().skip(1)).collect();
         let mut others = Vec::new();
-        for (start, end) in self.extents.clone().into_iter().filter(|(start, _)| start % 4 == 0) {
+        for (start, end) in self.extents.clone().into_iter().filter(|(start, _)| start % step == 0) {
             if self.is_vtable(start) {
-                let methods = (start.saturating_add(FIRST_METHOD)..end)
-                    .step_by(4)
+                let methods = (start.saturating_add(FIRST_METHOD * step)..end)
+                    .step_by(step as usize)
                     .map_while(|at| Some((at, self.slot(at)?)));
                 let slots = Vec::from_iter(self.slot(start).map(|it| (start, it)).into_iter().chain(methods));
                 explained.extend(slots.iter().map(|(_, function)| *function));
                 self.words.extend(slots.into_iter().map(|(at, function)| (at, Target::Pointer(function))));
             } else if !self.is_location(start) {
-                others.extend((start..end.min(start.saturating_add(1 << 16))).step_by(4));
+                others.extend((start..end.min(start.saturating_add(1 << 16))).step_by(step as usize));
             }
         }
         self.guess_slots(code, &others, &explained);
@@ -169,7 +182,7 @@ impl<'a> Objects<'a> {
 
     /// A panic's location is a file's name, a line and a column.
     fn is_location(&self, start: u32) -> bool {
-        let name = || self.parsed.read(self.word(start)?, self.word(start.checked_add(4)?)?);
+        let name = || self.parsed.read(self.word(start)?, self.word(start.checked_add(self.step())?)?);
         name().is_some_and(|name| name.ends_with(b".rs"))
     }
 

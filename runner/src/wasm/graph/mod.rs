@@ -6,6 +6,7 @@
 mod build;
 mod code;
 mod data;
+mod linux;
 mod node;
 mod roles;
 

@@ -17,6 +17,7 @@ const CUTS: &[&str] = &[
     "std::alloc::rust_oom",
     "core::result::unwrap_failed",
     "test::",
+    "ndwasm_test::",
     // What is printed is formatted by functions that the caller refers to.
     "std::io::stdio::_print",
     "std::io::stdio::_eprint",
@@ -46,15 +47,15 @@ const WALKS: &[&str] = &[
 ];
 const UNORDERED: &[&str] = &["eq", "ne", "is_subset", "is_superset", "is_disjoint"];
 
-/// `of_hook` is the role that the function's hook gives it, if it has one.
-pub fn of(path: &str, is_import: bool, of_hook: Option<Role>) -> Role {
+/// `known` is the role that the function has by its hook or its system interface, if any.
+pub fn of(path: &str, is_import: bool, known: Option<Role>) -> Role {
     let of_table = TABLES
         .iter()
         .find_map(|table| path.trim_start_matches(['&']).trim_start_matches("mut ").strip_prefix(table));
     let is_in = |list: &[&str], name: Option<&str>| name.is_some_and(|name| list.contains(&name));
     match path {
         _ if is_import => of_import(path),
-        _ if let Some(role) = of_hook.filter(|role| *role != Role::Plain) => role,
+        _ if let Some(role) = known => role,
         "core::fmt::pointer_fmt_inner" => Role::leaking(&[Layout]),
         "std::fs::Metadata::modified"
         | "std::fs::Metadata::accessed"

@@ -16,9 +16,13 @@ pub const POINTS: &str = "ndwasm.points";
 pub const WORK: &str = "ndwasm.work";
 /// The module's own stack pointer, where it has one.
 pub const STACK_POINTER: &str = "ndwasm.stack_pointer";
+/// A global as wide as a pointer. Where the plan checks stacks, a frame that reaches below this address traps.
+pub const STACK_BOTTOM: &str = "ndwasm.stack_bottom";
 
+/// No memory has more pages, which make 4 GiB, however wide its addresses are.
+pub const MOST_PAGES: u64 = 1 << 16;
 /// The address that [`Call::Point`] gets for the start or the end of a thread. No atomic lies there.
-pub const THREAD_LIFE: i32 = ndwasm_model::SharedAddresses::LIFE as i32;
+pub const THREAD_LIFE: u64 = ndwasm_model::SharedAddresses::LIFE;
 
 /// How many turns of loops lie between two calls of [`Call::Looped`]. A call of the host is then lost in the loops' own
 /// time, and a loop that waits for another thread still gives way within a fraction of a millisecond.
@@ -70,7 +74,7 @@ macro_rules! calls {
                 match self { $(Call::$call => stringify!($call),)* }
             }
 
-            /// Its type, as `ParsedModule::signature` writes one.
+            /// Its type, as `ParsedModule::has_signature` takes one.
             pub fn signature(self) -> &'static str {
                 match self { $(Call::$call => $signature,)* }
             }
@@ -84,16 +88,16 @@ calls! {
     /// Takes over a count of instructions.
     Worked "l>",
     /// These stand for the instructions that wait and notify. Each takes the operands, and then the offset.
-    Wait32 "iili>i",
-    Wait64 "illi>i",
-    Notify "iii>i",
+    Wait32 "pilp>i",
+    Wait64 "pllp>i",
+    Notify "pip>i",
     /// Takes an address and the bits of [`point`]. Gives whether to call [`Call::Switch`], and the new [`POINTS`].
-    Point "ii>ii",
+    Point "pi>ii",
     /// Returns when this thread is the current one. It is apart from the calls that decide that, because a call which
     /// can suspend costs more, and most points switch nothing.
     Switch ">",
     /// Stands for `memory.grow` on a shared memory, for which the engine asks no limiter.
-    Grow "i>i",
+    Grow "p>p",
     /// Takes the number of a `Capability` that the guest is being refused.
     Refuse "i>",
     /// Takes the address of a block of the user's code that begins.

@@ -10,8 +10,10 @@
 use super::indices::HostFn;
 use super::writer::Writer;
 use crate::wasm::exec::host::host_function::{HostFunction, IntoHostFunction};
+use crate::wasm::module::features::SystemInterface;
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::names;
+use crate::wasm::module::parsed::ParsedModule;
 use crate::wasm::module::role::Role;
 
 /// The signature of a [`Pattern`] whose wrapper works for a function of any type.
@@ -22,7 +24,7 @@ pub const ANY: &str = "*";
 pub struct Pattern {
     /// As [`names::path`] gives it. A `*` at its end stands for the rest.
     pub path: &'static str,
-    /// As `ParsedModule::signature` gives it, or [`ANY`].
+    /// As `ParsedModule::has_signature` takes it, or [`ANY`].
     signature: &'static str,
     callees: &'static [&'static str],
     generic_argument: Option<&'static str>,
@@ -66,8 +68,8 @@ impl Pattern {
         functions
     }
 
-    pub fn fits(&self, signature: &str) -> bool {
-        self.signature == ANY || self.signature == signature
+    pub fn fits(&self, parsed: &ParsedModule, function: u32) -> bool {
+        self.signature == ANY || parsed.has_signature(function, self.signature)
     }
 
     fn holds_for(&self, module: &FunctionIndex, function: u32) -> bool {
@@ -92,6 +94,8 @@ pub struct Hook {
     pub name: &'static str,
     pub role: Role,
     pub patterns: Vec<Pattern>,
+    /// The one system interface on which it applies, if it does not on both.
+    pub(super) system: Option<SystemInterface>,
     pub(super) finder: Option<Finder>,
     pub(super) only_if: Condition,
     pub(super) relies_on: Condition,
@@ -151,6 +155,13 @@ impl Hooks {
         HostFn(self.host_functions.len() as u32 - 1)
     }
 
+    /// The hooks that `declare` adds are only for modules of this system interface.
+    pub fn only_on(&mut self, system: SystemInterface, declare: impl FnOnce(&mut Hooks)) {
+        let first = self.all.len();
+        declare(self);
+        self.all[first..].iter_mut().for_each(|hook| hook.system = Some(system));
+    }
+
     /// Adds a hook whose wrapper `write` gives. It is for no function until it is told of some.
     pub fn add(
         &mut self,
@@ -161,6 +172,7 @@ impl Hooks {
             name,
             role: Role::Plain,
             patterns: Vec::new(),
+            system: None,
             finder: None,
             only_if: |_| true,
             relies_on: |_| true,

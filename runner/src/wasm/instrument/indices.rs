@@ -1,6 +1,7 @@
 //! The indices of what the rewriter adds to a module, for the added code to refer to.
 
 use super::abi::{self, Call};
+use crate::wasm::module::width::PointerWidth;
 use wasm_encoder::BlockType::Empty;
 use wasm_encoder::Instruction;
 
@@ -9,6 +10,7 @@ use wasm_encoder::Instruction;
 pub struct HostFn(pub(super) u32);
 
 pub struct AddedIndices {
+    pub width: PointerWidth,
     pub first_import: u32,
     /// The module's own, and not an added one.
     pub stack_pointer: u32,
@@ -19,16 +21,18 @@ pub struct AddedIndices {
     pub heap: u32,
     pub points: u32,
     pub work: u32,
+    pub stack_bottom: u32,
     /// The global that counts down to the next [`Call::Looped`].
     pub loop_turns: u32,
     /// Globals that hold an instruction's operands for a moment.
-    pub spare_words: [u32; 3],
+    pub spare_pointer: u32,
+    pub spare_words: [u32; 2],
     pub spare_longs: [u32; 2],
     /// The function that passes a scheduling point. It takes the arguments of [`Call::Point`].
     pub point: u32,
     /// The table slot of the plan's `thread_entry`, if it has one.
     pub thread_entry: Option<u32>,
-    /// The types `i>` and `ii>`, for indirect calls.
+    /// The types `p>` and `pp>`, for indirect calls.
     pub one_pointer: u32,
     pub two_pointers: u32,
 }

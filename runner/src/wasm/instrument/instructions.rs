@@ -6,6 +6,7 @@ use super::plan::{Mark, Plan};
 use super::work_counter::{BYTES_SHIFT, Charge, Charges};
 use crate::wasm::module::parsed::ParsedModule;
 use ndwasm_kernel::trace::event::CodeAddress;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use wasm_encoder::{BlockType, Instruction};
 use wasmparser::{BinaryReader, Operator};
@@ -16,6 +17,9 @@ const ATOMIC_LOADS: u8 = 0x10;
 const ATOMIC_STORES: u8 = 0x17;
 const ATOMIC_COMPARE_EXCHANGES: u8 = 0x48;
 const IS_WIDE: [bool; 7] = [false, true, false, false, true, true, true];
+
+/// A function makes its frame by subtracting from the stack pointer, and stores the result within this many bytes of code.
+const FRAME_SETUP: usize = 32;
 
 /// The code for one instruction: `before`, the instruction itself if it is `kept`, and `after`.
 #[derive(Default)]
@@ -43,6 +47,8 @@ pub struct Patcher<'a> {
     pub marks: &'a BTreeMap<usize, Mark>,
     /// The new index for a use of a function.
     pub used_as: &'a dyn Fn(u32) -> u32,
+    /// The offset of the last subtraction of pointers so far.
+    pub last_subtraction: Cell<usize>,
 }
 
 fn instead(before: impl Into<Vec<Instruction<'static>>>) -> Option<Patch> {
@@ -63,16 +69,16 @@ impl Patcher<'_> {
 
     /// `bytes` are the operator's own, at `offset` in the module. `None` leaves it as it is.
     pub fn patch(&self, operator: &Operator, bytes: &[u8], offset: usize) -> Option<Patch> {
-        use Instruction::{GlobalGet, GlobalSet, I32Const, I32ShrU, I64Const, I64ExtendI32U};
+        use Instruction::{GlobalGet, GlobalSet, I32Const, I64Const, I64ExtendI32U, I64ShrU};
         let (patch, address) =
             (self.change(operator, bytes, offset), (offset - self.parsed.code_start) as u32);
         let (charge, is_probed) = (self.charges.at(offset), self.plan.probes.contains(&CodeAddress(address)));
-        let refusal = if let Some(Mark::Refusal(capability)) = self.marks.get(&offset) {
-            Some(capability)
-        } else {
-            None
+        let marked = match self.marks.get(&offset) {
+            Some(Mark::Refusal(capability)) => vec![I32Const(*capability as i32), self.host(Call::Refuse)],
+            Some(Mark::CallBefore(function)) => vec![Instruction::Call((self.used_as)(*function))],
+            Some(Mark::DroppedStore) | None => Vec::new(),
         };
-        if charge.is_none() && !is_probed && refusal.is_none() {
+        if charge.is_none() && !is_probed && marked.is_empty() {
             return patch;
         }
         let mut patch = patch.unwrap_or_else(Patch::keeping);
@@ -82,13 +88,14 @@ impl Patcher<'_> {
                 patch.after.extend(self.indices.count_and_report(&[I64Const(work as i64)]))
             }
             Some(Charge::Length) => {
-                let length = self.indices.spare_words[0];
-                let charge = self.indices.count_and_report(&[
-                    GlobalGet(length),
-                    I32Const(BYTES_SHIFT as i32),
-                    I32ShrU,
-                    I64ExtendI32U,
-                ]);
+                // The length of a data segment has 32 bits in any module.
+                let is_narrow =
+                    self.indices.width.pick(true, matches!(operator, Operator::MemoryInit { .. }));
+                let length = if is_narrow { self.indices.spare_words[0] } else { self.indices.spare_pointer };
+                let mut amount = vec![GlobalGet(length)];
+                amount.extend(is_narrow.then_some(I64ExtendI32U));
+                amount.extend([I64Const(BYTES_SHIFT.into()), I64ShrU]);
+                let charge = self.indices.count_and_report(&amount);
                 patch
                     .before
                     .splice(..0, [GlobalSet(length)].into_iter().chain(charge).chain([GlobalGet(length)]));
@@ -96,9 +103,7 @@ impl Patcher<'_> {
             Some(Charge::Unknown) => _ = patch.before.splice(..0, [I64Const(0), self.host(Call::Worked)]),
             None => {}
         }
-        if let Some(capability) = refusal {
-            patch.before.splice(..0, [I32Const(*capability as i32), self.host(Call::Refuse)]);
-        }
+        patch.before.splice(..0, marked);
         if is_probed {
             patch.before.splice(..0, [I32Const(address as i32), self.host(Call::Probe)]);
         }
@@ -106,10 +111,21 @@ impl Patcher<'_> {
     }
 
     fn change(&self, operator: &Operator, bytes: &[u8], offset: usize) -> Option<Patch> {
-        use Instruction::{Drop, I32Const};
+        use Instruction::Drop;
+        let width = self.indices.width;
         let is_shared = self.variant == Variant::MultiThreaded;
         let is_start = self.parsed.start == Some(self.function);
+        if width.is_subtraction(operator) {
+            self.last_subtraction.set(offset);
+        }
         match *operator {
+            Operator::GlobalSet { global_index }
+                if self.plan.checks_stacks
+                    && global_index == self.indices.stack_pointer
+                    && offset - self.last_subtraction.get() <= FRAME_SETUP =>
+            {
+                Some(Patch { after: self.check_stack(), ..Patch::keeping() })
+            }
             Operator::Call { function_index } => instead([Instruction::Call((self.used_as)(function_index))]),
             Operator::ReturnCall { function_index } => {
                 instead([Instruction::ReturnCall((self.used_as)(function_index))])
@@ -134,7 +150,7 @@ impl Patcher<'_> {
             Operator::MemoryAtomicWait32 { memarg } => instead(self.wait(memarg.offset, Call::Wait32)),
             Operator::MemoryAtomicWait64 { memarg } => instead(self.wait(memarg.offset, Call::Wait64)),
             Operator::MemoryAtomicNotify { memarg } if is_shared && !is_start => {
-                instead([I32Const(memarg.offset as i32), self.host(Call::Notify)])
+                instead([width.constant(memarg.offset as i64), self.host(Call::Notify)])
             }
             _ if is_start || self.plan.without_points.contains(&self.function) => None,
             _ => Some(Patch { before: self.point(bytes)?, kept: true, after: Vec::new() }),
@@ -142,7 +158,22 @@ impl Patcher<'_> {
     }
 
     fn wait(&self, offset: u64, call: Call) -> [Instruction<'static>; 2] {
-        [Instruction::I32Const(offset as i32), self.host(call)]
+        [self.indices.width.constant(offset as i64), self.host(call)]
+    }
+
+    /// The comparison is signed, since a large frame can take the pointer below zero.
+    fn check_stack(&self) -> Vec<Instruction<'static>> {
+        use Instruction::{End, GlobalGet, I32LtS, I64LtS, If, Unreachable};
+        let AddedIndices { stack_pointer, stack_bottom, width, .. } = *self.indices;
+        let is_below = width.pick(I32LtS, I64LtS);
+        vec![
+            GlobalGet(stack_pointer),
+            GlobalGet(stack_bottom),
+            is_below,
+            If(BlockType::Empty),
+            Unreachable,
+            End,
+        ]
     }
 
     fn count_turn(&self) -> Vec<Instruction<'static>> {
@@ -163,14 +194,14 @@ impl Patcher<'_> {
 
     /// Before an atomic access: sets its operands aside to pass its address to the point function.
     fn point(&self, bytes: &[u8]) -> Option<Vec<Instruction<'static>>> {
-        use Instruction::{GlobalGet, GlobalSet, I32Add, I32Const};
+        use Instruction::{GlobalGet, GlobalSet, I32Add, I32Const, I64Add};
         let [ATOMIC_PREFIX, opcode @ ATOMIC_LOADS..=0x4e, memarg @ ..] = bytes else { return None };
         let mut memarg = BinaryReader::new(memarg, 0);
         // An alignment with this bit names another memory.
         memarg.read_var_u32().ok().filter(|alignment| alignment & 0x40 == 0)?;
-        let offset = memarg.read_var_u32().ok()?;
+        let offset = memarg.read_var_u64().ok()?;
         let count = usize::from(*opcode >= ATOMIC_STORES) + usize::from(*opcode >= ATOMIC_COMPARE_EXCHANGES);
-        let [address, narrow @ ..] = self.indices.spare_words;
+        let AddedIndices { spare_pointer: address, spare_words: narrow, width, .. } = *self.indices;
         let is_wide = IS_WIDE[usize::from(opcode - ATOMIC_LOADS) % IS_WIDE.len()];
         let operands = &if is_wide { self.indices.spare_longs } else { narrow }[..count];
         let bits = (if count > 0 { abi::point::WRITES } else { 0 })
@@ -179,8 +210,8 @@ impl Patcher<'_> {
         code.extend([
             GlobalSet(address),
             GlobalGet(address),
-            I32Const(offset as i32),
-            I32Add,
+            width.constant(offset as i64),
+            width.pick(I32Add, I64Add),
             I32Const(bits),
         ]);
         code.extend([Instruction::Call(self.indices.point), GlobalGet(address)]);

@@ -16,6 +16,8 @@ pub enum Mark {
     DroppedStore,
     /// The guest refuses itself something when it gets here.
     Refusal(Capability),
+    /// This function of the guest's, which takes and gives nothing, is to be called first.
+    CallBefore(u32),
 }
 
 /// Gives marks by their instructions' offsets. It reads all code, so it is run only if the module is not in the cache.
@@ -40,6 +42,8 @@ pub struct Plan {
     pub without_points: BTreeSet<u32>,
     /// The functions whose atomics work on the runtime's own statics.
     pub runtime: BTreeSet<u32>,
+    /// Whether each new frame is compared with the bottom of its thread's stack.
+    pub checks_stacks: bool,
     /// The code of a function of the type `i>i` to add to the table, so that a wrapper can start a thread in it.
     pub thread_entry: Option<fn(&mut Writer)>,
 }
@@ -48,11 +52,12 @@ impl Plan {
     /// Gives each hook the functions that it is for.
     pub fn with_hooks(hooks: &'static Hooks, module: &FunctionIndex) -> Plan {
         let mut plan = Plan { host_functions: &hooks.host_functions, ..Plan::default() };
-        for hook in &hooks.all {
+        let system = module.parsed.system();
+        for hook in hooks.all.iter().filter(|hook| hook.system.is_none_or(|only| only == system)) {
             let mut functions = hook.finder.as_ref().map_or_else(Vec::new, |find| find(module));
             for pattern in &hook.patterns {
                 for function in pattern.candidates(module) {
-                    if pattern.fits(&module.parsed.signature(function)) && (hook.relies_on)(module) {
+                    if pattern.fits(module.parsed, function) && (hook.relies_on)(module) {
                         functions.push(function);
                     } else {
                         plan.unrecognised.insert(pattern.path);

@@ -1,6 +1,6 @@
 //! Writes the instrumented module, and the map from its code back to the original's.
 //!
-//! Hooks become wrappers after the module's own functions, and every use of a features function is
+//! Hooks become wrappers after the module's own functions, and every use of a hooked function is
 //! pointed at its wrapper. Custom sections are left out: symbols come from the original.
 
 use super::abi::{self, Call, Variant};
@@ -10,6 +10,7 @@ use super::offsets::OffsetMap;
 use super::plan::Plan;
 use super::work_counter;
 use super::writer::{self, Callee, Original, Surroundings};
+use crate::wasm::abi::linux::protocol::THREAD_START;
 use crate::wasm::module::error::Problem;
 use crate::wasm::module::parsed::ParsedModule;
 use std::collections::HashMap;
@@ -27,7 +28,7 @@ const SPARE_STACK: u32 = 1 << 14;
 
 /// The compiler looks through all exports at each use of a global, so past this many only those stay that a run uses.
 const MOST_EXPORTS: usize = 256;
-const USED_EXPORTS: [&str; 3] = ["_start", "memory", "wasi_thread_start"];
+const USED_EXPORTS: [&str; 4] = ["_start", "memory", "wasi_thread_start", THREAD_START];
 
 struct Rewriter<'a> {
     variant: Variant,
@@ -35,7 +36,7 @@ struct Rewriter<'a> {
     plan: &'a Plan,
     /// How many imports are added. The module's own functions move up by as many.
     added_imports: u32,
-    /// The new index of the wrapper of each features function.
+    /// The new index of the wrapper of each hooked function.
     wrappers: HashMap<u32, u32>,
 }
 
@@ -56,7 +57,7 @@ impl Reencode for Rewriter<'_> {
 }
 
 /// The types that the rewriter adds, after those of the added imports.
-const HELPER_TYPES: [&str; 3] = ["i>", "ii>", "i>i"];
+const HELPER_TYPES: [&str; 4] = ["p>", "pp>", "p>p", "pi>"];
 
 /// The name and the signature of each.
 fn added_imports(plan: &Plan) -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -69,9 +70,11 @@ fn value_types(letters: &str) -> impl ExactSizeIterator<Item = ValType> {
 }
 
 /// The type of an unshared memory, which a pool can hold. The maximum of a shared one is only there
-/// because it must be, and `--max-memory` takes its place.
+/// because it must be, and `--max-memory` takes its place. One with 64-bit addresses keeps a maximum all the same: the
+/// engine then knows that it never moves, and checks its bounds against a constant.
 fn unshared(memory: wasmparser::MemoryType) -> wasmparser::MemoryType {
-    wasmparser::MemoryType { shared: false, maximum: memory.maximum.filter(|_| !memory.shared), ..memory }
+    let maximum = if memory.shared { memory.memory64.then_some(abi::MOST_PAGES) } else { memory.maximum };
+    wasmparser::MemoryType { shared: false, maximum, ..memory }
 }
 
 /// Gives the instrumented module and its map.
@@ -120,7 +123,7 @@ impl Rewriter<'_> {
         }
         let copied = if self.variant == Variant::SingleThreaded { parsed.copied_data } else { 0 };
         for (address, bytes) in &parsed.data[parsed.data.len() - copied..] {
-            data.active(0, &ConstExpr::i32_const(*address as i32), bytes.iter().copied());
+            data.active(0, &parsed.width().initializer(*address), bytes.iter().copied());
         }
         Ok(data)
     }
@@ -159,6 +162,7 @@ impl Rewriter<'_> {
 
         let mut exports = self.exports(&mut elements)?;
         for signature in added_imports(self.plan).map(|(_, signature)| signature).chain(HELPER_TYPES) {
+            let signature = parsed.width().spell(signature);
             let (params, results) = signature.split_once('>').unwrap_or_default();
             types.ty().function(value_types(params), value_types(results));
         }
@@ -173,12 +177,12 @@ impl Rewriter<'_> {
             functions.function(parsed.functions.get(*function as usize).copied().unwrap_or(u32::MAX));
         }
         let indices = self.indices();
-        functions.function(indices.two_pointers);
+        functions.function(indices.two_pointers + 2);
         if let Some(slot) = indices.thread_entry {
             functions.function(indices.two_pointers + 1);
             elements.active(
                 None,
-                &ConstExpr::i32_const(slot as i32),
+                &indices.width.initializer(slot),
                 Elements::Functions([indices.point + 1][..].into()),
             );
         }
@@ -187,8 +191,13 @@ impl Rewriter<'_> {
         globals.global(variable(ValType::I64), &ConstExpr::i64_const(0));
         globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::Heap::Counted as i32));
         globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::LOOP_TURNS));
-        (0..4).for_each(|_| _ = globals.global(variable(ValType::I32), &ConstExpr::i32_const(0)));
+        (0..3).for_each(|_| _ = globals.global(variable(ValType::I32), &ConstExpr::i32_const(0)));
         (0..3).for_each(|_| _ = globals.global(variable(ValType::I64), &ConstExpr::i64_const(0)));
+        let pointer = variable(indices.width.value_type());
+        (0..2).for_each(|_| _ = globals.global(pointer, &indices.width.initializer(0)));
+        if self.plan.checks_stacks {
+            exports.export(abi::STACK_BOTTOM, ExportKind::Global, indices.stack_bottom);
+        }
         exports.export(abi::WORK, ExportKind::Global, indices.work);
 
         exports.export(abi::POINTS, ExportKind::Global, indices.points);
@@ -201,7 +210,7 @@ impl Rewriter<'_> {
         let mut memories = MemorySection::new();
         for (index, memory) in parsed.memories.iter().enumerate() {
             if self.variant == Variant::MultiThreaded && index == 0 {
-                let largest = wasmparser::MemoryType { maximum: Some(1 << 16), ..*memory };
+                let largest = wasmparser::MemoryType { maximum: Some(abi::MOST_PAGES), ..*memory };
                 imports.import(abi::MODULE, "memory", self.memory_type(largest)?);
             } else {
                 memories.memory(self.memory_type(unshared(*memory))?);
@@ -232,6 +241,7 @@ impl Rewriter<'_> {
         let global = |nth: u32| parsed.globals.len() as u32 + nth;
         let helper_types = parsed.types.len() as u32 + self.added_imports;
         AddedIndices {
+            width: parsed.width(),
             first_import: parsed.imported_functions,
             stack_pointer,
             spare_stack: stack_is_first.then_some(SPARE_STACK),
@@ -239,9 +249,11 @@ impl Rewriter<'_> {
             heap: global(1),
             loop_turns: global(2),
             points: global(3),
-            spare_words: [4, 5, 6].map(global),
-            spare_longs: [7, 8].map(global),
-            work: global(9),
+            spare_words: [4, 5].map(global),
+            spare_longs: [6, 7].map(global),
+            work: global(8),
+            spare_pointer: global(9),
+            stack_bottom: global(10),
             point: (parsed.functions.len() + self.wrappers.len()) as u32 + self.added_imports,
             thread_entry: self.plan.thread_entry.and(parsed.tables.first()).map(|size| *size as u32),
             one_pointer: helper_types,
@@ -274,6 +286,7 @@ impl Rewriter<'_> {
                 charges,
                 marks: &marks,
                 used_as,
+                last_subtraction: Default::default(),
             };
             copy_body(&patcher, original, &mut body, &mut anchors)?;
             body.len().encode(&mut code);

@@ -245,7 +245,7 @@ impl Weigher<'_> {
             }
             longest = longest.max(walk.here.map_or(0, |here| here.longest));
             walk.follow(&operator, offset);
-            constant = if let I32Const { value } = operator { Some(value as u32) } else { None };
+            constant = self.parsed.width().address(&operator);
         }
         walk.charges.sort_unstable_by_key(|(offset, _)| *offset);
         let whole = walk.here.unwrap_or(Paths { shortest: 1, longest });

@@ -5,14 +5,15 @@
 use super::abi::{Call, Heap};
 use super::indices::{AddedIndices, HostFn};
 use crate::wasm::module::functions::Helper;
+use crate::wasm::module::width::PointerWidth;
 use wasm_encoder::BlockType::{self, Empty};
 use wasm_encoder::{Catch, Function, InstructionSink, MemArg, ValType};
 
 /// Room on the guest's stack for the results of calls that a wrapper makes. None has more than a few words.
 pub const FRAME: i32 = 64;
 
-/// How many `i32` locals every wrapper has. The allocator's needs the most.
-const LOCALS: u32 = 6;
+/// How many `i32` locals every wrapper has, and how many as wide as a pointer. The allocator's needs the most.
+const LOCALS: u32 = 4;
 
 /// The function that a wrapper stands for.
 #[derive(Default)]
@@ -52,7 +53,8 @@ pub fn word(offset: u64) -> MemArg {
 
 /// A whole function, whose code `write` gives.
 pub fn function(surroundings: &Surroundings, original: &Original, write: &dyn Fn(&mut Writer)) -> Function {
-    let mut function = Function::new([(LOCALS, ValType::I32)]);
+    let mut function =
+        Function::new([(LOCALS, ValType::I32), (LOCALS, surroundings.indices.width.value_type())]);
     let mut writer =
         Writer { code: function.instructions(), indices: surroundings.indices, original, surroundings };
     write(&mut writer);
@@ -76,7 +78,94 @@ pub fn point(w: &mut Writer) {
     w.call(Call::Switch).code.end().end();
 }
 
+/// Methods that each write one instruction, for operands as wide as a pointer.
+macro_rules! for_pointers {
+    ($($method:ident: $narrow:ident $wide:ident,)*) => {$(
+        pub fn $method(&mut self) -> &mut Self {
+            match self.indices.width {
+                PointerWidth::Bits32 => self.code.$narrow(),
+                PointerWidth::Bits64 => self.code.$wide(),
+            };
+            self
+        }
+    )*};
+}
+
 impl<'a> Writer<'a> {
+    for_pointers! {
+        add: i32_add i64_add,
+        sub: i32_sub i64_sub,
+        mul: i32_mul i64_mul,
+        and: i32_and i64_and,
+        is_zero: i32_eqz i64_eqz,
+        is_unequal: i32_ne i64_ne,
+        is_less: i32_lt_u i64_lt_u,
+    }
+
+    /// Pushes a constant as wide as a pointer.
+    pub fn size(&mut self, value: i32) -> &mut Self {
+        match self.indices.width {
+            PointerWidth::Bits32 => self.code.i32_const(value),
+            PointerWidth::Bits64 => self.code.i64_const(value.into()),
+        };
+        self
+    }
+
+    /// Makes the pointer on the stack an `i64`. A function of the host that serves both widths takes those.
+    pub fn widen(&mut self) -> &mut Self {
+        if self.indices.width == PointerWidth::Bits32 {
+            self.code.i64_extend_i32_u();
+        }
+        self
+    }
+
+    /// Makes the `i64` on the stack a pointer.
+    pub fn narrow(&mut self) -> &mut Self {
+        if self.indices.width == PointerWidth::Bits32 {
+            self.code.i32_wrap_i64();
+        }
+        self
+    }
+
+    /// Pushes a local that holds a pointer, as an `i64`.
+    pub fn wide(&mut self, local: u32) -> &mut Self {
+        self.get(local).widen()
+    }
+
+    /// Replaces the address on the stack with the `index`th pointer from there.
+    pub fn load(&mut self, index: u64) -> &mut Self {
+        match self.indices.width {
+            PointerWidth::Bits32 => self.code.i32_load(word(4 * index)),
+            PointerWidth::Bits64 => self.code.i64_load(word(8 * index)),
+        };
+        self
+    }
+
+    /// Stores a pointer at the address below it on the stack.
+    pub fn store(&mut self) -> &mut Self {
+        match self.indices.width {
+            PointerWidth::Bits32 => self.code.i32_store(word(0)),
+            PointerWidth::Bits64 => self.code.i64_store(word(0)),
+        };
+        self
+    }
+
+    /// Opens a block that runs unless the pointer or size on the stack is zero.
+    pub fn if_not_zero(&mut self) -> &mut Self {
+        self.is_zero().code.i32_eqz().if_(Empty);
+        self
+    }
+
+    pub fn set(&mut self, local: u32) -> &mut Self {
+        self.code.local_set(local);
+        self
+    }
+
+    pub fn tee(&mut self, local: u32) -> &mut Self {
+        self.code.local_tee(local);
+        self
+    }
+
     pub fn int(&mut self, value: i32) -> &mut Self {
         self.code.i32_const(value);
         self
@@ -130,20 +219,27 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The wrapper's first `N` locals, which start as zero.
+    /// The wrapper's first `N` locals of the type `i32`, which start as zero.
     pub fn locals<const N: usize>(&self) -> [u32; N] {
         const { assert!(N <= LOCALS as usize) };
         std::array::from_fn(|index| self.original.params + index as u32)
     }
 
+    /// The same for its locals that are as wide as a pointer.
+    pub fn pointers<const N: usize>(&self) -> [u32; N] {
+        self.locals().map(|local| local + LOCALS)
+    }
+
     /// Takes [`FRAME`] bytes of the guest's stack, and puts their address into the local `frame`.
     pub fn push_frame(&mut self, frame: u32) {
         let pointer = self.indices.stack_pointer;
-        self.code.global_get(pointer).i32_const(FRAME).i32_sub().local_tee(frame).global_set(pointer);
+        self.code.global_get(pointer);
+        self.size(FRAME).sub().tee(frame).code.global_set(pointer);
     }
 
     pub fn pop_frame(&mut self, frame: u32) {
-        self.code.local_get(frame).i32_const(FRAME).i32_add().global_set(self.indices.stack_pointer);
+        let pointer = self.indices.stack_pointer;
+        self.get(frame).size(FRAME).add().code.global_set(pointer);
     }
 
     /// Pushes whether the allocator's hooks are in this mode.

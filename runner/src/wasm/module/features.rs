@@ -1,10 +1,12 @@
 //! What is known about a module as a whole, once its runtimes have been recognised.
 
+use super::width::PointerWidth;
 use std::ops::Range;
 
 #[derive(Clone, Debug, Default)]
 pub struct Features {
     pub system: SystemInterface,
+    pub width: PointerWidth,
     /// It was built for threads.
     pub threads: bool,
     /// Its panics or exceptions unwind, so it can catch them.

@@ -30,7 +30,7 @@ impl FunctionsByPath {
 
     pub fn helper(&self, parsed: &ParsedModule, helper: Helper) -> Option<u32> {
         let mut candidates = helper.paths.iter().flat_map(|path| self.named(path)).copied();
-        candidates.find(|function| parsed.signature(*function) == helper.signature)
+        candidates.find(|function| parsed.has_signature(*function, helper.signature))
     }
 }
 

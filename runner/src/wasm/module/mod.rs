@@ -10,3 +10,4 @@ pub mod ownership;
 pub mod parsed;
 pub mod role;
 pub mod symbols;
+pub mod width;

@@ -2,6 +2,7 @@
 
 use super::error::Problem;
 use super::features::SystemInterface;
+use super::width::PointerWidth;
 use std::collections::HashMap;
 use std::ops::Range;
 use wasmparser::{
@@ -30,8 +31,7 @@ pub struct ParsedModule<'a> {
     pub tables: Vec<u64>,
     /// Where the start function puts the main thread's thread-locals.
     pub thread_locals: Range<u32>,
-    /// For each global, its first value if it is a mutable `i32`.
-    pub globals: Vec<Option<u32>>,
+    pub globals: Vec<Global>,
     pub exports: Vec<wasmparser::Export<'a>>,
     /// The function in each slot of the first table.
     pub table: HashMap<u32, u32>,
@@ -52,6 +52,13 @@ pub struct ParsedModule<'a> {
     pub debug_sections: HashMap<&'a str, Range<usize>>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Global {
+    /// Its first value, if that could be an address.
+    value: Option<u32>,
+    is_mutable: bool,
+}
+
 /// A full validation. It costs too much to run on every load, so it only explains why the engine refused a module.
 pub fn validate(bytes: &[u8]) -> Result<(), Problem> {
     wasmparser::Validator::new().validate_all(bytes)?;
@@ -61,6 +68,7 @@ pub fn validate(bytes: &[u8]) -> Result<(), Problem> {
 fn constant(expression: &ConstExpr) -> Option<u32> {
     match expression.get_operators_reader().read() {
         Ok(Operator::I32Const { value }) => Some(value as u32),
+        Ok(Operator::I64Const { value }) => value.try_into().ok(),
         _ => None,
     }
 }
@@ -104,6 +112,7 @@ impl<'a> ParsedModule<'a> {
         for operator in self.operators(start) {
             match operator {
                 Operator::I32Const { value } => constants.push(value as u32),
+                Operator::I64Const { value } => constants.push(value as u32),
                 Operator::GlobalSet { .. } => thread_locals = constants.pop(),
                 Operator::MemoryInit { data_index, mem: 0 } => {
                     match (&constants[..], self.segments.get(data_index as usize)) {
@@ -132,6 +141,10 @@ impl<'a> ParsedModule<'a> {
     pub fn system(&self) -> SystemInterface {
         let is_linux = self.imports.iter().any(|import| import.module == "linux");
         if is_linux { SystemInterface::Linux } else { SystemInterface::Wasi }
+    }
+
+    pub fn width(&self) -> PointerWidth {
+        PointerWidth::of_memory(self.memories.first().is_some_and(|memory| memory.memory64))
     }
 
     pub fn has_exceptions(&self) -> bool {
@@ -188,7 +201,8 @@ impl<'a> ParsedModule<'a> {
             Payload::GlobalSection(globals) => {
                 for global in globals.clone() {
                     let global = global?;
-                    self.globals.push(constant(&global.init_expr).filter(|_| global.ty.mutable));
+                    self.globals
+                        .push(Global { value: constant(&global.init_expr), is_mutable: global.ty.mutable });
                 }
             }
             Payload::ExportSection(exports) => {
@@ -240,13 +254,13 @@ impl<'a> ParsedModule<'a> {
         }
     }
 
-    /// Refuses a module that is not a WASI command.
+    /// Refuses a module that is not a command.
     pub fn require_command(&self) -> Result<(), Problem> {
         if self.export("_start", ExternalKind::Func).is_none_or(|start| self.signature(start) != ">") {
             return Err(Problem::Library);
         }
         match (self.export("memory", ExternalKind::Memory), self.memories.first()) {
-            (Some(0), Some(memory)) if !memory.memory64 => Ok(()),
+            (Some(0), Some(memory)) if memory.memory64 == (self.system() == SystemInterface::Linux) => Ok(()),
             _ => Err(Problem::NoMemory),
         }
     }
@@ -254,6 +268,11 @@ impl<'a> ParsedModule<'a> {
     pub fn export(&self, name: &str, kind: ExternalKind) -> Option<u32> {
         let found = self.exports.iter().find(|export| export.name == name && export.kind == kind);
         found.map(|export| export.index)
+    }
+
+    /// The address of a static that the linker was told to export.
+    pub fn exported_address(&self, name: &str) -> Option<u32> {
+        self.globals.get(self.export(name, ExternalKind::Global)? as usize)?.value
     }
 
     pub fn initial_memory(&self) -> u64 {
@@ -267,6 +286,11 @@ impl<'a> ParsedModule<'a> {
     /// A function's type in short: `ii>l` takes two `i32` and gives an `i64`.
     pub fn signature(&self, function: u32) -> String {
         self.functions.get(function as usize).map(|ty| self.type_signature(*ty)).unwrap_or_default()
+    }
+
+    /// Whether a function has this type, in which `p` stands for a pointer or a size.
+    pub fn has_signature(&self, function: u32, signature: &str) -> bool {
+        self.signature(function) == self.width().spell(signature)
     }
 
     pub fn type_signature(&self, ty: u32) -> String {
@@ -299,13 +323,11 @@ impl<'a> ParsedModule<'a> {
     /// The global that holds the stack pointer, and its first value. LLVM's linker makes it the
     /// first global, and the compiler moves it by subtracting a frame's size.
     pub fn stack_pointer(&self) -> Option<(u32, u32)> {
-        let top = (*self.globals.first()?)?;
+        let (top, width) = (self.globals.first().filter(|global| global.is_mutable)?.value?, self.width());
         let makes_frame = |function| {
             let start: Vec<_> = self.operators(function).take(3).collect();
-            matches!(
-                start[..],
-                [Operator::GlobalGet { global_index: 0 }, Operator::I32Const { .. }, Operator::I32Sub]
-            )
+            matches!(&start[..], [Operator::GlobalGet { global_index: 0 }, size, subtracts]
+                if width.address(size).is_some() && width.is_subtraction(subtracts))
         };
         (top > 0 && (0..self.functions.len() as u32).any(makes_frame)).then_some((0, top))
     }
@@ -319,6 +341,12 @@ impl<'a> ParsedModule<'a> {
                 .step_by(4)
                 .zip(words.map(|word| u32::from_le_bytes(*word)))
         })
+    }
+
+    /// The pointer or size at `address` in the module's data, unless it is too large to be an address.
+    pub fn read_pointer(&self, address: u32) -> Option<u32> {
+        let (low, high) = self.read(address, self.width().bytes())?.split_first_chunk()?;
+        high.iter().all(|byte| *byte == 0).then(|| u32::from_le_bytes(*low))
     }
 
     /// `len` bytes of the module's data from `address`.

@@ -36,6 +36,7 @@ pub fn analyze(parsed: &ParsedModule, symbols: Option<&mut Symbols>) -> Analysis
     let mut plan = Plan::with_hooks(&HOOKS, &module);
     let mut features = Features {
         system: parsed.system(),
+        width: parsed.width(),
         threads: parsed.shares_memory(),
         unwinds: parsed.has_exceptions(),
         ..Features::default()

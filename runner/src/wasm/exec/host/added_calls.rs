@@ -5,10 +5,11 @@ use super::host_call::{Attempt, await_turn, host_call, link_system_call};
 use crate::wasm::exec::state::HostCall;
 use crate::wasm::exec::store::{Memory, StoreData, collect_work};
 use crate::wasm::instrument::abi::{self, Call, MODULE, Variant};
+use crate::wasm::module::width::PointerWidth;
 use ndwasm_kernel::calls::wait::FutexResult;
 use ndwasm_kernel::trace::event::{AccessKind, CodeAddress, Event, Region, Resource};
 use ndwasm_kernel::{Capability, Error, Limit, Stop};
-use wasmtime::{Linker, Result};
+use wasmtime::{Linker, Result, WasmTy};
 
 type Caller<'a> = wasmtime::Caller<'a, StoreData>;
 
@@ -16,14 +17,13 @@ type Caller<'a> = wasmtime::Caller<'a, StoreData>;
 /// this many more reports of long loops, about two million turns, to end by itself.
 const LOOPS_AFTER_LOST_THREAD: u32 = 64;
 
-pub fn link(linker: &mut Linker<StoreData>, variant: Variant) -> Result<()> {
+pub fn link(linker: &mut Linker<StoreData>, variant: Variant, width: PointerWidth) -> Result<()> {
+    match width {
+        PointerWidth::Bits32 => link_with_pointers::<u32>(linker, variant, |pages| pages as u32)?,
+        PointerWidth::Bits64 => link_with_pointers::<u64>(linker, variant, |pages| pages)?,
+    }
     linker.func_wrap(MODULE, Call::Looped.name(), looped)?;
     linker.func_wrap(MODULE, Call::Worked.name(), worked)?;
-    link_system_call!(linker, variant, MODULE, Call::Wait32.name(), wait32, (a: u32, b: u32, c: i64, d: u32))?;
-    link_system_call!(linker, variant, MODULE, Call::Wait64.name(), wait64, (a: u32, b: u64, c: i64, d: u32))?;
-    linker.func_wrap(MODULE, Call::Notify.name(), notify)?;
-    linker.func_wrap(MODULE, Call::Point.name(), point)?;
-    linker.func_wrap(MODULE, Call::Grow.name(), grow)?;
     linker.func_wrap(MODULE, Call::Refuse.name(), refuse)?;
     linker.func_wrap(MODULE, Call::Probe.name(), probe)?;
     match variant {
@@ -34,6 +34,24 @@ pub fn link(linker: &mut Linker<StoreData>, variant: Variant) -> Result<()> {
             })?
         }
     };
+    Ok(())
+}
+
+/// The calls whose types depend on the type `P` of a pointer.
+fn link_with_pointers<P: WasmTy + Into<u64> + Copy + Sync + 'static>(
+    linker: &mut Linker<StoreData>,
+    variant: Variant,
+    narrow: fn(u64) -> P,
+) -> Result<()> {
+    link_system_call!(linker, variant, MODULE, Call::Wait32.name(), wait32, (a: P, b: u32, c: i64, d: P))?;
+    link_system_call!(linker, variant, MODULE, Call::Wait64.name(), wait64, (a: P, b: u64, c: i64, d: P))?;
+    linker.func_wrap(MODULE, Call::Notify.name(), notify::<P>)?;
+    linker.func_wrap(MODULE, Call::Point.name(), |caller: Caller, at: P, bits| {
+        point(caller, at.into(), bits)
+    })?;
+    linker.func_wrap(MODULE, Call::Grow.name(), move |caller: Caller, pages: P| {
+        narrow(grow(caller, pages.into()))
+    })?;
     Ok(())
 }
 
@@ -60,24 +78,24 @@ fn worked(mut caller: Caller, instructions: u64) -> Result<()> {
     host_call(&mut caller, |call| check_work(call))
 }
 
-fn wait32(
+fn wait32<P: Into<u64>>(
     call: &mut HostCall,
-    address: u32,
+    address: P,
     expected: u32,
     timeout: i64,
-    offset: u32,
+    offset: P,
 ) -> Result<Attempt<u32>> {
-    wait(call, u64::from(address) + u64::from(offset), &expected.to_le_bytes(), timeout)
+    wait(call, address.into().saturating_add(offset.into()), &expected.to_le_bytes(), timeout)
 }
 
-fn wait64(
+fn wait64<P: Into<u64>>(
     call: &mut HostCall,
-    address: u32,
+    address: P,
     expected: u64,
     timeout: i64,
-    offset: u32,
+    offset: P,
 ) -> Result<Attempt<u32>> {
-    wait(call, u64::from(address) + u64::from(offset), &expected.to_le_bytes(), timeout)
+    wait(call, address.into().saturating_add(offset.into()), &expected.to_le_bytes(), timeout)
 }
 
 /// A negative timeout is none. The results are those of `memory.atomic.wait`.
@@ -97,20 +115,20 @@ fn wait(call: &mut HostCall, address: u64, expected: &[u8], timeout: i64) -> Res
     })
 }
 
-fn notify(mut caller: Caller, address: u32, most: u32, offset: u32) -> Result<u32> {
-    host_call(&mut caller, |call| Ok(call.os.futex_wake(u64::from(address) + u64::from(offset), most)))
+fn notify<P: Into<u64>>(mut caller: Caller, address: P, most: u32, offset: P) -> Result<u32> {
+    host_call(&mut caller, |call| Ok(call.os.futex_wake(address.into().saturating_add(offset.into()), most)))
 }
 
-fn point(mut caller: Caller, address: u32, bits: i32) -> Result<(u32, u32)> {
+fn point(mut caller: Caller, address: u64, bits: i32) -> Result<(u32, u32)> {
     host_call(&mut caller, |HostCall { os, guest, .. }| {
-        let region = match guest.features.statics.contains(&address) {
+        let region = match u32::try_from(address).is_ok_and(|it| guest.features.statics.contains(&it)) {
             true if bits & abi::point::IN_RUNTIME != 0 => Region::RuntimeStatic,
             true => Region::Static,
             false => Region::Other,
         };
-        let resource = match address as i32 {
+        let resource = match address {
             abi::THREAD_LIFE => Resource::ThreadLife,
-            _ => Resource::Memory { address: address.into(), region },
+            _ => Resource::Memory { address, region },
         };
         os.point(resource, if bits & abi::point::WRITES != 0 { AccessKind::Write } else { AccessKind::Read });
         Ok(((os.kernel.scheduler.current() != Some(os.thread.id)).into(), os.kernel.scheduler.stride()))
@@ -118,11 +136,11 @@ fn point(mut caller: Caller, address: u32, bits: i32) -> Result<(u32, u32)> {
 }
 
 /// The maximum of a shared memory is the limit, so a refusal is the limit's.
-fn grow(mut caller: Caller, pages: u32) -> i32 {
-    let Some(Memory::Shared(memory)) = &caller.data().memory else { return -1 };
-    let before = memory.grow(pages.into());
+fn grow(mut caller: Caller, pages: u64) -> u64 {
+    let Some(Memory::Shared(memory)) = &caller.data().memory else { return u64::MAX };
+    let before = memory.grow(pages);
     caller.data_mut().os().process.memory.was_refused |= before.is_err();
-    before.map_or(-1, |pages| pages as i32)
+    before.unwrap_or(u64::MAX)
 }
 
 fn refuse(mut caller: Caller, capability: u32) {

@@ -1,6 +1,7 @@
 //! What the host knows about a guest while it runs. All runs of the guest share it.
 
 use super::abort::Abort;
+use super::memory::{BadPointer, GuestMemory};
 use crate::wasm::instrument::abi::Variant;
 use crate::wasm::instrument::offsets::OffsetMap;
 use crate::wasm::module::features::Features;
@@ -31,6 +32,11 @@ impl GuestInfo {
     /// hook, so this can fail.
     pub fn fact<T: Any>(&self) -> Result<&T, Abort> {
         self.facts.get().ok_or_else(|| Abort::Trap("it calls an import that is ndwasm's own".to_owned()))
+    }
+
+    /// The bytes of the statics that can change.
+    pub fn statics<'a>(&self, memory: &'a GuestMemory) -> Result<&'a [u8], BadPointer> {
+        memory.bytes(self.features.statics.start, self.features.statics.len() as u64)
     }
 
     /// The frames of a backtrace that lie in the guest's own code, innermost first.

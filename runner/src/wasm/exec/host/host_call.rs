@@ -3,6 +3,7 @@
 use crate::wasm::exec::state::{HostCall, RunState};
 use crate::wasm::exec::store::{Memory, StoreData, collect_work, with_memory};
 use ndwasm_kernel::Stop;
+use ndwasm_kernel::trace::event::CodeAddress;
 use std::task::Poll;
 use wasmtime::{AsContextMut, Caller, Result, StoreContextMut, Val, WasmBacktrace};
 
@@ -45,6 +46,10 @@ fn before_call(caller: &mut Caller<'_, StoreData>) {
 
 fn after_call(mut store: StoreContextMut<StoreData>) -> Result<()> {
     give_stack(store.as_context_mut());
+    if std::mem::take(&mut store.data_mut().state().keeps_stack) {
+        let (thread, stack) = (store.data().thread, engine_stack(store.as_context_mut()));
+        store.data_mut().state().kept_stacks.insert(thread, stack);
+    }
     let RunState { memory_digests, system, .. } = store.data_mut().state();
     if memory_digests.as_ref().is_some_and(|digests| digests.printed != system.kernel.console.written()) {
         with_memory(store.as_context_mut(), RunState::digest_memory);
@@ -61,12 +66,14 @@ pub fn give_stack(mut store: StoreContextMut<StoreData>) {
     let of_runtime = with_memory(store.as_context_mut(), |state, memory| {
         state.guest.runtimes.iter().find_map(|runtime| runtime.own_stack(&state.locals, &memory))
     });
-    let stack = of_runtime.flatten().unwrap_or_else(|| {
-        let backtrace = WasmBacktrace::capture(&store);
-        let state = store.data_mut().state();
-        state.guest.addresses(state.variant, &backtrace)
-    });
+    let stack = of_runtime.flatten().unwrap_or_else(|| engine_stack(store.as_context_mut()));
     store.data_mut().os().give_stack(stack);
+}
+
+fn engine_stack(mut store: StoreContextMut<StoreData>) -> Vec<CodeAddress> {
+    let backtrace = WasmBacktrace::capture(&store);
+    let state = store.data_mut().state();
+    state.guest.addresses(state.variant, &backtrace)
 }
 
 /// A call for which the kernel may have a scheduling point, or may block the thread.

@@ -34,8 +34,8 @@ impl Letters for u64 {
     const LETTERS: &str = "l";
 }
 
-impl Letters for (u32, u32, i32) {
-    const LETTERS: &str = "iii";
+impl Letters for (u32, i32, u64) {
+    const LETTERS: &str = "iil";
 }
 
 /// A function that takes a [`HostCall`] and up to five integers. `Signature` only tells the implementations apart.

@@ -6,6 +6,7 @@ use super::host_function::HostFunction;
 use crate::wasm::abi::{linux, wasi};
 use crate::wasm::exec::store::StoreData;
 use crate::wasm::instrument::abi::{self, Call, Variant};
+use crate::wasm::module::width::PointerWidth;
 use wasmtime::{Caller, Linker, Module, Result};
 
 pub struct Imports {
@@ -19,7 +20,9 @@ pub fn link(module: &Module, variant: Variant, of_hooks: &[HostFunction]) -> Res
     let mut linker = Linker::new(module.engine());
     wasi::link(&mut linker, variant)?;
     linux::link(&mut linker, variant)?;
-    added_calls::link(&mut linker, variant)?;
+    let is_64 =
+        module.get_export("memory").is_some_and(|export| export.memory().is_some_and(|it| it.is_64()));
+    added_calls::link(&mut linker, variant, PointerWidth::of_memory(is_64))?;
     of_hooks.iter().try_for_each(|function| (function.link)(&mut linker))?;
 
     let is_added =

@@ -1,6 +1,8 @@
 //! The guest's memory, as host code sees it. Addresses have 64 bits whatever the guest's pointers have, and every access
 //! is checked.
 
+use crate::wasm::module::features::SystemInterface;
+use crate::wasm::module::width::PointerWidth;
 use std::ops::Range;
 
 /// The guest has passed an address that is not in its memory.
@@ -13,30 +15,44 @@ pub struct BadPointer {
 
 type Result<T> = std::result::Result<T, BadPointer>;
 
-pub struct GuestMemory<'a>(&'a mut [u8]);
+/// Linux maps nothing in the first page, so that a null pointer is a bad one.
+const FIRST_PAGE: u64 = 4_096;
+
+pub struct GuestMemory<'a> {
+    bytes: &'a mut [u8],
+    /// No byte below this address may be used.
+    lowest: u64,
+}
 
 impl<'a> GuestMemory<'a> {
     pub fn new(bytes: &'a mut [u8]) -> GuestMemory<'a> {
-        GuestMemory(bytes)
+        GuestMemory { bytes, lowest: 0 }
+    }
+
+    /// The memory as a guest of this system interface may use it.
+    pub fn of(system: SystemInterface, bytes: &'a mut [u8]) -> GuestMemory<'a> {
+        GuestMemory { bytes, lowest: if system == SystemInterface::Linux { FIRST_PAGE } else { 0 } }
     }
 
     /// All of it, for generated bindings that check their own accesses.
     pub fn whole(&mut self) -> &mut [u8] {
-        self.0
+        self.bytes
     }
 
     fn range(&self, address: u64, len: u64) -> Result<Range<usize>> {
-        let end = address.checked_add(len).filter(|end| *end <= self.0.len() as u64);
+        let end = address
+            .checked_add(len)
+            .filter(|end| *end <= self.bytes.len() as u64 && (address >= self.lowest || len == 0));
         Ok(address as usize..end.ok_or(BadPointer { address, len })? as usize)
     }
 
     pub fn bytes(&self, address: impl Into<u64>, len: impl Into<u64>) -> Result<&[u8]> {
-        Ok(&self.0[self.range(address.into(), len.into())?])
+        Ok(&self.bytes[self.range(address.into(), len.into())?])
     }
 
     pub fn bytes_mut(&mut self, address: impl Into<u64>, len: impl Into<u64>) -> Result<&mut [u8]> {
         let range = self.range(address.into(), len.into())?;
-        Ok(&mut self.0[range])
+        Ok(&mut self.bytes[range])
     }
 
     pub fn write(&mut self, address: impl Into<u64>, bytes: &[u8]) -> Result<()> {
@@ -53,6 +69,16 @@ impl<'a> GuestMemory<'a> {
         self.array(address.into().saturating_add(4 * u64::from(index))).map(u32::from_le_bytes)
     }
 
+    /// The `index`th pointer or size from `address`.
+    pub fn pointer(&self, width: PointerWidth, address: u64, index: u32) -> Result<u64> {
+        match width {
+            PointerWidth::Bits32 => self.word(address, index).map(u64::from),
+            PointerWidth::Bits64 => {
+                self.array(address.saturating_add(8 * u64::from(index))).map(u64::from_le_bytes)
+            }
+        }
+    }
+
     pub fn write_words(&mut self, address: impl Into<u64>, words: &[u32]) -> Result<()> {
         self.write(address, &Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes())))
     }
@@ -60,7 +86,7 @@ impl<'a> GuestMemory<'a> {
     /// The C string at `address` without its zero, cut to `longest` bytes.
     pub fn c_string(&self, address: impl Into<u64>, longest: usize) -> Result<&[u8]> {
         let address = address.into();
-        let rest = &self.0[self.range(address, 0)?.start..];
+        let rest = &self.bytes[self.range(address, 1)?.start..];
         let len = rest.iter().take(longest).position(|byte| *byte == 0).unwrap_or(longest);
         self.bytes(address, len as u64)
     }
@@ -80,5 +106,13 @@ mod tests {
         }
         assert_eq!([9, 1].map(|longest| memory.c_string(0_u64, longest).unwrap()), [&b"ab"[..], b"a"]);
         assert!(memory.c_string(3_u64, 9).is_err());
+    }
+
+    #[test]
+    fn on_linux_a_null_pointer_is_bad_unless_nothing_is_read_through_it() {
+        let mut bytes = [0; 8_192];
+        let memory = GuestMemory::of(SystemInterface::Linux, &mut bytes);
+        assert!(memory.bytes(0_u64, 0_u64).is_ok() && memory.bytes(4_096_u64, 1_u64).is_ok());
+        assert!(memory.bytes(4_095_u64, 2_u64).is_err() && memory.c_string(0_u64, 9).is_err());
     }
 }

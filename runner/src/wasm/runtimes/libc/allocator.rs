@@ -9,7 +9,7 @@ use crate::wasm::exec::state::HostCall;
 use crate::wasm::instrument::abi::Heap;
 use crate::wasm::instrument::hook::{Hooks, function};
 use crate::wasm::instrument::indices::HostFn;
-use crate::wasm::instrument::writer::{Writer, word};
+use crate::wasm::instrument::writer::Writer;
 use ndwasm_model::factors::layout::{self, MALLOC_ALIGNMENT};
 use wasm_encoder::BlockType::Empty;
 
@@ -48,83 +48,83 @@ enum Allocation {
 }
 
 pub fn hooks(hooks: &mut Hooks) {
-    // Gives how many decoys of the block's own size to make, the size of one more, and the fill or -1.
-    let place = hooks.host("place_block", |call: &mut HostCall, size: u32| {
-        let placement = layout::place(&mut call.os.kernel.oracle, size);
-        Ok((placement.twins, placement.gap, placement.fill.map_or(-1, i32::from)))
+    // Gives how many decoys of the block's own size to make, the fill or -1, and the size of one more decoy.
+    let place = hooks.host("place_block", |call: &mut HostCall, size: u64| {
+        let placement = layout::place(&mut call.os.kernel.oracle, size.try_into().unwrap_or(u32::MAX));
+        Ok((placement.twins, placement.fill.map_or(-1, i32::from), u64::from(placement.gap)))
     });
     hooks
         .add(MALLOC_HOOK, move |w| allocate(w, place, Allocation::Malloc))
-        .on(function("malloc", "i>i"))
+        .on(function("malloc", "p>p"))
         .only_if(has_heap);
     hooks
         .add("calloc", move |w| allocate(w, place, Allocation::Calloc))
-        .on(function("calloc", "ii>i"))
+        .on(function("calloc", "pp>p"))
         .only_if(has_heap);
     hooks
         .add("other allocations", move |w| allocate(w, place, Allocation::Other))
-        .on(function("realloc", "ii>i"))
-        .on(function("posix_memalign", "iii>i"))
-        .on(function("aligned_alloc", "ii>i"))
+        .on(function("realloc", "pp>p"))
+        .on(function("posix_memalign", "ppp>i"))
+        .on(function("aligned_alloc", "pp>p"))
         .only_if(has_heap);
-    hooks.add("free", free).on(function("free", "i>")).only_if(has_heap);
+    hooks.add("free", free).on(function("free", "p>")).only_if(has_heap);
 }
 
 fn free(w: &mut Writer) {
-    w.code.local_get(0).i32_const(FIXED_BLOCK).i32_ne().if_(Empty);
+    w.get(0).size(FIXED_BLOCK).is_unequal().code.if_(Empty);
     w.forward().code.end();
 }
 
 fn allocate(w: &mut Writer, place: HostFn, allocation: Allocation) {
-    let [size, twins, gap, fill, decoys, block] = w.locals();
+    let ([twins, fill], [size, gap, decoys, block]) = (w.locals(), w.pointers());
     let allocations = w.indices.allocations;
     w.code.global_get(allocations).i64_const(1).i64_add().global_set(allocations);
 
     // Most worlds leave the heap alone, and their allocations never reach the host.
     w.heap_is(Heap::Varied).i32_eqz().if_(Empty);
     if allocation == Allocation::Malloc {
-        w.heap_is(Heap::Fixed).local_get(0).i32_const(MALLOC_ALIGNMENT as i32).i32_le_u().i32_and();
-        w.code.if_(Empty).i32_const(FIXED_BLOCK).return_().end();
+        w.heap_is(Heap::Fixed);
+        w.get(0).size(MALLOC_ALIGNMENT as i32 + 1).is_less().code.i32_and().if_(Empty);
+        w.size(FIXED_BLOCK).code.return_().end();
     }
     w.forward().code.return_().end();
 
     match allocation {
-        Allocation::Calloc => w.args(2).code.i32_mul(),
-        _ => w.code.local_get(w.original.params - 1),
+        Allocation::Calloc => w.args(2).mul(),
+        _ => w.get(w.original.params - 1),
     };
-    w.code.local_tee(size);
-    w.host(place).code.local_set(fill).local_set(gap).local_set(twins);
+    w.tee(size).widen().host(place).narrow().set(gap).set(fill).set(twins);
     w.code.block(Empty).loop_(Empty).local_get(twins).i32_eqz().br_if(1);
     add_decoy(w, size, decoys, block);
     w.code.local_get(twins).i32_const(1).i32_sub().local_set(twins).br(0).end().end();
-    w.code.local_get(gap).if_(Empty);
+    w.get(gap).if_not_zero();
     add_decoy(w, gap, decoys, block);
     w.code.end();
 
-    w.forward().code.local_set(block);
-    // The count of twins is down to zero, so its local can count what is freed.
+    // The result stays on the stack, since `posix_memalign`'s is no pointer. The count of twins is down to zero, so its
+    // local can count what is freed.
+    w.forward();
     free_decoys(w, decoys, twins);
     if allocation == Allocation::Malloc {
-        w.code.local_get(fill).i32_const(0).i32_ge_s().local_get(block).i32_const(0).i32_ne();
-        w.code.i32_and().if_(Empty).local_get(block).local_get(fill);
-        w.code.local_get(size).i32_const(MOST_FILLED);
-        w.code.local_get(size).i32_const(MOST_FILLED).i32_lt_u().select().memory_fill(0).end();
+        w.tee(block).get(block).if_not_zero().code.local_get(fill).i32_const(0).i32_ge_s().if_(Empty);
+        w.get(block).get(fill).get(size).size(MOST_FILLED).get(size).size(MOST_FILLED).is_less();
+        w.code.select().memory_fill(0).end().end();
     }
-    w.get(block);
 }
 
 /// Allocates a decoy, and links it into the list `decoys` through its first word.
 fn add_decoy(w: &mut Writer, size: u32, decoys: u32, block: u32) {
-    w.code.local_get(size).i32_const(4).local_get(size).i32_const(4).i32_gt_u().select();
-    w.helper(MALLOC).local_tee(block).if_(Empty);
-    w.code.local_get(block).local_get(decoys).i32_store(word(0));
-    w.code.local_get(block).local_set(decoys).end();
+    let link = w.indices.width.bytes() as i32;
+    w.get(size).size(link).size(link).get(size).is_less().code.select();
+    w.helper(MALLOC).local_tee(block);
+    w.if_not_zero().get(block).get(decoys).store().get(block).set(decoys).code.end();
 }
 
 fn free_decoys(w: &mut Writer, decoys: u32, freed: u32) {
-    w.code.block(Empty).loop_(Empty).local_get(decoys).i32_eqz().br_if(1);
+    w.code.block(Empty).loop_(Empty);
+    w.get(decoys).is_zero().code.br_if(1);
     w.code.local_get(freed).i32_const(MOST_DECOYS).i32_eq().br_if(1);
     w.code.local_get(freed).i32_const(1).i32_add().local_set(freed);
-    w.code.local_get(decoys).local_get(decoys).i32_load(word(0)).local_set(decoys);
+    w.get(decoys).get(decoys).load(0).set(decoys);
     w.helper(FREE).br(0).end().end();
 }

@@ -1,9 +1,9 @@
 //! What libc adds to the plan and the features of a module.
 
 use super::helpers::DLMALLOC;
-use super::{allocator, environment, process, working_directory};
+use super::{allocator, environment, linux, process, working_directory};
 use crate::wasm::instrument::plan::Plan;
-use crate::wasm::module::features::{Features, StartupEnvironment};
+use crate::wasm::module::features::{Features, StartupEnvironment, SystemInterface};
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::names;
 use crate::wasm::runtime::Runtime;
@@ -13,9 +13,11 @@ use wasmparser::Operator;
 
 pub const DEFINITION: Definition = Definition {
     hooks: |hooks| {
-        environment::hooks(hooks);
-        working_directory::hooks(hooks);
-        process::hooks(hooks);
+        hooks.only_on(SystemInterface::Wasi, |hooks| {
+            environment::hooks(hooks);
+            working_directory::hooks(hooks);
+            process::hooks(hooks);
+        });
         allocator::hooks(hooks);
     },
     recognize,
@@ -34,6 +36,22 @@ impl Runtime for Libc {}
 
 /// A stripped module cannot be told from one without libc, so every module is taken to have it.
 fn recognize(module: &FunctionIndex, plan: &mut Plan, features: &mut Features) -> Option<Box<dyn Runtime>> {
+    match features.system {
+        SystemInterface::Wasi => recognize_wasi_libc(module, plan, features),
+        SystemInterface::Linux => linux::recognize(module, plan, features),
+    }
+    features.statics.end = features.statics.end.min(features.statics.start.saturating_add(MOST_STATICS));
+
+    let parsed = module.parsed;
+    let grows = |function| parsed.operators(function).any(|it| matches!(it, Operator::MemoryGrow { .. }));
+    let has_names = !module.is_handwritten() && !parsed.is_stripped();
+    if has_names && !plan.has(allocator::MALLOC_HOOK) && (0..parsed.functions.len() as u32).any(grows) {
+        features.gaps.push("its allocator is not recognised, so heap addresses are not varied".to_owned());
+    }
+    Some(Box::new(Libc))
+}
+
+fn recognize_wasi_libc(module: &FunctionIndex, plan: &mut Plan, features: &mut Features) {
     if plan.has(environment::GETENV) || plan.has(environment::ENVIRON) {
         features.startup_environment = StartupEnvironment::Baseline;
     }
@@ -49,13 +67,6 @@ fn recognize(module: &FunctionIndex, plan: &mut Plan, features: &mut Features) -
             module.parsed.names.iter().filter(|(_, symbol)| is_libc(symbol) && !names::is_rust(symbol));
         plan.without_points.extend(of_libc.map(|(function, _)| function));
     }
-    let parsed = module.parsed;
-    let grows = |function| parsed.operators(function).any(|it| matches!(it, Operator::MemoryGrow { .. }));
-    let has_names = !module.is_handwritten() && !parsed.is_stripped();
-    if has_names && !plan.has(allocator::MALLOC_HOOK) && (0..parsed.functions.len() as u32).any(grows) {
-        features.gaps.push("its allocator is not recognised, so heap addresses are not varied".to_owned());
-    }
-    Some(Box::new(Libc))
 }
 
 /// The statics that can change begin with the last data segment, and those that start as zeros follow. libc is linked
@@ -71,5 +82,5 @@ fn statics(module: &FunctionIndex) -> Range<u32> {
     });
     let end = loads.filter(|address| *address >= data_end).min().unwrap_or(data_end);
     let memory_end = u32::try_from(module.parsed.initial_memory()).unwrap_or(u32::MAX);
-    *start..end.min(start.saturating_add(MOST_STATICS)).min(memory_end)
+    *start..end.min(memory_end)
 }

@@ -9,7 +9,7 @@ use crate::wasm::instrument::hook::{Hooks, function};
 use crate::wasm::instrument::indices::HostFn;
 use crate::wasm::instrument::writer::Writer;
 use crate::wasm::module::functions::{FunctionIndex, Helper};
-use crate::wasm::runtimes::libc::helpers::{DLMALLOC, has_heap};
+use crate::wasm::runtimes::libc::helpers::{aligns_blocks, has_heap};
 use ndwasm_model::factors::layout::{self, MALLOC_ALIGNMENT};
 use wasm_encoder::BlockType::Empty;
 
@@ -17,9 +17,9 @@ const ALIGNMENT: i32 = MALLOC_ALIGNMENT as i32;
 
 /// std's default allocator.
 const ALLOC: Helper =
-    Helper { paths: &["__rustc::__rdl_alloc", "__rustc::__rdl_alloc_zeroed"], signature: "ii>i" };
-const DEALLOC: Helper = Helper { paths: &["__rustc::__rdl_dealloc"], signature: "iii>" };
-const REALLOC: Helper = Helper { paths: &["__rustc::__rdl_realloc"], signature: "iiii>i" };
+    Helper { paths: &["__rustc::__rdl_alloc", "__rustc::__rdl_alloc_zeroed"], signature: "pp>p" };
+const DEALLOC: Helper = Helper { paths: &["__rustc::__rdl_dealloc"], signature: "ppp>" };
+const REALLOC: Helper = Helper { paths: &["__rustc::__rdl_realloc"], signature: "pppp>p" };
 
 pub fn hooks(hooks: &mut Hooks) {
     let is_unaligned = hooks.host("is_unaligned", |call: &mut HostCall| {
@@ -38,36 +38,31 @@ pub fn hooks(hooks: &mut Hooks) {
 fn can_move_blocks(module: &FunctionIndex) -> bool {
     has_heap(module)
         && [ALLOC, DEALLOC, REALLOC].into_iter().all(|it| module.has(it))
-        && !module.named(DLMALLOC).is_empty()
+        && aligns_blocks(module)
 }
 
 fn alloc(w: &mut Writer, is_unaligned: HostFn) {
-    let (size, alignment, [block]) = (0, 1, w.locals());
-    w.heap_is(Heap::Varied).local_get(alignment).i32_const(ALIGNMENT).i32_lt_u().i32_and().if_(Empty);
+    let (size, alignment, [block]) = (0, 1, w.pointers());
+    w.heap_is(Heap::Varied);
+    w.get(alignment).size(ALIGNMENT).is_less().code.i32_and().if_(Empty);
     w.host(is_unaligned).code.if_(Empty);
-    w.code.local_get(size).i32_const(ALIGNMENT).i32_add().local_set(size);
-    w.forward().code.local_tee(block).local_get(alignment).i32_add();
-    w.code.i32_const(0).local_get(block).select().return_().end().end();
+    w.get(size).size(ALIGNMENT).add().set(size);
+    w.size(0).forward().tee(block).get(alignment).add().get(block).is_zero();
+    w.code.select().return_().end().end();
     w.forward();
 }
 
 fn dealloc(w: &mut Writer) {
-    w.code.local_get(0).i32_const(-ALIGNMENT).i32_and().local_set(0);
-    w.forward();
+    w.get(0).size(-ALIGNMENT).and().set(0).forward();
 }
 
 /// libc cannot resize a moved block, so that is copied to a new one.
 fn realloc(w: &mut Writer) {
-    let (old, size, alignment, new_size, [block]) = (0, 1, 2, 3, w.locals());
-    w.code
-        .local_get(old)
-        .i32_const(ALIGNMENT - 1)
-        .i32_and()
-        .if_(Empty)
-        .local_get(new_size)
-        .local_get(alignment);
-    w.wrapped_helper(ALLOC).local_tee(block).if_(Empty).local_get(block).local_get(old);
-    w.get(size).get(new_size).get(size).get(new_size).code.i32_lt_u().select().memory_copy(0, 0);
+    let (old, size, alignment, new_size, [block]) = (0, 1, 2, 3, w.pointers());
+    w.get(old).size(ALIGNMENT - 1).and().if_not_zero();
+    w.get(new_size).get(alignment).wrapped_helper(ALLOC).local_tee(block);
+    w.if_not_zero().get(block).get(old);
+    w.get(size).get(new_size).get(size).get(new_size).is_less().code.select().memory_copy(0, 0);
     w.args(3).wrapped_helper(DEALLOC).end().local_get(block).return_().end();
     w.forward();
 }

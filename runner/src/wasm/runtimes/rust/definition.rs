@@ -1,11 +1,12 @@
 //! What Rust adds to the plan and the features of a module, and its part in each run.
 
 use super::libtest::driver::{self, TestBinary, TestDriver};
-use super::libtest::{judge, listing};
+use super::libtest::progress::{Progress, TestEnd};
+use super::libtest::{facade, judge, listing};
 use super::panics::{self, Panics};
 use super::{allocator, hash_keys, libraries, platform, refusals, seeding, threads};
 use crate::wasm::instrument::plan::Plan;
-use crate::wasm::module::features::Features;
+use crate::wasm::module::features::{Features, SystemInterface};
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::names;
 use crate::wasm::run::outcome::{Failure, Outcome};
@@ -19,13 +20,14 @@ use ndwasm_kernel::{Context, ThreadId};
 pub const DEFINITION: Definition = Definition {
     hooks: |hooks| {
         let seeding = seeding::Calls::new(hooks);
-        platform::hooks(hooks);
+        hooks.only_on(SystemInterface::Wasi, platform::hooks);
         panics::hooks(hooks);
         allocator::hooks(hooks);
         threads::hooks(hooks);
         libraries::hooks(hooks, seeding);
         hash_keys::hooks(hooks, seeding);
-        driver::hooks(hooks);
+        hooks.only_on(SystemInterface::Wasi, driver::hooks);
+        hooks.only_on(SystemInterface::Linux, facade::hooks);
     },
     recognize,
     stands_alone: false,
@@ -40,8 +42,16 @@ const WITH_OWN_STATICS: &[&str] =
 /// The exit code of a Rust program whose main thread has panicked and unwound.
 const PANIC_EXIT_CODE: i32 = 101;
 
+/// What runs the tests of a test binary.
+enum Runner {
+    /// On WASI, hooks round libtest.
+    Driver(TestBinary),
+    /// On Linux, ndwasm's own `test` crate.
+    Facade,
+}
+
 struct Rust {
-    binary: Option<TestBinary>,
+    runner: Option<Runner>,
     /// Whether hooks see each panic. If not, a panic is known only by what std prints.
     sees_panics: bool,
     unwinds: bool,
@@ -52,11 +62,21 @@ struct Rust {
 /// A stripped module cannot be told from one in another language, so every module is taken to have Rust.
 fn recognize(module: &FunctionIndex, plan: &mut Plan, features: &mut Features) -> Option<Box<dyn Runtime>> {
     plan.runtime = module.matching(|path| WITH_OWN_STATICS.iter().any(|start| path.starts_with(start)));
-    plan.markers.extend([Box::new(refusals::marks), hash_keys::marker(module)]);
+    plan.markers.push(hash_keys::marker(module));
+    let runner = match features.system {
+        SystemInterface::Wasi => {
+            plan.markers.insert(0, Box::new(refusals::marks));
+            TestBinary::recognize(module, plan, features).map(Runner::Driver)
+        }
+        SystemInterface::Linux => {
+            features.beside = facade::is_in(module.parsed);
+            features.beside.then_some(Runner::Facade)
+        }
+    };
     features.is_optimised = is_optimised(module);
     features.gaps.extend(gaps(module, plan));
     Some(Box::new(Rust {
-        binary: TestBinary::recognize(module, plan, features),
+        runner,
         sees_panics: panics::are_seen(module, plan),
         unwinds: features.unwinds,
         sees_thread_bodies: plan.has(threads::BODY),
@@ -98,11 +118,15 @@ fn gaps(module: &FunctionIndex, plan: &Plan) -> Vec<String> {
 
 impl Runtime for Rust {
     fn is_test_binary(&self) -> bool {
-        self.binary.is_some()
+        self.runner.is_some()
     }
 
     fn tests(&self, guest: &dyn Listing, args: &[String]) -> Result<Option<Vec<Test>>, ListingError> {
-        self.binary.as_ref().map_or(Ok(None), |binary| listing::tests(binary, guest, args))
+        match &self.runner {
+            Some(Runner::Driver(binary)) => listing::tests(binary, guest, args),
+            Some(Runner::Facade) => listing::described_tests(guest, args),
+            None => Ok(None),
+        }
     }
 
     fn arguments(&self, test: &Test, declared: &[String]) -> Option<Vec<String>> {
@@ -111,8 +135,10 @@ impl Runtime for Rust {
 
     fn begin_run(&self, os: &mut Context, locals: &mut TypeMap, test: &Test) {
         os.process.new_threads_skip_points = self.sees_thread_bodies;
-        if let Some(driver) = self.binary.as_ref().and_then(|binary| TestDriver::new(binary, test, os)) {
-            locals.insert(driver);
+        match &self.runner {
+            Some(Runner::Driver(binary)) => TestDriver::begin_run(binary, test, os, locals),
+            Some(Runner::Facade) => facade::begin_run(test, os, locals),
+            None => {}
         }
     }
 
@@ -121,15 +147,21 @@ impl Runtime for Rust {
     }
 
     fn has_test_failed(&self, locals: &TypeMap) -> bool {
-        TestDriver::returned_ok(locals) == Some(false)
+        Progress::end(locals).is_some_and(|end| *end != TestEnd::ReturnedOk)
     }
 
     fn explain(&self, ending: &mut Ending) {
         let has_panicked = self.has_panicked(ending.locals, ending.thread);
-        let failure = match (ending.halt, TestDriver::returned_ok(ending.locals)) {
-            (Halt::Exit(0), Some(false)) => Some(judge::returned_error(ending)),
+        let failure = match (ending.halt, Progress::end(ending.locals).cloned()) {
+            (Halt::Exit(_), Some(TestEnd::ReturnedError)) => Some(judge::returned_error(ending)),
+            (Halt::Exit(_), Some(TestEnd::Panicked(text))) => {
+                let (failure, thread) = panics::as_caught(ending, text.as_deref());
+                ending.stack = ending.kept_stacks.remove(&thread).unwrap_or_default();
+                Some(failure)
+            }
             // std's runtime has caught a panic that unwound all the way.
             (Halt::Exit(PANIC_EXIT_CODE), None) if has_panicked => {
+                ending.stack = ending.kept_stacks.remove(&ending.thread).unwrap_or_default();
                 Some(panics::as_panic(ending, self.sees_panics))
             }
             (Halt::Unreachable, _) if self.unwinds => Some(panics::as_abort(ending)),

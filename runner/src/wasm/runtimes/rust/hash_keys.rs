@@ -29,22 +29,22 @@ const DRAW_HOOK: &str = "thread's keys";
 pub fn hooks(hooks: &mut Hooks, seeding: seeding::Calls) {
     let role = Role::leaking(&[Hash]);
     let keys = hooks.host("hash_keys", write_keys);
-    hooks.add(DRAW_HOOK, move |w| _ = w.args(1).host(keys)).on(function(DRAW, "i>")).audit(role);
+    hooks.add(DRAW_HOOK, move |w| _ = w.wide(0).host(keys)).on(function(DRAW, "p>")).audit(role);
 
     // The closure gets its result's address and the thread's keys. Those are marked as not yet drawn, since optimised code
     // of a dependency may use them next.
     let for_each_map = move |w: &mut Writer| {
         let state = MemArg { align: 0, ..word(KEYS_STATE_BYTE) };
-        w.args(1).host(keys).get(1).code.i32_load8_u(state).i32_const(1).i32_eq();
+        w.wide(0).host(keys).get(1).code.i32_load8_u(state).i32_const(1).i32_eq();
         w.code.if_(Empty).local_get(1).i32_const(0).i32_store8(state).end();
     };
-    hooks.add("map's keys", for_each_map).on(function(FOR_EACH_MAP, "ii>")).audit(role);
+    hooks.add("map's keys", for_each_map).on(function(FOR_EACH_MAP, "pp>")).audit(role);
 
     // Where that hook gives each map its own, the thread's keys are not used, and drawing them must be no choice.
     let init = "std::hash::random::RandomState::new::KEYS::__rust_std_internal_init_fn";
     hooks
         .add("unused keys", seeding.wrapper(Seeding::Fixed))
-        .on(function(init, "i>").in_module_with(FOR_EACH_MAP))
+        .on(function(init, "p>").in_module_with(FOR_EACH_MAP))
         .audit(role);
 
     hooks
@@ -57,7 +57,7 @@ pub fn hooks(hooks: &mut Hooks, seeding: seeding::Calls) {
         .audit(role);
 }
 
-fn write_keys(call: &mut HostCall, result: u32) -> wasmtime::Result<()> {
+fn write_keys(call: &mut HostCall, result: u64) -> wasmtime::Result<()> {
     let mut keys = [0; 16];
     match call.os.thread.seeding() {
         Some(Seeding::Fixed | Seeding::SharedHashSeed) => {}
@@ -70,7 +70,8 @@ fn write_keys(call: &mut HostCall, result: u32) -> wasmtime::Result<()> {
 
 /// Whether the module has maps whose keys no hook sees.
 pub fn are_missed(module: &FunctionIndex, plan: &Plan) -> bool {
-    module.parsed.imports.iter().any(|import| import.name == "random_get")
+    (module.parsed.imports.iter().any(|import| import.name == "random_get")
+        || !module.named("getrandom").is_empty())
         && !plan.has(DRAW_HOOK)
         && fillers(module).0.is_empty()
         && !module.matching(|path| path.starts_with("hashbrown::raw::")).is_empty()
@@ -104,11 +105,14 @@ fn fillers(module: &FunctionIndex) -> Fillers {
         _ => module.calls(function, DRAW),
     };
     let is_filler = |function: &u32| {
-        let mut stored = BTreeSet::new();
+        let (mut stored, mut is_after_one) = (BTreeSet::new(), false);
         for operator in module.parsed.operators(*function) {
+            // Where pointers have 64 bits, most additions are of addresses.
+            let counts_up = module.parsed.width().pick(true, is_after_one);
+            is_after_one = operator == Operator::I64Const { value: 1 };
             match operator {
                 Operator::I32Store8 { memarg } => _ = stored.insert(memarg.offset),
-                Operator::I64Add => return false,
+                Operator::I64Add if counts_up => return false,
                 _ => {}
             }
         }
@@ -121,10 +125,8 @@ fn fillers(module: &FunctionIndex) -> Fillers {
 /// LTO inlines the draw too, which then shows only by the message with which it would fail.
 fn has_inlined_draw(parsed: &ParsedModule, function: u32) -> bool {
     const MESSAGE: &[u8] = b"failed to generate random data";
-    let is_message = |address: i32| parsed.read(address as u32, MESSAGE.len() as u32) == Some(MESSAGE);
-    parsed
-        .operators(function)
-        .any(|operator| matches!(operator, Operator::I32Const { value } if is_message(value)))
+    let is_message = |address| parsed.read(address, MESSAGE.len() as u32) == Some(MESSAGE);
+    parsed.operators(function).any(|operator| parsed.width().address(&operator).is_some_and(is_message))
 }
 
 /// The offsets of all stores of a byte in a function.

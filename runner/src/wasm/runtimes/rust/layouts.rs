@@ -4,7 +4,7 @@
 //! never written here. What the host has to write is probed from the module's own code, and without a
 //! probe the hook that needs it is left out. What the host only reads is checked as it is read.
 //!
-//! Positions are in 32-bit words unless they say otherwise.
+//! Positions are in 32-bit words unless they say otherwise. On the Linux target only those for panics and hash keys are used.
 
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::names;
@@ -30,13 +30,16 @@ pub mod descriptor {
 
 /// `core::panic::Location`. It is only shown, and no verdict rests on it alone.
 pub mod location {
+    /// These are counted in pointers.
     pub const FILE: u32 = 0;
     pub const FILE_LEN: u32 = 1;
-    pub const LINE: u32 = 2;
-    pub const COLUMN: u32 = 3;
+    pub const POINTERS: u32 = 2;
+    /// These are counted from the end of the pointers.
+    pub const LINE: u32 = 0;
+    pub const COLUMN: u32 = 1;
 }
 
-/// Where a panic payload's methods may lie in its vtable. Each is compared with the known functions.
+/// Where a panic payload's methods may lie in its vtable, in pointers. Each is compared with the known functions.
 pub const PAYLOAD_METHODS: std::ops::Range<u32> = 3..7;
 /// The byte after a thread's two hash keys, which says whether they have been drawn. The host clears it only if it is 1.
 pub const KEYS_STATE_BYTE: u64 = 16;

@@ -21,7 +21,7 @@ pub fn hooks(hooks: &mut Hooks, seeding: seeding::Calls) {
 }
 
 /// Makes the `i64` on the stack fit the function's result.
-fn narrow(w: &mut Writer) {
+fn fit_result(w: &mut Writer) {
     if w.original.results == [ValType::I32] {
         w.code.i32_wrap_i64();
     }
@@ -37,16 +37,16 @@ fn hashers(hooks: &mut Hooks, seeding: seeding::Calls) {
         Ok(u64::from_le_bytes(seed))
     });
     hooks
-        .add("hasher seed", move |w| narrow(w.host(seed)))
+        .add("hasher seed", move |w| fit_result(w.host(seed)))
         .on(function("foldhash::seed::gen_per_hasher_seed", ">l"))
-        .on(function("ahash::random_state::DefaultRandomSource::gen_hasher_seed", "i>i"))
+        .on(function("ahash::random_state::DefaultRandomSource::gen_hasher_seed", "p>p"))
         .audit(role);
 
     // The depth keeps the stack aligned, and takes at most half of the spare stack.
     let depth = hooks.host("seed_depth", |call: &mut HostCall| {
         let mut bytes = [0; 2];
         let deviates = hash::shared_seed(&mut call.os.kernel.oracle, &mut bytes);
-        Ok(if deviates { 16 * u32::from(u16::from_le_bytes(bytes) % 512) } else { 0 })
+        Ok(if deviates { 16 * u64::from(u16::from_le_bytes(bytes) % 512) } else { 0 })
     });
     hooks
         .add("foldhash's shared seed", move |w| with_fixed_addresses(w, seeding, depth))
@@ -64,33 +64,35 @@ fn hashers(hooks: &mut Hooks, seeding: seeding::Calls) {
         .audit(role);
 
     // The seeds are written again at each use, so that each use has a line.
-    let seeds = hooks.host("shared_seeds", |call: &mut HostCall, address: u32| {
+    let seeds = hooks.host("shared_seeds", |call: &mut HostCall, address: u64| {
         let mut seeds = [0; 64];
         hash::shared_seed(&mut call.os.kernel.oracle, &mut seeds);
         call.memory.write(address, &seeds)?;
         Ok(address)
     });
     hooks
-        .add("ahash's shared seeds", move |w| _ = w.forward().host(seeds))
-        .on(function("ahash::random_state::get_fixed_seeds", ">i").in_module_with(DRAW))
+        .add("ahash's shared seeds", move |w| _ = w.forward().widen().host(seeds).narrow())
+        .on(function("ahash::random_state::get_fixed_seeds", ">p").in_module_with(DRAW))
         .audit(role);
 }
 
 /// foldhash's shared seed is a hash of a stack address, a heap address and the clock. So that `layout` does not change
 /// it, the function runs on a spare stack and gets a fixed block. The seed's own choice moves that stack by `depth`.
 fn with_fixed_addresses(w: &mut Writer, seeding: seeding::Calls, depth: HostFn) {
-    let ([stack, heap], indices) = (w.locals(), w.indices);
+    let ([heap], [stack, bottom], indices) = (w.locals(), w.pointers(), w.indices);
     w.code.global_get(indices.stack_pointer).local_set(stack).global_get(indices.heap).local_set(heap);
+    w.code.global_get(indices.stack_bottom).local_set(bottom);
+    w.size(0).code.global_set(indices.stack_bottom);
     match indices.spare_stack {
-        Some(spare) => w.int(spare as i32),
+        Some(spare) => w.size(spare as i32),
         None => w.get(stack),
     };
-    w.host(depth).code.i32_sub().global_set(indices.stack_pointer);
+    w.host(depth).narrow().sub().code.global_set(indices.stack_pointer);
     w.code.i32_const(Heap::Fixed as i32).global_set(indices.heap);
     seeding.begin(w, Seeding::SharedHashSeed);
     w.forward_then(|w| {
         w.host(seeding.end).code.local_get(stack).global_set(indices.stack_pointer);
-        w.code.local_get(heap).global_set(indices.heap);
+        w.code.local_get(bottom).global_set(indices.stack_bottom).local_get(heap).global_set(indices.heap);
     });
 }
 
@@ -109,26 +111,26 @@ fn generators(hooks: &mut Hooks, seeding: seeding::Calls) {
     });
     let draw_number = move |w: &mut Writer| {
         let len = if w.original.results == [ValType::I32] { 4 } else { 8 };
-        narrow(w.int(len).host(number));
+        fit_result(w.int(len).host(number));
     };
     hooks
         .add("random number", draw_number)
-        .on(function("rand_core::block::BlockRng::next_u32", "i>i").with_generic(before))
-        .on(function("rand_core::block::BlockRng::next_u64", "i>l").with_generic(before))
-        .on(function("rand_core::block::BlockRng::next_word", "i>i").with_generic(since))
-        .on(function("rand_core::block::BlockRng::next_u64_from_u32", "i>l").with_generic(since))
+        .on(function("rand_core::block::BlockRng::next_u32", "p>i").with_generic(before))
+        .on(function("rand_core::block::BlockRng::next_u64", "p>l").with_generic(before))
+        .on(function("rand_core::block::BlockRng::next_word", "p>i").with_generic(since))
+        .on(function("rand_core::block::BlockRng::next_u64_from_u32", "p>l").with_generic(since))
         // tokio seeds the fairness of `select!` from a map's keys, which would make it the `hash` factor's.
         .on(function("tokio::loom::std::rand::seed", ">l"))
         .audit(role);
 
-    let bytes = hooks.host("random_bytes", |call: &mut HostCall, address: u32, len: u32| {
+    let bytes = hooks.host("random_bytes", |call: &mut HostCall, address: u64, len: u64| {
         call.os.random(call.memory.bytes_mut(address, len)?);
         Ok(())
     });
     hooks
-        .add("random bytes", move |w| _ = w.get(1).get(2).host(bytes))
-        .on(function("rand_core::block::BlockRng::fill_bytes", "iii>").with_generic(before))
-        .on(function("rand_core::block::BlockRng::fill_bytes", "iii>").with_generic(since))
+        .add("random bytes", move |w| _ = w.wide(1).wide(2).host(bytes))
+        .on(function("rand_core::block::BlockRng::fill_bytes", "ppp>").with_generic(before))
+        .on(function("rand_core::block::BlockRng::fill_bytes", "ppp>").with_generic(since))
         .audit(role);
 
     let fastrand_inlined = function("std::sys::thread_local::*", ANY)

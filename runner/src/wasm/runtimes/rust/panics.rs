@@ -6,26 +6,27 @@ use crate::wasm::exec::state::HostCall;
 use crate::wasm::instrument::hook::{Hooks, function};
 use crate::wasm::instrument::indices::HostFn;
 use crate::wasm::instrument::plan::Plan;
-use crate::wasm::instrument::writer::{Writer, word};
+use crate::wasm::instrument::writer::Writer;
 use crate::wasm::module::functions::{FunctionIndex, Helper};
 use crate::wasm::module::names;
 use crate::wasm::module::symbols::{Frame, Symbols};
 use crate::wasm::run::outcome::Failure;
 use crate::wasm::runtime::Ending;
+use crate::wasm::test::{Entry, ShouldPanic};
 use crate::wasm::type_map::TypeMap;
 use ndwasm_kernel::trace::event::CodeAddress;
 use ndwasm_kernel::{System, ThreadId};
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use wasm_encoder::BlockType::Empty;
 use wasmtime::Result;
 
 const BEGIN: &str = "panic";
 const THROW: &str = "throw";
-const PAYLOAD_AS_STR: Helper = Helper { paths: &["std::panicking::payload_as_str"], signature: "iii>" };
+const PAYLOAD_AS_STR: Helper = Helper { paths: &["std::panicking::payload_as_str"], signature: "ppp>" };
 
+const NO_TEXT: &str = "a panic whose payload is no string";
 /// A message is cut to this length, which bounds what the host copies for a guest.
-const LONGEST_MESSAGE: u32 = 1 << 20;
+const LONGEST_MESSAGE: u64 = 1 << 20;
 
 /// How the names of the functions start that only raise a panic.
 const RAISING: &[&str] = &[
@@ -36,8 +37,13 @@ const RAISING: &[&str] = &[
     "core::result::unwrap_failed",
 ];
 
-#[derive(Default)]
+/// The parts of the messages with which a thread passes on another's panic, and which say nothing of that.
+const PASSING_ON: &[&str] = &["Any { .. }", "a scoped thread panicked"];
+
+#[derive(Clone, Default)]
 pub struct Panic {
+    /// How many panics of the run had begun before it.
+    number: u64,
     location: String,
     /// Whether the message has been printed, and the payload is on its way up the stack.
     is_thrown: bool,
@@ -47,21 +53,30 @@ pub struct Panic {
 
 /// The last panic of each thread that has had one.
 #[derive(Default)]
-pub struct Panics(BTreeMap<ThreadId, Panic>);
+pub struct Panics {
+    by_thread: BTreeMap<ThreadId, Panic>,
+    count: u64,
+}
 
 impl Panics {
     pub fn last(locals: &TypeMap, thread: ThreadId) -> Option<&Panic> {
-        locals.get::<Panics>()?.0.get(&thread)
+        locals.get::<Panics>()?.by_thread.get(&thread)
     }
 
     pub fn thrown(locals: &TypeMap, thread: ThreadId) -> Option<&Panic> {
         Panics::last(locals, thread).filter(|panic| panic.is_thrown)
     }
 
+    /// The latest panic that a thread other than `thread` has thrown.
+    fn of_another(&self, thread: ThreadId, keep: impl Fn(&Panic) -> bool) -> Option<(ThreadId, &Panic)> {
+        let others = self.by_thread.iter().filter(|(id, it)| **id != thread && it.is_thrown && keep(it));
+        others.map(|(id, panic)| (*id, panic)).max_by_key(|(_, panic)| panic.number)
+    }
+
     /// The calling thread's panics so far were an earlier test's.
     pub fn forget(call: &mut HostCall) {
         if call.locals.get::<Panics>().is_some() {
-            call.locals.entry::<Panics>().0.remove(&call.os.thread.id);
+            call.locals.entry::<Panics>().by_thread.remove(&call.os.thread.id);
         }
         call.os.thread.is_reporting_failure = false;
     }
@@ -74,13 +89,13 @@ struct PayloadGetters(Vec<u32>);
 pub fn hooks(hooks: &mut Hooks) {
     let begin = hooks.host("begin_panic", begin);
     hooks
-        .add(BEGIN, move |w| _ = w.get(2).host(begin).forward())
-        .on(function("std::panicking::panic_with_hook", "iiiii>"));
+        .add(BEGIN, move |w| _ = w.wide(2).host(begin).forward())
+        .on(function("std::panicking::panic_with_hook", "pppii>"));
 
     let (getter, throw) = (hooks.host("payload_getter", payload_getter), hooks.host("throw_panic", throw));
     hooks
         .add(THROW, move |w| read_message_and_throw(w, getter, throw))
-        .on(function("__rustc::rust_panic", "ii>"))
+        .on(function("__rustc::rust_panic", "pp>"))
         .only_if(|module| module.parsed.stack_pointer().is_some());
 }
 
@@ -90,7 +105,7 @@ pub fn are_seen(module: &FunctionIndex, plan: &Plan) -> bool {
         let getters =
             module.matching(|path| path.contains("Payload::get") || path.ends_with("RewrapBox::get"));
         let is_getter =
-            |function: &u32| getters.contains(function) && module.parsed.signature(*function) == "ii>";
+            |function: &u32| getters.contains(function) && module.parsed.has_signature(*function, "pp>");
         PayloadGetters(
             module
                 .parsed
@@ -106,52 +121,86 @@ pub fn are_seen(module: &FunctionIndex, plan: &Plan) -> bool {
 
 /// The message is read from the payload, since a test's own panic hook may not print it.
 fn read_message_and_throw(w: &mut Writer, find_getter: HostFn, throw: HostFn) {
-    let (payload, vtable, [getter, frame, text, len]) = (0, 1, w.locals());
+    let (payload, vtable, [getter, frame, text, len]) = (0, 1, w.pointers());
     if w.has(PAYLOAD_AS_STR) {
-        w.get(vtable).host(find_getter).code.local_tee(getter).if_(Empty);
+        let getter_type = w.indices.two_pointers;
+        w.wide(vtable).host(find_getter).narrow().tee(getter).if_not_zero();
         w.push_frame(frame);
-        w.get(frame).get(payload).get(getter);
-        w.code.call_indirect(0, w.indices.two_pointers);
-        w.code.local_get(frame).local_get(frame).i32_load(word(0)).local_get(frame).i32_load(word(4));
-        w.helper(PAYLOAD_AS_STR).local_get(frame).i32_load(word(0)).local_set(text);
-        w.code.local_get(frame).i32_load(word(4)).local_set(len);
+        w.get(frame).get(payload).get(getter).code.call_indirect(0, getter_type);
+        w.get(frame).get(frame).load(0).get(frame).load(1).helper(PAYLOAD_AS_STR);
+        w.get(frame).load(0).set(text).get(frame).load(1).set(len);
         w.pop_frame(frame);
         w.code.end();
     }
-    w.get(text).get(len).host(throw).forward();
+    w.wide(text).wide(len).host(throw).forward();
 }
 
-fn text(memory: &GuestMemory, address: u32, len: u32) -> Result<String> {
-    Ok(String::from_utf8_lossy(memory.bytes(address, len.min(LONGEST_MESSAGE))?).into_owned())
+pub fn text(memory: &GuestMemory, address: u64, len: u64) -> Result<String> {
+    // An empty string has no address of its own.
+    let bytes = if len == 0 { &[] } else { memory.bytes(address, len.min(LONGEST_MESSAGE))? };
+    Ok(String::from_utf8_lossy(bytes).into_owned())
 }
 
 /// `address` is that of the panic's `Location`.
-fn begin(HostCall { os, memory, locals, .. }: &mut HostCall, address: u32) -> Result<()> {
-    let field = |index| memory.word(address, index);
-    let file = text(memory, field(location::FILE)?, field(location::FILE_LEN)?).unwrap_or_default();
-    let location =
-        format!("{}:{}:{}", file.trim_end_matches('\0'), field(location::LINE)?, field(location::COLUMN)?);
-    locals.entry::<Panics>().0.insert(os.thread.id, Panic { location, ..Panic::default() });
+fn begin(HostCall { os, memory, locals, guest, .. }: &mut HostCall, address: u64) -> Result<()> {
+    let width = guest.features.width;
+    let pointer = |index| memory.pointer(width, address, index);
+    let file = text(memory, pointer(location::FILE)?, pointer(location::FILE_LEN)?).unwrap_or_default();
+    let numbers = address.saturating_add((location::POINTERS * width.bytes()).into());
+    let (line, column) = (memory.word(numbers, location::LINE)?, memory.word(numbers, location::COLUMN)?);
+    let location = format!("{}:{line}:{column}", file.trim_end_matches('\0'));
+    let panics = locals.entry::<Panics>();
+    panics.by_thread.insert(os.thread.id, Panic { number: panics.count, location, ..Panic::default() });
+    panics.count += 1;
     os.thread.is_reporting_failure = true;
     Ok(())
 }
 
 /// The table slot of a payload's `get`, or zero.
-fn payload_getter(call: &mut HostCall, vtable: u32) -> Result<u32> {
-    let PayloadGetters(getters) = call.guest.fact()?;
-    let mut methods = PAYLOAD_METHODS.filter_map(|index| call.memory.word(vtable, index).ok());
-    Ok(methods.find(|slot| getters.contains(slot)).unwrap_or(0))
+fn payload_getter(call: &mut HostCall, vtable: u64) -> Result<u64> {
+    let (PayloadGetters(getters), width) = (call.guest.fact()?, call.guest.features.width);
+    let mut methods = PAYLOAD_METHODS.filter_map(|index| call.memory.pointer(width, vtable, index).ok());
+    Ok(methods.find(|slot| getters.iter().any(|getter| u64::from(*getter) == *slot)).unwrap_or(0))
 }
 
 /// `address` is that of the payload's text, or zero if that is not known.
-fn throw(HostCall { os, memory, locals, .. }: &mut HostCall, address: u32, len: u32) -> Result<()> {
-    let message = (address != 0).then(|| text(memory, address, len)).transpose()?;
-    let panic = locals.entry::<Panics>().0.entry(os.thread.id).or_default();
-    panic.is_thrown = true;
+fn throw(
+    HostCall { os, memory, locals, guest, keeps_stack, .. }: &mut HostCall,
+    address: u64,
+    len: u64,
+) -> Result<()> {
     // This is what std gives for a payload that is no string.
-    panic.message = message.filter(|message| message != "Box<dyn Any>");
+    let message =
+        (address != 0).then(|| text(memory, address, len)).transpose()?.filter(|it| it != "Box<dyn Any>");
+    let panics = locals.entry::<Panics>();
+    // `resume_unwind` begins no panic. It throws again what this thread or another has caught.
+    let is_resumed = |panic: &Panic| panic.message == message;
+    let own = panics.by_thread.get(&os.thread.id).filter(|own| !own.is_thrown || is_resumed(own));
+    let begun = own.or_else(|| Some(panics.of_another(os.thread.id, is_resumed)?.1)).cloned();
+    panics.by_thread.insert(os.thread.id, Panic { is_thrown: true, message, ..begun.unwrap_or_default() });
     os.thread.is_reporting_failure = false;
+    // By the end of the run, this stack will have unwound.
+    **keeps_stack = guest.features.unwinds;
     Ok(())
+}
+
+/// The failure of a test whose runner has caught a panic with this `text`, and the thread that first had that.
+///
+/// A test that only passes on a thread's panic is shown with the thread's own, unless it is meant to panic.
+pub fn as_caught(ending: &Ending, text: Option<&str>) -> (Failure, ThreadId) {
+    let is_meant = !matches!(ending.test.entry, Entry::Direct { should_panic: ShouldPanic::No, .. });
+    let passes_on = !is_meant && text.is_some_and(|text| PASSING_ON.iter().any(|part| text.contains(part)));
+    let original = ending
+        .locals
+        .get::<Panics>()
+        .filter(|_| passes_on)
+        .and_then(|it| it.of_another(ending.thread, |_| true));
+    let (thread, panic, text) = match original {
+        Some((thread, panic)) => (thread, Some(panic), panic.message.as_deref()),
+        None => (ending.thread, Panics::thrown(ending.locals, ending.thread), text),
+    };
+    let location = panic.map(|panic| panic.location.clone()).unwrap_or_default();
+    (Failure::Panic { location, message: text.unwrap_or(NO_TEXT).to_owned() }, thread)
 }
 
 /// The failure of a run that may have ended in a panic. One that does not unwind ends in the same trap as an abort.
@@ -159,7 +208,7 @@ pub fn as_panic(ending: &Ending, are_seen: bool) -> Failure {
     let stderr = ending.console.stderr_end();
     let seen = || {
         let Panic { location, message, .. } = Panics::thrown(ending.locals, ending.thread)?;
-        Some((location.as_str(), message.as_deref().unwrap_or("a panic whose payload is no string")))
+        Some((location.as_str(), message.as_deref().unwrap_or(NO_TEXT)))
     };
     match if are_seen { seen() } else { printed_panic(&stderr) } {
         Some((location, message)) => {

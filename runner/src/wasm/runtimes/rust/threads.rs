@@ -64,5 +64,6 @@ fn set_skipping(w: &mut Writer, skip: HostFn, skips: bool) -> impl Fn(&mut Write
 }
 
 fn life_point(w: &mut Writer) {
-    w.code.i32_const(abi::THREAD_LIFE).i32_const(abi::point::WRITES).call(w.indices.point);
+    let point = w.indices.point;
+    w.size(abi::THREAD_LIFE as i32).int(abi::point::WRITES).code.call(point);
 }

@@ -18,7 +18,7 @@ pub const DEFINITION: Definition = Definition {
     hooks: |hooks| {
         let serve = hooks.host("sdk", serve);
         hooks
-            .add("SDK", move |w| _ = w.args(5).host(serve))
+            .add("SDK", move |w| _ = w.get(0).wide(1).wide(2).wide(3).wide(4).host(serve).narrow())
             .found_by(|module| markers::calls(module.parsed).collect());
     },
     recognize: |_, plan, _| plan.has("SDK").then(|| Box::new(Sdk) as _),
@@ -52,11 +52,11 @@ impl Runtime for Sdk {
 fn serve(
     call: &mut HostCall,
     request: u32,
-    first: u32,
-    first_len: u32,
-    second: u32,
-    second_len: u32,
-) -> Result<u32> {
+    first: u64,
+    first_len: u64,
+    second: u64,
+    second_len: u64,
+) -> Result<u64> {
     let HostCall { os, memory, locals, setup, values, .. } = call;
     let bad_pointer = |cause: BadPointer| Abort::Trap(format!("it passed a bad pointer to the SDK: {cause}"));
     let is_newer = || Abort::Unsupported(Refusal::NewerSdk);
@@ -67,20 +67,20 @@ fn serve(
     }
     // The guest asks twice: for the script's length, and then with room for it.
     if request == Request::Script {
-        if second_len as usize == setup.script.len() {
+        if second_len == setup.script.len() as u64 {
             memory.write(second, &setup.script).map_err(bad_pointer)?;
         }
-        return Ok(setup.script.len() as u32);
+        return Ok(setup.script.len() as u64);
     }
     if locals.get::<SdkState>().is_none() {
         os.kernel.events.subscribe(ValueLog::new(*values));
     }
     let (state, limit) = (locals.entry::<SdkState>(), setup.config.limits.output);
-    state.spent += u64::from(first_len);
-    if state.spent > limit || u64::from(second_len) > limit / VALUE_SHARE {
+    state.spent = state.spent.saturating_add(first_len);
+    if state.spent > limit || second_len > limit / VALUE_SHARE {
         return Err(at_limit(Limit::Observed(limit)));
     }
-    os.kernel.work.bytes += u64::from(first_len) + u64::from(second_len);
+    os.kernel.work.bytes += first_len + second_len;
     let first = memory.bytes(first, first_len).map_err(bad_pointer)?;
     let second = memory.bytes(second, second_len).map_err(bad_pointer)?;
     let mut observe = |kind| {

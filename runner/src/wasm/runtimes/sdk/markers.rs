@@ -12,7 +12,7 @@ const MOST_OPERATORS: usize = 400;
 pub fn calls<'a>(parsed: &'a ParsedModule) -> impl Iterator<Item = u32> + 'a {
     (parsed.imported_functions..parsed.functions.len() as u32).filter(|function| {
         let is_mark = |operator| operator == Operator::I64Const { value: MARK as i64 };
-        parsed.signature(*function) == "iiiii>i"
+        parsed.has_signature(*function, "ipppp>p")
             && parsed.operators(*function).take(MOST_OPERATORS).any(is_mark)
     })
 }

@@ -1,4 +1,4 @@
-//! Finds the tests of a Rust test binary in its data, and the place to run one without libtest.
+//! Finds the tests of a Rust test binary for WASI in its data, and the place to run one without libtest.
 //!
 //! The layout of libtest's descriptors is not promised. What is read here is a guess, which
 //! `listing.rs` checks against libtest's own listing before it relies on it.
@@ -17,14 +17,13 @@ const LONGEST_START: usize = 12;
 /// One `#[test]`.
 #[derive(Clone, Debug)]
 pub struct Descriptor {
-    address: u32,
     pub name: String,
     pub ignored: bool,
     pub ignore_message: Option<String>,
     pub should_panic: ShouldPanic,
     /// The file, line and column of the function's name.
     pub declared: (String, u32, u32),
-    /// The function's slot in the table. A benchmark has none, since only libtest can call it.
+    /// As `Entry::Direct` has it. On WASI a benchmark has none, since only libtest can call it.
     pub slot: Option<u32>,
 }
 
@@ -40,7 +39,6 @@ fn descriptor(parsed: &ParsedModule, address: u32) -> Option<Descriptor> {
     };
     let signature = parsed.signature(*parsed.table.get(&words[word::FUNCTION])?);
     Some(Descriptor {
-        address,
         name: text(word::NAME).filter(|name| !name.is_empty())?,
         ignored: words[word::FLAGS] & 0xff != 0,
         ignore_message: text(word::IGNORE_MESSAGE).filter(|message| !message.is_empty()),
@@ -87,7 +85,7 @@ pub fn entry(parsed: &ParsedModule, tests: &[Descriptor]) -> Option<u32> {
                 return false;
             };
             let first = || parsed.read(list as u32, 4).and_then(|bytes| words(bytes).next());
-            len as usize == tests.len() && tests.iter().any(|test| Some(test.address) == first())
+            len as usize == tests.len() && first().is_some_and(|first| descriptor(parsed, first).is_some())
         };
         // Later releases of Rust have it return an `ExitCode`.
         start.windows(3).any(hands_list_on) && matches!(&*parsed.signature(*function), ">" | ">i")

@@ -1,9 +1,10 @@
-//! Runs one test in place of libtest, and with it the other test that an `order` deviation names.
+//! On WASI, runs one test in place of libtest, and with it the other test that an `order` deviation names.
 //!
 //! The generated `main` gets a wrapper that asks the host for tests to call. So a run costs the same in a binary of any
 //! size, and libtest makes no choice. A test is known by its function's slot in the table.
 
 use super::descriptors::{self, Descriptor};
+use super::progress::{Progress, TestEnd};
 use crate::wasm::exec::host::memory::GuestMemory;
 use crate::wasm::exec::state::HostCall;
 use crate::wasm::instrument::abi::Call;
@@ -90,11 +91,7 @@ pub struct TestDriver {
     other_name: String,
     before: Option<u32>,
     beside: Option<Beside>,
-    /// Whether the world has another test that exists.
-    pub has_other: bool,
-    pub has_begun: bool,
-    /// Whether the test returned `Ok`, once it has returned.
-    returned_ok: Option<bool>,
+
     thread_locals: Range<u32>,
     /// While an earlier test runs: the thread-locals as they were before it.
     fresh_thread_locals: Option<Vec<u8>>,
@@ -102,8 +99,8 @@ pub struct TestDriver {
 }
 
 impl TestDriver {
-    pub fn new(binary: &TestBinary, test: &Test, os: &mut Context) -> Option<TestDriver> {
-        let Entry::Direct { slot, .. } = test.entry else { return None };
+    pub fn begin_run(binary: &TestBinary, test: &Test, os: &mut Context, locals: &mut TypeMap) {
+        let Entry::Direct { slot, .. } = test.entry else { return };
         let oracle = &mut os.kernel.oracle;
         let wanted = oracle.answers(OTHER_TEST).find_map(|answer| <&Answer>::try_from(answer).ok());
         let mut driver = TestDriver {
@@ -127,13 +124,9 @@ impl TestDriver {
                 }
                 _ => driver.before = Some(slot),
             }
-            (driver.has_other, os.kernel.has_other_test) = (true, true);
+            (locals.entry::<Progress>().has_other, os.kernel.has_other_test) = (true, true);
         }
-        Some(driver)
-    }
-
-    pub fn returned_ok(locals: &TypeMap) -> Option<bool> {
-        locals.get::<TestDriver>()?.returned_ok
+        locals.insert(driver);
     }
 }
 
@@ -219,8 +212,9 @@ fn bytes<'a>(memory: &'a GuestMemory, range: &Range<u32>) -> Result<&'a [u8]> {
 /// Gives the slot of the test to run next, or zero.
 fn next_test(call: &mut HostCall) -> Result<u32> {
     let HostCall { os, memory, locals, guest, .. } = call;
+    let has_begun = locals.entry::<Progress>().has_begun;
     let driver = locals.entry::<TestDriver>();
-    let Some(own) = driver.own.filter(|_| !driver.has_begun) else { return Ok(0) };
+    let Some(own) = driver.own.filter(|_| !has_begun) else { return Ok(0) };
     // Natively each test has a thread of its own, and so its own thread-locals.
     if let Some(fresh) = driver.fresh_thread_locals.take() {
         memory.write(driver.thread_locals.start, &fresh)?;
@@ -234,31 +228,33 @@ fn next_test(call: &mut HostCall) -> Result<u32> {
         os.process.new_threads_skip_points = beside.others_skip_points;
         os.kernel.scheduler.pair(Pairing { other, theirs: beside.theirs, ours: beside.ours });
     }
-    driver.has_begun = true;
-    os.begin_test(bytes(memory, &guest.features.statics)?);
+    locals.entry::<Progress>().has_begun = true;
+    os.begin_test(guest.statics(memory)?);
     Panics::forget(call);
     Ok(own)
 }
 
 /// A test has returned the `Result<(), String>` at `result`.
 fn end_test(HostCall { os, memory, locals, guest, .. }: &mut HostCall, result: u32) -> Result<()> {
-    let driver = locals.entry::<TestDriver>();
-    if driver.has_begun {
-        os.end_test(bytes(memory, &guest.features.statics)?);
-        driver.returned_ok = Some(layouts::is_no_capacity(memory.word(result, driver.result_tag)?));
+    if locals.entry::<Progress>().has_begun {
+        os.end_test(guest.statics(memory)?);
+        let is_ok = layouts::is_no_capacity(memory.word(result, locals.entry::<TestDriver>().result_tag)?);
+        locals.entry::<Progress>().end =
+            Some(if is_ok { TestEnd::ReturnedOk } else { TestEnd::ReturnedError });
     }
     Ok(())
 }
 
 /// Natively a test's thread has the test's name. `result` is the address of the `Option<&str>` that std gave.
 fn thread_name(HostCall { os, memory, locals, guest, .. }: &mut HostCall, result: u32) -> Result<()> {
+    let has_begun = locals.entry::<Progress>().has_begun;
     let driver = locals.entry::<TestDriver>();
     let (address, len) = (memory.word(result, 0)?, memory.word(result, 1)?);
     let is_main = address != 0 && memory.bytes(address, len)? == b"main";
     let is_beside =
         address == 0 && driver.beside.as_ref().is_some_and(|beside| beside.thread == Some(os.thread.id));
     let name = match is_main {
-        true if driver.has_begun => driver.own_name.as_bytes(),
+        true if has_begun => driver.own_name.as_bytes(),
         _ if is_main || is_beside => driver.other_name.as_bytes(),
         _ => return Ok(()),
     };

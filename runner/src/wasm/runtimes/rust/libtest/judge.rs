@@ -1,6 +1,6 @@
 //! Holds the end of a run against what its test expects, as libtest would.
 
-use super::driver::TestDriver;
+use super::progress::{Progress, TestEnd};
 use crate::wasm::run::outcome::{Failure, Outcome};
 use crate::wasm::run::refusal::Refusal;
 use crate::wasm::runtime::{Ending, Halt};
@@ -40,8 +40,13 @@ fn expecting_panic(ending: &Ending, should_panic: &ShouldPanic, sees_panics: boo
             Outcome::Unsupported(Refusal::ThreadPanic)
         }
         Outcome::Fail(Failure::Panic { location, message }) => {
-            let is_text = !sees_panics
-                || Panics::last(ending.locals, ending.thread).is_none_or(|it| it.message.is_some());
+            let is_text = match Progress::end(ending.locals) {
+                Some(TestEnd::Panicked(text)) => text.is_some(),
+                _ => {
+                    !sees_panics
+                        || Panics::last(ending.locals, ending.thread).is_none_or(|it| it.message.is_some())
+                }
+            };
             match (should_panic, &ending.refusal) {
                 (ShouldPanic::With(expected), _) if !(is_text && message.contains(expected)) => {
                     Outcome::Fail(Failure::OtherPanic { location, message, expected: expected.clone() })
@@ -59,16 +64,16 @@ fn expecting_panic(ending: &Ending, should_panic: &ShouldPanic, sees_panics: boo
 
 /// Whether the run ended in the other test of its world. That says nothing about the test that is checked.
 fn is_other_tests_doing(ending: &Ending) -> bool {
-    let Some(driver) = ending.locals.get::<TestDriver>().filter(|driver| driver.has_other) else {
+    let Some(progress) = ending.locals.get::<Progress>().filter(|progress| progress.has_other) else {
         return false;
     };
     // The other test gets through alone. So if all that the world does is to have the two meet, a limit comes of that.
     let only_meet =
         ending.consumed.factors().without(FactorSet::from_iter([Factor::Order, Factor::Schedule])).is_empty();
     match ending.halt {
-        _ if matches!(ending.outcome, Outcome::Limit(_)) && driver.has_begun && only_meet => false,
-        Halt::Deadlock => !driver.has_begun,
-        _ => !ending.is_test && TestDriver::returned_ok(ending.locals).is_none(),
+        _ if matches!(ending.outcome, Outcome::Limit(_)) && progress.has_begun && only_meet => false,
+        Halt::Deadlock => !progress.has_begun,
+        _ => !ending.is_test && progress.end.is_none(),
     }
 }
 

@@ -1,11 +1,12 @@
 //! Lists the tests of a Rust test binary.
 //!
-//! libtest itself is asked, so that its options select as they do natively. The descriptors that were read from the module
-//! are used only if every one agrees with what libtest says.
+//! libtest itself is asked, so that its options select as they do natively. On WASI, the descriptors that were read
+//! from the module are used only if every one agrees with what libtest says.
 
 use super::args::LibtestArgs;
 use super::descriptors::Descriptor;
 use super::driver::TestBinary;
+use super::facade::{self, protocol};
 use crate::wasm::module::symbols::Place;
 use crate::wasm::runtime::{Listing, ListingSetup};
 use crate::wasm::test::{Entry, ListingError, ShouldPanic, Test};
@@ -30,7 +31,20 @@ pub fn arguments(test: &Test, declared: &[String]) -> Option<Vec<String>> {
     }
 }
 
-/// `None` if it holds libtest and yet lists nothing when asked, as a program with a `main` of its own does.
+/// The tests of a binary for the Linux target, which describes them itself.
+pub fn described_tests(guest: &dyn Listing, args: &[String]) -> Result<Option<Vec<Test>>, ListingError> {
+    let printed =
+        guest.output([PROGRAM, protocol::DESCRIBE].map(str::to_owned).into(), ListingSetup::Isolated(&[]))?;
+    let Some(descriptors) = printed.ok().and_then(|printed| facade::descriptors(&printed)) else {
+        return Ok(None);
+    };
+    let names =
+        |keep: fn(&&Descriptor) -> bool| descriptors.iter().filter(keep).map(|it| it.name.clone()).collect();
+    selected(guest, args, names(|_| true), &names(|it| it.ignored), &descriptors).map(Some)
+}
+
+/// The tests of a binary for WASI. `None` if it holds libtest and yet lists nothing when asked, as a program with a `main`
+/// of its own does.
 pub fn tests(
     binary: &TestBinary,
     guest: &dyn Listing,
@@ -39,21 +53,31 @@ pub fn tests(
     let Ok(all) = list(guest, &[])? else { return Ok(None) };
     let ignored = list(guest, &["--ignored"])?.unwrap_or_default();
     let not_panicking = list(guest, &["-Zunstable-options", "--exclude-should-panic"])?.unwrap_or_default();
-    let args = LibtestArgs::of(args);
-    let selected = match &args.selecting()[..] {
-        [] => all.clone(),
-        words => list(guest, &Vec::from_iter(words.iter().map(String::as_str)))?
-            .map_err(ListingError::Arguments)?,
-    };
-    let runs_ignored = args.has(&["--ignored", "--include-ignored"]);
     let agrees = |it: &Descriptor| {
         all.contains(&it.name)
             && it.ignored == ignored.contains(&it.name)
             && (it.should_panic == ShouldPanic::No) == not_panicking.contains(&it.name)
     };
     let are_trusted = binary.has_main && binary.descriptors.iter().all(agrees);
-    let by_name: HashMap<_, _> =
-        binary.descriptors.iter().filter(|_| are_trusted).map(|it| (&it.name, it)).collect();
+    selected(guest, args, all, &ignored, if are_trusted { &binary.descriptors } else { &[] }).map(Some)
+}
+
+/// Those of `all` tests that the arguments select. One without a descriptor is left to libtest.
+fn selected(
+    guest: &dyn Listing,
+    args: &[String],
+    all: BTreeSet<String>,
+    ignored: &BTreeSet<String>,
+    descriptors: &[Descriptor],
+) -> Result<Vec<Test>, ListingError> {
+    let args = LibtestArgs::of(args);
+    let selected = match &args.selecting()[..] {
+        [] => all,
+        words => list(guest, &Vec::from_iter(words.iter().map(String::as_str)))?
+            .map_err(ListingError::Arguments)?,
+    };
+    let runs_ignored = args.has(&["--ignored", "--include-ignored"]);
+    let by_name: HashMap<_, _> = descriptors.iter().map(|it| (&it.name, it)).collect();
     let test = |name: String| {
         let descriptor = by_name.get(&name);
         let direct = descriptor
@@ -73,7 +97,7 @@ pub fn tests(
             ..Test::command()
         }
     };
-    Ok(Some(selected.into_iter().map(test).collect()))
+    Ok(selected.into_iter().map(test).collect())
 }
 
 /// The names that libtest lists with these options, or its complaint.

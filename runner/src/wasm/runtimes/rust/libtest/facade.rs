@@ -1,0 +1,146 @@
+//! The host's side of the Linux target's test runner, which is `sysroot/test/`.
+//!
+//! That is compiled against the user's own libtest, so nothing here depends on how Rust lays out a type.
+
+use super::descriptors::Descriptor;
+use super::progress::{Progress, TestEnd};
+use crate::wasm::exec::host::abort::Abort;
+use crate::wasm::exec::state::HostCall;
+use crate::wasm::instrument::abi::{self, Call};
+use crate::wasm::instrument::hook::{Hooks, function};
+use crate::wasm::instrument::writer::Writer;
+
+use crate::wasm::module::parsed::ParsedModule;
+use crate::wasm::run::refusal::Refusal;
+use crate::wasm::runtimes::rust::panics::{self, Panics};
+use crate::wasm::test::{Entry, ShouldPanic, Test};
+use crate::wasm::type_map::TypeMap;
+use ndwasm_kernel::Context;
+use ndwasm_kernel::sched::scheduler::Pairing;
+use ndwasm_model::factors::order::{Answer, OTHER_TEST};
+use wasmtime::Result;
+
+#[path = "../../../../../sysroot/test/protocol.rs"]
+pub mod protocol;
+
+const OWN_TEST: &str = "runner_own_test";
+
+/// What one run is to run.
+#[derive(Default)]
+struct Task {
+    /// The test's place in the binary's list. `None` leaves the run to libtest.
+    own: Option<u32>,
+    other_name: String,
+    /// Set if the other test runs beside the own one.
+    beside: Option<Answer>,
+}
+
+pub fn is_in(parsed: &ParsedModule) -> bool {
+    parsed.imports.iter().any(|import| (import.module, import.name) == (abi::MODULE, OWN_TEST))
+}
+
+pub fn begin_run(test: &Test, os: &mut Context, locals: &mut TypeMap) {
+    let Entry::Direct { slot, .. } = test.entry else { return };
+    let other = os.kernel.oracle.answers(OTHER_TEST).find_map(|answer| <&Answer>::try_from(answer).ok());
+    locals.insert(Task {
+        own: Some(slot),
+        other_name: other.map_or("", Answer::test).to_owned(),
+        beside: None,
+    });
+}
+
+pub fn hooks(hooks: &mut Hooks) {
+    // The runner imports these itself.
+    hooks.host(OWN_TEST, |call: &mut HostCall| {
+        Ok(call.locals.entry::<Task>().own.map_or(0, |index| u64::from(index) + 1))
+    });
+    hooks.host("runner_other_name", other_name);
+    hooks.host("runner_take_other", take_other);
+    hooks.host("runner_other_failed", |call: &mut HostCall| match Progress::end(call.locals) {
+        None => Err(Abort::Unsupported(Refusal::OtherTest).into()),
+        Some(_) => Ok(()),
+    });
+    hooks.host("runner_end_test", end_test);
+
+    let begin = hooks.host("runner_begin_test", begin_test);
+    let wrapper = move |w: &mut Writer| {
+        let allocations = w.indices.allocations;
+        w.host(begin).call(Call::Switch).code.i64_const(0).global_set(allocations);
+    };
+    hooks.add("test's beginning", wrapper).on(function("__ndwasm_begin_test", ">"));
+}
+
+fn other_name(call: &mut HostCall, buffer: u64, room: u64) -> Result<u64> {
+    let name = call.locals.entry::<Task>().other_name.as_bytes();
+    if !name.is_empty() && name.len() as u64 <= room {
+        call.memory.write(buffer, name)?;
+    }
+    Ok(name.len() as u64)
+}
+
+/// After a rebuild the other test may be gone. Then this is not called, and the deviation is never reached.
+fn take_other(HostCall { os, locals, .. }: &mut HostCall) -> Result<u32> {
+    (locals.entry::<Progress>().has_other, os.kernel.has_other_test) = (true, true);
+    let answer = os.as_test(|os| os.kernel.oracle.ask::<Answer>(OTHER_TEST).cloned());
+    let beside = &mut locals.entry::<Task>().beside;
+    *beside = answer.filter(|answer| matches!(answer, Answer::Beside { .. }));
+    Ok(if beside.is_some() { protocol::other::BESIDE } else { protocol::other::BEFORE })
+}
+
+fn begin_test(call: &mut HostCall) -> Result<()> {
+    let HostCall { os, memory, locals, guest, .. } = call;
+    let beside = locals.entry::<Task>().beside.take();
+    if let (Some(Answer::Beside { theirs, ours, .. }), Some(other)) =
+        (beside, os.kernel.scheduler.newest_thread())
+    {
+        os.kernel.scheduler.pair(Pairing { other, theirs, ours });
+    }
+    locals.entry::<Progress>().has_begun = true;
+    os.begin_test(guest.statics(memory)?);
+    Panics::forget(call);
+    Ok(())
+}
+
+fn end_test(
+    HostCall { os, memory, locals, guest, .. }: &mut HostCall,
+    end: u32,
+    text: u64,
+    len: u64,
+) -> Result<()> {
+    os.end_test(guest.statics(memory)?);
+    locals.entry::<Progress>().end = Some(match end {
+        protocol::end::RETURNED_OK => TestEnd::ReturnedOk,
+        protocol::end::RETURNED_ERROR => TestEnd::ReturnedError,
+        protocol::end::PANICKED_WITH_TEXT => TestEnd::Panicked(Some(panics::text(memory, text, len)?)),
+        protocol::end::PANICKED_WITH_VALUE => TestEnd::Panicked(None),
+        _ => return Err(Abort::Trap("it calls an import that is ndwasm's own".to_owned()).into()),
+    });
+    Ok(())
+}
+
+/// Reads what a binary prints for [`protocol::DESCRIBE`]. A constructor may have printed before that.
+pub fn descriptors(printed: &str) -> Option<Vec<Descriptor>> {
+    let (_, mut rest) = printed.split_once(protocol::DESCRIBE)?;
+    let mut field = || {
+        let (len, after) = rest.split_once(':')?;
+        let text;
+        (text, rest) = after.split_at_checked(len.parse().ok()?)?;
+        Some(text)
+    };
+    let count: u32 = field()?.parse().ok()?;
+    let descriptor = |index| {
+        Some(Descriptor {
+            name: field()?.to_owned(),
+            ignored: field()?.parse().ok()?,
+            ignore_message: Some(field()?.to_owned()).filter(|message| !message.is_empty()),
+            should_panic: match (field()?.parse().ok()?, field()?.parse().ok()?, field()?) {
+                (false, ..) => ShouldPanic::No,
+                (true, false, _) => ShouldPanic::Yes,
+                (true, true, expected) => ShouldPanic::With(expected.to_owned()),
+            },
+            declared: (field()?.to_owned(), field()?.parse().ok()?, field()?.parse().ok()?),
+            slot: Some(index),
+        })
+    };
+    (0..count).map(descriptor).collect()
+}
