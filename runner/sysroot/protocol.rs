@@ -27,3 +27,31 @@ pub const THREAD_START: &str = "__ndwasm_thread_start";
 /// The export that makes `environ` point to this world's variables. The host has the guest call it before each read of
 /// `environ` outside the function itself. It takes and gives nothing.
 pub const REFRESH_ENVIRON: &str = "__ndwasm_refresh_environ";
+
+/// `(lack)`: notes that the libc is refusing a call for want of this [`Lack`].
+pub const REFUSE: i64 = FIRST + 6;
+/// `(seconds, is_local, is_summer, info)`: writes the [`ZoneInfo`] for a time since 1970, in the zone that `TZ` names. If the
+/// time `is_local`, then `is_summer` is its `tm_isdst`.
+pub const TIME_ZONE: i64 = FIRST + 7;
+
+/// What the libc refuses by itself, with no system call that the host could refuse.
+#[derive(Clone, Copy)]
+pub enum Lack {
+    FixedMapping,
+    Remapping,
+    NameLookup,
+    SharedLibrary,
+    Setting,
+}
+
+/// A time zone at one moment.
+#[repr(C)]
+pub struct ZoneInfo {
+    /// The moment, in seconds since 1970 in UTC.
+    pub time: i64,
+    /// The seconds by which local time is ahead.
+    pub offset: i32,
+    pub is_summer: i32,
+    /// With a zero after it.
+    pub abbreviation: [u8; 16],
+}

@@ -1,0 +1,4 @@
+//! Clocks, sleeps and the calendar.
+
+mod calendar;
+mod clocks;
