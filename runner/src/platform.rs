@@ -7,6 +7,13 @@ use std::path::Path;
 /// The path of our own standard input, on the systems that have one.
 pub const STDIN: &str = "/dev/stdin";
 
+/// The environment variable with the directories in which a program's shared libraries are looked for.
+pub const LIBRARY_PATH: &str = cfg_select! {
+    windows => "PATH",
+    target_os = "macos" => "DYLD_FALLBACK_LIBRARY_PATH",
+    _ => "LD_LIBRARY_PATH",
+};
+
 /// Unix permissions, where there are such.
 pub fn permissions(mode: u32) -> Option<Permissions> {
     cfg_select! {

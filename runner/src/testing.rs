@@ -1,6 +1,7 @@
 //! What the unit tests share: settings for property tests, and guests built from source.
 
-use crate::cargo::{TARGET, toolchain};
+use crate::cargo::toolchain::Toolchain;
+use ndwasm_model::Triple;
 use proptest::test_runner::{Config, RngSeed};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,11 +14,17 @@ pub fn seeded(cases: u32) -> Config {
 /// Compiles `tests/guests/programs/NAME.rs` into `directory`, with these options for rustc.
 pub fn compile(name: &str, options: &[&str], directory: &Path) -> PathBuf {
     static INSTALLED: std::sync::Once = std::sync::Once::new();
-    INSTALLED.call_once(|| toolchain::require_target(TARGET, toolchain::libraries(TARGET).unwrap()).unwrap());
+    INSTALLED
+        .call_once(|| Toolchain::current(None).unwrap().require_target(Triple::WasiThreads, false).unwrap());
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../tests/guests/programs/{name}.rs"));
     let module = directory.join(format!("{name}.wasm"));
     let mut rustc = Command::new("rustc");
-    rustc.args(["--edition=2021", "--target", TARGET]).args(options).arg(source).arg("-o").arg(&module);
+    rustc
+        .args(["--edition=2021", "--target", Triple::WasiThreads.name()])
+        .args(options)
+        .arg(source)
+        .arg("-o")
+        .arg(&module);
     assert!(rustc.status().unwrap().success());
     module
 }

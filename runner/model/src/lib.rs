@@ -26,6 +26,7 @@ mod stream;
 #[cfg(test)]
 mod testing;
 pub mod token;
+mod triple;
 pub mod units;
 
 pub use answers::any::Answer;
@@ -41,3 +42,4 @@ pub use sampling::sampler::Sampler;
 pub use scope::Scope;
 pub use strategies::SharedAddresses;
 pub use stream::scramble;
+pub use triple::Triple;

@@ -1,16 +1,18 @@
 //! Tokens: a test and a world, as one shell-safe word.
 //!
 //! A token is its format version as one character, then unpadded URL-safe Base64 of the
-//! postcard encoding of [`Token`] and three bytes of that encoding's BLAKE3 digest.
+//! postcard encoding of [`Token`] and three bytes of that encoding's BLAKE3 digest. Format 1 is of a build for
+//! `wasm32-wasip1-threads` or of a WASI module that a user brought. Format 2 has the target's byte before the encoding, and
+//! its digest also covers the version.
 
-use crate::World;
+use crate::{Triple, World};
 use data_encoding::BASE64URL_NOPAD;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
 
-/// The first character of every token.
-const VERSION: char = '1';
+/// The target of every token in format 1.
+const FIRST_TRIPLE: Triple = Triple::WasiThreads;
 /// With three bytes, one mistyped token in 16 million is accepted, and they cost four characters.
 const CHECK_BYTES: usize = 3;
 
@@ -43,6 +45,13 @@ pub struct Origin {
     pub test: [u8; 5],
     /// Covers the declared inputs, so that a missing one is noticed.
     pub inputs: [u8; 2],
+    /// What the test was built for. A world means nothing on another target, whose std makes other choices.
+    #[serde(skip, default = "first_triple")]
+    pub triple: Triple,
+}
+
+fn first_triple() -> Triple {
+    FIRST_TRIPLE
 }
 
 /// Why a string is not a valid token.
@@ -54,12 +63,20 @@ pub enum TokenError {
     Version(char),
 }
 
+fn check_bytes(version: char, body: &[u8]) -> [u8; CHECK_BYTES] {
+    if version == '1' { fingerprint(body) } else { fingerprint(&[&[version as u8], body].concat()) }
+}
+
 impl fmt::Display for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut bytes = postcard::to_stdvec(self).map_err(|_| fmt::Error)?;
+        let (version, bytes) = match self.origin.triple {
+            FIRST_TRIPLE => ('1', postcard::to_stdvec(self)),
+            triple => ('2', postcard::to_stdvec(&(triple, self))),
+        };
+        let mut bytes = bytes.map_err(|_| fmt::Error)?;
         bytes.extend(&self.script);
-        bytes.extend(fingerprint::<CHECK_BYTES>(&bytes));
-        write!(f, "{VERSION}{}", BASE64URL_NOPAD.encode(&bytes))
+        bytes.extend(check_bytes(version, &bytes));
+        write!(f, "{version}{}", BASE64URL_NOPAD.encode(&bytes))
     }
 }
 
@@ -67,18 +84,20 @@ impl FromStr for Token {
     type Err = TokenError;
 
     fn from_str(word: &str) -> Result<Self, TokenError> {
-        let Some(text) = word.strip_prefix(VERSION) else {
-            let version = word.chars().next().filter(|first| matches!(first, '2'..='9'));
-            return Err(version.map_or(TokenError::Damaged, TokenError::Version));
+        let (version, text) = match word.chars().next() {
+            Some(version @ ('1' | '2')) => (version, &word[1..]),
+            Some(later @ '3'..='9') => return Err(TokenError::Version(later)),
+            _ => return Err(TokenError::Damaged),
         };
         let bytes = BASE64URL_NOPAD.decode(text.as_bytes()).map_err(|_| TokenError::Damaged)?;
-        match bytes.split_last_chunk::<CHECK_BYTES>() {
-            Some((body, check)) if *check == fingerprint(body) => {
-                let (token, script) = postcard::take_from_bytes(body).map_err(|_| TokenError::Damaged)?;
-                Ok(Token { script: script.to_vec(), ..token })
-            }
-            _ => Err(TokenError::Damaged),
-        }
+        let checked = bytes.split_last_chunk().filter(|(body, check)| **check == check_bytes(version, body));
+        let (body, _) = checked.ok_or(TokenError::Damaged)?;
+        let (triple, body) = match version {
+            '1' => (FIRST_TRIPLE, body),
+            _ => postcard::take_from_bytes(body).map_err(|_| TokenError::Damaged)?,
+        };
+        let (token, script): (Token, _) = postcard::take_from_bytes(body).map_err(|_| TokenError::Damaged)?;
+        Ok(Token { origin: Origin { triple, ..token.origin }, world: token.world, script: script.to_vec() })
     }
 }
 
@@ -119,7 +138,8 @@ mod tests {
             layout::Answer::Stack(16).into(),
             pid::Answer(14).into(),
         ];
-        let origin = Origin { module: [1; 2], build: [2; 3], test: [3; 5], inputs: [4; 2] };
+        let origin =
+            Origin { module: [1; 2], build: [2; 3], test: [3; 5], inputs: [4; 2], triple: FIRST_TRIPLE };
         Token {
             origin,
             script: Vec::new(),
@@ -177,6 +197,20 @@ mod tests {
         let stored = include_str!("../../../tests/stored/format-1-steps.world").trim();
         assert_eq!(token.to_string(), stored);
         assert_eq!(script::decode(&stored.parse::<Token>().unwrap().script), Some(script));
+    }
+
+    #[test]
+    fn a_token_names_its_target_and_cannot_be_taken_for_the_other_format() {
+        for (triple, other) in [(Triple::Linux, "1"), (Triple::WasiThreads, "2"), (Triple::Wasi, "1")] {
+            let token = Token {
+                origin: Origin { triple, ..every_answer().origin },
+                script: vec![7],
+                ..every_answer()
+            };
+            let word = token.to_string();
+            assert_eq!(word.parse(), Ok(token));
+            assert_eq!(format!("{other}{}", &word[1..]).parse::<Token>(), Err(TokenError::Damaged));
+        }
     }
 
     proptest! {

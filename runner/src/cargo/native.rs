@@ -1,9 +1,11 @@
 //! Builds and runs the same tests for the host, to tell a broken test from one that fails only on
 //! WebAssembly.
 
-use super::shadow::Shadow;
+use super::toolchain::Toolchain;
 use super::workspace::{Workspace, directory_of};
-use super::{CargoError, Request, TargetId, invocation, manifest, test_environment};
+use super::wrapper::placeholder::summary;
+use super::{CargoError, Request, TargetId, invocation, manifest};
+use crate::platform;
 use crate::wasm::{LibtestArgs, Package};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -20,27 +22,32 @@ pub struct Binary {
 
 /// Builds the selected tests for the host, in a directory of their own.
 pub fn build(workspace: &Workspace, request: &Request) -> Result<BTreeMap<TargetId, Binary>, CargoError> {
-    let shadow = Shadow::open(workspace, "native")?;
-    shadow.update(&[])?;
-    let directory = workspace.build_directory().join("native");
-    let members = workspace.selected(request);
-    let log = invocation::run(invocation::command(&shadow, request, &members, false, &directory)?, &shadow)?;
+    let (toolchain, directory) = (Toolchain::current(None)?, workspace.build_directory().join("host"));
+    let mut cargo = toolchain.cargo();
+    cargo.args(request.cargo_words()).args(["--target", toolchain.host()]);
+    cargo.env("CARGO_TARGET_DIR", &directory).env("CARGO_BUILD_BUILD_DIR", &directory);
+    let log = invocation::run(cargo, None)?;
     if !log.succeeded {
-        let error = log.errors.values().next().unwrap_or(&log.other_output);
-        return Err(CargoError::Cargo(format!("natively, {}", error.trim())));
+        let error = log.errors.first().map_or_else(|| log.cargo_error(), summary);
+        return Err(CargoError::Cargo(format!("natively, {error}")));
     }
-    let binary = |(target, path): &(TargetId, PathBuf)| {
-        let member = workspace.member(&target.package)?;
-        let mut environment = workspace.environment_of(member, &directory);
-        if let Some(script) = log.scripts.get(&target.package) {
-            test_environment::add_build_script(&mut environment, script, &shadow);
-        }
+    let binary = |built: &cargo_metadata::Artifact| {
+        let (path, member) = (PathBuf::from(built.executable.as_ref()?), workspace.member_of(built)?);
+        let target = TargetId::new(&member.name, &built.target);
+        let mut environment =
+            workspace.environment_of_built(member, built, &log, &directory.join(toolchain.host()));
         environment.variables.remove("CARGO");
+        // The tests of a procedural macro load std as a shared library.
+        let inherited = std::env::var_os(platform::LIBRARY_PATH).unwrap_or_default();
+        let libraries = [path.with_file_name(""), toolchain.host_libraries()].into_iter();
+        let libraries = libraries.chain(std::env::split_paths(&inherited).filter(|it| it.is_absolute()));
+        let libraries = std::env::join_paths(libraries).ok()?.into_string().ok()?;
+        environment.variables.insert(platform::LIBRARY_PATH.to_owned(), libraries);
         let text = std::fs::read_to_string(directory_of(member).join("Cargo.toml")).ok()?;
-        let uses_libtest = uses_libtest(&manifest::parse(&text).ok()?, target);
-        Some((target.clone(), Binary { path: path.clone(), environment, uses_libtest }))
+        let uses_libtest = uses_libtest(&manifest::parse(&text).ok()?, &target);
+        Some((target, Binary { path, environment, uses_libtest }))
     };
-    Ok(log.executables.iter().filter_map(binary).collect())
+    Ok(log.artifacts.iter().filter(|it| it.profile.test).filter_map(binary).collect())
 }
 
 fn uses_libtest(manifest: &toml::Table, target: &TargetId) -> bool {

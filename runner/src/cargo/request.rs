@@ -2,10 +2,9 @@
 
 use crate::report::{Kind, TestId};
 use cargo_metadata::TargetKind;
+use ndwasm_model::Triple;
+use std::ffi::OsString;
 use std::path::PathBuf;
-
-/// The target that tests are built for. A build with threads also serves tests that spawn none.
-pub const TARGET: &str = "wasm32-wasip1-threads";
 
 /// Which tests to build, in Cargo's own terms.
 #[derive(Clone, Debug, Default)]
@@ -18,24 +17,33 @@ pub struct Request {
     pub targets: Vec<String>,
     /// The options that change what is built: features, the profile and the like.
     pub settings: Vec<String>,
-    /// The name of the profile.
-    pub profile: String,
-    /// Rebuild std so that panics unwind.
+    /// The target to build for. Without one it is Linux, or WASI if there is no sysroot to be had.
+    pub triple: Option<Triple>,
+    /// On WASI, rebuild std so that panics unwind.
     pub unwind: bool,
+    /// ndwasm's cache directory, in which sysroots are kept.
+    pub cache: Option<PathBuf>,
     /// Keep every function of the user's, unoptimised, and keep relocations, which say what the data
     /// points to.
     pub is_for_audit: bool,
 }
 
 impl Request {
-    /// Names the kind of build. Each kind needs a directory of its own, since Cargo does not see the
-    /// wrapper's flags and would take one kind's output for another's.
-    pub(super) fn kind(&self) -> &'static str {
-        match (self.is_for_audit, self.unwind) {
-            (true, _) => "audit",
-            (false, true) => "unwind",
-            (false, false) => "wasm",
-        }
+    pub(super) fn is_offline(&self) -> bool {
+        self.settings.iter().any(|word| word == "--offline" || word == "--frozen")
+            || std::env::var_os("CARGO_NET_OFFLINE").is_some_and(|value| value == "true")
+    }
+
+    /// The Cargo command that builds these tests.
+    pub(super) fn cargo_words(&self) -> Vec<OsString> {
+        let mut words = Vec::from(["test", "--no-run"].map(OsString::from));
+        words.extend(self.manifest_path.iter().flat_map(|path| ["--manifest-path".into(), path.into()]));
+        words.extend(
+            [&self.package_words(), &self.targets, &self.settings].into_iter().flatten().map(OsString::from),
+        );
+        // Without `--tests`, Cargo would also build the examples, only to check that they compile.
+        words.extend(self.targets.is_empty().then(|| "--tests".into()));
+        words
     }
 
     /// The options that select packages.

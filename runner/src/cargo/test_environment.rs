@@ -2,12 +2,13 @@
 //! variables.
 
 use super::TargetId;
-use super::shadow::Shadow;
+use super::invocation::BuildLog;
 use super::workspace::{Workspace, directory_of};
+use crate::report::Kind;
 use crate::wasm::{Mount, Package};
-use cargo_metadata::BuildScript;
+use cargo_metadata::Artifact;
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
@@ -35,12 +36,55 @@ impl Workspace {
             .iter()
             .find(|it| directory_of(it).canonicalize().is_ok_and(|it| it == directory))?;
         // The binary lies in TARGET/TRIPLE/PROFILE/deps.
-        let environment = self.environment_of(member, std::path::absolute(binary).ok()?.ancestors().nth(3)?);
-        Some((environment, self.target_of(&member.name, binary)))
+        let binary = std::path::absolute(binary).ok()?;
+        let (profile, target) = (binary.ancestors().nth(2)?, self.target_of(&member.name, &binary));
+        let mut environment = self.environment_of(member, profile.parent()?);
+        if let Some(out_dir) = out_dir_of(member, profile) {
+            let output = std::fs::read_to_string(out_dir.with_file_name("output")).unwrap_or_default();
+            let variables = output.lines().filter_map(|line| {
+                let (name, value) = line
+                    .strip_prefix("cargo:")?
+                    .trim_start_matches(':')
+                    .strip_prefix("rustc-env=")?
+                    .split_once('=')?;
+                Some((name.to_owned(), value.to_owned()))
+            });
+            add_build_script(&mut environment, &out_dir, variables);
+        }
+        add_programs(&mut environment, member, target.as_ref(), |name| {
+            Some(profile.join(format!("{name}.wasm"))).filter(|it| it.is_file())
+        });
+        Some((environment, target))
+    }
+
+    /// The environment of a test binary that ndwasm had Cargo build, with what only that build tells.
+    pub(super) fn environment_of_built(
+        &self,
+        member: &cargo_metadata::Package,
+        binary: &Artifact,
+        log: &BuildLog,
+        built_in: &Path,
+    ) -> Package {
+        let mut environment = self.environment_of(member, built_in);
+        // A package that a build script uses too has a second run of its own script, for the host.
+        let scripts =
+            log.scripts.iter().filter(|it| it.package_id == member.id && it.out_dir.starts_with(built_in));
+        for script in scripts {
+            add_build_script(&mut environment, script.out_dir.as_ref(), script.env.iter().cloned());
+        }
+        let programs = || {
+            log.artifacts
+                .iter()
+                .filter(|it| it.package_id == member.id && it.target.is_bin() && !it.profile.test)
+        };
+        let path_of =
+            |name: &str| Some(programs().find(|it| it.target.name == name)?.executable.as_ref()?.into());
+        add_programs(&mut environment, member, Some(&TargetId::new(&member.name, &binary.target)), path_of);
+        environment
     }
 
     /// The environment of a member's tests. `built_in` is the build's directory for the target triple.
-    pub(super) fn environment_of(&self, member: &cargo_metadata::Package, built_in: &Path) -> Package {
+    fn environment_of(&self, member: &cargo_metadata::Package, built_in: &Path) -> Package {
         let version = &member.version;
         let package_variables = [
             ("NAME", member.name.to_string()),
@@ -96,12 +140,45 @@ impl Workspace {
     }
 }
 
-/// Adds the variables and the output directory of a build script. If the script ran in the shadow, the
-/// paths in its variables are turned into the user's own.
-pub fn add_build_script(environment: &mut Package, script: &BuildScript, shadow: &Shadow) {
-    environment
-        .variables
-        .extend(script.env.iter().map(|(name, value)| (name.clone(), shadow.unshadowed(value))));
-    environment.variables.insert("OUT_DIR".to_owned(), script.out_dir.to_string());
-    environment.mounts.extend(script.out_dir.is_dir().then(|| in_place(script.out_dir.as_std_path())));
+fn add_build_script(
+    environment: &mut Package,
+    out_dir: &Path,
+    variables: impl Iterator<Item = (String, String)>,
+) {
+    environment.variables.extend(variables.chain([("OUT_DIR".to_owned(), text(out_dir))]));
+    environment.mounts.extend(out_dir.is_dir().then(|| in_place(out_dir)));
+}
+
+/// Tells an integration test or a benchmark where its package's programs are.
+fn add_programs(
+    environment: &mut Package,
+    member: &cargo_metadata::Package,
+    target: Option<&TargetId>,
+    path_of: impl Fn(&str) -> Option<PathBuf>,
+) {
+    if target.is_some_and(|target| matches!(target.kind, Kind::Test | Kind::Bench)) {
+        let names = member.targets.iter().filter(|it| it.is_bin()).map(|it| &it.name);
+        environment
+            .variables
+            .extend(names.filter_map(|name| Some((format!("CARGO_BIN_EXE_{name}"), text(&path_of(name)?)))));
+    }
+}
+
+/// The output directory of a member's build script, in the directory of a profile. Cargo tells its runner which of several
+/// it is. A replay has to take the latest.
+fn out_dir_of(member: &cargo_metadata::Package, profile: &Path) -> Option<PathBuf> {
+    member.targets.iter().find(|target| target.is_custom_build())?;
+    let is_own = |name: &str| name.rsplit_once('-').is_some_and(|(package, _)| member.name == package);
+    let runs = profile
+        .join("build")
+        .read_dir()
+        .ok()?
+        .flatten()
+        .filter(|it| it.file_name().to_str().is_some_and(is_own));
+    let told = std::env::var_os("OUT_DIR").map(PathBuf::from);
+    let rank = |out_dir: &PathBuf| {
+        let written = out_dir.with_file_name("output").metadata().and_then(|it| it.modified());
+        (told.as_ref() == Some(out_dir), written.ok())
+    };
+    runs.map(|run| run.path().join("out")).filter(|it| it.is_dir()).max_by_key(rank)
 }

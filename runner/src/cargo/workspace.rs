@@ -1,9 +1,8 @@
 //! The user's workspace, as Cargo sees it without resolving dependencies.
 
-use super::{CargoError, Request, TargetId, manifest};
-use crate::report::Kind;
+use super::{CargoError, TargetId, manifest};
 use crate::wasm::Ownership;
-use cargo_metadata::{Metadata, MetadataCommand, Package, Target};
+use cargo_metadata::{Artifact, Metadata, MetadataCommand, Package};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use wildmatch::WildMatch;
@@ -20,7 +19,7 @@ pub fn directory_of(package: &Package) -> &Path {
     package.manifest_path.as_std_path().parent().unwrap_or(Path::new("/"))
 }
 
-pub fn metadata(command: &MetadataCommand) -> Result<Metadata, CargoError> {
+fn metadata(command: &MetadataCommand) -> Result<Metadata, CargoError> {
     command.exec().map_err(|error| match error {
         cargo_metadata::Error::Io(error) => CargoError::Missing("cargo", error),
         cargo_metadata::Error::CargoMetadata { stderr } => {
@@ -60,17 +59,23 @@ impl Workspace {
         &self.metadata.packages
     }
 
-    pub fn member(&self, name: &str) -> Option<&Package> {
-        self.members().iter().find(|package| package.name.as_str() == name)
+    /// The member that a crate was built from.
+    pub fn member_of(&self, artifact: &Artifact) -> Option<&Package> {
+        self.members().iter().find(|member| member.id == artifact.package_id)
     }
 
-    /// The directory in which ndwasm builds. Nothing else in the target directory is touched.
+    /// ndwasm's part of the target directory. Nothing else there is touched.
+    pub fn own_directory(&self) -> PathBuf {
+        self.metadata.target_directory.join("ndwasm").into()
+    }
+
+    /// The directory in which ndwasm builds.
     ///
     /// Each checkout has its own, even if they share a target directory. Otherwise Cargo would mistake a
     /// copy's packages for the original's, and look at the wrong files to see whether they have changed.
     pub fn build_directory(&self) -> PathBuf {
         let name = blake3::hash(self.root().as_os_str().as_encoded_bytes()).to_hex();
-        self.metadata.target_directory.join("ndwasm").join(&name[..12]).into()
+        self.own_directory().join(&name[..12])
     }
 
     /// Every target of every member, with its first source file.
@@ -115,41 +120,27 @@ impl Workspace {
         }
     }
 
-    /// The members that the request selects.
-    pub fn selected(&self, request: &Request) -> Vec<&Package> {
-        let names = |specs: &[String], package: &Package| {
-            specs.iter().any(|spec| {
-                let name = spec.rsplit(['#', '/']).next().and_then(|it| it.split(['@', ':']).next());
-                *spec == package.id.repr || WildMatch::new(name.unwrap_or(spec)).matches(&package.name)
-            })
+    /// Cargo would also test a dependency that `-p` names, and ndwasm knows only the members.
+    pub fn require_members(&self, specs: &[String]) -> Result<(), CargoError> {
+        let names = |spec: &str, package: &Package| {
+            let name = spec.rsplit(['#', '/']).next().and_then(|it| it.split(['@', ':']).next());
+            spec == package.id.repr || WildMatch::new(name.unwrap_or(spec)).matches(&package.name)
         };
-        let is_selected = |package: &&Package| match (request.workspace, &request.packages[..]) {
-            (true, _) => !names(&request.excluded, package),
-            (false, []) => self.metadata.workspace_default_members.contains(&package.id),
-            (false, specs) => names(specs, package),
-        };
-        self.members().iter().filter(is_selected).collect()
+        match specs.iter().find(|spec| !self.members().iter().any(|member| names(spec, member))) {
+            Some(spec) => Err(CargoError::Cargo(format!("`{spec}` names no member of the workspace"))),
+            None => Ok(()),
+        }
     }
-}
 
-/// The targets of `package` whose tests the request selects.
-pub fn selected_targets(package: &Package, request: &Request) -> Vec<TargetId> {
-    let has = |word: &str| request.targets.iter().any(|it| it == word);
-    let is_selected = |target: &Target, id: &TargetId| {
-        let flag = format!("--{}", id.kind);
-        let by_name = |pair: &[String]| pair[0] == flag && WildMatch::new(&pair[1]).matches(&id.name);
-        let by_kind = match id.kind {
-            Kind::Lib => has("--lib"),
-            Kind::Test => false,
-            Kind::Bench => has("--benches"),
-            _ => has(&format!("{flag}s")),
-        };
-        let by_default = target.test && (request.targets.is_empty() || has("--tests"));
-        by_default || by_kind || has("--all-targets") || request.targets.windows(2).any(by_name)
-    };
-    let targets = package.targets.iter().filter(|target| !target.is_custom_build());
-    let with_ids = targets.map(|target| (target, TargetId::new(&package.name, target)));
-    with_ids.filter(|(target, id)| is_selected(target, id)).map(|(_, id)| id).collect()
+    /// Adds the local packages of a build that no manifest names, such as a `[patch]` in Cargo's configuration.
+    pub fn add_local_packages(&mut self, artifacts: &[Artifact]) {
+        let local = artifacts.iter().filter(|it| it.package_id.repr.starts_with("path+"));
+        let others = local
+            .filter(|it| self.member_of(it).is_none() && !it.manifest_path.iter().any(|it| it == "rustlib"));
+        let directories =
+            Vec::from_iter(others.filter_map(|it| it.manifest_path.parent().map(PathBuf::from)));
+        self.outside.extend(directories);
+    }
 }
 
 /// The `[env]` table of Cargo's configuration, as seen from `directory`.

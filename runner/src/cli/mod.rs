@@ -79,6 +79,8 @@ fn dispatch(words: &[OsString]) -> Result<u8, Error> {
         Subcommand::Explore(args) => commands::explore::execute(args, &call()?),
         Subcommand::Reduce(args) => commands::reduce::execute(args, call()?),
         Subcommand::Audit(args) => commands::audit::execute(args, &call()?),
+        Subcommand::Test(_) => commands::forward::execute("test", words),
+        Subcommand::Nextest(_) => commands::forward::execute("nextest", words),
         Subcommand::Runner(args) => commands::runner::execute(args, &call()?),
         Subcommand::Merge(args) => commands::merge::execute(args, &call()?),
         Subcommand::Completions { shell } => {

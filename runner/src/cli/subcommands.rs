@@ -1,7 +1,7 @@
 //! The command line as `--help` tells it.
 
 use super::args::choices;
-use super::commands::{audit, check, explore, merge, record, reduce, replay, run, runner};
+use super::commands::{audit, check, explore, forward, merge, record, reduce, replay, run, runner};
 use crate::engine::session::config::file::Config;
 use crate::engine::session::config::layer::Layer;
 use crate::engine::session::config::settings::{Color, TerminalSettings};
@@ -65,6 +65,8 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
     ("explore", &[("explore --write-tests tests/found.rs", "keep each finding as a test")]),
     ("reduce", &[("reduce tool.wasm --input big.txt -o small.txt", "keep it flaky, or failing")]),
     ("audit", &[("audit --deterministic 'shop::total*'", "fail if these can reach a source")]),
+    ("test", &[("test --workspace -- --nocapture", "a flaky test fails")]),
+    ("nextest", &[("nextest run --workspace", "a flaky test fails")]),
     ("runner", &[("runner tests.wasm --nocapture", "as Cargo calls it")]),
     ("merge", &[("merge shard-1.json shard-2.json -o report.html", "one page from two shards")]),
     ("completions", &[("completions bash", "for ~/.local/share/bash-completion/completions/ndwasm")]),
@@ -114,6 +116,10 @@ pub enum Subcommand {
     Reduce(reduce::Args),
     /// Without running: which functions can reach a source of nondeterminism, and how
     Audit(audit::Args),
+    /// Run `cargo test` for the Linux target, with ndwasm as its runner
+    Test(forward::Args),
+    /// Run `cargo nextest` for the Linux target, with ndwasm as its runner
+    Nextest(forward::Args),
     /// Be the target runner of `cargo test` or nextest, under which a flaky test fails
     Runner(runner::Args),
     /// Join JSON reports, and render them in any format

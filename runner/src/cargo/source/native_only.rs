@@ -1,13 +1,13 @@
 //! The tests that `cfg` leaves out of a build for WebAssembly.
 
 use super::scan::SourceTests;
-use crate::cargo::{Artifact, Built, CargoError, TARGET, Workspace, toolchain};
+use crate::cargo::{Artifact, Built, CargoError, Workspace};
 use crate::report::TestId;
 
 /// The tests that only a native build has. They are found in the source, so those that a macro generates
 /// are missed.
 pub fn native_only(workspace: &Workspace, built: &Built) -> Result<Vec<TestId>, CargoError> {
-    let (host, guest) = (toolchain::options(None)?, toolchain::options(Some(TARGET))?);
+    let [host, guest] = built.compiler.options()?;
     let of_target = |artifact: &Artifact| {
         let tests = SourceTests::of(&workspace.root().join(workspace.first_file(&artifact.target)?));
         let features = artifact.features.iter().filter_map(|name| format!("feature = {name:?}").parse().ok());

@@ -1,9 +1,12 @@
 //! Cargo's own options, for a command that is given no WASM.
 
+use super::choices;
 use crate::engine::session::config::file::Config;
 use crate::engine::session::config::layer::Layer;
 use crate::engine::session::config::settings::CargoSettings;
 use clap::Args;
+use ndwasm_model::Triple;
+use ndwasm_model::token::Token;
 use std::path::PathBuf;
 
 #[derive(Args, Clone, Debug, Default)]
@@ -75,7 +78,10 @@ pub struct CargoArgs {
     /// Both --locked and --offline
     #[arg(long)]
     frozen: bool,
-    /// Rebuild std so that panics unwind, for tests that catch them
+    /// Build for this target [default: wasm64-unknown-linux-musl, or that of the token]
+    #[arg(long, value_name = "TRIPLE", value_parser = choices::triple())]
+    target: Option<Triple>,
+    /// On WASI, rebuild std so that panics unwind, for tests that catch them
     #[arg(long)]
     unwind: bool,
     /// Give a WASM that Cargo built the directory, files and variables of the package in this directory
@@ -89,6 +95,13 @@ impl CargoArgs {
         let for_built =
             CargoSettings { in_package: config.cargo.in_package.clone(), ..CargoSettings::default() };
         self.settings().over(if modules.is_empty() { &config.cargo } else { &for_built })
+    }
+
+    /// The same for a call with a token, whose target wins over the file's.
+    pub fn for_token(&self, config: &Config, modules: &[PathBuf], token: Option<&Token>) -> CargoSettings {
+        let settings = self.over_file(config, modules);
+        let of_token = token.filter(|_| modules.is_empty()).map(|token| token.origin.triple);
+        CargoSettings { target: self.target.or(of_token).or(settings.target), ..settings }
     }
 
     fn settings(&self) -> CargoSettings {
@@ -115,6 +128,7 @@ impl CargoArgs {
             locked,
             offline,
             frozen,
+            target,
             unwind,
             in_package,
         } = self.clone();
@@ -141,6 +155,7 @@ impl CargoArgs {
             locked,
             offline,
             frozen,
+            target,
             unwind,
             in_package,
         }

@@ -2,6 +2,7 @@
 
 use crate::engine::session::config::settings::{Color, Comparing, Format};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use ndwasm_model::Triple;
 
 fn comparing_with(helps: [&'static str; 4]) -> impl TypedValueParser<Value = Comparing> {
     let values = Comparing::NAMES.iter().zip(helps).map(|(name, help)| PossibleValue::new(name).help(help));
@@ -33,4 +34,8 @@ pub fn format() -> impl TypedValueParser<Value = Format> {
 
 pub fn color() -> impl TypedValueParser<Value = Color> {
     PossibleValuesParser::new(Color::NAMES).try_map(|name| name.parse::<Color>())
+}
+
+pub fn triple() -> impl TypedValueParser<Value = Triple> {
+    PossibleValuesParser::new(Triple::ALL.map(Triple::name)).try_map(|name| name.parse::<Triple>())
 }

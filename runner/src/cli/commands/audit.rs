@@ -3,6 +3,7 @@
 use crate::cli::args::cargo::CargoArgs;
 use crate::cli::args::report::ReportArgs;
 use crate::cli::call::Call;
+use crate::cli::ci::detect::cache_directory;
 use crate::cli::protect::{InputRole, Product, Protected};
 use crate::engine::session::error::Error;
 use crate::engine::session::tasks::audit::{AuditOptions, audit_modules, modules_to_audit};
@@ -33,7 +34,7 @@ pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
         .building(&cargo);
     protected.check()?;
     args.output.prepare()?;
-    let sources = modules_to_audit(&args.files, &cargo)?;
+    let sources = modules_to_audit(&args.files, &cargo, cache_directory())?;
     protected.loading(&sources).check()?;
 
     let variables = config.tests.run.env.iter().map(|it| &it.text).chain(&args.env);

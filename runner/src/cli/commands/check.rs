@@ -105,7 +105,8 @@ pub fn execute(args: &Args, call: &Call, mode: CheckMode) -> Result<u8, Error> {
         token.world = with_recorded_values(&token.world, None)?;
     }
     let recording = recording.flatten().map(|recording| Recording { masks_values: true, ..recording });
-    let sources = ModuleFiles::recorded(&args.files, &cargo, recording)?;
+    let cargo = args.cargo.for_token(config, &args.files, token.as_ref());
+    let sources = ModuleFiles::recorded(&session, &args.files, &cargo, recording)?;
     protected.loading(&sources).check()?;
 
     let options = CheckOptions {
@@ -116,7 +117,8 @@ pub fn execute(args: &Args, call: &Call, mode: CheckMode) -> Result<u8, Error> {
         token,
         coverage: CoverageOptions { changes, stability },
         regressions,
-        confirm_native: confirm_native.then(|| cargo.request()),
+        request: cargo.request(session.cache_directory.clone()),
+        confirm_native,
         job: format!("{:?}", (mode, since, stability)),
     };
     let Checked { report, took } = check_modules(&session, &sources, &options)?;

@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod check;
 pub mod explore;
+pub mod forward;
 pub mod merge;
 pub mod record;
 pub mod reduce;

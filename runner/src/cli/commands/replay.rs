@@ -68,7 +68,8 @@ pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
     let recording = from.map_or(recording, |(_, from)| from);
     let recording =
         recording.map(|recording| Recording { masks_values: args.output.has_file(), ..recording });
-    let sources = ModuleFiles::recorded(args.file.as_slice(), &cargo, recording)?.require_some()?;
+    let cargo = args.cargo.for_token(config, args.file.as_slice(), Some(&token));
+    let sources = ModuleFiles::recorded(&session, args.file.as_slice(), &cargo, recording)?.require_some()?;
     protected.loading(&sources).check()?;
 
     let options = ReplayOptions {

@@ -6,7 +6,7 @@ use super::partition::Partition;
 use super::values::Typed;
 use crate::reduce::Probability;
 use crate::wasm::Mount;
-use ndwasm_model::Factor;
+use ndwasm_model::{Factor, Triple};
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
@@ -94,6 +94,7 @@ settings! {
         locked: bool = "de::switch",
         offline: bool = "de::switch",
         frozen: bool = "de::switch",
+        target: Option<Triple> = "de::plain",
         unwind: bool = "de::switch",
         in_package: Option<PathBuf> = "de::plain",
     }

@@ -8,7 +8,10 @@ use crate::engine::session::stored::recording::Recording;
 use crate::engine::session::stored::tokens::module_fingerprints;
 use crate::report::{Report, TestId, Unbuilt};
 use crate::wasm::graph::Graph;
-use crate::wasm::{Engines, Guest, Inputs, LoadError, Ownership, Package, Program, Sandbox, Test};
+use crate::wasm::{
+    Engines, Guest, Inputs, LoadError, Ownership, Package, Program, Sandbox, SystemInterface, Test,
+};
+use ndwasm_model::Triple;
 use ndwasm_model::token::{Origin, fingerprint};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,7 +24,9 @@ pub struct ModuleFile {
     pub path: PathBuf,
     /// The Cargo target, if it is known.
     pub target: Option<TargetId>,
-    /// That target's first source file, from the workspace's directory, if ndwasm built it.
+    /// What it was built for, if ndwasm built it.
+    triple: Option<Triple>,
+    /// The Cargo target's first source file, from the workspace's directory, if ndwasm built it.
     pub first_file: Option<String>,
     /// The words that name this module on a command line.
     words: Vec<String>,
@@ -48,8 +53,12 @@ pub struct Module {
 
 impl ModuleFiles {
     /// The named files or, if there are none, the tests of the selected packages.
-    pub fn find(files: &[PathBuf], cargo: &CargoSettings) -> Result<ModuleFiles, Error> {
-        ModuleFiles::requested(files, cargo.request(), cargo.in_package.as_deref())
+    pub fn find(session: &Session, files: &[PathBuf], cargo: &CargoSettings) -> Result<ModuleFiles, Error> {
+        ModuleFiles::requested(
+            files,
+            cargo.request(session.cache_directory.clone()),
+            cargo.in_package.as_deref(),
+        )
     }
 
     /// The same, built as `request` says. `in_package` is the package that the named files are of.
@@ -64,9 +73,13 @@ impl ModuleFiles {
             .flat_map(|it| ["--manifest-path".to_owned(), it.display().to_string()]);
         // Which packages are built together decides their features, so a replay selects the same.
         let before: Vec<_> = manifest.chain(request.package_words()).collect();
-        let after: Vec<_> =
-            request.settings.iter().cloned().chain(request.unwind.then(|| "--unwind".to_owned())).collect();
+        let after = |triple: Option<Triple>, unwind: bool| {
+            let target = triple.iter().flat_map(|triple| ["--target", triple.name()]);
+            let own = target.chain(unwind.then_some("--unwind")).map(str::to_owned);
+            Vec::from_iter(request.settings.iter().cloned().chain(own))
+        };
         if let Some(file) = files.first() {
+            let after = after(request.triple, request.unwind);
             if let Some(option) = before.iter().chain(&request.targets).chain(&after).next() {
                 return Err(already_built(option, file));
             }
@@ -74,10 +87,13 @@ impl ModuleFiles {
             return Ok(ModuleFiles { list: list.collect::<Result<_, _>>()?, cargo: None });
         }
         let (workspace, built) = cargo::build(&request)?;
+        let triple = built.compiler.triple;
+        let after = after(Some(triple).filter(|it| *it != Triple::Linux), built.compiler.unwind);
         let source = |artifact: &Artifact| ModuleFile {
             name: artifact.target.name.clone(),
             path: artifact.path.clone(),
             target: Some(artifact.target.clone()),
+            triple: Some(triple),
             first_file: workspace.first_file(&artifact.target),
             words: [&before[..], &artifact.target.words(), &after].concat(),
             package: Some(Arc::clone(&artifact.environment)),
@@ -92,11 +108,14 @@ impl ModuleFiles {
 
     /// The same for a call that may have a recording, which names its module and gives its inputs.
     pub fn recorded(
+        session: &Session,
         files: &[PathBuf],
         cargo: &CargoSettings,
         recording: Option<Recording>,
     ) -> Result<ModuleFiles, Error> {
-        let Some(recording) = recording.map(Arc::new) else { return ModuleFiles::find(files, cargo) };
+        let Some(recording) = recording.map(Arc::new) else {
+            return ModuleFiles::find(session, files, cargo);
+        };
         let file = files.first().cloned().unwrap_or_else(|| recording.module());
         if files.is_empty() && !file.is_file() {
             return Err(Error::usage(
@@ -104,7 +123,9 @@ impl ModuleFiles {
                 "name the module as well",
             ));
         }
-        let mut sources = ModuleFiles::find(&[file], cargo)?;
+        // The module is built, so the target of the recording's token has nothing to choose.
+        let mut sources =
+            ModuleFiles::find(session, &[file], &CargoSettings { target: None, ..cargo.clone() })?;
         for source in &mut sources.list {
             source.words.extend(["--from".to_owned(), recording.path.display().to_string()]);
             source.recording = Some(Arc::clone(&recording));
@@ -178,6 +199,7 @@ impl ModuleFile {
             name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             path: path.to_owned(),
             target: None,
+            triple: None,
             first_file: None,
             words: vec![if text.starts_with('-') { format!("./{text}") } else { text }],
             package: None,
@@ -265,6 +287,21 @@ impl ModuleFile {
 }
 
 impl Module {
+    /// The target that its tokens name. Those of a module that a user brought do not tell one kind of WASI from the
+    /// other, since nothing is built to replay them.
+    pub fn triple(&self) -> Triple {
+        self.source.triple.unwrap_or(match self.sandbox.guest().features.system {
+            SystemInterface::Linux => Triple::Linux,
+            SystemInterface::Wasi => Triple::WasiThreads,
+        })
+    }
+
+    /// Whether a world that was found on `triple` means the same here.
+    pub fn shares_worlds_with(&self, triple: Triple) -> bool {
+        let is_any_wasi = self.source.triple.is_none() && self.triple() != Triple::Linux;
+        triple == self.triple() || (is_any_wasi && triple != Triple::Linux)
+    }
+
     /// The same module with other inputs and limits.
     pub fn with(&self, run: &RunSettings) -> Result<Module, Error> {
         self.with_args(run, &self.sandbox.inputs().args)
@@ -298,7 +335,8 @@ impl Module {
             let imports: Vec<_> =
                 self.sandbox.program().unknown_imports().iter().map(|name| format!("`{name}`")).collect();
             notes.push(format!(
-                "WASI lacks its imports {}; a test that calls one is unsupported",
+                "{} lacks its imports {}; a test that calls one is unsupported",
+                if self.triple() == Triple::Linux { "the libc" } else { "WASI" },
                 imports.join(", ")
             ));
         }

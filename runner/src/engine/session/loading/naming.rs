@@ -31,6 +31,7 @@ impl<'a> Named<'a> {
             build: self.module.sandbox.guest().build,
             test: fingerprint(self.test.name.as_bytes()),
             inputs: self.module.sandbox.declared,
+            triple: self.module.triple(),
         }
     }
 }

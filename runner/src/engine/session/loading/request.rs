@@ -2,6 +2,7 @@
 
 use crate::cargo::Request;
 use crate::engine::session::config::settings::CargoSettings;
+use std::path::PathBuf;
 
 fn words(switches: &[(&str, bool)], lists: &[(&str, &[String])]) -> Vec<String> {
     let switches = switches.iter().filter(|(_, on)| *on).map(|(flag, _)| (*flag).to_owned());
@@ -12,16 +13,15 @@ fn words(switches: &[(&str, bool)], lists: &[(&str, &[String])]) -> Vec<String> 
 }
 
 impl CargoSettings {
-    pub fn request(&self) -> Request {
+    /// `cache` is ndwasm's cache directory.
+    pub fn request(&self, cache: Option<PathBuf>) -> Request {
         Request {
             manifest_path: self.manifest_path.clone(),
             workspace: self.workspace,
             packages: self.package.clone(),
             excluded: self.exclude.clone(),
-            profile: self
-                .profile
-                .clone()
-                .unwrap_or_else(|| if self.release { "release" } else { "test" }.to_owned()),
+            triple: self.target,
+            cache,
             unwind: self.unwind,
             is_for_audit: false,
             targets: words(

@@ -6,11 +6,11 @@ use crate::engine::session::config::settings::RegressionSettings;
 use crate::engine::session::error::Error;
 use crate::engine::session::events::{EventSink, SessionEvent};
 use crate::engine::session::loading::cases::Case;
-use crate::engine::session::loading::modules::ModuleFile;
-use crate::report::{Report, text};
-use ndwasm_model::World;
+use crate::engine::session::loading::modules::Module;
+use crate::report::{Report, TestId, text};
 use ndwasm_model::factors::env;
-use ndwasm_model::token::{Token, fingerprint};
+use ndwasm_model::token::{Origin, Token, fingerprint};
+use ndwasm_model::{Triple, World};
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -59,24 +59,39 @@ fn read(path: &Path) -> Result<Vec<(String, Option<Token>)>, Error> {
 pub struct Regressions(HashMap<[u8; 5], Vec<(String, Token)>>);
 
 impl Regressions {
+    /// The saved worlds of a test that were found on a target which `applies`.
+    pub fn worlds_of(&self, test: &TestId, applies: impl Fn(Triple) -> bool) -> Vec<World> {
+        let modules = module_fingerprints(test);
+        let tokens =
+            self.0.get(&fingerprint(test.name.as_bytes())).into_iter().flatten().map(|(_, token)| token);
+        let own = tokens.filter(|it| modules.contains(&it.origin.module) && applies(it.origin.triple));
+        own.map(|it| it.world.clone()).collect()
+    }
+
+    /// Whether any world that was found on `triple` is of the module of this test.
+    pub fn names_module(&self, test: &TestId, triple: Triple) -> bool {
+        let modules = module_fingerprints(test);
+        self.0
+            .values()
+            .flatten()
+            .any(|(_, it)| it.origin.triple == triple && modules.contains(&it.origin.module))
+    }
+
     /// Gives each case its saved worlds.
     pub fn give(&self, cases: &mut [Case]) {
         for case in cases {
-            let Some(lines) = self.0.get(&fingerprint(case.test.name.as_bytes())) else { continue };
-            let modules = module_fingerprints(&case.id());
-            let own =
-                lines.iter().map(|(_, token)| token).filter(|token| modules.contains(&token.origin.module));
-            case.plan.saved = own.map(|token| token.world.clone()).collect();
+            case.plan.saved = self.worlds_of(&case.id(), |triple| case.module.shares_worlds_with(triple));
         }
     }
 
     /// A note for each line that names this module in full, but none of its `tests`.
     pub fn of_tests_that_are_gone<'a>(
         &self,
-        source: &ModuleFile,
+        module: &Module,
         tests: impl Iterator<Item = &'a String>,
     ) -> Vec<String> {
-        let module = module_fingerprints(&source.id_of("")).pop();
+        let source = &module.source;
+        let in_full = module_fingerprints(&source.id_of("")).pop();
         let tests = BTreeSet::from_iter(tests.map(|name| fingerprint(name.as_bytes())));
         let lines = self.0.iter().filter(|(test, _)| !tests.contains(*test)).flat_map(|(_, lines)| lines);
         let note = |(line, _): &(String, Token)| {
@@ -85,7 +100,8 @@ impl Regressions {
                 "a saved regression of {name} was not tried, since the module has no such test; remove its line"
             )
         };
-        lines.filter(|(_, token)| Some(token.origin.module) == module).map(note).collect()
+        let is_own = |it: &Origin| Some(it.module) == in_full && module.shares_worlds_with(it.triple);
+        lines.filter(|(_, token)| is_own(&token.origin)).map(note).collect()
     }
 }
 
@@ -146,7 +162,8 @@ impl RegressionSettings {
             }
             let is_same = |it: &Token| {
                 module_fingerprints(&test.id()).contains(&it.origin.module)
-                    && (it.origin.test, &it.world) == (token.origin.test, &token.world)
+                    && (it.origin.test, it.origin.triple, &it.world)
+                        == (token.origin.test, token.origin.triple, &token.world)
             };
             if token.script.is_empty() && !lines.iter().flat_map(|(_, token)| token).any(is_same) {
                 let line = format!(

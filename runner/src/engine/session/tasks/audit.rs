@@ -22,8 +22,12 @@ pub struct AuditOptions {
 }
 
 /// The named files or else the selected targets, built so that their calls can be followed.
-pub fn modules_to_audit(files: &[PathBuf], cargo: &CargoSettings) -> Result<ModuleFiles, Error> {
-    let request = Request { unwind: false, is_for_audit: true, ..cargo.request() };
+pub fn modules_to_audit(
+    files: &[PathBuf],
+    cargo: &CargoSettings,
+    cache: Option<PathBuf>,
+) -> Result<ModuleFiles, Error> {
+    let request = Request { unwind: false, is_for_audit: true, ..cargo.request(cache) };
     ModuleFiles::requested(files, request, cargo.in_package.as_deref())?.require_some()
 }
 

@@ -2,6 +2,7 @@
 
 use super::confirm::NativeTests;
 use super::examine::{Examined, examine};
+use super::revisit::OtherTargets;
 use crate::cargo::{self, Request};
 use crate::engine::coverage::changes::Changes;
 use crate::engine::coverage::measure::CoverageOptions;
@@ -15,6 +16,7 @@ use crate::engine::session::loading::cases::{Case, cases};
 use crate::engine::session::loading::modules::{ModuleFile, ModuleFiles};
 use crate::engine::session::partition::Partitioner;
 use crate::engine::session::stored::own_files::is_own_file;
+use crate::engine::session::stored::regressions::Regressions;
 use crate::engine::{Plan, Sandboxed, Subject, attribute, check_part, explain_world};
 use crate::report::{Report, Shard, ShardWorlds, TestId};
 use crate::wasm::{Engines, LibtestArgs, Test};
@@ -42,8 +44,9 @@ pub struct CheckOptions {
     pub token: Option<Token>,
     pub coverage: CoverageOptions,
     pub regressions: RegressionSettings,
-    /// With `--confirm-native`: what Cargo is to build for the host.
-    pub confirm_native: Option<Request>,
+    /// What Cargo was asked to build. It may have to build that for the host or for another target too.
+    pub request: Request,
+    pub confirm_native: bool,
     /// Describes the job, so that `merge` can tell the shards of different ones apart.
     pub job: String,
 }
@@ -61,8 +64,9 @@ pub fn check_modules(
 ) -> Result<Checked, Error> {
     let start = Instant::now();
     let native_only = options.native_only(sources)?;
+    let regressions = options.regressions.load(sources.root())?;
     let (cases, mut report) = session.with_workers(|engines| {
-        let (mut cases, notes) = options.cases(session, sources, engines)?;
+        let (mut cases, notes) = options.cases(session, sources, &regressions, engines)?;
         let mut examined = analyse(session, options, &mut cases)?;
         examined.report.notes.extend(notes);
         if !examined.report.interrupted {
@@ -71,15 +75,20 @@ pub fn check_modules(
         Ok((cases, examined.report))
     })?;
     let took = start.elapsed();
+    if options.token.is_none() {
+        let (request, args, selects) =
+            (&options.request, &options.args, &|test: &_| options.filter.selects(test));
+        OtherTargets { session, request, regressions: &regressions, args, selects }
+            .revisit(sources, &mut report)?;
+    }
     sources.describe(&mut report);
     accept(session.config, &mut report);
     (report.from_cargo, report.native_only) = (sources.cargo.is_some(), native_only);
-    if let (Some((workspace, _)), Some(request), false) =
-        (&sources.cargo, &options.confirm_native, report.interrupted)
+    if let (Some((workspace, _)), true, false) = (&sources.cargo, options.confirm_native, report.interrupted)
     {
         let native = NativeTests {
             workspace,
-            request,
+            request: &options.request,
             cases: &cases,
             args: &options.args,
             selects: &|test| options.filter.selects(test),
@@ -115,10 +124,10 @@ impl CheckOptions {
         &self,
         session: &Session,
         sources: &ModuleFiles,
+        regressions: &Regressions,
         engines: &Engines,
     ) -> Result<(Vec<Case>, Vec<String>), Error> {
         let token = self.token.as_ref();
-        let regressions = self.regressions.load(sources.root())?;
         let of_source = |source: &ModuleFile| {
             session.emit(SessionEvent::ModuleLoading { name: &source.name });
             let module = source.load(session, engines, &self.args)?;
@@ -136,7 +145,7 @@ impl CheckOptions {
                 by_name(module.sandbox.tests_selected_by(&[])?)
             };
             tests.extend(selected.clone());
-            let gone = regressions.of_tests_that_are_gone(source, tests.keys());
+            let gone = regressions.of_tests_that_are_gone(&module, tests.keys());
             let is_selected = |test: &Test| {
                 selected.contains_key(&test.name) && self.filter.selects(&source.id_of(&test.name))
             };

@@ -8,5 +8,6 @@ pub mod explore;
 pub mod record;
 pub mod reduce;
 pub mod replay;
+mod revisit;
 pub mod run;
 pub mod runner;

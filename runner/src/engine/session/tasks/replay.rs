@@ -85,7 +85,12 @@ impl ReplayOptions {
     ) -> Result<RunReport, Error> {
         let here = Named::of(module, test).origin();
         let mut notes = Vec::new();
-        if here.build != token.origin.build {
+        if !module.shares_worlds_with(token.origin.triple) {
+            notes.push(format!(
+                "this token is of a build for {}, so on {} the run may differ",
+                token.origin.triple, here.triple
+            ));
+        } else if here.build != token.origin.build {
             notes.push(format!(
                 "{} was rebuilt since this token was made, so the run may differ",
                 module.source.name

@@ -1,0 +1,154 @@
+//! One call of rustc or rustdoc.
+
+use super::arguments::{Arguments, is_selected_package};
+use super::placeholder::{self, COMPILERS_VARIABLE, Failure};
+use super::settings::{Purpose, SETTINGS_VARIABLE, WrapperSettings};
+use super::{flags, libc_source, script};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use ndwasm_model::Triple;
+use std::fs;
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
+
+/// A shell exits with this plus the signal's number if its command was killed. The user's own wrapper may be a shell
+/// script.
+const SIGNALLED: i32 = 128;
+/// rustc's codes for a dependency that it cannot load.
+const UNLOADABLE: [&str; 3] = ["E0460", "E0463", "E0786"];
+
+fn command(settings: &WrapperSettings, program: &Path, args: &Arguments) -> Command {
+    let mut command = Command::new(settings.inner.as_deref().unwrap_or(program));
+    command.args(settings.inner.is_some().then_some(program)).args(&args.0).env_remove(SETTINGS_VARIABLE);
+    if args.triple() == Some(Triple::Linux) {
+        command.env("RUSTC_BOOTSTRAP", "1");
+    }
+    command
+}
+
+/// Answers a question about the compiler, from Cargo or from a build script. Lints stay, since a probe may rely on them.
+pub fn probe(settings: &WrapperSettings, rustc: &Path, given: &Arguments) -> io::Result<ExitCode> {
+    let mut args = given.clone();
+    if let Some(triple) = args.triple().filter(|it| *it == Triple::Linux || !settings.is_in_build_script) {
+        flags::adapt(&mut args, triple, settings);
+    }
+    let status = command(settings, rustc, &args).status()?;
+    Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
+}
+
+/// Runs rustdoc, which compiles doctests with the options that it is given.
+pub fn document(settings: &WrapperSettings, args: &Arguments) -> io::Result<ExitCode> {
+    let mut args = args.clone();
+    args.cap_lints();
+    probe(&WrapperSettings { inner: None, ..settings.clone() }, &settings.toolchain.rustdoc, &args)
+}
+
+/// Does what Cargo asks of rustc.
+pub fn compile(settings: &WrapperSettings, rustc: &Path, given: &Arguments) -> io::Result<ExitCode> {
+    if !given.is_build() {
+        return probe(settings, rustc, given);
+    }
+    let may_be_replaced = match settings.purpose {
+        Purpose::Check | Purpose::Audit => !given.is_std(),
+        Purpose::Forward => !is_selected_package(),
+        Purpose::Sysroot => false,
+    };
+    let sources = given.output("", ".d");
+    _ = fs::remove_file(&sources);
+    let (failure, is_lasting) = if let Some(failure) = script::failure() {
+        // The script runs again when it might succeed, and Cargo then compiles this again too.
+        fs::write(&sources, format!("{}:\n", given.crate_name()))?;
+        if !may_be_replaced {
+            writeln!(io::stderr(), "error: {}", failure.reason())?;
+        }
+        (Some(failure), true)
+    } else {
+        let (args, left_out) = adapted(settings, given)?;
+        let (status, errors) = run(&mut command(settings, rustc, &args))?;
+        match errors.first() {
+            _ if status.success() => {
+                left_out.iter().try_for_each(|output| fs::write(output, ""))?;
+                (None, true)
+            }
+            Some(error) if status.code().is_some_and(|code| code <= SIGNALLED) => {
+                // rustc reports the linker's exit status only as text.
+                if error.message.starts_with("linking with") && error.message.contains("failed: signal: ") {
+                    return settings.report_killed("the linker", status);
+                }
+                let failure = of_dependency(given, &errors);
+                // An error that is at no place in the source may be a passing one, such as a full disk.
+                let is_lasting = given.is_downloaded() && !error.spans.is_empty();
+                (Some(failure.unwrap_or_else(|| Failure::own(placeholder::summary(error)))), is_lasting)
+            }
+            _ => return settings.report_killed("the compiler", status),
+        }
+    };
+    match failure {
+        Some(_) if !may_be_replaced => return Ok(ExitCode::FAILURE),
+        Some(failure) => {
+            given.outputs().iter().try_for_each(|output| failure.write(output))?;
+            schedule_retry(&sources, is_lasting && !is_selected_package())?;
+        }
+        None => {}
+    }
+    if given.is_build_script() && settings.purpose != Purpose::Sysroot {
+        script::intercept(given)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The arguments to build a crate with, and the outputs that Cargo expects and these do not make.
+fn adapted(settings: &WrapperSettings, given: &Arguments) -> io::Result<(Arguments, Vec<PathBuf>)> {
+    let mut args = given.clone();
+    args.cap_lints();
+    let Some(triple) = given.triple() else { return Ok((args, Vec::new())) };
+    flags::adapt(&mut args, triple, settings);
+    if let (Some(sysroot), Triple::Linux, "libc") = (&settings.sysroot, triple, given.crate_name()) {
+        libc_source::extend(&mut args, sysroot)?;
+    }
+    // No test can use a library that is for other languages, and it may well not link.
+    let is_foreign = |crate_type: &str| matches!(crate_type, "cdylib" | "staticlib");
+    let left_out = Vec::from_iter(given.values("--crate-type").filter(|it| is_foreign(it)));
+    args.remove("--crate-type", is_foreign);
+    if !left_out.is_empty() && args.values("--crate-type").next().is_none() {
+        args.add(["--crate-type=rlib"]);
+    }
+    Ok((args, left_out.into_iter().map(|it| given.output_of(it)).collect()))
+}
+
+/// Runs rustc, and returns its errors. Each line is passed on at once, since Cargo starts on dependent crates as soon as
+/// it reads that this one's metadata is ready.
+fn run(command: &mut Command) -> io::Result<(ExitStatus, Vec<Diagnostic>)> {
+    let (mut child, mut errors) = (command.stderr(Stdio::piped()).spawn()?, Vec::new());
+    for line in child.stderr.take().into_iter().flat_map(|stderr| BufReader::new(stderr).split(b'\n')) {
+        let line = line?;
+        io::stderr().write_all(&[&line, &b"\n"[..]].concat())?;
+        let diagnostic = serde_json::from_slice::<Diagnostic>(&line).ok();
+        errors.extend(
+            diagnostic.filter(|it| matches!(it.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)),
+        );
+    }
+    Ok((child.wait()?, errors))
+}
+
+/// The failure of a dependency, if one of the errors is that rustc could not load its placeholder.
+fn of_dependency(args: &Arguments, errors: &[Diagnostic]) -> Option<Failure> {
+    let unloadable =
+        errors.iter().filter(|it| it.code.as_ref().is_some_and(|it| UNLOADABLE.contains(&&*it.code)));
+    let mut named = unloadable.flat_map(|error| {
+        args.dependencies().filter(|(name, _)| error.message.contains(&format!("`{name}`")))
+    });
+    named.find_map(|(_, file)| Failure::read(file)).map(Failure::inherited)
+}
+
+/// Edits rustc's list of the crate's sources, by which Cargo decides when to build it again. Without the list, that is on
+/// every call. A failure that lasts waits for other compilers, since each try rebuilds all that depends on the crate.
+fn schedule_retry(sources: &Path, is_lasting: bool) -> io::Result<()> {
+    match (fs::read_to_string(sources), std::env::var(COMPILERS_VARIABLE)) {
+        (Ok(list), Ok(compilers)) if is_lasting => {
+            fs::write(sources, format!("{list}\n# env-dep:{COMPILERS_VARIABLE}={compilers}\n"))
+        }
+        (Ok(_), _) => fs::remove_file(sources),
+        (Err(_), _) => Ok(()),
+    }
+}

@@ -1,0 +1,100 @@
+//! Runs build scripts, so that one which fails does not stop Cargo, and so that they can probe the compiler.
+
+use super::arguments::Arguments;
+use super::placeholder::{COMPILERS_VARIABLE, Failure};
+use super::settings::{SETTINGS_VARIABLE, WrapperSettings};
+use crate::platform;
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+/// The wrapper's first argument when it is to run a build script. The script's path follows.
+pub const LAUNCH: &str = "--build-script";
+/// Follows that path if the script's package was downloaded.
+const DOWNLOADED: &str = "--downloaded";
+/// Takes the failure of a build script to the compilation of its package's crates.
+const FAILURE_VARIABLE: &str = "NDWASM_SCRIPT_FAILURE";
+/// How many lines of a failed script's output go into the reason. The first few usually name what is missing, and the
+/// reason must fit in a report's note.
+const LINES: usize = 3;
+/// How std prints that a child process was killed, and that the disk is full. Neither says anything about the package.
+const MISHAPS: [&str; 3] = ["(SIGKILL)", "(SIGTERM)", "(os error 28)"];
+
+/// Cargo has no wrapper for build scripts, so the script's binary is replaced with a shell script that calls ndwasm. On
+/// a system without shell scripts it stays, and its failure ends the build.
+pub fn intercept(args: &Arguments) -> io::Result<()> {
+    let Some(executable) = platform::permissions(0o755) else { return Ok(()) };
+    let script = args.output_of("bin");
+    let real = script.with_extension("real");
+    fs::rename(&script, &real)?;
+    let real = real.to_string_lossy().replace('\'', r"'\''");
+    let origin = if args.is_downloaded() { DOWNLOADED } else { "" };
+    fs::write(&script, format!("#!/bin/sh\nexec \"$RUSTC_WRAPPER\" {LAUNCH} '{real}' {origin}\n"))?;
+    fs::set_permissions(script, executable)
+}
+
+/// The failure of the build script of the package that is being compiled.
+pub fn failure() -> Option<Failure> {
+    serde_json::from_str(&std::env::var(FAILURE_VARIABLE).ok()?).ok()
+}
+
+/// `args` are those after [`LAUNCH`].
+pub fn run(settings: &WrapperSettings, args: &[OsString]) -> io::Result<ExitCode> {
+    let path = Path::new(args.first().ok_or(io::ErrorKind::InvalidInput)?);
+    let mut is_lasting = args.iter().any(|it| it == DOWNLOADED);
+    let failure = match Failure::read(path) {
+        Some(failure) => failure,
+        None => {
+            let output = command(settings, path)?.output()?;
+            io::stderr().write_all(&output.stderr)?;
+            if platform::was_killed(output.status) {
+                return settings.report_killed("a build script", output.status);
+            }
+            let stdout = String::from_utf8_lossy(&output.stdout);
+            let errors = Vec::from_iter(stdout.lines().filter_map(|line| line.strip_prefix("cargo::error=")));
+            if output.status.success() && errors.is_empty() {
+                return io::stdout().write_all(&output.stdout).map(|()| ExitCode::SUCCESS);
+            }
+            // What the script depends on may also be what mends it.
+            for line in stdout.lines().filter(|line| is_rerun_condition(line)) {
+                writeln!(io::stdout(), "{line}")?;
+            }
+            let stderr = String::from_utf8_lossy(&output.stderr);
+            is_lasting &= !MISHAPS.iter().any(|words| stderr.contains(words));
+            let lines = errors.into_iter().chain(stderr.lines()).map(str::trim);
+            let lines = Vec::from_iter(lines.filter(|line| is_telling(line)).take(LINES));
+            let said = if lines.is_empty() { output.status.to_string() } else { lines.join(" ") };
+            Failure::own(format!("its build script failed: {said}"))
+        }
+    };
+    let mut stdout = io::stdout();
+    writeln!(stdout, "cargo:rustc-env={FAILURE_VARIABLE}={}", serde_json::to_string(&failure)?)?;
+    writeln!(stdout, "cargo:rerun-if-env-changed={COMPILERS_VARIABLE}")?;
+    if !is_lasting {
+        // Cargo runs a script on every call if a file that it watches is missing.
+        writeln!(stdout, "cargo:rerun-if-changed={}", path.with_extension("missing").display())?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn is_rerun_condition(line: &str) -> bool {
+    line.strip_prefix("cargo:").is_some_and(|rest| rest.trim_start_matches(':').starts_with("rerun-if-"))
+}
+
+/// The heading of a panic has a thread's id, which differs from call to call.
+fn is_telling(line: &str) -> bool {
+    !line.is_empty() && !line.starts_with("note:") && !line.starts_with("thread '")
+}
+
+fn command(settings: &WrapperSettings, path: &Path) -> io::Result<Command> {
+    let mut script = Command::new(path);
+    script.env_remove(SETTINGS_VARIABLE).env_remove("RUSTC_WRAPPER").env("RUST_BACKTRACE", "0");
+    if settings.sysroot.is_some() {
+        // Under `ndwasm test`, `RUSTDOC` is ndwasm too, which here would take itself for rustc.
+        script.env("RUSTDOC", &settings.toolchain.rustdoc);
+        WrapperSettings { is_in_build_script: true, ..settings.clone() }.install(&mut script, "RUSTC")?;
+    }
+    Ok(script)
+}
