@@ -44,6 +44,17 @@ pub enum Lack {
     Setting,
 }
 
+impl Lack {
+    /// Each with the words that follow "it needs" in a report.
+    pub const ALL: [(Lack, &str); 5] = [
+        (Lack::FixedMapping, "a mapping at an address of its own choice"),
+        (Lack::Remapping, "a form of `mremap`"),
+        (Lack::NameLookup, "a name server or a list of services"),
+        (Lack::SharedLibrary, "a shared library"),
+        (Lack::Setting, "a value of `sysconf`"),
+    ];
+}
+
 /// A time zone at one moment.
 #[repr(C)]
 pub struct ZoneInfo {

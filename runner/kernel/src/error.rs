@@ -28,6 +28,7 @@ pub enum Errno {
     Again,
     Badf,
     Busy,
+    Child,
     Exist,
     Fault,
     Fbig,
@@ -92,9 +93,18 @@ pub enum Capability {
     CpuCount,
     /// Anything else that std or libc does not have on WASI.
     Other,
+    Pipe,
+    Signal,
+    /// A system call of Linux, by its name.
+    SystemCall(&'static str),
+    /// A number that Linux has no system call for, or had none when ndwasm was built.
+    UnknownCall(i64),
+    /// Anything else that Linux has. The text follows "it needs".
+    Feature(&'static str),
 }
 
 impl Capability {
+    /// Those that code which is added to a WASI module can name, by their place here.
     pub const ALL: [Capability; 5] = [
         Capability::Process,
         Capability::Socket,
@@ -102,6 +112,11 @@ impl Capability {
         Capability::CpuCount,
         Capability::Other,
     ];
+
+    /// Its place in [`Capability::ALL`], or else that of [`Capability::Other`].
+    pub fn number(self) -> i32 {
+        Capability::ALL.iter().position(|listed| *listed == self).unwrap_or(Capability::ALL.len() - 1) as i32
+    }
 }
 
 impl fmt::Display for Capability {
@@ -112,6 +127,15 @@ impl fmt::Display for Capability {
             Capability::Thread => "it needs a thread, and was not built for `wasm32-wasip1-threads`",
             Capability::CpuCount => "it asks for the CPU count, which this build cannot be given",
             Capability::Other => "it asks for something that WASI lacks",
+            Capability::Pipe => "it opens a pipe, or starts a process with one",
+            Capability::Signal => "it sends a signal or waits for one",
+            Capability::SystemCall(name) => {
+                return write!(f, "it makes the system call `{name}`, which the sandbox lacks");
+            }
+            Capability::UnknownCall(number) => {
+                return write!(f, "it makes system call number {number}, which the sandbox lacks");
+            }
+            Capability::Feature(feature) => return write!(f, "it needs {feature}, which the sandbox lacks"),
         })
     }
 }

@@ -4,6 +4,8 @@ pub mod descriptors;
 pub mod metadata;
 pub mod paths;
 pub mod poll;
+pub mod process;
 pub mod threads;
 pub mod time;
+pub mod variables;
 pub mod wait;

@@ -9,6 +9,7 @@ use crate::error::{Error, Result, Stop};
 use crate::fd::readiness::Interest;
 use crate::sched::thread::LastWait;
 use crate::sched::wait::{Timeout, Wait, WaitReason, WakeCause};
+use crate::time::clock::ClockKind;
 use crate::trace::event::{AccessKind, Event, Region, Resource};
 
 /// How a wait has ended.
@@ -123,6 +124,21 @@ impl Context<'_> {
                 Err(Error::Blocked(Wait { reason: WaitReason::Futex(address), timeout }))
             }
         }
+    }
+
+    /// The same, until `clock` says `time`. The look at the clock does not move it, so the wait is just as long as if the
+    /// guest had passed the timeout from which it has made this deadline.
+    pub fn futex_wait_until(
+        &mut self,
+        address: u64,
+        is_expected: bool,
+        clock: ClockKind,
+        time: u64,
+    ) -> Result<FutexResult> {
+        let will_block = is_expected && self.wakeup().is_none();
+        let left =
+            will_block.then(|| time.saturating_sub(self.kernel.clock.peek(&mut self.kernel.oracle, clock)));
+        self.futex_wait(address, is_expected, left)
     }
 
     /// Wakes up to `most` of the threads that wait at `address`, and gives how many that was.

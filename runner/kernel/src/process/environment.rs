@@ -10,6 +10,10 @@ use std::sync::Arc;
 
 /// A guest that sets more variables than this is taken to have set them all, so that it cannot fill the host's memory.
 const MOST_SET: usize = 4_096;
+/// How many bytes a guest may set where the kernel has the only copy. Linux passes no more than 6 MiB to a new program.
+const MOST_BYTES: usize = 32 << 20;
+/// What the host needs for a variable besides its name and value.
+const BYTES_AN_ENTRY: usize = 128;
 
 /// The environment before the guest or a world has changed it.
 #[derive(Clone, Debug, Default)]
@@ -48,7 +52,9 @@ pub struct Entry<T> {
 pub struct Environment {
     initial: Arc<InitialEnvironment>,
     /// What the guest has set, or with `None` unset.
-    set: BTreeMap<String, Option<String>>,
+    set: BTreeMap<Vec<u8>, Option<Vec<u8>>>,
+    /// What [`Environment::store`] has put there.
+    stored_bytes: usize,
     /// Whether no variable is left for a world to decide, as after `clearenv`.
     is_all_set: bool,
 }
@@ -59,20 +65,33 @@ fn name_of(entry: &str) -> &str {
 
 impl Environment {
     pub(crate) fn new(initial: Arc<InitialEnvironment>) -> Environment {
-        Environment { initial, set: BTreeMap::new(), is_all_set: false }
+        Environment { initial, set: BTreeMap::new(), stored_bytes: 0, is_all_set: false }
     }
 
     /// Notes that the guest has set a variable, or unset it.
     pub fn set(&mut self, name: String, value: Option<String>) {
         if self.set.len() < MOST_SET {
-            self.set.insert(name, value);
+            self.set.insert(name.into_bytes(), value.map(String::into_bytes));
         } else {
             self.is_all_set = true;
         }
     }
 
+    /// Sets or unsets a variable for a guest that keeps no copy of its own. Gives whether there was room.
+    pub(crate) fn store(&mut self, name: &[u8], value: Option<&[u8]>) -> bool {
+        let size = |value: Option<&[u8]>| BYTES_AN_ENTRY + name.len() + value.map_or(0, <[u8]>::len);
+        let freed = self.set.get(name).map_or(0, |old| size(old.as_deref()));
+        let total = self.stored_bytes.saturating_sub(freed) + size(value);
+        if total <= MOST_BYTES {
+            self.stored_bytes = total;
+            self.set.insert(name.to_vec(), value.map(<[u8]>::to_vec));
+        }
+        total <= MOST_BYTES
+    }
+
     pub fn clear(&mut self) {
         self.set.clear();
+        self.stored_bytes = 0;
         self.is_all_set = true;
     }
 
@@ -93,18 +112,28 @@ impl Environment {
     fn is_ambient(&self, name: &str) -> bool {
         self.initial.has_ambient
             && !self.is_all_set
-            && !self.set.contains_key(name)
+            && !self.set.contains_key(name.as_bytes())
             && !self.initial.declared.contains_key(name)
     }
 
     /// Reads a variable.
     pub fn get(&self, oracle: &mut Oracle, name: &str) -> Option<String> {
-        match self.set.get(name) {
-            Some(value) => value.clone(),
-            None if self.is_all_set => None,
-            None if self.is_ambient(name) => env::variable(oracle, name).map(Into::into),
-            None => self.initial.declared.get(name).cloned(),
+        let value = self.get_bytes(Some(oracle), name.as_bytes())?;
+        Some(String::from_utf8_lossy(&value).into_owned())
+    }
+
+    /// Reads a variable that need not be UTF-8. With no oracle it makes no choice, and an ambient one is the baseline's.
+    pub(crate) fn get_bytes(&self, oracle: Option<&mut Oracle>, name: &[u8]) -> Option<Vec<u8>> {
+        if let Some(value) = self.set.get(name) {
+            return value.clone();
         }
+        let name = str::from_utf8(name).ok().filter(|_| !self.is_all_set)?;
+        let value = match (self.is_ambient(name), oracle) {
+            (true, Some(oracle)) => env::variable(oracle, name).map(Into::into),
+            (true, None) => env::baseline(name).map(Into::into),
+            (false, _) => self.initial.declared.get(name).cloned(),
+        };
+        value.map(String::into_bytes)
     }
 
     /// Reads a variable for a guest that has the baseline's value already, and says if that is wrong in this world.
@@ -135,5 +164,15 @@ impl Environment {
         let mut entries = self.baseline().iter().map(entry).collect();
         self.vary(oracle, &mut entries);
         entries.into_iter().map(|entry| entry.text).collect()
+    }
+
+    /// Reads all variables as they are now, and gives their names and values in this world's order.
+    pub(crate) fn current(&self, oracle: &mut Oracle) -> Vec<(Vec<u8>, Vec<u8>)> {
+        let inherited = if self.is_all_set { Vec::new() } else { self.list(oracle) };
+        let inherited = inherited.iter().filter_map(|entry| entry.split_once('='));
+        let kept = inherited.filter(|(name, _)| !self.set.contains_key(name.as_bytes()));
+        // On Linux a new variable goes to the end.
+        let own = self.set.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?)));
+        kept.map(|(name, value)| (name.into(), value.into())).chain(own).collect()
     }
 }

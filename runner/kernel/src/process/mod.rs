@@ -2,4 +2,5 @@
 
 pub mod environment;
 pub mod memory;
+pub mod resources;
 pub mod state;

@@ -1,4 +1,5 @@
-//! Virtual time, and the real clock that a recorded run follows.
+//! Virtual time, the real clock that a recorded run follows, and time zones.
 
 pub mod clock;
 pub mod real_clock;
+pub mod zone;

@@ -4,9 +4,11 @@ use super::describe::Describe;
 use crate::{Extent, Factor, Question, Span};
 use serde::{Deserialize, Serialize};
 
-pub(crate) const ID: Question = Question::new(Factor::Pid, 0, Extent::Run);
+/// The question for the process id.
+pub const ID: Question = Question::new(Factor::Pid, 0, Extent::Run);
 /// An ordinary id of four digits, so that other worlds can have both fewer and more.
-pub(crate) const BASELINE: u32 = 4242;
+/// The id in the baseline.
+pub const BASELINE: u32 = 4242;
 
 /// The process id, where it is not the baseline's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

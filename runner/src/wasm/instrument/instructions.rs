@@ -74,7 +74,7 @@ impl Patcher<'_> {
             (self.change(operator, bytes, offset), (offset - self.parsed.code_start) as u32);
         let (charge, is_probed) = (self.charges.at(offset), self.plan.probes.contains(&CodeAddress(address)));
         let marked = match self.marks.get(&offset) {
-            Some(Mark::Refusal(capability)) => vec![I32Const(*capability as i32), self.host(Call::Refuse)],
+            Some(Mark::Refusal(capability)) => vec![I32Const(capability.number()), self.host(Call::Refuse)],
             Some(Mark::CallBefore(function)) => vec![Instruction::Call((self.used_as)(*function))],
             Some(Mark::DroppedStore) | None => Vec::new(),
         };

@@ -1,19 +1,27 @@
 //! Hands a system call to its family, and encodes the answer.
 
-use super::errno;
 use super::syscall::{Family, Syscall};
+use super::{errno, futex, process, refusals, time};
 use crate::wasm::exec::host::host_call::Attempt;
 use crate::wasm::exec::state::HostCall;
-use ndwasm_kernel::{Capability, Errno, Error};
+use ndwasm_kernel::Error;
 
-const FAMILIES: &[Family] = &[];
+const FAMILIES: &[Family] = &[
+    futex::serve,
+    time::clocks::serve,
+    time::zones::serve,
+    process::variables::serve,
+    process::ids::serve,
+    process::machine::serve,
+    process::resources::serve,
+];
 
 /// One try at a system call.
 pub fn attempt(call: &mut HostCall, syscall: Syscall) -> wasmtime::Result<Attempt<i64>> {
-    let answer = FAMILIES.iter().find_map(|family| family(call, syscall)).unwrap_or_else(|| {
-        call.os.kernel.refuse(Capability::Other);
-        Err(Errno::Nosys.into())
-    });
+    let answer = FAMILIES
+        .iter()
+        .find_map(|family| family(call, syscall))
+        .unwrap_or_else(|| refusals::refuse(call, syscall));
     match answer {
         Ok(value) => Ok(Attempt::Done(value as i64)),
         Err(Error::Errno(errno)) => Ok(Attempt::Done(-errno::number(errno))),

@@ -9,6 +9,7 @@ pub fn number(errno: Errno) -> i64 {
         Errno::Srch => 3,
         Errno::Intr => 4,
         Errno::Badf => 9,
+        Errno::Child => 10,
         Errno::Again => 11,
         Errno::Nomem => 12,
         Errno::Acces => 13,

@@ -2,11 +2,14 @@
 
 mod dispatch;
 mod errno;
+mod futex;
 mod link;
+mod process;
 #[allow(dead_code)]
 #[path = "../../../../sysroot/protocol.rs"]
 pub mod protocol;
-#[allow(dead_code)]
+mod refusals;
 mod syscall;
+mod time;
 
 pub use link::{link, provides};

@@ -30,7 +30,7 @@ pub fn errno(errno: kernel::Errno) -> Errno {
     macro_rules! same_names {
         ($($name:ident)*) => { match errno { $(kernel::Errno::$name => Errno::$name,)* } };
     }
-    same_names!(Acces Again Badf Busy Exist Fault Fbig Ilseq Intr Inval Isdir Loop Nametoolong Noent Nomem Nospc Nosys Notdir Notempty Perm Range Spipe Srch Timedout)
+    same_names!(Acces Again Badf Busy Child Exist Fault Fbig Ilseq Intr Inval Isdir Loop Nametoolong Noent Nomem Nospc Nosys Notdir Notempty Perm Range Spipe Srch Timedout)
 }
 
 pub fn clock(id: Clockid) -> ClockKind {

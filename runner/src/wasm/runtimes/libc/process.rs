@@ -36,7 +36,7 @@ pub fn hooks(hooks: &mut Hooks) {
     hooks.add("stack size", raise_stack_size).on(function("pthread_attr_setstacksize", "ii>i"));
 
     hooks
-        .add("no threads", |w| _ = w.int(Capability::Thread as i32).call(Call::Refuse).forward())
+        .add("no threads", |w| _ = w.int(Capability::Thread.number()).call(Call::Refuse).forward())
         .on(function("__pthread_create", ANY))
         .on(function("pthread_create", ANY))
         .only_if(|module| !module.parsed.shares_memory())

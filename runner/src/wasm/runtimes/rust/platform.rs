@@ -76,7 +76,7 @@ pub fn hooks(hooks: &mut Hooks) {
         .audit(Role::leaking(&[Env]));
 
     for (capability, paths) in LACKING {
-        let hook = hooks.add(paths[0], move |w| _ = w.int(capability as i32).call(Call::Refuse).forward());
+        let hook = hooks.add(paths[0], move |w| _ = w.int(capability.number()).call(Call::Refuse).forward());
         paths.iter().for_each(|path| _ = hook.on(function(path, ANY)));
     }
 }

@@ -1,0 +1,6 @@
+//! The calls about the process itself, and about the machine as the process sees it.
+
+pub mod ids;
+pub mod machine;
+pub mod resources;
+pub mod variables;

@@ -1,0 +1,4 @@
+//! The calls about time.
+
+pub mod clocks;
+pub mod zones;
