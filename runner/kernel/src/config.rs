@@ -2,11 +2,13 @@
 
 use crate::fs::base::BaseNode;
 use crate::limits::Limits;
+use crate::personality::Personality;
 use crate::process::environment::InitialEnvironment;
 use std::sync::Arc;
 
 #[derive(Clone)]
 pub struct Config {
+    pub personality: Personality,
     pub limits: Limits,
     /// What the wall clock says at the start of the baseline, in nanoseconds since 1970.
     pub now: u64,

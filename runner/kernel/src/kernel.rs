@@ -4,6 +4,7 @@ use crate::config::Config;
 use crate::console::Console;
 use crate::error::Capability;
 use crate::fd::description::Descriptions;
+use crate::fd::locks::Locks;
 use crate::fs::changes::Change;
 use crate::fs::tree::FileSystem;
 use crate::sched::scheduler::Scheduler;
@@ -29,6 +30,7 @@ pub struct Kernel {
     pub has_other_test: bool,
     pub(crate) fs: FileSystem,
     pub(crate) descriptions: Descriptions,
+    pub(crate) locks: Locks,
     pub(crate) entropy: Entropy,
 }
 
@@ -43,7 +45,8 @@ impl Kernel {
             work: Work::default(),
             refused: None,
             has_other_test: false,
-            fs: FileSystem::new(&config.root, &config.limits),
+            fs: FileSystem::new(&config.root, &config.limits, config.personality),
+            locks: Locks::default(),
             descriptions: Descriptions::default(),
             entropy: Entropy::default(),
             config,

@@ -1,14 +1,15 @@
 //! What the unit tests share: a machine on which calls are made by hand.
 
-use crate::calls::paths::GuestPath;
+use crate::calls::files::paths::GuestPath;
 use crate::config::{Config, Preopen};
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::fd::object::ReadBuffer;
 use crate::fd::table::Fd;
-use crate::fs::base::BaseNode;
+use crate::fs::base::Contents;
 use crate::fs::path::Confinement;
 use crate::limits::Limits;
+use crate::personality::Personality;
 use crate::sched::wait::ThreadId;
 use crate::system::{Boot, System};
 use ndwasm_model::{Oracle, Trace, World};
@@ -19,14 +20,20 @@ const ROOT_FD: Fd = 3;
 
 /// A machine in the baseline world, with the root open.
 pub fn boot() -> System {
+    boot_as(Personality::Wasi)
+}
+
+pub fn boot_as(personality: Personality) -> System {
+    let root = Preopen { name: "/".to_owned(), path: ".".to_owned() };
     let config = Config {
+        personality,
         limits: Limits::default(),
         now: 0,
-        root: BaseNode::root(&[], &[], &Arc::default(), None).unwrap(),
+        root: Contents { personality, ..Contents::default() }.root().unwrap(),
         stdin: Arc::default(),
         environment: Arc::default(),
         working_directory: None,
-        preopens: vec![Preopen { name: "/".to_owned(), path: ".".to_owned() }],
+        preopens: Vec::from_iter((personality == Personality::Wasi).then_some(root)),
     };
     let oracle = Oracle::new("test", World::BASELINE, Trace::Nothing);
     System::boot(Arc::new(config), Boot { oracle, args: Vec::new(), is_real: false, live_output: None })
@@ -34,7 +41,12 @@ pub fn boot() -> System {
 
 /// A path from the root.
 pub fn path(path: &str) -> GuestPath<'_> {
-    GuestPath { directory: ROOT_FD, bytes: path.as_bytes(), confinement: Confinement::None }
+    GuestPath { directory: Some(ROOT_FD), bytes: path.as_bytes(), confinement: Confinement::None }
+}
+
+/// A path from the working directory.
+pub fn relative(text: &str) -> GuestPath<'_> {
+    GuestPath { directory: None, ..path(text) }
 }
 
 impl ReadBuffer for Vec<u8> {

@@ -136,7 +136,13 @@ impl Workspace {
         outermost.sort();
         outermost.dedup_by(|inner, outer| inner.starts_with(outer));
         let mounts = outermost.iter().map(|directory| in_place(directory)).collect();
-        Package { directory: text(directory_of(member)), variables, mounts, directories: vec![temporary] }
+        Package {
+            directory: text(directory_of(member)),
+            variables,
+            mounts,
+            directories: vec![temporary],
+            executable: None,
+        }
     }
 }
 

@@ -1,10 +1,11 @@
 //! Declared inputs: what the user gives a guest, the same in every world.
 
+use super::module::features::SystemInterface;
 use ndwasm_kernel::config::Preopen;
-use ndwasm_kernel::fs::base::{BaseNode, Mount, MountError};
+use ndwasm_kernel::fs::base::{Contents, Mount, MountError};
 use ndwasm_kernel::fs::snapshot::Snapshot;
 use ndwasm_kernel::process::environment::InitialEnvironment;
-use ndwasm_kernel::{Config, Limits};
+use ndwasm_kernel::{Config, Limits, Personality};
 use ndwasm_model::factors::{clock, env};
 use ndwasm_model::token::fingerprint;
 use std::collections::BTreeMap;
@@ -45,6 +46,8 @@ pub struct Package {
     pub mounts: Vec<Mount>,
     /// Directories that exist, whether or not the host has them.
     pub directories: Vec<String>,
+    /// The test binary, which `current_exe` names on Linux.
+    pub executable: Option<String>,
 }
 
 impl Default for Inputs {
@@ -98,6 +101,7 @@ impl Inputs {
     /// The machine that has these inputs, and these environment variables in every world.
     pub(super) fn machine(
         &self,
+        system: SystemInterface,
         variables: BTreeMap<String, String>,
         limits: Limits,
     ) -> Result<Config, MountError> {
@@ -111,14 +115,27 @@ impl Inputs {
             .iter()
             .map(|mount| Preopen { name: mount.guest.clone(), path: mount.path_from_root() });
         let root = (!self.is_bare).then(|| Preopen { name: "/".to_owned(), path: ".".to_owned() });
+        let (personality, preopens) = match system {
+            SystemInterface::Wasi => (Personality::Wasi, declared.chain(root).collect()),
+            SystemInterface::Linux => (Personality::Linux, Vec::new()),
+        };
+        let contents = Contents {
+            personality,
+            directories: &directories,
+            mounts: &mounts,
+            saved: Arc::clone(&self.saved),
+            runfiles: self.runfiles.as_deref(),
+            executable: package.executable.as_deref(),
+        };
         Ok(Config {
+            personality,
             limits,
             now: self.now,
-            root: BaseNode::root(&directories, &mounts, &self.saved, self.runfiles.as_deref())?,
+            root: contents.root()?,
             stdin: Arc::clone(&self.stdin),
             environment: Arc::new(InitialEnvironment::new(variables, !self.is_bare)),
             working_directory: self.package.as_ref().map(|package| package.directory.as_str().into()),
-            preopens: declared.chain(root).collect(),
+            preopens,
         })
     }
 }

@@ -41,7 +41,7 @@ impl Sandbox {
             .iter()
             .for_each(|runtime| runtime.add_variables(&inputs.mounts, &mut variables));
         inputs.place_relative_mounts();
-        let config = Arc::new(inputs.machine(variables, limits)?);
+        let config = Arc::new(inputs.machine(program.guest.info.features.system, variables, limits)?);
         let setup =
             Arc::new(RunSetup { config, script: Arc::clone(&inputs.script), most_work: Duration::MAX });
         let secrets = Secrets::new(&inputs.secrets);

@@ -3,11 +3,11 @@
 use crate::context::Context;
 use crate::error::{Errno, Error, Result};
 use crate::fd::description::{Description, Mode, StatusFlags};
-use crate::fd::directory::Directory;
+use crate::fd::locks::Holder;
 use crate::fd::object::{Object, ReadBuffer, Services, Whence, WriteAt, WriteBuffer};
-use crate::fd::readiness::{DescriptionId, Interest, Readiness};
+use crate::fd::readiness::{DescriptionId, Interest, Polled, Readiness};
 use crate::fd::table::Fd;
-use crate::fs::node::{DirectoryEntry, FileType};
+use crate::fs::node::FileType;
 use crate::sched::thread::LastWait;
 use crate::sched::wait::{Timeout, Wait, WaitReason};
 use std::any::Any;
@@ -25,7 +25,7 @@ impl Context<'_> {
     /// Gives a new object its description and a descriptor. Every call that opens something ends in this.
     pub(crate) fn install(&mut self, object: Box<dyn Object>, mode: Mode, flags: StatusFlags) -> Result<Fd> {
         let id = self.kernel.descriptions.add(Description::new(object, mode, flags));
-        Ok(self.process.descriptors.insert(id)?)
+        Ok(self.process.descriptors.insert(id, 0)?)
     }
 
     pub(crate) fn description(&mut self, fd: Fd) -> Result<(Services<'_>, &mut Description)> {
@@ -43,6 +43,18 @@ impl Context<'_> {
     pub fn describe(&mut self, fd: Fd) -> Result<DescriptorInfo> {
         let (_, Description { object, mode, flags, .. }) = self.description(fd)?;
         Ok(DescriptorInfo { file_type: object.file_type(), mode: *mode, flags: *flags })
+    }
+
+    /// Refuses a descriptor that is not open, or that only stands for a node.
+    pub fn check_usable(&mut self, fd: Fd) -> Result<()> {
+        if self.describe(fd)?.flags.contains(StatusFlags::PATH) { Err(Errno::Badf.into()) } else { Ok(()) }
+    }
+
+    /// What a descriptor is ready for now.
+    pub fn readiness(&mut self, fd: Fd) -> Result<Polled> {
+        self.check_usable(fd)?;
+        let (services, description) = self.description(fd)?;
+        description.object.poll(&services)
     }
 
     pub fn set_flags(&mut self, fd: Fd, flags: StatusFlags) -> Result<()> {
@@ -98,66 +110,91 @@ impl Context<'_> {
     }
 
     pub fn seek(&mut self, fd: Fd, from: Whence, delta: i64) -> Result<u64> {
+        self.check_usable(fd)?;
         let (mut services, description) = self.description(fd)?;
         description.object.seek(&mut services, from, delta)
     }
 
-    /// The entries of a directory, from the one at `position` on. The first two are `.` and `..`.
-    pub fn read_directory(&mut self, fd: Fd, position: u64) -> Result<&[DirectoryEntry]> {
-        let (mut services, directory) = self.object::<Directory>(fd)?;
-        directory.entries(&mut services, position)
-    }
-
-    /// The name of a directory that was open from the start.
-    pub fn preopen_name(&mut self, fd: Fd) -> Result<&str> {
-        let (services, directory) = self.object::<Directory>(fd)?;
-        Ok(&services.config.preopens[directory.preopen.ok_or(Errno::Badf)?].name)
-    }
-
-    /// A second descriptor for the same description.
-    pub fn duplicate(&mut self, fd: Fd) -> Result<Fd> {
+    /// A second descriptor for the same description: the lowest that is free from `least` on.
+    pub fn duplicate(&mut self, fd: Fd, least: Fd) -> Result<Fd> {
         let id = self.process.descriptors.get(fd)?;
+        if least > 0 && !self.process.descriptors.can_name(least) {
+            return Err(Errno::Inval.into());
+        }
         self.kernel.descriptions.retain(id);
-        Ok(self.process.descriptors.insert(id)?)
+        Ok(self.process.descriptors.insert(id, least)?)
+    }
+
+    /// Makes `to` a duplicate of `from`, and closes what was there.
+    pub fn duplicate_to(&mut self, from: Fd, to: Fd) -> Result<()> {
+        let id = self.process.descriptors.get(from)?;
+        if !self.process.descriptors.can_name(to) {
+            return Err(Errno::Badf.into());
+        }
+        if from != to {
+            self.kernel.descriptions.retain(id);
+            self.process.descriptors.replace(to, id).into_iter().for_each(|replaced| self.closed(replaced));
+        }
+        Ok(())
     }
 
     /// Moves the descriptor `from` to `to`, and closes what was there.
     pub fn renumber(&mut self, from: Fd, to: Fd) -> Result<()> {
-        if let Some(replaced) = self.process.descriptors.renumber(from, to)? {
-            self.release(replaced);
-        }
+        self.process.descriptors.renumber(from, to)?.into_iter().for_each(|replaced| self.closed(replaced));
         Ok(())
+    }
+
+    /// The flag that keeps a descriptor from a program that the process starts.
+    pub fn closes_on_exec(&mut self, fd: Fd) -> Result<&mut bool> {
+        Ok(self.process.descriptors.closes_on_exec(fd)?)
+    }
+
+    /// The open descriptors, in order.
+    pub fn descriptors(&self) -> impl Iterator<Item = Fd> {
+        self.process.descriptors.all()
     }
 
     pub fn close(&mut self, fd: Fd) -> Result<()> {
         let id = self.process.descriptors.remove(fd)?;
-        self.release(id);
+        self.closed(id);
         Ok(())
+    }
+
+    /// A descriptor for this description is gone. POSIX has that end all the process's record locks on the file.
+    fn closed(&mut self, id: DescriptionId) {
+        let Description { object, flags, .. } = self.kernel.descriptions.get(id);
+        if let Some(file) = object.known_node().filter(|_| !flags.contains(StatusFlags::PATH)) {
+            self.unlock_all(file, Holder::Process(self.thread.process));
+        }
+        self.release(id);
     }
 
     /// Drops a reference to a description, and closes its object with the last one.
     pub(crate) fn release(&mut self, id: DescriptionId) {
-        if let Some(mut object) = self.kernel.descriptions.release(id) {
-            object.close(&mut self.services());
-            self.wake_ready();
+        let Some(mut object) = self.kernel.descriptions.release(id) else { return };
+        if let Some(file) = object.known_node() {
+            self.unlock_all(file, Holder::WholeFile(id));
+            self.unlock_all(file, Holder::Description(id));
         }
+        object.close(&mut self.services());
+        self.wake_ready();
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::calls::paths::OpenOptions;
-    use crate::fs::edit::OpenFlags;
+    use crate::calls::files::open::OpenOptions;
+    use crate::fs::open::OpenFlags;
     use crate::testing::{boot, path, read};
 
     #[test]
     fn duplicates_share_a_position_and_the_last_one_closes_the_file() {
         let mut system = boot();
         let mut os = system.context(0);
-        let options = OpenOptions { how: OpenFlags::CREATE, mode: Mode::all(), flags: StatusFlags::empty() };
+        let options = OpenOptions { mode: Mode::all(), ..OpenOptions::reading(OpenFlags::CREATE) };
         let [first, apart] = [(); 2].map(|()| os.open(path("file"), options).unwrap());
-        let second = os.duplicate(first).unwrap();
+        let second = os.duplicate(first, 0).unwrap();
         os.write(first, WriteBuffer(&[b"one", b" two"]), None).unwrap();
         os.remove_file(path("file")).unwrap();
         assert_eq!([second, apart].map(|fd| os.seek(fd, Whence::Current, 0).unwrap()), [7, 0]);

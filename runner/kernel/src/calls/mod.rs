@@ -1,8 +1,7 @@
 //! The system calls, as methods of `Context`, with one file for each family.
 
 pub mod descriptors;
-pub mod metadata;
-pub mod paths;
+pub mod files;
 pub mod poll;
 pub mod process;
 pub mod threads;

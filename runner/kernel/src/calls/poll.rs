@@ -177,7 +177,7 @@ mod tests {
     #[test]
     fn a_read_goes_on_with_its_description_when_its_descriptor_is_closed() {
         let (mut system, fd) = with_mailbox();
-        let duplicate = system.context(0).duplicate(fd).unwrap();
+        let duplicate = system.context(0).duplicate(fd, 0).unwrap();
         block_on(&mut system, 0, |os| read(os, fd));
         let mut other = system.context(1);
         other.close(fd).unwrap();

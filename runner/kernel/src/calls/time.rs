@@ -37,6 +37,7 @@ impl Context<'_> {
     }
 
     pub fn random(&mut self, bytes: &mut [u8]) {
+        self.kernel.work.bytes += bytes.len() as u64;
         self.services().random(bytes);
     }
 }

@@ -54,7 +54,7 @@ impl Context<'_> {
         };
         let resource = match reason {
             WaitReason::Futex(address) => Resource::Memory { address, region: Region::Other },
-            WaitReason::Sleep | WaitReason::Ready(_) => Resource::Nothing,
+            WaitReason::Sleep | WaitReason::Ready(_) | WaitReason::FileLock(_) => Resource::Nothing,
         };
         kernel.scheduler.block(
             &mut kernel.oracle,
@@ -95,7 +95,7 @@ impl Context<'_> {
     pub(crate) fn wake_ready(&mut self) {
         let interests = |(thread, reason): (_, &WaitReason)| match reason {
             WaitReason::Ready(interests) => Some((thread, interests.clone())),
-            WaitReason::Sleep | WaitReason::Futex(_) => None,
+            _ => None,
         };
         for (thread, interests) in Vec::from_iter(self.kernel.scheduler.blocked().filter_map(interests)) {
             let (services, descriptions) = self.with_descriptions();

@@ -11,7 +11,7 @@ bitflags::bitflags! {
         const WRITE = 1 << 1;
     }
 
-    /// The flags that `fcntl` can change. Files are in memory, so those for syncing are only remembered.
+    /// The flags that `fcntl` can change. Files are in memory, so those for syncing and caching are only remembered.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct StatusFlags: u8 {
         const APPEND = 1;
@@ -19,6 +19,10 @@ bitflags::bitflags! {
         const SYNC = 1 << 2;
         const DSYNC = 1 << 3;
         const RSYNC = 1 << 4;
+        const DIRECT = 1 << 5;
+        const NOATIME = 1 << 6;
+        /// It only stands for a node, as with `O_PATH`, and nothing can be done to that through it. This never changes.
+        const PATH = 1 << 7;
     }
 }
 
@@ -56,6 +60,10 @@ impl Descriptions {
 
     pub fn get(&mut self, id: DescriptionId) -> &mut Description {
         self.slots[id.0].as_mut().expect("whoever has an id holds a reference")
+    }
+
+    pub fn object(&self, id: DescriptionId) -> Option<&dyn Object> {
+        Some(&*self.slots[id.0].as_ref()?.object)
     }
 
     pub fn retain(&mut self, id: DescriptionId) {

@@ -3,8 +3,8 @@
 use super::object::{Object, ReadBuffer, Services, Whence};
 use super::readiness::Polled;
 use crate::error::{Errno, Result};
-use crate::fs::node::{DirectoryEntry, FileType, NodeId, ROOT};
-use crate::fs::path::{At, Confinement};
+use crate::fs::node::{DirectoryEntry, FileType, NodeId};
+use crate::fs::path::At;
 use ndwasm_model::factors::fs;
 
 pub(crate) struct Directory {
@@ -14,16 +14,18 @@ pub(crate) struct Directory {
     node: Option<NodeId>,
     /// The entries as they were when the guest began to read them. Later changes do not show, which POSIX allows.
     listing: Option<Vec<DirectoryEntry>>,
+    /// How many entries have been read. Under WASI the guest keeps count itself.
+    pub position: u64,
 }
 
 impl Directory {
     pub fn open(services: &mut Services, node: NodeId) -> Directory {
         services.fs.hold(node);
-        Directory { preopen: None, node: Some(node), listing: None }
+        Directory { preopen: None, node: Some(node), listing: None, position: 0 }
     }
 
     pub fn preopened(index: usize) -> Directory {
-        Directory { preopen: Some(index), node: None, listing: None }
+        Directory { preopen: Some(index), node: None, listing: None, position: 0 }
     }
 
     pub fn look_up(&mut self, services: &mut Services) -> Result<NodeId> {
@@ -31,17 +33,23 @@ impl Directory {
             return Ok(node);
         }
         let path = self.preopen.map_or(".", |index| &services.config.preopens[index].path);
-        let node = services.fs.find(At { base: ROOT, path, confinement: Confinement::None }, true)?;
+        let node = services.fs.find(At::configured(path), true)?;
         services.fs.hold(node);
         Ok(*self.node.insert(node))
     }
 
-    /// The entries from the one at `position` on. Reading from the start takes a new listing.
-    pub fn entries(&mut self, services: &mut Services, position: u64) -> Result<&[DirectoryEntry]> {
+    /// The entries from the one at `position` on. Reading from the start takes a new listing, which has
+    /// `more` besides the entries in the tree.
+    pub fn entries(
+        &mut self,
+        services: &mut Services,
+        position: u64,
+        more: Vec<DirectoryEntry>,
+    ) -> Result<&[DirectoryEntry]> {
         let node = self.look_up(services)?;
         let listing = match self.listing.take() {
             Some(listing) if position > 0 => listing,
-            _ => list(services, node)?,
+            _ => [list(services, node)?, more].concat(),
         };
         let listing = self.listing.insert(listing);
         Ok(usize::try_from(position).ok().and_then(|position| listing.get(position..)).unwrap_or_default())
@@ -52,6 +60,16 @@ impl Directory {
 fn list(services: &mut Services, node: NodeId) -> Result<Vec<DirectoryEntry>> {
     let Services { oracle, clock, fs: files, .. } = services;
     let mut listing = files.list(node)?;
+    let dots = [(".", node), ("..", files.parent(node)?)].map(|(name, node)| DirectoryEntry {
+        name: name.into(),
+        file_type: FileType::Directory,
+        inode: files.status(node).inode,
+        born: 0,
+    });
+    if files.is_system(node) {
+        listing.splice(..0, dots);
+        return Ok(listing);
+    }
     let inode_in_world = fs::inode_numbers(oracle);
     fs::order_listing(oracle, &mut listing, |entry| (&entry.name, entry.born));
     if let Some(base) = files.base(node).filter(|_| listing.len() > 1) {
@@ -63,12 +81,6 @@ fn list(services: &mut Services, node: NodeId) -> Result<Vec<DirectoryEntry>> {
         }
         fs::order_entries(oracle, &base.path, &mut listing, |entry| &entry.name);
     }
-    let dots = [(".", node), ("..", files.parent(node)?)].map(|(name, node)| DirectoryEntry {
-        name: name.into(),
-        file_type: FileType::Directory,
-        inode: files.status(node).inode,
-        born: 0,
-    });
     listing.splice(..0, dots);
     listing.iter_mut().for_each(|entry| entry.inode = inode_in_world(entry.inode));
     Ok(listing)
@@ -83,12 +95,21 @@ impl Object for Directory {
         Err(Errno::Isdir.into())
     }
 
-    fn poll(&self, _: &Services) -> Result<Polled> {
-        Err(Errno::Badf.into())
+    fn poll(&self, services: &Services) -> Result<Polled> {
+        if services.fs.is_linux() { Ok(Polled::always(0)) } else { Err(Errno::Badf.into()) }
     }
 
-    fn seek(&mut self, _: &mut Services, _: Whence, _: i64) -> Result<u64> {
-        Err(Errno::Badf.into())
+    fn seek(&mut self, services: &mut Services, from: Whence, delta: i64) -> Result<u64> {
+        self.position = match from {
+            _ if !services.fs.is_linux() => return Err(Errno::Badf.into()),
+            Whence::End => return Err(Errno::Inval.into()),
+            Whence::Start | Whence::Current => from.apply(delta, self.position, 0)?,
+        };
+        Ok(self.position)
+    }
+
+    fn known_node(&self) -> Option<NodeId> {
+        self.node
     }
 
     fn node(&mut self, services: &mut Services) -> Result<Option<NodeId>> {

@@ -24,6 +24,10 @@ impl File {
     fn size(&self, services: &Services) -> u64 {
         services.fs.status(self.node).size
     }
+
+    fn transfer(&self, services: &mut Services, kind: Transfer, len: usize) -> Result<usize> {
+        if services.fs.is_system(self.node) { Ok(len) } else { services.transfer(kind, len) }
+    }
 }
 
 impl Object for File {
@@ -37,7 +41,7 @@ impl Object for File {
         buffer: &mut dyn ReadBuffer,
         offset: Option<u64>,
     ) -> Result<usize> {
-        if let Some(device @ (Device::Zero | Device::Random)) = services.fs.device(self.node) {
+        if let Some(device @ (Device::Zero | Device::Full | Device::Random)) = services.fs.device(self.node) {
             let mut bytes = vec![0; buffer.capacity().min(MOST_FROM_DEVICE)];
             if device == Device::Random {
                 services.random(&mut bytes);
@@ -47,7 +51,7 @@ impl Object for File {
         }
         let start = offset.unwrap_or(self.position);
         let available = self.size(services).saturating_sub(start).min(buffer.capacity() as u64);
-        let len = services.transfer(Transfer::FileRead, available as usize)?;
+        let len = self.transfer(services, Transfer::FileRead, available as usize)?;
         let bytes = services.fs.read(self.node, start, len)?;
         buffer.fill(&bytes);
         if offset.is_none() {
@@ -59,7 +63,10 @@ impl Object for File {
     fn write(&mut self, services: &mut Services, bytes: WriteBuffer, at: WriteAt) -> Result<usize> {
         // As on Linux, appending goes to the end whatever the offset.
         let mut position = if at.appends { self.size(services) } else { at.offset.unwrap_or(self.position) };
-        let len = services.transfer(Transfer::FileWrite, bytes.size())?;
+        if services.fs.device(self.node) == Some(Device::Full) {
+            return Err(Errno::Nospc.into());
+        }
+        let len = self.transfer(services, Transfer::FileWrite, bytes.size())?;
         if len == 0 || services.fs.device(self.node).is_some() {
             return Ok(len);
         }
@@ -82,18 +89,15 @@ impl Object for File {
     }
 
     fn seek(&mut self, services: &mut Services, from: Whence, delta: i64) -> Result<u64> {
-        let from = match from {
-            Whence::Start => 0,
-            Whence::Current => self.position,
-            Whence::End => self.size(services),
-        };
-        let position = from.checked_add_signed(delta).filter(|position| i64::try_from(*position).is_ok());
-        self.position = position.ok_or(Errno::Inval)?;
+        if services.fs.is_linux() && services.fs.device(self.node).is_some() {
+            return Ok(0);
+        }
+        self.position = from.apply(delta, self.position, self.size(services))?;
         Ok(self.position)
     }
 
-    fn node(&mut self, _: &mut Services) -> Result<Option<NodeId>> {
-        Ok(Some(self.node))
+    fn known_node(&self) -> Option<NodeId> {
+        Some(self.node)
     }
 
     fn close(&mut self, services: &mut Services) {

@@ -6,6 +6,8 @@
 pub mod description;
 pub mod directory;
 pub mod file;
+pub mod generated;
+pub mod locks;
 pub mod object;
 pub mod readiness;
 pub mod stdio;

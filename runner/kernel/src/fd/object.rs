@@ -8,7 +8,6 @@ use crate::fs::node::{FileType, NodeId, Stamp};
 use crate::fs::tree::FileSystem;
 use crate::sched::thread::{Seeding, Thread};
 use crate::time::clock::Clock;
-use crate::work::Work;
 use ndwasm_model::factors::fs::{self, Mishap, Transfer};
 use ndwasm_model::factors::hash;
 use ndwasm_model::factors::random::Entropy;
@@ -47,9 +46,14 @@ pub(crate) trait Object: Any + Send {
         Err(Errno::Spipe.into())
     }
 
+    /// Its node in the file system, if it has one and that has been looked up.
+    fn known_node(&self) -> Option<NodeId> {
+        None
+    }
+
     /// Its node in the file system, if it has one.
     fn node(&mut self, _: &mut Services) -> Result<Option<NodeId>> {
-        Ok(None)
+        Ok(self.known_node())
     }
 
     /// The last reference to its description is gone.
@@ -61,6 +65,19 @@ pub enum Whence {
     Start,
     Current,
     End,
+}
+
+impl Whence {
+    /// Where a seek by `delta` ends in a file of `size` bytes.
+    pub(crate) fn apply(self, delta: i64, position: u64, size: u64) -> Result<u64> {
+        let from = match self {
+            Whence::Start => 0,
+            Whence::Current => position,
+            Whence::End => size,
+        };
+        let position = from.checked_add_signed(delta).filter(|position| i64::try_from(*position).is_ok());
+        Ok(position.ok_or(Errno::Inval)?)
+    }
 }
 
 /// Where a write goes.
@@ -106,7 +123,6 @@ pub(crate) struct Services<'a> {
     pub oracle: &'a mut Oracle,
     pub clock: &'a mut Clock,
     pub console: &'a mut Console,
-    pub work: &'a mut Work,
     pub fs: &'a mut FileSystem,
     pub entropy: &'a mut Entropy,
     pub thread: &'a mut Thread,
@@ -129,7 +145,6 @@ impl Services<'_> {
 
     /// Fills `bytes` from the random source, or from the factor for which the thread is making a seed.
     pub fn random(&mut self, bytes: &mut [u8]) {
-        self.work.bytes += bytes.len() as u64;
         match self.thread.next_random.take().or(self.thread.seeding.last().copied()) {
             Some(Seeding::Fixed) => bytes.fill(hash::BASELINE_BYTE),
             Some(Seeding::SharedHashSeed) => _ = hash::shared_seed(self.oracle, bytes),

@@ -34,6 +34,13 @@ impl Polled {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DescriptionId(pub(super) usize);
 
+impl DescriptionId {
+    /// The inode number of an object that is not in the tree.
+    pub(crate) fn inode(self) -> u64 {
+        self.0 as u64 + 1
+    }
+}
+
 /// What a blocked thread waits for on one description.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Interest {

@@ -1,5 +1,6 @@
 //! What a run changed under its mounts.
 
+use super::name::shown;
 use super::node::ROOT;
 use super::tree::{Content, Entry, FileSystem};
 use std::collections::BTreeMap;
@@ -61,7 +62,8 @@ impl FileSystem {
                         _ => in_mount,
                     };
                     let entries = directory.entries.iter();
-                    pending.extend(entries.map(|(name, it)| (format!("{path}/{name}"), *it, in_mount)));
+                    pending
+                        .extend(entries.map(|(name, it)| (format!("{path}/{}", shown(name)), *it, in_mount)));
                     (born > 0).then_some(Change::Directory)
                 }
                 _ if !in_mount => None,
@@ -69,8 +71,8 @@ impl FileSystem {
                     let shared = taken.entry(id.0).or_insert_with(|| Arc::new(std::mem::take(bytes)));
                     Some(Change::File(Arc::clone(shared)))
                 }
-                Content::Mounted(base) if born > 0 => Some(Change::Moved(base.path.clone())),
-                Content::Link(target) if born > 0 => Some(Change::Link(target.to_string())),
+                Content::Mounted(base) if born > 0 => Some(Change::Moved(shown(&base.path))),
+                Content::Link(target) if born > 0 => Some(Change::Link(shown(target))),
                 _ => None,
             };
             changes.extend(change.filter(|_| in_mount).map(|change| (path, change)));

@@ -4,12 +4,16 @@
 //! holds what one run has looked up or changed. Nothing here writes to the host. Links are followed in the tree and
 //! never by the host, so none leads out of a mount.
 
+mod access;
 pub mod base;
 pub mod changes;
 mod content;
-pub mod edit;
-mod host;
+mod edit;
+pub(crate) mod name;
 pub mod node;
+pub mod open;
 pub mod path;
 pub mod snapshot;
 pub mod tree;
+
+pub use edit::RenameMode;

@@ -1,5 +1,6 @@
 //! What the file system says of a file, a directory or a link.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 /// Names a node of one run's tree.
@@ -16,6 +17,8 @@ pub enum FileType {
     Link,
     /// A character device.
     Device,
+    /// What is open and not in the tree, such as a standard stream.
+    Pipe,
 }
 
 /// A device that every Unix has. What is written to one is dropped.
@@ -24,6 +27,82 @@ pub enum Device {
     Null,
     Zero,
     Random,
+    /// Like `Zero`, but a write finds the disk full.
+    Full,
+    /// The process has none, so it cannot be opened.
+    Terminal,
+}
+
+/// A node of `/proc` or `/sys` that depends on the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Special {
+    Generated(Generated),
+    /// `/proc/self`, which has a link to the working directory.
+    Process,
+    /// `/proc/self/fd`, which has a link for each descriptor.
+    Descriptors,
+}
+
+/// A file whose text is written when it is opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Generated {
+    CommandLine,
+    CpuInfo,
+    CpuRange,
+    MemoryInfo,
+    ProcessMemory,
+    ProcessStat,
+    ProcessStatus,
+}
+
+/// The machine has two users, each with a group of their own. The guest is not root.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    Root,
+    User,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Permissions {
+    pub owner: Owner,
+    /// As `chmod` takes them.
+    pub bits: u16,
+}
+
+impl Permissions {
+    pub const ALL: u16 = 0o7777;
+    pub const SET_USER: u16 = 0o4000;
+    pub const SET_GROUP: u16 = 0o2000;
+    pub const STICKY: u16 = 0o1000;
+
+    pub fn of_user(bits: u16) -> Permissions {
+        Permissions { owner: Owner::User, bits: bits & Permissions::ALL }
+    }
+
+    /// What the guest may do.
+    pub fn granted(self) -> Access {
+        Access::from_bits_truncate(if self.owner == Owner::User { self.bits >> 6 } else { self.bits } as u8)
+    }
+}
+
+bitflags::bitflags! {
+    /// The values are those of one digit of a mode.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Access: u8 {
+        /// For a directory, to look up a name in it.
+        const EXECUTE = 1;
+        const WRITE = 2;
+        const READ = 4;
+    }
+
+    /// What can never again be done to a file from `memfd_create`. The values are Linux's.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Seals: u8 {
+        const SEAL = 1;
+        const SHRINK = 1 << 1;
+        const GROW = 1 << 2;
+        const WRITE = 1 << 3;
+    }
 }
 
 /// A time on a file. What date that is depends on the world, so it is worked out only when the guest reads it.
@@ -33,7 +112,7 @@ pub enum Stamp {
     /// This many nanoseconds after the run's start.
     Elapsed(u64),
     /// The guest set it, in nanoseconds since 1970.
-    Exact(u64),
+    Exact(i128),
 }
 
 /// A node's metadata, before the world has changed its inode number and turned its stamps into dates.
@@ -41,11 +120,13 @@ pub enum Stamp {
 pub struct Status {
     pub file_type: FileType,
     pub inode: u64,
+    pub permissions: Permissions,
     pub links: u64,
     pub size: u64,
     pub accessed: Stamp,
     pub modified: Stamp,
     pub changed: Stamp,
+    pub created: Stamp,
 }
 
 /// One entry of a directory's listing.
@@ -58,8 +139,15 @@ pub struct DirectoryEntry {
     pub born: u64,
 }
 
+impl DirectoryEntry {
+    /// The name as the guest sees it.
+    pub fn name_bytes(&self) -> Cow<'_, [u8]> {
+        super::name::to_bytes(&self.name)
+    }
+}
+
 /// Up to `len` of `bytes`, from `offset`.
-pub(super) fn window(bytes: &[u8], offset: u64, len: usize) -> &[u8] {
+pub(crate) fn window(bytes: &[u8], offset: u64, len: usize) -> &[u8] {
     let rest = usize::try_from(offset).ok().and_then(|offset| bytes.get(offset..)).unwrap_or_default();
     &rest[..len.min(rest.len())]
 }

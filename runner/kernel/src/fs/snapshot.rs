@@ -26,6 +26,8 @@ pub enum Seen {
     /// It has its bytes or their BLAKE3 digest if it was read.
     File {
         size: u64,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        executable: bool,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         bytes: Option<Bytes>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -49,8 +51,8 @@ pub struct Bytes(pub Arc<[u8]>);
 impl Seen {
     pub const DIRECTORY: Seen = Seen::Directory { entries: None };
 
-    pub fn file(size: u64) -> Seen {
-        Seen::File { size, bytes: None, digest: None }
+    pub fn file(size: u64, executable: bool) -> Seen {
+        Seen::File { size, executable, bytes: None, digest: None }
     }
 }
 

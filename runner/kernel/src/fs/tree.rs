@@ -1,23 +1,45 @@
-//! The nodes that one run has looked up or made. `path.rs`, `edit.rs` and `content.rs` have the operations on them.
+//! The nodes that one run has looked up or made. The files beside this one have the operations on them.
 
 use super::base::BaseNode;
-use super::node::{Device, DirectoryEntry, FileType, NodeId, ROOT, Stamp, Status};
+use super::name;
+use super::node::{
+    Device, DirectoryEntry, FileType, NodeId, Permissions, ROOT, Seals, Special, Stamp, Status,
+};
 use crate::error::{Errno, Result};
 use crate::limits::Limits;
+use crate::personality::Personality;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(super) struct Node {
     pub(super) content: Content,
     pub(super) inode: u64,
+    pub(super) permissions: Permissions,
+    pub(super) place: Place,
     pub(super) links: u64,
-    /// Descriptors that are open on it. They keep it alive after its last name is gone.
+    /// The descriptions, mappings and working directories that use it. They keep it alive after its last name is gone.
     pub(super) opens: u64,
     pub(super) accessed: Stamp,
     pub(super) modified: Stamp,
     pub(super) changed: Stamp,
-    /// Whether the guest made it, so that it counts towards the limit on files.
-    pub(super) is_new: bool,
+    pub(super) created: Stamp,
+    /// How often its bytes have been changed.
+    pub(super) version: u64,
+    /// Whether it may get a name though it has none.
+    pub(super) is_linkable: bool,
+    /// Whether it is rewritten at each look, as the links of `/proc/self/fd` are. It can get no name.
+    pub(super) is_magic: bool,
+    /// `None` unless `memfd_create` made it.
+    pub(super) seals: Option<Seals>,
+}
+
+/// Where a node is, for the calls that turn a node into a path.
+pub(super) enum Place {
+    Unknown,
+    /// Its directory, and its name there.
+    In(NodeId, Arc<str>),
+    /// The path that it had when it was removed.
+    Gone(Arc<str>),
 }
 
 pub(super) enum Content {
@@ -26,6 +48,8 @@ pub(super) enum Content {
     File(Vec<u8>),
     Directory(Directory),
     Link(Arc<str>),
+    /// Stands for what this descriptor refers to, which is not in the tree. Only `/proc/self/fd` leads to it.
+    Descriptor(u32),
     /// The slot is free.
     Gone,
 }
@@ -46,6 +70,7 @@ pub(super) struct Entry {
 
 /// Nodes live in one list and refer to each other by index, so a deep tree is freed without recursion.
 pub struct FileSystem {
+    personality: Personality,
     pub(super) nodes: Vec<Node>,
     pub(super) free: Vec<NodeId>,
     /// How many names the guest has ever made. It orders them by age, and numbers new inodes.
@@ -58,9 +83,23 @@ pub struct FileSystem {
 }
 
 impl Node {
-    pub(super) fn new(content: Content, inode: u64, stamp: Stamp) -> Node {
-        let is_new = stamp != Stamp::BeforeRun;
-        Node { content, inode, links: 1, opens: 0, accessed: stamp, modified: stamp, changed: stamp, is_new }
+    pub(super) fn new(content: Content, inode: u64, permissions: Permissions, stamp: Stamp) -> Node {
+        Node {
+            content,
+            inode,
+            permissions,
+            place: Place::Unknown,
+            links: 1,
+            opens: 0,
+            accessed: stamp,
+            modified: stamp,
+            changed: stamp,
+            created: stamp,
+            version: 0,
+            is_linkable: false,
+            is_magic: false,
+            seals: None,
+        }
     }
 
     fn of_base(base: &Arc<BaseNode>, parent: NodeId) -> Node {
@@ -73,7 +112,7 @@ impl Node {
             (_, Some(target)) => Content::Link(target),
             _ => Content::Mounted(Arc::clone(base)),
         };
-        Node::new(content, base.inode, Stamp::BeforeRun)
+        Node::new(content, base.inode, base.permissions, Stamp::BeforeRun)
     }
 
     fn file_type(&self) -> FileType {
@@ -82,13 +121,15 @@ impl Node {
             Content::File(_) | Content::Gone => FileType::File,
             Content::Directory(_) => FileType::Directory,
             Content::Link(_) => FileType::Link,
+            Content::Descriptor(_) => FileType::Pipe,
         }
     }
 }
 
 impl FileSystem {
-    pub fn new(root: &Arc<BaseNode>, limits: &Limits) -> FileSystem {
+    pub fn new(root: &Arc<BaseNode>, limits: &Limits, personality: Personality) -> FileSystem {
         FileSystem {
+            personality,
             nodes: vec![Node::of_base(root, ROOT)],
             free: Vec::new(),
             created: 0,
@@ -97,6 +138,10 @@ impl FileSystem {
             max_files: limits.files,
             max_bytes: limits.disk,
         }
+    }
+
+    pub(crate) fn is_linux(&self) -> bool {
+        self.personality == Personality::Linux
     }
 
     pub(super) fn node(&self, id: NodeId) -> &Node {
@@ -133,7 +178,9 @@ impl FileSystem {
             return Ok(None);
         };
         let node = self.add(Node::of_base(&base, id));
-        self.directory(id)?.entries.insert(name.into(), Some(Entry { node, born: 0 }));
+        let name = Arc::<str>::from(name);
+        self.node_mut(node).place = Place::In(id, Arc::clone(&name));
+        self.directory(id)?.entries.insert(name, Some(Entry { node, born: 0 }));
         Ok(Some(node))
     }
 
@@ -148,11 +195,22 @@ impl FileSystem {
         let size = match &node.content {
             Content::Mounted(base) => base.size(),
             Content::File(bytes) => bytes.len() as u64,
-            Content::Link(target) => target.len() as u64,
+            Content::Link(target) => name::to_bytes(target).len() as u64,
+            Content::Descriptor(_) => 0,
             Content::Directory(_) | Content::Gone => DIRECTORY_SIZE,
         };
-        let Node { inode, links, accessed, modified, changed, .. } = *node;
-        Status { file_type: node.file_type(), inode, links, size, accessed, modified, changed }
+        let Node { inode, permissions, links, accessed, modified, changed, created, .. } = *node;
+        Status {
+            file_type: node.file_type(),
+            inode,
+            permissions,
+            links,
+            size,
+            accessed,
+            modified,
+            changed,
+            created,
+        }
     }
 
     pub fn parent(&mut self, id: NodeId) -> Result<NodeId> {
@@ -170,6 +228,15 @@ impl FileSystem {
 
     pub fn device(&self, id: NodeId) -> Option<Device> {
         if let Content::Mounted(base) = &self.node(id).content { base.device() } else { None }
+    }
+
+    pub(crate) fn special(&self, id: NodeId) -> Option<Special> {
+        self.base(id)?.special
+    }
+
+    /// The descriptor that a node stands for, if it is not a node of its own.
+    pub(crate) fn descriptor(&self, id: NodeId) -> Option<u32> {
+        if let Content::Descriptor(fd) = self.node(id).content { Some(fd) } else { None }
     }
 
     pub fn link_target(&self, id: NodeId) -> Option<Arc<str>> {
@@ -205,7 +272,7 @@ impl FileSystem {
         node.changed = now;
     }
 
-    /// Notes that a descriptor is open on a node.
+    /// Notes that a node is in use.
     pub fn hold(&mut self, id: NodeId) {
         self.node_mut(id).opens += 1;
     }
@@ -215,18 +282,21 @@ impl FileSystem {
         self.collect(id);
     }
 
-    /// Frees a node that has no name and no descriptor left.
-    pub(super) fn collect(&mut self, id: NodeId) {
-        let node = self.node_mut(id);
-        if node.links > 0 || node.opens > 0 {
+    /// Frees a node that has no name and no use left. A removed directory may have been the last use of its parent.
+    pub(super) fn collect(&mut self, mut id: NodeId) {
+        while let Node { links: 0, opens: 0, content, created, .. } = &mut self.nodes[id.0] {
+            self.free.push(id);
+            match std::mem::replace(content, Content::Gone) {
+                Content::File(bytes) => self.bytes -= bytes.len() as u64,
+                Content::Link(target) if *created != Stamp::BeforeRun => self.bytes -= target.len() as u64,
+                Content::Directory(Directory { parent, .. }) if parent != id => {
+                    self.node_mut(parent).opens -= 1;
+                    id = parent;
+                    continue;
+                }
+                _ => {}
+            }
             return;
         }
-        let was_new = node.is_new;
-        self.bytes -= match std::mem::replace(&mut node.content, Content::Gone) {
-            Content::File(bytes) => bytes.len() as u64,
-            Content::Link(target) if was_new => target.len() as u64,
-            _ => 0,
-        };
-        self.free.push(id);
     }
 }

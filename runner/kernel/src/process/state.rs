@@ -5,6 +5,7 @@ use super::memory::MemoryAccount;
 use super::resources::ResourceLimits;
 use crate::config::Config;
 use crate::fd::table::DescriptorTable;
+use crate::fs::path::PathState;
 use std::sync::Arc;
 
 pub struct Process {
@@ -17,6 +18,7 @@ pub struct Process {
     /// Whether a new thread passes no scheduling points until its runtime says that the user's code begins.
     pub new_threads_skip_points: bool,
     pub(crate) descriptors: DescriptorTable,
+    pub(crate) path_state: PathState,
 }
 
 impl Process {
@@ -29,6 +31,7 @@ impl Process {
             resource_limits: ResourceLimits::default(),
             new_threads_skip_points: false,
             descriptors: DescriptorTable::new(config.limits.descriptors),
+            path_state: PathState::default(),
         }
     }
 }

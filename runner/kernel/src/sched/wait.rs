@@ -1,6 +1,7 @@
 //! Why a thread is blocked, and why it goes on.
 
 use crate::fd::readiness::Interest;
+use crate::fs::node::NodeId;
 
 /// Threads are numbered in the order of their spawning, from the main thread's zero.
 pub type ThreadId = usize;
@@ -20,6 +21,8 @@ pub enum WaitReason {
     Futex(u64),
     /// Any of these descriptions to become ready.
     Ready(Vec<Interest>),
+    /// A lock on this file to be released.
+    FileLock(NodeId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -50,10 +50,10 @@ impl AccessSet {
 
 impl Reader for AccessSet {
     fn read(&mut self, origin: Origin, event: &Event) {
-        use Resource::{Environment, Memory, Path, Variable, WorkingDirectory};
+        use Resource::{Environment, Memory, Path, Umask, Variable, WorkingDirectory};
         match *event {
             Event::Access {
-                resource: resource @ (Variable(_) | Environment | Path(_) | WorkingDirectory),
+                resource: resource @ (Variable(_) | Environment | Path(_) | WorkingDirectory | Umask),
                 kind,
                 ..
             } => self.note(resource, kind),

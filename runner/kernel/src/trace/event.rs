@@ -84,6 +84,7 @@ pub enum Resource<'a> {
     Environment,
     Path(&'a str),
     WorkingDirectory,
+    Umask,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,6 +112,7 @@ impl Resource<'_> {
             Resource::Environment => named('v', ""),
             Resource::Path(path) => named('p', path),
             Resource::WorkingDirectory => named('w', ""),
+            Resource::Umask => named('u', ""),
         }
     }
 

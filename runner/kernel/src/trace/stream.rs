@@ -29,6 +29,10 @@ impl EventStream {
         reader.map(std::mem::take).unwrap_or_default()
     }
 
+    pub(crate) fn has_readers(&self) -> bool {
+        !self.readers.is_empty()
+    }
+
     #[inline]
     pub(crate) fn emit(&mut self, origin: Origin, event: &Event) {
         self.readers.iter_mut().for_each(|reader| reader.read(origin, event));

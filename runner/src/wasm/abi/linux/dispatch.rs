@@ -1,19 +1,28 @@
 //! Hands a system call to its family, and encodes the answer.
 
 use super::syscall::{Family, Syscall};
-use super::{errno, futex, process, refusals, time};
+use super::{errno, files, futex, process, refusals, time};
 use crate::wasm::exec::host::host_call::Attempt;
 use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::Error;
 
 const FAMILIES: &[Family] = &[
     futex::serve,
+    files::transfer::serve,
     time::clocks::serve,
     time::zones::serve,
     process::variables::serve,
     process::ids::serve,
     process::machine::serve,
     process::resources::serve,
+    files::poll::serve,
+    files::open::serve,
+    files::status::serve,
+    files::descriptors::serve,
+    files::names::serve,
+    files::attributes::serve,
+    files::contents::serve,
+    files::mapping::serve,
 ];
 
 /// One try at a system call.

@@ -2,6 +2,7 @@
 
 mod dispatch;
 mod errno;
+mod files;
 mod futex;
 mod link;
 mod process;

@@ -2,7 +2,7 @@
 
 use super::adapter::Result;
 use crate::wasm::exec::host::memory::{BadPointer, GuestMemory};
-use ndwasm_kernel::calls::paths::{GuestPath, MOST_PATH_BYTES};
+use ndwasm_kernel::calls::files::paths::{GuestPath, MOST_PATH_BYTES};
 use ndwasm_kernel::fd::object::ReadBuffer;
 use ndwasm_kernel::fs::path::Confinement;
 use wasmtime_wasi::p1::types::{Errno, Error, Fd};
@@ -79,7 +79,7 @@ pub fn path_bytes<'a>(memory: &'a GuestMemory, path: GuestPtr<str>) -> Result<&'
 
 pub fn path<'a>(memory: &'a GuestMemory, directory: Fd, path: GuestPtr<str>) -> Result<GuestPath<'a>> {
     Ok(GuestPath {
-        directory: directory.into(),
+        directory: Some(directory.into()),
         bytes: path_bytes(memory, path)?,
         confinement: Confinement::Beneath,
     })

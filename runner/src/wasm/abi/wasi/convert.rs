@@ -2,13 +2,13 @@
 
 use ndwasm_kernel as kernel;
 use ndwasm_kernel::calls::descriptors::DescriptorInfo;
-use ndwasm_kernel::calls::metadata::{Metadata, NewTime, NewTimes};
-use ndwasm_kernel::calls::paths::OpenOptions;
+use ndwasm_kernel::calls::files::metadata::{Metadata, NewTime, NewTimes};
+use ndwasm_kernel::calls::files::open::OpenOptions;
 use ndwasm_kernel::calls::poll;
 use ndwasm_kernel::fd::description::{Mode, StatusFlags};
 use ndwasm_kernel::fd::readiness::{Polled, Readiness};
-use ndwasm_kernel::fs::edit::OpenFlags;
 use ndwasm_kernel::fs::node::{DirectoryEntry, FileType};
+use ndwasm_kernel::fs::open::OpenFlags;
 use ndwasm_kernel::time::clock::ClockKind;
 use wasmtime_wasi::p1::types::{
     Clockid, Errno, Event, EventFdReadwrite, Eventrwflags, Eventtype, Fdflags, Fdstat, Filestat, Filetype,
@@ -30,7 +30,7 @@ pub fn errno(errno: kernel::Errno) -> Errno {
     macro_rules! same_names {
         ($($name:ident)*) => { match errno { $(kernel::Errno::$name => Errno::$name,)* } };
     }
-    same_names!(Acces Again Badf Busy Child Exist Fault Fbig Ilseq Intr Inval Isdir Loop Nametoolong Noent Nomem Nospc Nosys Notdir Notempty Perm Range Spipe Srch Timedout)
+    same_names!(Acces Again Badf Busy Child Exist Fault Fbig Ilseq Intr Inval Isdir Loop Nametoolong Nodev Noent Nolck Nomem Nospc Nosys Notdir Notempty Notsup Notty Nxio Overflow Perm Range Spipe Srch Timedout Xdev)
 }
 
 pub fn clock(id: Clockid) -> ClockKind {
@@ -62,13 +62,13 @@ pub fn open_options(lookup: Lookupflags, oflags: Oflags, rights: Rights, flags: 
         (false, true) => Mode::WRITE,
         (_, false) => Mode::READ,
     };
-    OpenOptions { how, mode, flags: status_flags(flags) }
+    OpenOptions { mode, flags: status_flags(flags), ..OpenOptions::reading(how) }
 }
 
 pub fn new_times(accessed: u64, modified: u64, flags: Fstflags) -> Result<NewTimes, Errno> {
-    let new_time = |time, given, now| match (flags.contains(given), flags.contains(now)) {
+    let new_time = |time: u64, given, now| match (flags.contains(given), flags.contains(now)) {
         (true, true) => Err(Errno::Inval),
-        (true, false) => Ok(NewTime::At(time)),
+        (true, false) => Ok(NewTime::At(i128::from(time))),
         (false, true) => Ok(NewTime::Now),
         (false, false) => Ok(NewTime::Unchanged),
     };
@@ -84,6 +84,7 @@ fn filetype(file_type: FileType) -> Filetype {
         FileType::Directory => Filetype::Directory,
         FileType::Link => Filetype::SymbolicLink,
         FileType::Device => Filetype::CharacterDevice,
+        FileType::Pipe => Filetype::Unknown,
     }
 }
 
@@ -115,30 +116,14 @@ pub fn fdstat(DescriptorInfo { file_type, mode, flags }: DescriptorInfo) -> Fdst
     }
 }
 
-pub fn filestat(metadata: Option<Metadata>) -> Filestat {
-    let Some(Metadata { file_type, inode, links, size, accessed, modified, changed }) = metadata else {
-        return Filestat {
-            dev: 0,
-            ino: 0,
-            filetype: Filetype::Unknown,
-            nlink: 1,
-            size: 0,
-            atim: 0,
-            mtim: 0,
-            ctim: 0,
-        };
+/// A stream has no type, inode or times.
+pub fn filestat(metadata: Metadata) -> Filestat {
+    let Metadata { file_type, inode, links, size, accessed, modified, changed, .. } = metadata;
+    let [dev, ino, atim, mtim, ctim] = match file_type {
+        FileType::Pipe => [0; 5],
+        _ => [DEVICE, inode, accessed as u64, modified as u64, changed as u64],
     };
-    let filetype = filetype(file_type);
-    Filestat {
-        dev: DEVICE,
-        ino: inode,
-        filetype,
-        nlink: links,
-        size,
-        atim: accessed,
-        mtim: modified,
-        ctim: changed,
-    }
+    Filestat { dev, ino, filetype: filetype(file_type), nlink: links, size, atim, mtim, ctim }
 }
 
 /// Encodes `entries`, the first of which is at `position`, until `len` bytes are filled. The last may be cut short,

@@ -4,8 +4,11 @@ use super::adapter::{Result, Wasi};
 use super::buffers::{self, Scatter, copy_out, ours, path, sizes, write_strings};
 use super::convert::{self, follows};
 use crate::wasm::exec::host::abort::Abort;
+use ndwasm_kernel::calls::files::contents::Allocation;
+use ndwasm_kernel::calls::files::paths::Subject;
 use ndwasm_kernel::calls::poll::Sleeper;
 use ndwasm_kernel::fd::object::{Whence, WriteBuffer};
+use ndwasm_kernel::fs::RenameMode;
 use ndwasm_kernel::fs::node::FileType;
 use ndwasm_kernel::{Capability, Stop};
 use wasmtime_wasi::p1::types::{
@@ -89,7 +92,8 @@ impl WasiSnapshotPreview1 for Wasi<'_> {
     }
 
     fn fd_allocate(&mut self, _: Mem, fd: Fd, offset: u64, len: u64) -> Result<()> {
-        self.call(|os| os.allocate(fd.into(), offset.saturating_add(len)))
+        let how = Allocation { zeroes: false, extends: true };
+        self.call(|os| os.allocate(fd.into(), offset..offset.saturating_add(len), how))
     }
 
     async fn fd_close(&mut self, _: Mem<'_, '_>, fd: Fd) -> Result<()> {
@@ -122,7 +126,7 @@ impl WasiSnapshotPreview1 for Wasi<'_> {
     }
 
     async fn fd_filestat_get(&mut self, _: Mem<'_, '_>, fd: Fd) -> Result<types::Filestat> {
-        self.call(|os| os.metadata(fd.into())).map(convert::filestat)
+        self.call(|os| os.metadata(Subject::Descriptor(fd.into()))).map(convert::filestat)
     }
 
     async fn fd_filestat_set_size(&mut self, _: Mem<'_, '_>, fd: Fd, size: u64) -> Result<()> {
@@ -138,7 +142,7 @@ impl WasiSnapshotPreview1 for Wasi<'_> {
         flags: Fstflags,
     ) -> Result<()> {
         let times = convert::new_times(atim, mtim, flags)?;
-        self.call(|os| os.set_times(fd.into(), times))
+        self.call(|os| os.set_times(Subject::Descriptor(fd.into()), times))
     }
 
     async fn fd_read(&mut self, memory: Mem<'_, '_>, fd: Fd, list: IovecArray) -> Result<u32> {
@@ -210,7 +214,7 @@ impl WasiSnapshotPreview1 for Wasi<'_> {
     async fn path_create_directory(&mut self, memory: Mem<'_, '_>, fd: Fd, name: Path) -> Result<()> {
         let memory = ours(memory);
         let path = path(&memory, fd, name)?;
-        self.call(|os| os.make_directory(path))
+        self.call(|os| os.make_directory(path, 0o777))
     }
 
     async fn path_filestat_get(
@@ -222,7 +226,7 @@ impl WasiSnapshotPreview1 for Wasi<'_> {
     ) -> Result<types::Filestat> {
         let memory = ours(memory);
         let path = path(&memory, fd, name)?;
-        Ok(convert::filestat(Some(self.call(|os| os.path_metadata(path, follows(lookup)))?)))
+        self.call(|os| os.metadata(Subject::Path { path, follow: follows(lookup) })).map(convert::filestat)
     }
 
     async fn path_filestat_set_times(
@@ -237,7 +241,7 @@ impl WasiSnapshotPreview1 for Wasi<'_> {
     ) -> Result<()> {
         let memory = ours(memory);
         let (path, times) = (path(&memory, fd, name)?, convert::new_times(atim, mtim, flags)?);
-        self.call(|os| os.set_path_times(path, follows(lookup), times))
+        self.call(|os| os.set_times(Subject::Path { path, follow: follows(lookup) }, times))
     }
 
     async fn path_link(
@@ -251,7 +255,7 @@ impl WasiSnapshotPreview1 for Wasi<'_> {
     ) -> Result<()> {
         let memory = ours(memory);
         let (from, to) = (path(&memory, from_fd, from)?, path(&memory, to_fd, to)?);
-        self.call(|os| os.hard_link(from, follows(lookup), to))
+        self.call(|os| os.hard_link(Subject::Path { path: from, follow: follows(lookup) }, to))
     }
 
     async fn path_open(
@@ -281,7 +285,7 @@ impl WasiSnapshotPreview1 for Wasi<'_> {
         let mut memory = ours(memory);
         let path = path(&memory, fd, name)?;
         let target = self.call(|os| os.read_link(path))?;
-        copy_out(&mut memory, target.as_bytes(), buffer, len)
+        copy_out(&mut memory, &target, buffer, len)
     }
 
     async fn path_remove_directory(&mut self, memory: Mem<'_, '_>, fd: Fd, name: Path) -> Result<()> {
@@ -300,7 +304,7 @@ impl WasiSnapshotPreview1 for Wasi<'_> {
     ) -> Result<()> {
         let memory = ours(memory);
         let (from, to) = (path(&memory, from_fd, from)?, path(&memory, to_fd, to)?);
-        self.call(|os| os.rename(from, to))
+        self.call(|os| os.rename(from, to, RenameMode::Replace))
     }
 
     async fn path_symlink(&mut self, memory: Mem<'_, '_>, target: Path, fd: Fd, name: Path) -> Result<()> {

@@ -1,8 +1,12 @@
 //! Where a mount's files come from: a recording if that has them, and else a directory of the host.
 
-use super::snapshot::{Kind, Seen, Snapshot};
+use crate::fs::name;
+use crate::fs::node::window;
+use crate::fs::snapshot::{Kind, Seen, Snapshot};
+use crate::personality::Personality;
 use cap_std::fs::{Dir, File, FileType, Metadata};
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,6 +24,7 @@ pub struct MountSource {
     /// The same directory, if it is among Bazel's runfiles. Each input is then a link, which the host follows.
     pub runfiles: Option<PathBuf>,
     pub saved: Arc<Snapshot>,
+    pub personality: Personality,
     pub kept: AtomicU64,
 }
 
@@ -44,6 +49,32 @@ fn kind_of(kind: FileType) -> Option<Kind> {
     kinds.into_iter().find_map(|(is, kind)| is.then_some(kind))
 }
 
+#[cfg(unix)]
+mod system {
+    use cap_std::fs::{Metadata, MetadataExt};
+    use std::ffi::OsString;
+    use std::os::unix::ffi::OsStringExt;
+
+    pub fn host_name(name: &str) -> OsString {
+        OsString::from_vec(crate::fs::name::to_bytes(name).into_owned())
+    }
+
+    pub fn is_executable(metadata: &Metadata) -> bool {
+        metadata.mode() & 0o100 != 0
+    }
+}
+
+#[cfg(not(unix))]
+mod system {
+    pub fn host_name(name: &str) -> String {
+        crate::fs::name::shown(name)
+    }
+
+    pub fn is_executable(_: &cap_std::fs::Metadata) -> bool {
+        false
+    }
+}
+
 impl Host {
     pub fn root(source: MountSource, guest: &str) -> Host {
         Host { source: Arc::new(source), path: PathBuf::from("."), guest: guest.to_owned() }
@@ -52,7 +83,7 @@ impl Host {
     pub fn join(&self, name: &str) -> Host {
         Host {
             source: Arc::clone(&self.source),
-            path: self.path.join(name),
+            path: self.path.join(system::host_name(name)),
             guest: format!("{}/{name}", self.guest),
         }
     }
@@ -80,6 +111,19 @@ impl Host {
         }
     }
 
+    fn is_linux(&self) -> bool {
+        self.source.personality == Personality::Linux
+    }
+
+    /// WASI cannot name what is not UTF-8.
+    fn guest_name(&self, own: &OsStr) -> Option<String> {
+        if self.is_linux() {
+            Some(name::from_bytes(own.as_encoded_bytes()).into())
+        } else {
+            own.to_str().map(Into::into)
+        }
+    }
+
     fn saved(&self) -> Option<&Seen> {
         self.source.saved.0.get(&self.guest)
     }
@@ -87,7 +131,7 @@ impl Host {
     /// What is at this path, without its contents.
     pub fn look(&self) -> io::Result<Seen> {
         match (self.saved(), self.source.saved.lists(&self.guest)) {
-            (Some(Seen::File { size, .. }), _) => return Ok(Seen::file(*size)),
+            (Some(Seen::File { size, executable, .. }), _) => return Ok(Seen::file(*size, *executable)),
             (Some(Seen::Directory { .. }), _) | (None, Some(Some(Kind::Directory))) => {
                 return Ok(Seen::DIRECTORY);
             }
@@ -104,10 +148,15 @@ impl Host {
         };
         Ok(match kind_of(metadata.file_type()) {
             Some(Kind::Directory) => Seen::DIRECTORY,
-            Some(Kind::Link) => Seen::Link {
-                target: self.directory()?.read_link_contents(&self.path)?.to_string_lossy().into(),
-            },
-            Some(Kind::File) => Seen::file(metadata.len()),
+            Some(Kind::Link) => {
+                let target = self.directory()?.read_link_contents(&self.path)?.into_os_string();
+                Seen::Link {
+                    target: self.guest_name(&target).unwrap_or_else(|| target.to_string_lossy().into()),
+                }
+            }
+            Some(Kind::File) => {
+                Seen::file(metadata.len(), self.is_linux() && system::is_executable(&metadata))
+            }
             None => Seen::Absent,
         })
     }
@@ -124,8 +173,7 @@ impl Host {
         };
         for entry in listing? {
             let entry = entry?;
-            // WASI cannot name an entry whose name is not UTF-8.
-            let Ok(name) = entry.file_name().into_string() else { continue };
+            let Some(name) = self.guest_name(&entry.file_name()) else { continue };
             let kind = match self.source.runfiles {
                 Some(_) => self.join(&name).metadata().ok().and_then(|it| kind_of(it.file_type())),
                 None => kind_of(entry.file_type()?),
@@ -148,7 +196,7 @@ impl Host {
     /// Up to `len` bytes of a file, from `offset`.
     pub fn read(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {
         if let Some(Seen::File { bytes: Some(bytes), .. }) = self.saved() {
-            return Ok(super::node::window(&bytes.0, offset, len as usize).to_vec());
+            return Ok(window(&bytes.0, offset, len as usize).to_vec());
         }
         let mut file = self.open()?;
         file.seek(SeekFrom::Start(offset))?;

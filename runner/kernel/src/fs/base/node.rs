@@ -1,42 +1,23 @@
-//! The file system before a run: a few fixed directories, and the mounts.
+//! One file, directory or link as it is before a run.
 //!
-//! A mounted entry is read from the host when a run first asks for it, and all runs share what was
-//! read. Of the host's metadata only the kind and the size come through.
+//! A mounted entry is read from the host when a run first asks for it, and all runs share what was read. Of the host's
+//! metadata only what Git keeps comes through: the kind, the size, and whether a file is executable.
 
-use super::host::{Host, MountSource, Unsaved};
-use super::node::{Device, DirectoryEntry, FileType, window};
-use super::snapshot::{Bytes, Kind, Seen, Snapshot};
+use super::host::{Host, Unsaved};
+use super::layout::{Fixed, Layout};
 use crate::error::{Errno, Error, HostError, Result, Stop};
-use cap_std::fs::Dir;
-use ndwasm_model::factors::env;
+use crate::fs::node::{Device, DirectoryEntry, FileType, Permissions, Special, window};
+use crate::fs::snapshot::{Bytes, Kind, Seen, Snapshot};
 use ndwasm_model::token::fingerprint;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::{self, ErrorKind};
-use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::time::SystemTime;
 
 /// A directory remembers the names that it lacks, to spare the host a lookup in each run. A guest that makes up names
 /// without end would fill memory so. Past this many the directory lists the host's names once instead.
-const MOST_REMEMBERED: usize = 4_096;
-
-/// A directory of the host that the guest sees. The guest's changes to it stay in memory.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mount {
-    pub host: PathBuf,
-    pub guest: String,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum MountError {
-    #[error("cannot mount {}: {cause}\nhelp: `--dir` takes a directory that exists, as HOST or HOST::GUEST", host.display())]
-    Directory { host: PathBuf, cause: io::Error },
-    #[error(
-        "the recording has only a digest of {path}, and the file here {state}\nhelp: mount a directory that has the recorded file, with `--dir HOST::GUEST`"
-    )]
-    Unlike { path: String, state: &'static str },
-}
+pub(super) const MOST_REMEMBERED: usize = 4_096;
 
 /// A file, directory or link as it is before any run.
 pub struct BaseNode {
@@ -44,9 +25,13 @@ pub struct BaseNode {
     pub path: String,
     /// Its inode number, which follows from that path.
     pub inode: u64,
+    pub permissions: Permissions,
+    pub special: Option<Special>,
     host: Option<Host>,
     shape: Shape,
 }
+
+type Children = BTreeMap<Arc<str>, Arc<BaseNode>>;
 
 enum Shape {
     File {
@@ -56,11 +41,15 @@ enum Shape {
         /// When it had last been changed, as of the first read from the host.
         modified: OnceLock<Option<SystemTime>>,
     },
+    /// A file of the machine's own.
+    Fixed(&'static [u8]),
     Link(Arc<str>),
     Device(Device),
+    /// A directory whose children are made when a run first looks into it.
+    Lazy(fn() -> Layout, OnceLock<Arc<BaseNode>>),
     Directory {
         /// Fixed directories and mounts. They hide the host's entries of the same name.
-        fixed: BTreeMap<Arc<str>, Arc<BaseNode>>,
+        fixed: Children,
         /// The names that have been looked up on the host, with `None` for one that is not there.
         known: RwLock<HashMap<Box<str>, Option<Arc<BaseNode>>>>,
         listing: OnceLock<Vec<DirectoryEntry>>,
@@ -69,57 +58,8 @@ enum Shape {
     },
 }
 
-/// The fixed part of the tree, while it is put together.
-#[derive(Default)]
-struct FixedTree {
-    mount: Option<MountSource>,
-    device: Option<Device>,
-    children: BTreeMap<String, FixedTree>,
-}
-
-impl FixedTree {
-    fn at(&mut self, path: &str) -> &mut FixedTree {
-        names(path).into_iter().fold(self, |tree, name| tree.children.entry(name.to_owned()).or_default())
-    }
-
-    /// A fixed directory that lies in a mount shows what the host has at its place.
-    fn build(self, path: String, inherited: Option<Host>) -> Arc<BaseNode> {
-        if let (Some(device), None) = (self.device, &self.mount) {
-            return BaseNode::new(path, None, Shape::Device(device));
-        }
-        let own = self.mount.map(|source| Host::root(source, &path));
-        let host = own.or(inherited.filter(|host| host.look().is_ok_and(|seen| seen == Seen::DIRECTORY)));
-        let child = |(name, tree): (String, FixedTree)| {
-            let inherited = host.as_ref().map(|host| host.join(&name));
-            (name.as_str().into(), tree.build(format!("{path}/{name}"), inherited))
-        };
-        let shape = Shape::directory(self.children.into_iter().map(child).collect());
-        BaseNode::new(path, host, shape)
-    }
-}
-
-/// The names of a path from the root, with `.` and `..` worked out.
-fn names(path: &str) -> Vec<&str> {
-    let mut names = Vec::new();
-    for name in path.split('/') {
-        match name {
-            "" | "." => {}
-            ".." => _ = names.pop(),
-            _ => names.push(name),
-        }
-    }
-    names
-}
-
-impl Mount {
-    /// The mount's path from the root, as a guest would pass it.
-    pub fn path_from_root(&self) -> String {
-        format!("./{}", names(&self.guest).join("/"))
-    }
-}
-
 impl Shape {
-    fn directory(fixed: BTreeMap<Arc<str>, Arc<BaseNode>>) -> Shape {
+    fn directory(fixed: Children) -> Shape {
         Shape::Directory {
             fixed,
             known: RwLock::default(),
@@ -147,44 +87,44 @@ fn inode_of(path: &str) -> u64 {
 }
 
 impl BaseNode {
-    /// The root, with these empty directories and these mounts. Of two mounts at one path the last wins.
-    pub fn root(
-        directories: &[&str],
-        mounts: &[Mount],
-        saved: &Arc<Snapshot>,
-        runfiles: Option<&Path>,
-    ) -> std::result::Result<Arc<BaseNode>, MountError> {
-        let mut tree = FixedTree::default();
-        directories.iter().for_each(|path| _ = tree.at(path));
-        let devices = [
-            ("null", Device::Null),
-            ("zero", Device::Zero),
-            ("random", Device::Random),
-            ("urandom", Device::Random),
-        ];
-        for (name, device) in devices {
-            tree.at("dev").at(name).device = Some(device);
+    /// A fixed directory that lies in a mount shows what the host has at its place, which is `inherited`.
+    pub(super) fn build(layout: Layout, path: String, inherited: Option<Host>) -> Arc<BaseNode> {
+        let Layout { mount, mut fixed, mut permissions, mut special, children } = layout;
+        let is_file = matches!(fixed, Fixed::File(_) | Fixed::Link(_));
+        if let (Some(host), true, None) = (&inherited, is_file, &mount)
+            && let Ok(Some(mounted)) = BaseNode::look_up(host.clone(), &path)
+        {
+            return mounted;
         }
-        // A shell that a variable names is there, though nothing can run it.
-        env::shells().for_each(|path| tree.at(path).device = Some(Device::Null));
-        for Mount { host, guest } in mounts {
-            let directory = match Dir::open_ambient_dir(host, cap_std::ambient_authority()) {
-                Err(cause) if saved.0.is_empty() => {
-                    return Err(MountError::Directory { host: host.clone(), cause });
-                }
-                directory => directory.ok(),
-            };
-            let runfiles = runfiles.filter(|runfiles| lies_in(host, runfiles)).map(|_| host.clone());
-            tree.at(guest).mount =
-                Some(MountSource { directory, runfiles, saved: Arc::clone(saved), kept: 0.into() });
+        let is_directory = |host: &Host| host.look().is_ok_and(|seen| seen == Seen::DIRECTORY);
+        let inherited = inherited.filter(|host| !matches!(fixed, Fixed::Device(_)) && is_directory(host));
+        let host = mount.map(|source| Host::root(source, &path)).or(inherited);
+        if host.is_some() {
+            (fixed, permissions, special) = (Fixed::Directory, None, None);
         }
-        let root = tree.build(String::new(), None);
-        saved.digests().try_for_each(|(path, digest)| root.require(path, digest))?;
-        Ok(root)
+        let child = |(name, layout): (String, Layout)| {
+            let inherited = host.as_ref().map(|host| host.join(&name));
+            (name.as_str().into(), BaseNode::build(layout, format!("{path}/{name}"), inherited))
+        };
+        let shape = match fixed {
+            Fixed::Lazy(lay_out) if children.is_empty() => Shape::Lazy(lay_out, OnceLock::new()),
+            Fixed::Directory | Fixed::Lazy(_) => Shape::directory(children.into_iter().map(child).collect()),
+            Fixed::Device(device) => Shape::Device(device),
+            Fixed::File(bytes) => Shape::Fixed(bytes),
+            Fixed::Link(target) => Shape::Link(target.into()),
+        };
+        let permissions = permissions.unwrap_or(Permissions::of_user(0o755));
+        Arc::new(BaseNode { inode: inode_of(&path), path, permissions, special, host, shape })
     }
 
-    fn new(path: String, host: Option<Host>, shape: Shape) -> Arc<BaseNode> {
-        Arc::new(BaseNode { inode: inode_of(&path), path, host, shape })
+    /// The node that has this one's children.
+    fn laid_out(&self) -> &BaseNode {
+        match &self.shape {
+            Shape::Lazy(lay_out, node) => {
+                node.get_or_init(|| BaseNode::build(lay_out(), self.path.clone(), None))
+            }
+            _ => self,
+        }
     }
 
     pub fn is_mounted(&self) -> bool {
@@ -198,15 +138,19 @@ impl BaseNode {
 
     pub fn file_type(&self) -> FileType {
         match self.shape {
-            Shape::File { .. } => FileType::File,
+            Shape::File { .. } | Shape::Fixed(_) => FileType::File,
             Shape::Link(_) => FileType::Link,
             Shape::Device(_) => FileType::Device,
-            Shape::Directory { .. } => FileType::Directory,
+            Shape::Directory { .. } | Shape::Lazy(..) => FileType::Directory,
         }
     }
 
     pub fn size(&self) -> u64 {
-        if let Shape::File { size, .. } = self.shape { size } else { 0 }
+        match self.shape {
+            Shape::File { size, .. } => size,
+            Shape::Fixed(bytes) => bytes.len() as u64,
+            _ => 0,
+        }
     }
 
     pub fn device(&self) -> Option<Device> {
@@ -218,7 +162,9 @@ impl BaseNode {
     }
 
     pub fn child(&self, name: &str) -> Result<Option<Arc<BaseNode>>> {
-        let Shape::Directory { fixed, known, all_names, .. } = &self.shape else { return Ok(None) };
+        let Shape::Directory { fixed, known, all_names, .. } = &self.laid_out().shape else {
+            return Ok(None);
+        };
         let (None, Some(host)) = (fixed.get(name), &self.host) else { return Ok(fixed.get(name).cloned()) };
         if let Some(child) = known.read().unwrap_or_else(PoisonError::into_inner).get(name) {
             return Ok(child.clone());
@@ -241,20 +187,27 @@ impl BaseNode {
     }
 
     fn look_up(host: Host, path: &str) -> io::Result<Option<Arc<BaseNode>>> {
-        let shape = match host.look()? {
-            Seen::Directory { .. } => Shape::directory(BTreeMap::new()),
-            Seen::Link { target } => Shape::Link(target.into()),
-            Seen::File { size, .. } => {
-                Shape::File { size, bytes: OnceLock::new(), modified: OnceLock::new() }
+        let (shape, bits) = match host.look()? {
+            Seen::Directory { .. } => (Shape::directory(BTreeMap::new()), 0o755),
+            Seen::Link { target } => (Shape::Link(target.into()), 0o777),
+            Seen::File { size, executable, .. } => {
+                let shape = Shape::File { size, bytes: OnceLock::new(), modified: OnceLock::new() };
+                (shape, if executable { 0o755 } else { 0o644 })
             }
             Seen::Absent => return Ok(None),
         };
-        Ok(Some(BaseNode::new(path.to_owned(), Some(host), shape)))
+        let (inode, permissions, host) = (inode_of(path), Permissions::of_user(bits), Some(host));
+        Ok(Some(Arc::new(BaseNode { path: path.to_owned(), inode, permissions, special: None, host, shape })))
     }
 
     /// The names in a mounted directory, in the host's order.
     pub fn real_order(&self) -> Option<Vec<String>> {
         Some(self.host.as_ref()?.list().ok()?.into_iter().map(|(name, _)| name).collect())
+    }
+
+    /// That of the host's file, in hex.
+    pub(super) fn digest(&self) -> Option<String> {
+        self.host.as_ref()?.digest().ok()
     }
 
     /// When the host's file was last changed.
@@ -264,7 +217,7 @@ impl BaseNode {
 
     /// A mounted directory does not list the fixed directories that merely lie in it, such as `/tmp`.
     pub fn list(&self) -> Result<&[DirectoryEntry]> {
-        let Shape::Directory { fixed, listing, .. } = &self.shape else { return Ok(&[]) };
+        let Shape::Directory { fixed, listing, .. } = &self.laid_out().shape else { return Ok(&[]) };
         if let Some(listing) = listing.get() {
             return Ok(listing);
         }
@@ -286,6 +239,9 @@ impl BaseNode {
 
     /// Up to `len` bytes from `offset`.
     pub fn read(&self, offset: u64, len: usize) -> Result<Cow<'_, [u8]>> {
+        if let Shape::Fixed(bytes) = self.shape {
+            return Ok(window(bytes, offset, len).into());
+        }
         let (Shape::File { size, bytes, modified }, Some(host)) = (&self.shape, &self.host) else {
             return Err(Errno::Isdir.into());
         };
@@ -337,6 +293,7 @@ impl BaseNode {
     }
 
     fn seen(&self, host: &Host, room: &mut u64) -> io::Result<Seen> {
+        let executable = self.permissions.bits & 0o100 != 0;
         Ok(match &self.shape {
             Shape::Directory { listing, .. } => {
                 let entry = |listed: &DirectoryEntry| {
@@ -349,68 +306,14 @@ impl BaseNode {
             }
             Shape::Link(target) => Seen::Link { target: target.to_string() },
             &Shape::File { size, ref bytes, .. } => match bytes.get() {
-                None => Seen::file(size),
+                None => Seen::file(size, executable),
                 Some(Some(whole)) if size <= *room => {
                     *room -= size;
-                    Seen::File { size, bytes: Some(Bytes(whole[..].into())), digest: None }
+                    Seen::File { size, executable, bytes: Some(Bytes(whole[..].into())), digest: None }
                 }
-                Some(_) => Seen::File { size, bytes: None, digest: Some(host.digest()?) },
+                Some(_) => Seen::File { size, executable, bytes: None, digest: Some(host.digest()?) },
             },
-            Shape::Device(_) => Seen::Absent,
+            Shape::Device(_) | Shape::Fixed(_) | Shape::Lazy(..) => Seen::Absent,
         })
-    }
-
-    /// Refuses a file that is not the one that a recording has the digest of.
-    fn require(self: &Arc<BaseNode>, path: &str, digest: &str) -> std::result::Result<(), MountError> {
-        let found = names(path)
-            .into_iter()
-            .try_fold(Arc::clone(self), |directory, name| directory.child(name).ok()?);
-        let state = match found.and_then(|file| file.host.as_ref()?.digest().ok()) {
-            Some(here) if here == digest => return Ok(()),
-            Some(_) => "is another",
-            None => "is missing",
-        };
-        Err(MountError::Unlike { path: path.to_owned(), state })
-    }
-}
-
-/// Whether `directory` is named by way of `runfiles`, wherever its links then lead.
-fn lies_in(directory: &Path, runfiles: &Path) -> bool {
-    let is_runfiles = |above| same_file::is_same_file(above, runfiles).unwrap_or(false);
-    let goes_up = directory.components().any(|part| part == Component::ParentDir);
-    let whole = if goes_up { directory.canonicalize() } else { std::path::absolute(directory) };
-    whole.is_ok_and(|whole| whole.ancestors().map(ToOwned::to_owned).any(is_runfiles))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_directory_that_has_lacked_many_names_still_has_its_own() {
-        let (host, own) = (tempfile::tempdir().unwrap(), ["Mixed.TXT", "café"]);
-        own.iter().for_each(|name| std::fs::write(host.path().join(name), "").unwrap());
-        let mount = Mount { host: host.path().to_owned(), guest: "/data".to_owned() };
-        let directory =
-            BaseNode::root(&[], &[mount], &Arc::default(), None).unwrap().child("data").unwrap().unwrap();
-        let has = |name: &str| directory.child(name).unwrap().is_some();
-        assert!(!(0..2 * MOST_REMEMBERED).any(|number| has(&number.to_string())));
-        assert_eq!(own.map(has), [true, true]);
-    }
-
-    #[test]
-    fn no_two_reads_of_a_mounted_file_differ() {
-        let host = tempfile::tempdir().unwrap();
-        let mount = Mount { host: host.path().to_owned(), guest: "/".to_owned() };
-        let root = BaseNode::root(&[], &[mount], &Arc::default(), None).unwrap();
-        for (name, size, is_kept) in [("small", 1, true), ("large", 17 << 20, false)] {
-            let mut file = std::fs::File::create(host.path().join(name)).unwrap();
-            file.set_len(size).unwrap();
-            file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
-            let mounted = root.child(name).unwrap().unwrap();
-            assert_eq!(*mounted.read(0, 1).unwrap(), [0]);
-            io::Write::write_all(&mut file, &[1]).unwrap();
-            assert_eq!(mounted.read(0, 1).ok().as_deref(), is_kept.then_some(&[0][..]));
-        }
     }
 }
