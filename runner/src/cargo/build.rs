@@ -53,8 +53,13 @@ pub fn build(request: &Request) -> Result<(Workspace, Built), CargoError> {
             unbuilt.push((target, "Cargo builds a procedural macro only for the host".to_owned()));
         } else {
             is_optimised |= built.profile.opt_level != "0";
-            let environment =
-                workspace.environment_of_built(member, built, &log, &directory.join(compiler.triple.name()));
+            let environment = workspace.environment_of_built(
+                member,
+                built,
+                path.as_ref(),
+                &log,
+                &directory.join(compiler.triple.name()),
+            );
             let (path, features) = (path.into(), built.features.clone());
             artifacts.push(Artifact { target, path, environment: Arc::new(environment), features });
         }

@@ -31,7 +31,8 @@ pub struct Compiler {
 /// The workspace of a request, and the compiler for it.
 pub fn prepare(request: &Request) -> Result<(Workspace, Compiler), CargoError> {
     // An error in the configuration is Cargo's to report.
-    let config = cargo_config2::Config::load().map(|config| config.build).unwrap_or_default();
+    let (config, net) = cargo_config2::Config::load().map(|it| (it.build, it.net)).unwrap_or_default();
+    let is_offline = request.is_offline() || net.offline == Some(true);
     let (toolchain, workspace) =
         at_once(|| Toolchain::current(config.rustc), || Workspace::find(request.manifest_path.as_deref()));
     let workspace = workspace?;
@@ -45,15 +46,15 @@ pub fn prepare(request: &Request) -> Result<(Workspace, Compiler), CargoError> {
         notes: Vec::new(),
     };
     if compiler.triple == Triple::Linux {
-        let cache = request.cache.iter().cloned().chain([workspace.own_directory()]);
-        compiler.find_sysroot(&sysroot::directory_among(cache)?, request)?;
+        let caches = Vec::from_iter(request.cache.iter().cloned().chain([workspace.own_directory()]));
+        compiler.find_sysroot(&caches, request.triple.is_some(), is_offline)?;
     }
     if compiler.triple != Triple::Linux {
-        compiler.toolchain.require_target(compiler.triple, request.is_offline())?;
+        compiler.toolchain.require_target(compiler.triple, is_offline)?;
         compiler.unwind = request.unwind;
     }
     if compiler.unwind {
-        compiler.toolchain.require_std_source(request.is_offline())?;
+        compiler.toolchain.require_std_source(is_offline)?;
     }
     Ok((workspace, compiler))
 }
@@ -61,12 +62,16 @@ pub fn prepare(request: &Request) -> Result<(Workspace, Compiler), CargoError> {
 impl Compiler {
     /// Gets a sysroot from the user's toolchain, or else from a known one. Failing that it turns to WASI, unless the
     /// user asked for Linux.
-    fn find_sysroot(&mut self, directory: &Path, request: &Request) -> Result<(), CargoError> {
-        let provide =
-            |toolchain: &Toolchain| match sysroot::provide(toolchain, directory, request.is_offline()) {
-                Err(SysrootError::Fatal(error)) => Err(error),
-                other => Ok(other),
-            };
+    fn find_sysroot(
+        &mut self,
+        caches: &[PathBuf],
+        is_required: bool,
+        is_offline: bool,
+    ) -> Result<(), CargoError> {
+        let provide = |toolchain: &Toolchain| match sysroot::provide(toolchain, caches, is_offline) {
+            Err(SysrootError::Fatal(error)) => Err(error),
+            other => Ok(other),
+        };
         let error = match provide(&self.toolchain)? {
             Ok(sysroot) => {
                 self.sysroot = Some(sysroot);
@@ -82,14 +87,14 @@ impl Compiler {
             _ => false,
         };
         for release in KNOWN_RELEASES.into_iter().filter(may_help) {
-            let Ok(toolchain) = Toolchain::named(release, request.is_offline()) else { continue };
+            let Ok(toolchain) = Toolchain::named(release, is_offline) else { continue };
             if let Ok(sysroot) = provide(&toolchain)? {
                 (self.toolchain, self.sysroot) = (toolchain, Some(sysroot));
                 self.notes.push(format!("{problem}, so the tests were built with Rust {release}"));
                 return Ok(());
             }
         }
-        if request.triple.is_some() {
+        if is_required {
             return Err(CargoError::Sysroot(problem));
         }
         self.triple = Triple::WasiThreads;
@@ -129,8 +134,8 @@ impl Compiler {
 
     /// The `cfg` options of a test build for the host, and those of one for the target.
     pub fn options(&self) -> Result<[Vec<Cfg>; 2], CargoError> {
-        let mut args = vec![format!("--target={}", self.triple)];
-        args.extend(self.sysroot.iter().flat_map(|sysroot| flags::linux(&sysroot.path)));
+        let by_name = || vec![format!("--target={}", self.triple)];
+        let args = self.sysroot.as_ref().map_or_else(by_name, |sysroot| flags::linux(&sysroot.path));
         let (host, guest) = at_once(|| self.toolchain.options(&[]), || self.toolchain.options(&args));
         Ok([host?, guest?].map(|all| all.lines().filter_map(|line| line.parse().ok()).collect()))
     }

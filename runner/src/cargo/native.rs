@@ -35,7 +35,7 @@ pub fn build(workspace: &Workspace, request: &Request) -> Result<BTreeMap<Target
         let (path, member) = (PathBuf::from(built.executable.as_ref()?), workspace.member_of(built)?);
         let target = TargetId::new(&member.name, &built.target);
         let mut environment =
-            workspace.environment_of_built(member, built, &log, &directory.join(toolchain.host()));
+            workspace.environment_of_built(member, built, &path, &log, &directory.join(toolchain.host()));
         environment.variables.remove("CARGO");
         // The tests of a procedural macro load std as a shared library.
         let inherited = std::env::var_os(platform::LIBRARY_PATH).unwrap_or_default();

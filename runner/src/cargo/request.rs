@@ -31,7 +31,6 @@ pub struct Request {
 impl Request {
     pub(super) fn is_offline(&self) -> bool {
         self.settings.iter().any(|word| word == "--offline" || word == "--frozen")
-            || std::env::var_os("CARGO_NET_OFFLINE").is_some_and(|value| value == "true")
     }
 
     /// The Cargo command that builds these tests.

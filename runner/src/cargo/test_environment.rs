@@ -38,7 +38,7 @@ impl Workspace {
         // The binary lies in TARGET/TRIPLE/PROFILE/deps.
         let binary = std::path::absolute(binary).ok()?;
         let (profile, target) = (binary.ancestors().nth(2)?, self.target_of(&member.name, &binary));
-        let mut environment = self.environment_of(member, profile.parent()?);
+        let mut environment = self.environment_of(member, &binary, profile.parent()?);
         if let Some(out_dir) = out_dir_of(member, profile) {
             let output = std::fs::read_to_string(out_dir.with_file_name("output")).unwrap_or_default();
             let variables = output.lines().filter_map(|line| {
@@ -62,10 +62,11 @@ impl Workspace {
         &self,
         member: &cargo_metadata::Package,
         binary: &Artifact,
+        path: &Path,
         log: &BuildLog,
         built_in: &Path,
     ) -> Package {
-        let mut environment = self.environment_of(member, built_in);
+        let mut environment = self.environment_of(member, path, built_in);
         // A package that a build script uses too has a second run of its own script, for the host.
         let scripts =
             log.scripts.iter().filter(|it| it.package_id == member.id && it.out_dir.starts_with(built_in));
@@ -83,8 +84,8 @@ impl Workspace {
         environment
     }
 
-    /// The environment of a member's tests. `built_in` is the build's directory for the target triple.
-    fn environment_of(&self, member: &cargo_metadata::Package, built_in: &Path) -> Package {
+    /// The environment of a member's test binary. `built_in` is the build's directory for the target triple.
+    fn environment_of(&self, member: &cargo_metadata::Package, binary: &Path, built_in: &Path) -> Package {
         let version = &member.version;
         let package_variables = [
             ("NAME", member.name.to_string()),
@@ -141,7 +142,7 @@ impl Workspace {
             variables,
             mounts,
             directories: vec![temporary],
-            executable: None,
+            executable: Some(text(binary)),
         }
     }
 }

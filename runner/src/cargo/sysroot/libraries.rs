@@ -5,7 +5,7 @@ use super::sources::{self, Sources};
 use super::store::{Draft, link_into};
 use crate::cargo::invocation;
 use crate::cargo::toolchain::Toolchain;
-use crate::cargo::wrapper::flags::libraries_of;
+use crate::cargo::wrapper::flags::{libraries_of, target_of};
 use crate::cargo::wrapper::libc_source::SYSCALL;
 use crate::cargo::wrapper::placeholder::summary;
 use crate::cargo::wrapper::settings::{Purpose, WrapperSettings};
@@ -26,11 +26,10 @@ const PROFILE: [&str; 4] = ["lto=false", "panic='unwind'", "codegen-units=1", "i
 const BUILD_STD: [&str; 2] =
     ["-Zbuild-std=std,panic_unwind,test", "-Zbuild-std-features=panic-unwind,compiler-builtins-mem"];
 
-/// Gives a sysroot what the wrapper needs to compile anything. With the description of the target where rustc looks for
-/// it, Cargo can name the target like any other.
+/// Gives a sysroot what the wrapper needs to compile anything.
 pub fn describe_target(sources: &Sources, sysroot: &Path) -> io::Result<()> {
     sources::write(&sysroot.join(SYSCALL), sources.file("build/syscall.rs")?)?;
-    sources::write(&libraries_of(sysroot).with_file_name("target.json"), sources.target()?)
+    sources::write(&target_of(sysroot), sources.target()?)
 }
 
 /// What a compiler's first error means. One that is at no place in the source may be a passing one, such as a full disk.

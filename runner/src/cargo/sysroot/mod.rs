@@ -10,13 +10,12 @@ mod store;
 
 pub use error::SysrootError;
 
-use super::CargoError;
 use super::invocation::show_progress;
 use super::toolchain::Toolchain;
 use super::wrapper::flags::REVISION;
 use sources::Sources;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(Debug)]
 pub struct Sysroot {
@@ -25,28 +24,33 @@ pub struct Sysroot {
     pub name: String,
 }
 
-/// The directory for sysroots in the first of these caches that can have one.
-pub fn directory_among(caches: impl Iterator<Item = PathBuf>) -> Result<PathBuf, CargoError> {
-    let mut found = Err(io::ErrorKind::NotFound.into());
-    for directory in caches.map(|cache| cache.join("sysroots")) {
-        found =
-            found.or_else(|_| std::fs::create_dir_all(&directory).and_then(|()| directory.canonicalize()));
+/// The directory for sysroots in the first of the caches that has the one of this name, or else can be written.
+fn choose_directory(caches: &[PathBuf], name: &str) -> io::Result<PathBuf> {
+    let mut error = io::ErrorKind::NotFound.into();
+    for directory in caches.iter().map(|cache| cache.join("sysroots")) {
+        let try_writing =
+            || std::fs::create_dir_all(&directory).and_then(|()| tempfile::tempfile_in(&directory).map(drop));
+        match if store::is_whole(&directory.join(name)) { Ok(()) } else { try_writing() } {
+            Ok(()) => return directory.canonicalize(),
+            Err(cause) => error = cause,
+        }
     }
-    found.map_err(CargoError::Cache)
+    Err(error)
 }
 
-/// The sysroot for `toolchain`, which is built in `directory` unless it is there.
-pub fn provide(toolchain: &Toolchain, directory: &Path, is_offline: bool) -> Result<Sysroot, SysrootError> {
+/// The sysroot for `toolchain`, which is built in one of the `caches` unless it is there.
+pub fn provide(toolchain: &Toolchain, caches: &[PathBuf], is_offline: bool) -> Result<Sysroot, SysrootError> {
     let (sources, toolchain) = (Sources::load()?, &toolchain.pinned());
     let name = |layer: &str, recipe: String| {
         let digest = blake3::hash(format!("{REVISION} {} {recipe}", toolchain.version).as_bytes());
         format!("{layer}-{}", &digest.to_hex()[..12])
     };
     let sysroot = name("linux", sources.digest("").to_string());
+    let directory = choose_directory(caches, &sysroot)?;
     let path = directory.join(&sysroot);
     store::ensure(&path, |draft| {
-        let lower =
-            directory.join(name("std", format!("{} {}", sources.digest("build"), code_options(&sources)?)));
+        let lower = directory
+            .join(name("std", format!("{} {}", sources.digest("build"), blake3::hash(sources.target()?))));
         store::ensure(&lower, |draft| {
             toolchain
                 .require_std_source(is_offline)
@@ -62,11 +66,4 @@ pub fn provide(toolchain: &Toolchain, directory: &Path, is_offline: bool) -> Res
 
 fn announce(layer: &str, toolchain: &Toolchain, remark: &str) {
     show_progress(&format!("    Building the sysroot for Rust {}: {layer}{remark}", toolchain.release));
-}
-
-/// The description of the target without its options for the linker, on which std does not depend.
-fn code_options(sources: &Sources) -> io::Result<String> {
-    let mut options: serde_json::Map<_, _> = serde_json::from_slice(sources.target()?)?;
-    options.retain(|key, _| !key.starts_with("pre-link-") && !key.starts_with("post-link-"));
-    Ok(serde_json::to_string(&options)?)
 }

@@ -9,7 +9,6 @@ use crate::cargo::toolchain::Toolchain;
 use crate::cargo::wrapper::flags::{self, libraries_of};
 use crate::platform;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
-use ndwasm_model::Triple;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -34,7 +33,7 @@ pub fn build(
     let rustc = |root: &str, name: &str, output: &Path| {
         let mut rustc = Command::new(&toolchain.rustc);
         rustc.current_dir(&source).env("RUSTC_BOOTSTRAP", "1").arg(source.join(root)).arg("-o").arg(output);
-        rustc.args(["--crate-name", name, "--target", Triple::Linux.name(), "--edition=2024"]);
+        rustc.args(["--crate-name", name, "--edition=2024"]);
         rustc.args(flags::linux(sysroot)).args(flags::OPTIMISED);
         rustc.args(["-Cdebuginfo=1", "-Ccodegen-units=1", "-Cembed-bitcode=no", "--cap-lints=allow"]);
         rustc.arg(format!("--remap-path-prefix={}=/rustc/ndwasm", source.display()));

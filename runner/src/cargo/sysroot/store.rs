@@ -6,6 +6,9 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::Path;
 
+/// The file of an entry that lists its other files, with their sizes.
+const CONTENTS: &str = "contents";
+
 /// The directories in which one entry is made.
 pub struct Draft<'a> {
     /// Is empty at first, and becomes the entry.
@@ -14,12 +17,33 @@ pub struct Draft<'a> {
     pub work: &'a Path,
 }
 
-/// Makes the directory `entry` unless it is there. Of several calls at once, one makes it and the others wait.
+/// One line for each file below `directory`, in a fixed order.
+fn list_files(directory: &Path) -> io::Result<String> {
+    let mut lines = Vec::new();
+    for entry in fs::read_dir(directory)? {
+        let entry = entry?;
+        let (name, metadata) = (entry.file_name(), entry.metadata()?);
+        if metadata.is_dir() {
+            lines.extend(list_files(&entry.path())?.lines().map(|line| format!("{}/{line}", name.display())));
+        } else if name != CONTENTS && !name.as_encoded_bytes().starts_with(b".") {
+            lines.push(format!("{} {}", name.display(), metadata.len()));
+        }
+    }
+    lines.sort();
+    Ok(lines.join("\n"))
+}
+
+/// Whether the entry is there, and nothing has removed or cut short a file of it, as a tool that tidies caches may.
+pub fn is_whole(entry: &Path) -> bool {
+    fs::read_to_string(entry.join(CONTENTS)).is_ok_and(|then| list_files(entry).is_ok_and(|now| now == then))
+}
+
+/// Makes the directory `entry` unless it is whole. Of several calls at once, one makes it and the others wait.
 pub fn ensure(
     entry: &Path,
     make: impl FnOnce(Draft) -> Result<(), SysrootError>,
 ) -> Result<(), SysrootError> {
-    if entry.is_dir() {
+    if is_whole(entry) {
         return Ok(());
     }
     // The system releases the lock of a process that is killed.
@@ -34,7 +58,7 @@ pub fn ensure(
         other => other.map_err(io::Error::from)?,
     }
     let (work, rejection) = (entry.with_added_extension("work"), entry.with_added_extension("rejected"));
-    if entry.is_dir() {
+    if is_whole(entry) {
         return Ok(());
     }
     // The entry's name covers the compiler and the source, so they would only give the same error again.
@@ -47,7 +71,11 @@ pub fn ensure(
     let output = draft.path().join("output");
     fs::create_dir(&output)?;
     match make(Draft { output: &output, work: &work }) {
-        Ok(()) => fs::rename(output, entry)?,
+        Ok(()) => {
+            fs::write(output.join(CONTENTS), list_files(&output)?)?;
+            _ = fs::remove_dir_all(entry);
+            fs::rename(output, entry)?;
+        }
         Err(SysrootError::Rejected(error)) => {
             _ = fs::write(rejection, &error).and_then(|()| fs::remove_dir_all(work));
             return Err(SysrootError::Rejected(error));
@@ -84,6 +112,17 @@ mod tests {
         };
         std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(call)));
         assert_eq!(made.into_inner(), 1);
+    }
+
+    #[test]
+    fn an_entry_with_a_file_that_is_cut_short_is_made_again() {
+        let cache = tempfile::tempdir().unwrap();
+        let entry = cache.path().join("entry");
+        for _ in 0..2 {
+            ensure(&entry, |draft| Ok(fs::write(draft.output.join("file"), "whole")?)).unwrap();
+            assert_eq!(fs::read(entry.join("file")).unwrap(), b"whole");
+            fs::write(entry.join("file"), "cut").unwrap();
+        }
     }
 
     #[test]

@@ -64,7 +64,7 @@ impl Arguments {
 
     /// The target, if this compiles for a guest and not for the host.
     pub fn triple(&self) -> Option<Triple> {
-        self.values("--target").find_map(|name| name.parse().ok())
+        self.values("--target").find_map(|name| Path::new(name).file_stem()?.to_str()?.parse().ok())
     }
 
     pub fn crate_name(&self) -> &str {

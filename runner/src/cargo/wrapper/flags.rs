@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 /// Part of the names of build directories and sysroots. Raise it when the wrapper comes to build anything in another
 /// way, since Cargo does not see that and would not rebuild.
-pub const REVISION: u32 = 2;
+pub const REVISION: u32 = 3;
 
 /// Hooks find functions by name, and some need the generic arguments that v0 mangling keeps.
 const GUEST: &[&str] = &["-Cstrip=none", "-Csymbol-mangling-version=v0"];
@@ -84,10 +84,20 @@ pub fn libraries_of(sysroot: &Path) -> PathBuf {
     sysroot.join("lib/rustlib").join(Triple::Linux.name()).join("lib")
 }
 
-/// What every call of rustc for the Linux target needs, besides `--target` and `RUSTC_BOOTSTRAP`.
+/// Where a sysroot has the description of its target.
+pub fn target_of(sysroot: &Path) -> PathBuf {
+    sysroot.join(format!("{}.json", Triple::Linux))
+}
+
+/// What every call of rustc for the Linux target needs, besides `RUSTC_BOOTSTRAP`.
+///
+/// Cargo knows the target only by name, and so needs no unstable option. rustc is given the file, since rustdoc takes
+/// any target that has only a name for one of its own, and the two must agree.
 pub fn linux(sysroot: &Path) -> Vec<String> {
     let fixed = GUEST.iter().chain(LINUX).map(|flag| (*flag).to_owned());
-    fixed.chain([format!("--sysroot={}", sysroot.display())]).collect()
+    let paths =
+        [format!("--target={}", target_of(sysroot).display()), format!("--sysroot={}", sysroot.display())];
+    fixed.chain(paths).collect()
 }
 
 /// Makes the `main` that rustc generates for tests call ndwasm's test runner.
@@ -142,6 +152,7 @@ pub fn adapt(args: &mut Arguments, triple: Triple, settings: &WrapperSettings) {
 }
 
 fn adapt_to_linux(args: &mut Arguments, sysroot: &Path, settings: &WrapperSettings) {
+    args.remove("--target", |_| true);
     args.add(linux(sysroot));
     let of_std = if args.is_std() { EXTRA_STD_CFGS } else { &[] };
     let name = args.crate_name().to_owned();

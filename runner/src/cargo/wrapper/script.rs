@@ -4,6 +4,7 @@ use super::arguments::Arguments;
 use super::placeholder::{COMPILERS_VARIABLE, Failure};
 use super::settings::{SETTINGS_VARIABLE, WrapperSettings};
 use crate::platform;
+use crate::report::text;
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
@@ -19,6 +20,8 @@ const FAILURE_VARIABLE: &str = "NDWASM_SCRIPT_FAILURE";
 /// How many lines of a failed script's output go into the reason. The first few usually name what is missing, and the
 /// reason must fit in a report's note.
 const LINES: usize = 3;
+/// And how many characters. A C compiler's command line can have thousands.
+const LONGEST: usize = 300;
 /// How std prints that a child process was killed, and that the disk is full. Neither says anything about the package.
 const MISHAPS: [&str; 3] = ["(SIGKILL)", "(SIGTERM)", "(os error 28)"];
 
@@ -63,10 +66,13 @@ pub fn run(settings: &WrapperSettings, args: &[OsString]) -> io::Result<ExitCode
             }
             let stderr = String::from_utf8_lossy(&output.stderr);
             is_lasting &= !MISHAPS.iter().any(|words| stderr.contains(words));
-            let lines = errors.into_iter().chain(stderr.lines()).map(str::trim);
+            // The crate `cc` passes on the C compiler's errors as warnings.
+            let warnings = stdout.lines().filter_map(|line| line.strip_prefix("cargo:warning="));
+            let errors = errors.into_iter().chain(warnings.filter(|line| line.contains("error: ")).take(1));
+            let lines = errors.chain(stderr.lines()).map(str::trim);
             let lines = Vec::from_iter(lines.filter(|line| is_telling(line)).take(LINES));
             let said = if lines.is_empty() { output.status.to_string() } else { lines.join(" ") };
-            Failure::own(format!("its build script failed: {said}"))
+            Failure::own(format!("its build script failed: {}", text::cut(&said, LONGEST)))
         }
     };
     let mut stdout = io::stdout();
@@ -91,6 +97,11 @@ fn is_telling(line: &str) -> bool {
 fn command(settings: &WrapperSettings, path: &Path) -> io::Result<Command> {
     let mut script = Command::new(path);
     script.env_remove(SETTINGS_VARIABLE).env_remove("RUSTC_WRAPPER").env("RUST_BACKTRACE", "0");
+    // A Cargo that the script starts would wait for ever for this build's directory.
+    script
+        .env_remove("CARGO_TARGET_DIR")
+        .env_remove("CARGO_BUILD_BUILD_DIR")
+        .env_remove("CARGO_BUILD_TARGET");
     if settings.sysroot.is_some() {
         // Under `ndwasm test`, `RUSTDOC` is ndwasm too, which here would take itself for rustc.
         script.env("RUSTDOC", &settings.toolchain.rustdoc);

@@ -331,12 +331,12 @@ impl Module {
     /// What ndwasm cannot see or provide in this module.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = self.sandbox.guest().features.gaps.clone();
-        if !self.sandbox.program().unknown_imports().is_empty() {
+        // On Linux most modules name some function that the libc lacks, and never call it.
+        if self.triple() != Triple::Linux && !self.sandbox.program().unknown_imports().is_empty() {
             let imports: Vec<_> =
                 self.sandbox.program().unknown_imports().iter().map(|name| format!("`{name}`")).collect();
             notes.push(format!(
-                "{} lacks its imports {}; a test that calls one is unsupported",
-                if self.triple() == Triple::Linux { "the libc" } else { "WASI" },
+                "WASI lacks its imports {}; a test that calls one is unsupported",
                 imports.join(", ")
             ));
         }
