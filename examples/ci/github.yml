@@ -42,6 +42,13 @@ jobs:
           name: ndwasm
           path: ${{ runner.temp }}/bin
       - run: chmod +x "$RUNNER_TEMP/bin/ndwasm" && echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
+      # This spares each run the minute in which ndwasm builds std. A new Rust or ndwasm gets a new entry.
+      - id: tools
+        run: echo "id=$( (rustc -vV; cat "$RUNNER_TEMP/bin/ndwasm") | sha256sum | cut -c1-16)" >> "$GITHUB_OUTPUT"
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/ndwasm/sysroots
+          key: ndwasm-sysroots-${{ steps.tools.outputs.id }}
       # `merge` decides whether the job fails. A shard that breaks leaves no report, and that fails the upload.
       - run: ndwasm check --workspace --runs 1000 --partition "hash:$SHARD/4" -o "shard-$SHARD.json"
         continue-on-error: true
