@@ -99,8 +99,8 @@ fn the_minimum_is_of_the_whole_job_and_not_of_a_shard() {
 
 #[test]
 fn a_test_that_the_native_build_lacks_or_skips_is_not_confirmed_to_pass() {
-    let source = "#[cfg(target_family = \"wasm\")] #[test] fn absent() { panic!() }
-        #[test] fn fine_natively() { assert_eq!(usize::BITS, 64) }";
+    let source = "#[cfg(target_arch = \"wasm64\")] #[test] fn absent() { panic!() }
+        #[test] fn fine_natively() { assert_ne!(std::env::consts::ARCH, \"wasm64\") }";
     let directory = package(&[("Cargo.toml", &manifest("twins")), ("src/lib.rs", source)]);
     let found = verdicts(&json_in(directory.path(), &["check", "--confirm-native"]));
     assert_eq!([&found["absent"], &found["fine_natively"]], ["fails", "unsupported"]);
@@ -108,8 +108,8 @@ fn a_test_that_the_native_build_lacks_or_skips_is_not_confirmed_to_pass() {
 
 #[test]
 fn tests_that_cfg_removes_count_against_the_share() {
-    let source = "#[test] fn works() {} #[cfg(not(target_family = \"wasm\"))] mod native;
-        #[cfg(target_os = \"wasi\")] #[test] fn twin() {} #[cfg(not(target_os = \"wasi\"))] #[test] fn twin() {}
+    let source = "#[test] fn works() {} #[cfg(not(target_arch = \"wasm64\"))] mod native;
+        #[cfg(target_arch = \"wasm64\")] #[test] fn twin() {} #[cfg(not(target_arch = \"wasm64\"))] #[test] fn twin() {}
         #[cfg(target_os = \"none\")] #[test] fn nowhere() {}";
     let native = "#[test] fn plain() {} #[cfg(feature = \"more\")] #[test] fn featured() {}";
     let directory = package(&[
@@ -192,5 +192,5 @@ fn a_dependency_may_have_the_packages_own_name() {
     fs::write(directory.path().join("old/src/lib.rs"), "compile_error!(\"not here\");").unwrap();
     let report = check();
     assert_eq!((&report["tests"][0]["verdict"], report.get("unbuilt")), (&json!("deterministic"), None));
-    assert_has(text(&report["notes"][0]), &["without its dev-dependency `old`"]);
+    assert_has(text(&report["notes"][0]), &["`shop` does not build for WebAssembly", "not here"]);
 }

@@ -1,6 +1,7 @@
 //! The model-labelled corpus: every verdict, factor, line and replay, on default settings.
 
 use crate::driver::{items, json_with_defaults, root, test, text};
+use crate::packages::WASI;
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -66,6 +67,11 @@ fn assert_explained(result: &Value, file: &str, factors: &str, lines: &str) {
 #[test]
 fn check_gets_every_label_right() {
     score("check", &[]);
+}
+
+#[test]
+fn check_gets_every_label_right_on_wasi() {
+    score("check", &[WASI]);
 }
 
 #[test]

@@ -1,28 +1,23 @@
-//! Dependencies that do not build for WebAssembly are worked around, or named with the chain that brings them in.
+//! Cargo runs in the user's own workspace, and a dependency that does not build costs only the targets that use it.
 
-use crate::driver::{assert_has, command, finish, json_in, ndwasm_in};
+use crate::driver::{NDWASM, assert_has, command, finish, json_in, ndwasm_in};
 use crate::fixtures::{manifest, package};
 use crate::packages::{files, verdicts};
 use std::fs;
 use tempfile::TempDir;
 
-const REFUSES: &str = "#[cfg(target_family = \"wasm\")] compile_error!(\"Unix only\"); pub fn f() {}";
+const REFUSES: &str = "#[cfg(target_arch = \"wasm64\")] compile_error!(\"x86 only\"); pub fn f() {}";
 const FAILING_SCRIPT: &str =
     r#"fn main() { assert!(!std::env::var("TARGET").unwrap().contains("wasm"), "no C compiler"); }"#;
 
 /// A package `user` with these files, beside some packages for it to depend on.
 fn beside_dependencies(own: &[(&str, &str)]) -> TempDir {
     let middle = manifest("middle") + "[dependencies]\nunix-only.path = \"../unix-only\"\n";
-    let optional = manifest("optional")
-        + "[features]\ndefault = [\"all\"]\nall = [\"plain\", \"fork\"]\nplain = []\nfork = [\"dep:unix-only\"]\n"
-        + "[dependencies]\nunix-only = { path = \"../unix-only\", optional = true }\n";
     let others = [
         ("unix-only/Cargo.toml", &*manifest("unix-only")),
         ("unix-only/src/lib.rs", REFUSES),
         ("middle/Cargo.toml", &middle),
         ("middle/src/lib.rs", "pub use unix_only::f;"),
-        ("optional/Cargo.toml", &optional),
-        ("optional/src/lib.rs", "#[cfg(feature = \"plain\")] pub fn plain() {}"),
         ("scripted/Cargo.toml", &manifest("scripted")),
         ("scripted/build.rs", FAILING_SCRIPT),
         ("scripted/src/lib.rs", ""),
@@ -31,14 +26,14 @@ fn beside_dependencies(own: &[(&str, &str)]) -> TempDir {
 }
 
 #[test]
-fn dev_dependencies_are_dropped_and_features_trimmed_once_and_for_all() {
+fn only_the_targets_that_use_a_broken_dependency_are_lost_and_every_call_says_so() {
     let user = manifest("user")
-        + "[dependencies]\noptional.path = \"../optional\"\n"
         + "[dev-dependencies]\nrenamed = { package = \"middle\", path = \"../middle\" }\nscripted.path = \"../scripted\"\n";
     let directory = beside_dependencies(&[
         ("user/Cargo.toml", &user),
-        ("user/src/lib.rs", "#[test] fn runs() { optional::plain() }"),
+        ("user/src/lib.rs", "#[test] fn runs() {}"),
         ("user/tests/needs.rs", "#[test] fn needs() { renamed::f() }"),
+        ("user/tests/globs.rs", "use scripted::*; #[test] fn globs() {}"),
     ]);
     let user = directory.path().join("user");
     assert_eq!(finish(command("cargo").arg("generate-lockfile").current_dir(&user)).code, 0);
@@ -47,15 +42,12 @@ fn dev_dependencies_are_dropped_and_features_trimmed_once_and_for_all() {
 
     let again = ndwasm_in(&user, &["check"]);
     assert_eq!(again.code, 4);
-    let compiled = Vec::from_iter(again.stderr.lines().filter_map(|line| line.split_whitespace().nth(1)));
-    assert_eq!(compiled, ["user"], "only the target that does not build is tried again");
     let said = [
-        "without its dev-dependency `renamed`",
-        "(user -> middle -> unix-only): error: Unix only",
-        "without its dev-dependency `scripted`",
-        "no C compiler",
-        "`optional` was built without its features `all`, `default`, `fork`",
+        "`unix-only` does not build for WebAssembly, so only the targets that do not use it were built",
+        "(user -> middle -> unix-only): error: x86 only",
+        "(user -> scripted): its build script failed: no C compiler",
         "unbuilt: `needs` of user",
+        "unbuilt: `globs` of user",
     ];
     assert_has(&again.stdout, &said);
     assert_eq!(files(directory.path()), before);
@@ -70,20 +62,28 @@ fn dev_dependencies_are_dropped_and_features_trimmed_once_and_for_all() {
 #[test]
 fn where_nothing_helps_the_chain_is_named_and_other_members_go_on() {
     let directory = beside_dependencies(&[
-        ("all/Cargo.toml", "[workspace]\nmembers = [\"stuck\", \"free\"]\nresolver = \"2\"\n"),
+        (
+            "all/Cargo.toml",
+            "[workspace]\nmembers = [\"stuck\", \"free\", \"typo\", \"derive\"]\nresolver = \"2\"\n",
+        ),
         (
             "all/stuck/Cargo.toml",
             &(manifest("stuck") + "[features]\nmore = []\n[dependencies]\nmiddle.path = \"../../middle\"\n"),
         ),
-        ("all/stuck/src/lib.rs", "#[test] fn never() {}"),
-        ("all/stuck/tests/own.rs", ""),
+        ("all/stuck/src/lib.rs", "pub use middle::f; #[test] fn never() {}"),
+        ("all/stuck/tests/own.rs", "use stuck::f;"),
+        ("all/typo/Cargo.toml", &manifest("typo")),
+        ("all/typo/build.rs", "fn main() { no_such_function() }"),
+        ("all/typo/src/lib.rs", ""),
+        ("all/derive/Cargo.toml", &(manifest("derive") + "[lib]\nproc-macro = true")),
+        ("all/derive/src/lib.rs", "fn ("),
         ("all/free/Cargo.toml", &manifest("free")),
         ("all/free/src/lib.rs", "#[test] fn runs() {}"),
     ]);
     let chain = "`unix-only` does not build for WebAssembly (stuck -> middle -> unix-only)";
     let report = json_in(&directory.path().join("all"), &["check"]);
     assert_eq!(verdicts(&report), ["free::runs deterministic"]);
-    assert_has(&report["unbuilt"].to_string(), &[chain]);
+    assert_has(&report["unbuilt"].to_string(), &[chain, "no_such_function", "unclosed delimiter"]);
     let narrowed = json_in(
         &directory.path().join("all"),
         &["check", "--lib", "--test", "own", "--features", "stuck/more"],
@@ -95,31 +95,72 @@ fn where_nothing_helps_the_chain_is_named_and_other_members_go_on() {
 }
 
 #[test]
-fn the_features_of_tokio_and_proptest_are_trimmed() {
-    let root = manifest("trimmed")
-        + "[workspace.dependencies]\ntokio = { version = \"=1.55.0\", features = [\"full\"] }\n"
-        + "[dependencies]\ntokio.workspace = true\n[dev-dependencies]\nproptest = \"=1.12.0\"\n";
-    let source = r#"
-        #[tokio::test] async fn sleeps() { tokio::time::sleep(std::time::Duration::from_secs(9)).await }
-        #[cfg(test)] proptest::proptest! { #[test] fn halves(n: u8) { assert!(n / 2 <= n) } }"#;
-    let directory = package(&[("Cargo.toml", &root), ("src/lib.rs", source)]);
-    let report = json_in(directory.path(), &["check", "--runs=10"]);
-    assert_eq!(verdicts(&report), ["trimmed::halves stable", "trimmed::sleeps stable"]);
-    assert_has(&report["notes"].to_string(), &["`tokio` was built without", "`proptest` was built without"]);
+fn a_downloaded_crate_that_fails_is_tried_again_only_when_the_compilers_change() {
+    let checksum = r#"{"files": {}}"#;
+    let directory = package(&[
+        ("Cargo.toml", &(manifest("user") + "[dependencies]\nrefuses = \"0.1\"\nscripted = \"0.1\"")),
+        ("src/lib.rs", "#[test] fn runs() {}"),
+        (".cargo/config.toml", "source.crates-io.replace-with = 'own'\nsource.own.directory = 'vendor'"),
+        ("vendor/refuses/Cargo.toml", &manifest("refuses")),
+        ("vendor/refuses/src/lib.rs", REFUSES),
+        ("vendor/refuses/.cargo-checksum.json", checksum),
+        ("vendor/scripted/Cargo.toml", &manifest("scripted")),
+        ("vendor/scripted/build.rs", r#"fn main() { std::env::var("CC").expect("no C compiler"); }"#),
+        ("vendor/scripted/src/lib.rs", ""),
+        ("vendor/scripted/.cargo-checksum.json", checksum),
+    ]);
+    let check = |variables: &[(&str, &str)]| {
+        let mut check = command(NDWASM);
+        finish(check.current_dir(directory.path()).env_remove("CC").envs(variables.to_vec()).arg("check"))
+    };
+    let [first, again] = [(); 2].map(|()| check(&[]));
+    assert_eq!((first.code, again.code, again.stderr.as_str()), (0, 0, ""), "{first:?}");
+    assert_has(
+        &again.stdout,
+        &["`refuses` does not build", "x86 only", "`scripted` does not build", "no C compiler"],
+    );
+    let later = check(&[("CC", "cc")]);
+    assert_has(&later.stderr, &["Compiling refuses", "Compiling scripted"]);
+    assert!(later.stdout.contains("`refuses`") && !later.stdout.contains("`scripted`"), "{later:?}");
 }
 
 #[test]
-fn only_the_feature_that_breaks_a_dependency_is_turned_off() {
-    let picky = manifest("picky") + "[features]\ndefault = [\"exact\", \"os\"]\nexact = []\nos = []\n";
-    let source =
-        "#[cfg(feature = \"os\")] compile_error!(\"no\"); pub const EXACT: bool = cfg!(feature = \"exact\");";
+fn tokio_and_proptest_build_with_all_their_default_features() {
+    let root = manifest("whole")
+        + "[dependencies]\ntokio = { version = \"=1.55.0\", features = [\"full\"] }\n"
+        + "[dev-dependencies]\nproptest = \"=1.12.0\"\n";
+    let source = r#"
+        #[test] fn sleeps() {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+            runtime.block_on(async { tokio::time::sleep(std::time::Duration::from_secs(9)).await });
+        }
+        #[cfg(test)] proptest::proptest! { #[test] fn halves(n: u8) { assert!(n / 2 <= n) } }"#;
+    let directory = package(&[("Cargo.toml", &root), ("src/lib.rs", source)]);
+    let report = json_in(directory.path(), &["check", "--runs=10"]);
+    assert_eq!(verdicts(&report), ["whole::halves stable", "whole::sleeps stable"]);
+    assert!(!report["notes"].to_string().contains("does not build"), "{report:#}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_patch_in_cargos_configuration_and_a_target_directory_behind_a_link_work() {
+    let reads =
+        "#[test] fn reads() { assert_eq!(std::fs::read_to_string(patched::DATA).unwrap(), \"here\") }";
     let directory = package(&[
-        ("picky/Cargo.toml", &picky),
-        ("picky/src/lib.rs", source),
-        ("user/Cargo.toml", &(manifest("user") + "[dependencies]\npicky.path = \"../picky\"\n")),
-        ("user/src/lib.rs", "#[test] fn exact() { assert!(picky::EXACT) }"),
+        ("user/Cargo.toml", &(manifest("user") + "[dependencies]\npatched = \"0.1\"")),
+        ("user/src/lib.rs", reads),
+        ("user/.cargo/config.toml", "patch.crates-io.patched.path = '../patched'"),
+        ("patched/Cargo.toml", &manifest("patched")),
+        ("patched/src/lib.rs", "pub const DATA: &str = concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/data\");"),
+        ("patched/data", "here"),
+        ("elsewhere/.keep", ""),
     ]);
-    assert_eq!(verdicts(&json_in(&directory.path().join("user"), &["check"])), ["user::exact deterministic"]);
+    let user = directory.path().join("user");
+    std::os::unix::fs::symlink("../elsewhere", user.join("target")).unwrap();
+    let mut check = command(NDWASM);
+    let done = finish(check.current_dir(&user).env_remove("CARGO_TARGET_DIR").args(["check", "--offline"]));
+    assert_eq!(done.code, 0, "{done:?}");
+    assert!(directory.path().join("elsewhere/ndwasm").is_dir());
 }
 
 #[test]

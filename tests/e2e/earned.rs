@@ -5,6 +5,7 @@ use crate::driver::{
     tool,
 };
 use crate::fixtures::{manifest, package};
+use crate::packages::WASI;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -59,7 +60,7 @@ fn an_access_past_the_end_of_memory_traps() {
         #[test] fn writes_zero() { unsafe { past().write_volatile(0) } }
         #[test] fn on_a_thread() { std::thread::spawn(|| unsafe { past().read_volatile() }).join().unwrap(); }";
     let directory = package(&[("Cargo.toml", &manifest("strays")), ("src/lib.rs", source)]);
-    let report = json_in(directory.path(), &["check", "--runs=50"]);
+    let report = json_in(directory.path(), &["check", "--runs=50", WASI]);
     assert_eq!(Vec::from_iter(verdicts(&report).into_values()), ["fails"; 3]);
     items(&report["tests"]).iter().for_each(|result| assert_has(text(&result["reason"]), &["out of bounds"]));
 }

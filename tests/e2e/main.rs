@@ -33,6 +33,9 @@ mod reports;
 mod runner;
 mod shards;
 mod steps;
+#[cfg(unix)]
+mod sysroot;
+mod targets;
 mod terminal;
 mod threads;
 mod unruly;

@@ -2,7 +2,7 @@
 
 use crate::driver::{
     NDWASM, assert_has, assert_refused, command, finish, items, json_in, ndwasm, ndwasm_in, normalised,
-    paste, root, test, text,
+    paste, root, test, text, tool,
 };
 use crate::fixtures::{WORLD, manifest, package};
 use serde_json::Value;
@@ -10,6 +10,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
+
+/// The option that has a package built for WASI.
+pub const WASI: &str = "--target=wasm32-wasip1-threads";
 
 #[test]
 fn the_example_gives_what_the_readme_and_the_book_show() {
@@ -41,28 +44,6 @@ fn a_failed_build_checks_nothing_and_a_missing_package_is_an_error() {
     assert_eq!(done.code, 4);
     assert_has(&done.stdout, &["cannot find value `nothing`", "nothing was checked"]);
     assert_refused(package(&[]).path(), &["check"], &["Cargo.toml", "--manifest-path"]);
-}
-
-#[cfg(unix)]
-#[test]
-fn a_missing_target_is_added_through_rustup() {
-    use std::os::unix::fs::PermissionsExt;
-    let tools = package(&[
-        ("rustc", "#!/bin/sh\ncase \"$*\" in *target-libdir*) echo /missing;; *) exec rustc \"$@\";; esac\n"),
-        ("bin/rustup", "#!/bin/sh\necho \"rustup got: $*\"; exit $RUSTUP_RESULT\n"),
-    ]);
-    for tool in ["rustc", "bin/rustup"] {
-        fs::set_permissions(tools.path().join(tool), fs::Permissions::from_mode(0o755)).unwrap();
-    }
-    let directory = package(&[("Cargo.toml", &manifest("fresh")), ("src/lib.rs", "#[test] fn passes() {}")]);
-    let path = format!("{}:{}", tools.path().join("bin").display(), std::env::var("PATH").unwrap());
-    for (result, code, said) in [("0", 0, "adding it"), ("1", 2, "could not add it")] {
-        let mut ndwasm = command(NDWASM);
-        ndwasm.env("PATH", &path).env("RUSTC", tools.path().join("rustc")).env("RUSTUP_RESULT", result);
-        let done = finish(ndwasm.current_dir(directory.path()).arg("check"));
-        assert_eq!(done.code, code, "{done:?}");
-        assert_has(&done.stderr, &["rustup got: target add wasm32-wasip1-threads", said]);
-    }
 }
 
 /// Every file below `directory`, except ndwasm's own build.
@@ -109,7 +90,7 @@ fn workspace() -> TempDir {
         ("root/engine/build.rs", script),
         ("root/engine/src/lib.rs", engine),
         ("root/app/Cargo.toml", &(manifest("app") + "[[test]]\nname = \"own\"\nharness = false\n")),
-        ("root/app/src/main.rs", "use std::os::unix::process::parent_id; fn main() { parent_id(); }"),
+        ("root/app/src/main.rs", "fn main() { unsafe { std::arch::x86_64::_rdtsc() }; }"),
         ("root/app/tests/world.rs", WORLD),
         (
             "root/app/tests/own.rs",
@@ -122,6 +103,7 @@ fn workspace() -> TempDir {
 #[test]
 fn a_workspace_is_checked_as_it_is_and_left_as_it_was() {
     let directory = workspace();
+    tool(command("cargo").arg("generate-lockfile").current_dir(directory.path().join("root")));
     let before = files(directory.path());
     let check = |from: &str, args: &[&str]| {
         let mut ndwasm = command(NDWASM);
@@ -182,27 +164,46 @@ const CATCHING: &str = r#"
     fn panics_twice() { _ = std::panic::catch_unwind(|| panic!("first")); panic!("second"); }"#;
 
 #[test]
-fn unwind_runs_the_tests_that_catch_panics() {
+fn panics_unwind_on_linux_and_with_an_option_on_wasi() {
     let directory = package(&[("Cargo.toml", &manifest("catching")), ("src/lib.rs", CATCHING)]);
-    let plain = json_in(directory.path(), &["check"]);
+    let plain = json_in(directory.path(), &["check", WASI]);
     assert!(items(&plain["tests"]).iter().all(|test| text(&test["reason"]).contains("--unwind")), "{plain}");
-    let report = json_in(directory.path(), &["check", "--unwind"]);
     let wanted = [
         "catching::catches deterministic",
         "catching::catches_on_ci flaky",
         "catching::joins_a_panic stable",
         "catching::panics_twice deterministic",
     ];
-    assert_eq!(verdicts(&report), wanted);
-    assert_eq!(paste(directory.path(), text(&report["tests"][1]["causes"][0]["replay"])).code, 1);
+    for args in [&["check"][..], &["check", WASI, "--unwind"]] {
+        let report = json_in(directory.path(), args);
+        assert_eq!(verdicts(&report), wanted);
+        assert_eq!(paste(directory.path(), text(&report["tests"][1]["causes"][0]["replay"])).code, 1);
+    }
+}
+
+#[test]
+fn an_integration_test_is_told_where_its_programs_are() {
+    let source = r#"#[test] fn knows() {
+        assert_eq!(std::env::var("CARGO_BIN_EXE_my-tool").unwrap(), env!("CARGO_BIN_EXE_my-tool"));
+        assert!(std::env::current_exe().unwrap().parent().unwrap().ends_with("debug/deps"));
+    }"#;
+    let directory = package(&[
+        ("Cargo.toml", &manifest("my-tool")),
+        ("src/main.rs", "fn main() {}"),
+        ("tests/it.rs", source),
+    ]);
+    for call in [&["check", "--min-checked=100"][..], &["test"]] {
+        let done = ndwasm_in(directory.path(), call);
+        assert_eq!(done.code, 0, "{done:?}");
+    }
 }
 
 #[test]
 fn confirm_native_tells_a_broken_test_from_one_that_webassembly_breaks() {
     let source = r#"
         #[test] fn broken() { assert_eq!(1, 2); }
-        #[test] fn needs_the_host() { assert!(!cfg!(target_family = "wasm")); }
-        #[cfg(not(target_family = "wasm"))] #[test] fn removed() {}"#;
+        #[test] fn needs_the_host() { assert!(!cfg!(target_arch = "wasm64")); }
+        #[cfg(not(target_arch = "wasm64"))] #[test] fn removed() {}"#;
     let directory = package(&[("Cargo.toml", &manifest("twins")), ("src/lib.rs", source)]);
     assert_eq!(
         verdicts(&json_in(directory.path(), &["check"])),
@@ -219,5 +220,4 @@ fn confirm_native_tells_a_broken_test_from_one_that_webassembly_breaks() {
         &human,
         &["`cfg` removes it from the WebAssembly build: twins::removed", "checked 1 of 3 tests (33%)"],
     );
-    assert!(!directory.path().join("Cargo.lock").exists());
 }

@@ -1,4 +1,4 @@
-//! `ndwasm runner` under `cargo test`.
+//! `ndwasm runner` under `cargo test`, and `ndwasm test`, which sets that up.
 
 use crate::driver::{assert_has, ndwasm, suite, text};
 use crate::fixtures::{shell, with_runner};
@@ -38,6 +38,38 @@ fn cargo_test_fails_a_flaky_test_and_keeps_its_filters() {
     let codes = ["passes", "passes spawns"]
         .map(|tests| shell(&directory, &format!("cargo test --lib -- {tests}")).code);
     assert_eq!(codes, [0, 101]);
+}
+
+#[test]
+fn ndwasm_test_is_cargo_test_for_linux() {
+    let directory = with_runner();
+    let write = |path: &str, text: &str| std::fs::write(directory.path().join(path), text).unwrap();
+    write("ndwasm.toml", "runs = 30");
+    write("run/build.rs", r#"fn main() { println!("cargo::rustc-env=FROM_SCRIPT=set") }"#);
+    write(
+        "run/tests/built.rs",
+        r#"#[test] fn on_linux() {
+            assert!(cfg!(target_os = "linux") && std::env::var("FROM_SCRIPT").is_ok());
+            assert!(std::fs::exists(std::env::var("OUT_DIR").unwrap()).unwrap());
+        }"#,
+    );
+    let all = shell(&directory, "ndwasm test --lib");
+    assert_eq!(all.code, 101, "{}", all.stdout);
+    assert_has(&all.stdout, &["test flakes ... FAILED", "test panics ... ok", "flaky: run::flakes"]);
+    let replay = all.stdout.lines().find_map(|line| line.split_once("= replay: ")).unwrap().1;
+    assert_has(&shell(&directory, replay).stdout, &["world: env: `CI`"]);
+
+    let rest = shell(&directory, "ndwasm test -- --skip flakes");
+    assert_eq!(rest.code, 0, "{}", rest.stdout);
+    assert_has(
+        &rest.stdout,
+        &["test on_linux ... ok", "test variables ... ok", "documented (line 2) ... ok"],
+    );
+
+    write("run/src/main.rs", "fn main() { typo }");
+    let broken = shell(&directory, "ndwasm test --test built");
+    assert_eq!(broken.code, 101);
+    assert_has(&broken.stdout, &["cannot find value `typo`"]);
 }
 
 #[test]

@@ -24,7 +24,7 @@ pub fn manifest(name: &str) -> String {
 pub const WORLD: &str = r#"
 #![deny(warnings)]
 use std::{env, fs, path::Path};
-#[cfg(target_family = "wasm")]
+#[cfg(any(target_arch = "wasm32", target_arch = "wasm64"))]
 fn only_a_lint() {}
 
 #[test]

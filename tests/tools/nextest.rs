@@ -24,6 +24,17 @@ fn nextest_lists_and_runs_through_the_runner() {
 }
 
 #[test]
+fn ndwasm_nextest_runs_it_for_linux() {
+    let directory = with_runner();
+    let all = shell(&directory, "ndwasm nextest run --no-fail-fast --color never -E 'not test(spawns)'");
+    assert_eq!(all.code, 100, "{}", all.stdout);
+    assert_has(
+        &all.stdout,
+        &["5 tests run: 4 passed, 1 failed", "flaky: run::flakes", "wasm64-unknown-linux-musl"],
+    );
+}
+
+#[test]
 fn nextest_partitions_the_tests_of_the_runner() {
     let shard = |number| {
         let mut cargo = command("cargo");
