@@ -18,6 +18,7 @@ type Rows = fn() -> Vec<Row>;
 
 const ROWS: &[(&str, Rows)] = &[
     ("stress", worlds::beside_stress),
+    ("wasi", worlds::beside_wasi),
     ("floor", worlds::beside_floor),
     ("size", worlds::in_a_large_binary),
     ("jobs", worlds::on_two_jobs),

@@ -1,10 +1,11 @@
 //! What one world costs.
 
-use crate::measure::Figure::{Rate, Seconds};
+use crate::measure::Figure::{self, Rate, Seconds};
 use crate::measure::Target::{Ahead, Within};
 use crate::measure::{
     PLAIN, Row, THREADS, Timed, call, call_in, command, compile, corpus, ndwasm, output, seconds, with_worlds,
 };
+use std::process::Command;
 use std::thread;
 
 /// Sound tests of the corpus that each make a choice, so that every world is really run.
@@ -57,6 +58,25 @@ fn each_world([a, b]: [Timed; 2], [c, d]: [Timed; 2]) -> [f64; 2] {
     [b - a, d - c].map(|time| time / f64::from(MORE))
 }
 
+/// `check` of the small tests, with these further options.
+fn small_tests(options: &[&str]) -> Command {
+    let mut check = ndwasm(&["check", "--jobs=2", &format!("--runs={WORLDS}")]);
+    check.args(options).args(SMALL.map(|(file, _)| format!("--test={file}")));
+    check.args(SMALL.map(|(_, name)| format!("--filter={name}")));
+    check
+}
+
+fn rate(runs: u64, seconds: f64) -> Figure {
+    Rate((runs * SMALL.len() as u64) as f64 / seconds)
+}
+
+pub fn beside_wasi() -> Vec<Row> {
+    let both = [small_tests(&[]), small_tests(&[THREADS])].map(|command| call_in(&corpus(), command));
+    let [ours, on_wasi] = seconds(both).map(|time| rate(WORLDS, time));
+    let measure = "Worlds on small tests, on the Linux target".to_owned();
+    vec![Row { measure, ours, peer: ("On WASI", on_wasi), target: Within(2.0) }]
+}
+
 pub fn beside_stress() -> Vec<Row> {
     let targets = SMALL.map(|(file, _)| format!("--test={file}"));
     let mut nextest = command(
@@ -64,10 +84,7 @@ pub fn beside_stress() -> Vec<Row> {
         &["nextest", "run", "--status-level=none", "-j2", &format!("--stress-count={STRESS_COUNT}")],
     );
     nextest.args(&targets).args(SMALL.map(|(_, name)| name));
-    let mut check = ndwasm(&["check", "--jobs=2", &format!("--runs={WORLDS}")]);
-    check.args(&targets).args(SMALL.map(|(_, name)| format!("--filter={name}")));
-    let [ours, theirs] = seconds([check, nextest].map(|command| call_in(&corpus(), command)));
-    let rate = |runs: u64, time: f64| Rate((runs * SMALL.len() as u64) as f64 / time);
+    let [ours, theirs] = seconds([small_tests(&[]), nextest].map(|command| call_in(&corpus(), command)));
     let (ours, theirs) = (rate(WORLDS, ours), rate(STRESS_COUNT, theirs));
     let measure = "Worlds on small tests, two jobs, whole command".to_owned();
     vec![Row { measure, ours, peer: ("`cargo nextest run --stress-count`", theirs), target: Ahead(200.0) }]
