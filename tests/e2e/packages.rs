@@ -185,6 +185,7 @@ fn panics_unwind_on_linux_and_with_an_option_on_wasi() {
 fn an_integration_test_is_told_where_its_programs_are() {
     let source = r#"#[test] fn knows() {
         assert_eq!(std::env::var("CARGO_BIN_EXE_my-tool").unwrap(), env!("CARGO_BIN_EXE_my-tool"));
+        assert!(std::env::var("LD_LIBRARY_PATH").unwrap().contains("debug/deps"));
         assert!(std::env::current_exe().unwrap().parent().unwrap().ends_with("debug/deps"));
     }"#;
     let directory = package(&[
@@ -192,7 +193,7 @@ fn an_integration_test_is_told_where_its_programs_are() {
         ("src/main.rs", "fn main() {}"),
         ("tests/it.rs", source),
     ]);
-    for call in [&["check", "--min-checked=100"][..], &["test"]] {
+    for call in [&["check", "--min-checked=100"][..], &["test", "-vv"]] {
         let done = ndwasm_in(directory.path(), call);
         assert_eq!(done.code, 0, "{done:?}");
     }

@@ -7,6 +7,7 @@ use super::workspace::{Workspace, directory_of};
 use crate::report::Kind;
 use crate::wasm::{Mount, Package};
 use cargo_metadata::Artifact;
+use ndwasm_model::Triple;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -112,6 +113,10 @@ impl Workspace {
             ("CARGO_MANIFEST_PATH".to_owned(), member.manifest_path.to_string()),
             ("CARGO_TARGET_TMPDIR".to_owned(), temporary.clone()),
         ]);
+        if built_in.ends_with(Triple::Linux.name()) {
+            let directories = Vec::from_iter(binary.ancestors().skip(1).take(2).map(text));
+            variables.insert("LD_LIBRARY_PATH".to_owned(), directories.join(":"));
+        }
         // Fixtures also lie elsewhere in the repository, or behind a link in the package.
         let repository = self.root().ancestors().find(|directory| directory.join(".git").exists());
         let entries = ["", "tests"]

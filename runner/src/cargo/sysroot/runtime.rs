@@ -32,7 +32,13 @@ pub fn build(
     sources.write_to(&source)?;
     let rustc = |root: &str, name: &str, output: &Path| {
         let mut rustc = Command::new(&toolchain.rustc);
-        rustc.current_dir(&source).env("RUSTC_BOOTSTRAP", "1").arg(source.join(root)).arg("-o").arg(output);
+        // Debug information would name files below the working directory by relative paths, like the user's own.
+        rustc
+            .current_dir(source.join("build"))
+            .env("RUSTC_BOOTSTRAP", "1")
+            .arg(source.join(root))
+            .arg("-o")
+            .arg(output);
         rustc.args(["--crate-name", name, "--edition=2024"]);
         rustc.args(flags::linux(sysroot)).args(flags::OPTIMISED);
         rustc.args(["-Cdebuginfo=1", "-Ccodegen-units=1", "-Cembed-bitcode=no", "--cap-lints=allow"]);

@@ -6,7 +6,9 @@ use crate::engine::session::error::Error;
 use crate::report::ExitCode;
 use std::ffi::OsString;
 
+// `-vv` is for Cargo, and must not be refused as a repeat of ndwasm's own `-v`.
 #[derive(clap::Args)]
+#[command(args_override_self = true)]
 pub struct Args {
     /// The command's own arguments. ndwasm's options go into ndwasm.toml
     #[arg(value_name = "ARGS", trailing_var_arg = true, allow_hyphen_values = true)]
