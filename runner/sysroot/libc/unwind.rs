@@ -40,3 +40,15 @@ unsafe extern "C" fn _Unwind_DeleteException(exception: *mut Exception) {
 unsafe extern "C" fn _Unwind_Backtrace(_visit: *const c_void, _argument: *mut c_void) -> c_int {
     END_OF_STACK
 }
+
+/// Defines functions that ask about a frame of a backtrace. Every program links them, though there is no frame to ask about.
+macro_rules! of_no_frame {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name(_frame: *mut c_void) -> usize {
+            0
+        }
+    )*};
+}
+
+of_no_frame! { _Unwind_GetIP _Unwind_GetCFA _Unwind_FindEnclosingFunction }

@@ -6,6 +6,7 @@ pub mod metadata;
 pub mod paths;
 mod poll;
 mod realpath;
+mod shared_memory;
 mod temporary;
 mod terminal;
 pub mod whole;

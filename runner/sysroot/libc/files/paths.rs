@@ -3,7 +3,10 @@
 use crate::errno::{self, Result, decode};
 use crate::syscall::Variadic;
 use crate::text::strings;
-use libc::{AT_FDCWD, AT_REMOVEDIR, PATH_MAX, c_char, c_int, c_uint, dev_t, mode_t, off_t, size_t, ssize_t};
+use libc::{
+    AT_FDCWD, AT_REMOVEDIR, PATH_MAX, c_char, c_int, c_uint, c_ulong, c_void, dev_t, mode_t, off_t, size_t,
+    ssize_t,
+};
 
 type Path = *const c_char;
 
@@ -31,6 +34,10 @@ wrappers! {
     fn chdir(path: Path) -> c_int = SYS_chdir(path);
     fn fchdir(fd: c_int) -> c_int = SYS_fchdir(fd);
     fn chroot(path: Path) -> c_int = SYS_chroot(path);
+    fn mount(source: Path, target: Path, kind: *const c_char, flags: c_ulong, options: *const c_void) -> c_int =
+        SYS_mount(source, target, kind, flags, options);
+    fn umount(target: Path) -> c_int = SYS_umount2(target, 0);
+    fn umount2(target: Path, flags: c_int) -> c_int = SYS_umount2(target, flags);
 }
 
 #[unsafe(no_mangle)]

@@ -8,6 +8,9 @@ wrappers! {
     fn tcgetattr(fd: c_int, settings: *mut termios) -> c_int = SYS_ioctl(fd, libc::TCGETS, settings);
     fn tcsetattr(fd: c_int, when: c_int, settings: *const termios) -> c_int = SYS_ioctl(fd, libc::TCSETS.wrapping_add(when), settings);
     fn tcflush(fd: c_int, queue: c_int) -> c_int = SYS_ioctl(fd, libc::TCFLSH, queue);
+    fn tcflow(fd: c_int, action: c_int) -> c_int = SYS_ioctl(fd, libc::TCXONC, action);
+    fn tcsendbreak(fd: c_int, length: c_int) -> c_int = SYS_ioctl(fd, libc::TCSBRKP, length);
+    fn tcsetpgrp(fd: c_int, group: pid_t) -> c_int = SYS_ioctl(fd, libc::TIOCSPGRP, &raw const group);
     fn tcdrain(fd: c_int) -> c_int = SYS_ioctl(fd, libc::TCSBRK, 1);
 }
 

@@ -9,6 +9,10 @@ wrappers! {
         SYS_execve(path, arguments, variables);
     fn execv(path: *const c_char, arguments: *const *const c_char) -> c_int = SYS_execve(path, arguments);
     fn execvp(file: *const c_char, arguments: *const *const c_char) -> c_int = SYS_execve(file, arguments);
+    fn execvpe(file: *const c_char, arguments: *const *const c_char, variables: *const *const c_char) -> c_int =
+        SYS_execve(file, arguments, variables);
+    fn fexecve(fd: c_int, arguments: *const *const c_char, variables: *const *const c_char) -> c_int =
+        SYS_execveat(fd, c"".as_ptr(), arguments, variables, libc::AT_EMPTY_PATH);
     fn wait(status: *mut c_int) -> pid_t = SYS_wait4(-1, status);
     fn waitpid(id: pid_t, status: *mut c_int, flags: c_int) -> pid_t = SYS_wait4(id, status, flags);
     fn wait4(id: pid_t, status: *mut c_int, flags: c_int, usage: *mut rusage) -> pid_t = SYS_wait4(id, status, flags, usage);

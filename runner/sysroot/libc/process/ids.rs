@@ -26,6 +26,8 @@ wrappers! {
     fn setresuid(real: uid_t, effective: uid_t, saved: uid_t) -> c_int = SYS_setresuid(real, effective, saved);
     fn setresgid(real: gid_t, effective: gid_t, saved: gid_t) -> c_int = SYS_setresgid(real, effective, saved);
     fn setgroups(count: size_t, groups: *const gid_t) -> c_int = SYS_setgroups(count, groups);
+    fn unshare(flags: c_int) -> c_int = SYS_unshare(flags);
+    fn setns(fd: c_int, kind: c_int) -> c_int = SYS_setns(fd, kind);
     fn setpriority(kind: c_int, id: id_t, niceness: c_int) -> c_int = SYS_setpriority(kind, id, niceness);
 }
 

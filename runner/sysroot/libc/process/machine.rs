@@ -17,6 +17,7 @@ const CLOCK_TICKS: usize = 100;
 
 wrappers! {
     fn uname(names: *mut utsname) -> c_int = SYS_uname(names);
+    fn sethostname(name: *const c_char, len: size_t) -> c_int = SYS_sethostname(name, len);
     fn sysinfo(info: *mut libc::sysinfo) -> c_int = SYS_sysinfo(info);
     fn getrusage(who: c_int, usage: *mut rusage) -> c_int = SYS_getrusage(who, usage);
     fn getrlimit(resource: c_int, limit: *mut rlimit) -> c_int = SYS_prlimit64(0, resource, 0, limit);
