@@ -15,3 +15,6 @@ pub const USER_ID: u32 = 1_000;
 
 /// What a Linux machine is called.
 pub const HOST_NAME: &str = "localhost";
+
+/// How many bytes of memory it says that it has, whatever the limit is. Half of them are free.
+pub const MACHINE_MEMORY: u64 = 16 << 30;

@@ -13,9 +13,9 @@ impl Context<'_> {
         pid::id(&mut self.kernel.oracle)
     }
 
-    /// Zero for the first process of a container, as on Linux.
+    /// The machine's first process has started it, unless it is that one itself, as in a container.
     pub fn parent_id(&mut self) -> u32 {
-        self.process_id().saturating_sub(1)
+        (self.process_id() != 1).into()
     }
 
     /// The main thread has the id of its process.

@@ -4,11 +4,11 @@
 
 use crate::context::Context;
 use crate::fs::node::{DirectoryEntry, FileType, Generated};
-use crate::personality::USER_ID;
+use crate::personality::{MACHINE_MEMORY, USER_ID};
 use ndwasm_model::factors::{env, pid};
 
 /// In KiB: the machine's memory, the process's address space, and the part of that in use.
-const MEMORY: u64 = 16 << 20;
+const MEMORY: u64 = MACHINE_MEMORY >> 10;
 const VIRTUAL: u64 = 16 << 10;
 const RESIDENT: u64 = 4 << 10;
 /// Linux cuts a process's name to this.

@@ -49,9 +49,9 @@ pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
     })
 }
 
-/// The process is in the group and the session of whatever started it.
+/// The process leads its own group and session.
 fn group_leader(call: &mut HostCall) -> u64 {
-    call.os.parent_id().max(1).into()
+    call.os.process_id().into()
 }
 
 /// Signal zero sends nothing, and only asks whether a process or a group is there.

@@ -4,7 +4,7 @@ use crate::wasm::abi::linux::syscall::{Answer, Syscall, write_longs};
 use crate::wasm::abi::linux::time::clocks::SECOND;
 use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::Errno;
-use ndwasm_kernel::personality::HOST_NAME;
+use ndwasm_kernel::personality::{HOST_NAME, MACHINE_MEMORY};
 use ndwasm_kernel::time::clock::ClockKind;
 use syscalls::x86_64::Sysno;
 
@@ -74,7 +74,6 @@ fn names(call: &mut HostCall, address: u64) -> Answer {
 /// The machine is idle, and has no swap.
 fn information(call: &mut HostCall, address: u64) -> Answer {
     let uptime = call.os.read_clock(ClockKind::Monotonic) / SECOND;
-    let total = call.os.kernel.config.limits.memory;
-    let (free, processes, unit) = (total / 2, 1, 1);
+    let (total, free, processes, unit) = (MACHINE_MEMORY, MACHINE_MEMORY / 2, 1, 1);
     write_longs(call, address, &[uptime, 0, 0, 0, total, free, 0, 0, 0, 0, processes, 0, 0, unit])
 }
