@@ -22,6 +22,7 @@ mod explore;
 #[cfg(target_os = "linux")]
 mod faults;
 mod identity;
+mod linux;
 mod order;
 mod outputs;
 mod packages;

@@ -1,0 +1,56 @@
+//! Linux is the oracle for the libc and the system calls. The guests are in `tests/guests/linux`.
+
+use crate::driver::{assert_has, items, json_in, root, test, text};
+use serde_json::Value;
+
+fn passes(test: &Value) -> bool {
+    matches!(text(&test["verdict"]), "deterministic" | "stable")
+}
+
+/// The output is compared with that of glibc, whose wording and behaviour the libc follows.
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn tests_print_the_same_as_on_linux() {
+    use crate::driver::{NDWASM, command, tool};
+
+    let printed = |program: &str, subcommand: &str| {
+        let mut command = command(program);
+        command.current_dir(root("tests/guests/linux")).args([subcommand, "--locked", "--test", "same"]);
+        let output = tool(command.args(["--", "--test-threads=1", "--nocapture"]));
+        let without_time = |line| format!("{}\n", str::split(line, "; finished in").next().unwrap());
+        String::from_iter(output.lines().map(without_time))
+    };
+    let (native, sandboxed) = (printed("cargo", "test"), printed(NDWASM, "run"));
+    assert_has(&native, &["test files::mmap::", "Bad address (os error 14)", "at exit: b\nat exit: a"]);
+    let difference = similar::TextDiff::from_lines(&native, &sandboxed);
+    assert!(native == sandboxed, "{}", difference.unified_diff().header("Linux", "ndwasm"));
+}
+
+#[test]
+fn no_world_fails_a_test_that_is_sound_on_linux() {
+    let args = ["check", "--locked", "--test", "same", "--runs", "40", "--", "--skip", "::slow_"];
+    let report = json_in(&root("tests/guests/linux"), &args);
+    assert!(items(&report["tests"]).len() > 80, "{report}");
+    for test in items(&report["tests"]) {
+        assert!(passes(test), "{test:#}");
+    }
+}
+
+#[test]
+fn what_is_missing_is_named_and_costs_only_the_test_that_needs_it() {
+    let report = json_in(&root("tests/guests/linux"), &["check", "--locked", "--test", "lacking"]);
+    let reasons = [
+        ("calls_a_missing_function", "fnmatch`"),
+        ("makes_a_missing_system_call", "`personality`"),
+        ("starts_a_process", "it starts a process"),
+        ("opens_a_socket", "it opens a socket"),
+        ("sends_a_signal", "it sends a signal"),
+        ("loads_a_library", "it needs a shared library"),
+    ];
+    for (name, reason) in reasons {
+        let test = test(&report, name);
+        assert_eq!(test["verdict"], "unsupported", "{test:#}");
+        assert_has(text(&test["reason"]), &[reason]);
+    }
+    assert!(passes(test(&report, "needs_none_of_that")), "{report}");
+}

@@ -1,0 +1,40 @@
+//! Tests of what the sandbox lacks. All pass on Linux. Under ndwasm each is `unsupported` for its own reason, but the last.
+
+use std::process::Command;
+
+#[test]
+fn calls_a_missing_function() {
+    assert_eq!(unsafe { libc::fnmatch(c"a*".as_ptr(), c"b".as_ptr(), 0) }, libc::FNM_NOMATCH);
+}
+
+#[test]
+fn makes_a_missing_system_call() {
+    // This argument only asks.
+    assert!(unsafe { libc::syscall(libc::SYS_personality, u32::MAX) } >= 0);
+}
+
+#[test]
+fn starts_a_process() {
+    assert!(Command::new("true").status().unwrap().success());
+}
+
+#[test]
+fn opens_a_socket() {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+}
+
+#[test]
+fn sends_a_signal() {
+    // By default it is ignored.
+    assert_eq!(unsafe { libc::raise(libc::SIGURG) }, 0);
+}
+
+#[test]
+fn loads_a_library() {
+    assert!(!unsafe { libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_NOW) }.is_null());
+}
+
+#[test]
+fn needs_none_of_that() {
+    assert_eq!(unsafe { libc::atoi(c"7".as_ptr()) }, 7);
+}

@@ -1,0 +1,7 @@
+//! The process, and the machine as it sees it.
+
+mod environment;
+mod ids;
+mod machine;
+mod signals;
+mod start;

@@ -1,0 +1,4 @@
+//! Clocks, the calendar and time zones.
+
+mod calendar;
+mod clocks;
