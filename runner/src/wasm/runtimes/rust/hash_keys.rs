@@ -10,6 +10,7 @@ use crate::wasm::exec::state::HostCall;
 use crate::wasm::instrument::hook::{Hooks, function};
 use crate::wasm::instrument::plan::{Mark, Marker, Plan};
 use crate::wasm::instrument::writer::{Writer, word};
+use crate::wasm::module::features::SystemInterface;
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::parsed::ParsedModule;
 use crate::wasm::module::role::Role;
@@ -21,15 +22,20 @@ use wasm_encoder::BlockType::Empty;
 use wasm_encoder::MemArg;
 use wasmparser::Operator;
 
-/// Where std draws the keys of a thread.
-const DRAW: &str = "std::sys::random::hashmap_random_keys";
+/// Where std draws the keys of a thread, on each system.
+const WASI_DRAW: &str = "std::sys::random::hashmap_random_keys";
+const LINUX_DRAW: &str = "std::sys::random::linux::hashmap_random_keys";
 const FOR_EACH_MAP: &str = "std::hash::random::RandomState::new::{closure}";
 const DRAW_HOOK: &str = "thread's keys";
 
 pub fn hooks(hooks: &mut Hooks, seeding: seeding::Calls) {
     let role = Role::leaking(&[Hash]);
     let keys = hooks.host("hash_keys", write_keys);
-    hooks.add(DRAW_HOOK, move |w| _ = w.wide(0).host(keys)).on(function(DRAW, "p>")).audit(role);
+    hooks
+        .add(DRAW_HOOK, move |w| _ = w.wide(0).host(keys))
+        .on(function(WASI_DRAW, "p>"))
+        .on(function(LINUX_DRAW, "p>"))
+        .audit(role);
 
     // The closure gets its result's address and the thread's keys. Those are marked as not yet drawn, since optimised code
     // of a dependency may use them next.
@@ -49,12 +55,14 @@ pub fn hooks(hooks: &mut Hooks, seeding: seeding::Calls) {
 
     hooks
         .add("inlined draw", seeding.wrapper(Seeding::For(Hash)))
-        .found_by(
-            |module| {
-                if module.named(DRAW).is_empty() { Vec::from_iter(fillers(module).0) } else { Vec::new() }
-            },
-        )
+        .found_by(|module| {
+            if module.named(draw(module)).is_empty() { Vec::from_iter(fillers(module).0) } else { Vec::new() }
+        })
         .audit(role);
+}
+
+fn draw(module: &FunctionIndex) -> &'static str {
+    if module.parsed.system() == SystemInterface::Linux { LINUX_DRAW } else { WASI_DRAW }
 }
 
 fn write_keys(call: &mut HostCall, result: u64) -> wasmtime::Result<()> {
@@ -79,7 +87,7 @@ pub fn are_missed(module: &FunctionIndex, plan: &Plan) -> bool {
 
 /// Marks the stores which say that a thread's keys are drawn.
 pub fn marker(module: &FunctionIndex) -> Marker {
-    let (Fillers(fillers), draws) = (fillers(module), module.named(DRAW).to_vec());
+    let (Fillers(fillers), draws) = (fillers(module), module.named(draw(module)).to_vec());
     Box::new(move |parsed| {
         let stores = |function| match (fillers.contains(&function), &draws[..]) {
             (true, _) => byte_stores(parsed, function),
@@ -100,9 +108,9 @@ struct Fillers(BTreeSet<u32>);
 /// A filler has one byte to store, its state. A function that stores another, or that counts a key up, belongs to a
 /// thread-local of the user's with the making of a map inlined, and must keep its state.
 fn fillers(module: &FunctionIndex) -> Fillers {
-    let draws = |function| match module.named(DRAW) {
+    let draws = |function| match module.named(draw(module)) {
         [] => has_inlined_draw(module.parsed, function),
-        _ => module.calls(function, DRAW),
+        _ => module.calls(function, draw(module)),
     };
     let is_filler = |function: &u32| {
         let (mut stored, mut is_after_one) = (BTreeSet::new(), false);
