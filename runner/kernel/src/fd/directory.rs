@@ -14,6 +14,8 @@ pub(crate) struct Directory {
     node: Option<NodeId>,
     /// The entries as they were when the guest began to read them. Later changes do not show, which POSIX allows.
     listing: Option<Vec<DirectoryEntry>>,
+    /// A listing from [`Directory::list_early`], with the entries as the tree had them then.
+    early: Option<(Vec<DirectoryEntry>, Vec<DirectoryEntry>)>,
     /// How many entries have been read. Under WASI the guest keeps count itself.
     pub position: u64,
 }
@@ -21,11 +23,19 @@ pub(crate) struct Directory {
 impl Directory {
     pub fn open(services: &mut Services, node: NodeId) -> Directory {
         services.fs.hold(node);
-        Directory { preopen: None, node: Some(node), listing: None, position: 0 }
+        Directory { preopen: None, node: Some(node), listing: None, early: None, position: 0 }
+    }
+
+    /// Takes the first listing now, so that the choice of its order has the line that opens the directory, and not one
+    /// that happens to read on. If the directory changes before it is read, it is listed again, as Linux would show that.
+    pub fn list_early(mut self, services: &mut Services) -> Directory {
+        let listed = |node| Some((list(services, node).ok()?, services.fs.list(node).ok()?));
+        self.early = self.node.and_then(listed);
+        self
     }
 
     pub fn preopened(index: usize) -> Directory {
-        Directory { preopen: Some(index), node: None, listing: None, position: 0 }
+        Directory { preopen: Some(index), node: None, listing: None, early: None, position: 0 }
     }
 
     pub fn look_up(&mut self, services: &mut Services) -> Result<NodeId> {
@@ -49,7 +59,10 @@ impl Directory {
         let node = self.look_up(services)?;
         let listing = match self.listing.take() {
             Some(listing) if position > 0 => listing,
-            _ => [list(services, node)?, more].concat(),
+            _ => match self.early.take() {
+                Some((listing, then)) if services.fs.list(node)? == then => [listing, more].concat(),
+                _ => [list(services, node)?, more].concat(),
+            },
         };
         let listing = self.listing.insert(listing);
         Ok(usize::try_from(position).ok().and_then(|position| listing.get(position..)).unwrap_or_default())

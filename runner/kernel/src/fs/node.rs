@@ -130,7 +130,7 @@ pub struct Status {
 }
 
 /// One entry of a directory's listing.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DirectoryEntry {
     pub name: Arc<str>,
     pub file_type: FileType,

@@ -59,6 +59,12 @@ impl Context<'_> {
         let object: Box<dyn Object> = match (fs.descriptor(node), fs.special(node), fs.file_type(node)) {
             (Some(fd), ..) => return self.duplicate(fd, 0),
             (_, Some(Special::Generated(file)), _) => Box::new(GeneratedFile::new(node, self.generate(file))),
+            (.., FileType::Directory)
+                if fs.is_linux() && how.contains(OpenFlags::DIRECTORY) && access.contains(Access::READ) =>
+            {
+                let services = &mut self.services();
+                Box::new(Directory::open(services, node).list_early(services))
+            }
             (.., FileType::Directory) => Box::new(Directory::open(&mut self.services(), node)),
             _ => Box::new(File::open(&mut self.services(), node)),
         };
