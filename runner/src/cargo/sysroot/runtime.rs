@@ -41,6 +41,8 @@ pub fn build(
             .arg(output);
         rustc.args(["--crate-name", name, "--edition=2024"]);
         rustc.args(flags::linux(sysroot)).args(flags::OPTIMISED);
+        // If std declares a function with other types than the libc gives it, the linker only warns.
+        rustc.arg("-Clink-arg=--fatal-warnings");
         rustc.args(["-Cdebuginfo=1", "-Ccodegen-units=1", "-Cembed-bitcode=no", "--cap-lints=allow"]);
         rustc.arg(format!("--remap-path-prefix={}=/rustc/ndwasm", source.display()));
         rustc

@@ -18,9 +18,7 @@ const WASI: &[&str] = &["-Clink-arg=-zstack-size=8388608"];
 const WASI_THREADS: &[&str] = &["-Clink-arg=--export=pthread_create"];
 const WASI_UNWIND: &[&str] =
     &["-Cpanic=unwind", "-Ctarget-feature=+exception-handling", "-Cllvm-args=-wasm-use-legacy-eh=false"];
-/// If a function is declared with two signatures, the linker only warns, and the call traps. That would look like the
-/// test's own failure.
-const LINUX: &[&str] = &["-Zunstable-options", "-Clink-arg=--fatal-warnings"];
+const LINUX: &[&str] = &["-Zunstable-options"];
 /// An audit recognises sources of nondeterminism by the names of functions that an optimiser would inline.
 const AUDIT: &[&str] = &["-Copt-level=0", "-Clink-arg=--emit-relocs"];
 /// An audit also covers the user's functions that no test calls.

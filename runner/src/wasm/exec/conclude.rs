@@ -149,7 +149,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         exit_code: if let Halt::Exit(code) = end.halt() { Some(code) } else { None },
         stack,
         refusal: match end.error() {
-            Some(Abort::UnknownImport(name)) => Some(Refusal::Import(name.clone())),
+            Some(Abort::UnknownImport(refusal)) => Some(refusal.clone()),
             _ => kernel.refused.map(Refusal::Capability),
         },
         own_failure: None,

@@ -9,6 +9,14 @@ pub enum Refusal {
     Capability(Capability),
     #[error("it calls the import `{0}`, which is not part of WASI")]
     Import(String),
+    #[error(
+        "it calls `{0}`, which is neither in ndwasm's libc nor in a library that was built for WebAssembly"
+    )]
+    Function(String),
+    #[error(
+        "it calls `{0}` through a declaration with other types than the function has, which WebAssembly does not allow"
+    )]
+    Signature(String),
     #[error("it catches a panic, which needs unwinding; pass `--unwind`")]
     CaughtPanic,
     /// Without unwinding a panic stops its thread, which keeps what it holds.

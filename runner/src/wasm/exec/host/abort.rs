@@ -7,8 +7,8 @@ use ndwasm_kernel::{Limit, Stop};
 pub enum Abort {
     #[error("{0}")]
     Unsupported(Refusal),
-    #[error("{}", Refusal::Import(.0.clone()))]
-    UnknownImport(String),
+    #[error("{0}")]
+    UnknownImport(Refusal),
     /// The run has to begin again, with a memory that threads can share.
     #[error("it spawns a thread")]
     Spawns,

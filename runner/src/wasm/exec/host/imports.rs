@@ -7,6 +7,7 @@ use crate::wasm::abi::{linux, wasi};
 use crate::wasm::exec::store::StoreData;
 use crate::wasm::instrument::abi::{self, Call, Variant};
 use crate::wasm::module::width::PointerWidth;
+use crate::wasm::run::refusal::Refusal;
 use wasmtime::{Caller, Linker, Module, Result};
 
 pub struct Imports {
@@ -36,8 +37,12 @@ pub fn link(module: &Module, variant: Variant, of_hooks: &[HostFunction]) -> Res
             || unknown.contains(&name);
         if let (false, Some(ty)) = (is_known, import.ty().func()) {
             unknown.push(name.clone());
+            // On the Linux target, the linker makes an import of each function that it does not find.
+            let is_function = is_64 && import.module() == "env";
+            let refusal =
+                if is_function { Refusal::Function(import.name().to_owned()) } else { Refusal::Import(name) };
             let abort = move |_: Caller<'_, StoreData>, _: &[_], _: &mut [_]| {
-                Err(Abort::UnknownImport(name.clone()).into())
+                Err(Abort::UnknownImport(refusal.clone()).into())
             };
             linker.func_new(import.module(), import.name(), ty.clone(), abort)?;
         }

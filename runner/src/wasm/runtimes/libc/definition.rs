@@ -6,7 +6,8 @@ use crate::wasm::instrument::plan::Plan;
 use crate::wasm::module::features::{Features, StartupEnvironment, SystemInterface};
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::names;
-use crate::wasm::runtime::Runtime;
+use crate::wasm::run::refusal::Refusal;
+use crate::wasm::runtime::{Ending, Halt, Runtime};
 use crate::wasm::runtimes::definition::Definition;
 use std::ops::Range;
 use wasmparser::Operator;
@@ -29,10 +30,22 @@ pub const DEFINITION: Definition = Definition {
 /// The statics are copied and compared for each test, so no more of them are looked at.
 const MOST_STATICS: u32 = 16 << 20;
 
-/// All that it does in a run is done by its hooks.
+/// What the linker puts before the name of a function that is declared with another signature than it has. A call of
+/// that traps, where natively it may well work.
+const MISMATCH: &str = "signature_mismatch:";
+
 struct Libc;
 
-impl Runtime for Libc {}
+impl Runtime for Libc {
+    fn explain(&self, ending: &mut Ending) {
+        let innermost = ending.stack.first().and_then(|address| ending.symbols.symbol_at(*address));
+        if let (Halt::Unreachable, Some(name)) =
+            (ending.halt, innermost.and_then(|it| it.strip_prefix(MISMATCH)))
+        {
+            ending.refusal = Some(Refusal::Signature(name.to_owned()));
+        }
+    }
+}
 
 /// A stripped module cannot be told from one without libc, so every module is taken to have it.
 fn recognize(module: &FunctionIndex, plan: &mut Plan, features: &mut Features) -> Option<Box<dyn Runtime>> {
