@@ -59,10 +59,14 @@ impl Directory {
         let node = self.look_up(services)?;
         let listing = match self.listing.take() {
             Some(listing) if position > 0 => listing,
-            _ => match self.early.take() {
-                Some((listing, then)) if services.fs.list(node)? == then => [listing, more].concat(),
-                _ => [list(services, node)?, more].concat(),
-            },
+            _ => {
+                let mut listing = match self.early.take() {
+                    Some((listing, then)) if services.fs.list(node)? == then => listing,
+                    _ => list(services, node)?,
+                };
+                listing.extend(more);
+                listing
+            }
         };
         let listing = self.listing.insert(listing);
         Ok(usize::try_from(position).ok().and_then(|position| listing.get(position..)).unwrap_or_default())

@@ -1,6 +1,6 @@
 //! What the guest, an ordinary user, may do with a node, and the calls that change that. Under WASI it may do anything.
 
-use super::node::{Access, FileType, NodeId, Owner, Permissions, Stamp};
+use super::node::{Access, FileType, NodeId, Owner, Permissions, Stamp, Volume};
 use super::tree::FileSystem;
 use crate::error::{Errno, Result};
 
@@ -33,6 +33,15 @@ impl FileSystem {
     pub fn is_system(&self, id: NodeId) -> bool {
         let Permissions { owner, bits } = self.node(id).permissions;
         owner == Owner::Root && bits & Permissions::STICKY == 0
+    }
+
+    pub fn volume(&self, id: NodeId) -> Volume {
+        match self.base(id).filter(|_| self.is_system(id)).and_then(|base| base.path.split('/').nth(1)) {
+            Some("dev") => Volume::Dev,
+            Some("proc") => Volume::Proc,
+            Some("sys") => Volume::Sys,
+            _ => Volume::Disk,
+        }
     }
 
     pub fn set_permissions(&mut self, id: NodeId, bits: u16, now: Stamp) -> Result<()> {

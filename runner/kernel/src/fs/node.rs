@@ -33,6 +33,17 @@ pub enum Device {
     Terminal,
 }
 
+/// Which file system something is on, as far as the guest can tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Volume {
+    /// All that the guest can make or change, so that any file can be renamed to any place.
+    Disk,
+    Pipes,
+    Dev,
+    Proc,
+    Sys,
+}
+
 /// A node of `/proc` or `/sys` that depends on the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Special {

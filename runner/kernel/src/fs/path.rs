@@ -54,10 +54,14 @@ pub(crate) trait ProcessLinks {
     fn initial_directory(&self) -> &str;
 }
 
+/// The directory that a path starts from. Linux reports a bad one only when it comes to walk the path, which may be after
+/// the call's other path has failed.
+pub(crate) type Base = std::result::Result<NodeId, Errno>;
+
 /// A path, and the directory that it starts from.
 #[derive(Clone, Copy)]
 pub(crate) struct At<'a> {
-    pub base: NodeId,
+    pub base: Base,
     pub path: &'a str,
     pub confinement: Confinement,
     pub process: Option<&'a dyn ProcessLinks>,
@@ -66,11 +70,11 @@ pub(crate) struct At<'a> {
 impl At<'_> {
     /// A path from the root that the configuration gives.
     pub fn configured(path: &str) -> At<'_> {
-        At { base: ROOT, path, confinement: Confinement::None, process: None }
+        At { base: Ok(ROOT), path, confinement: Confinement::None, process: None }
     }
 
     pub(super) fn is_confined_below_root(self) -> bool {
-        self.confinement == Confinement::Beneath && self.base != ROOT
+        self.confinement == Confinement::Beneath && self.base != Ok(ROOT)
     }
 }
 
@@ -126,7 +130,7 @@ impl FileSystem {
         let (At { base, path, confinement, process }, is_confined) = (at, at.is_confined_below_root());
         self.check_length(path)?;
         let start = match (path.starts_with('/'), confinement) {
-            (false, _) => base,
+            (false, _) => base?,
             (true, Confinement::None) => ROOT,
             (true, Confinement::Beneath) => return Err(Errno::Perm.into()),
         };
@@ -154,7 +158,7 @@ impl FileSystem {
             }
             let node = match name.as_str() {
                 "." => continue,
-                ".." if is_confined && directory == base => return Err(Errno::Perm.into()),
+                ".." if is_confined && Ok(directory) == base => return Err(Errno::Perm.into()),
                 ".." => {
                     directory = parent;
                     continue;

@@ -2,7 +2,7 @@
 
 use super::paths::{GuestPath, Subject};
 use crate::context::Context;
-use crate::error::{Errno, Result};
+use crate::error::{Errno, Error, Result};
 use crate::fd::description::{Mode, StatusFlags};
 use crate::fd::object::{ReadBuffer, Whence, WriteBuffer};
 use crate::fd::table::Fd;
@@ -64,8 +64,16 @@ impl Context<'_> {
 
     pub fn allocate(&mut self, fd: Fd, range: Range<u64>, how: Allocation) -> Result<()> {
         let node = self.resizable(fd, range.end)?;
-        if how.extends && range.end > self.kernel.fs.status(node).size {
+        let size = self.kernel.fs.status(node).size;
+        let grows = range.end > size;
+        if grows && (how.extends || !how.zeroes) {
+            self.kernel.fs.check_unsealed(node, Seals::GROW)?;
+        }
+        if grows && how.extends {
             self.set_size(fd, range.end)?;
+        } else if self.kernel.fs.is_linux() && !how.zeroes {
+            // The file counts as changed all the same.
+            self.set_size(fd, size)?;
         }
         if how.zeroes {
             let now = self.services().stamp();
@@ -89,6 +97,14 @@ impl Context<'_> {
 
     /// Copies up to `len` bytes from a regular file to anything that can be written, and gives how many.
     pub fn copy(&mut self, from: CopyEnd, to: CopyEnd, len: u64) -> Result<usize> {
+        match self.try_copy(from, to, len) {
+            // Rust's `fs::copy` does not try again, and the test that calls it could do nothing about that.
+            Err(Error::Errno(Errno::Intr)) => Err(Error::Restart),
+            result => result,
+        }
+    }
+
+    fn try_copy(&mut self, from: CopyEnd, to: CopyEnd, len: u64) -> Result<usize> {
         let (source, target) = (self.describe(from.fd)?, self.describe(to.fd)?);
         if !source.mode.contains(Mode::READ) || !target.mode.contains(Mode::WRITE) {
             return Err(Errno::Badf.into());
@@ -122,6 +138,10 @@ impl Context<'_> {
         let is_writable = target.mode.contains(Mode::WRITE) && !target.flags.contains(StatusFlags::APPEND);
         if !source.mode.contains(Mode::READ) || !is_writable {
             return Err(Errno::Badf.into());
+        }
+        // Those of `memfd_create` are on a file system of their own.
+        if self.seals(from.fd).is_ok() != self.seals(to.fd).is_ok() {
+            return Err(Errno::Xdev.into());
         }
         let (node, start) = (self.node(from.fd)?, self.position_of(from)?);
         let available = node.map_or(0, |node| self.kernel.fs.status(node).size).saturating_sub(start);

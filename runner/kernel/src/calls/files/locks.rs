@@ -8,7 +8,6 @@ use crate::fd::table::Fd;
 use crate::fs::node::NodeId;
 use crate::sched::wait::{Timeout, Wait, WaitReason};
 use crate::trace::event::{AccessKind, Resource};
-use ndwasm_model::factors::pid;
 
 /// Who holds a lock, and so when it ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,7 +100,7 @@ impl Context<'_> {
             None => self.kernel.locks.own(file, holder, range),
         };
         Ok(found.map(|Lock { holder, range, kind, .. }| {
-            let process_id = matches!(holder, Holder::Process(_)).then(|| pid::id(&mut self.kernel.oracle));
+            let process_id = matches!(holder, Holder::Process(_)).then(|| self.process_id());
             Conflict { range, kind, process_id }
         }))
     }

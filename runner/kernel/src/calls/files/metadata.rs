@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::error::{Errno, Result};
 use crate::fd::table::Fd;
 use crate::fs::base::BaseNode;
-use crate::fs::node::{Access, Device, FileType, NodeId, Permissions, Stamp};
+use crate::fs::node::{Access, Device, FileType, NodeId, Permissions, Stamp, Volume};
 use crate::personality::USER_ID;
 use crate::time::real_clock::since_1970;
 use crate::trace::event::AccessKind;
@@ -21,6 +21,7 @@ const SYSTEM_AGE: u64 = 30 * units::DAY;
 pub struct Metadata {
     pub file_type: FileType,
     pub device: Option<Device>,
+    pub volume: Volume,
     pub inode: u64,
     pub permissions: Permissions,
     pub links: u64,
@@ -34,6 +35,7 @@ pub struct Metadata {
 /// What `statfs` says. The guest's limits are the size of its disk.
 #[derive(Clone, Copy, Debug)]
 pub struct DiskUsage {
+    pub volume: Volume,
     pub bytes: u64,
     pub free_bytes: u64,
     pub files: u64,
@@ -82,6 +84,7 @@ impl Context<'_> {
         Ok(Metadata {
             file_type: FileType::Pipe,
             device: None,
+            volume: Volume::Pipes,
             inode,
             permissions: Permissions::of_user(0o600),
             links: 1,
@@ -99,9 +102,10 @@ impl Context<'_> {
     }
 
     pub fn disk_usage(&mut self, subject: Subject) -> Result<DiskUsage> {
-        self.find(subject, AccessKind::Read)?;
+        let volume =
+            self.find(subject, AccessKind::Read)?.map_or(Volume::Pipes, |node| self.kernel.fs.volume(node));
         let ((free_bytes, free_files), limits) = (self.kernel.fs.room(), self.kernel.config.limits);
-        Ok(DiskUsage { bytes: limits.disk, free_bytes, files: limits.files, free_files })
+        Ok(DiskUsage { volume, bytes: limits.disk, free_bytes, files: limits.files, free_files })
     }
 
     /// Begins a call that changes a node's metadata, and gives the node and the time of the change.
@@ -175,6 +179,7 @@ impl Context<'_> {
         Metadata {
             file_type: status.file_type,
             device: self.kernel.fs.device(node),
+            volume: self.kernel.fs.volume(node),
             inode,
             permissions: status.permissions,
             links: status.links,

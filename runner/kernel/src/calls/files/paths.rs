@@ -8,7 +8,7 @@ use crate::fd::directory::Directory;
 use crate::fd::table::{DescriptorTable, Fd};
 use crate::fs::name;
 use crate::fs::node::{Access, FileType, NodeId, ROOT, Stamp};
-use crate::fs::path::{At, Confinement, Opened, ProcessLinks};
+use crate::fs::path::{At, Base, Confinement, Opened, ProcessLinks};
 use crate::fs::tree::FileSystem;
 use crate::kernel::Kernel;
 use crate::trace::event::{AccessKind, Resource};
@@ -113,22 +113,21 @@ impl Context<'_> {
     }
 
     /// Finds the directory that a path starts from, and notes that the path is used.
-    fn start_of(&mut self, path: GuestPath, text: &str, kind: AccessKind) -> Result<NodeId> {
-        let is_linux = self.kernel.fs.is_linux();
-        if is_linux {
-            self.kernel.fs.check_length(text)?;
-        }
+    fn start_of(&mut self, path: GuestPath, text: &str, kind: AccessKind) -> Result<Base> {
         let base = match path.directory {
-            Some(fd) if !is_linux => {
+            Some(fd) if !self.kernel.fs.is_linux() => {
                 self.note_path(text, kind);
                 let (mut services, directory) = self.object::<Directory>(fd)?;
-                return directory.look_up(&mut services);
+                return directory.look_up(&mut services).map(Ok);
             }
-            _ if text.starts_with('/') => ROOT,
-            Some(fd) => self.node(fd)?.ok_or(Errno::Notdir)?,
-            None => self.working_node()?,
+            _ if text.starts_with('/') => Ok(ROOT),
+            Some(fd) if self.process.descriptors.get(fd).is_err() => Err(Errno::Badf),
+            Some(fd) => self.node(fd)?.ok_or(Errno::Notdir),
+            None => Ok(self.working_node()?),
         };
-        self.note_path_from(base, text, kind);
+        if let Ok(base) = base {
+            self.note_path_from(base, text, kind);
+        }
         Ok(base)
     }
 
@@ -139,7 +138,7 @@ impl Context<'_> {
         kind: AccessKind,
         act: impl FnOnce(&mut FileSystem, [At; N], Now) -> Result<T>,
     ) -> Result<T> {
-        let mut starts: [(NodeId, Cow<str>); N] = std::array::from_fn(|_| (ROOT, Cow::default()));
+        let mut starts: [(Base, Cow<str>); N] = std::array::from_fn(|_| (Ok(ROOT), Cow::default()));
         for (path, (base, text)) in paths.into_iter().zip(&mut starts) {
             *text = self.text(path.bytes)?;
             *base = self.start_of(path, text, kind)?;

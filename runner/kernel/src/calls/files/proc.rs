@@ -1,11 +1,11 @@
 //! Writes the files of `/proc` and `/sys` that depend on the run, in the formats of `proc(5)`.
 //!
-//! Memory is given as constants, since what a guest has used depends on how it was built.
+//! The memory in use is a constant, since the real figure depends on how the guest was built.
 
 use crate::context::Context;
+use crate::error::Capability;
 use crate::fs::node::{DirectoryEntry, FileType, Generated};
 use crate::personality::{MACHINE_MEMORY, USER_ID};
-use ndwasm_model::factors::{env, pid};
 
 /// In KiB: the machine's memory, the process's address space, and the part of that in use.
 const MEMORY: u64 = MACHINE_MEMORY >> 10;
@@ -16,15 +16,14 @@ const LONGEST_NAME: usize = 15;
 
 impl Context<'_> {
     pub(super) fn generate(&mut self, file: Generated) -> String {
-        let oracle = &mut self.kernel.oracle;
         let threads = 1 + self.kernel.scheduler.other_threads().count();
         let program = self.process.args.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
-        let name = &program[..program.floor_char_boundary(LONGEST_NAME)];
+        let name = program[..program.floor_char_boundary(LONGEST_NAME)].to_owned();
         let text = match file {
             Generated::CommandLine => self.process.args.iter().map(|arg| format!("{arg}\0")).collect(),
             Generated::CpuInfo => {
                 // A token may hold any count. Linux is built for no more than this.
-                let count = env::cpus(oracle).min(8_192);
+                let count = self.cpu_count().min(8_192);
                 let cpu = |id| {
                     format!(
                         "processor\t: {id}\nmodel name\t: Virtual CPU\nphysical id\t: 0\nsiblings\t: {count}\n\
@@ -33,7 +32,7 @@ impl Context<'_> {
                 };
                 (0..count).map(cpu).collect()
             }
-            Generated::CpuRange => match env::cpus(oracle) {
+            Generated::CpuRange => match self.cpu_count() {
                 1 => "0\n".to_owned(),
                 count => format!("0-{}\n", count - 1),
             },
@@ -44,21 +43,28 @@ impl Context<'_> {
             }
             Generated::ProcessMemory => format!("{} {} 0 0 0 0 0\n", VIRTUAL / 4, RESIDENT / 4),
             Generated::ProcessStat => {
-                let (id, size, pages, rest) = (pid::id(oracle), VIRTUAL << 10, RESIDENT / 4, " 0".repeat(28));
+                let parent = self.parent_id();
+                let (id, size, pages, rest) =
+                    (self.process_id(), VIRTUAL << 10, RESIDENT / 4, " 0".repeat(28));
                 format!(
-                    "{id} ({name}) R 1 {id} {id} 0 -1 0 0 0 0 0 0 0 0 0 20 0 {threads} 0 0 {size} {pages}{rest}\n"
+                    "{id} ({name}) R {parent} {parent} {parent} 0 -1 0 0 0 0 0 0 0 0 0 20 0 {threads} 0 0 {size} {pages}{rest}\n"
                 )
             }
             Generated::ProcessStatus => {
-                let (id, umask) = (pid::id(oracle), self.process.path_state.umask);
+                let parent = self.parent_id();
+                let (id, umask) = (self.process_id(), self.process.path_state.umask);
                 let ids = format!("\t{USER_ID}").repeat(4);
                 format!(
-                    "Name:\t{name}\nUmask:\t{umask:04o}\nState:\tR (running)\nTgid:\t{id}\nPid:\t{id}\nPPid:\t1\n\
+                    "Name:\t{name}\nUmask:\t{umask:04o}\nState:\tR (running)\nTgid:\t{id}\nPid:\t{id}\nPPid:\t{parent}\n\
                      TracerPid:\t0\nUid:{ids}\nGid:{ids}\nVmSize:\t{VIRTUAL} kB\nVmHWM:\t{RESIDENT} kB\n\
                      VmRSS:\t{RESIDENT} kB\nThreads:\t{threads}\n"
                 )
             }
         };
+        if !matches!(file, Generated::CommandLine | Generated::CpuInfo | Generated::CpuRange) {
+            // A test that cannot pass may have needed a field that is missing here, or a figure that moves.
+            self.kernel.refuse(Capability::Feature("the real figures of `/proc`"));
+        }
         self.kernel.work.bytes += text.len() as u64;
         text
     }
@@ -99,13 +105,14 @@ mod tests {
         assert!(text("/etc/passwd").contains("\nuser:x:1000:1000:user:/home/user:/bin/bash\n"));
         assert_eq!(text("/sys/devices/system/cpu/online"), "0-3\n");
         assert_eq!(text("/proc/cpuinfo").matches("processor").count(), 4);
-        let stat = text("/proc/self/stat");
-        assert_eq!((stat.split(' ').count(), stat.split(' ').nth(19)), (52, Some("1")));
         assert!(text("/etc/localtime").ends_with("\nUTC0\n"));
         assert!(text("/usr/share/zoneinfo/Asia/Kolkata").ends_with("\nIST-5:30\n"));
         assert_eq!(text("/proc/self/exe"), "");
         assert_eq!(os.kernel.refused, None);
         assert!(matches!(contents(&mut os, "/proc/kallsyms"), Err(Error::Errno(Errno::Noent))));
+        assert!(os.kernel.refused.take().is_some());
+        let stat = String::from_utf8(contents(&mut os, "/proc/self/stat").unwrap()).unwrap();
+        assert_eq!((stat.split(' ').count(), stat.split(' ').nth(19)), (52, Some("1")));
         assert!(os.kernel.refused.is_some());
     }
 

@@ -51,7 +51,7 @@ static TEXTS: LazyLock<[(&str, String); 14]> = LazyLock::new(|| {
         env::HOME
     );
     let mountinfo =
-        "1 0 0:1 / / rw,noatime - tmpfs tmpfs rw\n2 1 0:1 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n";
+        "1 0 0:1 / / rw,noatime - tmpfs tmpfs rw\n2 1 0:5 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n";
     [
         ("/etc/group", format!("root:x:0:\n{user}:x:{USER_ID}:\nnogroup:x:65534:\n")),
         ("/etc/hostname", format!("{HOST_NAME}\n")),

@@ -6,7 +6,7 @@ use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::calls::files::metadata::{DiskUsage, Metadata};
 use ndwasm_kernel::calls::files::paths::Subject;
 use ndwasm_kernel::fd::table::Fd;
-use ndwasm_kernel::fs::node::{Access, Device, FileType, Owner};
+use ndwasm_kernel::fs::node::{Access, Device, FileType, Owner, Volume};
 use ndwasm_kernel::fs::path::LONGEST_NAME;
 use ndwasm_kernel::personality::USER_ID;
 use ndwasm_kernel::{Errno, Result};
@@ -85,6 +85,10 @@ pub(super) fn type_bits(file_type: FileType) -> u64 {
     }
 }
 
+fn minor_number(volume: Volume) -> u64 {
+    volume as u64 + 1
+}
+
 /// The fields that `stat` and `statx` both have to work out. A device is its major and its minor number.
 struct Common {
     mode: u64,
@@ -97,12 +101,12 @@ struct Common {
 }
 
 impl From<Metadata> for Common {
-    fn from(Metadata { file_type, device, permissions, size, .. }: Metadata) -> Common {
+    fn from(Metadata { file_type, device, volume, permissions, size, .. }: Metadata) -> Common {
         Common {
             mode: type_bits(file_type) | u64::from(permissions.bits),
             owner: if permissions.owner == Owner::User { USER_ID.into() } else { 0 },
             blocks: if file_type == FileType::Link { 0 } else { size.div_ceil(BLOCK) * (BLOCK / 512) },
-            on_device: [0, if file_type == FileType::Pipe { 2 } else { 1 }],
+            on_device: [0, minor_number(volume)],
             as_device: match device {
                 None => [0, 0],
                 Some(Device::Null) => [1, 3],
@@ -144,24 +148,18 @@ fn statx(metadata: Metadata) -> Vec<u64> {
     [&head[..], times.as_flattened(), &[as_device, on_device].map(pair), &[0; 14]].concat()
 }
 
-fn statfs(DiskUsage { bytes, free_bytes, files, free_files }: DiskUsage) -> Vec<u64> {
-    const TMPFS_MAGIC: u64 = 0x0102_1994;
+fn statfs(DiskUsage { volume, bytes, free_bytes, files, free_files }: DiskUsage) -> Vec<u64> {
     /// `ST_VALID` and `ST_NOATIME`.
     const MOUNT_FLAGS: u64 = 0x420;
-    const ID: u64 = 1;
+    // From `linux/magic.h`. The first is that of tmpfs.
+    let magic = match volume {
+        Volume::Disk | Volume::Dev => 0x0102_1994,
+        Volume::Pipes => 0x5049_5045,
+        Volume::Proc => 0x9fa0,
+        Volume::Sys => 0x6265_6572,
+    };
+    let (id, longest_name) = (minor_number(volume), LONGEST_NAME as u64);
     let (blocks, free) = (bytes / BLOCK, free_bytes / BLOCK);
-    let head = [
-        TMPFS_MAGIC,
-        BLOCK,
-        blocks,
-        free,
-        free,
-        files,
-        free_files,
-        ID,
-        LONGEST_NAME as u64,
-        BLOCK,
-        MOUNT_FLAGS,
-    ];
+    let head = [magic, BLOCK, blocks, free, free, files, free_files, id, longest_name, BLOCK, MOUNT_FLAGS];
     [&head[..], &[0; 4]].concat()
 }

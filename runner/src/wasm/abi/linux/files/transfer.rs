@@ -105,6 +105,12 @@ fn transfer(call: &mut HostCall, mode: Mode, fd: u64, buffers: Buffers, at: Opti
         Err(_) if !call.os.describe(fd)?.mode.contains(mode) => return Err(Errno::Badf.into()),
         Err(error) => return Err(error),
     };
+    if matches!(buffers, Buffers::List { .. })
+        && pieces.is_empty()
+        && call.os.describe(fd)?.mode.contains(mode)
+    {
+        return Ok(0);
+    }
     offset(at.unwrap_or(0) + pieces.iter().map(|[_, len]| len).sum::<u64>())?;
     coherently(call, Touched::Files(&[fd]), |call| {
         let len = if mode == Mode::READ {

@@ -1,5 +1,6 @@
 //! Who the process is, and its end. It is an ordinary user's, and has no children.
 
+use crate::wasm::abi::linux::files::mapping::{Touched, coherently};
 use crate::wasm::abi::linux::syscall::{Answer, Syscall};
 use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::personality::USER_ID;
@@ -18,7 +19,9 @@ const LONGEST_NAME: usize = 16;
 pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
     let [a, b, c, ..] = syscall.args;
     Some(match syscall.known()? {
-        Sysno::exit_group => Err(Error::Stop(Stop::Exit(i32::from(a as u8)))),
+        Sysno::exit_group => {
+            coherently(call, Touched::Any, |_| Err(Error::Stop(Stop::Exit(i32::from(a as u8)))))
+        }
         Sysno::getpid => Ok(call.os.process_id().into()),
         Sysno::gettid => Ok(call.os.thread_id().into()),
         Sysno::getppid => Ok(call.os.parent_id().into()),
