@@ -1,11 +1,14 @@
 //! What each fuzz target checks. `cargo fuzz` builds this in, and the tests play its saved inputs through it.
 
+mod linux;
+
 use crate::wasm::{
-    Cache, Call, Engines, Guest, Inputs, Limits, Mount, Ownership, Player, Program, Recorders, RunState,
-    Sandbox, Test, Wasi, equivalence,
+    Cache, Call, Engines, Guest, Inputs, Limits, LinuxPlayer, Mount, Ownership, Player, Program, Recorders,
+    RunState, Sandbox, Test, Wasi, equivalence,
 };
 use ndwasm_guest::wire::Value;
 use ndwasm_guest::wire::script::{self, Event, Script};
+use ndwasm_kernel::Stop;
 use ndwasm_model::token::{Token, fingerprint};
 use ndwasm_model::{SamplerInput, Scope, Trace};
 use std::fs;
@@ -14,12 +17,20 @@ use std::sync::{Arc, LazyLock};
 
 const SECRET: &str = "outside the mount";
 
-static PROGRAM: LazyLock<Arc<Program>> = LazyLock::new(|| {
-    let wasm = wat::parse_str(include_str!("asks.wat")).unwrap();
-    let engines = Engines::new(64, 1 << 19, Cache::NONE).unwrap();
-    Program::link(Guest::of_bytes(wasm.into(), &engines, Ownership::default(), false).unwrap(), "asks")
-        .unwrap()
+static PROGRAM: LazyLock<Arc<Program>> = LazyLock::new(|| program(include_str!("asks.wat"), "asks"));
+/// It does nothing, and is only there to be a Linux guest.
+static LINUX_PROGRAM: LazyLock<Arc<Program>> = LazyLock::new(|| {
+    let text = r#"(module
+        (import "linux" "syscall" (func (param i64 i64 i64 i64 i64 i64 i64) (result i64)))
+        (memory (export "memory") i64 1)
+        (func (export "_start")))"#;
+    program(text, "idle")
 });
+
+fn program(text: &str, name: &str) -> Arc<Program> {
+    let (wasm, engines) = (wat::parse_str(text).unwrap(), Engines::new(64, 1 << 19, Cache::NONE).unwrap());
+    Program::link(Guest::of_bytes(wasm.into(), &engines, Ownership::default(), false).unwrap(), name).unwrap()
+}
 
 /// A directory to mount, with a file beside it that a link in it points at.
 pub(crate) struct Directory(tempfile::TempDir);
@@ -41,9 +52,12 @@ impl Directory {
         self.0.path().join("data")
     }
 
+    fn inputs(&self) -> Inputs {
+        Inputs { mounts: vec![Mount { host: self.mount(), guest: "/data".to_owned() }], ..Inputs::default() }
+    }
+
     fn sandbox(&self) -> Sandbox {
-        let mounts = vec![Mount { host: self.mount(), guest: "/data".to_owned() }];
-        Sandbox::new(&PROGRAM, Inputs { mounts, ..Inputs::default() }, Limits::default()).unwrap()
+        Sandbox::new(&PROGRAM, self.inputs(), Limits::default()).unwrap()
     }
 
     pub(crate) fn idle_run(&self) -> Box<RunState> {
@@ -60,6 +74,10 @@ impl Directory {
 /// Makes file calls on our WASI, in a run in which no guest runs.
 pub(crate) fn player(run: &mut RunState) -> Player<Wasi<'_>> {
     Player::new(Wasi::new(run.system.context(0), &mut run.locals, &run.guest))
+}
+
+pub(crate) fn linux_player(inputs: Inputs, limits: Limits) -> LinuxPlayer {
+    LinuxPlayer::new(Sandbox::new(&LINUX_PROGRAM, inputs, limits).unwrap().idle_run())
 }
 
 thread_local! {
@@ -147,6 +165,31 @@ pub fn paths(mut bytes: &[u8]) {
     });
 }
 
+/// No system calls of Linux's, with whatever arguments, read what lies outside a mount, change the host, or end the run
+/// as the host's fault. Gives the number of each call that has succeeded.
+pub fn syscalls(bytes: &[u8]) -> Vec<i64> {
+    DIRECTORY.with(|directory| {
+        let limits =
+            Limits { disk: 1 << 20, output: 1 << 20, files: 16, descriptors: 24, ..Limits::default() };
+        let mut player = linux_player(directory.inputs(), limits);
+        linux::prepare(&mut player);
+        let answers = linux::play(&mut player, bytes);
+        if let Some((number, Err(end))) = answers.last() {
+            let is_guests =
+                matches!(end.downcast_ref(), Some(Stop::Exit(_) | Stop::Deadlock | Stop::Limit(_)));
+            assert!(is_guests, "call {number} ends the run with {end}");
+        }
+        assert!(!aho_corasick::AhoCorasick::new([SECRET]).unwrap().is_match(&player.memory));
+        player.run.system.kernel.take_file_changes();
+        directory.assert_unchanged();
+        answers
+            .into_iter()
+            .filter(|(_, answer)| matches!(answer, Ok(0..)))
+            .map(|(number, _)| number)
+            .collect()
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -169,10 +212,23 @@ mod tests {
     }
 
     #[test]
+    fn random_system_calls_do_no_harm() {
+        let (mut rng, mut succeeded) = (fastrand::Rng::with_seed(1), std::collections::BTreeSet::new());
+        for _ in 0..1_000 {
+            succeeded.extend(syscalls(&Vec::from_iter((0..4_000).map(|_| rng.u8(..)))));
+        }
+        assert!(succeeded.len() > 100, "only {} kinds of call got past their checks", succeeded.len());
+    }
+
+    #[test]
     fn the_other_saved_inputs_do_no_harm() {
-        for (target, check) in
-            [("token", token as fn(&[u8])), ("saved", saved), ("steps", steps), ("paths", paths)]
-        {
+        for (target, check) in [
+            ("token", token as fn(&[u8])),
+            ("saved", saved),
+            ("steps", steps),
+            ("paths", paths),
+            ("syscalls", |bytes| _ = syscalls(bytes)),
+        ] {
             inputs(target).iter().for_each(|input| check(input));
         }
     }

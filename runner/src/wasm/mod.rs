@@ -53,4 +53,6 @@ pub use sandbox::Sandbox;
 pub use secrets::Secrets;
 pub use test::{Entry, ListingError, ShouldPanic, Test};
 #[cfg(any(test, fuzzing))]
+pub use {abi::linux::by_hand::LinuxPlayer, abi::linux::protocol as linux_protocol};
+#[cfg(any(test, fuzzing))]
 pub use {abi::wasi::Wasi, abi::wasi::calls::Call, abi::wasi::calls::Player, exec::state::RunState};

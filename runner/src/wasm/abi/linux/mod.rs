@@ -1,5 +1,7 @@
 //! Linux's system calls, with the numbers and layouts of x86-64. Each family of calls has a file.
 
+#[cfg(any(test, fuzzing))]
+pub mod by_hand;
 mod dispatch;
 mod errno;
 mod files;

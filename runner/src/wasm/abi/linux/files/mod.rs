@@ -2,6 +2,8 @@
 
 mod arguments;
 pub mod attributes;
+#[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
+mod conformance;
 pub mod contents;
 pub mod descriptors;
 mod locks;
@@ -10,4 +12,6 @@ pub mod names;
 pub mod open;
 pub mod poll;
 pub mod status;
+#[cfg(test)]
+mod tests;
 pub mod transfer;

@@ -1,0 +1,5 @@
+//! Linux's system calls with any arguments.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = ndwasm::fuzzing::syscalls(bytes));
