@@ -47,7 +47,10 @@ impl Graph {
             Vec::from_iter(tests.iter().flat_map(|it| &it.tests).map(|function| *function as usize));
 
         let functions = 0..parsed.functions.len() as u32;
-        let code = Vec::from_iter(functions.clone().map(|function| code::read(&parsed, function)));
+        let thread_local_offsets = code::thread_local_offsets(&parsed);
+        let code = Vec::from_iter(
+            functions.clone().map(|function| code::read(&parsed, function, &thread_local_offsets)),
+        );
         let mut objects = Objects::read(&parsed, &code, &roots);
         let mut nodes = Vec::new();
         for (function, code) in functions.zip(code) {

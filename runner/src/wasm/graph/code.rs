@@ -6,7 +6,8 @@
 use super::node::Indirect;
 use crate::wasm::module::parsed::ParsedModule;
 use ndwasm_kernel::trace::event::CodeAddress;
-use wasmparser::Operator;
+use std::collections::HashSet;
+use wasmparser::{Operator, RelocationType};
 
 /// A small constant after an address is taken for a string's length. No environment variable's name is longer.
 const LONGEST_NAME: u32 = 256;
@@ -27,7 +28,17 @@ pub struct Code {
     pub indirect: Vec<Indirect>,
 }
 
-pub fn read(parsed: &ParsedModule, function: u32) -> Code {
+/// The operators whose constant is an offset among the thread-locals, if the linker has said so. Such an offset is small,
+/// and would pass for a function's slot.
+pub fn thread_local_offsets(parsed: &ParsedModule) -> HashSet<CodeAddress> {
+    let all = parsed.code_relocations.iter().flat_map(|section| section.entries()).map_while(Result::ok);
+    let of_thread_locals = all.filter(|it| {
+        matches!(it.ty, RelocationType::MemoryAddrTlsSleb | RelocationType::MemoryAddrTlsSleb64)
+    });
+    of_thread_locals.map(|it| CodeAddress(it.offset.saturating_sub(1))).collect()
+}
+
+pub fn read(parsed: &ParsedModule, function: u32, thread_local_offsets: &HashSet<CodeAddress>) -> Code {
     let mut code = Code::default();
     let Some(mut reader) = parsed.body(function).and_then(|body| body.get_operators_reader().ok()) else {
         return code;
@@ -56,6 +67,7 @@ pub fn read(parsed: &ParsedModule, function: u32) -> Code {
                 address = None;
             }
             Operator::RefFunc { function_index } => refer(Target::Pointer(function_index), None),
+            _ if thread_local_offsets.contains(&at) => {}
             // Beside the base of the thread-locals, a constant is an offset among them.
             Operator::GlobalGet { global_index: 1.. } => {
                 if is_near(last_pointer.take()) {

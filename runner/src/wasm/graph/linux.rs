@@ -65,8 +65,8 @@ fn of_name(name: &str) -> Option<Role> {
         | "symlink" | "readlink" => Role::touching(&[Clock, Fs]),
         // std's locks wait through this, which reads the clock only if it is given a deadline.
         "std::sys::pal::unix::futex::futex_wait" => Role::Cut,
-        // It finds any function by its name, and would seem to call them all.
-        "dlsym" => Role::Cut,
+        // These find a function by its name or its number, and would seem to call them all.
+        "dlsym" | "__ndwasm_syscall" => Role::Cut,
         _ => return None,
     })
 }

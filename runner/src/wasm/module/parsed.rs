@@ -46,9 +46,10 @@ pub struct ParsedModule<'a> {
     pub code_start: usize,
     /// Symbols by function index.
     pub names: Vec<(u32, &'a str)>,
-    /// What the linker says of its symbols and of the pointers in its data, if it was asked to.
+    /// What the linker says of its symbols and of the pointers in its data and code, if it was asked to.
     pub linking: Option<wasmparser::LinkingSectionReader<'a>>,
     pub data_relocations: Option<wasmparser::RelocSectionReader<'a>>,
+    pub code_relocations: Option<wasmparser::RelocSectionReader<'a>>,
     pub debug_sections: HashMap<&'a str, Range<usize>>,
 }
 
@@ -248,6 +249,8 @@ impl<'a> ParsedModule<'a> {
             self.linking = Some(linking);
         } else if let (KnownCustom::Reloc(relocations), "reloc.DATA") = (section.as_known(), section.name()) {
             self.data_relocations = Some(relocations);
+        } else if let (KnownCustom::Reloc(relocations), "reloc.CODE") = (section.as_known(), section.name()) {
+            self.code_relocations = Some(relocations);
         } else if section.name().starts_with(".debug_") {
             let start = section.data_offset();
             self.debug_sections.insert(section.name(), start..start + section.data().len());
