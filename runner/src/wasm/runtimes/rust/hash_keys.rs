@@ -149,8 +149,18 @@ fn byte_stores(parsed: &ParsedModule, function: u32) -> Vec<usize> {
 fn stores_after_draws(parsed: &ParsedModule, function: u32, draws: &[u32]) -> Vec<usize> {
     let (mut tested, mut has_drawn, mut found) = (None, false, Vec::new());
     let mut before = [Operator::Nop, Operator::Nop];
+    // For each open block, whether it only catches exceptions. No branch comes to the end of such a block.
+    let mut only_catches = Vec::new();
     for (operator, offset) in parsed.located_operators(function) {
+        if matches!(
+            operator,
+            Operator::Block { .. } | Operator::Loop { .. } | Operator::If { .. } | Operator::TryTable { .. }
+        ) {
+            only_catches.push(matches!(operator, Operator::TryTable { .. }));
+        }
+        let ends_catching = operator == Operator::End && only_catches.pop() == Some(true);
         match operator {
+            _ if ends_catching => {}
             Operator::I32Load8U { memarg } if !has_drawn => tested = Some((base(&before[1]), memarg.offset)),
             Operator::Call { function_index } => has_drawn = draws.contains(&function_index),
             Operator::I32Store8 { memarg }
