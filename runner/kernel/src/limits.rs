@@ -72,6 +72,8 @@ pub enum Limit {
         "it overflowed the {} stack that it was linked with before it reached `--max-stack` ({}); link it \
          with `-C link-arg=-zstack-size=BYTES`", units::size(*linked), units::size(*limit) )]
     LinkedStack { linked: u64, limit: u64 },
+    #[error("it overflowed its stack of {}; look for endless recursion, or move the work to a thread with a larger `stack_size`", units::size(*.0))]
+    MainStack(u64),
     #[error("one of its threads overflowed its stack of {}; give that a larger `stack_size`", units::size(*.0))]
     ThreadStack(u64),
     #[error("it printed more than {}; raise `--max-output`", units::size(*.0))]

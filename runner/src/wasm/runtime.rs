@@ -61,6 +61,11 @@ pub trait Runtime: Send + Sync {
         None
     }
 
+    /// Whether the function with this symbol is a test runner's. A stack ends before the innermost such function.
+    fn is_test_runner(&self, _symbol: &str) -> bool {
+        false
+    }
+
     fn has_panicked(&self, _locals: &TypeMap, _thread: ThreadId) -> bool {
         false
     }

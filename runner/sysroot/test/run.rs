@@ -5,7 +5,7 @@
 
 use crate::host;
 use crate::protocol::{end, other};
-use libtest::{TestDescAndFn, TestFn};
+use libtest::{Bencher, TestDescAndFn, TestFn};
 use std::thread::{self, JoinHandle};
 
 unsafe extern "C" {
@@ -21,11 +21,11 @@ pub fn run(tests: &[&TestDescAndFn], own: &TestDescAndFn) {
     if let Some(other) = host::other_name().and_then(|name| find(tests, &name)) {
         run_other(other);
     }
-    let body = body(own);
+    let body = Body::of(own);
     __ndwasm_run_next_thread_inline();
     let thread = spawn(own, move || {
         host::__ndwasm_begin_test();
-        body()
+        body.run()
     });
     match thread.join() {
         Ok(Ok(())) => return host::end_test(end::RETURNED_OK, ""),
@@ -49,9 +49,9 @@ fn find<'a>(tests: &[&'a TestDescAndFn], name: &[u8]) -> Option<&'a TestDescAndF
 }
 
 fn run_other(test: &TestDescAndFn) {
-    let body = body(test);
+    let body = Body::of(test);
     let checked = move || {
-        if !matches!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(body)), Ok(Ok(()))) {
+        if !matches!(std::panic::catch_unwind(|| body.run()), Ok(Ok(()))) {
             host::runner_other_failed();
         }
         Ok(())
@@ -68,11 +68,25 @@ fn spawn(test: &TestDescAndFn, body: impl FnOnce() -> Returned + Send + 'static)
     thread.spawn(body).expect("there is memory for a test's thread")
 }
 
-/// A benchmark runs once, as it does under `cargo test`.
-fn body(test: &TestDescAndFn) -> Box<dyn FnOnce() -> Returned + Send> {
-    match test.testfn {
-        TestFn::StaticTestFn(function) => Box::new(function),
-        TestFn::StaticBenchFn(function) => Box::new(move || libtest::bench::run_once(function)),
-        _ => unreachable!("rustc lists only static functions"),
+enum Body {
+    Test(fn() -> Returned),
+    Benchmark(fn(&mut Bencher) -> Returned),
+}
+
+impl Body {
+    fn of(test: &TestDescAndFn) -> Body {
+        match test.testfn {
+            TestFn::StaticTestFn(function) => Body::Test(function),
+            TestFn::StaticBenchFn(function) => Body::Benchmark(function),
+            _ => unreachable!("rustc lists only static functions"),
+        }
+    }
+
+    /// A benchmark runs once, as it does under `cargo test`.
+    fn run(self) -> Returned {
+        match self {
+            Body::Test(function) => function(),
+            Body::Benchmark(function) => libtest::bench::run_once(function),
+        }
     }
 }

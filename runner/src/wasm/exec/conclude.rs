@@ -69,17 +69,17 @@ impl ThreadEnd {
             return has_overflowed.then_some(Limit::ThreadStack(top.saturating_sub(bottom)));
         }
         let top = u64::from(state.guest.stack_top.filter(|_| self.thread == System::MAIN_THREAD)?);
-        let has_overflowed = match state.guest.features.system {
-            SystemInterface::Linux => {
-                trap == Trap::UnreachableCodeReached && (pointer as i64) < MAIN_STACK_BOTTOM as i64
-            }
+        match state.guest.features.system {
+            SystemInterface::Linux => (trap == Trap::UnreachableCodeReached
+                && (pointer as i64) < MAIN_STACK_BOTTOM as i64)
+                .then_some(Limit::MainStack(top)),
             // The stack lies below the data and grows down, so an overflow wraps round and is out of bounds.
             SystemInterface::Wasi => {
-                trap == Trap::MemoryOutOfBounds
-                    && (pointer > top || (pointer < LAST_FRAME && top > 4 * LAST_FRAME))
+                let is_at_end = pointer > top || (pointer < LAST_FRAME && top > 4 * LAST_FRAME);
+                let limit = Limit::LinkedStack { linked: top, limit: state.setup.config.limits.stack };
+                (trap == Trap::MemoryOutOfBounds && is_at_end).then_some(limit)
             }
-        };
-        has_overflowed.then_some(Limit::LinkedStack { linked: top, limit: state.setup.config.limits.stack })
+        }
     }
 
     fn halt(&self) -> Halt {

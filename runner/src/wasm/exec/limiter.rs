@@ -1,11 +1,12 @@
 //! Charges what the engine allocates for a guest to its process's memory account.
 
 use super::store::StoreData;
+use crate::wasm::module::width::PointerWidth;
 
 /// Only a table with more elements counts. Every module has a small one, which is no doing of the test's.
 const FREE_TABLE_ELEMENTS: usize = 1 << 20;
 
-/// What a memory with 32-bit addresses can hold.
+/// No memory is larger, however wide its addresses are.
 const ADDRESSABLE: u64 = 1 << 32;
 
 impl StoreData {
@@ -32,6 +33,9 @@ impl wasmtime::ResourceLimiter for StoreData {
         desired: usize,
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
+        // A program with 64-bit pointers would get that much natively, so the refusal is a limit of ours.
+        let is_wide = self.state().guest.features.width == PointerWidth::Bits64;
+        self.os().process.memory.was_refused |= is_wide && desired as u64 > ADDRESSABLE;
         Ok(self.charge(current, desired, maximum.or(usize::try_from(ADDRESSABLE).ok()), 1))
     }
 

@@ -29,7 +29,12 @@ unsafe extern "C" fn __cxa_atexit(
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn exit(code: c_int) -> ! {
+unsafe extern "C" fn exit(code: c_int) -> ! {
+    run_handlers();
+    _exit(code)
+}
+
+pub unsafe fn run_handlers() {
     destructors::run();
     while let Some(handler) = HANDLERS.with(List::pop) {
         match handler {
@@ -37,11 +42,10 @@ pub unsafe extern "C" fn exit(code: c_int) -> ! {
             Handler::WithArgument(handler, argument) => handler(argument),
         }
     }
-    _exit(code)
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn _exit(code: c_int) -> ! {
+pub unsafe extern "C" fn _exit(code: c_int) -> ! {
     syscall!(libc::SYS_exit_group, code);
     abort()
 }

@@ -1,7 +1,7 @@
 //! Where the program begins.
 
 use super::answer::{texts, with_answer};
-use super::exit::{abort, exit};
+use super::exit::{_exit, abort, run_handlers};
 use crate::errno::Result;
 use crate::text::strings;
 use crate::{heap, protocol};
@@ -40,5 +40,10 @@ unsafe extern "C" fn _start() {
     let ask = |buffer, room| syscall!(protocol::ARGUMENTS, buffer, room);
     let Ok((count, list)) = with_answer(ask, |answer| arguments(answer)) else { abort() };
     __wasm_call_ctors();
-    exit(__main_argc_argv(count, list))
+    let code = __main_argc_argv(count, list);
+    run_handlers();
+    // To return is to exit with 0, and spares the host a trap and a backtrace in each world.
+    if code != 0 {
+        _exit(code)
+    }
 }

@@ -45,6 +45,10 @@ impl GuestInfo {
             let address = self.offsets[variant as usize].get()?.original(frame.module_offset()?)?;
             Some(self.symbols.normalise(address))
         };
-        backtrace.frames().iter().filter_map(address).collect()
+        let is_of_runner = |address: &CodeAddress| {
+            let symbol = self.symbols.symbol_at(*address).unwrap_or_default();
+            self.runtimes.iter().any(|runtime| runtime.is_test_runner(symbol))
+        };
+        backtrace.frames().iter().filter_map(address).take_while(|address| !is_of_runner(address)).collect()
     }
 }

@@ -19,10 +19,11 @@ pub struct Imports {
 /// `of_hooks` are the functions that were added to the module for its wrappers.
 pub fn link(module: &Module, variant: Variant, of_hooks: &[HostFunction]) -> Result<Imports> {
     let mut linker = Linker::new(module.engine());
-    wasi::link(&mut linker, variant)?;
-    linux::link(&mut linker, variant)?;
+    // Only modules for the Linux target have a 64-bit memory.
     let is_64 =
         module.get_export("memory").is_some_and(|export| export.memory().is_some_and(|it| it.is_64()));
+    if is_64 { linux::link(&mut linker, variant) } else { wasi::link(&mut linker, variant) }?;
+    let provides = if is_64 { linux::provides } else { wasi::provides };
     added_calls::link(&mut linker, variant, PointerWidth::of_memory(is_64))?;
     of_hooks.iter().try_for_each(|function| (function.link)(&mut linker))?;
 
@@ -31,16 +32,15 @@ pub fn link(module: &Module, variant: Variant, of_hooks: &[HostFunction]) -> Res
     let mut unknown = Vec::new();
     for import in module.imports() {
         let name = format!("{}.{}", import.module(), import.name());
-        let is_known = wasi::provides(import.module(), import.name())
-            || linux::provides(import.module(), import.name())
+        let is_known = provides(import.module(), import.name())
             || (import.module() == abi::MODULE && is_added(import.name()))
             || unknown.contains(&name);
         if let (false, Some(ty)) = (is_known, import.ty().func()) {
             unknown.push(name.clone());
             // On the Linux target, the linker makes an import of each function that it does not find.
-            let is_function = is_64 && import.module() == "env";
+
             let refusal =
-                if is_function { Refusal::Function(import.name().to_owned()) } else { Refusal::Import(name) };
+                if is_64 { Refusal::Function(import.name().to_owned()) } else { Refusal::Import(name) };
             let abort = move |_: Caller<'_, StoreData>, _: &[_], _: &mut [_]| {
                 Err(Abort::UnknownImport(refusal.clone()).into())
             };

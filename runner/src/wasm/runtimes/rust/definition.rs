@@ -20,7 +20,7 @@ use ndwasm_kernel::{Context, ThreadId};
 pub const DEFINITION: Definition = Definition {
     hooks: |hooks| {
         let seeding = seeding::Calls::new(hooks);
-        hooks.only_on(SystemInterface::Wasi, platform::hooks);
+        platform::hooks(hooks);
         panics::hooks(hooks);
         allocator::hooks(hooks);
         threads::hooks(hooks);
@@ -142,6 +142,11 @@ impl Runtime for Rust {
         }
     }
 
+    /// Beyond it lies the `main` that rustc generates, whose line would pass for one of the user's.
+    fn is_test_runner(&self, symbol: &str) -> bool {
+        matches!(self.runner, Some(Runner::Facade)) && symbol.contains(facade::MANGLED_CRATE)
+    }
+
     fn has_panicked(&self, locals: &TypeMap, thread: ThreadId) -> bool {
         Panics::thrown(locals, thread).is_some()
     }
@@ -153,7 +158,10 @@ impl Runtime for Rust {
     fn explain(&self, ending: &mut Ending) {
         let has_panicked = self.has_panicked(ending.locals, ending.thread);
         let failure = match (ending.halt, Progress::end(ending.locals).cloned()) {
-            (Halt::Exit(_), Some(TestEnd::ReturnedError)) => Some(judge::returned_error(ending)),
+            (Halt::Exit(_), Some(TestEnd::ReturnedError)) => {
+                ending.stack.clear();
+                Some(judge::returned_error(ending))
+            }
             (Halt::Exit(_), Some(TestEnd::Panicked(text))) => {
                 let (failure, thread) = panics::as_caught(ending, text.as_deref());
                 ending.stack = ending.kept_stacks.remove(&thread).unwrap_or_default();

@@ -1,10 +1,11 @@
-//! Hooks for the parts of std that lack an implementation on WASI. Some get one, and the rest are noted as refusals.
+//! Hooks for the parts of std that lack an implementation on our targets. Some get one, and the rest are noted as refusals.
 
 use super::layouts::Layouts;
 use crate::wasm::exec::state::HostCall;
 use crate::wasm::instrument::abi::Call;
 use crate::wasm::instrument::hook::{ANY, Hooks, function};
 use crate::wasm::instrument::writer::Writer;
+use crate::wasm::module::features::SystemInterface;
 use crate::wasm::module::functions::Helper;
 use crate::wasm::module::role::Role;
 use crate::wasm::runtimes::libc::helpers::MALLOC;
@@ -45,6 +46,22 @@ const LACKING: [(Capability, &[&str]); 3] = [
 struct PendingPath(Vec<u8>);
 
 pub fn hooks(hooks: &mut Hooks) {
+    hooks.only_on(SystemInterface::Wasi, for_wasi);
+    hooks.only_on(SystemInterface::Linux, for_linux);
+}
+
+/// std has this with glibc, which most people test with, and not with musl.
+fn for_linux(hooks: &mut Hooks) {
+    let refuse = hooks.host("refuse_creation_time", |call: &mut HostCall| {
+        call.os.kernel.refuse(Capability::Feature("the time at which a file was created"));
+        Ok(())
+    });
+    hooks
+        .add("creation time", move |w| _ = w.host(refuse).forward())
+        .on(function("std::fs::Metadata::created", ANY));
+}
+
+fn for_wasi(hooks: &mut Hooks) {
     let (length, write) =
         (hooks.host("directory_length", directory_length), hooks.host("directory_write", directory_write));
     for (index, (path, ..)) in DIRECTORIES.into_iter().enumerate() {

@@ -23,6 +23,8 @@ use wasmtime::Result;
 #[path = "../../../../../sysroot/test/protocol.rs"]
 pub mod protocol;
 
+/// The runner's crate, as it stands in a symbol.
+pub const MANGLED_CRATE: &str = "11ndwasm_test";
 const OWN_TEST: &str = "runner_own_test";
 
 /// What one run is to run.
