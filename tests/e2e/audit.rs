@@ -4,6 +4,7 @@ use crate::driver::{
     assert_has, command, finish, items, json, json_in, ndwasm, ndwasm_in, program, root, text,
 };
 use crate::fixtures::{manifest, package};
+use crate::linux_runs::package_of;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
@@ -20,8 +21,10 @@ fn each_kind_of_call_is_followed_with_or_without_relocations() {
         "-g -Clink-arg=--emit-relocs -Csymbol-mangling-version=v0",
         "-g --target=wasm32-wasip1-threads",
     ];
-    for options in builds {
-        let report = json(&["audit", &program("reach", &format!("--test {options}"))]);
+    let of_wasi =
+        builds.map(|options| (options, json(&["audit", &program("reach", &format!("--test {options}"))])));
+    let of_linux = ("Linux, with relocs", json_in(&package_of("reach", ""), &["audit"]));
+    for (options, report) in of_wasi.into_iter().chain([of_linux]) {
         assert_eq!(report["notes"].to_string().contains("--emit-relocs"), !options.contains("relocs"));
         assert!(source.contains("\n// reaches:"));
         for marked in source.split("\n// reaches:").skip(1) {

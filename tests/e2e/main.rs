@@ -23,6 +23,7 @@ mod explore;
 mod faults;
 mod identity;
 mod linux;
+mod linux_runs;
 mod order;
 mod outputs;
 mod packages;

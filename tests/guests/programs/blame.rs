@@ -8,8 +8,9 @@ use std::hint::black_box;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use std::{env, fs, process, thread};
 
-#[link(wasm_import_module = "wasi_snapshot_preview1")]
+#[cfg_attr(target_os = "wasi", link(wasm_import_module = "wasi_snapshot_preview1"))]
 extern "C" {
+    #[cfg_attr(target_os = "linux", link_name = "getentropy")]
     fn random_get(bytes: *mut u8, len: usize) -> i32;
 }
 

@@ -1,0 +1,89 @@
+//! What the Linux target's test runner must get right. A test's name begins with its verdict, and `steady`
+//! is either of the two that pass.
+
+use std::cell::Cell;
+use std::panic;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::thread;
+
+#[test]
+fn steady_has_a_thread_of_its_own() {
+    assert_eq!(thread::current().name(), Some("steady_has_a_thread_of_its_own"));
+}
+
+thread_local!(static IS_USED: Cell<bool> = const { Cell::new(false) });
+static USES: AtomicUsize = AtomicUsize::new(0);
+
+fn use_the_thread_local() {
+    USES.fetch_add(1, SeqCst);
+    assert!(!IS_USED.replace(true));
+}
+
+#[test]
+fn steady_gets_fresh_thread_locals() {
+    use_the_thread_local();
+}
+
+#[test]
+fn steady_gets_fresh_thread_locals_too() {
+    use_the_thread_local();
+}
+
+#[test]
+#[should_panic(expected = "on purpose")]
+fn steady_panics_as_it_should_without_a_word() {
+    panic::set_hook(Box::new(|_| {}));
+    panic!("on purpose");
+}
+
+#[test]
+#[should_panic(expected = "a scoped thread panicked")]
+fn steady_passes_on_a_panic_as_it_should() {
+    thread::scope(|scope| _ = scope.spawn(|| panic!("inside")));
+}
+
+#[test]
+#[should_panic(expected = "7")]
+fn fails_with_a_payload_that_is_no_text() {
+    panic::panic_any(7);
+}
+
+#[test]
+#[should_panic]
+fn fails_to_panic() {
+    assert!(panic::catch_unwind(|| panic!("caught")).is_err());
+}
+
+#[test]
+fn fails_with_an_error() -> Result<(), String> {
+    Err("no luck".to_owned())
+}
+
+#[test]
+fn fails_in_a_joined_thread() {
+    thread::spawn(|| panic!("in the worker")).join().unwrap(); // site: joined
+}
+
+#[test]
+fn fails_after_resuming() {
+    let worker = thread::spawn(|| panic!("first thrown here")); // site: resumed
+    panic::resume_unwind(worker.join().unwrap_err());
+}
+
+#[test]
+fn steady_drops_the_panic_of_a_thread() {
+    _ = thread::spawn(|| panic!("nobody minds")).join();
+}
+
+#[test]
+fn unsupported_for_the_time_of_creation() {
+    std::fs::metadata("/tmp").unwrap().created().unwrap();
+}
+
+#[test]
+fn unsupported_for_a_wrong_declaration() {
+    extern "C" {
+        fn getppid() -> i64;
+    }
+    assert!(unsafe { getppid() } as i32 > 0);
+}
