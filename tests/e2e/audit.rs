@@ -67,8 +67,10 @@ fn no_factor_that_a_run_of_the_corpus_touches_is_missed() {
             &function(&audit, &format!("{}::{}", text(&test["module"]), text(&test["name"])))["reaches"];
         for factor in ["clock", "hash", "random", "env", "fs", "pid"] {
             if test["factors"].get(factor).is_some_and(|it| it != "untouched") {
+                // The corpus gets its random bytes from `/dev/urandom`, which to an audit is a file like any other.
+                let source = if factor == "random" { "fs" } else { factor };
                 assert!(
-                    items(reaches).contains(&json!(factor)),
+                    items(reaches).contains(&json!(source)),
                     "{} touches {factor}, and reaches {reaches}",
                     test["name"]
                 );

@@ -73,7 +73,7 @@ fn steady_in_threads() {
 
 #[test]
 fn endless() {
-    if cfg!(target_family = "wasm") {
+    if cfg!(any(target_arch = "wasm32", target_arch = "wasm64")) {
         (0..u64::MAX).for_each(|step| observe("step", &step));
     }
 }
