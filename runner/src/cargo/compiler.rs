@@ -123,6 +123,8 @@ impl Compiler {
         let mut cargo = self.toolchain.cargo();
         cargo.env("CARGO_TARGET_DIR", directory).env("CARGO_BUILD_BUILD_DIR", directory);
         cargo.env("CARGO_BUILD_TARGET", self.triple.name()).env(COMPILERS_VARIABLE, placeholder::compilers());
+        // Tests unwind anyway. Under another strategy Cargo would build each library a second time, for the programs.
+        cargo.envs([("CARGO_PROFILE_DEV_PANIC", "unwind"), ("CARGO_PROFILE_RELEASE_PANIC", "unwind")]);
         if self.unwind {
             cargo.env("RUSTC_BOOTSTRAP", "1").arg("-Zbuild-std=std,panic_unwind,test");
         }
