@@ -2,4 +2,4 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = ndwasm::fuzzing::syscalls(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| drop(ndwasm::fuzzing::syscalls(bytes)));

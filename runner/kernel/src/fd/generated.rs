@@ -6,14 +6,14 @@ use crate::error::Result;
 use crate::fs::node::{FileType, NodeId, window};
 
 pub(crate) struct GeneratedFile {
-    /// It is root's, so it cannot be removed and needs no holding.
     node: NodeId,
     text: String,
     position: u64,
 }
 
 impl GeneratedFile {
-    pub fn new(node: NodeId, text: String) -> GeneratedFile {
+    pub fn open(services: &mut Services, node: NodeId, text: String) -> GeneratedFile {
+        services.fs.hold(node);
         GeneratedFile { node, text, position: 0 }
     }
 }
@@ -43,5 +43,9 @@ impl Object for GeneratedFile {
 
     fn known_node(&self) -> Option<NodeId> {
         Some(self.node)
+    }
+
+    fn close(&mut self, services: &mut Services) {
+        services.fs.release(self.node);
     }
 }

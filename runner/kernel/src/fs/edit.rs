@@ -68,6 +68,8 @@ impl FileSystem {
             *removed = Directory { parent, base: None, entries: BTreeMap::new() };
             if is_watched {
                 self.hold(directory);
+                // It can keep a chain of removed parents in memory, so each counts as a file until it is freed.
+                self.files += 1;
             }
         }
         self.collect(id);
@@ -257,13 +259,17 @@ impl FileSystem {
 
     /// Whether `directory` is `ancestor`, or lies somewhere below it.
     fn lies_within(&mut self, mut directory: NodeId, ancestor: NodeId) -> Result<bool> {
-        while directory != ancestor {
+        // A fixed directory that a mount does not list can outlive its parent, whose slot may then close a circle.
+        for _ in 0..self.nodes.len() {
+            if directory == ancestor {
+                return Ok(true);
+            }
             let parent = self.parent(directory)?;
             if parent == directory {
-                return Ok(false);
+                break;
             }
             directory = parent;
         }
-        Ok(true)
+        Ok(false)
     }
 }

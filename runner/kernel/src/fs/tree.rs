@@ -291,6 +291,7 @@ impl FileSystem {
                 Content::Link(target) if *created != Stamp::BeforeRun => self.bytes -= target.len() as u64,
                 Content::Directory(Directory { parent, .. }) if parent != id => {
                     self.node_mut(parent).opens -= 1;
+                    self.files -= 1;
                     id = parent;
                     continue;
                 }

@@ -58,7 +58,10 @@ impl Context<'_> {
         let fs = &self.kernel.fs;
         let object: Box<dyn Object> = match (fs.descriptor(node), fs.special(node), fs.file_type(node)) {
             (Some(fd), ..) => return self.duplicate(fd, 0),
-            (_, Some(Special::Generated(file)), _) => Box::new(GeneratedFile::new(node, self.generate(file))),
+            (_, Some(Special::Generated(file)), _) => {
+                let text = self.generate(file);
+                Box::new(GeneratedFile::open(&mut self.services(), node, text))
+            }
             (.., FileType::Directory)
                 if fs.is_linux() && how.contains(OpenFlags::DIRECTORY) && access.contains(Access::READ) =>
             {
