@@ -24,6 +24,10 @@ pub fn boot() -> System {
 }
 
 pub fn boot_as(personality: Personality) -> System {
+    boot_in(personality, World::BASELINE)
+}
+
+pub fn boot_in(personality: Personality, world: World) -> System {
     let root = Preopen { name: "/".to_owned(), path: ".".to_owned() };
     let config = Config {
         personality,
@@ -35,7 +39,7 @@ pub fn boot_as(personality: Personality) -> System {
         working_directory: None,
         preopens: Vec::from_iter((personality == Personality::Wasi).then_some(root)),
     };
-    let oracle = Oracle::new("test", World::BASELINE, Trace::Nothing);
+    let oracle = Oracle::new("test", world, Trace::Nothing);
     System::boot(Arc::new(config), Boot { oracle, args: Vec::new(), is_real: false, live_output: None })
 }
 

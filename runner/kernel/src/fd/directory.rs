@@ -3,6 +3,7 @@
 use super::object::{Object, ReadBuffer, Services, Whence};
 use super::readiness::Polled;
 use crate::error::{Errno, Result};
+use crate::fs::name;
 use crate::fs::node::{DirectoryEntry, FileType, NodeId};
 use crate::fs::path::At;
 use ndwasm_model::factors::fs;
@@ -90,13 +91,14 @@ fn list(services: &mut Services, node: NodeId) -> Result<Vec<DirectoryEntry>> {
     let inode_in_world = fs::inode_numbers(oracle);
     fs::order_listing(oracle, &mut listing, |entry| (&entry.name, entry.born));
     if let Some(base) = files.base(node).filter(|_| listing.len() > 1) {
+        let path = name::shown(&base.path);
         if clock.is_real()
-            && !oracle.knows(fs::ENTRIES, &base.path)
+            && !oracle.knows(fs::ENTRIES, &path)
             && let Some(names) = base.real_order()
         {
-            oracle.learn(fs::Answer::Entries { directory: base.path.clone(), names });
+            oracle.learn(fs::Answer::Entries { directory: path.to_string(), names });
         }
-        fs::order_entries(oracle, &base.path, &mut listing, |entry| &entry.name);
+        fs::order_entries(oracle, &path, &mut listing, |entry| &entry.name);
     }
     listing.splice(..0, dots);
     listing.iter_mut().for_each(|entry| entry.inode = inode_in_world(entry.inode));

@@ -71,8 +71,8 @@ impl FileSystem {
                     let shared = taken.entry(id.0).or_insert_with(|| Arc::new(std::mem::take(bytes)));
                     Some(Change::File(Arc::clone(shared)))
                 }
-                Content::Mounted(base) if born > 0 => Some(Change::Moved(shown(&base.path))),
-                Content::Link(target) if born > 0 => Some(Change::Link(shown(target))),
+                Content::Mounted(base) if born > 0 => Some(Change::Moved(shown(&base.path).into())),
+                Content::Link(target) if born > 0 => Some(Change::Link(shown(target).into())),
                 _ => None,
             };
             changes.extend(change.filter(|_| in_mount).map(|change| (path, change)));

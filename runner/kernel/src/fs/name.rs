@@ -34,8 +34,11 @@ pub fn to_bytes(text: &str) -> Cow<'_, [u8]> {
 }
 
 /// For people to read, with `\xff` for such a byte.
-pub fn shown(text: &str) -> String {
-    String::from_utf8_lossy(&unescape(text, |bytes, byte| bytes.extend(byte.escape_ascii()))).into_owned()
+pub fn shown(text: &str) -> Cow<'_, str> {
+    match unescape(text, |bytes, byte| bytes.extend(byte.escape_ascii())) {
+        Cow::Borrowed(_) => text.into(),
+        Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
+    }
 }
 
 /// The names of a path from the root, with `.` and `..` worked out.

@@ -1,8 +1,10 @@
 //! What a recorded run saw of its mounts, as it is stored.
 
+use super::name;
 use super::node::FileType;
 use data_encoding::BASE64;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -82,12 +84,12 @@ impl Snapshot {
         })
     }
 
-    /// The files that it has whole.
-    pub fn whole(&self) -> impl Iterator<Item = &str> {
+    /// The files that it has whole, as people are shown them.
+    pub fn whole(&self) -> impl Iterator<Item = Cow<'_, str>> {
         self.0
             .iter()
             .filter(|(_, seen)| matches!(seen, Seen::File { bytes: Some(_), .. }))
-            .map(|(path, _)| &**path)
+            .map(|(path, _)| name::shown(path))
     }
 }
 

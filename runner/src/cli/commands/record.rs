@@ -90,7 +90,7 @@ impl Args {
             (!recording.stdin.0.is_empty()).then(|| "standard input".to_owned()),
             named("declared variable", recording.env.keys().map(String::as_str)),
             named("variable", read.map(|(name, _)| name)),
-            named("file", recording.files.whole()),
+            named("file", Vec::from_iter(recording.files.whole()).iter().map(AsRef::as_ref)),
             named("digest", recording.files.digests().map(|(path, _)| path)),
         ];
         let held = Vec::from_iter(held.into_iter().flatten()).join("; ");

@@ -170,3 +170,26 @@ impl Context<'_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::personality::Personality;
+    use crate::testing::{boot_in, read};
+    use ndwasm_model::factors::fs::{Answer, Mishap};
+    use ndwasm_model::{Deviation, Span};
+
+    #[test]
+    fn a_copy_that_is_interrupted_is_made_again() {
+        // The first transfer is the write below, and the third is the copy's.
+        let interruption = Deviation::new(Answer::Transfer(Mishap::Interrupted), Span::at(2));
+        let mut system = boot_in(Personality::Linux, [interruption].into_iter().collect());
+        let mut os = system.context(0);
+        let [from, to] = [(); 2].map(|()| os.create_memory_file(b"", false).unwrap());
+        os.write(from, WriteBuffer(&[b"text"]), Some(0)).unwrap();
+        let mut copy = || os.copy(CopyEnd { fd: from, offset: None }, CopyEnd { fd: to, offset: Some(0) }, 9);
+        assert!(matches!(copy(), Err(Error::Restart)));
+        assert_eq!([copy().unwrap(), copy().unwrap()], [4, 0]);
+        assert_eq!(read(&mut os, to).unwrap(), b"text");
+    }
+}

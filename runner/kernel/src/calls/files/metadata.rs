@@ -5,6 +5,7 @@ use crate::context::Context;
 use crate::error::{Errno, Result};
 use crate::fd::table::Fd;
 use crate::fs::base::BaseNode;
+use crate::fs::name;
 use crate::fs::node::{Access, Device, FileType, NodeId, Permissions, Stamp, Volume};
 use crate::personality::USER_ID;
 use crate::time::real_clock::since_1970;
@@ -15,6 +16,10 @@ use std::time::SystemTime;
 
 /// How long before the baseline's start the system's own files were installed.
 const SYSTEM_AGE: u64 = 30 * units::DAY;
+
+/// What the system takes of the disk, which is never empty on a real machine.
+const SYSTEM_BYTES: u64 = 64 << 20;
+const SYSTEM_FILES: u64 = 1_000;
 
 /// What `stat` says in this world. Times are in nanoseconds since 1970.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +37,7 @@ pub struct Metadata {
     pub created: i128,
 }
 
-/// What `statfs` says. The guest's limits are the size of its disk.
+/// What `statfs` says. The guest's limits are the room on its disk.
 #[derive(Clone, Copy, Debug)]
 pub struct DiskUsage {
     pub volume: Volume,
@@ -105,7 +110,9 @@ impl Context<'_> {
         let volume =
             self.find(subject, AccessKind::Read)?.map_or(Volume::Pipes, |node| self.kernel.fs.volume(node));
         let ((free_bytes, free_files), limits) = (self.kernel.fs.room(), self.kernel.config.limits);
-        Ok(DiskUsage { volume, bytes: limits.disk, free_bytes, files: limits.files, free_files })
+        let (bytes, files) =
+            (limits.disk.saturating_add(SYSTEM_BYTES), limits.files.saturating_add(SYSTEM_FILES));
+        Ok(DiskUsage { volume, bytes, free_bytes, files, free_files })
     }
 
     /// Begins a call that changes a node's metadata, and gives the node and the time of the change.
@@ -196,7 +203,7 @@ impl Context<'_> {
         let kernel = &mut *self.kernel;
         let age = fs::mounted_age(&mut kernel.oracle, kernel.fs.status(node).inode);
         let base = kernel.fs.base(node);
-        let path = base.map_or("", |base| &base.path);
+        let path = &*name::shown(base.map_or("", |base| &base.path));
         if kernel.clock.is_real() && !kernel.oracle.knows(fs::MODIFIED, path) {
             let time = since_1970(base.and_then(BaseNode::modified).unwrap_or_else(SystemTime::now));
             kernel.oracle.learn(fs::Answer::Modified { path: path.to_owned(), time });

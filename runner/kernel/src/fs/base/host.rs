@@ -67,7 +67,7 @@ mod system {
 #[cfg(not(unix))]
 mod system {
     pub fn host_name(name: &str) -> String {
-        crate::fs::name::shown(name)
+        crate::fs::name::shown(name).into()
     }
 
     pub fn is_executable(_: &cap_std::fs::Metadata) -> bool {
