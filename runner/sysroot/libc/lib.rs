@@ -45,6 +45,7 @@ mod process;
 #[path = "../protocol.rs"]
 mod protocol;
 mod raw_syscall;
+mod rounded;
 mod text;
 mod thread;
 mod time;

@@ -1,4 +1,5 @@
-//! libm for `float` and `double`. compiler_builtins has the functions with exact results, such as `sqrt` and `fmod`.
+//! libm for `float` and `double`. compiler_builtins has the functions with exact results, such as `sqrt` and `fmod`,
+//! and `rounded.rs` has `exp`, `log` and `pow`.
 
 use libc::{c_char, c_int, c_long};
 
@@ -14,15 +15,15 @@ macro_rules! forward {
 }
 
 forward! { (x: f64) -> f64:
-    acos acosh asin asinh atan atanh cos cosh erf erfc exp exp10 exp2 expm1 j0 j1 lgamma log log10 log1p log2 sin sinh
+    acos acosh asin asinh atan atanh cos cosh erf erfc exp10 expm1 j0 j1 lgamma log10 log1p log2 sin sinh
     tan tanh tgamma y0 y1
 }
 forward! { (x: f32) -> f32:
-    acosf acoshf asinf asinhf atanf atanhf cosf coshf erff erfcf expf exp10f exp2f expm1f j0f j1f lgammaf logf log10f
+    acosf acoshf asinf asinhf atanf atanhf cosf coshf erff erfcf exp10f exp2f expm1f j0f j1f lgammaf log10f
     log1pf log2f sinf sinhf tanf tanhf tgammaf y0f y1f
 }
-forward! { (x: f64, y: f64) -> f64: atan2 fmaximum_num fminimum_num hypot nextafter pow remainder }
-forward! { (x: f32, y: f32) -> f32: atan2f fmaximum_numf fminimum_numf hypotf nextafterf powf remainderf }
+forward! { (x: f64, y: f64) -> f64: atan2 fmaximum_num fminimum_num hypot nextafter remainder }
+forward! { (x: f32, y: f32) -> f32: atan2f fmaximum_numf fminimum_numf hypotf nextafterf remainderf }
 forward! { (x: f64, exponent: c_int) -> f64: ldexp scalbn }
 forward! { (x: f32, exponent: c_int) -> f32: ldexpf scalbnf }
 forward! { (order: c_int, x: f64) -> f64: jn yn }
