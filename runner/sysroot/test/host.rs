@@ -8,6 +8,7 @@ unsafe extern "C" {
     fn runner_other_name(buffer: *mut u8, room: usize) -> usize;
     /// Says that the other test exists. Gives one of [`crate::protocol::other`].
     pub safe fn runner_take_other() -> u32;
+    pub safe fn runner_other_begins();
     pub safe fn runner_other_failed();
     /// Takes one of [`crate::protocol::end`], and the text of a panic.
     fn runner_end_test(end: u32, text: *const u8, len: usize);

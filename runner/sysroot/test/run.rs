@@ -51,6 +51,7 @@ fn find<'a>(tests: &[&'a TestDescAndFn], name: &[u8]) -> Option<&'a TestDescAndF
 fn run_other(test: &TestDescAndFn) {
     let body = Body::of(test);
     let checked = move || {
+        host::runner_other_begins();
         if !matches!(std::panic::catch_unwind(|| body.run()), Ok(Ok(()))) {
             host::runner_other_failed();
         }

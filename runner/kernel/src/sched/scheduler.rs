@@ -221,6 +221,11 @@ impl Scheduler {
         self.pairing = Some(pairing);
     }
 
+    /// The other test's body begins only now, so its accesses are counted afresh, up to this many.
+    pub fn recount_other(&mut self, theirs: Option<u32>) {
+        self.pairing.iter_mut().for_each(|pairing| pairing.theirs = theirs);
+    }
+
     /// The current thread is about to access a static or a file, where two paired tests may change places.
     pub(crate) fn count_paired_access(&mut self, clock: &mut Clock) {
         let Some(Pairing { other, theirs, ours }) = &mut self.pairing else { return };

@@ -58,6 +58,12 @@ pub fn hooks(hooks: &mut Hooks) {
     });
     hooks.host("runner_other_name", other_name);
     hooks.host("runner_take_other", take_other);
+    hooks.host("runner_other_begins", |call: &mut HostCall| {
+        if let Some(Answer::Beside { theirs, .. }) = call.locals.entry::<Task>().beside {
+            call.os.kernel.scheduler.recount_other(theirs);
+        }
+        Ok(())
+    });
     hooks.host("runner_other_failed", |call: &mut HostCall| match Progress::end(call.locals) {
         None => Err(Abort::Unsupported(Refusal::OtherTest).into()),
         Some(_) => Ok(()),
@@ -91,14 +97,16 @@ fn take_other(HostCall { os, locals, .. }: &mut HostCall) -> Result<u32> {
 
 fn begin_test(call: &mut HostCall) -> Result<()> {
     let HostCall { os, memory, locals, guest, .. } = call;
-    let beside = locals.entry::<Task>().beside.take();
+    let beside = locals.entry::<Task>().beside.clone();
     if let (Some(Answer::Beside { theirs, ours, .. }), Some(other)) =
         (beside, os.kernel.scheduler.newest_thread())
     {
-        os.kernel.scheduler.pair(Pairing { other, theirs, ours });
+        // What std does to start the other thread was not counted when that test ran alone.
+        os.kernel.scheduler.pair(Pairing { other, theirs: theirs.map(|_| u32::MAX), ours });
     }
     locals.entry::<Progress>().has_begun = true;
     os.begin_test(guest.statics(memory)?);
+    os.process.memory.was_refused = false;
     Panics::forget(call);
     Ok(())
 }
