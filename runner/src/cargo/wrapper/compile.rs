@@ -55,7 +55,7 @@ pub fn compile(settings: &WrapperSettings, rustc: &Path, given: &Arguments) -> i
     };
     let sources = given.output("", ".d");
     _ = fs::remove_file(&sources);
-    let (failure, is_lasting) = if let Some(failure) = script::failure() {
+    let (failure, is_lasting) = if let Some(failure) = script::failure().or_else(|| outdated_sdk(given)) {
         // The script runs again when it might succeed, and Cargo then compiles this again too.
         fs::write(&sources, format!("{}:\n", given.crate_name()))?;
         if !may_be_replaced {
@@ -95,6 +95,15 @@ pub fn compile(settings: &WrapperSettings, rustc: &Path, given: &Arguments) -> i
         script::intercept(given)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// An SDK from before the Linux target would compile there as it does natively, and then compare and mark nothing.
+fn outdated_sdk(args: &Arguments) -> Option<Failure> {
+    (args.triple() == Some(Triple::Linux) && args.crate_name() == "ndwasm_guest").then_some(())?;
+    let host =
+        fs::read_to_string(Path::new(&std::env::var_os("CARGO_MANIFEST_DIR")?).join("src/host.rs")).ok()?;
+    let advice = "it is older than the Linux target; update it, or pass `--target wasm32-wasip1-threads`";
+    (!host.contains(r#"target_arch = "wasm64""#)).then(|| Failure::own(advice.to_owned()))
 }
 
 /// The arguments to build a crate with, and the outputs that Cargo expects and these do not make.
