@@ -1,7 +1,8 @@
 //! How tests run on the Linux target: its test runner, its stacks and threads, and the lines that it blames.
 
 use crate::blame::assert_blamed;
-use crate::driver::{assert_has, items, json_in, marked, root, scratch, test, text};
+use crate::driver::{assert_has, items, json_in, marked, ndwasm_in, root, scratch, test, text};
+use crate::fixtures::package;
 use serde_json::Value;
 use std::path::PathBuf;
 
@@ -26,10 +27,11 @@ fn check(name: &str, profile: &str, options: &[&str]) -> Value {
 #[test]
 fn each_test_ends_as_it_does_under_libtest() {
     let report = check("runner_on_linux", "", &["--runs", "12"]);
-    assert_eq!(items(&report["tests"]).len(), 13);
+    assert_eq!(items(&report["tests"]).len(), 19);
     assert_named_verdicts(&report);
     for (name, site, message) in [
         ("fails_in_a_joined_thread", "joined", "in the worker"),
+        ("fails_with_its_own_panic_beside_a_harmless_one", "own", "Any"),
         ("fails_after_resuming", "resumed", "first thrown here"),
     ] {
         let line = marked("tests/guests/programs/runner_on_linux.rs", site);
@@ -39,6 +41,7 @@ fn each_test_ends_as_it_does_under_libtest() {
         );
     }
     assert_has(text(&test(&report, "unsupported_for_a_wrong_declaration")["reason"]), &["`getppid`"]);
+    assert_has(text(&test(&report, "steady_without_the_program_that_it_wants")["refused"]), &["process"]);
     // The runner's frames, and the generated `main` beyond them, are no part of a test's stack.
     assert!(!report.to_string().contains("runner_on_linux::main"));
 }
@@ -75,4 +78,21 @@ fn the_guilty_line_is_named_with_and_without_optimisation() {
 fn a_dependency_that_is_optimised_loses_no_factor() {
     let options = ["attribute", "--runs", "600", "--profile", "optimised-dependencies"];
     assert_blamed(&json_in(&root("tests/guests/libraries"), &options), "tests/guests/libraries/src/lib.rs");
+}
+
+#[test]
+fn an_sdk_that_does_not_know_the_target_is_refused() {
+    let files = [
+        (
+            "Cargo.toml",
+            "[package]\nname = \"user\"\n[dependencies]\nndwasm-guest.path = \"sdk\"\n[workspace]",
+        ),
+        ("src/lib.rs", "extern crate ndwasm_guest; #[test] fn observes() {}"),
+        ("sdk/Cargo.toml", "[package]\nname = \"ndwasm-guest\""),
+        ("sdk/src/lib.rs", "mod host;"),
+        ("sdk/src/host.rs", "#[cfg(target_family = \"wasm\")] fn call() {}"),
+    ];
+    let done = ndwasm_in(package(&files).path(), &["check"]);
+    assert_eq!(done.code, 4, "{done:?}");
+    assert_has(&(done.stdout + &done.stderr), &["older than the Linux target"]);
 }

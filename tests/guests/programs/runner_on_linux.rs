@@ -71,6 +71,45 @@ fn fails_after_resuming() {
 }
 
 #[test]
+fn fails_with_its_own_panic_beside_a_harmless_one() {
+    _ = thread::spawn(|| panic!("harmless")).join();
+    panic::catch_unwind(|| panic!("the real one")).unwrap(); // site: own
+}
+
+/// Linux refuses this too, so the refusal is no limit that could excuse the failure.
+#[test]
+fn fails_after_asking_for_more_than_any_machine_has() {
+    assert!(Vec::<u8>::new().try_reserve(usize::MAX >> 4).is_ok());
+}
+
+#[test]
+fn steady_without_the_program_that_it_wants() {
+    _ = std::process::Command::new("true").status();
+}
+
+#[test]
+fn unsupported_for_a_program_of_the_system() {
+    assert!(std::path::Path::new("/usr/bin/env").exists());
+}
+
+#[test]
+fn unsupported_for_a_backtrace() {
+    assert_eq!(
+        std::backtrace::Backtrace::force_capture().status(),
+        std::backtrace::BacktraceStatus::Captured
+    );
+}
+
+#[test]
+fn steady_with_exact_powers() {
+    let [one, ten] = std::hint::black_box([1_f64, 10.0]);
+    assert_eq!((one.exp(), std::f64::consts::E.ln() * one), (std::f64::consts::E, 1.0));
+    for exponent in -22..=22 {
+        assert_eq!(ten.powf(exponent.into()), format!("1e{exponent}").parse::<f64>().unwrap());
+    }
+}
+
+#[test]
 fn steady_drops_the_panic_of_a_thread() {
     _ = thread::spawn(|| panic!("nobody minds")).join();
 }

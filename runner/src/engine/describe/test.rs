@@ -61,6 +61,7 @@ impl Described<'_> {
             None => self.blank(finding.verdict),
         };
         report.causes = finding.causes.iter().map(|cause| self.cause(cause)).collect();
+        report.refused = finding.survived.as_ref().map(ToString::to_string);
         report.runs = finding.runs;
         report.cut_short = finding.cut_short;
         report.factors = finding.factors.into_iter().map(|(factor, it)| (factor, sensitivity(it))).collect();

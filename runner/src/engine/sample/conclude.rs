@@ -49,6 +49,7 @@ impl TestContext<'_> {
             factors: self.sensitivities(&causes, result.chosen),
             causes,
             incident,
+            survived: self.baseline.refusal.clone().filter(|_| matches!(verdict, Verdict::Stable)),
             stale_worlds: 0,
             runs: 1 + result.runs,
             cut_short: result.cut_short,

@@ -74,6 +74,16 @@ pub fn notes(report: &Report) -> Vec<String> {
         let most = if why == TestReport::REMOVED { usize::MAX } else { MOST_NAMED };
         notes.push(format!("unsupported, since {why}: {}", names(&tests, most)));
     }
+    let mut refused: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (why, test) in report.tests.iter().filter_map(|test| Some((test.refused.as_deref()?, test))) {
+        refused.entry(why).or_default().push(test);
+    }
+    for (why, tests) in refused {
+        notes.push(format!(
+            "passes after a refusal, and may have skipped a part ({why}): {}",
+            names(&tests, MOST_NAMED)
+        ));
+    }
     for (test, explored) in report.tests.iter().filter_map(|test| Some((test, test.exploration.as_ref()?))) {
         let lists = [
             ("nondeterministic actions", &explored.nondeterministic),

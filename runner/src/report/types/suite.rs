@@ -134,6 +134,9 @@ pub struct TestReport {
     /// The failure, the limit, what is unsupported, or why the test is ignored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// What the sandbox refused a test that passes all the same. It may have skipped part of itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refused: Option<String>,
     /// The run that failed, hit the limit or was unsupported.
     #[serde(flatten)]
     pub incident: Option<Incident>,
@@ -243,6 +246,7 @@ impl TestReport {
             since: None,
             coverage: None,
             reason: None,
+            refused: None,
             incident: None,
         }
     }

@@ -2,6 +2,7 @@
 
 use super::store::StoreData;
 use crate::wasm::module::width::PointerWidth;
+use ndwasm_kernel::personality::MACHINE_MEMORY;
 
 /// Only a table with more elements counts. Every module has a small one, which is no doing of the test's.
 const FREE_TABLE_ELEMENTS: usize = 1 << 20;
@@ -33,9 +34,10 @@ impl wasmtime::ResourceLimiter for StoreData {
         desired: usize,
         maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        // A program with 64-bit pointers would get that much natively, so the refusal is a limit of ours.
+        // A program with 64-bit pointers would get up to the machine's memory natively, so that refusal is a limit of ours.
         let is_wide = self.state().guest.features.width == PointerWidth::Bits64;
-        self.os().process.memory.was_refused |= is_wide && desired as u64 > ADDRESSABLE;
+        self.os().process.memory.was_refused |=
+            is_wide && (ADDRESSABLE + 1..=MACHINE_MEMORY).contains(&(desired as u64));
         Ok(self.charge(current, desired, maximum.or(usize::try_from(ADDRESSABLE).ok()), 1))
     }
 

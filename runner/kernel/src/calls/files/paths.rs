@@ -69,9 +69,13 @@ impl ProcessLinks for Links<'_> {
     }
 }
 
-/// Whether a real Linux may have something at this path that ours lacks.
-fn is_kernels(path: &str) -> bool {
-    (path.starts_with("/proc/") && !path.starts_with("/proc/self/fd/")) || path.starts_with("/sys/")
+/// What a real Linux may have at this path, and ours lacks.
+fn lack_at(path: &str) -> Option<&'static str> {
+    let is_in = |directories: &[&str]| directories.iter().any(|directory| path.starts_with(directory));
+    if is_in(&["/proc/", "/sys/"]) && !is_in(&["/proc/self/fd/"]) {
+        return Some("a file of `/proc` or `/sys`");
+    }
+    is_in(&["/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/"]).then_some("a program of the system")
 }
 
 impl Context<'_> {
@@ -158,9 +162,9 @@ impl Context<'_> {
         let result = act(fs, std::array::from_fn(at), &mut || Stamp::Elapsed(clock.tick(oracle)));
         if process.is_some()
             && matches!(result, Err(Error::Errno(Errno::Noent)))
-            && starts.iter().any(|(_, path)| is_kernels(path))
+            && let Some(lack) = starts.iter().find_map(|(_, path)| lack_at(path))
         {
-            self.kernel.refuse(Capability::Feature("a file of `/proc` or `/sys`"));
+            self.kernel.refuse(Capability::Feature(lack));
         }
         result
     }

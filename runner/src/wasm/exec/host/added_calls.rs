@@ -7,6 +7,7 @@ use crate::wasm::exec::store::{Memory, StoreData, collect_work};
 use crate::wasm::instrument::abi::{self, Call, MODULE, Variant};
 use crate::wasm::module::width::PointerWidth;
 use ndwasm_kernel::calls::wait::FutexResult;
+use ndwasm_kernel::personality::MACHINE_MEMORY;
 use ndwasm_kernel::trace::event::{AccessKind, CodeAddress, Event, Region, Resource};
 use ndwasm_kernel::{Capability, Error, Limit, Stop};
 use wasmtime::{Linker, Result, WasmTy};
@@ -135,11 +136,13 @@ fn point(mut caller: Caller, address: u64, bits: i32) -> Result<(u32, u32)> {
     })
 }
 
-/// The maximum of a shared memory is the limit, so a refusal is the limit's.
+/// The maximum of a shared memory is the limit, so a refusal is the limit's, unless Linux too would refuse that much.
 fn grow(mut caller: Caller, pages: u64) -> u64 {
     let Some(Memory::Shared(memory)) = &caller.data().memory else { return u64::MAX };
     let before = memory.grow(pages);
-    caller.data_mut().os().process.memory.was_refused |= before.is_err();
+    let is_wide = caller.data_mut().state().guest.features.width == PointerWidth::Bits64;
+    let is_past_machine = is_wide && pages > MACHINE_MEMORY >> 16;
+    caller.data_mut().os().process.memory.was_refused |= before.is_err() && !is_past_machine;
     before.unwrap_or(u64::MAX)
 }
 

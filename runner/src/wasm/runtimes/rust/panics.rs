@@ -16,7 +16,7 @@ use crate::wasm::test::{Entry, ShouldPanic};
 use crate::wasm::type_map::TypeMap;
 use ndwasm_kernel::trace::event::CodeAddress;
 use ndwasm_kernel::{System, ThreadId};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use wasmtime::Result;
 
@@ -37,6 +37,8 @@ const RAISING: &[&str] = &[
     "core::result::unwrap_failed",
 ];
 
+/// A panic and its passing on begin at this many places. With more, it is not known which one was passed on.
+const MOST_PLACES: usize = 2;
 /// The parts of the messages with which a thread passes on another's panic, and which say nothing of that.
 const PASSING_ON: &[&str] = &["Any { .. }", "a scoped thread panicked"];
 
@@ -56,6 +58,8 @@ pub struct Panic {
 pub struct Panics {
     by_thread: BTreeMap<ThreadId, Panic>,
     count: u64,
+    /// Where the panics of the test so far have begun, while that is at no more than [`MOST_PLACES`].
+    places: BTreeSet<String>,
 }
 
 impl Panics {
@@ -150,6 +154,9 @@ fn begin(HostCall { os, memory, locals, guest, .. }: &mut HostCall, address: u64
     let (line, column) = (memory.word(numbers, location::LINE)?, memory.word(numbers, location::COLUMN)?);
     let location = format!("{}:{line}:{column}", file.trim_end_matches('\0'));
     let panics = locals.entry::<Panics>();
+    if os.thread.is_test() && panics.places.len() <= MOST_PLACES {
+        panics.places.insert(location.clone());
+    }
     panics.by_thread.insert(os.thread.id, Panic { number: panics.count, location, ..Panic::default() });
     panics.count += 1;
     os.thread.is_reporting_failure = true;
@@ -186,14 +193,15 @@ fn throw(
 
 /// The failure of a test whose runner has caught a panic with this `text`, and the thread that first had that.
 ///
-/// A test that only passes on a thread's panic is shown with the thread's own, unless it is meant to panic.
+/// A test that only passes on a thread's panic is shown with the thread's own, if no other can be meant and the test is
+/// not meant to panic. This changes no verdict.
 pub fn as_caught(ending: &Ending, text: Option<&str>) -> (Failure, ThreadId) {
     let is_meant = !matches!(ending.test.entry, Entry::Direct { should_panic: ShouldPanic::No, .. });
     let passes_on = !is_meant && text.is_some_and(|text| PASSING_ON.iter().any(|part| text.contains(part)));
     let original = ending
         .locals
         .get::<Panics>()
-        .filter(|_| passes_on)
+        .filter(|it| passes_on && it.places.len() == MOST_PLACES)
         .and_then(|it| it.of_another(ending.thread, |_| true));
     let (thread, panic, text) = match original {
         Some((thread, panic)) => (thread, Some(panic), panic.message.as_deref()),

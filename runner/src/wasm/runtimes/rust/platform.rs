@@ -50,15 +50,21 @@ pub fn hooks(hooks: &mut Hooks) {
     hooks.only_on(SystemInterface::Linux, for_linux);
 }
 
-/// std has this with glibc, which most people test with, and not with musl.
+/// These give an answer that says "unsupported", where std with glibc has a real one.
+const LACKING_ON_LINUX: [(&str, &str); 2] = [
+    ("std::fs::Metadata::created", "the time at which a file was created"),
+    ("std::backtrace::Backtrace::force_capture", "a backtrace"),
+];
+
 fn for_linux(hooks: &mut Hooks) {
-    let refuse = hooks.host("refuse_creation_time", |call: &mut HostCall| {
-        call.os.kernel.refuse(Capability::Feature("the time at which a file was created"));
+    let refuse = hooks.host("refuse_feature", |call: &mut HostCall, index: u32| {
+        let lacking = LACKING_ON_LINUX.get(index as usize);
+        lacking.into_iter().for_each(|(_, feature)| call.os.kernel.refuse(Capability::Feature(feature)));
         Ok(())
     });
-    hooks
-        .add("creation time", move |w| _ = w.host(refuse).forward())
-        .on(function("std::fs::Metadata::created", ANY));
+    for (index, (path, _)) in LACKING_ON_LINUX.into_iter().enumerate() {
+        hooks.add(path, move |w| _ = w.int(index as i32).host(refuse).forward()).on(function(path, ANY));
+    }
 }
 
 fn for_wasi(hooks: &mut Hooks) {

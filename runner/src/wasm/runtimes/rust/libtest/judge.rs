@@ -12,7 +12,9 @@ use ndwasm_model::{Factor, FactorSet};
 /// The failure of a test that returned an `Err`, with what std printed for that.
 pub fn returned_error(ending: &Ending) -> Failure {
     let stderr = ending.console.stderr_end();
-    Failure::Returned(stderr.rfind("Error: ").map_or("", |start| &stderr[start..]).trim_end().to_owned())
+    // The error's own text may have the word too, but std puts it at the start of a line unless one was left open.
+    let start = stderr.rfind("\nError: ").map(|newline| newline + 1).or_else(|| stderr.find("Error: "));
+    Failure::Returned(start.map_or("", |start| &stderr[start..]).trim_end().to_owned())
 }
 
 pub fn judge(ending: &mut Ending, sees_panics: bool) {
