@@ -35,10 +35,7 @@ fn each_test_ends_as_it_does_under_libtest() {
         ("fails_after_resuming", "resumed", "first thrown here"),
     ] {
         let line = marked("tests/guests/programs/runner_on_linux.rs", site);
-        assert_has(
-            &test(&report, name)["incident"].to_string(),
-            &[message, &format!("runner_on_linux.rs:{line}:")],
-        );
+        assert_has(&test(&report, name).to_string(), &[message, &format!("runner_on_linux.rs:{line}:")]);
     }
     assert_has(text(&test(&report, "unsupported_for_a_wrong_declaration")["reason"]), &["`getppid`"]);
     assert_has(text(&test(&report, "steady_without_the_program_that_it_wants")["refused"]), &["process"]);

@@ -3,11 +3,11 @@
 use super::calls::{Call, MOST_ASCENTS, sequence};
 use super::player::{Linux, Real, play, real_call};
 use crate::fuzzing::linux_player;
+use crate::platform::{permissions, symlink};
 use crate::wasm::{Inputs, Limits, LinuxPlayer, Mount, Package};
 use ndwasm_kernel::personality::USER_ID;
 use std::collections::BTreeMap;
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
@@ -18,7 +18,7 @@ const SEQUENCES: &str = "NDWASM_CONFORMANCE_SEQUENCES";
 
 /// So that it can be removed.
 fn unlock(directory: &Path) {
-    fs::set_permissions(directory, Permissions::from_mode(0o700)).unwrap();
+    fs::set_permissions(directory, permissions(0o700).unwrap()).unwrap();
     let entries = fs::read_dir(directory).unwrap().map(Result::unwrap);
     entries.filter(|entry| entry.file_type().unwrap().is_dir()).for_each(|entry| unlock(&entry.path()));
 }
@@ -36,8 +36,8 @@ fn difference(calls: &[Call]) -> Option<(usize, String, String)> {
     fs::create_dir_all(start.join("dir")).unwrap();
     fs::write(start.join("file"), "some text").unwrap();
     fs::write(start.join("dir/a"), "more").unwrap();
-    fs::set_permissions(start.join("dir/a"), Permissions::from_mode(0o755)).unwrap();
-    symlink("dir", start.join("link")).unwrap();
+    fs::set_permissions(start.join("dir/a"), permissions(0o755).unwrap()).unwrap();
+    symlink(Path::new("dir"), &start.join("link")).unwrap();
 
     // Ours goes first, since it leaves the directory as it is.
     let text = |path: &Path| path.to_str().unwrap().to_owned();
