@@ -7,7 +7,6 @@ use std::collections::{HashMap, HashSet};
 use std::hint::black_box;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use std::{env, fs, process, thread};
-
 #[cfg_attr(target_os = "wasi", link(wasm_import_module = "wasi_snapshot_preview1"))]
 extern "C" {
     #[cfg_attr(target_os = "linux", link_name = "getentropy")]
