@@ -1,6 +1,6 @@
 //! Runs `ndwasm check --confirm-native` on published crates, and prints a table of what was checked.
 //!
-//! `cargo bench --bench crates [-- NAME...]` gets each crate with Cargo and builds it twice, so it is
+//! `cargo bench --bench crates [-- [--target=TRIPLE] NAME...]` gets each crate with Cargo and builds it twice, so it is
 //! slow and no part of CI. Each crate's report is left beside its source, under `target/tmp/crates`.
 
 #[path = "speed/published.rs"]
@@ -42,7 +42,8 @@ fn check(scratch: &Path, directory: &Path) -> io::Result<(Report, f64)> {
     let ndwasm = |args: &[&str]| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ndwasm"));
         command.current_dir(directory).env("CARGO_TARGET_DIR", scratch.join("target"));
-        command.args(["check", "--format=json", "--confirm-native", "--timeout=5s"]).args(args).output()
+        command.args(["check", "--format=json", "--confirm-native", "--timeout=5s"]).args(args);
+        command.args(env::args().filter(|arg| arg.starts_with("--target="))).output()
     };
     ndwasm(&["--exact", "--filter", "no test has this name"])?;
     let start = Instant::now();

@@ -1,6 +1,6 @@
 //! The `order` factor: tests that disturb each other, and tests that only seem to.
 
-use crate::driver::{items, json_in, test, text};
+use crate::driver::{items, json_in, json_with_defaults, test, text};
 use crate::fixtures::{manifest, package};
 use serde_json::json;
 
@@ -97,4 +97,20 @@ fn many_tests_cost_a_bounded_number_of_runs_each() {
     let report = json_in(directory.path(), &["check"]);
     assert_eq!(test(&report, "victim")["causes"][0]["tests"], json!(["z_pollutes"]));
     assert!(items(&report["tests"]).iter().all(|test| test["runs"].as_u64().unwrap() < 120));
+}
+
+#[test]
+fn a_slow_test_is_not_run_again_for_each_of_the_others() {
+    let source = "use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+        static LEVEL: AtomicU64 = AtomicU64::new(0);
+        #[test] fn slow() { LEVEL.store((0..3_000_000_u64).map(std::hint::black_box).sum(), SeqCst) }
+        #[test] fn victim() { assert_eq!(LEVEL.load(SeqCst), 0) }";
+    let package = package(&[("Cargo.toml", &manifest("slow")), ("src/lib.rs", source)]);
+    let victim = |budget| {
+        let options = ["check", "--filter", "victim", "--budget", budget];
+        test(&json_with_defaults(package.path(), &options), "victim").clone()
+    };
+    assert_eq!(victim("1s")["verdict"], "flaky");
+    let hurried = victim("1ms");
+    assert_eq!((&hurried["verdict"], &hurried["cut_short"]), (&"stable".into(), &true.into()), "{hurried}");
 }

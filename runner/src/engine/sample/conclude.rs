@@ -52,7 +52,7 @@ impl TestContext<'_> {
             survived: self.baseline.refusal.clone().filter(|_| matches!(verdict, Verdict::Stable)),
             stale_worlds: 0,
             runs: 1 + result.runs,
-            cut_short: result.cut_short,
+            cut_short: result.cut_short || (self.plan.lacks_slow_tests && verdict == Verdict::Stable),
             spent: result.spent,
             rates: None,
         }
@@ -63,7 +63,12 @@ impl TestContext<'_> {
         let varies = |factor| self.plan.factors.contains(factor);
         let is_sampled = varies(Factor::Layout) && (varies(Factor::Order) || !self.plan.has_other_tests);
         let is_seen = self.subject.is_seen_in_full() && self.baseline.refusal.is_none();
-        result.chosen.is_empty() && result.disagreed == 0 && result.is_complete && is_sampled && is_seen
+        result.chosen.is_empty()
+            && result.disagreed == 0
+            && result.is_complete
+            && !self.plan.lacks_slow_tests
+            && is_sampled
+            && is_seen
     }
 
     /// For each varied factor, whether the test depends on it.

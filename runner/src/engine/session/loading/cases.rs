@@ -71,6 +71,10 @@ pub fn cases(
     Ok(cases)
 }
 
+/// A test that takes longer than another's whole budget is tried with that only if this many budgets pay for trying it
+/// with all. Otherwise one stress test in a module would be run again for each of the others.
+const SLOW_PARTNER_BUDGETS: u32 = 30;
+
 /// Runs each of a module's tests once, to tell each which of the others could disturb it.
 fn find_other_tests(cases: &mut [Case], is_selected: impl Fn(&Test) -> bool) -> Result<(), HostError> {
     let is_direct = |test: &Test| test.ignored.is_none() && matches!(test.entry, Entry::Direct { .. });
@@ -84,7 +88,17 @@ fn find_other_tests(cases: &mut [Case], is_selected: impl Fn(&Test) -> bool) -> 
     let (tests, baselines): (Vec<_>, Vec<_>) = alone.collect::<Result<_, _>>()?;
     let features = &first.module.sandbox.guest().features;
     let all = pair_tests(&tests, features.threads, features.beside);
-    for ((case, other_tests), baseline) in cases.iter_mut().zip(all).zip(baselines) {
+    let work = |(test, baseline): (&TestAccesses, &Option<Box<TimedRun>>)| {
+        Some((test.name.to_owned(), baseline.as_ref()?.run.work))
+    };
+    let slow: BTreeMap<_, _> = tests.iter().zip(&baselines).filter_map(work).collect();
+    let few = (SLOW_PARTNER_BUDGETS / cases.len() as u32).max(1);
+    for ((case, mut other_tests), baseline) in cases.iter_mut().zip(all).zip(baselines) {
+        let (wanted, most) = (other_tests.len(), case.plan.budget.saturating_mul(few));
+        if case.plan.runs.is_none() {
+            other_tests.retain(|other| slow.get(other.test()).is_none_or(|work| *work <= most));
+        }
+        case.plan.lacks_slow_tests = other_tests.len() < wanted;
         (case.plan.scope.other_tests, case.baseline) = (other_tests, baseline);
     }
     Ok(())

@@ -58,6 +58,7 @@ impl Session<'_> {
             allows_timings: false,
             saved: Vec::new(),
             has_other_tests: false,
+            lacks_slow_tests: false,
         }
     }
 }
