@@ -26,8 +26,8 @@ fn check(name: &str, profile: &str, options: &[&str]) -> Value {
 
 #[test]
 fn each_test_ends_as_it_does_under_libtest() {
-    let report = check("runner_on_linux", "", &["--runs", "12"]);
-    assert_eq!(items(&report["tests"]).len(), 19);
+    let report = check("runner_on_linux", "", &["--runs", "24"]);
+    assert_eq!(items(&report["tests"]).len(), 20);
     assert_named_verdicts(&report);
     for (name, site, message) in [
         ("fails_in_a_joined_thread", "joined", "in the worker"),

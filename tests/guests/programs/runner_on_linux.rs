@@ -87,6 +87,14 @@ fn steady_without_the_program_that_it_wants() {
     _ = std::process::Command::new("true").status();
 }
 
+/// With the most CPUs that a world has, this is more than `--max-threads`.
+#[test]
+fn steady_with_two_threads_for_each_cpu() {
+    let count = 2 * thread::available_parallelism().unwrap().get();
+    let all_there = std::sync::Barrier::new(count);
+    thread::scope(|scope| (0..count).for_each(|_| _ = scope.spawn(|| all_there.wait())));
+}
+
 #[test]
 fn unsupported_for_a_program_of_the_system() {
     assert!(std::path::Path::new("/usr/bin/env").exists());

@@ -6,7 +6,8 @@
 
 use super::context::{Disagreement, TestContext};
 use crate::engine::finding::Incident;
-use crate::wasm::{HostError, Outcome, interrupt};
+use crate::wasm::{HostError, Limit, Outcome, interrupt};
+use ndwasm_model::factors::env;
 use ndwasm_model::{Factor, FactorSet, Profile, Sampler, SamplerInput, World};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -220,7 +221,12 @@ impl TestContext<'_> {
         // A choice that is made while another test runs too may be caused by that test, so it does not
         // count.
         let has_other_test = run.consumed.factors().contains(Factor::Order);
-        let stopped = matches!(run.outcome, Outcome::Limit(_));
+        let stopped = match run.outcome {
+            // A larger machine has room for its larger pools, so there these limits say nothing about the test.
+            Outcome::Limit(Limit::Threads(_) | Limit::Memory(_)) => !env::has_more_cpus(&run.consumed),
+            Outcome::Limit(_) => true,
+            _ => false,
+        };
         Ok(WorldResult {
             ends_sample: stopped || disagreement.as_ref().is_some_and(request.stop_at),
             stopped: stopped.then(|| self.incident(&run)),

@@ -137,6 +137,12 @@ pub fn cpus(oracle: &mut Oracle) -> u32 {
     count.max(1)
 }
 
+/// Whether the machine of this world has more CPUs than the baseline's.
+pub fn has_more_cpus(world: &crate::World) -> bool {
+    let is_more = |answer: &Answer| matches!(answer, Answer::Cpus(count) if *count > BASELINE_CPUS);
+    world.deviations.iter().any(|deviation| <&Answer>::try_from(&deviation.answer).is_ok_and(is_more))
+}
+
 fn setting(name: Cow<'static, str>, value: VariableValue) -> Answer {
     Answer::Variable { name, value: value.map(Cow::Borrowed) }
 }
