@@ -27,7 +27,7 @@ fn check(name: &str, profile: &str, options: &[&str]) -> Value {
 #[test]
 fn each_test_ends_as_it_does_under_libtest() {
     let report = check("runner_on_linux", "", &["--runs", "24"]);
-    assert_eq!(items(&report["tests"]).len(), 20);
+    assert_eq!(items(&report["tests"]).len(), 21);
     assert_named_verdicts(&report);
     for (name, site, message) in [
         ("fails_in_a_joined_thread", "joined", "in the worker"),

@@ -101,6 +101,11 @@ fn unsupported_for_a_program_of_the_system() {
 }
 
 #[test]
+fn unsupported_for_the_home_of_root() {
+    assert!(std::fs::read_dir("/root").is_err());
+}
+
+#[test]
 fn unsupported_for_a_backtrace() {
     assert_eq!(
         std::backtrace::Backtrace::force_capture().status(),
