@@ -3,7 +3,12 @@
 use crate::errno;
 use crate::text::{format, strings};
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
-use libc::{AF_INET, AF_INET6, EAFNOSUPPORT, ENOSPC, c_char, c_int, c_void, socklen_t};
+use libc::{AF_INET, AF_INET6, EAFNOSUPPORT, ENOSPC, c_char, c_int, c_void, in6_addr, socklen_t};
+
+#[unsafe(export_name = "in6addr_any")]
+static ANY: in6_addr = in6_addr { s6_addr: Ipv6Addr::UNSPECIFIED.octets() };
+#[unsafe(export_name = "in6addr_loopback")]
+static LOOPBACK: in6_addr = in6_addr { s6_addr: Ipv6Addr::LOCALHOST.octets() };
 
 pub fn parse(text: &[u8]) -> Option<IpAddr> {
     str::from_utf8(text).ok()?.parse().ok()

@@ -1,7 +1,6 @@
 //! Finds the addresses of a host: a numeric one, or those in `/etc/hosts`. There is no name server to ask.
 
-use super::addresses;
-use crate::files::whole::read_file;
+use super::{addresses, hosts};
 use crate::heap;
 use crate::list::List;
 use crate::process::interned::intern;
@@ -55,17 +54,13 @@ unsafe fn addresses_of(host: *const c_char, flags: c_int) -> Result<List<IpAddr>
         add(&[address])?;
     } else if flags & libc::AI_NUMERICHOST == 0 {
         let name = bytes(host).strip_suffix(b".").unwrap_or(bytes(host));
-        for line in read_file(c"/etc/hosts").as_deref().unwrap_or_default().split(|byte| *byte == b'\n') {
-            let mut words = line
-                .split(u8::is_ascii_whitespace)
-                .filter(|word| !word.is_empty())
-                .take_while(|word| word[0] != b'#');
-            if let Some(address) = words.next().and_then(addresses::parse)
-                && words.any(|word| word.eq_ignore_ascii_case(name))
-            {
-                add(&[address])?;
+        let mut added = Ok(());
+        hosts::each(|known, address| {
+            if known.eq_ignore_ascii_case(name) {
+                added = added.and_then(|()| add(&[address]));
             }
-        }
+        });
+        added?;
         // A name server might have known it, unless it is one that no server may know.
         if found.is_empty() && !name.is_empty() && !name.ends_with(b".invalid") {
             refuse(Lack::NameLookup);
@@ -115,10 +110,19 @@ unsafe fn look_up(
         return Err(EAI_SOCKTYPE);
     }
     let (port, mut last) = (port_of(service, hints.ai_flags)?, first);
-    for address in addresses_of(host, hints.ai_flags)?.iter() {
+    let found = addresses_of(host, hints.ai_flags)?;
+    let maps = hints.ai_family == AF_INET6
+        && hints.ai_flags & libc::AI_V4MAPPED != 0
+        && !host.is_null()
+        && (hints.ai_flags & libc::AI_ALL != 0 || found.iter().all(IpAddr::is_ipv4));
+    for address in found.iter() {
+        let address = match *address {
+            IpAddr::V4(address) if maps => address.to_ipv6_mapped().into(),
+            address => address,
+        };
         if [AF_UNSPEC, if address.is_ipv4() { AF_INET } else { AF_INET6 }].contains(&hints.ai_family) {
             for kind in KINDS.into_iter().filter(is_wanted) {
-                *last = new_node(*address, port, kind)?;
+                *last = new_node(address, port, kind)?;
                 last = &raw mut (**last).ai_next;
             }
         }

@@ -29,3 +29,11 @@ wrappers! {
     fn recvmmsg(fd: c_int, messages: *mut mmsghdr, count: c_uint, flags: c_uint, timeout: *mut timespec) -> c_int =
         SYS_recvmmsg(fd, messages, count, flags, timeout);
 }
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn sockatmark(fd: c_int) -> c_int {
+    const SIOCATMARK: c_int = 0x8905;
+    let mut is_at_mark: c_int = 0;
+    let status: c_int = checked!(libc::SYS_ioctl, fd, SIOCATMARK, &raw mut is_at_mark);
+    if status < 0 { status } else { is_at_mark }
+}
