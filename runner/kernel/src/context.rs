@@ -80,7 +80,11 @@ impl Context<'_> {
 
     /// The kernel in two parts, so that an open object can use the rest of it.
     pub(crate) fn with_descriptions(&mut self) -> (Services<'_>, &mut crate::fd::description::Descriptions) {
-        let Kernel { config, oracle, clock, console, fs, descriptions, entropy, .. } = self.kernel;
-        (Services { config, oracle, clock, console, fs, entropy, thread: self.thread }, descriptions)
+        let Kernel { config, oracle, clock, console, fs, descriptions, entropy, requests, channels, .. } =
+            self.kernel;
+        (
+            Services { config, oracle, clock, console, fs, entropy, thread: self.thread, requests, channels },
+            descriptions,
+        )
     }
 }

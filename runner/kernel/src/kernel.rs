@@ -5,6 +5,7 @@ use crate::console::Console;
 use crate::error::Capability;
 use crate::fd::description::Descriptions;
 use crate::fd::locks::Locks;
+use crate::fd::readiness::Requests;
 use crate::fs::changes::Change;
 use crate::fs::tree::FileSystem;
 use crate::sched::scheduler::Scheduler;
@@ -30,6 +31,9 @@ pub struct Kernel {
     pub has_other_test: bool,
     pub(crate) fs: FileSystem,
     pub(crate) descriptions: Descriptions,
+    pub(crate) requests: Requests,
+    /// How many pipes, sockets and the like have been made.
+    pub(crate) channels: u64,
     pub(crate) locks: Locks,
     pub(crate) entropy: Entropy,
 }
@@ -48,6 +52,8 @@ impl Kernel {
             fs: FileSystem::new(&config.root, &config.limits, config.personality),
             locks: Locks::default(),
             descriptions: Descriptions::default(),
+            requests: Requests::default(),
+            channels: 0,
             entropy: Entropy::default(),
             config,
         }

@@ -5,11 +5,11 @@ use crate::error::{Errno, Error, Result};
 use crate::fd::description::{Description, Mode, StatusFlags};
 use crate::fd::locks::Holder;
 use crate::fd::object::{Object, ReadBuffer, Services, Whence, WriteAt, WriteBuffer};
-use crate::fd::readiness::{DescriptionId, Interest, Polled, Readiness};
+use crate::fd::readiness::{DescriptionId, Polled, Readiness};
 use crate::fd::table::Fd;
 use crate::fs::node::FileType;
 use crate::sched::thread::LastWait;
-use crate::sched::wait::{Timeout, Wait, WaitReason};
+use crate::sched::wait::WaitReason;
 use std::any::Any;
 
 /// What a descriptor refers to, and how it was opened.
@@ -25,6 +25,8 @@ impl Context<'_> {
     /// Gives a new object its description and a descriptor. Every call that opens something ends in this.
     pub(crate) fn install(&mut self, object: Box<dyn Object>, mode: Mode, flags: StatusFlags) -> Result<Fd> {
         let id = self.kernel.descriptions.add(Description::new(object, mode, flags));
+        let (mut services, descriptions) = self.with_descriptions();
+        descriptions.get(id).object.installed(&mut services, id);
         Ok(self.process.descriptors.insert(id, 0)?)
     }
 
@@ -64,48 +66,94 @@ impl Context<'_> {
 
     /// Reads at `offset`, or else at the description's position, which then moves.
     pub fn read(&mut self, fd: Fd, buffer: &mut dyn ReadBuffer, offset: Option<u64>) -> Result<usize> {
-        self.transfer(fd, Mode::READ, |services, description| {
-            description.object.read(services, buffer, offset)
-        })
+        self.read_with(fd, false, |services, description| description.object.read(services, buffer, offset))
     }
 
     /// Writes at `offset`, or else at the description's position, which then moves.
     pub fn write(&mut self, fd: Fd, bytes: WriteBuffer, offset: Option<u64>) -> Result<usize> {
-        self.transfer(fd, Mode::WRITE, |services, description| {
+        self.write_with(fd, bytes, false, |services, description, rest| {
             let at = WriteAt { offset, appends: description.flags.contains(StatusFlags::APPEND) };
-            description.object.write(services, bytes, at)
+            description.object.write(services, rest, at)
         })
     }
 
-    /// What reading and writing have in common: the check of the mode, blocking, and waking others.
-    fn transfer(
+    /// Begins a call that may wait for one descriptor: passes its scheduling point, and gives its description. As on Linux, a
+    /// call that has waited goes on with the same description, even if its descriptor was closed meanwhile.
+    pub(crate) fn begin_call_on(&mut self, fd: Fd) -> Result<DescriptionId> {
+        if let Some(LastWait { reason: WaitReason::Ready(interests), .. }) = &self.thread.last_wait {
+            return Ok(interests[0].description);
+        }
+        self.point_on(fd)?;
+        Ok(self.process.descriptors.get(fd)?)
+    }
+
+    /// The scheduling point of a call on `fd`, if that is open and threads communicate through its object.
+    pub fn point_on(&mut self, fd: Fd) -> Result<()> {
+        let resource = |id| self.kernel.descriptions.object(id)?.resource();
+        let resource = self.process.descriptors.get(fd).ok().and_then(resource);
+        resource.map_or(Ok(()), |resource| self.point_before_call(resource))
+    }
+
+    fn begin_transfer(&mut self, fd: Fd, mode: Mode) -> Result<DescriptionId> {
+        let id = self.begin_call_on(fd)?;
+        if self.kernel.descriptions.get(id).mode.contains(mode) { Ok(id) } else { Err(Errno::Badf.into()) }
+    }
+
+    fn note_transfer(&mut self, len: usize) {
+        self.kernel.work.bytes += len as u64;
+        self.thread.vain_polls = 0;
+        self.settle();
+    }
+
+    /// Any call that reads. `read` gives how many bytes it has taken, or `Again` to wait for some.
+    pub(crate) fn read_with(
         &mut self,
         fd: Fd,
-        mode: Mode,
-        act: impl FnOnce(&mut Services, &mut Description) -> Result<usize>,
+        is_nonblocking: bool,
+        read: impl FnOnce(&mut Services, &mut Description) -> Result<usize>,
     ) -> Result<usize> {
-        // As on Linux, a call that has waited goes on with the same description, even if its descriptor was closed meanwhile.
-        let id = match &self.thread.last_wait {
-            Some(LastWait { reason: WaitReason::Ready(interests), .. }) => interests[0].description,
-            _ => self.process.descriptors.get(fd)?,
-        };
+        let id = self.begin_transfer(fd, Mode::READ)?;
         let (mut services, descriptions) = self.with_descriptions();
-        let description = descriptions.get(id);
-        if !description.mode.contains(mode) {
-            return Err(Errno::Badf.into());
+        match read(&mut services, descriptions.get(id)) {
+            Err(Error::Errno(Errno::Again)) => Err(self.not_ready(id, Readiness::READABLE, is_nonblocking)),
+            result => result.inspect(|len| self.note_transfer(*len)),
         }
-        match act(&mut services, description) {
-            Err(Error::Errno(Errno::Again)) if !description.flags.contains(StatusFlags::NONBLOCK) => {
-                let wanted = if mode == Mode::READ { Readiness::READABLE } else { Readiness::WRITABLE };
-                let reason = WaitReason::Ready(vec![Interest { description: id, wanted }]);
-                Err(Error::Blocked(Wait { reason, timeout: Timeout::Never }))
-            }
-            result => {
-                let len = result?;
-                self.kernel.work.bytes += len as u64;
-                self.wake_ready();
-                Ok(len)
-            }
+    }
+
+    /// Any call that writes. `write` is given what is left of `bytes`, and gives how much of that it has taken, or `Again` to
+    /// wait for room. An error after some bytes ends the call with their count.
+    pub(crate) fn write_with(
+        &mut self,
+        fd: Fd,
+        bytes: WriteBuffer,
+        is_nonblocking: bool,
+        mut write: impl FnMut(&mut Services, &mut Description, WriteBuffer) -> Result<usize>,
+    ) -> Result<usize> {
+        let id = self.begin_transfer(fd, Mode::WRITE)?;
+        loop {
+            let done = self.thread.transferred;
+            let rest = (done > 0).then(|| Vec::from_iter(bytes.after(done)));
+            let (mut services, descriptions) = self.with_descriptions();
+            let description = descriptions.get(id);
+            let goes_on = description.object.resource().is_some()
+                && !is_nonblocking
+                && !description.flags.contains(StatusFlags::NONBLOCK);
+            let error = match write(&mut services, description, rest.as_deref().map_or(bytes, WriteBuffer)) {
+                Ok(len) => {
+                    self.note_transfer(len);
+                    self.thread.transferred += len;
+                    if goes_on && len > 0 && done + len < bytes.size() {
+                        continue;
+                    }
+                    return Ok(std::mem::take(&mut self.thread.transferred));
+                }
+                Err(Error::Errno(Errno::Again)) => self.not_ready(id, Readiness::WRITABLE, is_nonblocking),
+                Err(error) => error,
+            };
+            return match error {
+                Error::Errno(_) if done > 0 => Ok(std::mem::take(&mut self.thread.transferred)),
+                error => Err(error),
+            };
         }
     }
 
@@ -127,6 +175,7 @@ impl Context<'_> {
 
     /// Makes `to` a duplicate of `from`, and closes what was there.
     pub fn duplicate_to(&mut self, from: Fd, to: Fd) -> Result<()> {
+        self.point_on(to)?;
         let id = self.process.descriptors.get(from)?;
         if !self.process.descriptors.can_name(to) {
             return Err(Errno::Badf.into());
@@ -155,6 +204,12 @@ impl Context<'_> {
     }
 
     pub fn close(&mut self, fd: Fd) -> Result<()> {
+        self.point_on(fd)?;
+        self.close_without_point(fd)
+    }
+
+    /// Closes a descriptor as one step of a larger call.
+    pub(crate) fn close_without_point(&mut self, fd: Fd) -> Result<()> {
         let id = self.process.descriptors.remove(fd)?;
         self.closed(id);
         Ok(())
@@ -171,13 +226,19 @@ impl Context<'_> {
 
     /// Drops a reference to a description, and closes its object with the last one.
     pub(crate) fn release(&mut self, id: DescriptionId) {
+        self.drop_reference(id);
+        self.serve_objects(None);
+    }
+
+    /// The same, but what the object asks for as it closes is left to the caller.
+    pub(super) fn drop_reference(&mut self, id: DescriptionId) {
         let Some(mut object) = self.kernel.descriptions.release(id) else { return };
         if let Some(file) = object.known_node() {
             self.unlock_all(file, Holder::WholeFile(id));
             self.unlock_all(file, Holder::Description(id));
         }
         object.close(&mut self.services());
-        self.wake_ready();
+        self.kernel.clock.timers.cancel(id);
     }
 }
 

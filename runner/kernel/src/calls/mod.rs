@@ -4,6 +4,7 @@ pub mod descriptors;
 pub mod files;
 pub mod poll;
 pub mod process;
+mod readiness;
 pub mod threads;
 pub mod time;
 pub mod variables;

@@ -100,14 +100,19 @@ mod tests {
     use crate::error::Errno;
     use crate::fd::description::{Mode, StatusFlags};
     use crate::fd::object::{Object, ReadBuffer, Services, WriteAt, WriteBuffer};
+    use crate::fd::readiness::DescriptionId;
     use crate::system::System;
     use crate::testing::{block_on, boot, finish, read};
 
     /// Holds bytes from a write until a read takes them.
     #[derive(Default)]
-    struct Mailbox(Vec<u8>);
+    struct Mailbox(Vec<u8>, Option<DescriptionId>);
 
     impl Object for Mailbox {
+        fn installed(&mut self, _: &mut Services, own: DescriptionId) {
+            self.1 = Some(own);
+        }
+
         fn read(&mut self, _: &mut Services, buffer: &mut dyn ReadBuffer, _: Option<u64>) -> Result<usize> {
             let bytes =
                 Some(std::mem::take(&mut self.0)).filter(|bytes| !bytes.is_empty()).ok_or(Errno::Again)?;
@@ -115,8 +120,9 @@ mod tests {
             Ok(bytes.len())
         }
 
-        fn write(&mut self, _: &mut Services, bytes: WriteBuffer, _: WriteAt) -> Result<usize> {
+        fn write(&mut self, services: &mut Services, bytes: WriteBuffer, _: WriteAt) -> Result<usize> {
             self.0 = bytes.0.concat();
+            services.notify(self.1.unwrap(), Readiness::READABLE);
             Ok(bytes.size())
         }
 

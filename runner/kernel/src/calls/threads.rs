@@ -25,6 +25,7 @@ impl Context<'_> {
             scheduler.point(oracle, clock, self.thread.id, resource.key(), kind == AccessKind::Write);
         }
         let deviates = scheduler.deviated;
+        self.settle();
         self.emit(Event::Access { resource, kind, deviates });
     }
 
@@ -50,6 +51,7 @@ impl Context<'_> {
     pub fn yield_now(&mut self) {
         if self.may_be_switched_out() {
             self.kernel.scheduler.yield_now(&mut self.kernel.oracle, &mut self.kernel.clock, self.thread.id);
+            self.settle();
         }
     }
 
@@ -63,11 +65,13 @@ impl Context<'_> {
                 self.thread.id,
                 turns,
             );
+            self.settle();
         }
     }
 
     pub fn exit_thread(&mut self) {
         self.kernel.scheduler.exit(&mut self.kernel.oracle, &mut self.kernel.clock);
+        self.settle();
         let deviates = self.kernel.scheduler.deviated;
         self.emit(Event::Access { resource: Resource::Nothing, kind: AccessKind::Wait, deviates });
         self.emit(Event::ThreadEnded);

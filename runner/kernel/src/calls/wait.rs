@@ -7,6 +7,7 @@
 use crate::context::Context;
 use crate::error::{Error, Result, Stop};
 use crate::fd::readiness::Interest;
+use crate::kernel::Kernel;
 use crate::sched::thread::LastWait;
 use crate::sched::wait::{Timeout, Wait, WaitReason, WakeCause};
 use crate::time::clock::ClockKind;
@@ -35,26 +36,29 @@ impl Context<'_> {
             interests.iter().for_each(|interest| kernel.descriptions.retain(interest.description));
         }
         self.forget_wait();
-        let kernel = &mut *self.kernel;
-        if !kernel.scheduler.has_spawned() {
-            // Nothing else could end the wait.
-            match timeout {
-                Timeout::Never => return Err(Stop::Deadlock),
-                Timeout::After(nanos) => kernel.clock.sleep(&mut kernel.oracle, nanos),
-                Timeout::At(deadline) => kernel.clock.pass_until(deadline),
-            }
-            kernel.scheduler.time_out_in_place();
-            self.thread.last_wait = Some(LastWait { reason, timeout: Timeout::At(kernel.clock.elapsed()) });
+        self.thread.vain_polls = 0;
+        // What the call has asked for comes first, or time could jump past a thread that it wakes.
+        if self.serve_objects(Some(&reason)) {
+            let timeout = self.as_deadline(timeout);
+            self.wake_in_place(reason, timeout);
             return Ok(());
         }
+        if !self.kernel.scheduler.has_spawned() {
+            return self.block_alone(reason, timeout);
+        }
+        let kernel = &mut *self.kernel;
         let deadline = match timeout {
             Timeout::Never => None,
             Timeout::After(nanos) => Some(kernel.clock.deadline(&mut kernel.oracle, nanos)),
             Timeout::At(deadline) => Some(deadline),
         };
-        let resource = match reason {
-            WaitReason::Futex(address) => Resource::Memory { address, region: Region::Other },
-            WaitReason::Sleep | WaitReason::Ready(_) | WaitReason::FileLock(_) => Resource::Nothing,
+        let resource = match &reason {
+            WaitReason::Futex(address) => Resource::Memory { address: *address, region: Region::Other },
+            WaitReason::Ready(interests) => {
+                let resource = |first: &Interest| kernel.descriptions.object(first.description)?.resource();
+                interests.first().and_then(resource).unwrap_or(Resource::Nothing)
+            }
+            WaitReason::Sleep | WaitReason::FileLock(_) => Resource::Nothing,
         };
         kernel.scheduler.block(
             &mut kernel.oracle,
@@ -66,7 +70,43 @@ impl Context<'_> {
         self.thread.last_wait =
             Some(LastWait { reason, timeout: deadline.map_or(Timeout::Never, Timeout::At) });
         let kind = if deadline.is_some() { AccessKind::Sleep } else { AccessKind::Wait };
+        self.settle();
         self.emit(Event::Access { resource, kind, deviates: self.kernel.scheduler.deviated });
+        Ok(())
+    }
+
+    fn as_deadline(&mut self, timeout: Timeout) -> Timeout {
+        let Timeout::After(nanos) = timeout else { return timeout };
+        Timeout::At(self.kernel.clock.deadline(&mut self.kernel.oracle, nanos))
+    }
+
+    /// Ends a wait for which the thread has not left the processor.
+    fn wake_in_place(&mut self, reason: WaitReason, timeout: Timeout) {
+        self.kernel.scheduler.wake_in_place();
+        self.thread.last_wait = Some(LastWait { reason, timeout });
+    }
+
+    /// The wait of the only thread, which nothing but time can end.
+    fn block_alone(&mut self, reason: WaitReason, timeout: Timeout) -> std::result::Result<(), Stop> {
+        let timeout =
+            if self.kernel.clock.timers.next().is_some() { self.as_deadline(timeout) } else { timeout };
+        while let Some(at) = self.kernel.clock.timers.next()
+            && !matches!(timeout, Timeout::At(deadline) if deadline < at)
+        {
+            self.kernel.clock.pass_until(at);
+            if self.serve_objects(Some(&reason)) {
+                self.wake_in_place(reason, timeout);
+                return Ok(());
+            }
+        }
+        let Kernel { clock, oracle, scheduler, .. } = self.kernel;
+        match timeout {
+            Timeout::Never => return Err(Stop::Deadlock),
+            Timeout::After(nanos) => clock.sleep(oracle, nanos),
+            Timeout::At(deadline) => clock.pass_until(deadline),
+        }
+        scheduler.time_out_in_place();
+        self.thread.last_wait = Some(LastWait { reason, timeout: Timeout::At(clock.elapsed()) });
         Ok(())
     }
 
@@ -80,36 +120,15 @@ impl Context<'_> {
     /// the last time, since another thread can spoil its arguments while it waits.
     #[inline]
     pub fn end_call(&mut self) {
-        self.thread.has_passed_point = false;
+        (self.thread.has_passed_point, self.thread.transferred) = (false, 0);
         self.forget_wait();
+        self.settle();
     }
 
     #[inline]
     fn forget_wait(&mut self) {
         if let Some(LastWait { reason: WaitReason::Ready(interests), .. }) = self.thread.last_wait.take() {
-            interests.into_iter().for_each(|interest| self.release(interest.description));
-        }
-    }
-
-    /// Wakes each thread that waits for a description which is ready now. A call that changes an object ends with this.
-    pub(crate) fn wake_ready(&mut self) {
-        let interests = |(thread, reason): (_, &WaitReason)| match reason {
-            WaitReason::Ready(interests) => Some((thread, interests.clone())),
-            _ => None,
-        };
-        for (thread, interests) in Vec::from_iter(self.kernel.scheduler.blocked().filter_map(interests)) {
-            let (services, descriptions) = self.with_descriptions();
-            // An error is for the waiting call to meet.
-            let is_ready = |Interest { description, wanted }| {
-                descriptions
-                    .get(description)
-                    .object
-                    .poll(&services)
-                    .map_or(true, |polled| polled.satisfies(wanted))
-            };
-            if interests.into_iter().any(is_ready) {
-                self.kernel.scheduler.wake(thread);
-            }
+            interests.into_iter().for_each(|interest| self.drop_reference(interest.description));
         }
     }
 

@@ -43,27 +43,35 @@ impl Description {
 /// The descriptions of all processes.
 #[derive(Default)]
 pub(crate) struct Descriptions {
-    slots: Vec<Option<Description>>,
-    free: Vec<DescriptionId>,
+    slots: Vec<Option<(DescriptionId, Description)>>,
+    free: Vec<usize>,
+    added: u64,
 }
 
 impl Descriptions {
     /// The caller holds the one reference to it.
     pub fn add(&mut self, description: Description) -> DescriptionId {
-        let Some(id) = self.free.pop() else {
-            self.slots.push(Some(description));
-            return DescriptionId(self.slots.len() - 1);
-        };
-        self.slots[id.0] = Some(description);
+        let id = DescriptionId { slot: self.free.pop().unwrap_or(self.slots.len()), serial: self.added };
+        self.added += 1;
+        self.slots.resize_with(self.slots.len().max(id.slot + 1), || None);
+        self.slots[id.slot] = Some((id, description));
         id
     }
 
+    /// `None` if it has been closed.
+    pub fn find(&mut self, id: DescriptionId) -> Option<&mut Description> {
+        self.slots[id.slot].as_mut().filter(|(own, _)| *own == id).map(|(_, description)| description)
+    }
+
     pub fn get(&mut self, id: DescriptionId) -> &mut Description {
-        self.slots[id.0].as_mut().expect("whoever has an id holds a reference")
+        self.find(id).expect("the caller holds a reference")
     }
 
     pub fn object(&self, id: DescriptionId) -> Option<&dyn Object> {
-        Some(&*self.slots[id.0].as_ref()?.object)
+        self.slots[id.slot]
+            .as_ref()
+            .filter(|(own, _)| *own == id)
+            .map(|(_, description)| &*description.object)
     }
 
     pub fn retain(&mut self, id: DescriptionId) {
@@ -73,8 +81,8 @@ impl Descriptions {
     /// Drops a reference. With the last one it gives the object, which is then to be closed.
     pub fn release(&mut self, id: DescriptionId) -> Option<Box<dyn Object>> {
         self.get(id).references -= 1;
-        let description = self.slots[id.0].take_if(|description| description.references == 0)?;
-        self.free.push(id);
+        let (_, description) = self.slots[id.slot].take_if(|(_, description)| description.references == 0)?;
+        self.free.push(id.slot);
         Some(description.object)
     }
 }

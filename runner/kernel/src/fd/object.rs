@@ -1,6 +1,6 @@
 //! The trait for whatever a descriptor can refer to, and the parts of the kernel that such an object may use.
 
-use super::readiness::Polled;
+use super::readiness::{DescriptionId, Polled, Readiness, Request, Requests};
 use crate::config::Config;
 use crate::console::Console;
 use crate::error::{Errno, Result};
@@ -8,6 +8,8 @@ use crate::fs::node::{FileType, NodeId, Stamp};
 use crate::fs::tree::FileSystem;
 use crate::sched::thread::{Seeding, Thread};
 use crate::time::clock::Clock;
+use crate::time::timers::Timer;
+use crate::trace::event::Resource;
 use ndwasm_model::factors::fs::{self, Mishap, Transfer};
 use ndwasm_model::factors::hash;
 use ndwasm_model::factors::random::Entropy;
@@ -17,8 +19,30 @@ use std::any::Any;
 /// A kind of thing that can be open. The defaults are those of a stream that does not support the operation.
 ///
 /// An object never blocks or wakes a thread. Where it is not ready it gives [`Errno::Again`]. The kernel then blocks the
-/// caller, unless its description is non-blocking, and wakes it once [`Object::poll`] says that it may go on.
+/// caller, unless its description is non-blocking, and wakes it after the next [`Services::notify`] for that description.
 pub(crate) trait Object: Any + Send {
+    /// It has been given its description, by which it and its peers name it to the kernel.
+    fn installed(&mut self, _: &mut Services, _own: DescriptionId) {}
+
+    /// What a read, a write, a poll or a close of it has a scheduling point on, if threads communicate through it. A blocking
+    /// write to such an object goes on until all is written.
+    fn resource(&self) -> Option<Resource<'static>> {
+        None
+    }
+
+    /// What it is, in words for a report of a deadlock.
+    fn describe(&self, _: &Services) -> String {
+        "a file".to_owned()
+    }
+
+    /// How many nanoseconds a call waits for it to be `wanted`, before it gives [`Errno::Again`].
+    fn timeout(&self, _: &Services, _wanted: Readiness) -> Option<u64> {
+        None
+    }
+
+    /// A time that was given to [`Services::set_timer`] has come. Any thread may be running, so this must ask the oracle nothing.
+    fn on_timer(&mut self, _: &mut Services, _tag: u64) {}
+
     /// `None` for what is not in the file system.
     fn file_type(&self) -> Option<FileType> {
         None
@@ -106,6 +130,15 @@ impl<'a> WriteBuffer<'a> {
         self.0.iter().map(|piece| piece.len()).sum()
     }
 
+    /// The pieces that hold all but the first `len` bytes.
+    pub fn after(self, mut len: usize) -> impl Iterator<Item = &'a [u8]> {
+        self.0.iter().map(move |piece| {
+            let (skipped, rest) = piece.split_at(len.min(piece.len()));
+            len -= skipped.len();
+            rest
+        })
+    }
+
     /// The pieces that hold the first `len` bytes.
     pub fn first(self, mut len: usize) -> impl Iterator<Item = &'a [u8]> {
         let cut = move |piece: &&'a [u8]| {
@@ -126,9 +159,35 @@ pub(crate) struct Services<'a> {
     pub fs: &'a mut FileSystem,
     pub entropy: &'a mut Entropy,
     pub thread: &'a mut Thread,
+    pub requests: &'a mut Requests,
+    pub channels: &'a mut u64,
 }
 
+#[allow(dead_code)]
 impl Services<'_> {
+    /// Says that a description may have become ready in one of these ways. Before the call ends, the kernel wakes the threads
+    /// that wait for that and tells the epolls that watch it. Each notification is one edge. A closed description is passed over.
+    pub fn notify(&mut self, description: DescriptionId, readiness: Readiness) {
+        self.requests.0.push_back(Request::Notify(description, readiness));
+    }
+
+    /// Drops a reference that an object holds to a description, before the call ends.
+    pub fn release(&mut self, description: DescriptionId) {
+        self.requests.0.push_back(Request::Release(description));
+    }
+
+    /// Has [`Object::on_timer`] called `at` this many nanoseconds from the start of the run, unless the description is
+    /// closed by then. Its earlier timers stay.
+    pub fn set_timer(&mut self, description: DescriptionId, at: u64, tag: u64) {
+        self.clock.timers.set(at, Timer { description, tag });
+    }
+
+    /// A number for [`Resource::Channel`] that nothing else in the run has. They count from 1.
+    pub fn new_channel(&mut self) -> u64 {
+        *self.channels += 1;
+        *self.channels
+    }
+
     /// The time to put on a file that changes now. Like any read of the clock, it moves time on.
     pub fn stamp(&mut self) -> Stamp {
         Stamp::Elapsed(self.clock.tick(self.oracle))

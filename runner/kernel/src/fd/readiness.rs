@@ -1,5 +1,7 @@
 //! Whether a descriptor can be used without waiting. Every call that waits for descriptors uses these types.
 
+use std::collections::VecDeque;
+
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Readiness: u8 {
@@ -7,6 +9,19 @@ bitflags::bitflags! {
         const WRITABLE = 1 << 1;
         /// The other end is closed.
         const HANGUP = 1 << 2;
+        /// An error is pending, or nobody is left to read what is written.
+        const ERROR = 1 << 3;
+        /// Nothing more will come after what is there to read.
+        const READ_HANGUP = 1 << 4;
+        /// Urgent data is there.
+        const PRIORITY = 1 << 5;
+    }
+}
+
+impl Readiness {
+    /// What a wait for `self` is told of. As on Linux, a hang-up or an error ends every wait.
+    pub fn or_failure(self) -> Readiness {
+        self | Readiness::HANGUP | Readiness::ERROR
     }
 }
 
@@ -24,20 +39,24 @@ impl Polled {
         Polled { readiness: Readiness::READABLE | Readiness::WRITABLE, bytes }
     }
 
-    /// Whether a wait for `wanted` is over. As on Linux, a hang-up ends every wait.
+    /// Whether a wait for `wanted` is over.
     pub fn satisfies(self, wanted: Readiness) -> bool {
-        self.readiness.intersects(wanted | Readiness::HANGUP)
+        self.readiness.intersects(wanted.or_failure())
     }
 }
 
 /// Names an open file description. A thread waits on this and not on a descriptor, which another thread may close.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct DescriptionId(pub(super) usize);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DescriptionId {
+    pub(super) slot: usize,
+    /// No two descriptions of a run have the same, so the id of one that is closed never names another.
+    pub(super) serial: u64,
+}
 
 impl DescriptionId {
     /// The inode number of an object that is not in the tree.
     pub(crate) fn inode(self) -> u64 {
-        self.0 as u64 + 1
+        self.slot as u64 + 1
     }
 }
 
@@ -46,4 +65,15 @@ impl DescriptionId {
 pub struct Interest {
     pub description: DescriptionId,
     pub wanted: Readiness,
+}
+
+/// What objects have asked of the kernel during a call. They cannot reach descriptions or threads themselves.
+#[derive(Default)]
+pub(crate) struct Requests(pub VecDeque<Request>);
+
+pub(crate) enum Request {
+    /// The description may have become ready in one of these ways.
+    Notify(DescriptionId, Readiness),
+    /// A reference to the description is to be dropped.
+    Release(DescriptionId),
 }

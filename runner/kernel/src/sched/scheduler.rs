@@ -186,6 +186,27 @@ impl Scheduler {
         }
     }
 
+    /// The only thread polls in a loop, which brings the next timer nearer.
+    pub(crate) fn spin_alone(&mut self, oracle: &Oracle, clock: &mut Clock) {
+        let nanos = self.time_of_spin(oracle, clock, NANOS_A_YIELD);
+        self.pass_running_time(clock, nanos);
+    }
+
+    /// No thread could run before a timer, and that has now fired.
+    pub(crate) fn resume(&mut self, oracle: &mut Oracle, clock: &mut Clock) {
+        self.give_way(oracle, clock, State::Runnable);
+    }
+
+    /// Something has happened that a spinning thread may have been waiting for.
+    pub(crate) fn note_progress(&mut self) {
+        self.slices.note_progress();
+    }
+
+    /// What the current thread was about to wait for has happened.
+    pub(crate) fn wake_in_place(&mut self) {
+        self.queue.wake_in_place(WakeCause::Notified);
+    }
+
     /// The only thread has slept through its whole timeout.
     pub(crate) fn time_out_in_place(&mut self) {
         self.queue.wake_in_place(WakeCause::TimedOut);
@@ -282,24 +303,39 @@ impl Scheduler {
     fn spin(&mut self, oracle: &mut Oracle, clock: &mut Clock, thread: ThreadId, nanos: u64) {
         // The test that is held beside this one may have what this one spins for.
         self.release_held();
-        let deadline = self.queue.next_deadline().map(|(deadline, _)| {
+        let nanos = self.time_of_spin(oracle, clock, nanos);
+        self.end_slice(oracle, clock, thread, nanos);
+    }
+
+    /// When the next thread's wait ends or the next timer fires.
+    fn next_deadline(&self, clock: &Clock) -> Option<u64> {
+        self.queue.next_deadline().map(|(deadline, _)| deadline).into_iter().chain(clock.timers.next()).min()
+    }
+
+    fn time_of_spin(&mut self, oracle: &Oracle, clock: &Clock, nanos: u64) -> u64 {
+        let deadline = self.next_deadline(clock).map(|deadline| {
             let sleep = State::Blocked { reason: WaitReason::Sleep, deadline: Some(deadline) };
-            match self.queue.waiting().any(|(_, state)| *state == sleep) {
+            match clock.timers.next() == Some(deadline)
+                || self.queue.waiting().any(|(_, state)| *state == sleep)
+            {
                 _ if oracle.cares_about(COMPUTING) => Deadline::Unhurried,
                 true => Deadline::Sleep,
                 false => Deadline::Timeout,
             }
         });
-        let nanos = self.slices.spin(nanos, deadline);
-        self.end_slice(oracle, clock, thread, nanos);
+        self.slices.spin(nanos, deadline)
+    }
+
+    fn pass_running_time(&self, clock: &mut Clock, nanos: u64) {
+        if let Some(deadline) = self.next_deadline(clock) {
+            let now = clock.elapsed();
+            clock.pass_until(deadline.min(now.saturating_add(self.slices.duration(now, nanos))));
+        }
     }
 
     /// `thread` has run for `nanos`, and goes to the back of the queue.
     fn end_slice(&mut self, oracle: &mut Oracle, clock: &mut Clock, thread: ThreadId, nanos: u64) {
-        if let Some((deadline, _)) = self.queue.next_deadline() {
-            let now = clock.elapsed();
-            clock.pass_until(deadline.min(now.saturating_add(self.slices.duration(now, nanos))));
-        }
+        self.pass_running_time(clock, nanos);
         self.policy.slice_ended(thread);
         self.give_way(oracle, clock, State::Runnable);
     }
@@ -309,6 +345,11 @@ impl Scheduler {
         self.wake_due(clock);
         self.queue.stop_current(state);
         self.make_one_ready(clock);
+        if self.queue.ready().is_empty() && clock.timers.next().is_some() {
+            // There is nothing to choose from until the kernel has fired the timer, and calls `resume`.
+            self.deviated = false;
+            return;
+        }
         let (occurrence, answer) = oracle.ask_about(NEXT, "", None);
         let named = if let Some(&Answer::Next(name)) = answer { self.ready_named(name) } else { None };
         let is_a_change =
@@ -334,12 +375,12 @@ impl Scheduler {
         }
     }
 
-    /// If no thread is ready, lets a held one go or, failing that, jumps to the next deadline.
+    /// If no thread is ready, lets a held one go or, failing that, jumps to the next deadline or timer.
     fn make_one_ready(&mut self, clock: &mut Clock) {
         self.wake_due(clock);
         if self.queue.ready().is_empty()
             && self.release_held().is_none()
-            && let Some((deadline, _)) = self.queue.next_deadline()
+            && let Some(deadline) = self.next_deadline(clock)
         {
             clock.pass_until(deadline);
             self.wake_due(clock);

@@ -47,6 +47,10 @@ pub struct Thread {
     /// Whether the call under way has had its scheduling point.
     pub(crate) has_passed_point: bool,
     pub(crate) last_wait: Option<LastWait>,
+    /// How many bytes the call under way has moved before it had to wait.
+    pub(crate) transferred: usize,
+    /// How many calls in a row have found a descriptor not ready, and have not waited for it.
+    pub(crate) vain_polls: u32,
     /// In a `poll` that is blocked: which of its timers end the wait.
     pub(crate) due_timers: Vec<usize>,
 }
@@ -66,6 +70,8 @@ impl Thread {
             seeding: Vec::new(),
             has_passed_point: false,
             last_wait: None,
+            transferred: 0,
+            vain_polls: 0,
             due_timers: Vec::new(),
         }
     }

@@ -2,6 +2,7 @@
 //! that changes how much code runs would also change what the clock says.
 
 use super::real_clock::RealClock;
+use super::timers::Timers;
 use ndwasm_model::factors::clock::{
     Answer, BASELINE_UPTIME, COMPUTING, DATE, FILE_RESOLUTION, PAUSE, RESOLUTION, SLEEP, STEP_BACK, TICK,
     UPTIME,
@@ -61,6 +62,7 @@ pub struct Clock {
     last_read: Option<LastRead>,
     /// In a run that is recorded.
     real: Option<RealClock>,
+    pub(crate) timers: Timers,
 }
 
 fn coarse_resolution(oracle: &mut Oracle) -> Option<u64> {
@@ -92,6 +94,7 @@ impl Clock {
             charged: 0,
             last_read: None,
             real,
+            timers: Timers::default(),
         }
     }
 

@@ -2,4 +2,5 @@
 
 pub mod clock;
 pub mod real_clock;
+pub(crate) mod timers;
 pub mod zone;

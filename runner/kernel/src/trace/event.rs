@@ -85,6 +85,8 @@ pub enum Resource<'a> {
     Path(&'a str),
     WorkingDirectory,
     Umask,
+    /// A pipe, a socket or the like, by a number that its ends share.
+    Channel(u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,7 +100,7 @@ pub enum Region {
 }
 
 impl Resource<'_> {
-    /// A number that no other resource has: an address, or a hash of a name with its top bit set.
+    /// A number that no other resource has: an address, a channel's number far above those, or a hash of a name with its top bit set.
     pub fn key(self) -> u64 {
         let named = |kind: char, name: &str| {
             1 << 63 | u64::from_le_bytes(fingerprint(format!("{kind}{name}").as_bytes()))
@@ -113,6 +115,7 @@ impl Resource<'_> {
             Resource::Path(path) => named('p', path),
             Resource::WorkingDirectory => named('w', ""),
             Resource::Umask => named('u', ""),
+            Resource::Channel(id) => 1 << 62 | id,
         }
     }
 
