@@ -80,10 +80,32 @@ impl Context<'_> {
 
     /// The kernel in two parts, so that an open object can use the rest of it.
     pub(crate) fn with_descriptions(&mut self) -> (Services<'_>, &mut crate::fd::description::Descriptions) {
-        let Kernel { config, oracle, clock, console, fs, descriptions, entropy, requests, channels, .. } =
-            self.kernel;
+        let Kernel {
+            config,
+            oracle,
+            clock,
+            console,
+            fs,
+            buffers,
+            descriptions,
+            entropy,
+            requests,
+            channels,
+            ..
+        } = self.kernel;
         (
-            Services { config, oracle, clock, console, fs, entropy, thread: self.thread, requests, channels },
+            Services {
+                config,
+                oracle,
+                clock,
+                console,
+                fs,
+                buffers,
+                entropy,
+                thread: self.thread,
+                requests,
+                channels,
+            },
             descriptions,
         )
     }

@@ -8,6 +8,7 @@ use crate::fd::locks::Locks;
 use crate::fd::readiness::Requests;
 use crate::fs::changes::Change;
 use crate::fs::tree::FileSystem;
+use crate::net::buffers::Buffers;
 use crate::sched::scheduler::Scheduler;
 use crate::time::clock::Clock;
 use crate::trace::stream::EventStream;
@@ -35,6 +36,7 @@ pub struct Kernel {
     /// How many pipes, sockets and the like have been made.
     pub(crate) channels: u64,
     pub(crate) locks: Locks,
+    pub(crate) buffers: Buffers,
     pub(crate) entropy: Entropy,
 }
 
@@ -51,6 +53,7 @@ impl Kernel {
             has_other_test: false,
             fs: FileSystem::new(&config.root, &config.limits, config.personality),
             locks: Locks::default(),
+            buffers: Buffers::new(config.limits.buffers),
             descriptions: Descriptions::default(),
             requests: Requests::default(),
             channels: 0,

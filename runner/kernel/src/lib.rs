@@ -19,6 +19,7 @@ pub mod fs;
 pub mod interrupt;
 pub mod kernel;
 pub mod limits;
+pub mod net;
 pub mod personality;
 pub mod process;
 pub mod real;

@@ -17,6 +17,8 @@ pub struct Limits {
     pub descriptors: u64,
     /// At one time, the main thread included.
     pub threads: u64,
+    /// What waits in all pipes and sockets together.
+    pub buffers: u64,
 }
 
 /// Each is far above what a real test uses, and low enough that a runaway one is stopped within seconds. The stack is the
@@ -32,6 +34,7 @@ impl Default for Limits {
             files: 100_000,
             descriptors: 4_096,
             threads: 256,
+            buffers: 256 << 20,
         }
     }
 }
@@ -88,4 +91,6 @@ pub enum Limit {
     Descriptors(u64),
     #[error("it had more than {0} threads at once; raise `--max-threads`")]
     Threads(u64),
+    #[error("more than {} waited in its pipes and sockets; raise `--max-buffers`", units::size(*.0))]
+    Buffers(u64),
 }

@@ -43,7 +43,7 @@ pub enum CountsAsChoice {
 
 impl Question {
     /// The most questions that one factor can have. The oracle keeps a bit for each in a `u128`.
-    const SLOTS: usize = 8;
+    const SLOTS: usize = 12;
     /// An upper bound on [`Question::index`].
     pub const LIMIT: usize = Factor::ALL.len() * Self::SLOTS;
 

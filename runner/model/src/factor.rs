@@ -28,6 +28,8 @@ macro_rules! with_factors {
             Schedule = schedule,
             /// Which other test runs before a test, or beside it.
             Order = order,
+            /// When things arrive over TCP and UDP, and which ports sockets get.
+            Net = net,
         }
     };
 }

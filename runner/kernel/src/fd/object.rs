@@ -6,6 +6,7 @@ use crate::console::Console;
 use crate::error::{Errno, Result};
 use crate::fs::node::{FileType, NodeId, Stamp};
 use crate::fs::tree::FileSystem;
+use crate::net::buffers::Buffers;
 use crate::sched::thread::{Seeding, Thread};
 use crate::time::clock::Clock;
 use crate::time::timers::Timer;
@@ -157,6 +158,8 @@ pub(crate) struct Services<'a> {
     pub clock: &'a mut Clock,
     pub console: &'a mut Console,
     pub fs: &'a mut FileSystem,
+    #[allow(dead_code)]
+    pub buffers: &'a mut Buffers,
     pub entropy: &'a mut Entropy,
     pub thread: &'a mut Thread,
     pub requests: &'a mut Requests,

@@ -8,6 +8,7 @@ pub mod fs;
 pub mod hash;
 pub mod layout;
 pub mod moment;
+pub mod net;
 pub mod order;
 pub mod pid;
 pub mod random;

@@ -6,6 +6,7 @@ pub mod env;
 pub mod fs;
 pub mod hash;
 pub mod layout;
+pub mod net;
 pub mod order;
 pub mod pid;
 pub mod random;

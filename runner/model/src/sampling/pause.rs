@@ -1,4 +1,4 @@
-//! How long a run may be held up. The `clock` and `schedule` factors share these rules.
+//! How long a run may be held up. The `clock`, `schedule` and `net` factors share these rules.
 
 use crate::SamplerInput;
 use crate::units::SECOND;

@@ -1,6 +1,6 @@
 //! Draws the numbered worlds of a test. World k depends only on the seed, k and the baseline run.
 
-use crate::factors::{random, schedule};
+use crate::factors::{net, random, schedule};
 use crate::stream::{Rng, StreamKey};
 use crate::{Deviation, Factor, FactorSet, SamplerInput, World};
 
@@ -49,6 +49,7 @@ impl<'a> Sampler<'a> {
             }
         }
         schedule::share_pause_budget(&mut deviations, k);
+        net::share_pause_budget(&mut deviations, self.input);
         World { deviations }
     }
 
@@ -60,6 +61,7 @@ impl<'a> Sampler<'a> {
             factor.draw(&mut rng, self.input, &mut deviations);
         }
         schedule::share_pause_budget(&mut deviations, self.seed);
+        net::share_pause_budget(&mut deviations, self.input);
         World { deviations }
     }
 

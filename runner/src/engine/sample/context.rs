@@ -113,7 +113,9 @@ impl<'a> TestContext<'a> {
     /// Whether output is compared in a world that deviates in these factors. It is not if another test
     /// ran too, since that writes to the same streams.
     fn compares_output(&self, deviating: FactorSet) -> bool {
-        let moves_time = deviating.contains(Factor::Clock) || deviating.contains(Factor::Schedule);
+        let moves_time = [Factor::Clock, Factor::Schedule, Factor::Net]
+            .into_iter()
+            .any(|factor| deviating.contains(factor));
         !(deviating.contains(Factor::Order) || (self.plan.allows_timings && moves_time))
     }
 

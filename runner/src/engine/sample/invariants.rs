@@ -130,8 +130,8 @@ proptest! {
     fn i3_one_factor_changes_its_own_answers_and_no_others(script in READS, seed: u64) {
         let guest = Scripted::new(&format!("{script}chrelapj"));
         let baseline = String::from_utf8(guest.run(&World::BASELINE).stdout).unwrap();
-        // A command has no other test.
-        for factor in Factor::ALL.iter().copied().filter(|factor| *factor != Factor::Order) {
+        // A command has no other test, and on WASI no socket.
+        for factor in Factor::ALL.iter().copied().filter(|factor| ![Factor::Order, Factor::Net].contains(factor)) {
             let mut changed = Vec::new();
             for world in guest.worlds(FactorSet::only(factor), false, seed, 8) {
                 let output = String::from_utf8(guest.run(&world).stdout).unwrap();
