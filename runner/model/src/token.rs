@@ -104,7 +104,7 @@ impl FromStr for Token {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::factors::{clock, env, fs, hash, layout, order, pid, random, schedule};
+    use crate::factors::{clock, env, fs, hash, layout, net, order, pid, random, schedule};
     use crate::testing::seeded;
     use crate::{Answer, Deviation, Span};
     use proptest::prelude::*;
@@ -184,6 +184,32 @@ mod tests {
         let token =
             Token { world: answers.into_iter().map(Deviation::throughout).collect(), ..every_answer() };
         let stored = include_str!("../../../tests/stored/format-1-uptime.world").trim();
+        assert_eq!(token.to_string(), stored);
+        assert_eq!(stored.parse(), Ok(token));
+    }
+
+    #[test]
+    fn a_stored_token_with_the_network_opens_whole() {
+        let answers = [
+            net::Answer::Late(net::Traffic::Data, 1),
+            net::Answer::Late(net::Traffic::Connection, 2),
+            net::Answer::Late(net::Traffic::Close, 3),
+            net::Answer::Parts(4),
+            net::Answer::SmallParts(5),
+            net::Answer::Ports(6),
+            net::Answer::ReusedPort,
+            net::Answer::ReversedEvents,
+            net::Answer::Lost,
+            net::Answer::Overtakes,
+            net::Answer::PortTaken,
+        ];
+        let origin = Origin { triple: Triple::Linux, ..every_answer().origin };
+        let token = Token {
+            origin,
+            script: Vec::new(),
+            world: answers.into_iter().map(Deviation::throughout).collect(),
+        };
+        let stored = include_str!("../../../tests/stored/format-2-net.world").trim();
         assert_eq!(token.to_string(), stored);
         assert_eq!(stored.parse(), Ok(token));
     }

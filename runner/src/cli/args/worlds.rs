@@ -17,7 +17,7 @@ use std::time::Duration;
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Worlds")]
 pub struct WorldArgs {
-    /// Vary only these factors: clock, hash, random, env, fs, layout, pid, schedule, order
+    /// Vary only these factors: clock, hash, random, env, fs, layout, pid, schedule, order, net
     #[arg(long, value_name = "F,...", value_delimiter = ',')]
     vary: Vec<Factor>,
     /// Vary all factors but these

@@ -4,7 +4,7 @@
 use crate::wasm::module::features::SystemInterface;
 use crate::wasm::module::parsed::ParsedModule;
 use crate::wasm::module::role::Role;
-use ndwasm_model::Factor::{Clock, Env, Fs, Pid, Random, Schedule};
+use ndwasm_model::Factor::{Clock, Env, Fs, Net, Pid, Random, Schedule};
 use std::collections::HashMap;
 use wasmparser::Operator;
 
@@ -56,7 +56,11 @@ fn of_name(name: &str) -> Option<Role> {
         "setenv" | "unsetenv" | "putenv" | "clearenv" | "sysconf" => Role::touching(&[Env]),
         "readdir" | "readdir64" => Role::leaking(&[Fs]),
         "getpid" | "gettid" | "getppid" => Role::leaking(&[Pid]),
-        "pthread_create" => Role::leaking(&[Schedule]),
+        "pthread_create" | "posix_spawn" | "posix_spawnp" | "fork" => Role::leaking(&[Schedule]),
+        "socket" | "accept" | "accept4" | "getsockname" | "recv" | "recvfrom" | "recvmsg" => {
+            Role::leaking(&[Net])
+        }
+        "connect" | "send" | "sendto" | "sendmsg" | "shutdown" | "epoll_wait" => Role::touching(&[Net]),
         "nanosleep" | "clock_nanosleep" | "usleep" | "sleep" | "poll" => Role::touching(&[Clock]),
         // A guest's files and its standard input are declared inputs.
         "read" | "readv" | "pread" => Role::touching(&[Fs]),

@@ -30,6 +30,10 @@ pub unsafe extern "C" fn pthread_setname_np(id: pthread_t, name: *const c_char) 
     let own = &mut (*(id as *mut Thread)).name;
     own.fill(0);
     strings::write(own.as_mut_ptr().cast(), bytes(name));
+    // The host names threads in its reports.
+    if id == pthread_self() && !(*current()).is_inline {
+        syscall!(libc::SYS_prctl, PR_SET_NAME, name);
+    }
     0
 }
 
