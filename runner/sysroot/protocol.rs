@@ -34,6 +34,29 @@ pub const REFUSE: i64 = FIRST + 6;
 /// time `is_local`, then `is_summer` is its `tm_isdst`.
 pub const TIME_ZONE: i64 = FIRST + 7;
 
+/// `(path, argv, envp, directories, options)`: starts a child process, and gives its id. The program is looked for in
+/// `directories`, which are like `PATH`, unless that is null. `options` are six longs: the flags of
+/// `posix_spawnattr_setflags`, the group, the default signals, the signal mask, and the address and count of the
+/// [`file_action`]s.
+pub const SPAWN: i64 = FIRST + 20;
+
+/// `(path, argv, envp, directories)`: `execve` for a program that is looked for in the same way.
+pub const EXEC_SEARCHING: i64 = FIRST + 21;
+
+/// `()`: gives how many bytes of its heap this process is to leave unused, so that it has addresses of its own.
+pub const ADDRESS_OFFSET: i64 = FIRST + 22;
+
+/// A file action is five longs: one of these, a descriptor, the address of a path, and two numbers.
+pub mod file_action {
+    pub const CLOSE: u64 = 0;
+    /// The first number is the new descriptor.
+    pub const DUPLICATE: u64 = 1;
+    /// The numbers are the flags and the mode of `open`.
+    pub const OPEN: u64 = 2;
+    pub const CHANGE_DIRECTORY: u64 = 3;
+    pub const CHANGE_TO_OPEN_DIRECTORY: u64 = 4;
+}
+
 /// What the libc refuses by itself, with no system call that the host could refuse.
 #[derive(Clone, Copy)]
 pub enum Lack {

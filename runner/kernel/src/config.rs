@@ -18,6 +18,8 @@ pub struct Config {
     pub environment: Arc<InitialEnvironment>,
     /// Where the first process starts, if that is not the root.
     pub working_directory: Option<Arc<str>>,
+    /// How many programs a guest can start, itself included.
+    pub programs: u32,
     /// The directories that the first process finds open, after the standard streams.
     pub preopens: Vec<Preopen>,
 }

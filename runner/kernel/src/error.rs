@@ -25,6 +25,7 @@ pub enum Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Errno {
     Acces,
+    TooBig,
     Again,
     Badf,
     Busy,
@@ -40,6 +41,7 @@ pub enum Errno {
     Nametoolong,
     Nodev,
     Noent,
+    Noexec,
     Nolck,
     Nomem,
     Nospc,
@@ -55,14 +57,21 @@ pub enum Errno {
     Spipe,
     Srch,
     Timedout,
+    Txtbsy,
     Xdev,
 }
 
-/// Why the kernel ends a run.
+/// Why the kernel stops a guest's code. The first three are about the calling process, and the others end the run.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Stop {
     #[error("exit code {0}")]
     Exit(i32),
+    /// By the signal with this number.
+    #[error("killed by signal {0}")]
+    Killed(u8),
+    /// The process goes on with another program, in the calling thread.
+    #[error("it goes on as another program")]
+    Replaced,
     #[error("deadlock")]
     Deadlock,
     #[error(transparent)]
@@ -92,7 +101,7 @@ impl HostError {
 }
 
 /// Something that a real machine has and the sandbox lacks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Capability {
     Process,
     Socket,
@@ -108,6 +117,9 @@ pub enum Capability {
     UnknownCall(i64),
     /// Anything else that Linux has. The text follows "it needs".
     Feature(&'static str),
+    Fork,
+    /// A program that is not there or is none of the guest's, as the guest has named it.
+    Program(String),
 }
 
 impl Capability {
@@ -121,8 +133,8 @@ impl Capability {
     ];
 
     /// Its place in [`Capability::ALL`], or else that of [`Capability::Other`].
-    pub fn number(self) -> i32 {
-        Capability::ALL.iter().position(|listed| *listed == self).unwrap_or(Capability::ALL.len() - 1) as i32
+    pub fn number(&self) -> i32 {
+        Capability::ALL.iter().position(|listed| listed == self).unwrap_or(Capability::ALL.len() - 1) as i32
     }
 }
 
@@ -141,6 +153,13 @@ impl fmt::Display for Capability {
             }
             Capability::UnknownCall(number) => {
                 return write!(f, "it makes system call number {number}, which the sandbox lacks");
+            }
+            Capability::Fork => {
+                "it calls `fork`, which the sandbox lacks; `Command` does so for `pre_exec`, `uid` or `gid`, and for a \
+                 bare program name together with a changed `PATH`"
+            }
+            Capability::Program(name) => {
+                return write!(f, "it starts `{name}`, and the sandbox has only the package's own programs");
             }
             Capability::Feature(feature) => return write!(f, "it needs {feature}, which the sandbox lacks"),
         })

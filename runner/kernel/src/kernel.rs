@@ -9,12 +9,17 @@ use crate::fd::readiness::Requests;
 use crate::fs::changes::Change;
 use crate::fs::tree::FileSystem;
 use crate::net::buffers::Buffers;
+use crate::process::state::Process;
+use crate::process::table::ProcessTable;
 use crate::sched::scheduler::Scheduler;
+use crate::sched::thread::Thread;
+use crate::sched::wait::ThreadId;
 use crate::time::clock::Clock;
 use crate::trace::stream::EventStream;
 use crate::work::Work;
 use ndwasm_model::Oracle;
 use ndwasm_model::factors::random::Entropy;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub struct Kernel {
@@ -24,6 +29,7 @@ pub struct Kernel {
     pub clock: Clock,
     pub console: Console,
     pub scheduler: Scheduler,
+    pub processes: ProcessTable,
     pub events: EventStream,
     pub work: Work,
     /// The first thing that the test tried and the sandbox lacks.
@@ -38,15 +44,28 @@ pub struct Kernel {
     pub(crate) locks: Locks,
     pub(crate) buffers: Buffers,
     pub(crate) entropy: Entropy,
+    /// By the thread that is spawning it: a process that has its parent's descriptors, and no program yet.
+    pub(crate) unborn: BTreeMap<ThreadId, Process>,
+    /// The process that the last call has started. `System` takes it over before any other call.
+    pub(crate) newborn: Option<Box<(Process, Thread)>>,
 }
 
 impl Kernel {
-    pub(crate) fn new(config: Arc<Config>, oracle: Oracle, clock: Clock, console: Console) -> Kernel {
+    pub(crate) fn new(
+        config: Arc<Config>,
+        oracle: Oracle,
+        clock: Clock,
+        console: Console,
+        name: String,
+    ) -> Kernel {
         Kernel {
             oracle,
             clock,
             console,
             scheduler: Scheduler::default(),
+            processes: ProcessTable::new(name),
+            unborn: BTreeMap::new(),
+            newborn: None,
             events: EventStream::default(),
             work: Work::default(),
             refused: None,

@@ -19,6 +19,12 @@ pub struct Limits {
     pub threads: u64,
     /// What waits in all pipes and sockets together.
     pub buffers: u64,
+    /// At one time, that of the test included.
+    pub processes: u64,
+    /// For all processes together. It is never taken to be less than `memory`.
+    pub total_memory: u64,
+    /// How long a child process may run, on the guest's clock.
+    pub child_time: Duration,
 }
 
 /// Each is far above what a real test uses, and low enough that a runaway one is stopped within seconds. The stack is the
@@ -35,6 +41,9 @@ impl Default for Limits {
             descriptors: 4_096,
             threads: 256,
             buffers: 256 << 20,
+            processes: 128,
+            total_memory: 2 << 30,
+            child_time: Duration::from_secs(3_600),
         }
     }
 }
@@ -93,4 +102,15 @@ pub enum Limit {
     Threads(u64),
     #[error("more than {} waited in its pipes and sockets; raise `--max-buffers`", units::size(*.0))]
     Buffers(u64),
+    #[error("it had more than {0} processes at once; raise `--max-processes`")]
+    Processes(u64),
+    #[error("its processes need more than {} of memory together; raise `--max-total-memory`", units::size(*.0))]
+    TotalMemory(u64),
+    #[error("the host has no address space for {0} processes; raise `ulimit -v`, or lower `--jobs`")]
+    AddressSpace(u64),
+    #[error(
+        "a child process had not ended after {} on the test's clock; raise `--max-child-time`",
+        units::time(.0.as_nanos() as u64)
+    )]
+    ChildTime(Duration),
 }

@@ -7,9 +7,11 @@ use crate::fd::description::{Description, Mode, StatusFlags};
 use crate::fd::directory::Directory;
 use crate::fd::object::Object;
 use crate::fd::stdio::{Input, Output};
+use crate::fs::name;
 use crate::kernel::Kernel;
 use crate::limits::Limit;
 use crate::process::state::Process;
+use crate::process::table::{ExitStatus, Life};
 use crate::sched::thread::Thread;
 use crate::sched::wait::ThreadId;
 use crate::time::clock::Clock;
@@ -42,7 +44,8 @@ impl System {
         let console = Console::new(Arc::clone(&config.stdin), config.limits.output, live_output);
         let mut process = Process::new(&config, args);
         let preopens = config.preopens.len();
-        let mut kernel = Kernel::new(config, oracle, clock, console);
+        let name = process.args.first().map_or("", |path| name::last(path)).to_owned();
+        let mut kernel = Kernel::new(config, oracle, clock, console, name);
         let mut inherit = |object: Box<dyn Object>, mode| {
             let description = Description::new(object, mode, StatusFlags::empty());
             process.descriptors.inherit(kernel.descriptions.add(description));
@@ -51,13 +54,17 @@ impl System {
         inherit(Box::new(Output(Stream::Stdout)), Mode::WRITE);
         inherit(Box::new(Output(Stream::Stderr)), Mode::WRITE);
         (0..preopens).for_each(|index| inherit(Box::new(Directory::preopened(index)), Mode::READ));
-        let main = Thread::new(System::MAIN_THREAD, 0, Requester::TEST);
+        let main = Thread::new(System::MAIN_THREAD, process.index, Requester::TEST);
         System { kernel, processes: vec![process], threads: vec![main] }
     }
 
     /// The context for calls that `thread` makes.
     #[inline]
     pub fn context(&mut self, thread: ThreadId) -> Context<'_> {
+        if let Some(newborn) = self.kernel.newborn.take() {
+            self.processes.push(newborn.0);
+            self.threads.push(newborn.1);
+        }
         let thread = &mut self.threads[thread];
         self.kernel.oracle.requester = thread.requester;
         Context { kernel: &mut self.kernel, process: &mut self.processes[thread.process], thread }
@@ -65,19 +72,36 @@ impl System {
 
     /// Adds a thread to the process of `parent`. It is ready, and the caller runs it when the scheduler picks it.
     pub fn spawn_thread(&mut self, parent: ThreadId, start_argument: u64) -> Result<ThreadId, Limit> {
-        let Context { kernel, process, thread: parent } = self.context(parent);
-        let limit = kernel.config.limits.threads;
-        if kernel.scheduler.other_threads().count() as u64 + 1 >= limit {
-            return Err(Limit::Threads(limit));
-        }
-        kernel.clock.note_block();
-        kernel.work.threads += 1;
-        parent.children += 1;
-        let requester = parent.requester.child(parent.children);
-        let id = kernel.scheduler.spawn(&mut kernel.oracle, requester.thread);
-        let mut thread = Thread::new(id, parent.process, requester);
-        (thread.start_argument, thread.skips_points) = (start_argument, process.new_threads_skip_points);
+        let mut os = self.context(parent);
+        let mut thread = os.new_thread(os.process.index)?;
+        (thread.start_argument, thread.skips_points) = (start_argument, os.process.new_threads_skip_points);
+        os.process.has_threads = true;
+        os.kernel.processes.add_thread(os.process.index, thread.id);
         self.threads.push(thread);
-        Ok(id)
+        Ok(self.threads.len() - 1)
+    }
+
+    /// Ends all other threads in the process of the running `thread`, as its exit or its next program does.
+    pub fn end_other_threads(&mut self, thread: ThreadId) {
+        let process = self.kernel.processes.process_of(thread);
+        let threads = std::mem::replace(&mut self.kernel.processes[process].threads, vec![thread]);
+        threads
+            .iter()
+            .filter(|other| **other != thread)
+            .for_each(|other| self.kernel.scheduler.remove(*other));
+        for stopped in threads {
+            let mut os = self.context(stopped);
+            os.end_call();
+            os.abandon_spawn();
+        }
+    }
+
+    /// The program of a child process has ended in the running `thread`. That thread has one more turn, for which the
+    /// caller is to call [`Context::finish_exit`].
+    pub fn begin_exit(&mut self, thread: ThreadId, status: ExitStatus) {
+        let process = self.kernel.processes.process_of(thread);
+        self.kernel.processes[process].life = Life::Exiting(status);
+        self.end_other_threads(thread);
+        self.context(thread).release_process();
     }
 }

@@ -37,6 +37,7 @@ pub fn boot_in(personality: Personality, world: World) -> System {
         stdin: Arc::default(),
         environment: Arc::default(),
         working_directory: None,
+        programs: 1,
         preopens: Vec::from_iter((personality == Personality::Wasi).then_some(root)),
     };
     let oracle = Oracle::new("test", world, Trace::Nothing);

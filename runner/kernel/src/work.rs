@@ -16,6 +16,8 @@ const FILE_CALL: u64 = 1_000;
 /// The first thread needs a new shared memory, and each needs an instance and a stack.
 const SHARED_MEMORY: u64 = 150_000;
 const THREAD: u64 = 60_000;
+/// A child process needs a memory of its own, with its data in it.
+const PROCESS: u64 = 200_000;
 /// Suspending one fiber and resuming another.
 const SWITCH: u64 = 300;
 /// A trap walks the stack.
@@ -33,6 +35,7 @@ pub struct Work {
     pub host_calls: u64,
     pub file_calls: u64,
     pub threads: u64,
+    pub processes: u64,
     pub switches: u64,
     pub traps: u64,
     /// What the host has moved in or out of the guest's memory.
@@ -51,7 +54,10 @@ impl Work {
     /// The price without that of memory, which is known only at the end.
     pub fn so_far(&self) -> Duration {
         let calls = self.host_calls * HOST_CALL + self.file_calls * FILE_CALL + self.traps * TRAP;
-        let threads = self.threads.min(1) * SHARED_MEMORY + self.threads * THREAD + self.switches * SWITCH;
+        let threads = self.threads.min(1) * SHARED_MEMORY
+            + self.threads * THREAD
+            + self.processes * PROCESS
+            + self.switches * SWITCH;
         let code = self.instructions / INSTRUCTIONS_A_NANOSECOND;
         Duration::from_nanos(RUN + code + calls + threads + self.bytes / BYTES_A_NANOSECOND)
     }

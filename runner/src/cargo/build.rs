@@ -3,6 +3,7 @@
 use super::compiler::{self, Compiler};
 use super::invocation::{self, BuildLog};
 use super::source::scan::SourceTests;
+use super::test_environment::companions;
 use super::workspace::Workspace;
 use super::wrapper::placeholder::Failure;
 use super::wrapper::settings::{Purpose, WrapperSettings};
@@ -43,23 +44,22 @@ pub fn build(request: &Request) -> Result<(Workspace, Built), CargoError> {
     let log = run_cargo(request, &compiler, purpose, &directory)?;
     workspace.add_local_packages(&log.artifacts);
 
+    let built_in = directory.join(compiler.triple.name());
+    let programs = log.artifacts.iter().filter(|it| !it.profile.test).filter_map(|it| it.executable.as_ref());
+    let companions = companions(programs.map(PathBuf::from).filter(|path| path.starts_with(&built_in)));
+
     let (mut artifacts, mut unbuilt, mut is_optimised) = (Vec::new(), Vec::new(), false);
     for built in log.artifacts.iter().filter(|it| it.profile.test) {
         let (Some(path), Some(member)) = (&built.executable, workspace.member_of(built)) else { continue };
         let target = TargetId::new(&member.name, &built.target);
         if let Some(failure) = Failure::read(path.as_ref()) {
             unbuilt.push((target, failure.reason()));
-        } else if path.extension() != Some("wasm") {
+        } else if built.target.is_proc_macro() {
             unbuilt.push((target, "Cargo builds a procedural macro only for the host".to_owned()));
         } else {
             is_optimised |= built.profile.opt_level != "0";
-            let environment = workspace.environment_of_built(
-                member,
-                built,
-                path.as_ref(),
-                &log,
-                &directory.join(compiler.triple.name()),
-            );
+            let environment = workspace.environment_of_built(member, built, path.as_ref(), &log, &built_in);
+            let environment = wasm::Package { companions: companions.clone(), ..environment };
             let (path, features) = (path.into(), built.features.clone());
             artifacts.push(Artifact { target, path, environment: Arc::new(environment), features });
         }

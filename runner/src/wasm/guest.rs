@@ -3,6 +3,7 @@
 use super::exec::compile::cached::compile;
 use super::exec::compile::engine::Engines;
 use super::exec::host::guest_info::GuestInfo;
+use super::exec::multi_threaded::MultiThreaded;
 use super::instrument::abi::Variant;
 use super::instrument::plan::Plan;
 use super::module::error::{LoadError, Problem};
@@ -14,7 +15,6 @@ use super::module::{blocks, format};
 use super::runtime::SiteWords;
 use super::runtimes::sdk::markers;
 use super::runtimes::{self, Analysis};
-use ndwasm_kernel::trace::event::CodeAddress;
 use ndwasm_model::Factor;
 use ndwasm_model::token::fingerprint;
 use std::path::Path;
@@ -58,25 +58,16 @@ impl Guest {
     ) -> Result<Guest, Problem> {
         let parsed = ParsedModule::parse(&bytes)?;
         parsed.require_command()?;
-        let mut symbols = Symbols::new(&bytes, &parsed, ownership);
-        let Analysis { mut plan, features, runtimes, facts } = runtimes::analyze(&parsed, Some(&mut symbols));
-        let blocks = if has_probes { blocks::blocks(&parsed, &symbols) } else { Default::default() };
+        let (info, mut plan) = analyze(&bytes, &parsed, ownership);
+        let blocks = if has_probes { blocks::blocks(&parsed, &info.symbols) } else { Default::default() };
         plan.probes = blocks.keys().copied().collect();
+
         let code = compile(&parsed, &plan, Variant::SingleThreaded, engines)?;
-        let info = GuestInfo {
-            features: features.clone(),
-            runtimes,
-            facts,
-            symbols,
-            offsets: [code.offsets.into(), Default::default()],
-            initial_memory: parsed.initial_memory(),
-            first_memory: parsed.memories.first().map_or(0, |memory| memory.initial.saturating_mul(1 << 16)),
-            stack_top: parsed.stack_pointer().map(|(_, top)| top),
-        };
+        info.offsets[Variant::SingleThreaded as usize].get_or_init(|| code.offsets);
         Ok(Guest {
             build: fingerprint(parsed.digest().as_bytes()),
             harnesses: markers::harnesses(&parsed),
-            features,
+            features: info.features.clone(),
             blocks,
             single_threaded: code.module,
             info: Arc::new(info),
@@ -94,30 +85,61 @@ impl Guest {
     }
 
     /// Compiles the form in which threads share their memory. Most tests never need it.
-    pub(super) fn compile_multi_threaded(&self) -> Result<Module, String> {
-        let compile =
-            || compile(&ParsedModule::parse(&self.bytes)?, &self.plan, Variant::MultiThreaded, &self.engines);
-        // A worker that waits for its share of a compilation takes up other work, which may need this code and would then
-        // wait for itself. So a thread that is no worker does the waiting.
-        let compiled = std::thread::scope(|scope| scope.spawn(compile).join());
-        let code = compiled
-            .map_err(|_| "the compiler panicked".to_owned())?
-            .map_err(|problem| problem.to_string())?;
-        self.info.offsets[Variant::MultiThreaded as usize].get_or_init(|| code.offsets);
-        Ok(code.module)
+    pub(super) fn multi_threaded(&self) -> Result<MultiThreaded, Problem> {
+        link_multi_threaded(&ParsedModule::parse(&self.bytes)?, &self.plan, &self.info, &self.engines)
+    }
+
+    /// Loads a program that only ever runs as a child process, and so needs only that form.
+    pub(super) fn load_to_start(
+        path: &Path,
+        engines: &Engines,
+        ownership: Ownership,
+    ) -> Result<MultiThreaded, Problem> {
+        let bytes = Arc::from(format::read(path)?);
+        let parsed = ParsedModule::parse(&bytes)?;
+        parsed.require_command()?;
+        let (info, plan) = analyze(&bytes, &parsed, ownership);
+        link_multi_threaded(&parsed, &plan, &Arc::new(info), engines)
     }
 
     pub fn is_test_binary(&self) -> bool {
         self.info.runtimes.iter().any(|runtime| runtime.is_test_binary())
     }
 
-    /// Gives each address its functions and lines, innermost first. Inlined calls are frames too.
-    pub fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
-        self.info.symbols.frames(stack)
-    }
-
     /// The words of its language for a deviation of `factor` that enters at `stack`, if that has its own.
     pub fn describe_site(&self, factor: Factor, stack: &[Frame]) -> Option<SiteWords> {
         self.info.runtimes.iter().find_map(|runtime| runtime.describe_site(factor, stack))
     }
+}
+
+fn analyze(bytes: &Arc<[u8]>, parsed: &ParsedModule, ownership: Ownership) -> (GuestInfo, Plan) {
+    let mut symbols = Symbols::new(bytes, parsed, ownership);
+    let Analysis { plan, features, runtimes, facts } = runtimes::analyze(parsed, Some(&mut symbols));
+    let info = GuestInfo {
+        features,
+        runtimes,
+        facts,
+        symbols,
+        offsets: Default::default(),
+        initial_memory: parsed.initial_memory(),
+        first_memory: parsed.memories.first().map_or(0, |memory| memory.initial.saturating_mul(1 << 16)),
+        stack_top: parsed.stack_pointer().map(|(_, top)| top),
+    };
+    (info, plan)
+}
+
+fn link_multi_threaded(
+    parsed: &ParsedModule,
+    plan: &Plan,
+    info: &Arc<GuestInfo>,
+    engines: &Engines,
+) -> Result<MultiThreaded, Problem> {
+    // A worker that waits for its share of a compilation takes up other work, which may need this code and would then
+    // wait for itself. So a thread that is no worker does the waiting.
+    let compile = || compile(parsed, plan, Variant::MultiThreaded, engines);
+    let compiled = std::thread::scope(|scope| scope.spawn(compile).join());
+    let code = compiled.map_err(|_| Problem::Refused("the compiler panicked".to_owned()))??;
+    info.offsets[Variant::MultiThreaded as usize].get_or_init(|| code.offsets);
+    MultiThreaded::link(info, &code.module, plan.host_functions)
+        .map_err(|error| Problem::Refused(format!("{error:#}")))
 }

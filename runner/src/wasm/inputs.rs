@@ -1,5 +1,6 @@
 //! Declared inputs: what the user gives a guest, the same in every world.
 
+use super::companion::Companion;
 use super::module::features::SystemInterface;
 use ndwasm_kernel::config::Preopen;
 use ndwasm_kernel::fs::base::{Contents, Mount, MountError};
@@ -48,6 +49,8 @@ pub struct Package {
     pub directories: Vec<String>,
     /// The test binary, which `current_exe` names on Linux.
     pub executable: Option<String>,
+    /// The other programs that it can start on Linux.
+    pub companions: Vec<Arc<Companion>>,
 }
 
 impl Default for Inputs {
@@ -119,13 +122,16 @@ impl Inputs {
             SystemInterface::Wasi => (Personality::Wasi, declared.chain(root).collect()),
             SystemInterface::Linux => (Personality::Linux, Vec::new()),
         };
+        let companions = Vec::from_iter(package.companions.iter().map(|it| it.path.to_string_lossy()));
         let contents = Contents {
             personality,
             directories: &directories,
             mounts: &mounts,
             saved: Arc::clone(&self.saved),
             runfiles: self.runfiles.as_deref(),
-            executable: package.executable.as_deref(),
+            programs: &Vec::from_iter(
+                package.executable.as_deref().into_iter().chain(companions.iter().map(AsRef::as_ref)),
+            ),
         };
         Ok(Config {
             personality,
@@ -135,6 +141,7 @@ impl Inputs {
             stdin: Arc::clone(&self.stdin),
             environment: Arc::new(InitialEnvironment::new(variables, !self.is_bare)),
             working_directory: self.package.as_ref().map(|package| package.directory.as_str().into()),
+            programs: 1 + companions.len() as u32,
             preopens,
         })
     }

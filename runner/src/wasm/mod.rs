@@ -4,6 +4,7 @@
 //! inputs. `Sandbox::run` makes one run. The rest of ndwasm uses only the names below.
 
 mod abi;
+mod companion;
 #[cfg(any(test, fuzzing))]
 pub mod equivalence;
 mod exec;
@@ -21,6 +22,7 @@ mod secrets;
 mod test;
 mod type_map;
 
+pub use companion::Companion;
 pub use exec::compile::cache::{Cache, is_digest};
 pub use exec::compile::engine::{EngineError, Engines};
 pub use guest::Guest;

@@ -1,23 +1,24 @@
 //! A guest whose imports are linked.
 //!
-//! A run gets an instance from the pool, which is fast. If it then spawns a thread, it begins again with a memory that
+//! A run gets an instance from the pool, which is fast. If it then spawns a thread or a process, it begins again with a memory that
 //! threads can share. A run is a pure function, so the second start does just what the first did.
 
+use super::companion::Companion;
 use super::exec::conclude::conclude;
 use super::exec::host::abort::Abort;
 use super::exec::multi_threaded::MultiThreaded;
 use super::exec::single_threaded::SingleThreaded;
 use super::exec::state::{RunRequest, RunState};
-use super::exec::timer;
+use super::exec::{timer, turns};
 use super::guest::Guest;
 use super::instrument::abi::Variant;
 use super::module::error::Problem;
 use super::run::result::Run;
+use ndwasm_kernel::process::program::ProgramId;
 use ndwasm_kernel::trace::coverage::BlockCoverage;
-use ndwasm_kernel::{HostError, interrupt};
+use ndwasm_kernel::{HostError, Stop, interrupt};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
 
 pub struct Program {
     pub(super) guest: Guest,
@@ -52,13 +53,23 @@ impl Program {
         Program::link(self.guest.with_probes()?, &self.name)
     }
 
-    fn multi_threaded(&self) -> Result<&MultiThreaded, HostError> {
-        let link = || {
-            let module = self.guest.compile_multi_threaded().map_err(HostError)?;
-            MultiThreaded::link(&module, self.guest.plan.host_functions)
-                .map_err(|error| HostError(error.to_string()))
+    /// The code of this program or of one of its `companions`, in the form for threads.
+    pub(super) fn code<'a>(
+        &'a self,
+        program: ProgramId,
+        companions: &'a [Arc<Companion>],
+    ) -> wasmtime::Result<&'a MultiThreaded> {
+        let Some(companion) = (program.0 as usize).checked_sub(1).map(|index| &companions[index]) else {
+            let link = || self.guest.multi_threaded().map_err(|problem| HostError(problem.to_string()));
+            return Ok(self
+                .multi_threaded
+                .get_or_init(link)
+                .as_ref()
+                .map_err(|fault| Stop::Host(fault.clone()))?);
         };
-        self.multi_threaded.get_or_init(link).as_ref().map_err(HostError::clone)
+        Ok(companion
+            .code(&self.guest.engines, &self.guest.info.symbols.ownership)
+            .map_err(Abort::Unsupported)?)
     }
 
     pub(super) fn start(&self, variant: Variant, request: RunRequest) -> Box<RunState> {
@@ -69,7 +80,11 @@ impl Program {
         state
     }
 
-    pub(super) fn run(&self, mut request: RunRequest) -> Result<Run, HostError> {
+    pub(super) fn run(
+        &self,
+        mut request: RunRequest,
+        companions: &[Arc<Companion>],
+    ) -> Result<Run, HostError> {
         if interrupt::has_halted() {
             return Err(HostError::interrupted());
         }
@@ -96,10 +111,8 @@ impl Program {
             (already_shown, request.world) = (kernel.console.written(), kernel.oracle.into_world());
             test.spawns.fetch_or(request.world.deviations.is_empty(), Ordering::Relaxed);
         }
-        let (start, multi_threaded) = (Instant::now(), self.multi_threaded()?);
-        let loading = start.elapsed();
         let mut state = self.start(Variant::MultiThreaded, request);
         state.system.kernel.console.already_shown = already_shown;
-        Ok(Run { loading, ..conclude(multi_threaded.run(state), test)? })
+        conclude(turns::run(state, &|program| self.code(program, companions)), test)
     }
 }

@@ -1,8 +1,11 @@
 //! A program with its declared inputs and limits: all that a run needs but a test and a world.
 
+use super::companion::Companion;
 use super::exec::state::{RunRequest, RunSetup};
 use super::guest::Guest;
-use super::inputs::Inputs;
+use super::inputs::{Inputs, Package};
+use super::module::features::SystemInterface;
+use super::module::symbols::Frame;
 use super::program::Program;
 use super::run::outcome::Outcome;
 use super::run::result::{Recorders, Run};
@@ -12,6 +15,8 @@ use super::test::{Entry, ListingError, Test};
 use ndwasm_kernel::fs::base::MountError;
 use ndwasm_kernel::fs::snapshot::Snapshot;
 use ndwasm_kernel::process::environment::InitialEnvironment;
+use ndwasm_kernel::process::program::ProgramId;
+use ndwasm_kernel::trace::event::CodeAddress;
 use ndwasm_kernel::{Config, HostError, Limits};
 use ndwasm_model::World;
 use std::sync::Arc;
@@ -81,6 +86,23 @@ impl Sandbox {
         &self.program.guest
     }
 
+    fn companions(&self) -> &[Arc<Companion>] {
+        self.inputs.package.as_ref().map_or(&[], |package| &package.companions)
+    }
+
+    /// Gives each address its functions and lines, innermost first. Inlined calls are frames too.
+    pub fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
+        let frames = |part: &[CodeAddress]| match part[0].program {
+            ProgramId::OWN => self.guest().info.symbols.frames(part),
+            other => self
+                .program
+                .code(other, self.companions())
+                .map(|it| it.guest.symbols.frames(part))
+                .unwrap_or_default(),
+        };
+        stack.chunk_by(|one, other| one.program == other.program).flat_map(frames).collect()
+    }
+
     pub fn limits(&self) -> Limits {
         self.setup.config.limits
     }
@@ -114,8 +136,16 @@ impl Sandbox {
     pub fn run(&self, test: &Test, world: World, recorders: Recorders) -> Result<Run, HostError> {
         let declared = &self.inputs.args;
         let args = self.guest().info.runtimes.iter().find_map(|runtime| runtime.arguments(test, declared));
-        let args = args.unwrap_or_else(|| [std::slice::from_ref(&self.program.name), declared].concat());
-        let mut run = self.program.run(RunRequest { setup: &self.setup, test, args, world, recorders })?;
+        let mut args = args.unwrap_or_else(|| [std::slice::from_ref(&self.program.name), declared].concat());
+        // A test that starts itself again may do so by its first argument.
+        if let (SystemInterface::Linux, Some(Package { executable: Some(path), .. })) =
+            (self.guest().features.system, self.inputs.package.as_deref())
+        {
+            args[0].clone_from(path);
+        }
+        let mut run = self
+            .program
+            .run(RunRequest { setup: &self.setup, test, args, world, recorders }, self.companions())?;
         self.secrets.mask_run(&mut run);
         // Cutting comes after masking, or half a value could be left.
         if matches!(run.outcome, Outcome::Limit(_)) {
@@ -150,7 +180,9 @@ impl Listing for Sandbox {
                 Limits { memory: config.limits.memory.max(Limits::default().memory), ..Limits::default() };
         }));
         let (test, recorders) = (&Test::command(), Recorders::default());
-        let run = self.program.run(RunRequest { setup, test, args, world: World::BASELINE, recorders })?;
+        let run = self
+            .program
+            .run(RunRequest { setup, test, args, world: World::BASELINE, recorders }, self.companions())?;
         Ok(match run.outcome {
             Outcome::Pass => Ok(String::from_utf8_lossy(&run.stdout).into_owned()),
             _ => {

@@ -219,7 +219,7 @@ impl Context<'_> {
     fn closed(&mut self, id: DescriptionId) {
         let Description { object, flags, .. } = self.kernel.descriptions.get(id);
         if let Some(file) = object.known_node().filter(|_| !flags.contains(StatusFlags::PATH)) {
-            self.unlock_all(file, Holder::Process(self.thread.process));
+            self.unlock_all(file, Holder::Process(self.process.index));
         }
         self.release(id);
     }

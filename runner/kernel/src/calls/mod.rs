@@ -3,7 +3,7 @@
 pub mod descriptors;
 pub mod files;
 pub mod poll;
-pub mod process;
+pub mod processes;
 mod readiness;
 pub mod threads;
 pub mod time;

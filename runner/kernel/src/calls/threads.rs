@@ -5,6 +5,9 @@
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::kernel::Kernel;
+use crate::limits::Limit;
+use crate::process::table::ProcessIndex;
+use crate::sched::thread::Thread;
 use crate::trace::event::{AccessKind, Event, Resource};
 use ndwasm_model::Requester;
 
@@ -21,7 +24,8 @@ impl Context<'_> {
         if resource.is_shared_by_tests() {
             scheduler.count_paired_access(clock);
         }
-        if scheduler.has_spawned() && scheduler.current() == Some(self.thread.id) {
+        let is_private = matches!(resource, Resource::Memory { .. }) && !self.process.has_threads;
+        if scheduler.has_spawned() && !is_private && scheduler.current() == Some(self.thread.id) {
             scheduler.point(oracle, clock, self.thread.id, resource.key(), kind == AccessKind::Write);
         }
         let deviates = scheduler.deviated;
@@ -69,7 +73,27 @@ impl Context<'_> {
         }
     }
 
+    /// Gives a thread of `process` its name and its place in the queue.
+    pub(crate) fn new_thread(&mut self, process: ProcessIndex) -> std::result::Result<Thread, Limit> {
+        let Context { kernel, thread: parent, .. } = self;
+        let limit = kernel.config.limits.threads;
+        if kernel.scheduler.other_threads().count() as u64 + 1 >= limit {
+            return Err(Limit::Threads(limit));
+        }
+        kernel.clock.note_block();
+        kernel.work.threads += 1;
+        parent.children += 1;
+        let requester = parent.requester.child(parent.children);
+        Ok(Thread::new(kernel.scheduler.spawn(&mut kernel.oracle, requester.thread), process, requester))
+    }
+
+    /// Whether the calling thread runs the `main` of its process's program.
+    pub fn is_main_thread(&self) -> bool {
+        self.kernel.processes[self.process.index].main_thread == self.thread.id
+    }
+
     pub fn exit_thread(&mut self) {
+        self.kernel.processes[self.process.index].threads.retain(|thread| *thread != self.thread.id);
         self.kernel.scheduler.exit(&mut self.kernel.oracle, &mut self.kernel.clock);
         self.settle();
         let deviates = self.kernel.scheduler.deviated;

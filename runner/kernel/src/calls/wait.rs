@@ -58,7 +58,7 @@ impl Context<'_> {
                 let resource = |first: &Interest| kernel.descriptions.object(first.description)?.resource();
                 interests.first().and_then(resource).unwrap_or(Resource::Nothing)
             }
-            WaitReason::Sleep | WaitReason::FileLock(_) => Resource::Nothing,
+            _ => Resource::Nothing,
         };
         kernel.scheduler.block(
             &mut kernel.oracle,
@@ -140,7 +140,10 @@ impl Context<'_> {
             None if !is_expected => Ok(FutexResult::NotEqual),
             None => {
                 let timeout = nanos.map_or(Timeout::Never, Timeout::After);
-                Err(Error::Blocked(Wait { reason: WaitReason::Futex(address), timeout }))
+                Err(Error::Blocked(Wait {
+                    reason: WaitReason::Futex(self.process.global_address(address)),
+                    timeout,
+                }))
             }
         }
     }
@@ -162,7 +165,7 @@ impl Context<'_> {
 
     /// Wakes up to `most` of the threads that wait at `address`, and gives how many that was.
     pub fn futex_wake(&mut self, address: u64, most: u32) -> u32 {
-        self.kernel.scheduler.wake_futex(&mut self.kernel.oracle, address, most)
+        self.kernel.scheduler.wake_futex(&mut self.kernel.oracle, self.process.global_address(address), most)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::object::Object;
 use super::readiness::DescriptionId;
+use crate::fs::node::NodeId;
 
 bitflags::bitflags! {
     /// What a description was opened for. It never changes.
@@ -72,6 +73,13 @@ impl Descriptions {
             .as_ref()
             .filter(|(own, _)| *own == id)
             .map(|(_, description)| &*description.object)
+    }
+
+    pub fn is_open_for_writing(&self, file: NodeId) -> bool {
+        self.slots
+            .iter()
+            .flatten()
+            .any(|(_, it)| it.mode.contains(Mode::WRITE) && it.object.known_node() == Some(file))
     }
 
     pub fn retain(&mut self, id: DescriptionId) {

@@ -22,6 +22,7 @@ impl From<DescriptionId> for Slot {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct DescriptorTable {
     slots: Vec<Option<Slot>>,
     /// No slot below this one is free, so that opening many files takes linear time.
@@ -51,6 +52,11 @@ impl DescriptorTable {
     /// Those that are open, in order.
     pub fn all(&self) -> impl Iterator<Item = Fd> {
         self.slots.iter().zip(0..).filter_map(|(slot, fd)| slot.map(|_| fd))
+    }
+
+    /// What each open descriptor refers to.
+    pub fn descriptions(&self) -> impl Iterator<Item = DescriptionId> {
+        self.slots.iter().flatten().map(|slot| slot.description)
     }
 
     /// Whether the guest may ask for this very number.

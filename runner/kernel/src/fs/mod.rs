@@ -9,7 +9,7 @@ pub mod base;
 pub mod changes;
 mod content;
 mod edit;
-pub(crate) mod name;
+pub mod name;
 pub mod node;
 pub mod open;
 pub mod path;

@@ -41,6 +41,11 @@ pub fn shown(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// What follows the last slash.
+pub fn last(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
+
 /// The names of a path from the root, with `.` and `..` worked out.
 pub fn split(path: &str) -> Vec<&str> {
     let mut names = Vec::new();

@@ -52,6 +52,8 @@ pub(crate) trait ProcessLinks {
     fn working_directory(&self) -> Option<NodeId>;
 
     fn initial_directory(&self) -> &str;
+    /// `None` for the first process, whose link is in the base.
+    fn executable(&self) -> Option<NodeId>;
 }
 
 /// The directory that a path starts from. Linux reports a bad one only when it comes to walk the path, which may be after
@@ -198,6 +200,7 @@ impl FileSystem {
         let fd = name.parse().ok().filter(|fd: &u32| fd.to_string() == name);
         let opened = match (special, process.working_directory()) {
             (Special::Descriptors, _) => fd.and_then(|fd| process.descriptor(fd)),
+            (Special::Process, _) if name == "exe" => process.executable().map(Opened::Node),
             (Special::Process, _) if name != "cwd" => None,
             (Special::Process, Some(node)) => Some(Opened::Node(node)),
             (Special::Process, None) => {

@@ -5,7 +5,7 @@
 
 use ndwasm_model::Oracle;
 use ndwasm_model::factors::env;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// A guest that sets more variables than this is taken to have set them all, so that it cannot fill the host's memory.
@@ -55,6 +55,8 @@ pub struct Environment {
     set: BTreeMap<Vec<u8>, Option<Vec<u8>>>,
     /// What [`Environment::store`] has put there.
     stored_bytes: usize,
+    /// The names that the program was started with, in their order, if a guest has started it.
+    inherited: Vec<Vec<u8>>,
     /// Whether no variable is left for a world to decide, as after `clearenv`.
     is_all_set: bool,
 }
@@ -65,7 +67,26 @@ fn name_of(entry: &str) -> &str {
 
 impl Environment {
     pub(crate) fn new(initial: Arc<InitialEnvironment>) -> Environment {
-        Environment { initial, set: BTreeMap::new(), stored_bytes: 0, is_all_set: false }
+        Environment {
+            initial,
+            set: BTreeMap::new(),
+            stored_bytes: 0,
+            inherited: Vec::new(),
+            is_all_set: false,
+        }
+    }
+
+    /// That of a program which is started with these entries, each `NAME=value`. Of two for one name the first counts.
+    pub(crate) fn given(&self, entries: &[Vec<u8>]) -> Environment {
+        let mut given = Environment { is_all_set: true, ..Environment::new(Arc::clone(&self.initial)) };
+        for entry in entries {
+            let Some(equals) = entry.iter().position(|byte| *byte == b'=') else { continue };
+            let (name, value) = (&entry[..equals], &entry[equals + 1..]);
+            if !given.set.contains_key(name) && given.store(name, Some(value)) {
+                given.inherited.push(name.to_vec());
+            }
+        }
+        given
     }
 
     /// Notes that the guest has set a variable, or unset it.
@@ -172,7 +193,9 @@ impl Environment {
         let inherited = inherited.iter().filter_map(|entry| entry.split_once('='));
         let kept = inherited.filter(|(name, _)| !self.set.contains_key(name.as_bytes()));
         // On Linux a new variable goes to the end.
-        let own = self.set.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?)));
+        let first = BTreeSet::from_iter(&self.inherited);
+        let names = self.inherited.iter().chain(self.set.keys().filter(|name| !first.contains(name)));
+        let own = names.filter_map(|name| Some((name.clone(), self.set.get(name)?.clone()?)));
         kept.map(|(name, value)| (name.into(), value.into())).chain(own).collect()
     }
 }

@@ -2,5 +2,7 @@
 
 pub mod environment;
 pub mod memory;
+pub mod program;
 pub mod resources;
 pub mod state;
+pub mod table;

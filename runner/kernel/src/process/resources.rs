@@ -23,7 +23,7 @@ pub struct ResourceLimit {
 }
 
 /// Those that the process has set.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct ResourceLimits(BTreeMap<ResourceKind, ResourceLimit>);
 
 impl ResourceLimits {

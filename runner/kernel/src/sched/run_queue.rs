@@ -106,6 +106,13 @@ impl RunQueue {
         self.waiting.push(thread);
     }
 
+    /// Ends a thread that is not the current one, wherever it is.
+    pub fn remove(&mut self, thread: ThreadId) {
+        self.ready.retain(|other| *other != thread);
+        self.waiting.retain(|other| *other != thread);
+        self.slots[thread].state = State::Exited;
+    }
+
     /// Puts a blocked or held thread at the back of the queue.
     pub fn wake(&mut self, thread: ThreadId, cause: WakeCause) {
         self.waiting.retain(|other| *other != thread);

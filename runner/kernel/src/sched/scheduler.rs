@@ -233,6 +233,11 @@ impl Scheduler {
         self.give_way(oracle, clock, State::Exited);
     }
 
+    /// Ends another thread than the current one, because its process ends.
+    pub(crate) fn remove(&mut self, thread: ThreadId) {
+        self.queue.remove(thread);
+    }
+
     /// Starts two tests side by side. The other test's thread must be ready.
     pub fn pair(&mut self, pairing: Pairing) {
         match pairing.theirs {

@@ -17,12 +17,23 @@ pub struct Wait {
 pub enum WaitReason {
     /// Nothing but the timeout.
     Sleep,
-    /// A wake-up at this address.
+    /// A wake-up at this address, as `Process::global_address` gives it.
     Futex(u64),
     /// Any of these descriptions to become ready.
     Ready(Vec<Interest>),
     /// A lock on this file to be released.
     FileLock(NodeId),
+    /// One of these children to end, stop or go on.
+    Child(Children),
+}
+
+/// Some of the children of a process. A process is named by its place in the table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Children {
+    All,
+    One(usize),
+    /// Those in the group that has this process's id.
+    InGroup(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,13 +1,24 @@
 //! What can happen in a run that a reader may want to know.
 
+use crate::process::program::ProgramId;
 use crate::sched::wait::ThreadId;
 use ndwasm_model::token::fingerprint;
 use ndwasm_model::{Asked, Requester, SharedAddresses};
 use std::sync::Arc;
 
-/// An offset in the code of the guest, as the user built it.
+/// A place in the code of a program, as the user built it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct CodeAddress(pub u32);
+pub struct CodeAddress {
+    pub program: ProgramId,
+    pub offset: u32,
+}
+
+impl CodeAddress {
+    /// An offset in the guest's own program, or in the one module that the caller works on.
+    pub fn new(offset: u32) -> CodeAddress {
+        CodeAddress { program: ProgramId::OWN, offset }
+    }
+}
 
 /// The calls that are under way, innermost first.
 pub type Stack = Arc<[CodeAddress]>;
@@ -71,7 +82,7 @@ pub enum AccessKind {
 pub enum Resource<'a> {
     /// What a plain sleep waits for.
     Nothing,
-    /// The start or the end of a thread.
+    /// The start or the end of a thread or a process.
     ThreadLife,
     /// The scheduling point of a call that takes a path. The path follows as an event of its own.
     AnyFile,

@@ -109,6 +109,7 @@ impl Arguments {
         match (crate_type, self.triple()) {
             ("lib" | "rlib", _) => self.output("lib", ".rlib"),
             ("staticlib", _) => self.output("lib", ".a"),
+            ("bin", Some(Triple::Linux)) => self.output("", ""),
             (_, Some(_)) => self.output("", ".wasm"),
             ("bin", None) => self.output("", EXE_SUFFIX),
             (_, None) => self.output(DLL_PREFIX, DLL_SUFFIX),

@@ -9,7 +9,7 @@ use crate::report::{
     Cause, FORMAT, Frame, Incident, ObservedValue, Outcome, Qualifier, Rate, RunReport, Sensitivity,
     Shrinking, Side, Site, Step, TestId, TestReport, TracedChoice, Verdict, source, text,
 };
-use crate::wasm::{self, Difference, Entry, Failure, Guest, Run, Test};
+use crate::wasm::{self, Difference, Entry, Failure, Run, Sandbox, Test};
 use ndwasm_guest::wire::Value;
 use ndwasm_model::factors::order;
 use ndwasm_model::{Deviation, Factor, World};
@@ -197,7 +197,7 @@ fn other_test(world: &World) -> Option<&str> {
 }
 
 /// The report of one run of `test` that was given `world`.
-pub fn run(module: &str, test: &Test, guest: &Guest, world: &World, run: &Run) -> RunReport {
+pub fn run(module: &str, test: &Test, sandbox: &Sandbox, world: &World, run: &Run) -> RunReport {
     let words = |deviation: &Deviation| format!("{}: {}", deviation.factor(), deviation.describe());
     let unreached = world.deviations.iter().filter(|it| !run.consumed.deviations.contains(it));
     let (outcome, reason) = outcome(&run.outcome, run.excuse());
@@ -209,7 +209,7 @@ pub fn run(module: &str, test: &Test, guest: &Guest, world: &World, run: &Run) -
         name: test.name.clone(),
         guest_exit_code: run.exit_code,
         reason,
-        stack: guest.frames(&run.stack).iter().filter(|_| outcome != Outcome::Pass).map(frame).collect(),
+        stack: sandbox.frames(&run.stack).iter().filter(|_| outcome != Outcome::Pass).map(frame).collect(),
         deviations: run.consumed.deviations.iter().map(words).collect(),
         unreached: unreached.map(words).collect(),
         trace: None,
@@ -249,14 +249,14 @@ fn observed(run: &Run) -> Vec<ObservedValue> {
     shown.take(ObservedValue::MOST).collect()
 }
 
-pub fn trace(guest: &Guest, run: &Run) -> Vec<TracedChoice> {
+pub fn trace(sandbox: &Sandbox, run: &Run) -> Vec<TracedChoice> {
     let choices = run.traced.iter().map(|traced| {
         let asked = &traced.asked;
         TracedChoice {
             factor: asked.choice.question.factor,
             answer: answer(asked),
             deviates: asked.deviation.is_some(),
-            frame: own_frame(&guest.frames(&traced.stack)).map(frame).unwrap_or_default(),
+            frame: own_frame(&sandbox.frames(&traced.stack)).map(frame).unwrap_or_default(),
         }
     });
     choices.collect()

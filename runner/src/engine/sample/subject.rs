@@ -97,7 +97,7 @@ impl Subject for Sandboxed<'_> {
     }
 
     fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
-        self.sandbox.guest().frames(stack)
+        self.sandbox.frames(stack)
     }
 
     fn is_seen_in_full(&self) -> bool {

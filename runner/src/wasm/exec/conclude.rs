@@ -23,7 +23,10 @@ const LAST_FRAME: u64 = 1 << 16;
 pub struct ThreadEnd {
     pub thread: ThreadId,
     pub result: wasmtime::Result<()>,
-    pub stack_pointer: Option<u64>,
+    /// Where it was, unless it has returned.
+    pub stack: Option<Vec<CodeAddress>>,
+    /// The limit that stopped it, if its stack in linear memory has overflowed.
+    pub overflow: Option<Limit>,
 }
 
 /// How a guest stopped.
@@ -39,28 +42,35 @@ pub struct End {
 
 impl End {
     pub fn of_main_thread(
-        state: Box<RunState>,
+        mut state: Box<RunState>,
         result: wasmtime::Result<()>,
         stack_pointer: Option<u64>,
     ) -> End {
-        let last = ThreadEnd { thread: System::MAIN_THREAD, result, stack_pointer };
+        let last = ThreadEnd::new(&mut state, System::MAIN_THREAD, result, stack_pointer);
         End { state, last, lost: None, blocked: Vec::new() }
     }
 }
 
 impl ThreadEnd {
+    /// The process of `thread` must be the one that is running.
+    pub fn new(
+        state: &mut RunState,
+        thread: ThreadId,
+        result: wasmtime::Result<()>,
+        stack_pointer: Option<u64>,
+    ) -> ThreadEnd {
+        let backtrace = result.as_ref().err().and_then(|error| error.downcast_ref::<WasmBacktrace>());
+        let stack = backtrace.map(|backtrace| state.stack_of(backtrace));
+        let end = ThreadEnd { thread, result, stack, overflow: None };
+        ThreadEnd { overflow: stack_pointer.and_then(|pointer| end.overflow_at(state, pointer)), ..end }
+    }
+
     pub fn error<E: std::error::Error + Send + Sync + 'static>(&self) -> Option<&E> {
         self.result.as_ref().err()?.downcast_ref()
     }
 
-    fn stack(&self, state: &RunState) -> Option<Vec<CodeAddress>> {
-        let backtrace = self.result.as_ref().err()?.downcast_ref::<WasmBacktrace>()?;
-        Some(state.guest.addresses(state.variant, backtrace))
-    }
-
-    /// The limit that stopped the thread, if its stack in linear memory has overflowed.
-    fn overflow(&self, state: &RunState) -> Option<Limit> {
-        let (pointer, trap) = (self.stack_pointer?, *self.error::<Trap>()?);
+    fn overflow_at(&self, state: &mut RunState, pointer: u64) -> Option<Limit> {
+        let trap = *self.error::<Trap>()?;
         // Only on the Linux target are a spawned thread's bounds known, and only there does the rewriter check them.
         if let Some(&StartedThread { stack_top: top, stack_bottom: bottom, .. }) =
             state.started.get(&self.thread)
@@ -68,7 +78,8 @@ impl ThreadEnd {
             let has_overflowed = trap == Trap::UnreachableCodeReached && (pointer as i64) < bottom as i64;
             return has_overflowed.then_some(Limit::ThreadStack(top.saturating_sub(bottom)));
         }
-        let top = u64::from(state.guest.stack_top.filter(|_| self.thread == System::MAIN_THREAD)?);
+        let top =
+            u64::from(state.guest.stack_top.filter(|_| state.system.context(self.thread).is_main_thread())?);
         match state.guest.features.system {
             SystemInterface::Linux => (trap == Trap::UnreachableCodeReached
                 && (pointer as i64) < MAIN_STACK_BOTTOM as i64)
@@ -110,12 +121,12 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
     let (is_test, is_out_of_memory) = (os.thread.is_test(), os.process.memory.was_refused);
     os.kernel.work.traps += u64::from(end.result.is_err());
     os.kernel.work.memory = os.process.memory.used();
-    let (outcome, halt) = match end.overflow(&state) {
+    let (outcome, halt) = match end.overflow {
         Some(limit) => (Outcome::Limit(limit), Halt::Other),
         None => (outcome(&state, &end, is_out_of_memory)?, end.halt()),
     };
-    let stack = end.stack(&state).unwrap_or_default();
-    let mut blocked = Vec::from_iter(blocked.iter().filter_map(|end| Some((end.thread, end.stack(&state)?))));
+    let stack = end.stack.clone().unwrap_or_default();
+    let mut blocked = Vec::from_iter(blocked.into_iter().filter_map(|end| Some((end.thread, end.stack?))));
 
     let RunState {
         system,
@@ -126,6 +137,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         memory_digests,
         kept_stacks,
         loops_since_lost_thread,
+        timer,
         ..
     } = *state;
     let mut kernel = system.kernel;
@@ -150,7 +162,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         stack,
         refusal: match end.error() {
             Some(Abort::UnknownImport(refusal)) => Some(refusal.clone()),
-            _ => kernel.refused.map(Refusal::Capability),
+            _ => kernel.refused.take().map(Refusal::Capability),
         },
         own_failure: None,
         observed: Vec::new(),
@@ -190,7 +202,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         traced: kernel.events.take::<ChoiceLog>().choices,
         memory_digests: memory_digests.map(|memory| memory.digests).unwrap_or_default(),
         unmasked_digest: None,
-        loading: Default::default(),
+        loading: timer.left_out,
     })
 }
 
@@ -202,6 +214,7 @@ fn outcome(state: &RunState, end: &ThreadEnd, is_out_of_memory: bool) -> Result<
         return Ok(match stop {
             Stop::Exit(0) => Outcome::Pass,
             Stop::Exit(code) => Outcome::Fail(Failure::Exit(*code)),
+            Stop::Killed(_) | Stop::Replaced => Outcome::Fail(Failure::Trap(stop.to_string())),
             Stop::Deadlock => Outcome::Fail(Failure::Deadlock),
             Stop::Limit(limit) => Outcome::Limit(*limit),
             Stop::Unrecorded(_) => Outcome::Unsupported(Refusal::Unrecorded(stop.to_string())),

@@ -3,7 +3,7 @@
 use super::host::host_call::give_stack;
 use super::store::{StoreData, collect_work};
 use crate::wasm::instrument::abi;
-use ndwasm_kernel::System;
+use ndwasm_kernel::process::table::FIRST_PROCESS;
 use ndwasm_model::Requester;
 use ndwasm_model::factors::layout;
 use wasmtime::{AsContextMut, Global, Instance, Module, ModuleExport, Store, Val};
@@ -51,7 +51,7 @@ pub fn prepare(
     let varies_heap = questions.into_iter().any(|question| state.system.kernel.oracle.cares_about(question));
     data.os().thread.point_countdown = (wants_points && has_threads).into();
     let thread = data.thread;
-    if thread == System::MAIN_THREAD {
+    if data.os().is_main_thread() {
         set_address(store, stack_bottom, MAIN_STACK_BOTTOM)?;
         prepare_main_thread(store, stack_pointer)?;
     } else if let Some(started) = data.state().started.get(&thread).copied() {
@@ -71,8 +71,8 @@ pub fn prepare(
 /// Moves the stack as the world says. That is the last choice before a test runner's code, which makes none.
 fn prepare_main_thread(store: &mut Store<StoreData>, stack_pointer: Option<Global>) -> wasmtime::Result<()> {
     let data = store.data_mut();
-    let offset = layout::stack_offset(&mut data.os().kernel.oracle);
-    if data.state().starts_in_test_runner {
+    let offset = layout::stack_offset(&mut data.os().kernel.oracle) + data.os().process.address_offset();
+    if data.state().starts_in_test_runner && data.os().process.index == FIRST_PROCESS {
         data.os().set_requester(Requester::RUNTIME);
     }
     give_stack(store.as_context_mut());

@@ -10,3 +10,4 @@ pub mod single_threaded;
 pub mod state;
 pub mod store;
 pub mod timer;
+pub mod turns;

@@ -8,6 +8,8 @@ use crate::wasm::run::observed::Values;
 use crate::wasm::run::result::Recorders;
 use crate::wasm::test::{Entry, Test};
 use crate::wasm::type_map::TypeMap;
+use ndwasm_kernel::process::program::ProgramId;
+use ndwasm_kernel::process::table::{FIRST_PROCESS, ProcessIndex};
 use ndwasm_kernel::system::Boot;
 use ndwasm_kernel::trace::access_log::AccessLog;
 use ndwasm_kernel::trace::access_set::AccessSet;
@@ -18,6 +20,10 @@ use ndwasm_model::{Oracle, Trace, World};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
+use wasmtime::WasmBacktrace;
+
+/// A chain of processes that start each other must not make stacks grow without end.
+const MOST_CALLERS: usize = 256;
 
 /// What all runs of one sandbox are given.
 #[derive(Clone)]
@@ -40,11 +46,15 @@ pub struct RunRequest<'a> {
 
 pub struct RunState {
     pub system: System,
+    /// This and `locals` are those of the process that is running.
     pub guest: Arc<GuestInfo>,
     pub setup: Arc<RunSetup>,
     pub variant: Variant,
     /// The state of the runtimes' hooks.
     pub locals: TypeMap,
+    running: ProcessIndex,
+    /// By process, from the second on.
+    children: Vec<Child>,
     pub timer: Timer,
     /// Whether a test runner's code comes before the test. What that asks is not the test's choice.
     pub starts_in_test_runner: bool,
@@ -61,6 +71,15 @@ pub struct RunState {
     pub memory_digests: Option<MemoryDigests>,
     /// Set once a thread has panicked and could not unwind: how often any thread has reported a long loop since.
     pub loops_since_lost_thread: Option<u32>,
+}
+
+/// What the executor keeps for a child process. While that runs, `guest` and `locals` have changed places with the first's.
+struct Child {
+    guest: Arc<GuestInfo>,
+    locals: TypeMap,
+    program: ProgramId,
+    /// Where it was spawned. Its own stacks go on with this, so each has a frame in the test.
+    callers: Vec<CodeAddress>,
 }
 
 /// The arguments of `START_THREAD`, but for the one that the thread is given.
@@ -119,6 +138,8 @@ impl RunState {
             setup: Arc::clone(setup),
             variant,
             locals,
+            running: FIRST_PROCESS,
+            children: Vec::new(),
             timer: Timer::start(),
             starts_in_test_runner: matches!(test.entry, Entry::Direct { .. }),
             wants_points: variant == Variant::MultiThreaded || recorders.access_set || recorders.access_log,
@@ -136,6 +157,60 @@ impl RunState {
     pub fn host_call<'a>(&'a mut self, thread: ThreadId, memory: GuestMemory<'a>) -> HostCall<'a> {
         let RunState { system, locals, guest, setup, values, keeps_stack, .. } = self;
         HostCall { os: system.context(thread), memory, locals, guest, setup, values: *values, keeps_stack }
+    }
+
+    /// Makes the process of `thread` the one that is running, and gives that.
+    pub fn enter_process_of(&mut self, thread: ThreadId) -> ProcessIndex {
+        let next = self.system.kernel.processes.process_of(thread);
+        let last = std::mem::replace(&mut self.running, next);
+        for child in [last, next].into_iter().filter(|_| last != next).filter_map(|it| it.checked_sub(1)) {
+            std::mem::swap(&mut self.guest, &mut self.children[child].guest);
+            std::mem::swap(&mut self.locals, &mut self.children[child].locals);
+        }
+        next
+    }
+
+    /// Whether the call that has just been made has started a process, for which [`RunState::add_child`] is due.
+    #[inline]
+    pub fn has_new_child(&self) -> bool {
+        self.children.len() + 1 < self.system.kernel.processes.count()
+    }
+
+    pub fn add_child(&mut self, mut callers: Vec<CodeAddress>) {
+        callers.truncate(MOST_CALLERS);
+        let (guest, locals) = (Arc::clone(&self.guest), TypeMap::default());
+        self.children.push(Child { guest, locals, program: ProgramId::OWN, callers });
+    }
+
+    /// The running child is about to start a program in `thread`. No test runner comes between, even in a test binary.
+    pub fn begin_program(&mut self, thread: ThreadId, guest: &Arc<GuestInfo>) {
+        (self.guest, self.locals) = (Arc::clone(guest), TypeMap::default());
+        let mut os = self.system.context(thread);
+        self.children[self.running - 1].program = os.process.program;
+        guest
+            .runtimes
+            .iter()
+            .for_each(|runtime| runtime.begin_run(&mut os, &mut self.locals, &Test::command()));
+    }
+
+    /// The running child has begun to exit in `thread`, at `stack` if it has not simply returned from `main`.
+    pub fn end_program(&mut self, thread: ThreadId, stack: Option<Vec<CodeAddress>>) {
+        let callers = std::mem::take(&mut self.children[self.running - 1].callers);
+        let mut os = self.system.context(thread);
+        if os.wants_stack() {
+            os.give_stack(stack.unwrap_or(callers));
+        }
+        self.locals = TypeMap::default();
+    }
+
+    /// The calls of a backtrace of the running process, innermost first.
+    pub fn stack_of(&self, backtrace: &WasmBacktrace) -> Vec<CodeAddress> {
+        let mut stack = self.guest.addresses(self.variant, backtrace);
+        if let Some(child) = self.running.checked_sub(1).map(|index| &self.children[index]) {
+            stack.iter_mut().for_each(|address| address.program = child.program);
+            stack.extend(&child.callers);
+        }
+        stack
     }
 
     /// Notes a digest of the guest's memory, if the run is to have them.

@@ -21,6 +21,8 @@ pub struct Timer {
     tick: u64,
     last_check: Instant,
     spent: Duration,
+    /// What [`Timer::aside`] has taken.
+    pub left_out: Duration,
 }
 
 /// Starts the thread that ticks, unless it runs already.
@@ -40,7 +42,20 @@ pub fn keep_ticking() -> Result<(), HostError> {
 
 impl Timer {
     pub fn start() -> Timer {
-        Timer { tick: TICKS.load(Ordering::Relaxed), last_check: Instant::now(), spent: Duration::ZERO }
+        Timer {
+            tick: TICKS.load(Ordering::Relaxed),
+            last_check: Instant::now(),
+            spent: Duration::ZERO,
+            left_out: Duration::ZERO,
+        }
+    }
+
+    /// Does something of the host's own, such as compiling, whose time is not the run's.
+    pub fn aside<T>(&mut self, act: impl FnOnce() -> T) -> T {
+        let (start, result) = (Instant::now(), act());
+        let took = start.elapsed();
+        (self.last_check, self.left_out) = (self.last_check + took, self.left_out + took);
+        result
     }
 
     /// Gives what ends the run, if it is over.

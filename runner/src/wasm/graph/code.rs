@@ -35,7 +35,7 @@ pub fn thread_local_offsets(parsed: &ParsedModule) -> HashSet<CodeAddress> {
     let of_thread_locals = all.filter(|it| {
         matches!(it.ty, RelocationType::MemoryAddrTlsSleb | RelocationType::MemoryAddrTlsSleb64)
     });
-    of_thread_locals.map(|it| CodeAddress(it.offset.saturating_sub(1))).collect()
+    of_thread_locals.map(|it| CodeAddress::new(it.offset.saturating_sub(1))).collect()
 }
 
 pub fn read(parsed: &ParsedModule, function: u32, thread_local_offsets: &HashSet<CodeAddress>) -> Code {
@@ -51,7 +51,7 @@ pub fn read(parsed: &ParsedModule, function: u32, thread_local_offsets: &HashSet
     let near = padded + 3;
     while let Ok((operator, offset)) = reader.read_with_offset() {
         let (at, len) =
-            (CodeAddress((offset - parsed.code_start) as u32), reader.original_position() - offset);
+            (CodeAddress::new((offset - parsed.code_start) as u32), reader.original_position() - offset);
         code.start.get_or_insert(at);
         let is_near = |other: Option<usize>| other.is_some_and(|other| offset - other <= near);
         // A literal that is the argument goes straight to the call.

@@ -72,7 +72,8 @@ impl Patcher<'_> {
         use Instruction::{GlobalGet, GlobalSet, I32Const, I64Const, I64ExtendI32U, I64ShrU};
         let (patch, address) =
             (self.change(operator, bytes, offset), (offset - self.parsed.code_start) as u32);
-        let (charge, is_probed) = (self.charges.at(offset), self.plan.probes.contains(&CodeAddress(address)));
+        let (charge, is_probed) =
+            (self.charges.at(offset), self.plan.probes.contains(&CodeAddress::new(address)));
         let marked = match self.marks.get(&offset) {
             Some(Mark::Refusal(capability)) => vec![I32Const(capability.number()), self.host(Call::Refuse)],
             Some(Mark::CallBefore(function)) => vec![Instruction::Call((self.used_as)(*function))],

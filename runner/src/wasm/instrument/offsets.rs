@@ -17,6 +17,6 @@ impl OffsetMap {
         let offset = offset.checked_sub(self.base).filter(|offset| *offset < self.wrappers)? as u32;
         let before = self.anchors.partition_point(|(new, _)| *new <= offset).checked_sub(1)?;
         let (new, old) = self.anchors[before];
-        Some(CodeAddress(old + (offset - new)))
+        Some(CodeAddress::new(old + (offset - new)))
     }
 }

@@ -10,7 +10,7 @@ use ndwasm_kernel::trace::event::CodeAddress;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What a runtime has done to one instruction.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub enum Mark {
     /// A store of a byte that is to be left out.
     DroppedStore,

@@ -40,7 +40,7 @@ pub fn blocks(parsed: &ParsedModule, symbols: &Symbols) -> Blocks {
         };
         let mut start = None;
         for (operator, offset) in operators.into_iter_with_offsets().map_while(Result::ok) {
-            let (at, block) = (address(offset), *start.get_or_insert(CodeAddress(address(offset))));
+            let (at, block) = (address(offset), *start.get_or_insert(CodeAddress::new(address(offset))));
             rows = &rows[rows.iter().take_while(|(range, _)| range.end <= at).count()..];
             let Some((range, place)) = rows.first() else { break };
             // `block`, `loop` and `end` do nothing, and carry the line of whatever came before them.

@@ -158,7 +158,7 @@ impl Symbols {
 
     /// The symbol of the function that holds an address. This reads no debug information.
     pub fn symbol_at(&self, address: CodeAddress) -> Option<&str> {
-        let after = self.functions.partition_point(|(start, _)| *start <= address.0);
+        let after = self.functions.partition_point(|(start, _)| *start <= address.offset);
         self.functions[after.checked_sub(1)?].1.as_deref()
     }
 
@@ -166,7 +166,7 @@ impl Symbols {
         if let Some(table) = &self.line_table {
             return table.frames(address);
         }
-        let mut found = context.and_then(|it| from_dwarf(it, address.0.into())).unwrap_or_default();
+        let mut found = context.and_then(|it| from_dwarf(it, address.offset.into())).unwrap_or_default();
         if found.is_empty() {
             found.push((None, None));
         }

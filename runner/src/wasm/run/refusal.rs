@@ -26,6 +26,8 @@ pub enum Refusal {
     SilentPanic,
     #[error("libtest skips it on WASI, and its descriptor is not recognised")]
     SkippedByLibtest,
+    #[error("it starts `{name}`, which {reason}")]
+    Companion { name: String, reason: String },
     #[error("its binary exits without running it")]
     NotRun,
     #[error("its `ndwasm-guest` is newer than this ndwasm; update ndwasm")]

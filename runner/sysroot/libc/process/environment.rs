@@ -14,9 +14,29 @@ use libc::{EINVAL, c_char, c_int};
 #[allow(non_upper_case_globals)]
 static mut environ: *mut *mut c_char = null_mut();
 
+/// What was last put there. If `environ` has another value, the program has set that for an `exec`, and it stays.
+static mut OWN_LIST: *mut *mut c_char = null_mut();
+
+pub unsafe fn list() -> *const *const c_char {
+    environ.cast()
+}
+
+/// The value of the entry of `environ` that starts with `prefix`, or null.
+pub unsafe fn listed(prefix: &[u8]) -> *mut c_char {
+    let all = environ;
+    let mut entries = (0..).map(|index| *all.add(index)).take_while(|entry| !entry.is_null());
+    entries
+        .find(|entry| bytes(*entry).starts_with(prefix))
+        .map_or(null_mut(), |entry| entry.add(prefix.len()))
+}
+
 /// Another thread may be going through an earlier list, so none is ever freed.
+#[inline(never)]
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __ndwasm_refresh_environ() {
+    if environ != OWN_LIST && !environ.is_null() {
+        return;
+    }
     let list = |answer: &[u8]| {
         let mut addresses = List::new();
         for text in texts(answer) {
@@ -29,7 +49,7 @@ unsafe extern "C" fn __ndwasm_refresh_environ() {
     let Ok(list) = with_answer(|buffer, room| syscall!(LIST_VARIABLES, buffer, room), list) else {
         super::exit::abort()
     };
-    environ = list;
+    (environ, OWN_LIST) = (list, list);
 }
 
 #[unsafe(no_mangle)]

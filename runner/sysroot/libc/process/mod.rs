@@ -9,5 +9,6 @@ mod ids;
 pub mod interned;
 mod machine;
 mod signals;
+mod spawn;
 mod start;
 mod users;

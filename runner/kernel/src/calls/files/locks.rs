@@ -46,7 +46,7 @@ impl Context<'_> {
         let holder = match scope {
             LockScope::WholeFile => Holder::WholeFile(description),
             LockScope::Description => Holder::Description(description),
-            LockScope::Process => Holder::Process(self.thread.process),
+            LockScope::Process => Holder::Process(self.process.index),
         };
         let Some(file) = self.node(fd)? else { return Ok(None) };
         self.note_node(file, AccessKind::Write);
@@ -100,7 +100,7 @@ impl Context<'_> {
             None => self.kernel.locks.own(file, holder, range),
         };
         Ok(found.map(|Lock { holder, range, kind, .. }| {
-            let process_id = matches!(holder, Holder::Process(_)).then(|| self.process_id());
+            let process_id = if let Holder::Process(index) = holder { Some(self.id_of(index)) } else { None };
             Conflict { range, kind, process_id }
         }))
     }

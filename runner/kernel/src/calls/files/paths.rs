@@ -47,6 +47,7 @@ struct Links<'a> {
     descriptions: &'a Descriptions,
     working_directory: Option<NodeId>,
     initial_directory: &'a str,
+    executable: Option<NodeId>,
 }
 
 impl ProcessLinks for Links<'_> {
@@ -62,6 +63,10 @@ impl ProcessLinks for Links<'_> {
 
     fn working_directory(&self) -> Option<NodeId> {
         self.working_directory
+    }
+
+    fn executable(&self) -> Option<NodeId> {
+        self.executable
     }
 
     fn initial_directory(&self) -> &str {
@@ -151,6 +156,7 @@ impl Context<'_> {
         let links = Links {
             table: &self.process.descriptors,
             descriptions,
+            executable: self.process.executable,
             working_directory: self.process.path_state.working_directory,
             initial_directory: initial_directory(self.process.working_directory.as_deref()),
         };
@@ -170,7 +176,7 @@ impl Context<'_> {
     }
 
     /// Begins a call on a subject, and gives its node. `None` for what is not in the file system.
-    pub(super) fn find(&mut self, subject: Subject, kind: AccessKind) -> Result<Option<NodeId>> {
+    pub(crate) fn find(&mut self, subject: Subject, kind: AccessKind) -> Result<Option<NodeId>> {
         match subject {
             Subject::Path { path, follow } => {
                 self.begin_path_call()?;

@@ -16,8 +16,8 @@ const LONGEST_NAME: usize = 15;
 
 impl Context<'_> {
     pub(super) fn generate(&mut self, file: Generated) -> String {
-        let threads = 1 + self.kernel.scheduler.other_threads().count();
-        let program = self.process.args.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+        let entry = &self.kernel.processes[self.process.index];
+        let (threads, program) = (entry.threads.len(), &entry.name);
         let name = program[..program.floor_char_boundary(LONGEST_NAME)].to_owned();
         let text = match file {
             Generated::CommandLine => self.process.args.iter().map(|arg| format!("{arg}\0")).collect(),

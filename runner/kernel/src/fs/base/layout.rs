@@ -3,6 +3,7 @@
 use super::host::MountSource;
 use crate::fs::name;
 use crate::fs::node::{Device, Permissions, Special};
+use crate::process::program::ProgramId;
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -24,6 +25,8 @@ pub enum Fixed {
     Lazy(fn() -> Layout),
     Device(Device),
     File(&'static [u8]),
+    /// It hides what a mount has at its place.
+    Program(ProgramId),
     Link(String),
 }
 

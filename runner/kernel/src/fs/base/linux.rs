@@ -4,6 +4,7 @@ use super::layout::{Fixed, Layout};
 use crate::fs::name;
 use crate::fs::node::{Device, Generated, Owner, Permissions, Special};
 use crate::personality::{HOST_NAME, USER_ID};
+use crate::process::program::ProgramId;
 use ndwasm_model::factors::env;
 use std::sync::LazyLock;
 
@@ -92,10 +93,10 @@ fn time_zones() -> Layout {
     zones
 }
 
-/// `executable` is the path of the guest's own program.
-pub fn lay_out(root: &mut Layout, executable: Option<&str>) {
-    let programs = env::baseline("PATH").unwrap_or_default().split(':');
-    for path in programs.chain(["/home", "/lib", "/run", "/sbin", "/usr/lib"]) {
+/// `programs` has the path of each [`ProgramId`].
+pub fn lay_out(root: &mut Layout, programs: &[&str]) {
+    let searched = env::baseline("PATH").unwrap_or_default().split(':');
+    for path in searched.chain(["/home", "/lib", "/run", "/sbin", "/usr/lib"]) {
         install(root, path, Fixed::Directory, 0o755);
     }
     for path in ["/dev/shm", "/tmp", "/var/tmp"] {
@@ -114,13 +115,14 @@ pub fn lay_out(root: &mut Layout, executable: Option<&str>) {
     for (path, file) in GENERATED {
         install(root, path, Fixed::File(&[]), 0o444).special = Some(Special::Generated(file));
     }
-    let executable = executable.unwrap_or(LONE_PROGRAM);
+    let executable = programs.first().copied().unwrap_or(LONE_PROGRAM);
     for (path, target) in LINKS.into_iter().chain([("/proc/self/exe", executable), ("/proc/self/cwd", "/")]) {
         install(root, path, Fixed::Link(target.to_owned()), 0o777);
     }
     install(root, "/proc/self/fd", Fixed::Directory, 0o555).special = Some(Special::Descriptors);
     root.at("/proc/self").special = Some(Special::Process);
     install(root, "/usr/share/zoneinfo", Fixed::Lazy(time_zones), 0o755);
-    let program = root.at(executable);
-    (program.fixed, program.permissions) = (Fixed::File(&[]), Some(Permissions::of_user(0o755)));
+    for (path, id) in [executable].iter().chain(programs.iter().skip(1)).zip(0..) {
+        root.at(path).fixed = Fixed::Program(ProgramId(id));
+    }
 }

@@ -42,7 +42,7 @@ enum Shape {
         modified: OnceLock<Option<SystemTime>>,
     },
     /// A file of the machine's own.
-    Fixed(&'static [u8]),
+    Fixed(Cow<'static, [u8]>),
     Link(Arc<str>),
     Device(Device),
     /// A directory whose children are made when a run first looks into it.
@@ -97,7 +97,8 @@ impl BaseNode {
             return mounted;
         }
         let is_directory = |host: &Host| host.look().is_ok_and(|seen| seen == Seen::DIRECTORY);
-        let inherited = inherited.filter(|host| !matches!(fixed, Fixed::Device(_)) && is_directory(host));
+        let inherited = inherited
+            .filter(|host| !matches!(fixed, Fixed::Device(_) | Fixed::Program(_)) && is_directory(host));
         let host = mount.map(|source| Host::root(source, &path)).or(inherited);
         if host.is_some() {
             (fixed, permissions, special) = (Fixed::Directory, None, None);
@@ -110,7 +111,8 @@ impl BaseNode {
             Fixed::Lazy(lay_out) if children.is_empty() => Shape::Lazy(lay_out, OnceLock::new()),
             Fixed::Directory | Fixed::Lazy(_) => Shape::directory(children.into_iter().map(child).collect()),
             Fixed::Device(device) => Shape::Device(device),
-            Fixed::File(bytes) => Shape::Fixed(bytes),
+            Fixed::File(bytes) => Shape::Fixed(bytes.into()),
+            Fixed::Program(program) => Shape::Fixed(program.file().into()),
             Fixed::Link(target) => Shape::Link(target.into()),
         };
         let permissions = permissions.unwrap_or(Permissions::of_user(0o755));
@@ -148,7 +150,7 @@ impl BaseNode {
     pub fn size(&self) -> u64 {
         match self.shape {
             Shape::File { size, .. } => size,
-            Shape::Fixed(bytes) => bytes.len() as u64,
+            Shape::Fixed(ref bytes) => bytes.len() as u64,
             _ => 0,
         }
     }
@@ -239,7 +241,7 @@ impl BaseNode {
 
     /// Up to `len` bytes from `offset`.
     pub fn read(&self, offset: u64, len: usize) -> Result<Cow<'_, [u8]>> {
-        if let Shape::Fixed(bytes) = self.shape {
+        if let Shape::Fixed(bytes) = &self.shape {
             return Ok(window(bytes, offset, len).into());
         }
         let (Shape::File { size, bytes, modified }, Some(host)) = (&self.shape, &self.host) else {

@@ -48,18 +48,18 @@ pub struct Contents<'a> {
     pub mounts: &'a [Mount],
     pub saved: Arc<Snapshot>,
     pub runfiles: Option<&'a Path>,
-    /// The path of the guest's own program, on Linux.
-    pub executable: Option<&'a str>,
+    /// On Linux, the paths of the programs that can be started. The first is the guest's own.
+    pub programs: &'a [&'a str],
 }
 
 impl Contents<'_> {
     pub fn root(self) -> Result<Arc<BaseNode>, MountError> {
-        let Contents { personality, directories, mounts, saved, runfiles, executable } = self;
+        let Contents { personality, directories, mounts, saved, runfiles, programs } = self;
         let mut tree = Layout::default();
         directories.iter().for_each(|path| _ = tree.at(path));
         match personality {
             Personality::Wasi => lay_out_for_wasi(&mut tree),
-            Personality::Linux => linux::lay_out(&mut tree, executable),
+            Personality::Linux => linux::lay_out(&mut tree, programs),
         }
         for Mount { host, guest } in mounts {
             let directory = match Dir::open_ambient_dir(host, cap_std::ambient_authority()) {

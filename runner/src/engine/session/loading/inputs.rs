@@ -29,7 +29,7 @@ impl RunSettings {
             files: self.max_files.unwrap_or(default.files),
             threads: self.max_threads.unwrap_or(default.threads),
             descriptors: self.max_fds.unwrap_or(default.descriptors),
-            buffers: default.buffers,
+            ..default
         }
     }
 

@@ -37,10 +37,7 @@ pub fn record_module(session: &Session, options: &RecordOptions) -> Result<(Reco
         let test = the_test(&module)?;
         session.emit(SessionEvent::Interruptible);
         let (recording, run) = options.record(session, &module, &test)?;
-        Ok((
-            recording,
-            describe::run(&module.source.name, &test, module.sandbox.guest(), &run.consumed, &run),
-        ))
+        Ok((recording, describe::run(&module.source.name, &test, &module.sandbox, &run.consumed, &run)))
     })?;
     replace_privately(&target, json::render(&recording).as_bytes()).map_err(|error| {
         Error::usage(

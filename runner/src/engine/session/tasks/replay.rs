@@ -112,8 +112,8 @@ impl ReplayOptions {
         } else {
             module.sandbox.run(test, token.world.clone(), recorders)
         }?;
-        let guest = module.sandbox.guest();
-        let mut report = describe::run(&module.source.name, test, guest, &token.world, &run);
+
+        let mut report = describe::run(&module.source.name, test, &module.sandbox, &token.world, &run);
         // As under `check`, a refusal excuses a failure only if no world passes.
         if matches!(run.outcome, wasm::Outcome::Fail(_)) && run.excuse().is_some() {
             let plan = session.plan(&TestSettings::default(), module.sandbox.inputs(), test);
@@ -131,7 +131,7 @@ impl ReplayOptions {
             notes.push("this run differs from the one that was recorded".to_owned());
             notes.last().inspect(|note| session.warn(note));
         }
-        report.trace = self.trace.then(|| describe::trace(guest, &run));
+        report.trace = self.trace.then(|| describe::trace(&module.sandbox, &run));
         // Where a timeout ends a run depends on the host's speed, so two such runs cannot be compared.
         if self.verify && !matches!(run.outcome, wasm::Outcome::Limit(wasm::Limit::Timeout { .. })) {
             report.verified = Some(verify(module, test, &token.world, &run)?);

@@ -31,7 +31,7 @@ pub fn run_once(session: &Session, module: &Module, is_live: bool) -> Result<Run
     } else {
         sandbox.run(&test, world, Recorders::default())
     }?;
-    let mut report = describe::run(&module.source.name, &test, sandbox.guest(), &run.consumed, &run);
+    let mut report = describe::run(&module.source.name, &test, sandbox, &run.consumed, &run);
     report.notes = notes;
     Ok(report)
 }

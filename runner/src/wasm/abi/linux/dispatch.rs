@@ -15,6 +15,8 @@ const FAMILIES: &[Family] = &[
     process::ids::serve,
     process::machine::serve,
     process::resources::serve,
+    process::children::serve,
+    process::spawn::serve,
     files::poll::serve,
     files::open::serve,
     files::status::serve,

@@ -1,7 +1,7 @@
 //! Defines the one import through which a guest makes its system calls.
 
 use super::dispatch;
-use super::protocol::START_THREAD;
+use super::protocol::{SPAWN, START_THREAD};
 use super::syscall::Syscall;
 use crate::wasm::exec::host::abort::{Abort, at_limit};
 use crate::wasm::exec::host::host_call::{call_alone, call_in_turn, host_call};
@@ -23,7 +23,7 @@ pub fn link(linker: &mut Linker<StoreData>, variant: Variant) -> Result<()> {
             linker.func_wrap(MODULE, SYSCALL, |caller: Caller, number, a, b, c, d, e, f| {
                 let syscall = Syscall { number, args: [a, b, c, d, e, f] };
                 match number {
-                    START_THREAD => Err(Abort::Spawns.into()),
+                    START_THREAD | SPAWN => Err(Abort::Spawns.into()),
                     _ => call_alone(caller, &move |call| dispatch::attempt(call, syscall)),
                 }
             })

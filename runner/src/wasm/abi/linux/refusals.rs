@@ -18,7 +18,7 @@ fn needed_for(syscall: Syscall) -> Capability {
         return lack.map_or(Capability::UnknownCall(syscall.number), |(_, text)| Capability::Feature(text));
     };
     match known {
-        fork | vfork | clone | clone3 | execve | execveat => Capability::Process,
+        fork | vfork | clone | clone3 => Capability::Fork,
         socket | socketpair | bind | listen | connect | accept | accept4 | shutdown | getsockname
         | getpeername | getsockopt | setsockopt | sendto | recvfrom | sendmsg | recvmsg | sendmmsg
         | recvmmsg => Capability::Socket,

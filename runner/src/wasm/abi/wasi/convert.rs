@@ -30,7 +30,7 @@ pub fn errno(errno: kernel::Errno) -> Errno {
     macro_rules! same_names {
         ($($name:ident)*) => { match errno { $(kernel::Errno::$name => Errno::$name,)* } };
     }
-    same_names!(Acces Again Badf Busy Child Exist Fault Fbig Ilseq Intr Inval Isdir Loop Nametoolong Nodev Noent Nolck Nomem Nospc Nosys Notdir Notempty Notsup Notty Nxio Overflow Perm Range Spipe Srch Timedout Xdev)
+    same_names!(Acces Again Badf Busy Child Exist Fault Fbig Ilseq Intr Inval Isdir Loop Nametoolong Nodev Noent Nolck Nomem Nospc Nosys Notdir Notempty Notsup Notty Nxio Overflow Perm Range Spipe Srch Timedout TooBig Noexec Txtbsy Xdev)
 }
 
 pub fn clock(id: Clockid) -> ClockKind {

@@ -18,7 +18,7 @@ pub fn compile(
     let mut recipe = blake3::Hasher::new();
     recipe.update(blake3::hash(parsed.bytes).as_bytes()).update(&[variant as u8]);
     let recipe =
-        plan.probes.iter().fold(&mut recipe, |it, probe| it.update(&probe.0.to_le_bytes())).finalize();
+        plan.probes.iter().fold(&mut recipe, |it, probe| it.update(&probe.offset.to_le_bytes())).finalize();
     if let Some(code) = engines.recall(variant, &recipe) {
         return Ok(code);
     }

@@ -8,6 +8,7 @@ use crate::wasm::instrument::abi::{self, Call, MODULE, Variant};
 use crate::wasm::module::width::PointerWidth;
 use ndwasm_kernel::calls::wait::FutexResult;
 use ndwasm_kernel::personality::MACHINE_MEMORY;
+use ndwasm_kernel::process::table::FIRST_PROCESS;
 use ndwasm_kernel::trace::event::{AccessKind, CodeAddress, Event, Region, Resource};
 use ndwasm_kernel::{Capability, Error, Limit, Stop};
 use wasmtime::{Linker, Result, WasmTy};
@@ -51,7 +52,7 @@ fn link_with_pointers<P: WasmTy + Into<u64> + Copy + Sync + 'static>(
         point(caller, at.into(), bits)
     })?;
     linker.func_wrap(MODULE, Call::Grow.name(), move |caller: Caller, pages: P| {
-        narrow(grow(caller, pages.into()))
+        grow(caller, pages.into()).map(narrow)
     })?;
     Ok(())
 }
@@ -122,14 +123,16 @@ fn notify<P: Into<u64>>(mut caller: Caller, address: P, most: u32, offset: P) ->
 
 fn point(mut caller: Caller, address: u64, bits: i32) -> Result<(u32, u32)> {
     host_call(&mut caller, |HostCall { os, guest, .. }| {
-        let region = match u32::try_from(address).is_ok_and(|it| guest.features.statics.contains(&it)) {
+        // A child's statics end with it, so no other test can see them.
+        let is_static = u32::try_from(address).is_ok_and(|it| guest.features.statics.contains(&it));
+        let region = match is_static && os.process.index == FIRST_PROCESS {
             true if bits & abi::point::IN_RUNTIME != 0 => Region::RuntimeStatic,
             true => Region::Static,
             false => Region::Other,
         };
         let resource = match address {
             abi::THREAD_LIFE => Resource::ThreadLife,
-            _ => Resource::Memory { address, region },
+            _ => Resource::Memory { address: os.process.global_address(address), region },
         };
         os.point(resource, if bits & abi::point::WRITES != 0 { AccessKind::Write } else { AccessKind::Read });
         Ok(((os.kernel.scheduler.current() != Some(os.thread.id)).into(), os.kernel.scheduler.stride()))
@@ -137,21 +140,24 @@ fn point(mut caller: Caller, address: u64, bits: i32) -> Result<(u32, u32)> {
 }
 
 /// The maximum of a shared memory is the limit, so a refusal is the limit's, unless Linux too would refuse that much.
-fn grow(mut caller: Caller, pages: u64) -> u64 {
-    let Some(Memory::Shared(memory)) = &caller.data().memory else { return u64::MAX };
+fn grow(mut caller: Caller, pages: u64) -> Result<u64> {
+    let Some(Memory::Shared(memory)) = &caller.data().memory else { return Ok(u64::MAX) };
     let before = memory.grow(pages);
     let is_wide = caller.data_mut().state().guest.features.width == PointerWidth::Bits64;
     let is_past_machine = is_wide && pages > MACHINE_MEMORY >> 16;
     caller.data_mut().os().process.memory.was_refused |= before.is_err() && !is_past_machine;
-    before.unwrap_or(u64::MAX)
+    if before.is_ok() {
+        caller.data_mut().os().map_memory(pages << 16).map_err(at_limit)?;
+    }
+    Ok(before.unwrap_or(u64::MAX))
 }
 
 fn refuse(mut caller: Caller, capability: u32) {
-    if let Some(capability) = Capability::ALL.get(capability as usize) {
-        caller.data_mut().os().kernel.refuse(*capability);
+    if let Some(capability) = Capability::ALL.into_iter().nth(capability as usize) {
+        caller.data_mut().os().kernel.refuse(capability);
     }
 }
 
 fn probe(mut caller: Caller, block: u32) {
-    caller.data_mut().os().emit(Event::Block(CodeAddress(block)));
+    caller.data_mut().os().emit(Event::Block(CodeAddress::new(block)));
 }

@@ -50,6 +50,10 @@ fn after_call(mut store: StoreContextMut<StoreData>) -> Result<()> {
         let (thread, stack) = (store.data().thread, engine_stack(store.as_context_mut()));
         store.data_mut().state().kept_stacks.insert(thread, stack);
     }
+    if store.data_mut().state().has_new_child() {
+        let callers = engine_stack(store.as_context_mut());
+        store.data_mut().state().add_child(callers);
+    }
     let RunState { memory_digests, system, .. } = store.data_mut().state();
     if memory_digests.as_ref().is_some_and(|digests| digests.printed != system.kernel.console.written()) {
         with_memory(store.as_context_mut(), RunState::digest_memory);
@@ -72,8 +76,7 @@ pub fn give_stack(mut store: StoreContextMut<StoreData>) {
 
 fn engine_stack(mut store: StoreContextMut<StoreData>) -> Vec<CodeAddress> {
     let backtrace = WasmBacktrace::capture(&store);
-    let state = store.data_mut().state();
-    state.guest.addresses(state.variant, &backtrace)
+    store.data_mut().state().stack_of(&backtrace)
 }
 
 /// A call for which the kernel may have a scheduling point, or may block the thread.
@@ -140,7 +143,8 @@ pub async fn await_turn(caller: &mut Caller<'_, StoreData>) -> Result<()> {
         .await;
         caller.data_mut().pick_up();
     }
-    if current(caller).is_none() { Err(Stop::Deadlock.into()) } else { Ok(()) }
+    current(caller).ok_or(Stop::Deadlock)?;
+    Ok(caller.data_mut().os().check_killed()?)
 }
 
 /// Defines an import as a system call, in the way that the module's variant needs. `$call` is a function that takes a

@@ -141,7 +141,7 @@ impl GoProgram {
         let (name, place) = (self.table.name(slot)?, after.checked_sub(1)?);
         let frame_size = self.table.frame_size(slot, place)?;
         let caller = Arc::new(Caller {
-            address: CodeAddress(self.starts.get(&slot)?.checked_add(after)?),
+            address: CodeAddress::new(self.starts.get(&slot)?.checked_add(after)?),
             frame_size: (!OUTERMOST.contains(&name)).then_some(frame_size),
             packages: self.table.lines(slot, place).iter().map(|line| self.package(line)).collect(),
         });
@@ -160,12 +160,12 @@ impl GoProgram {
 impl LineTable for GoProgram {
     /// The engine knows in which function a frame is, but not at which of Go's places in it.
     fn address_of(&self, address: CodeAddress) -> CodeAddress {
-        self.slots.range(..=address.0).next_back().map_or(address, |(start, _)| CodeAddress(*start))
+        self.slots.range(..=address.offset).next_back().map_or(address, |(start, _)| CodeAddress::new(*start))
     }
 
     fn frames(&self, address: CodeAddress) -> Vec<Frame> {
-        let Some((start, slot)) = self.slots.range(..=address.0).next_back() else { return Vec::new() };
-        let place = (address.0 - start).checked_sub(1);
+        let Some((start, slot)) = self.slots.range(..=address.offset).next_back() else { return Vec::new() };
+        let place = (address.offset - start).checked_sub(1);
         let lines = match place {
             Some(place) => self.table.lines(*slot, place),
             None => Vec::from_iter(self.table.declaration(*slot)),

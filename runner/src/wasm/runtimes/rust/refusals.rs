@@ -40,7 +40,7 @@ const PANICKING_STUBS: &[(&str, Capability)] = &[
 /// What a panic at `location` refuses, if it is one of std's stubs that panics.
 pub fn of_panic(location: &str) -> Option<Capability> {
     let stub = PANICKING_STUBS.iter().find(|(file, _)| location.contains(file));
-    stub.filter(|_| location.contains("library/std/src/sys/")).map(|(_, capability)| *capability)
+    stub.filter(|_| location.contains("library/std/src/sys/")).map(|(_, capability)| capability.clone())
 }
 
 /// Each such instruction, by its offset in the module.
@@ -53,7 +53,7 @@ pub fn marks(parsed: &ParsedModule) -> Vec<(usize, Mark)> {
                 Operator::I32Load { memarg } | Operator::I64Load { memarg } => memarg.offset,
                 _ => continue,
             };
-            found.extend(errors.get(&address).map(|capability| (offset, *capability)));
+            found.extend(errors.get(&address).map(|capability| (offset, capability.clone())));
         }
     }
     let of_c = parsed.names.iter().filter(|(_, symbol)| !names::is_rust(symbol));
@@ -70,13 +70,13 @@ fn std_errors(parsed: &ParsedModule) -> HashMap<u64, Capability> {
         let mut same = candidates
             .filter(|(text, _)| word(start).and_then(|at| parsed.read(at, len)) == Some(text.as_bytes()));
         let (_, capability) = same.next().filter(|_| word(kind).is_some_and(|kind| kind < ERROR_KINDS))?;
-        Some((u64::from(start), *capability))
+        Some((u64::from(start), capability.clone()))
     };
     let messages: HashMap<_, _> = parsed.data_words().filter_map(message).collect();
     let errors = parsed.data_words().filter(|_| !messages.is_empty()).filter_map(|(address, value)| {
         // The pointer is an error's second word, and code may load both at once.
-        let capability = *messages.get(&value.into())?;
-        Some([address.checked_sub(4)?, address].map(|address| (address.into(), capability)))
+        let capability = messages.get(&value.into())?;
+        Some([address.checked_sub(4)?, address].map(|address| (address.into(), capability.clone())))
     });
     errors.flatten().chain(messages.clone()).collect()
 }

@@ -11,6 +11,7 @@ use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::calls::files::mapping::MappedFile;
 use ndwasm_kernel::fd::description::Mode;
 use ndwasm_kernel::fd::table::Fd;
+use ndwasm_kernel::process::table::FIRST_PROCESS;
 use ndwasm_kernel::{Capability, Errno, Result};
 use std::ops::Range;
 use syscalls::x86_64::Sysno;
@@ -261,6 +262,10 @@ fn map(call: &mut HostCall, pages: Range<u64>, protection: u64, bits: u64, fd: u
         mappings.write_back(call, |mapping| mapping.file == file)?;
         new.fill(call)?;
         if is_shared {
+            // The processes would see each other's stores only when each makes a call on the file.
+            if call.os.process.index != FIRST_PROCESS {
+                call.os.kernel.refuse(Capability::Feature("memory that processes share"));
+            }
             let window = new.window();
             for other in mappings
                 .0

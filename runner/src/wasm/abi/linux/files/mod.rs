@@ -1,6 +1,6 @@
 //! The calls for files and descriptors, with one file for each family.
 
-mod arguments;
+pub mod arguments;
 pub mod attributes;
 #[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
 mod conformance;

@@ -38,7 +38,7 @@ pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
     })
 }
 
-fn options(bits: u64, permissions: u64) -> Result<OpenOptions> {
+pub fn options(bits: u64, permissions: u64) -> Result<OpenOptions> {
     let is_path = bits & O_PATH != 0;
     let bits = if is_path { bits & (O_PATH | O_DIRECTORY | O_NOFOLLOW) } else { bits };
     let meanings = [

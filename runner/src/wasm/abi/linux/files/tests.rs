@@ -207,15 +207,13 @@ fn a_poll_with_nothing_ready_takes_its_time() {
 fn the_program_exists_whether_or_not_a_mount_has_it() {
     let host = tempfile::tempdir().unwrap();
     std::fs::write(host.path().join("built"), "code").unwrap();
-    for (executable, bytes) in
-        [("/work/built", "code"), ("/work/target/missing", ""), ("/elsewhere/test", "")]
-    {
+    for executable in ["/work/built", "/work/target/missing", "/elsewhere/test"] {
         let mounts = vec![Mount { host: host.path().to_owned(), guest: "/work".to_owned() }];
         let package = Package { executable: Some(executable.to_owned()), mounts, ..Package::default() };
         let inputs = Inputs { package: Some(Arc::new(package)), ..Inputs::default() };
         let mut guest = Guest(linux_player(inputs, Limits::default()));
         let fd = guest.open(b"/proc/self/exe", 0);
-        assert_eq!((fd, guest.read(fd, 0)), (3, bytes.as_bytes()));
+        assert_eq!((fd, &guest.read(fd, 0)[..4]), (3, &b"\x7fELF"[..]));
         let len = guest.call(readlink, &[PATH, BUFFER, PAGE]);
         assert_eq!(guest.at(BUFFER, len as usize), executable.as_bytes());
     }

@@ -1,10 +1,10 @@
-//! Who the process is, and its end. It is an ordinary user's, and has no children.
+//! Who the process is, and its end. It is an ordinary user's.
 
 use crate::wasm::abi::linux::files::mapping::{Touched, coherently};
 use crate::wasm::abi::linux::syscall::{Answer, Syscall};
 use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::personality::USER_ID;
-use ndwasm_kernel::{Errno, Error, Stop};
+use ndwasm_kernel::{Errno, Error};
 use syscalls::x86_64::Sysno;
 
 /// In place of an id that is to stay as it is.
@@ -20,15 +20,16 @@ pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
     let [a, b, c, ..] = syscall.args;
     Some(match syscall.known()? {
         Sysno::exit_group => {
-            coherently(call, Touched::Any, |_| Err(Error::Stop(Stop::Exit(i32::from(a as u8)))))
+            coherently(call, Touched::Any, |call| call.os.exit(a as u8).map(|never| match never {}))
         }
         Sysno::getpid => Ok(call.os.process_id().into()),
         Sysno::gettid => Ok(call.os.thread_id().into()),
         Sysno::getppid => Ok(call.os.parent_id().into()),
-        Sysno::getpgrp => Ok(group_leader(call)),
-        Sysno::getpgid | Sysno::getsid => call.os.expect_own_id(a as i32).map(|()| group_leader(call)),
-        Sysno::kill if b as i32 == 0 => exists(call, a as i32),
-        Sysno::wait4 | Sysno::waitid => Err(Errno::Child.into()),
+        Sysno::getpgrp => call.os.group_id(0).map(u64::from),
+        Sysno::getpgid => call.os.group_id(a as i32).map(u64::from),
+        Sysno::getsid => call.os.session_id(a as i32).map(u64::from),
+        Sysno::setpgid => call.os.set_group(a as i32, b as i32).map(|()| 0),
+        Sysno::setsid => call.os.start_session().map(u64::from),
         Sysno::getuid | Sysno::geteuid | Sysno::getgid | Sysno::getegid => Ok(USER_ID.into()),
         Sysno::getresuid | Sysno::getresgid => write_ids(call, &[a, b, c]).map(|_| 0),
         Sysno::getgroups => match a as i32 {
@@ -52,22 +53,6 @@ pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
     })
 }
 
-/// The process leads its own group and session.
-fn group_leader(call: &mut HostCall) -> u64 {
-    call.os.process_id().into()
-}
-
-/// Signal zero sends nothing, and only asks whether a process or a group is there.
-fn exists(call: &mut HostCall, id: i32) -> Answer {
-    /// The first process of the machine is root's.
-    const INIT: i32 = 1;
-    match call.os.expect_own_id(id) {
-        Err(_) if u64::from(id.unsigned_abs()) == group_leader(call) || id == -1 => Ok(0),
-        Err(_) if id == INIT => Err(Errno::Perm.into()),
-        found => found.map(|()| 0),
-    }
-}
-
 /// Gives how many it has written.
 fn write_ids(call: &mut HostCall, addresses: &[u64]) -> Answer {
     addresses.iter().try_for_each(|address| call.memory.write_words(*address, &[USER_ID]))?;
@@ -83,7 +68,7 @@ fn change_ids(ids: &[u64]) -> Answer {
 }
 
 fn write_program_name(call: &mut HostCall, address: u64) -> Answer {
-    let program = call.os.process.args.first().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
+    let program = &call.os.kernel.processes[call.os.process.index].name;
     let mut name = [0; LONGEST_NAME];
     name[..LONGEST_NAME - 1].iter_mut().zip(program.bytes()).for_each(|(place, byte)| *place = byte);
     call.memory.write(address, &name)?;

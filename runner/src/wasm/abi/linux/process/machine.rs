@@ -41,7 +41,7 @@ fn random(call: &mut HostCall, buffer: u64, len: u64, flags: u32) -> Answer {
 
 /// Gives the size of the mask, which is whole words.
 fn affinity(call: &mut HostCall, id: i32, room: u32, address: u64) -> Answer {
-    call.os.expect_own_id(id)?;
+    call.os.find_process(id)?;
     let count = call.os.cpu_count();
     let len = count.div_ceil(u64::BITS) * 8;
     if room < len || !room.is_multiple_of(8) {

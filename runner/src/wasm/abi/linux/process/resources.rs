@@ -1,11 +1,11 @@
 //! What the process may use, and what it has used.
 
-use crate::wasm::abi::linux::syscall::{Answer, Syscall, read_longs, write_longs};
+use crate::wasm::abi::linux::syscall::{Answer, Syscall, lacking, read_longs, write_longs};
 use crate::wasm::abi::linux::time::clocks::{SECOND, in_micros};
 use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::process::resources::{ResourceKind, ResourceLimit};
 use ndwasm_kernel::time::clock::ClockKind;
-use ndwasm_kernel::{Errno, Result};
+use ndwasm_kernel::{Capability, Errno, Result};
 use syscalls::x86_64::Sysno;
 
 const RUSAGE_CHILDREN: i32 = -1;
@@ -19,7 +19,7 @@ const USUAL_PRIORITY: u64 = 20;
 pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
     let [a, b, c, d, ..] = syscall.args;
     Some(match syscall.known()? {
-        Sysno::prlimit64 => call.os.expect_own_id(a as i32).and_then(|()| limit(call, b, c, d)),
+        Sysno::prlimit64 => expect_own_id(call, a as i32).and_then(|()| limit(call, b, c, d)),
         Sysno::getrlimit => limit(call, a, 0, b),
         Sysno::setrlimit => limit(call, a, b, 0),
         Sysno::getrusage => usage(call, a as i32, b),
@@ -71,4 +71,11 @@ fn times(call: &mut HostCall, address: u64) -> Answer {
         write_longs(call, address, &[used, 0, 0, 0])?;
     }
     Ok(call.os.read_clock(ClockKind::Monotonic) / TICK)
+}
+
+fn expect_own_id(call: &mut HostCall, id: i32) -> Result<()> {
+    if call.os.find_process(id)? == call.os.process.index {
+        return Ok(());
+    }
+    lacking(call, Capability::Feature("the resource limits of another process")).map(drop)
 }

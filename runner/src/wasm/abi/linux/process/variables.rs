@@ -6,6 +6,7 @@ use crate::wasm::abi::linux::protocol::{
 use crate::wasm::abi::linux::syscall::{Answer, Syscall};
 use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::calls::variables::LONGEST_NAME;
+use ndwasm_kernel::fs::name;
 use ndwasm_kernel::{Context, Errno, Result, ThreadId};
 
 /// An answer that did not fit. Its thread comes back with more room, and to read it anew then would be a second choice,
@@ -21,8 +22,8 @@ pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
     let [a, b, c, d, ..] = syscall.args;
     Some(match syscall.number {
         ARGUMENTS => {
-            let arguments =
-                Vec::from_iter(call.os.process.args.iter().flat_map(|text| text.bytes().chain([0])));
+            let with_zero = |text: &String| [&name::to_bytes(text)[..], &[0]].concat();
+            let arguments = Vec::from_iter(call.os.process.args.iter().flat_map(with_zero));
             send(call, &arguments, a, b)
         }
         GET_VARIABLE => match call.memory.bytes(a, b) {

@@ -1,0 +1,8 @@
+//! The calls about processes: their ids, their start and their end.
+
+pub mod children;
+mod exit;
+mod ids;
+mod machine;
+mod programs;
+pub mod spawn;
