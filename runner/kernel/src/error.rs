@@ -38,6 +38,7 @@ pub enum Errno {
     Inval,
     Isdir,
     Loop,
+    Mfile,
     Nametoolong,
     Nodev,
     Noent,
@@ -53,6 +54,7 @@ pub enum Errno {
     Nxio,
     Overflow,
     Perm,
+    Pipe,
     Range,
     Spipe,
     Srch,
@@ -109,7 +111,6 @@ pub enum Capability {
     CpuCount,
     /// Anything else that std or libc does not have on WASI.
     Other,
-    Pipe,
     Signal,
     /// A system call of Linux, by its name.
     SystemCall(&'static str),
@@ -146,7 +147,6 @@ impl fmt::Display for Capability {
             Capability::Thread => "it needs a thread, and was not built for `wasm32-wasip1-threads`",
             Capability::CpuCount => "it asks for the CPU count, which this build cannot be given",
             Capability::Other => "it asks for something that WASI lacks",
-            Capability::Pipe => "it opens a pipe, or starts a process with one",
             Capability::Signal => "it sends a signal or waits for one",
             Capability::SystemCall(name) => {
                 return write!(f, "it makes the system call `{name}`, which the sandbox lacks");

@@ -3,6 +3,7 @@
 use crate::config::Config;
 use crate::console::Console;
 use crate::error::Capability;
+use crate::fd::channels::pipes::Pipes;
 use crate::fd::description::Descriptions;
 use crate::fd::locks::Locks;
 use crate::fd::readiness::Requests;
@@ -41,6 +42,7 @@ pub struct Kernel {
     pub(crate) requests: Requests,
     /// How many pipes, sockets and the like have been made.
     pub(crate) channels: u64,
+    pub(crate) pipes: Pipes,
     pub(crate) locks: Locks,
     pub(crate) buffers: Buffers,
     pub(crate) entropy: Entropy,
@@ -76,6 +78,7 @@ impl Kernel {
             descriptions: Descriptions::default(),
             requests: Requests::default(),
             channels: 0,
+            pipes: Pipes::default(),
             entropy: Entropy::default(),
             config,
         }

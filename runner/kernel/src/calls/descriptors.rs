@@ -8,8 +8,10 @@ use crate::fd::object::{Object, ReadBuffer, Services, Whence, WriteAt, WriteBuff
 use crate::fd::readiness::{DescriptionId, Polled, Readiness};
 use crate::fd::table::Fd;
 use crate::fs::node::FileType;
+use crate::fs::watches::Events;
 use crate::sched::thread::LastWait;
 use crate::sched::wait::WaitReason;
+use crate::trace::event::Resource;
 use std::any::Any;
 
 /// What a descriptor refers to, and how it was opened.
@@ -24,10 +26,21 @@ pub struct DescriptorInfo {
 impl Context<'_> {
     /// Gives a new object its description and a descriptor. Every call that opens something ends in this.
     pub(crate) fn install(&mut self, object: Box<dyn Object>, mode: Mode, flags: StatusFlags) -> Result<Fd> {
+        let id = self.add_description(object, mode, flags);
+        Ok(self.process.descriptors.insert(id, 0)?)
+    }
+
+    /// Gives a new object a description, to which the caller holds the one reference.
+    pub(crate) fn add_description(
+        &mut self,
+        object: Box<dyn Object>,
+        mode: Mode,
+        flags: StatusFlags,
+    ) -> DescriptionId {
         let id = self.kernel.descriptions.add(Description::new(object, mode, flags));
         let (mut services, descriptions) = self.with_descriptions();
         descriptions.get(id).object.installed(&mut services, id);
-        Ok(self.process.descriptors.insert(id, 0)?)
+        id
     }
 
     pub(crate) fn description(&mut self, fd: Fd) -> Result<(Services<'_>, &mut Description)> {
@@ -40,6 +53,24 @@ impl Context<'_> {
     pub(crate) fn object<T: Object>(&mut self, fd: Fd) -> Result<(Services<'_>, &mut T)> {
         let (services, description) = self.description(fd)?;
         Ok((services, (&mut *description.object as &mut dyn Any).downcast_mut().ok_or(Errno::Badf)?))
+    }
+
+    /// The same for a description. One of another kind is an invalid argument.
+    pub(crate) fn object_at<T: Object>(&mut self, id: DescriptionId) -> Result<(Services<'_>, &mut T)> {
+        let (services, descriptions) = self.with_descriptions();
+        let object: &mut dyn Any = &mut *descriptions.find(id).ok_or(Errno::Badf)?.object;
+        Ok((services, object.downcast_mut().ok_or(Errno::Inval)?))
+    }
+
+    /// [`Context::begin_call_on`] for a call that only one kind of object supports.
+    pub(crate) fn channel_of_kind<T: Object>(&mut self, fd: Fd) -> Result<DescriptionId> {
+        let id = self.begin_call_on(fd)?;
+        self.object_at::<T>(id).map(|_| id)
+    }
+
+    /// Whether threads communicate through what `fd` refers to.
+    pub fn is_channel(&mut self, fd: Fd) -> bool {
+        self.description(fd).is_ok_and(|(_, description)| description.object.resource().is_some())
     }
 
     pub fn describe(&mut self, fd: Fd) -> Result<DescriptorInfo> {
@@ -55,8 +86,7 @@ impl Context<'_> {
     /// What a descriptor is ready for now.
     pub fn readiness(&mut self, fd: Fd) -> Result<Polled> {
         self.check_usable(fd)?;
-        let (services, description) = self.description(fd)?;
-        description.object.poll(&services)
+        self.poll_description(self.process.descriptors.get(fd)?)
     }
 
     pub fn set_flags(&mut self, fd: Fd, flags: StatusFlags) -> Result<()> {
@@ -80,17 +110,28 @@ impl Context<'_> {
     /// Begins a call that may wait for one descriptor: passes its scheduling point, and gives its description. As on Linux, a
     /// call that has waited goes on with the same description, even if its descriptor was closed meanwhile.
     pub(crate) fn begin_call_on(&mut self, fd: Fd) -> Result<DescriptionId> {
-        if let Some(LastWait { reason: WaitReason::Ready(interests), .. }) = &self.thread.last_wait {
-            return Ok(interests[0].description);
+        if let Some(id) = self.awaited_description() {
+            return Ok(id);
         }
         self.point_on(fd)?;
         Ok(self.process.descriptors.get(fd)?)
     }
 
-    /// The scheduling point of a call on `fd`, if that is open and threads communicate through its object.
+    /// The description that the call under way has waited for, if it has.
+    pub(crate) fn awaited_description(&self) -> Option<DescriptionId> {
+        let Some(LastWait { reason: WaitReason::Ready(interests), .. }) = &self.thread.last_wait else {
+            return None;
+        };
+        Some(interests.first()?.description)
+    }
+
+    /// The scheduling point of a call on `fd`, if that is open and threads communicate through its object. They can through
+    /// any file while inotify watches. A thread that spins yields in each call, and a point would count as progress.
     pub fn point_on(&mut self, fd: Fd) -> Result<()> {
-        let resource = |id| self.kernel.descriptions.object(id)?.resource();
-        let resource = self.process.descriptors.get(fd).ok().and_then(resource);
+        let object = self.process.descriptors.get(fd).ok().and_then(|id| self.kernel.descriptions.object(id));
+        let Some(object) = object.filter(|_| !self.is_spinning()) else { return Ok(()) };
+        let is_watched = !self.kernel.fs.watches.is_empty() && object.known_node().is_some();
+        let resource = object.resource().or(is_watched.then_some(Resource::AnyFile));
         resource.map_or(Ok(()), |resource| self.point_before_call(resource))
     }
 
@@ -99,9 +140,11 @@ impl Context<'_> {
         if self.kernel.descriptions.get(id).mode.contains(mode) { Ok(id) } else { Err(Errno::Badf.into()) }
     }
 
-    fn note_transfer(&mut self, len: usize) {
+    pub(super) fn note_transfer(&mut self, len: usize) {
         self.kernel.work.bytes += len as u64;
-        self.thread.vain_polls = 0;
+        if std::mem::take(&mut self.thread.vain_polls) > 0 {
+            self.kernel.scheduler.note_progress();
+        }
         self.settle();
     }
 
@@ -232,8 +275,16 @@ impl Context<'_> {
 
     /// The same, but what the object asks for as it closes is left to the caller.
     pub(super) fn drop_reference(&mut self, id: DescriptionId) {
-        let Some(mut object) = self.kernel.descriptions.release(id) else { return };
+        let Some(closed) = self.kernel.descriptions.release(id) else { return };
+        self.end_watching(id, &closed);
+        let Description { mut object, mode, flags, .. } = closed;
         if let Some(file) = object.known_node() {
+            if !flags.contains(StatusFlags::PATH) {
+                self.kernel.fs.report(
+                    file,
+                    if mode.contains(Mode::WRITE) { Events::CLOSE_WRITE } else { Events::CLOSE_NOWRITE },
+                );
+            }
             self.unlock_all(file, Holder::WholeFile(id));
             self.unlock_all(file, Holder::Description(id));
         }

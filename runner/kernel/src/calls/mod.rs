@@ -1,5 +1,6 @@
 //! The system calls, as methods of `Context`, with one file for each family.
 
+pub mod channels;
 pub mod descriptors;
 pub mod files;
 pub mod poll;

@@ -93,53 +93,21 @@ impl Context<'_> {
     }
 }
 
-/// No object of the kernel's makes a caller wait, so these tests bring one.
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::error::Errno;
-    use crate::fd::description::{Mode, StatusFlags};
-    use crate::fd::object::{Object, ReadBuffer, Services, WriteAt, WriteBuffer};
-    use crate::fd::readiness::DescriptionId;
+    use crate::fd::buffer::WriteBuffer;
+    use crate::fd::description::StatusFlags;
     use crate::system::System;
     use crate::testing::{block_on, boot, finish, read};
 
-    /// Holds bytes from a write until a read takes them.
-    #[derive(Default)]
-    struct Mailbox(Vec<u8>, Option<DescriptionId>);
-
-    impl Object for Mailbox {
-        fn installed(&mut self, _: &mut Services, own: DescriptionId) {
-            self.1 = Some(own);
-        }
-
-        fn read(&mut self, _: &mut Services, buffer: &mut dyn ReadBuffer, _: Option<u64>) -> Result<usize> {
-            let bytes =
-                Some(std::mem::take(&mut self.0)).filter(|bytes| !bytes.is_empty()).ok_or(Errno::Again)?;
-            buffer.fill(&bytes);
-            Ok(bytes.len())
-        }
-
-        fn write(&mut self, services: &mut Services, bytes: WriteBuffer, _: WriteAt) -> Result<usize> {
-            self.0 = bytes.0.concat();
-            services.notify(self.1.unwrap(), Readiness::READABLE);
-            Ok(bytes.size())
-        }
-
-        fn poll(&self, _: &Services) -> Result<Polled> {
-            let mut polled = Polled::always(self.0.len() as u64);
-            polled.readiness.set(Readiness::READABLE, polled.bytes > 0);
-            Ok(polled)
-        }
-    }
-
-    /// A second thread is ready.
-    fn with_mailbox() -> (System, Fd) {
+    /// Gives the pipe's two ends. A second thread is ready.
+    fn with_pipe() -> (System, Fd, Fd) {
         let mut system = boot();
         system.spawn_thread(0, 0).unwrap();
-        let fd =
-            system.context(0).install(Box::<Mailbox>::default(), Mode::all(), StatusFlags::empty()).unwrap();
-        (system, fd)
+        let [reader, writer] = system.context(0).create_pipe(StatusFlags::empty()).unwrap();
+        (system, reader, writer)
     }
 
     fn indices(ready: Result<Vec<Ready>>) -> Vec<usize> {
@@ -148,10 +116,10 @@ mod tests {
 
     #[test]
     fn a_read_waits_for_a_write_unless_it_is_non_blocking() {
-        let (mut system, fd) = with_mailbox();
+        let (mut system, fd, writer) = with_pipe();
         block_on(&mut system, 0, |os| read(os, fd));
         assert!(matches!(system.kernel.scheduler.blocked().next(), Some((0, WaitReason::Ready(_)))));
-        system.context(1).write(fd, WriteBuffer(&[b"hello"]), None).unwrap();
+        system.context(1).write(writer, WriteBuffer(&[b"hello"]), None).unwrap();
         system.context(1).exit_thread();
         assert_eq!(system.kernel.scheduler.current(), Some(0));
         assert_eq!(finish(&mut system, 0, |os| read(os, fd)).unwrap(), b"hello");
@@ -162,13 +130,13 @@ mod tests {
 
     #[test]
     fn a_poll_that_is_woken_in_vain_keeps_its_deadline() {
-        let (mut system, fd) = with_mailbox();
+        let (mut system, fd, writer) = with_pipe();
         let [soon, late] = [1_000_000, 2_000_000].map(Subscription::After);
         let subscriptions = [late, Subscription::Descriptor(fd, Readiness::READABLE), soon];
         let poll = |os: &mut Context| os.poll(&subscriptions, Sleeper::Thread);
         block_on(&mut system, 0, poll);
         let mut other = system.context(1);
-        other.write(fd, WriteBuffer(&[b"taken back"]), None).unwrap();
+        other.write(writer, WriteBuffer(&[b"taken back"]), None).unwrap();
         read(&mut other, fd).unwrap();
         other.kernel.clock.pass_until(900_000);
         other.exit_thread();
@@ -176,18 +144,18 @@ mod tests {
         assert_eq!(indices(finish(&mut system, 0, poll)), [2]);
         assert!((1_000_000..1_100_000).contains(&system.kernel.clock.elapsed()));
 
-        system.context(0).write(fd, WriteBuffer(&[b"left"]), None).unwrap();
+        system.context(0).write(writer, WriteBuffer(&[b"left"]), None).unwrap();
         assert_eq!(indices(poll(&mut system.context(0))), [1]);
     }
 
     #[test]
     fn a_read_goes_on_with_its_description_when_its_descriptor_is_closed() {
-        let (mut system, fd) = with_mailbox();
+        let (mut system, fd, writer) = with_pipe();
         let duplicate = system.context(0).duplicate(fd, 0).unwrap();
         block_on(&mut system, 0, |os| read(os, fd));
         let mut other = system.context(1);
         other.close(fd).unwrap();
-        other.write(duplicate, WriteBuffer(&[b"late"]), None).unwrap();
+        other.write(writer, WriteBuffer(&[b"late"]), None).unwrap();
         other.close(duplicate).unwrap();
         other.exit_thread();
         assert_eq!(finish(&mut system, 0, |os| read(os, fd)).unwrap(), b"late");

@@ -1,10 +1,12 @@
 //! Carries changes of readiness from objects to the threads that wait for them, and fires the objects' timers.
 
 use crate::context::Context;
-use crate::error::{Errno, Error};
+use crate::error::{Errno, Error, Result};
 use crate::fd::description::StatusFlags;
 use crate::fd::readiness::{DescriptionId, Interest, Readiness, Request};
-use crate::sched::wait::{Timeout, Wait, WaitReason, WakeCause};
+use crate::fd::table::Fd;
+use crate::kernel::Kernel;
+use crate::sched::wait::{ThreadId, Timeout, Wait, WaitReason, WakeCause};
 use crate::time::timers::Timer;
 
 /// A thread that finds nothing ready this often in a row, and never waits, is taken to spin. An event loop tries each of a
@@ -22,7 +24,8 @@ impl Context<'_> {
     /// timer until one can. Each call ends with this, and so must whatever else stops a thread.
     #[inline]
     pub(crate) fn settle(&mut self) {
-        if !self.kernel.requests.0.is_empty() || self.kernel.clock.timers.next().is_some() {
+        let Kernel { requests, fs, clock, .. } = self.kernel;
+        if !requests.0.is_empty() || !fs.watches.changed.is_empty() || clock.timers.next().is_some() {
             self.settle_pending();
         }
     }
@@ -45,10 +48,16 @@ impl Context<'_> {
     pub(super) fn serve_objects(&mut self, own_wait: Option<&WaitReason>) -> bool {
         let mut is_woken = false;
         loop {
+            let Kernel { fs, requests, .. } = self.kernel;
+            fs.watches.changed.drain(..).for_each(|inotify| requests.notify(inotify, Readiness::READABLE));
             match self.kernel.requests.0.pop_front() {
                 Some(Request::Notify(id, readiness)) => {
-                    is_woken |= own_wait.is_some_and(|reason| waits_for(reason, id, readiness));
-                    self.wake_waiters(id, readiness);
+                    for (id, readiness) in self.spread(id, readiness) {
+                        is_woken |= own_wait.is_some_and(|reason| waits_for(reason, id, readiness));
+                        Vec::from_iter(self.waiters(id, readiness))
+                            .into_iter()
+                            .for_each(|thread| self.kernel.scheduler.wake(thread));
+                    }
                 }
                 Some(Request::Release(id)) => self.drop_reference(id),
                 None if self.fire_timer() => {}
@@ -69,10 +78,42 @@ impl Context<'_> {
         true
     }
 
-    fn wake_waiters(&mut self, id: DescriptionId, readiness: Readiness) {
-        let waiters = self.kernel.scheduler.blocked().filter(|(_, reason)| waits_for(reason, id, readiness));
-        for thread in Vec::from_iter(waiters.map(|(thread, _)| thread)) {
-            self.kernel.scheduler.wake(thread);
+    /// The blocked threads whose wait ends if a description has any of `readiness`.
+    pub(super) fn waiters(&self, id: DescriptionId, readiness: Readiness) -> impl Iterator<Item = ThreadId> {
+        let waiters =
+            self.kernel.scheduler.blocked().filter(move |(_, reason)| waits_for(reason, id, readiness));
+        waiters.map(|(thread, _)| thread)
+    }
+
+    /// Waits for any of `interests`, of which none is met now. It returns once `timeout` nanoseconds have passed. A call that
+    /// need not wait does not look at the clock, so the `poll` that std makes at its start is no choice.
+    pub(super) fn await_any(&mut self, interests: Vec<Interest>, timeout: Option<u64>) -> Result<()> {
+        let timeout = match (self.wakeup(), timeout) {
+            (Some(wakeup), _) if wakeup.cause == WakeCause::TimedOut => return Ok(()),
+            (Some(wakeup), _) => wakeup.timeout,
+            (None, Some(0)) => {
+                self.note_vain_poll();
+                return Ok(());
+            }
+            (None, timeout) => timeout.map_or(Timeout::Never, Timeout::After),
+        };
+        let reason = if interests.is_empty() { WaitReason::Sleep } else { WaitReason::Ready(interests) };
+        Err(Error::Blocked(Wait { reason, timeout }))
+    }
+
+    /// The same for descriptors.
+    pub fn await_descriptors(&mut self, wanted: &[(Fd, Readiness)], timeout: Option<u64>) -> Result<()> {
+        let interest = |&(fd, wanted): &(Fd, Readiness)| {
+            Ok(Interest { description: self.process.descriptors.get(fd)?, wanted })
+        };
+        self.await_any(wanted.iter().map(interest).collect::<Result<_>>()?, timeout)
+    }
+
+    /// How many nanoseconds of its `timeout` the call under way has left.
+    pub fn time_left(&self, timeout: u64) -> u64 {
+        match self.wakeup().map(|wakeup| wakeup.timeout) {
+            Some(Timeout::At(deadline)) => deadline.saturating_sub(self.kernel.clock.elapsed()).min(timeout),
+            _ => timeout,
         }
     }
 
@@ -97,10 +138,14 @@ impl Context<'_> {
         })
     }
 
+    pub(super) fn is_spinning(&self) -> bool {
+        self.thread.vain_polls >= POLLS_IN_A_SPIN
+    }
+
     /// A call has found nothing ready, and ends without a wait. A loop of such calls lets other threads run and time pass.
-    pub fn note_vain_poll(&mut self) {
+    pub(crate) fn note_vain_poll(&mut self) {
         self.thread.vain_polls = self.thread.vain_polls.saturating_add(1);
-        if self.thread.vain_polls < POLLS_IN_A_SPIN {
+        if !self.is_spinning() {
             return;
         }
         if self.kernel.scheduler.has_spawned() {

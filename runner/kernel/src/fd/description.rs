@@ -1,7 +1,7 @@
 //! Open file descriptions: what one call of `open` makes, and all duplicates of its descriptor share.
 
 use super::object::Object;
-use super::readiness::DescriptionId;
+use super::readiness::{DescriptionId, Watcher};
 use crate::fs::node::NodeId;
 
 bitflags::bitflags! {
@@ -31,13 +31,15 @@ pub(crate) struct Description {
     pub object: Box<dyn Object>,
     pub mode: Mode,
     pub flags: StatusFlags,
+    /// The epolls that watch it, in the order in which they are told of a change.
+    pub watchers: Vec<Watcher>,
     /// How many descriptors and blocked threads refer to it.
     references: usize,
 }
 
 impl Description {
     pub fn new(object: Box<dyn Object>, mode: Mode, flags: StatusFlags) -> Description {
-        Description { object, mode, flags, references: 1 }
+        Description { object, mode, flags, watchers: Vec::new(), references: 1 }
     }
 }
 
@@ -86,11 +88,11 @@ impl Descriptions {
         self.get(id).references += 1;
     }
 
-    /// Drops a reference. With the last one it gives the object, which is then to be closed.
-    pub fn release(&mut self, id: DescriptionId) -> Option<Box<dyn Object>> {
+    /// Drops a reference. With the last one it gives the description, which is then to be closed.
+    pub fn release(&mut self, id: DescriptionId) -> Option<Description> {
         self.get(id).references -= 1;
         let (_, description) = self.slots[id.slot].take_if(|(_, description)| description.references == 0)?;
         self.free.push(id.slot);
-        Some(description.object)
+        Some(description)
     }
 }

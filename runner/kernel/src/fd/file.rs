@@ -4,6 +4,7 @@ use super::object::{Object, ReadBuffer, Services, Whence, WriteAt, WriteBuffer};
 use super::readiness::Polled;
 use crate::error::{Errno, Result};
 use crate::fs::node::{Device, FileType, NodeId, Stamp};
+use crate::fs::watches::Events;
 use ndwasm_model::factors::fs::Transfer;
 
 /// Linux gives no more in one read of `/dev/urandom`.
@@ -54,10 +55,14 @@ impl Object for File {
         let len = self.transfer(services, Transfer::FileRead, available as usize)?;
         let bytes = services.fs.read(self.node, start, len)?;
         buffer.fill(&bytes);
+        let len = bytes.len();
         if offset.is_none() {
-            self.position = start + bytes.len() as u64;
+            self.position = start + len as u64;
         }
-        Ok(bytes.len())
+        if len > 0 {
+            services.fs.report(self.node, Events::ACCESS);
+        }
+        Ok(len)
     }
 
     fn write(&mut self, services: &mut Services, bytes: WriteBuffer, at: WriteAt) -> Result<usize> {
@@ -78,6 +83,7 @@ impl Object for File {
             services.fs.write(self.node, position, piece, now)?;
             position += piece.len() as u64;
         }
+        services.fs.report(self.node, Events::MODIFY);
         if at.offset.is_none() {
             self.position = position;
         }

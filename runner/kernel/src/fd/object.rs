@@ -1,10 +1,12 @@
 //! The trait for whatever a descriptor can refer to, and the parts of the kernel that such an object may use.
 
+pub use super::buffer::{ReadBuffer, WriteBuffer};
+use super::channels::pipes::Pipes;
 use super::readiness::{DescriptionId, Polled, Readiness, Request, Requests};
 use crate::config::Config;
 use crate::console::Console;
 use crate::error::{Errno, Result};
-use crate::fs::node::{FileType, NodeId, Stamp};
+use crate::fs::node::{FileType, NodeId, Stamp, Unnamed};
 use crate::fs::tree::FileSystem;
 use crate::net::buffers::Buffers;
 use crate::sched::thread::{Seeding, Thread};
@@ -22,6 +24,16 @@ use std::any::Any;
 /// An object never blocks or wakes a thread. Where it is not ready it gives [`Errno::Again`]. The kernel then blocks the
 /// caller, unless its description is non-blocking, and wakes it after the next [`Services::notify`] for that description.
 pub(crate) trait Object: Any + Send {
+    /// What `fstat` and `/proc/self/fd` show for it if it has no node. `own` is its description.
+    fn unnamed(&self, own: DescriptionId) -> Unnamed {
+        Unnamed::Pipe { inode: own.inode() }
+    }
+
+    /// Whether its readiness comes over TCP or UDP, so that epoll may learn of it in another order.
+    fn is_networked(&self) -> bool {
+        false
+    }
+
     /// It has been given its description, by which it and its peers name it to the kernel.
     fn installed(&mut self, _: &mut Services, _own: DescriptionId) {}
 
@@ -114,43 +126,6 @@ pub(crate) struct WriteAt {
     pub appends: bool,
 }
 
-/// Where the bytes of a read go. An ABI adapter implements it over the guest's memory, so they are copied only once.
-pub trait ReadBuffer {
-    fn capacity(&self) -> usize;
-
-    /// Puts `bytes`, which are no more than its capacity, at its start.
-    fn fill(&mut self, bytes: &[u8]);
-}
-
-/// The bytes of one write, in the pieces in which the guest has them.
-#[derive(Clone, Copy)]
-pub struct WriteBuffer<'a>(pub &'a [&'a [u8]]);
-
-impl<'a> WriteBuffer<'a> {
-    pub fn size(self) -> usize {
-        self.0.iter().map(|piece| piece.len()).sum()
-    }
-
-    /// The pieces that hold all but the first `len` bytes.
-    pub fn after(self, mut len: usize) -> impl Iterator<Item = &'a [u8]> {
-        self.0.iter().map(move |piece| {
-            let (skipped, rest) = piece.split_at(len.min(piece.len()));
-            len -= skipped.len();
-            rest
-        })
-    }
-
-    /// The pieces that hold the first `len` bytes.
-    pub fn first(self, mut len: usize) -> impl Iterator<Item = &'a [u8]> {
-        let cut = move |piece: &&'a [u8]| {
-            let piece = &piece[..len.min(piece.len())];
-            len -= piece.len();
-            piece
-        };
-        self.0.iter().map(cut).filter(|piece| !piece.is_empty())
-    }
-}
-
 /// The kernel without its descriptions and its scheduler, and the calling thread.
 pub(crate) struct Services<'a> {
     pub config: &'a Config,
@@ -158,8 +133,8 @@ pub(crate) struct Services<'a> {
     pub clock: &'a mut Clock,
     pub console: &'a mut Console,
     pub fs: &'a mut FileSystem,
-    #[allow(dead_code)]
     pub buffers: &'a mut Buffers,
+    pub pipes: &'a mut Pipes,
     pub entropy: &'a mut Entropy,
     pub thread: &'a mut Thread,
     pub requests: &'a mut Requests,
@@ -171,7 +146,7 @@ impl Services<'_> {
     /// Says that a description may have become ready in one of these ways. Before the call ends, the kernel wakes the threads
     /// that wait for that and tells the epolls that watch it. Each notification is one edge. A closed description is passed over.
     pub fn notify(&mut self, description: DescriptionId, readiness: Readiness) {
-        self.requests.0.push_back(Request::Notify(description, readiness));
+        self.requests.notify(description, readiness);
     }
 
     /// Drops a reference that an object holds to a description, before the call ends.

@@ -67,9 +67,24 @@ pub struct Interest {
     pub wanted: Readiness,
 }
 
+/// An epoll that watches a description, and the descriptor by which that was added to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Watcher {
+    pub epoll: DescriptionId,
+    pub fd: u32,
+    /// Whether it is passed over once another such epoll has woken a thread.
+    pub is_exclusive: bool,
+}
+
 /// What objects have asked of the kernel during a call. They cannot reach descriptions or threads themselves.
 #[derive(Default)]
 pub(crate) struct Requests(pub VecDeque<Request>);
+
+impl Requests {
+    pub fn notify(&mut self, description: DescriptionId, readiness: Readiness) {
+        self.0.push_back(Request::Notify(description, readiness));
+    }
+}
 
 pub(crate) enum Request {
     /// The description may have become ready in one of these ways.

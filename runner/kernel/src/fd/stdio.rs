@@ -29,6 +29,7 @@ impl Object for Input {
     fn poll(&self, services: &Services) -> Result<Polled> {
         let mut polled = Polled::always(services.console.unread() as u64);
         polled.readiness.set(Readiness::HANGUP, polled.bytes == 0);
+        polled.readiness.set(Readiness::WRITABLE, !services.fs.is_linux());
         Ok(polled)
     }
 }
@@ -43,7 +44,11 @@ impl Object for Output {
         Ok(len)
     }
 
-    fn poll(&self, _: &Services) -> Result<Polled> {
-        Ok(Polled::always(1))
+    fn poll(&self, services: &Services) -> Result<Polled> {
+        Ok(if services.fs.is_linux() {
+            Polled { readiness: Readiness::WRITABLE, bytes: 0 }
+        } else {
+            Polled::always(1)
+        })
     }
 }

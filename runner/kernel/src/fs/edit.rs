@@ -3,6 +3,7 @@
 use super::node::{Access, FileType, NodeId, Permissions, ROOT, Stamp};
 use super::path::{At, Found};
 use super::tree::{Content, Directory, Entry, FileSystem, Node, Place};
+use super::watches::Events;
 use crate::error::{Errno, Result};
 use crate::limits::Limit;
 use std::collections::BTreeMap;
@@ -95,6 +96,7 @@ impl FileSystem {
         self.check_may_add(directory)?;
         let node = self.add_new(content, Permissions::of_user(bits), now);
         self.add_name(directory, &name, node, now)?;
+        self.report_name(directory, &name, self.is_directory(node), Events::CREATE, 0);
         Ok(node)
     }
 
@@ -110,6 +112,13 @@ impl FileSystem {
     fn place_for_file(&mut self, at: At) -> Result<Found> {
         let found = self.resolve(at, false)?;
         if found.slash && found.node.is_none() { Err(Errno::Noent.into()) } else { Ok(found) }
+    }
+
+    /// Makes a named pipe or an empty file.
+    pub(crate) fn make_node(&mut self, at: At, is_fifo: bool, bits: u16, now: Stamp) -> Result<()> {
+        let found = self.place_for_file(at)?;
+        self.create(found, if is_fifo { Content::Fifo } else { Content::File(Vec::new()) }, bits, now)
+            .map(drop)
     }
 
     pub(crate) fn symlink(&mut self, target: &str, at: At, now: Stamp) -> Result<()> {
@@ -151,6 +160,8 @@ impl FileSystem {
         }
         node.links += 1;
         node.changed = now;
+        self.report_own(id, Events::ATTRIB);
+        self.report_name(directory, &name, false, Events::CREATE, 0);
         self.add_name(directory, &name, id, now)
     }
 
@@ -164,7 +175,12 @@ impl FileSystem {
         match (self.is_directory(node), found.slash) {
             (true, _) => Err(Errno::Isdir.into()),
             (false, true) => Err(Errno::Notdir.into()),
-            (false, false) => self.unlink(found.directory, &name, node, now),
+            (false, false) => {
+                self.report_own(node, Events::ATTRIB);
+                self.unlink(found.directory, &name, node, now)?;
+                self.report_name(found.directory, &name, false, Events::DELETE, 0);
+                Ok(())
+            }
         }
     }
 
@@ -180,7 +196,9 @@ impl FileSystem {
         if !self.list(node)?.is_empty() {
             return Err(Errno::Notempty.into());
         }
-        self.unlink(found.directory, &name, node, now)
+        self.unlink(found.directory, &name, node, now)?;
+        self.report_name(found.directory, &name, true, Events::DELETE, 0);
+        Ok(())
     }
 
     pub(crate) fn rename(&mut self, from: At, to: At, mode: RenameMode, now: Stamp) -> Result<()> {
@@ -192,8 +210,11 @@ impl FileSystem {
         if !self.check_rename(&from, node, &to, mode)? {
             return Ok(());
         }
+        let (source, target) = ((from.directory, &**old), (to.directory, &**new));
+        self.report_move(source, target, node, to.node.filter(|_| mode != RenameMode::Exchange));
         match (to.node, mode) {
             (Some(other), RenameMode::Exchange) => {
+                self.report_move(target, source, other, None);
                 self.remove_name(to.directory, new, other, now)?;
                 self.remove_name(from.directory, old, node, now)?;
                 self.move_into(from.directory, old, other, now)?;

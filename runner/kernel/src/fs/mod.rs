@@ -9,11 +9,13 @@ pub mod base;
 pub mod changes;
 mod content;
 mod edit;
+mod events;
 pub mod name;
 pub mod node;
 pub mod open;
 pub mod path;
 pub mod snapshot;
 pub mod tree;
+pub mod watches;
 
 pub use edit::RenameMode;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 /// Names a node of one run's tree.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct NodeId(pub(super) usize);
 
 pub const ROOT: NodeId = NodeId(0);
@@ -17,8 +17,52 @@ pub enum FileType {
     Link,
     /// A character device.
     Device,
-    /// What is open and not in the tree, such as a standard stream.
+    /// A pipe, with a name or without. The standard streams are pipes too.
     Pipe,
+    /// An eventfd, an epoll or the like, for which Linux has no type.
+    Anonymous,
+}
+
+/// Something that is open and not in the tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unnamed {
+    Pipe {
+        inode: u64,
+    },
+    /// It has the word by which `/proc/self/fd` shows it.
+    Anonymous(&'static str),
+}
+
+impl Unnamed {
+    pub fn file_type(self) -> FileType {
+        match self {
+            Unnamed::Pipe { .. } => FileType::Pipe,
+            Unnamed::Anonymous(_) => FileType::Anonymous,
+        }
+    }
+
+    /// As on Linux, all anonymous objects have one inode.
+    pub fn inode(self) -> u64 {
+        match self {
+            Unnamed::Pipe { inode } => inode,
+            Unnamed::Anonymous(_) => 1,
+        }
+    }
+
+    pub fn volume(self) -> Volume {
+        match self {
+            Unnamed::Pipe { .. } => Volume::Pipes,
+            Unnamed::Anonymous(_) => Volume::Anonymous,
+        }
+    }
+
+    /// The text of its link in `/proc/self/fd`.
+    pub fn link_text(self) -> String {
+        match self {
+            Unnamed::Pipe { inode } => format!("pipe:[{inode}]"),
+            Unnamed::Anonymous(word) => format!("anon_inode:{word}"),
+        }
+    }
 }
 
 /// A device that every Unix has. What is written to one is dropped.
@@ -42,6 +86,7 @@ pub enum Volume {
     Dev,
     Proc,
     Sys,
+    Anonymous,
 }
 
 /// A node of `/proc` or `/sys` that depends on the run.

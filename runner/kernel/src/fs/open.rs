@@ -3,6 +3,7 @@
 use super::node::{Access, Device, FileType, NodeId, Permissions, Seals, Stamp};
 use super::path::At;
 use super::tree::{Content, FileSystem, Place};
+use super::watches::Events;
 use crate::error::{Errno, Result};
 
 bitflags::bitflags! {
@@ -53,6 +54,7 @@ impl FileSystem {
         let Some(node) = found.node else {
             return if create {
                 self.create(found, Content::File(Vec::new()), permissions, now())
+                    .inspect(|node| self.report(*node, Events::OPEN))
             } else {
                 Err(Errno::Noent.into())
             };
@@ -80,12 +82,19 @@ impl FileSystem {
             _ => {}
         }
         self.check_access(node, access)?;
-        if truncate && self.file_type(node) != FileType::Pipe {
+        let empties = truncate && self.file_type(node) != FileType::Pipe;
+        if empties {
             self.resize(node, 0, now())?;
         }
         // A file with several names is known by the one that it was last opened by.
         if let (Some(name), false) = (found.name, found.is_magic) {
             self.node_mut(node).place = Place::In(found.directory, name.into());
+        }
+        if !access.is_empty() {
+            self.report(node, Events::OPEN);
+        }
+        if empties {
+            self.report(node, Events::MODIFY);
         }
         Ok(node)
     }

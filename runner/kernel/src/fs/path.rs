@@ -1,7 +1,7 @@
 //! Follows a path through the tree, and finds the path of a node.
 
 use super::name;
-use super::node::{Access, FileType, NodeId, Permissions, ROOT, Special, Stamp};
+use super::node::{Access, FileType, NodeId, Permissions, ROOT, Special, Stamp, Unnamed};
 use super::tree::{Content, Entry, FileSystem, Node, Place};
 use crate::error::{Errno, Result};
 
@@ -38,10 +38,7 @@ impl Default for PathState {
 #[derive(Clone, Copy)]
 pub(crate) enum Opened {
     Node(NodeId),
-    /// Something that is not in the tree.
-    Other {
-        inode: u64,
-    },
+    Other(Unnamed),
 }
 
 /// What the calling process has open.
@@ -210,12 +207,14 @@ impl FileSystem {
         };
         let (content, inode, bits) = match (opened, fd, follows) {
             (Some(Opened::Node(node)), _, true) => return Ok(Some(node)),
-            (Some(Opened::Other { inode }), Some(fd), true) => (Content::Descriptor(fd), inode, 0o600),
+            (Some(Opened::Other(unnamed)), Some(fd), true) => {
+                (Content::Descriptor(fd), unnamed.inode(), 0o600)
+            }
             (Some(opened), ..) => {
                 let text = match opened {
                     Opened::Node(node) if self.is_gone(node) => self.path_of(node)? + " (deleted)",
                     Opened::Node(node) => self.path_of(node)?,
-                    Opened::Other { inode } => format!("pipe:[{inode}]"),
+                    Opened::Other(unnamed) => unnamed.link_text(),
                 };
                 let inode = self.node(directory).inode + 1 + u64::from(fd.unwrap_or(0));
                 (Content::Link(text.into()), inode, 0o700)

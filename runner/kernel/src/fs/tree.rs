@@ -5,6 +5,7 @@ use super::name;
 use super::node::{
     Device, DirectoryEntry, FileType, NodeId, Permissions, ROOT, Seals, Special, Stamp, Status,
 };
+use super::watches::Watches;
 use crate::error::{Errno, Result};
 use crate::limits::Limits;
 use crate::personality::Personality;
@@ -48,6 +49,8 @@ pub(super) enum Content {
     File(Vec<u8>),
     Directory(Directory),
     Link(Arc<str>),
+    /// A named pipe. Its bytes are not in the file system.
+    Fifo,
     /// Stands for what this descriptor refers to, which is not in the tree. Only `/proc/self/fd` leads to it.
     Descriptor(u32),
     /// The slot is free.
@@ -80,6 +83,7 @@ pub struct FileSystem {
     pub(super) bytes: u64,
     pub(super) max_files: u64,
     pub(super) max_bytes: u64,
+    pub(crate) watches: Watches,
 }
 
 impl Node {
@@ -121,7 +125,7 @@ impl Node {
             Content::File(_) | Content::Gone => FileType::File,
             Content::Directory(_) => FileType::Directory,
             Content::Link(_) => FileType::Link,
-            Content::Descriptor(_) => FileType::Pipe,
+            Content::Fifo | Content::Descriptor(_) => FileType::Pipe,
         }
     }
 }
@@ -137,6 +141,7 @@ impl FileSystem {
             bytes: 0,
             max_files: limits.files,
             max_bytes: limits.disk,
+            watches: Watches::default(),
         }
     }
 
@@ -196,7 +201,7 @@ impl FileSystem {
             Content::Mounted(base) => base.size(),
             Content::File(bytes) => bytes.len() as u64,
             Content::Link(target) => name::to_bytes(target).len() as u64,
-            Content::Descriptor(_) => 0,
+            Content::Fifo | Content::Descriptor(_) => 0,
             Content::Directory(_) | Content::Gone => DIRECTORY_SIZE,
         };
         let Node { inode, permissions, links, accessed, modified, changed, created, .. } = *node;
@@ -286,6 +291,7 @@ impl FileSystem {
     pub(super) fn collect(&mut self, mut id: NodeId) {
         while let Node { links: 0, opens: 0, content, created, .. } = &mut self.nodes[id.0] {
             self.free.push(id);
+            self.watches.node_is_gone(id);
             match std::mem::replace(content, Content::Gone) {
                 Content::File(bytes) => self.bytes -= bytes.len() as u64,
                 Content::Link(target) if *created != Stamp::BeforeRun => self.bytes -= target.len() as u64,

@@ -9,7 +9,7 @@
 
 use super::buffers::Buffers;
 use crate::error::Result;
-use crate::fd::object::WriteBuffer;
+use crate::fd::buffer::WriteBuffer;
 use ndwasm_model::Oracle;
 use ndwasm_model::factors::net::{self, Split, Traffic};
 use std::collections::VecDeque;

@@ -3,10 +3,12 @@
 use super::paths::{GuestPath, Subject};
 use crate::context::Context;
 use crate::error::{Errno, Error, Result};
+use crate::fd::buffer::{HostBuffer, WriteBuffer};
 use crate::fd::description::{Mode, StatusFlags};
-use crate::fd::object::{ReadBuffer, Whence, WriteBuffer};
+use crate::fd::object::Whence;
 use crate::fd::table::Fd;
 use crate::fs::node::{Access, FileType, NodeId, Seals};
+use crate::fs::watches::Events;
 use crate::trace::event::AccessKind;
 use std::ops::Range;
 
@@ -29,26 +31,11 @@ pub struct CopyEnd {
     pub offset: Option<u64>,
 }
 
-struct HostBuffer {
-    capacity: usize,
-    bytes: Vec<u8>,
-}
-
-impl ReadBuffer for HostBuffer {
-    fn capacity(&self) -> usize {
-        self.capacity
-    }
-
-    fn fill(&mut self, bytes: &[u8]) {
-        self.bytes = bytes.to_vec();
-    }
-}
-
 impl Context<'_> {
     pub fn set_size(&mut self, fd: Fd, size: u64) -> Result<()> {
         let node = self.resizable(fd, size)?;
         let now = self.services().stamp();
-        self.kernel.fs.resize(node, size, now)
+        self.kernel.fs.resize(node, size, now).inspect(|()| self.kernel.fs.report(node, Events::MODIFY))
     }
 
     pub fn set_path_size(&mut self, path: GuestPath, size: u64) -> Result<()> {
@@ -59,7 +46,7 @@ impl Context<'_> {
             _ => return Err(Errno::Inval.into()),
         }
         let now = self.services().stamp();
-        self.kernel.fs.resize(node, size, now)
+        self.kernel.fs.resize(node, size, now).inspect(|()| self.kernel.fs.report(node, Events::MODIFY))
     }
 
     pub fn allocate(&mut self, fd: Fd, range: Range<u64>, how: Allocation) -> Result<()> {
@@ -78,6 +65,7 @@ impl Context<'_> {
         if how.zeroes {
             let now = self.services().stamp();
             self.kernel.work.bytes += self.kernel.fs.zero(node, range, now)?;
+            self.kernel.fs.report(node, Events::MODIFY);
         }
         Ok(())
     }
@@ -109,11 +97,14 @@ impl Context<'_> {
         if !source.mode.contains(Mode::READ) || !target.mode.contains(Mode::WRITE) {
             return Err(Errno::Badf.into());
         }
+        if self.is_channel(to.fd) {
+            return self.send_file(from, to.fd, len);
+        }
         if target.flags.contains(StatusFlags::APPEND) || self.file_type(from.fd)? != FileType::File {
             return Err(Errno::Inval.into());
         }
         let start = self.position_of(from)?;
-        let mut buffer = HostBuffer { capacity: len.min(MOST_COPIED as u64) as usize, bytes: Vec::new() };
+        let mut buffer = HostBuffer::new(len.min(MOST_COPIED as u64) as usize);
         // The source's position moves only by what is written, so a write that is short or has to wait loses nothing.
         self.read(from.fd, &mut buffer, Some(start))?;
         let len = if buffer.bytes.is_empty() {

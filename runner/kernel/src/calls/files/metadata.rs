@@ -6,7 +6,8 @@ use crate::error::{Errno, Result};
 use crate::fd::table::Fd;
 use crate::fs::base::BaseNode;
 use crate::fs::name;
-use crate::fs::node::{Access, Device, FileType, NodeId, Permissions, Stamp, Volume};
+use crate::fs::node::{Access, Device, FileType, NodeId, Permissions, Stamp, Unnamed, Volume};
+use crate::fs::watches::Events;
 use crate::personality::USER_ID;
 use crate::time::real_clock::since_1970;
 use crate::trace::event::AccessKind;
@@ -69,7 +70,15 @@ impl Context<'_> {
 
     /// Unlike [`Context::metadata`], this makes no choice.
     pub fn file_type(&mut self, fd: Fd) -> Result<FileType> {
-        Ok(self.node(fd)?.map_or(FileType::Pipe, |node| self.kernel.fs.file_type(node)))
+        match self.node(fd)? {
+            Some(node) => Ok(self.kernel.fs.file_type(node)),
+            None => Ok(self.unnamed(fd)?.file_type()),
+        }
+    }
+
+    fn unnamed(&mut self, fd: Fd) -> Result<Unnamed> {
+        let id = self.process.descriptors.get(fd)?;
+        Ok(self.kernel.descriptions.get(id).object.unnamed(id))
     }
 
     /// The size of a regular file, without a choice either.
@@ -79,18 +88,20 @@ impl Context<'_> {
     }
 
     pub fn metadata(&mut self, subject: Subject) -> Result<Metadata> {
-        let inode = match (self.find(subject, AccessKind::Read)?, subject) {
-            (Some(node), _) if self.kernel.fs.descriptor(node).is_none() => return Ok(self.metadata_of(node)),
-            (Some(node), _) => self.kernel.fs.status(node).inode,
-            (None, Subject::Descriptor(fd)) => self.process.descriptors.get(fd)?.inode(),
+        let unnamed = match (self.find(subject, AccessKind::Read)?, subject) {
+            (Some(node), _) => match self.kernel.fs.descriptor(node) {
+                Some(fd) => self.unnamed(fd)?,
+                None => return Ok(self.metadata_of(node)),
+            },
+            (None, Subject::Descriptor(fd)) => self.unnamed(fd)?,
             (None, _) => return Err(Errno::Noent.into()),
         };
         let time = self.kernel.config.now.into();
         Ok(Metadata {
-            file_type: FileType::Pipe,
+            file_type: unnamed.file_type(),
             device: None,
-            volume: Volume::Pipes,
-            inode,
+            volume: unnamed.volume(),
+            inode: unnamed.inode(),
             permissions: Permissions::of_user(0o600),
             links: 1,
             size: 0,
@@ -107,8 +118,11 @@ impl Context<'_> {
     }
 
     pub fn disk_usage(&mut self, subject: Subject) -> Result<DiskUsage> {
-        let volume =
-            self.find(subject, AccessKind::Read)?.map_or(Volume::Pipes, |node| self.kernel.fs.volume(node));
+        let volume = match (self.find(subject, AccessKind::Read)?, subject) {
+            (Some(node), _) => self.kernel.fs.volume(node),
+            (None, Subject::Descriptor(fd)) => self.unnamed(fd)?.volume(),
+            (None, _) => return Err(Errno::Noent.into()),
+        };
         let ((free_bytes, free_files), limits) = (self.kernel.fs.room(), self.kernel.config.limits);
         let (bytes, files) =
             (limits.disk.saturating_add(SYSTEM_BYTES), limits.files.saturating_add(SYSTEM_FILES));
@@ -125,7 +139,9 @@ impl Context<'_> {
 
     pub fn set_permissions(&mut self, subject: Subject, bits: u16) -> Result<()> {
         let (node, now) = self.begin_update(subject)?;
-        self.kernel.fs.set_permissions(node, bits, now)
+        self.kernel.fs.set_permissions(node, bits, now)?;
+        self.kernel.fs.report(node, Events::ATTRIB);
+        Ok(())
     }
 
     /// `None` leaves an id as it is. An ordinary user can give nothing away, so this changes no owner.
@@ -139,6 +155,9 @@ impl Context<'_> {
         }
         self.kernel.fs.drop_privileges(node);
         self.kernel.fs.set_times(node, None, None, now);
+        if user.or(group).is_some() {
+            self.kernel.fs.report(node, Events::ATTRIB);
+        }
         Ok(())
     }
 
@@ -157,6 +176,12 @@ impl Context<'_> {
             NewTime::At(time) => Some(Stamp::Exact(time)),
         };
         files.set_times(node, stamp(times.accessed), stamp(times.modified), now);
+        match (times.accessed, times.modified) {
+            (NewTime::Unchanged, NewTime::Unchanged) => {}
+            (NewTime::Unchanged, _) => files.report(node, Events::MODIFY),
+            (_, NewTime::Unchanged) => files.report(node, Events::ACCESS),
+            _ => files.report(node, Events::ATTRIB),
+        }
         Ok(())
     }
 

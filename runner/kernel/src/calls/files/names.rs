@@ -27,6 +27,13 @@ impl Context<'_> {
         self.on_paths([path], AccessKind::Write, |fs, [at], now| fs.make_directory(at, bits, now()))
     }
 
+    /// Makes a named pipe or an empty file.
+    pub fn make_node(&mut self, path: GuestPath, is_fifo: bool, permissions: u16) -> Result<()> {
+        self.begin_path_call()?;
+        let bits = self.masked(permissions);
+        self.on_paths([path], AccessKind::Write, |fs, [at], now| fs.make_node(at, is_fifo, bits, now()))
+    }
+
     pub fn remove_directory(&mut self, path: GuestPath) -> Result<()> {
         self.change([path], |fs, [at], now| fs.remove_directory(at, now))
     }

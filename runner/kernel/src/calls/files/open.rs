@@ -11,6 +11,7 @@ use crate::fd::object::Object;
 use crate::fd::table::Fd;
 use crate::fs::node::{Access, DirectoryEntry, FileType, Seals, Special};
 use crate::fs::open::{OpenFlags, Opening};
+use crate::fs::watches::Events;
 use crate::trace::event::AccessKind;
 
 #[derive(Clone, Copy)]
@@ -41,6 +42,9 @@ impl OpenOptions {
 impl Context<'_> {
     pub fn open(&mut self, path: GuestPath, options: OpenOptions) -> Result<Fd> {
         let (OpenOptions { how, mode, flags, permissions }, access) = (options, options.access());
+        if let Some(end) = self.awaited_description() {
+            return self.finish_opening_fifo(end);
+        }
         self.begin_path_call()?;
         if let (Some(fd), false) = (path.directory, self.kernel.fs.is_linux())
             && self.describe(fd)?.file_type == Some(FileType::File)
@@ -64,7 +68,10 @@ impl Context<'_> {
         let node = self.on_paths([path], kind, |fs, [at], now| fs.open(at, opening, now))?;
         let fs = &self.kernel.fs;
         let object: Box<dyn Object> = match (fs.descriptor(node), fs.special(node), fs.file_type(node)) {
-            (Some(fd), ..) => return self.duplicate(fd, 0),
+            (Some(fd), ..) => return self.reopen(fd, mode, flags),
+            (.., FileType::Pipe) if !flags.contains(StatusFlags::PATH) => {
+                return self.open_fifo(node, mode, flags);
+            }
             (_, Some(Special::Generated(file)), _) => {
                 let text = self.generate(file);
                 Box::new(GeneratedFile::open(&mut self.services(), node, text))
@@ -118,6 +125,7 @@ impl Context<'_> {
         let position = self.object::<Directory>(fd)?.1.position;
         let taken = take(position, self.read_directory(fd, position)?)?;
         self.object::<Directory>(fd)?.1.position += taken as u64;
+        self.node(fd)?.into_iter().for_each(|node| self.kernel.fs.report(node, Events::ACCESS));
         Ok(())
     }
 

@@ -53,12 +53,8 @@ struct Links<'a> {
 impl ProcessLinks for Links<'_> {
     fn descriptor(&self, fd: Fd) -> Option<Opened> {
         let id = self.table.get(fd).ok()?;
-        Some(
-            self.descriptions
-                .object(id)?
-                .known_node()
-                .map_or(Opened::Other { inode: id.inode() }, Opened::Node),
-        )
+        let object = self.descriptions.object(id)?;
+        Some(object.known_node().map_or(Opened::Other(object.unnamed(id)), Opened::Node))
     }
 
     fn working_directory(&self) -> Option<NodeId> {

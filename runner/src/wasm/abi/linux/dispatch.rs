@@ -1,7 +1,7 @@
 //! Hands a system call to its family, and encodes the answer.
 
 use super::syscall::{Family, Syscall};
-use super::{errno, files, futex, process, refusals, time};
+use super::{channels, errno, files, futex, process, refusals, time};
 use crate::wasm::exec::host::host_call::Attempt;
 use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::Error;
@@ -17,7 +17,8 @@ const FAMILIES: &[Family] = &[
     process::resources::serve,
     process::children::serve,
     process::spawn::serve,
-    files::poll::serve,
+    channels::epoll::serve,
+    channels::poll::serve,
     files::open::serve,
     files::status::serve,
     files::descriptors::serve,
@@ -25,6 +26,10 @@ const FAMILIES: &[Family] = &[
     files::attributes::serve,
     files::contents::serve,
     files::mapping::serve,
+    channels::create::serve,
+    channels::inotify::serve,
+    channels::select::serve,
+    channels::timers::serve,
 ];
 
 /// One try at a system call.

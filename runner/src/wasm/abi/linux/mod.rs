@@ -2,6 +2,7 @@
 
 #[cfg(any(test, fuzzing))]
 pub mod by_hand;
+mod channels;
 mod dispatch;
 mod errno;
 mod files;

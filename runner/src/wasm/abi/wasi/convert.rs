@@ -30,7 +30,7 @@ pub fn errno(errno: kernel::Errno) -> Errno {
     macro_rules! same_names {
         ($($name:ident)*) => { match errno { $(kernel::Errno::$name => Errno::$name,)* } };
     }
-    same_names!(Acces Again Badf Busy Child Exist Fault Fbig Ilseq Intr Inval Isdir Loop Nametoolong Nodev Noent Nolck Nomem Nospc Nosys Notdir Notempty Notsup Notty Nxio Overflow Perm Range Spipe Srch Timedout TooBig Noexec Txtbsy Xdev)
+    same_names!(Acces Again Badf Busy Child Exist Fault Fbig Ilseq Intr Inval Isdir Loop Mfile Nametoolong Nodev Noent Nolck Nomem Nospc Nosys Notdir Notempty Notsup Notty Nxio Overflow Perm Pipe Range Spipe Srch Timedout TooBig Noexec Txtbsy Xdev)
 }
 
 pub fn clock(id: Clockid) -> ClockKind {
@@ -84,7 +84,7 @@ fn filetype(file_type: FileType) -> Filetype {
         FileType::Directory => Filetype::Directory,
         FileType::Link => Filetype::SymbolicLink,
         FileType::Device => Filetype::CharacterDevice,
-        FileType::Pipe => Filetype::Unknown,
+        FileType::Pipe | FileType::Anonymous => Filetype::Unknown,
     }
 }
 
@@ -120,7 +120,7 @@ pub fn fdstat(DescriptorInfo { file_type, mode, flags }: DescriptorInfo) -> Fdst
 pub fn filestat(metadata: Metadata) -> Filestat {
     let Metadata { file_type, inode, links, size, accessed, modified, changed, .. } = metadata;
     let [dev, ino, atim, mtim, ctim] = match file_type {
-        FileType::Pipe => [0; 5],
+        FileType::Pipe | FileType::Anonymous => [0; 5],
         _ => [DEVICE, inode, accessed as u64, modified as u64, changed as u64],
     };
     Filestat { dev, ino, filetype: filetype(file_type), nlink: links, size, atim, mtim, ctim }

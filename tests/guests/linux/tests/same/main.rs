@@ -6,6 +6,7 @@
 #[macro_use]
 mod common;
 
+mod channels;
 mod files;
 mod library;
 mod process;

@@ -4,6 +4,7 @@ use super::arguments::{AT_FDCWD, done, flags, int, offset, path, usable};
 use super::mapping::{Touched, coherently};
 use crate::wasm::abi::linux::syscall::{Answer, Syscall, lacking, read_longs, write_longs};
 use crate::wasm::exec::state::HostCall;
+use ndwasm_kernel::calls::channels::splice::Splice;
 use ndwasm_kernel::calls::files::contents::{Allocation, CopyEnd};
 use ndwasm_kernel::fd::description::Mode;
 use ndwasm_kernel::fs::node::FileType;
@@ -23,6 +24,8 @@ pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
         Sysno::copy_file_range => flags(f, 0).and_then(|_| {
             copy(call, (a, b), (c, d), e, |os, from, to, len| os.copy_between_files(from, to, len))
         }),
+        Sysno::splice => splice(call, (a, b), (c, d), e, f, Splice::Move),
+        Sysno::tee => splice(call, (a, 0), (b, 0), c, d, Splice::Copy),
         Sysno::fsync | Sysno::fdatasync => sync(call, a, Errno::Inval),
         Sysno::sync_file_range => sync(call, a, Errno::Spipe).and_then(|_| {
             const KNOWN: u64 = 0b111;
@@ -74,12 +77,23 @@ fn allocate(call: &mut HostCall, fd: u64, mode: u64, start: u64, len: u64) -> An
     }
 }
 
+fn splice(call: &mut HostCall, from: End, to: End, len: u64, bits: u64, how: Splice) -> Answer {
+    const SPLICE_F_NONBLOCK: u64 = 2;
+    /// `SPLICE_F_MOVE`, `SPLICE_F_MORE` and `SPLICE_F_GIFT`.
+    const HINTS: u64 = 0b1101;
+    if len == 0 {
+        return Ok(0);
+    }
+    let is_nonblocking = flags(bits, SPLICE_F_NONBLOCK | HINTS)? & SPLICE_F_NONBLOCK != 0;
+    copy(call, from, to, len, |os, from, to, len| os.splice(from, to, len, how, is_nonblocking))
+}
+
 fn copy(
     call: &mut HostCall,
     from: End,
     to: End,
     len: u64,
-    act: fn(&mut Context, CopyEnd, CopyEnd, u64) -> Result<usize>,
+    act: impl FnOnce(&mut Context, CopyEnd, CopyEnd, u64) -> Result<usize>,
 ) -> Answer {
     let mut decode = |(fd, address): End| -> Result<CopyEnd> {
         let fd = usable(call, fd)?;

@@ -1,12 +1,12 @@
 //! Closes, duplicates and controls descriptors.
 
-use super::arguments::{O_CLOEXEC, done, flags, int, status_bits, status_flags, usable};
+use super::arguments::{O_CLOEXEC, PACKET_MODE, done, flags, int, status_bits, status_flags, usable};
 use super::open::MODES;
 use super::{locks, mapping};
 use crate::wasm::abi::linux::syscall::{Answer, Syscall, lacking};
 use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::calls::files::locks::LockScope;
-use ndwasm_kernel::fd::description::{Mode, StatusFlags};
+use ndwasm_kernel::fd::description::StatusFlags;
 use ndwasm_kernel::fd::object::Whence;
 use ndwasm_kernel::fd::table::Fd;
 use ndwasm_kernel::fs::node::{FileType, Seals};
@@ -25,6 +25,8 @@ const F_OFD_GETLK: u64 = 36;
 const F_OFD_SETLK: u64 = 37;
 const F_OFD_SETLKW: u64 = 38;
 const F_DUPFD_CLOEXEC: u64 = 1_030;
+const F_SETPIPE_SZ: u64 = 1_031;
+const F_GETPIPE_SZ: u64 = 1_032;
 const F_ADD_SEALS: u64 = 1_033;
 const F_GET_SEALS: u64 = 1_034;
 const FD_CLOEXEC: u64 = 1;
@@ -97,6 +99,16 @@ fn control(call: &mut HostCall, fd: Fd, command: u64, argument: u64) -> Answer {
             Ok(mode | status_bits(info.flags) | info.file_type.map_or(0, |_| O_LARGEFILE))
         }
         _ if info.flags.contains(StatusFlags::PATH) => Err(Errno::Badf.into()),
+        F_SETFL if status_flags(argument).contains(StatusFlags::DIRECT) && call.os.is_channel(fd) => {
+            if call.os.pipe_of(fd).is_some() { lacking(call, PACKET_MODE) } else { Err(Errno::Inval.into()) }
+        }
+        F_GETPIPE_SZ | F_SETPIPE_SZ
+            if !call.os.is_channel(fd) && call.os.file_type(fd)? == FileType::Pipe =>
+        {
+            lacking(call, Capability::Feature("the capacity of a standard stream"))
+        }
+        F_GETPIPE_SZ => Ok(call.os.pipe_capacity(fd)? as u64),
+        F_SETPIPE_SZ => Ok(call.os.set_pipe_capacity(fd, argument as u32)? as u64),
         F_SETFL => {
             let settable =
                 StatusFlags::APPEND | StatusFlags::NONBLOCK | StatusFlags::DIRECT | StatusFlags::NOATIME;
@@ -138,9 +150,10 @@ fn control_device(call: &mut HostCall, fd: Fd, request: u64, argument: u64) -> A
             call.os.set_flags(fd, flags).map(done)
         }
         FIONREAD => {
+            call.os.point_on(fd)?;
             let unread = match (call.os.file_size(fd)?, call.os.file_type(fd)?) {
                 (Some(size), _) => size.wrapping_sub(call.os.seek(fd, Whence::Current, 0)?),
-                (_, FileType::Pipe) if call.os.describe(fd)?.mode == Mode::WRITE => 0,
+                _ if call.os.is_inotify(fd) => call.os.readiness(fd)?.bytes,
                 (_, FileType::Pipe) => call.os.readiness(fd)?.bytes,
                 _ => return Err(Errno::Notty.into()),
             };

@@ -10,7 +10,6 @@ mod locks;
 pub mod mapping;
 pub mod names;
 pub mod open;
-pub mod poll;
 pub mod status;
 #[cfg(test)]
 mod tests;

@@ -1,12 +1,12 @@
 //! Makes, moves and removes names, reads links, and moves the working directory.
 
 use super::arguments::{AT_EMPTY_PATH, AT_FDCWD, AT_SYMLINK_NOFOLLOW, done, flags, int, path, subject};
-use crate::wasm::abi::linux::syscall::{Answer, Syscall};
+use crate::wasm::abi::linux::syscall::{Answer, Syscall, lacking};
 use crate::wasm::exec::state::HostCall;
-use ndwasm_kernel::Errno;
 use ndwasm_kernel::calls::files::paths::{GuestPath, Subject};
 use ndwasm_kernel::fd::table::Fd;
 use ndwasm_kernel::fs::RenameMode;
+use ndwasm_kernel::{Capability, Errno};
 use syscalls::x86_64::Sysno;
 
 const AT_REMOVEDIR: u64 = 0x200;
@@ -20,6 +20,8 @@ pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
     Some(match syscall.known()? {
         Sysno::mkdir => make_directory(call, (AT_FDCWD, a), b),
         Sysno::mkdirat => make_directory(call, (a, b), c),
+        Sysno::mknod => make_node(call, (AT_FDCWD, a), b),
+        Sysno::mknodat => make_node(call, (a, b), c),
         Sysno::unlink => remove(call, (AT_FDCWD, a), 0),
         Sysno::rmdir => remove(call, (AT_FDCWD, a), AT_REMOVEDIR),
         Sysno::unlinkat => remove(call, (a, b), c),
@@ -43,6 +45,18 @@ pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
 
 fn make_directory(call: &mut HostCall, (at, address): Name, permissions: u64) -> Answer {
     call.os.make_directory(path(&call.memory, at, address)?, permissions as u16).map(done)
+}
+
+fn make_node(call: &mut HostCall, (at, address): Name, mode: u64) -> Answer {
+    let is_fifo = match mode & 0o170_000 {
+        0 | 0o100_000 => false,
+        0o010_000 => true,
+        // Only root may make a device, and nobody a directory in this way.
+        0o020_000 | 0o040_000 | 0o060_000 => return Err(Errno::Perm.into()),
+        0o140_000 => return lacking(call, Capability::Feature("a socket's file from `mknod`")),
+        _ => return Err(Errno::Inval.into()),
+    };
+    call.os.make_node(path(&call.memory, at, address)?, is_fifo, mode as u16).map(done)
 }
 
 fn remove(call: &mut HostCall, (at, address): Name, bits: u64) -> Answer {

@@ -97,7 +97,7 @@ impl ReadBuffer for Scatter<'_, '_> {
 
 fn transfer(call: &mut HostCall, mode: Mode, fd: u64, buffers: Buffers, at: Option<u64>) -> Answer {
     let (fd, at) = (fd as Fd, at.map(offset).transpose()?);
-    if at.is_some() && call.os.file_type(fd)? == FileType::Pipe {
+    if at.is_some() && (call.os.file_type(fd)? == FileType::Pipe || call.os.is_channel(fd)) {
         return Err(Errno::Spipe.into());
     }
     let pieces = match buffers.decode(call) {

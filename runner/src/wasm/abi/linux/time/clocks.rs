@@ -56,7 +56,17 @@ pub fn read_time(call: &HostCall, address: u64) -> Result<u64> {
     Ok(seconds.saturating_mul(SECOND).saturating_add(nanos))
 }
 
-fn write_time(call: &mut HostCall, address: u64, nanos: u64) -> Answer {
+/// The same for a timeout, which is endless if `address` is null.
+pub fn read_timeout(call: &HostCall, address: u64) -> Result<Option<u64>> {
+    (address != 0).then(|| read_time(call, address)).transpose()
+}
+
+/// A timeout that is an `int` of milliseconds, and endless if that is negative.
+pub fn from_millis(argument: u64) -> Option<u64> {
+    u64::try_from(argument as i32).ok().map(|millis| millis * 1_000_000)
+}
+
+pub fn write_time(call: &mut HostCall, address: u64, nanos: u64) -> Answer {
     write_longs(call, address, &[nanos / SECOND, nanos % SECOND])
 }
 
