@@ -42,7 +42,7 @@ fn what_is_missing_is_named_and_costs_only_the_test_that_needs_it() {
     let reasons = [
         ("calls_a_missing_function", "fnmatch`"),
         ("makes_a_missing_system_call", "`personality`"),
-        ("starts_a_process", "it starts a process"),
+        ("starts_a_process", "it starts `true`"),
         ("opens_a_socket", "it opens a socket"),
         ("sends_a_signal", "it sends a signal"),
         ("loads_a_library", "it needs a shared library"),

@@ -38,7 +38,7 @@ fn each_test_ends_as_it_does_under_libtest() {
         assert_has(&test(&report, name).to_string(), &[message, &format!("runner_on_linux.rs:{line}:")]);
     }
     assert_has(text(&test(&report, "unsupported_for_a_wrong_declaration")["reason"]), &["`getppid`"]);
-    assert_has(text(&test(&report, "steady_without_the_program_that_it_wants")["refused"]), &["process"]);
+    assert_has(text(&test(&report, "steady_without_the_program_that_it_wants")["refused"]), &["it starts `"]);
     // The runner's frames, and the generated `main` beyond them, are no part of a test's stack.
     assert!(!report.to_string().contains("runner_on_linux::main"));
 }

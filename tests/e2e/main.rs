@@ -12,6 +12,7 @@ mod bad_input;
 mod blame;
 mod book;
 mod checked;
+mod children;
 mod commands;
 mod config;
 mod corpus;

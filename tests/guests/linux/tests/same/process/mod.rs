@@ -1,5 +1,6 @@
 //! The process, and the machine as it sees it.
 
+mod children;
 mod environment;
 mod ids;
 mod machine;

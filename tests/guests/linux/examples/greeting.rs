@@ -1,0 +1,5 @@
+//! An example for the tests to start.
+
+fn main() {
+    println!("hello from an example");
+}
