@@ -15,6 +15,7 @@ use crate::process::table::ProcessTable;
 use crate::sched::scheduler::Scheduler;
 use crate::sched::thread::Thread;
 use crate::sched::wait::ThreadId;
+use crate::sched::wait::WaitReason;
 use crate::time::clock::Clock;
 use crate::trace::stream::EventStream;
 use crate::work::Work;
@@ -44,6 +45,8 @@ pub struct Kernel {
     pub(crate) channels: u64,
     pub(crate) pipes: Pipes,
     pub(crate) locks: Locks,
+    /// The wait that can never end, in a run with one thread. The scheduler knows only those of runs with more.
+    pub(crate) lone_deadlock: Option<WaitReason>,
     pub(crate) buffers: Buffers,
     pub(crate) entropy: Entropy,
     /// By the thread that is spawning it: a process that has its parent's descriptors, and no program yet.
@@ -74,6 +77,7 @@ impl Kernel {
             has_other_test: false,
             fs: FileSystem::new(&config.root, &config.limits, config.personality),
             locks: Locks::default(),
+            lone_deadlock: None,
             buffers: Buffers::new(config.limits.buffers),
             descriptions: Descriptions::default(),
             requests: Requests::default(),

@@ -23,6 +23,7 @@ pub mod net;
 pub mod personality;
 pub mod process;
 pub mod real;
+mod roster;
 pub mod sched;
 pub mod system;
 #[cfg(test)]

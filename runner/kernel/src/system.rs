@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 pub struct System {
     pub kernel: Kernel,
-    processes: Vec<Process>,
+    pub(crate) processes: Vec<Process>,
     /// By [`ThreadId`]. A thread that has ended keeps its place.
     threads: Vec<Thread>,
 }

@@ -1,7 +1,7 @@
 //! What the engine finds out about one test, as typed data for the report to render.
 
 use super::sample::verdict::Verdict;
-use crate::wasm::{AccessKind, Actor, Difference, Failure, Frame, Outcome, Refusal};
+use crate::wasm::{AccessKind, Difference, Failure, Frame, Outcome, Refusal, ThreadInfo};
 use ndwasm_model::{Asked, Deviation, Factor, World};
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -102,7 +102,9 @@ pub enum Effect {
 /// One thing that a thread did, such as a write or a wait.
 #[derive(Clone, Debug)]
 pub struct ThreadEvent {
-    pub actor: Actor,
+    pub thread: ThreadInfo,
+    /// Whether the thread belongs to the world's other test.
+    pub is_other_test: bool,
     pub kind: AccessKind,
     /// Whether a deviation switched to another thread here.
     pub deviates: bool,

@@ -6,6 +6,7 @@ use super::run::result::Run;
 use aho_corasick::AhoCorasick;
 use data_encoding::{BASE64_NOPAD, BASE64URL_NOPAD, HEXLOWER, HEXUPPER};
 use ndwasm_kernel::fs::changes::Change;
+use ndwasm_kernel::trace::thread_info::ThreadInfo;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -144,6 +145,7 @@ impl Secrets {
         }
         run.changes.sort_by(|one, other| one.0.cmp(&other.0));
         run.observed.iter_mut().chain(&mut run.played.varying).for_each(|it| self.mask_value(it));
+        run.threads.iter_mut().flat_map(ThreadInfo::texts_mut).for_each(|text| self.mask_text(text));
         let words =
             run.traced.iter_mut().flat_map(|it| it.asked.told.iter_mut().chain(&mut it.asked.deviation));
         words.for_each(|text| self.mask_text(text));

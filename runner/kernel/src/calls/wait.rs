@@ -101,7 +101,10 @@ impl Context<'_> {
         }
         let Kernel { clock, oracle, scheduler, .. } = self.kernel;
         match timeout {
-            Timeout::Never => return Err(Stop::Deadlock),
+            Timeout::Never => {
+                self.kernel.lone_deadlock = Some(reason);
+                return Err(Stop::Deadlock);
+            }
             Timeout::After(nanos) => clock.sleep(oracle, nanos),
             Timeout::At(deadline) => clock.pass_until(deadline),
         }

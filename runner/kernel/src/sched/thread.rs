@@ -32,6 +32,8 @@ pub struct Thread {
     pub(crate) requester: Requester,
     /// How many threads it has spawned. A child's name follows from this and the parent's.
     pub(crate) children: u32,
+    /// What it has called itself, for reports.
+    pub name: Option<String>,
     pub start_argument: u64,
     /// Whether it is in its runtime's own code for threads. That is sound, so a switch there would find nothing.
     pub skips_points: bool,
@@ -62,6 +64,7 @@ impl Thread {
             process,
             requester,
             children: 0,
+            name: None,
             start_argument: 0,
             skips_points: false,
             is_reporting_failure: false,

@@ -9,3 +9,4 @@ pub mod choice_log;
 pub mod coverage;
 pub mod event;
 pub mod stream;
+pub mod thread_info;

@@ -3,7 +3,7 @@
 use super::advice::advice;
 use super::diff::diff;
 use super::frame::{answer, frame};
-use super::timeline;
+use super::timeline::{self, ThreadLabels};
 use crate::engine::{self, Effect, Ending, Facts, Finding, Symptom, own_frame};
 use crate::report::{
     Cause, FORMAT, Frame, Incident, ObservedValue, Outcome, Qualifier, Rate, RunReport, Sensitivity,
@@ -86,7 +86,11 @@ impl Described<'_> {
             other_tests: other_test(&incident.world).into_iter().map(str::to_owned).collect(),
             location: incident.outcome.location().map(str::to_owned),
             stack: incident.stack.iter().map(frame).collect(),
-            blocked: incident.blocked.iter().map(|it| timeline::turn(it, None, true)).collect(),
+            blocked: incident
+                .blocked
+                .iter()
+                .map(|it| timeline::turn(it, self.labels(&incident.world), true))
+                .collect(),
             stdout,
             stderr,
         };
@@ -111,14 +115,14 @@ impl Described<'_> {
         let margin = cause.margin.as_ref().map(|margin| format!("{verb} once {margin}"));
         let lead = if baseline_fails { "passes only when " } else { "" };
         let tail = margin.as_ref().map(|margin| format!("; {margin}")).unwrap_or_default();
-        let other = other_test(&cause.world);
+        let labels = self.labels(&cause.world);
         Cause {
             factors: cause.world.factors().iter().collect(),
             summary: format!("{lead}{}{tail}", clauses.join(", and ")),
-            sites: self.sites(cause, other),
-            tests: other.into_iter().map(str::to_owned).collect(),
-            timeline: timeline::timeline(&cause.thread_events, other),
-            blocked: cause.blocked.iter().map(|it| timeline::turn(it, other, true)).collect(),
+            sites: self.sites(cause, labels),
+            tests: labels.other.into_iter().map(str::to_owned).collect(),
+            timeline: timeline::timeline(&cause.thread_events, labels),
+            blocked: cause.blocked.iter().map(|it| timeline::turn(it, labels, true)).collect(),
             replay: self.naming.replay(&failing),
             failing,
             passing: Some(passing),
@@ -143,9 +147,17 @@ impl Described<'_> {
         }
     }
 
+    fn labels<'a>(&self, world: &'a World) -> ThreadLabels<'a> {
+        ThreadLabels {
+            starts_in_test: matches!(self.test.entry, Entry::Direct { .. }),
+            other: other_test(world),
+        }
+    }
+
     /// A switch as a thread starts or ends has no source line, and neither has running another test first. In those cases
     /// the two sides of the race are shown in its place.
-    fn sites(&self, cause: &engine::Cause, other: Option<&str>) -> Vec<Site> {
+    fn sites(&self, cause: &engine::Cause, labels: ThreadLabels) -> Vec<Site> {
+        let other = labels.other;
         let factor = if other.is_some() { Factor::Order } else { Factor::Schedule };
         let is_side =
             |turn: &&engine::ThreadEvent| if turn.deviates { other.is_some() } else { turn.is_counterpart };
@@ -153,7 +165,7 @@ impl Described<'_> {
             .thread_events
             .iter()
             .filter(is_side)
-            .filter_map(|it| timeline::side(it, factor, other))
+            .filter_map(|it| timeline::side(it, factor, labels))
             .collect();
         let is_shown = |site: &&engine::Site| {
             sides.is_empty()

@@ -3,7 +3,7 @@
 use super::frame::frame;
 use crate::engine::{self, own_frame};
 use crate::report::{Factor, Site, Turn, source};
-use crate::wasm::{AccessKind, function_path};
+use crate::wasm::{AccessKind, ThreadInfo, function_path};
 
 const DROP: &str = "a drop";
 
@@ -44,36 +44,51 @@ fn action(turn: &engine::ThreadEvent, is_blocked: bool) -> String {
     }
 }
 
-/// `other` is the name of the world's other test, if it has one.
-pub fn turn(turn: &engine::ThreadEvent, other: Option<&str>, is_blocked: bool) -> Turn {
-    let thread = match (other.filter(|_| turn.actor.is_other_test), turn.actor.thread) {
-        (Some(test), _) => test.to_owned(),
-        (None, 0) => "main".to_owned(),
-        (None, number) => format!("thread {number}"),
+/// What the threads of a run are called.
+#[derive(Clone, Copy)]
+pub struct ThreadLabels<'a> {
+    /// Whether the first thread runs a test function, and not the `main` of a program.
+    pub starts_in_test: bool,
+    /// The name of the world's other test, if it has one.
+    pub other: Option<&'a str>,
+}
+
+pub fn turn(turn: &engine::ThreadEvent, labels: ThreadLabels, is_blocked: bool) -> Turn {
+    let ThreadInfo { child, number, name, waits_for } = &turn.thread;
+    let (thread, thread_name) = match (labels.other.filter(|_| turn.is_other_test && child.is_none()), number)
+    {
+        (Some(test), _) => (test.to_owned(), None),
+        (None, 0) if labels.starts_in_test && child.is_none() => ("test".to_owned(), None),
+        (None, 0) => ("main".to_owned(), None),
+        (None, number) => (format!("thread {number}"), name.clone()),
     };
     Turn {
+        process: child.as_ref().map(ToString::to_string),
         thread,
+        thread_name,
         action: action(turn, is_blocked),
+        waits_for: waits_for.clone().filter(|_| is_blocked),
         frame: own_frame(&turn.stack).map(frame).unwrap_or_default(),
     }
 }
 
 /// The act as one side of a race, if it has a place in the user's code.
-pub fn side(act: &engine::ThreadEvent, factor: Factor, other: Option<&str>) -> Option<Site> {
+pub fn side(act: &engine::ThreadEvent, factor: Factor, labels: ThreadLabels) -> Option<Site> {
     let own = own_frame(&act.stack)?;
-    let Turn { thread, action, frame: place } = turn(act, other, false);
+    let turn = turn(act, labels, false);
+    let article = if turn.thread == "test" { "the " } else { "" };
     Some(Site {
         factor,
-        frame: place,
-        label: format!("{thread} {action}"),
+        label: format!("{article}{} {}", turn.who(), turn.action),
+        frame: turn.frame,
         source: own.place.as_ref().and_then(source::line),
         stack: act.stack.iter().map(frame).collect(),
     })
 }
 
 /// The turns in order, without those that a reader could not tell from the one before.
-pub fn timeline(turns: &[engine::ThreadEvent], other: Option<&str>) -> Vec<Turn> {
-    let mut timeline: Vec<_> = turns.iter().map(|it| turn(it, other, false)).collect();
+pub fn timeline(turns: &[engine::ThreadEvent], labels: ThreadLabels) -> Vec<Turn> {
+    let mut timeline: Vec<_> = turns.iter().map(|it| turn(it, labels, false)).collect();
     timeline.dedup();
     timeline
 }

@@ -49,7 +49,7 @@ impl TestContext<'_> {
             }
             _ => return Err(HostError::two_results()),
         };
-        let (thread_events, blocked) = (race::key_events(self.subject, &run.access_log), self.blocked(&run));
+        let (thread_events, blocked) = (race::key_events(self.subject, &run), self.blocked(&run));
         let (sides, sizes) = (self.diff_runs(&world)?, shrinker.sizes);
         let refusal = run.excuse().or(self.baseline.excuse()).cloned();
         Ok(Some(Cause { world, effect, refusal, sites, thread_events, blocked, margin, sides, sizes }))

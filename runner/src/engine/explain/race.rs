@@ -2,7 +2,7 @@
 
 use crate::engine::finding::ThreadEvent;
 use crate::engine::sample::subject::{Subject, own_frame};
-use crate::wasm::{Access, AccessKind};
+use crate::wasm::{Access, AccessKind, Run};
 use ndwasm_model::SharedAddresses;
 use std::collections::BTreeSet;
 
@@ -18,7 +18,8 @@ struct Accesses<'a> {
 }
 
 /// The accesses that explain the run, in order. For each switch, the one that it raced with is marked.
-pub fn key_events(subject: &dyn Subject, access_log: &[Access]) -> Vec<ThreadEvent> {
+pub fn key_events(subject: &dyn Subject, run: &Run) -> Vec<ThreadEvent> {
+    let access_log = &run.access_log;
     let accesses = Accesses { subject, all: access_log };
     let (mut shown, mut counterparts) = (BTreeSet::new(), BTreeSet::new());
     for switch in (0..access_log.len()).filter(|index| access_log[*index].deviates).take(LOOKAHEAD) {
@@ -38,7 +39,8 @@ pub fn key_events(subject: &dyn Subject, access_log: &[Access]) -> Vec<ThreadEve
     let event = |index: usize| {
         let Access { actor, kind, deviates, ref stack, .. } = access_log[index];
         ThreadEvent {
-            actor,
+            thread: run.threads[actor.thread].clone(),
+            is_other_test: actor.is_other_test,
             kind,
             deviates,
             is_counterpart: counterparts.contains(&index),

@@ -4,7 +4,7 @@
 use super::subject::Subject;
 use crate::engine::finding::{Incident, ThreadEvent};
 use crate::wasm::{
-    AccessKind, Actor, CheckpointId, Compare, Failure, HostError, Outcome, Part, Recorders, Refusal, Run,
+    AccessKind, CheckpointId, Compare, Failure, HostError, Outcome, Part, Recorders, Refusal, Run,
 };
 use ndwasm_model::{Factor, FactorSet, SamplerInput, Scope, World};
 use std::sync::Arc;
@@ -122,7 +122,8 @@ impl<'a> TestContext<'a> {
     /// Where each thread of a deadlocked run is blocked.
     pub fn blocked(&self, run: &Run) -> Vec<ThreadEvent> {
         let event = |(thread, stack): &(usize, Vec<_>)| ThreadEvent {
-            actor: Actor { thread: *thread, is_other_test: false },
+            thread: run.threads.get(*thread).cloned().unwrap_or_default(),
+            is_other_test: false,
             kind: AccessKind::Wait,
             deviates: false,
             is_counterpart: false,

@@ -255,12 +255,13 @@ fn whereabouts(frame: &Frame) -> String {
 fn with_turns<'a>(group: Group<'a>, name: &'a str, turns: &[Turn]) -> Group<'a> {
     let places: Vec<_> =
         turns.iter().map(|it| place(&it.frame).or(it.frame.function.clone()).unwrap_or_default()).collect();
-    let who = turns.iter().map(|turn| turn.thread.chars().count()).max().unwrap_or(0);
+    let who = turns.iter().map(|turn| inline(&turn.who()).chars().count()).max().unwrap_or(0);
     let at = places.iter().map(|place| place.chars().count()).max().unwrap_or(0);
-    let rows = turns
-        .iter()
-        .zip(places)
-        .map(|(turn, place)| format!("{:who$}  {place:at$}  {}", turn.thread, turn.action));
+    let rows = turns.iter().zip(places).map(|(turn, place)| {
+        let wait =
+            turn.waits_for.as_ref().map(|it| format!(", waiting for {}", inline(it))).unwrap_or_default();
+        format!("{:who$}  {place:at$}  {}{wait}", inline(&turn.who()), turn.action)
+    });
     if turns.is_empty() {
         group
     } else {

@@ -99,10 +99,19 @@ pub struct Site {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Turn {
-    /// `main`, `thread N` in the order of spawning, or the other test's name.
+    /// Its process, as `child N (program)` in the order of starting, unless that is the test's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub process: Option<String>,
+    /// `test`, a program's `main`, `thread N` in its process's order of spawning, or the other test's name.
     pub thread: String,
+    /// The first 15 bytes of the name that a spawned thread was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub thread_name: Option<String>,
     /// What it did, in words.
     pub action: String,
+    /// In a deadlock, the pipe, socket, file lock, child or signal that it waits for, in words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waits_for: Option<String>,
     /// The innermost frame in the user's own code.
     #[serde(flatten)]
     pub frame: Frame,
@@ -140,6 +149,18 @@ pub enum Qualifier {
     /// In value.
     #[serde(rename = "nondet")]
     NonDet,
+}
+
+impl Turn {
+    /// The thread in words, with its process and its name.
+    pub(crate) fn who(&self) -> String {
+        let name = self.thread_name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+        match &self.process {
+            Some(process) if self.thread == "main" => process.clone(),
+            Some(process) => format!("{} of {process}", self.thread.clone() + &name),
+            None => self.thread.clone() + &name,
+        }
+    }
 }
 
 impl Cause {

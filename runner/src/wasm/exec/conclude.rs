@@ -128,6 +128,9 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
     let stack = end.stack.clone().unwrap_or_default();
     let mut blocked = Vec::from_iter(blocked.into_iter().filter_map(|end| Some((end.thread, end.stack?))));
 
+    let access_log = state.system.kernel.events.take::<AccessLog>().into_accesses();
+    let is_plain = outcome == Outcome::Pass && access_log.is_empty();
+    let threads = if is_plain { Vec::new() } else { state.system.roster() };
     let RunState {
         system,
         guest,
@@ -186,6 +189,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         own_failure,
         stack,
         blocked,
+        threads,
         lost_thread: loops_since_lost_thread.is_some(),
         work: kernel.work.in_all(guest.initial_memory),
         consumed,
@@ -198,7 +202,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         changes,
         coverage: kernel.events.take(),
         access_set: kernel.events.take(),
-        access_log: kernel.events.take::<AccessLog>().into_accesses(),
+        access_log,
         traced: kernel.events.take::<ChoiceLog>().choices,
         memory_digests: memory_digests.map(|memory| memory.digests).unwrap_or_default(),
         unmasked_digest: None,

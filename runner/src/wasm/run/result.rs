@@ -11,6 +11,7 @@ use ndwasm_kernel::trace::access_set::AccessSet;
 use ndwasm_kernel::trace::choice_log::Traced;
 use ndwasm_kernel::trace::coverage::BlockCoverage;
 use ndwasm_kernel::trace::event::CodeAddress;
+use ndwasm_kernel::trace::thread_info::ThreadInfo;
 use ndwasm_model::{Deviation, Profile, Trace, World};
 
 /// What to record of a run besides its result. Recording never changes the run.
@@ -57,6 +58,8 @@ pub struct Run {
     pub own_failure: Option<Failure>,
     /// In a deadlock, each thread and where it is blocked.
     pub blocked: Vec<(ThreadId, Vec<CodeAddress>)>,
+    /// By [`ThreadId`]: who each thread is. It is empty for a run that exits well and has no access log.
+    pub threads: Vec<ThreadInfo>,
     /// The switches that a schedule by priorities made, as deviations of their own.
     pub explicit_switches: Vec<Deviation>,
     pub access_set: AccessSet,

@@ -2,7 +2,8 @@
 
 /** @typedef {{ file: string | null, line: number | null, function: string | null, own?: boolean }} Frame */
 /** @typedef {Frame & { factor: string, label: string, column: number | null, source?: string }} Site */
-/** @typedef {Frame & { thread: string, action: string }} Turn */
+/** @typedef {Frame & { process?: string, thread: string, thread_name?: string }} Actor */
+/** @typedef {Actor & { action: string, waits_for?: string }} Turn */
 /** @typedef {{ choices: (Frame & { answer: string })[], output: string[], ending?: string }} Side */
 /**
  * @typedef {object} Cause
@@ -104,13 +105,28 @@ const sides = ({ sides, step }) => {
 /** @type {(title: string, turns: Turn[] | undefined) => Child} */
 const lanes = (title, turns) => {
   if (!turns) return undefined;
-  const threads = [...new Set(turns.map((turn) => turn.thread))];
-  const cell = (/** @type {Turn} */ turn) => h("td", turn.action, " ", h("span.dim", place(turn)));
+  const processes = [...new Set(turns.map((turn) => turn.process))];
+  /** @type {(one: Actor, other: Actor) => boolean} */
+  const isSame = (one, other) => one.process === other.process && one.thread === other.thread;
+  const firsts = turns.filter((turn) => turns.find((it) => isSame(it, turn)) === turn);
+  const groups = processes.map((process) => firsts.filter((it) => it.process === process));
+  const threads = groups.flat();
+  const cell = (/** @type {Turn} */ turn) =>
+    h(
+      "td",
+      turn.action,
+      turn.waits_for && `, waiting for ${turn.waits_for}`,
+      " ",
+      h("span.dim", place(turn)),
+    );
   const rows = turns.map((turn) =>
-    h("tr", ...threads.map((it) => (it === turn.thread ? cell(turn) : h("td")))),
+    h("tr", ...threads.map((it) => (isSame(it, turn) ? cell(turn) : h("td")))),
   );
-  const head = h("tr", ...threads.map((thread) => h("th", thread)));
-  return h("div", h("h4", title), h("div.scroll", h("table.lanes", head, ...rows)));
+  const heading = (/** @type {Actor[]} */ group) =>
+    Object.assign(h("th", group[0]?.process ?? "the test's process"), { colSpan: group.length });
+  const above = processes.some(Boolean) ? h("tr", ...groups.map(heading)) : undefined;
+  const head = h("tr", ...threads.map((it) => h("th", it.thread, it.thread_name && ` (${it.thread_name})`)));
+  return h("div", h("h4", title), h("div.scroll", h("table.lanes", above, head, ...rows)));
 };
 
 /** @type {(tag: string, attributes: Record<string, string | number>, text?: string) => SVGElement} */

@@ -3,8 +3,8 @@
 use crate::wasm::abi::linux::files::mapping::{Touched, coherently};
 use crate::wasm::abi::linux::syscall::{Answer, Syscall};
 use crate::wasm::exec::state::HostCall;
+use ndwasm_kernel::Errno;
 use ndwasm_kernel::personality::USER_ID;
-use ndwasm_kernel::{Errno, Error};
 use syscalls::x86_64::Sysno;
 
 /// In place of an id that is to stay as it is.
@@ -44,7 +44,7 @@ pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
         Sysno::setgroups | Sysno::chroot | Sysno::sethostname => Err(Errno::Perm.into()),
         Sysno::prctl => match a as u32 {
             // The libc keeps the names that threads give themselves, since it has threads that the kernel does not see.
-            PR_SET_NAME => call.memory.c_string(b, LONGEST_NAME - 1).map(|_| 0).map_err(Error::from),
+            PR_SET_NAME => note_name(call, b),
             PR_GET_NAME => write_program_name(call, b),
             PR_SET_VMA => Err(Errno::Inval.into()),
             _ => return None,
@@ -65,6 +65,12 @@ fn change_ids(ids: &[u64]) -> Answer {
     } else {
         Err(Errno::Perm.into())
     }
+}
+
+fn note_name(call: &mut HostCall, address: u64) -> Answer {
+    let name = call.memory.c_string(address, LONGEST_NAME - 1)?;
+    call.os.thread.name = Some(String::from_utf8_lossy(name).into_owned());
+    Ok(0)
 }
 
 fn write_program_name(call: &mut HostCall, address: u64) -> Answer {
