@@ -43,7 +43,10 @@ fn what_is_missing_is_named_and_costs_only_the_test_that_needs_it() {
         ("calls_a_missing_function", "fnmatch`"),
         ("makes_a_missing_system_call", "`personality`"),
         ("starts_a_process", "it starts `true`"),
-        ("opens_a_socket", "it opens a socket"),
+        (
+            "opens_a_netlink_socket",
+            "it needs a socket that is neither of IP nor a Unix one, which the sandbox lacks",
+        ),
         ("sends_a_signal", "it sends a signal"),
         ("loads_a_library", "it needs a shared library"),
     ];

@@ -10,6 +10,7 @@ use crate::fd::readiness::Requests;
 use crate::fs::changes::Change;
 use crate::fs::tree::FileSystem;
 use crate::net::buffers::Buffers;
+use crate::net::network::Network;
 use crate::process::state::Process;
 use crate::process::table::ProcessTable;
 use crate::sched::scheduler::Scheduler;
@@ -44,6 +45,7 @@ pub struct Kernel {
     /// How many pipes, sockets and the like have been made.
     pub(crate) channels: u64,
     pub(crate) pipes: Pipes,
+    pub(crate) net: Network,
     pub(crate) locks: Locks,
     /// The wait that can never end, in a run with one thread. The scheduler knows only those of runs with more.
     pub(crate) lone_deadlock: Option<WaitReason>,
@@ -76,6 +78,7 @@ impl Kernel {
             refused: None,
             has_other_test: false,
             fs: FileSystem::new(&config.root, &config.limits, config.personality),
+            net: Network::default(),
             locks: Locks::default(),
             lone_deadlock: None,
             buffers: Buffers::new(config.limits.buffers),

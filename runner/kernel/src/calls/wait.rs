@@ -124,6 +124,7 @@ impl Context<'_> {
     #[inline]
     pub fn end_call(&mut self) {
         (self.thread.has_passed_point, self.thread.transferred) = (false, 0);
+        (self.thread.messages_moved, self.thread.call_began) = (0, None);
         self.forget_wait();
         self.settle();
     }

@@ -5,10 +5,11 @@ use super::channels::pipes::Pipes;
 use super::readiness::{DescriptionId, Polled, Readiness, Request, Requests};
 use crate::config::Config;
 use crate::console::Console;
-use crate::error::{Errno, Result};
+use crate::error::{Capability, Errno, Result};
 use crate::fs::node::{FileType, NodeId, Stamp, Unnamed};
 use crate::fs::tree::FileSystem;
 use crate::net::buffers::Buffers;
+use crate::net::network::Network;
 use crate::sched::thread::{Seeding, Thread};
 use crate::time::clock::Clock;
 use crate::time::timers::Timer;
@@ -135,14 +136,20 @@ pub(crate) struct Services<'a> {
     pub fs: &'a mut FileSystem,
     pub buffers: &'a mut Buffers,
     pub pipes: &'a mut Pipes,
+    pub net: &'a mut Network,
+    pub refused: &'a mut Option<Capability>,
     pub entropy: &'a mut Entropy,
     pub thread: &'a mut Thread,
     pub requests: &'a mut Requests,
     pub channels: &'a mut u64,
 }
 
-#[allow(dead_code)]
 impl Services<'_> {
+    /// Notes that the guest has tried something that the sandbox lacks.
+    pub fn refuse(&mut self, capability: Capability) {
+        self.refused.get_or_insert(capability);
+    }
+
     /// Says that a description may have become ready in one of these ways. Before the call ends, the kernel wakes the threads
     /// that wait for that and tells the epolls that watch it. Each notification is one edge. A closed description is passed over.
     pub fn notify(&mut self, description: DescriptionId, readiness: Readiness) {

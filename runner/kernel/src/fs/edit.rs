@@ -114,6 +114,11 @@ impl FileSystem {
         if found.slash && found.node.is_none() { Err(Errno::Noent.into()) } else { Ok(found) }
     }
 
+    pub(crate) fn make_socket(&mut self, at: At, bits: u16, now: Stamp) -> Result<NodeId> {
+        let found = self.place_for_file(at)?;
+        self.create(found, Content::Socket, bits, now)
+    }
+
     /// Makes a named pipe or an empty file.
     pub(crate) fn make_node(&mut self, at: At, is_fifo: bool, bits: u16, now: Stamp) -> Result<()> {
         let found = self.place_for_file(at)?;

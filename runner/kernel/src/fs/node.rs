@@ -19,6 +19,7 @@ pub enum FileType {
     Device,
     /// A pipe, with a name or without. The standard streams are pipes too.
     Pipe,
+    Socket,
     /// An eventfd, an epoll or the like, for which Linux has no type.
     Anonymous,
 }
@@ -29,6 +30,9 @@ pub enum Unnamed {
     Pipe {
         inode: u64,
     },
+    Socket {
+        inode: u64,
+    },
     /// It has the word by which `/proc/self/fd` shows it.
     Anonymous(&'static str),
 }
@@ -37,6 +41,7 @@ impl Unnamed {
     pub fn file_type(self) -> FileType {
         match self {
             Unnamed::Pipe { .. } => FileType::Pipe,
+            Unnamed::Socket { .. } => FileType::Socket,
             Unnamed::Anonymous(_) => FileType::Anonymous,
         }
     }
@@ -44,7 +49,7 @@ impl Unnamed {
     /// As on Linux, all anonymous objects have one inode.
     pub fn inode(self) -> u64 {
         match self {
-            Unnamed::Pipe { inode } => inode,
+            Unnamed::Pipe { inode } | Unnamed::Socket { inode } => inode,
             Unnamed::Anonymous(_) => 1,
         }
     }
@@ -52,6 +57,7 @@ impl Unnamed {
     pub fn volume(self) -> Volume {
         match self {
             Unnamed::Pipe { .. } => Volume::Pipes,
+            Unnamed::Socket { .. } => Volume::Sockets,
             Unnamed::Anonymous(_) => Volume::Anonymous,
         }
     }
@@ -60,6 +66,7 @@ impl Unnamed {
     pub fn link_text(self) -> String {
         match self {
             Unnamed::Pipe { inode } => format!("pipe:[{inode}]"),
+            Unnamed::Socket { inode } => format!("socket:[{inode}]"),
             Unnamed::Anonymous(word) => format!("anon_inode:{word}"),
         }
     }
@@ -87,6 +94,7 @@ pub enum Volume {
     Proc,
     Sys,
     Anonymous,
+    Sockets,
 }
 
 /// A node of `/proc` or `/sys` that depends on the run.

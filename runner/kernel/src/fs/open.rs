@@ -78,6 +78,7 @@ impl FileSystem {
             _ if must_be_directory => return Err(Errno::Notdir.into()),
             _ if access.is_empty() => {}
             FileType::Link => return Err(Errno::Loop.into()),
+            FileType::Socket => return self.check_access(node, access).and(Err(Errno::Nxio.into())),
             _ if self.device(node) == Some(Device::Terminal) => return Err(Errno::Nxio.into()),
             _ => {}
         }

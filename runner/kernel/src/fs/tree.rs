@@ -51,6 +51,8 @@ pub(super) enum Content {
     Link(Arc<str>),
     /// A named pipe. Its bytes are not in the file system.
     Fifo,
+    /// Where a Unix socket is or was bound.
+    Socket,
     /// Stands for what this descriptor refers to, which is not in the tree. Only `/proc/self/fd` leads to it.
     Descriptor(u32),
     /// The slot is free.
@@ -126,6 +128,7 @@ impl Node {
             Content::Directory(_) => FileType::Directory,
             Content::Link(_) => FileType::Link,
             Content::Fifo | Content::Descriptor(_) => FileType::Pipe,
+            Content::Socket => FileType::Socket,
         }
     }
 }
@@ -201,7 +204,7 @@ impl FileSystem {
             Content::Mounted(base) => base.size(),
             Content::File(bytes) => bytes.len() as u64,
             Content::Link(target) => name::to_bytes(target).len() as u64,
-            Content::Fifo | Content::Descriptor(_) => 0,
+            Content::Fifo | Content::Socket | Content::Descriptor(_) => 0,
             Content::Directory(_) | Content::Gone => DIRECTORY_SIZE,
         };
         let Node { inode, permissions, links, accessed, modified, changed, created, .. } = *node;

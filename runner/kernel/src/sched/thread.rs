@@ -51,6 +51,9 @@ pub struct Thread {
     pub(crate) last_wait: Option<LastWait>,
     /// How many bytes the call under way has moved before it had to wait.
     pub(crate) transferred: usize,
+    /// The same for a call that moves a list of messages, and when that began, in nanoseconds from the start of the run.
+    pub messages_moved: u64,
+    pub call_began: Option<u64>,
     /// How many calls in a row have found a descriptor not ready, and have not waited for it.
     pub(crate) vain_polls: u32,
     /// In a `poll` that is blocked: which of its timers end the wait.
@@ -74,6 +77,8 @@ impl Thread {
             has_passed_point: false,
             last_wait: None,
             transferred: 0,
+            messages_moved: 0,
+            call_began: None,
             vain_polls: 0,
             due_timers: Vec::new(),
         }

@@ -50,10 +50,11 @@ impl AccessSet {
 
 impl Reader for AccessSet {
     fn read(&mut self, origin: Origin, event: &Event) {
-        use Resource::{Environment, Memory, Path, Umask, Variable, WorkingDirectory};
+        use Resource::{Environment, Memory, Path, Port, Umask, Variable, WorkingDirectory};
         match *event {
             Event::Access {
-                resource: resource @ (Variable(_) | Environment | Path(_) | WorkingDirectory | Umask),
+                resource:
+                    resource @ (Variable(_) | Environment | Path(_) | Port(_) | WorkingDirectory | Umask),
                 kind,
                 ..
             } => self.note(resource, kind),

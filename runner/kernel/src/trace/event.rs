@@ -98,6 +98,11 @@ pub enum Resource<'a> {
     Umask,
     /// A pipe, a socket or the like, by a number that its ends share.
     Channel(u64),
+    /// The scheduling point of a call on a socket that any other can reach: a listener, a datagram socket, or one that binds or
+    /// connects.
+    Network,
+    /// A TCP or UDP port that a test names by its number.
+    Port(u16),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,7 +124,9 @@ impl Resource<'_> {
         match self {
             Resource::Nothing => 0,
             Resource::ThreadLife => SharedAddresses::LIFE,
-            Resource::AnyFile => SharedAddresses::FILES,
+            // A Unix socket is reached through a path, so the two are one.
+            Resource::AnyFile | Resource::Network => SharedAddresses::FILES,
+            Resource::Port(port) => named('n', &port.to_string()),
             Resource::Memory { address, .. } => address,
             Resource::Variable(name) => named('v', name),
             Resource::Environment => named('v', ""),
@@ -134,7 +141,9 @@ impl Resource<'_> {
     pub fn is_shared_by_tests(self) -> bool {
         matches!(
             self,
-            Resource::AnyFile | Resource::Memory { region: Region::Static | Region::RuntimeStatic, .. }
+            Resource::AnyFile
+                | Resource::Network
+                | Resource::Memory { region: Region::Static | Region::RuntimeStatic, .. }
         )
     }
 }

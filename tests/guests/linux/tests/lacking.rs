@@ -19,8 +19,8 @@ fn starts_a_process() {
 }
 
 #[test]
-fn opens_a_socket() {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+fn opens_a_netlink_socket() {
+    assert!(unsafe { libc::socket(libc::AF_NETLINK, libc::SOCK_RAW, libc::NETLINK_ROUTE) } >= 0);
 }
 
 #[test]

@@ -102,7 +102,11 @@ impl Context<'_> {
             device: None,
             volume: unnamed.volume(),
             inode: unnamed.inode(),
-            permissions: Permissions::of_user(0o600),
+            permissions: Permissions::of_user(if unnamed.file_type() == FileType::Socket {
+                0o777
+            } else {
+                0o600
+            }),
             links: 1,
             size: 0,
             accessed: time,

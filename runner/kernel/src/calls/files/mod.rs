@@ -8,3 +8,4 @@ mod names;
 pub mod open;
 pub mod paths;
 mod proc;
+mod socket_nodes;

@@ -1,7 +1,7 @@
 //! Hands a system call to its family, and encodes the answer.
 
 use super::syscall::{Family, Syscall};
-use super::{channels, errno, files, futex, process, refusals, time};
+use super::{channels, errno, files, futex, net, process, refusals, time};
 use crate::wasm::exec::host::host_call::Attempt;
 use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::Error;
@@ -19,6 +19,10 @@ const FAMILIES: &[Family] = &[
     process::spawn::serve,
     channels::epoll::serve,
     channels::poll::serve,
+    net::messages::serve,
+    // This comes before the other requests of `ioctl`.
+    net::sockets::serve,
+    net::options::serve,
     files::open::serve,
     files::status::serve,
     files::descriptors::serve,

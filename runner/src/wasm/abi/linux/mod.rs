@@ -8,6 +8,7 @@ mod errno;
 mod files;
 mod futex;
 mod link;
+mod net;
 mod process;
 #[allow(dead_code)]
 #[path = "../../../../sysroot/protocol.rs"]

@@ -28,9 +28,15 @@ const STATUS_FLAGS: [(Fdflags, StatusFlags); 5] = [
 
 pub fn errno(errno: kernel::Errno) -> Errno {
     macro_rules! same_names {
-        ($($name:ident)*) => { match errno { $(kernel::Errno::$name => Errno::$name,)* } };
+        ($($name:ident)*) => { match errno { $(kernel::Errno::$name => Errno::$name,)* kernel::Errno::Socktnosupport => Errno::Notsup } };
     }
-    same_names!(Acces Again Badf Busy Child Exist Fault Fbig Ilseq Intr Inval Isdir Loop Mfile Nametoolong Nodev Noent Nolck Nomem Nospc Nosys Notdir Notempty Notsup Notty Nxio Overflow Perm Pipe Range Spipe Srch Timedout TooBig Noexec Txtbsy Xdev)
+    same_names!(
+        Acces Addrinuse Addrnotavail Afnosupport Again Already Badf Busy Child Connaborted Connrefused
+        Connreset Destaddrreq Dom Exist Fault Fbig Ilseq Inprogress Intr Inval Isconn Isdir Loop Mfile
+        Msgsize Nametoolong Netunreach Nobufs Nodev Noent Noexec Nolck Nomem Noprotoopt Nospc Nosys Notconn
+        Notdir Notempty Notsock Notsup Notty Nxio Overflow Perm Pipe Proto Protonosupport Prototype Range
+        Spipe Srch Timedout TooBig Txtbsy Xdev
+    )
 }
 
 pub fn clock(id: Clockid) -> ClockKind {
@@ -84,7 +90,7 @@ fn filetype(file_type: FileType) -> Filetype {
         FileType::Directory => Filetype::Directory,
         FileType::Link => Filetype::SymbolicLink,
         FileType::Device => Filetype::CharacterDevice,
-        FileType::Pipe | FileType::Anonymous => Filetype::Unknown,
+        FileType::Pipe | FileType::Anonymous | FileType::Socket => Filetype::Unknown,
     }
 }
 

@@ -77,6 +77,7 @@ fn check_access(call: &mut HostCall, at: u64, address: u64, wanted: u64, bits: u
 /// The part of a mode that `S_IFMT` masks.
 pub(super) fn type_bits(file_type: FileType) -> u64 {
     match file_type {
+        FileType::Socket => 0o140_000,
         FileType::Anonymous => 0,
         FileType::Pipe => 0o010_000,
         FileType::Device => 0o020_000,
@@ -156,6 +157,7 @@ fn statfs(DiskUsage { volume, bytes, free_bytes, files, free_files }: DiskUsage)
     let magic = match volume {
         Volume::Disk | Volume::Dev => 0x0102_1994,
         Volume::Pipes => 0x5049_5045,
+        Volume::Sockets => 0x534f_434b,
         Volume::Anonymous => 0x0904_1934,
         Volume::Proc => 0x9fa0,
         Volume::Sys => 0x6265_6572,

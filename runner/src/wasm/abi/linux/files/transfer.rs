@@ -13,13 +13,13 @@ use ndwasm_kernel::{Capability, Errno, Result};
 use syscalls::x86_64::Sysno;
 
 /// `IOV_MAX`.
-const MOST_BUFFERS: u64 = 1_024;
+pub const MOST_BUFFERS: u64 = 1_024;
 /// Linux moves no more in one call.
 const MOST_BYTES: u64 = 0x7fff_f000;
 
 /// Where the guest has the bytes of a call.
 #[derive(Clone, Copy)]
-enum Buffers {
+pub enum Buffers {
     One {
         address: u64,
         len: u64,
@@ -52,7 +52,7 @@ pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
 
 impl Buffers {
     /// The address and length of each. All are checked before any of the call takes effect.
-    fn decode(self, call: &HostCall) -> Result<Vec<[u64; 2]>> {
+    pub fn decode(self, call: &HostCall) -> Result<Vec<[u64; 2]>> {
         let mut pieces = match self {
             Buffers::One { address, len } => vec![[address, len]],
             Buffers::List { count, .. } if count > MOST_BUFFERS => return Err(Errno::Inval.into()),
@@ -76,9 +76,9 @@ impl Buffers {
 }
 
 /// Spreads what is read over pieces that have been checked.
-struct Scatter<'a, 'm> {
-    memory: &'a mut GuestMemory<'m>,
-    pieces: &'a [[u64; 2]],
+pub struct Scatter<'a, 'm> {
+    pub memory: &'a mut GuestMemory<'m>,
+    pub pieces: &'a [[u64; 2]],
 }
 
 impl ReadBuffer for Scatter<'_, '_> {

@@ -1,0 +1,5 @@
+//! UDP sockets.
+
+mod delivery;
+pub mod protocol;
+pub mod state;
