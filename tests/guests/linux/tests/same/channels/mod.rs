@@ -58,7 +58,7 @@ fn wait(file: &File, events: i16, millis: i32) -> i16 {
 fn state(file: &File) -> String {
     format!(
         "{:#x}",
-        wait(file, libc::POLLIN | libc::POLLOUT | libc::POLLPRI | libc::POLLRDHUP | libc::POLLRDNORM, 0)
+        wait(file, libc::POLLIN | libc::POLLOUT | libc::POLLPRI | libc::POLLRDHUP, 0)
     )
 }
 
