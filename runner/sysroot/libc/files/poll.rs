@@ -24,6 +24,18 @@ wrappers! {
     fn inotify_rm_watch(fd: c_int, watch: c_int) -> c_int = SYS_inotify_rm_watch(fd, watch);
 }
 
+#[unsafe(no_mangle)]
+unsafe extern "C" fn eventfd_read(fd: c_int, value: *mut u64) -> c_int {
+    let len: isize = checked!(libc::SYS_read, fd, value, size_of::<u64>());
+    if len == size_of::<u64>() as isize { 0 } else { -1 }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn eventfd_write(fd: c_int, value: u64) -> c_int {
+    let len: isize = checked!(libc::SYS_write, fd, &raw const value, size_of::<u64>());
+    if len == size_of::<u64>() as isize { 0 } else { -1 }
+}
+
 /// The system calls write the time that is left to their timeout, so they get a copy of the caller's.
 fn address(timeout: &mut Option<timespec>) -> *mut timespec {
     timeout.as_mut().map_or(null_mut(), |timeout| timeout)

@@ -3,7 +3,7 @@
 use super::events;
 use crate::wasm::abi::linux::files::arguments::int;
 use crate::wasm::abi::linux::syscall::{Answer, Syscall};
-use crate::wasm::abi::linux::time::clocks::{from_millis, read_timeout};
+use crate::wasm::abi::linux::time::clocks::{from_millis, read_timeout, write_time};
 use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::Errno;
 use syscalls::x86_64::Sysno;
@@ -17,7 +17,10 @@ pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
     let [a, b, c, ..] = syscall.args;
     Some(match syscall.known()? {
         Sysno::poll => poll(call, a, int(b), from_millis(c)),
-        Sysno::ppoll => read_timeout(call, c).and_then(|nanos| poll(call, a, int(b), nanos)),
+        Sysno::ppoll => read_timeout(call, c).and_then(|timeout| {
+            let ready = poll(call, a, int(b), timeout)?;
+            timeout.map_or(Ok(0), |it| write_time(call, c, call.os.time_left(it))).and(Ok(ready))
+        }),
         _ => return None,
     })
 }

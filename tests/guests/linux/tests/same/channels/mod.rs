@@ -56,10 +56,7 @@ fn wait(file: &File, events: i16, millis: i32) -> i16 {
 }
 
 fn state(file: &File) -> String {
-    format!(
-        "{:#x}",
-        wait(file, libc::POLLIN | libc::POLLOUT | libc::POLLPRI | libc::POLLRDHUP, 0)
-    )
+    format!("{:#x}", wait(file, libc::POLLIN | libc::POLLOUT | libc::POLLPRI | libc::POLLRDHUP, 0))
 }
 
 fn unread(file: &File) -> Result<i32, String> {

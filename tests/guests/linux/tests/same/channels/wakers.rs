@@ -28,6 +28,15 @@ fn an_eventfd_counts() {
     show!(done(sum.stream_position()), done(sum.read_at(&mut [0; 8], 0)), c(unsafe { libc::eventfd(0, 2) }));
     let semaphore = counter(2, EFD_NONBLOCK | EFD_SEMAPHORE);
     show!([(); 3].map(|()| count(&semaphore)));
+    let (fd, mut value) = (sum.as_raw_fd(), 0);
+    unsafe {
+        show!(
+            c(libc::eventfd_read(fd, &mut value)),
+            c(libc::eventfd_write(fd, 4)),
+            c(libc::eventfd_read(fd, &mut value)),
+            value
+        )
+    };
 }
 
 #[test]
