@@ -57,6 +57,48 @@ pub mod file_action {
     pub const CHANGE_TO_OPEN_DIRECTORY: u64 = 4;
 }
 
+/// `(begins)`: says that the caller begins to run another thread inline, or has finished that. The inline thread has a
+/// signal mask and pending signals of its own. The one that runs it is then its outer thread.
+pub const INLINE_THREAD: i64 = FIRST + 30;
+/// `(thread, is_inline, signal)`: sends a signal to a thread of the caller's process, which is named by what
+/// [`START_THREAD`] gave, or by zero for the main thread.
+pub const SIGNAL_THREAD: i64 = FIRST + 31;
+/// `(delivery)`: if a handler is due, takes its signal, sets the mask for it, writes the [`Delivery`] and gives 1.
+pub const NEXT_SIGNAL: i64 = FIRST + 32;
+/// `(mask, is_for_outer)`: says that a handler has returned. Both are its [`Delivery`]'s.
+pub const END_HANDLER: i64 = FIRST + 33;
+/// The export that runs the handlers which are due. The host has a running thread call it now and then, since that may
+/// never make a system call. It takes and gives nothing.
+pub const HANDLE_SIGNALS: &str = "__ndwasm_handle_signals";
+
+/// In a flagged answer: the call has no result yet, and is to be made again after the handlers. It is below every errno.
+pub const AGAIN: i64 = -4_096;
+
+/// An answer that also says that a handler is due. It lies below [`AGAIN`], where no result does. `None` for the few
+/// largest offsets in a file, for which there is no room.
+pub fn flagged(answer: i64) -> Option<i64> {
+    (AGAIN..i64::MAX + 2 * AGAIN).contains(&answer).then(|| i64::MIN + (answer - AGAIN))
+}
+
+/// What [`flagged`] has made this from. `None` for a plain answer.
+pub fn unflagged(answer: i64) -> Option<i64> {
+    (answer < AGAIN).then(|| answer - i64::MIN + AGAIN)
+}
+
+/// A handler to run.
+#[repr(C)]
+pub struct Delivery {
+    pub handler: u64,
+    /// How many arguments it takes.
+    pub parameters: u64,
+    /// The mask to go back to.
+    pub mask: u64,
+    /// Whether it is to run as the outer thread, and not as the inline one.
+    pub is_for_outer: u64,
+    /// A `siginfo_t`.
+    pub info: [u8; 128],
+}
+
 /// What the libc refuses by itself, with no system call that the host could refuse.
 #[derive(Clone, Copy)]
 pub enum Lack {
@@ -65,16 +107,18 @@ pub enum Lack {
     NameLookup,
     SharedLibrary,
     Setting,
+    ThreadExit,
 }
 
 impl Lack {
     /// Each with the words that follow "it needs" in a report.
-    pub const ALL: [(Lack, &str); 5] = [
+    pub const ALL: [(Lack, &str); 6] = [
         (Lack::FixedMapping, "a mapping at an address of its own choice"),
         (Lack::Remapping, "a form of `mremap`"),
         (Lack::NameLookup, "a name server or a list of services"),
         (Lack::SharedLibrary, "a shared library"),
         (Lack::Setting, "a value of `sysconf`"),
+        (Lack::ThreadExit, "`pthread_exit` in the main thread or a test's own"),
     ];
 }
 

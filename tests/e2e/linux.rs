@@ -47,7 +47,7 @@ fn what_is_missing_is_named_and_costs_only_the_test_that_needs_it() {
             "opens_a_netlink_socket",
             "it needs a socket that is neither of IP nor a Unix one, which the sandbox lacks",
         ),
-        ("sends_a_signal", "it sends a signal"),
+        ("sets_a_timer_on_processor_time", "a timer on processor time"),
         ("loads_a_library", "it needs a shared library"),
     ];
     for (name, reason) in reasons {

@@ -81,6 +81,7 @@ impl Context<'_> {
     /// The kernel in two parts, so that an open object can use the rest of it.
     pub(crate) fn with_descriptions(&mut self) -> (Services<'_>, &mut crate::fd::description::Descriptions) {
         let Kernel {
+            signals,
             config,
             oracle,
             clock,
@@ -98,6 +99,7 @@ impl Context<'_> {
         } = self.kernel;
         (
             Services {
+                signals,
                 config,
                 oracle,
                 clock,

@@ -2,6 +2,7 @@
 
 use crate::limits::Limit;
 use crate::sched::wait::Wait;
+use crate::signal::number::Signal;
 use std::fmt;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -90,7 +91,7 @@ pub enum Stop {
     #[error("exit code {0}")]
     Exit(i32),
     /// By the signal with this number.
-    #[error("killed by signal {0}")]
+    #[error("it was killed by {}", Signal::name(*.0))]
     Killed(u8),
     /// The process goes on with another program, in the calling thread.
     #[error("it goes on as another program")]
@@ -132,7 +133,6 @@ pub enum Capability {
     CpuCount,
     /// Anything else that std or libc does not have on WASI.
     Other,
-    Signal,
     /// A system call of Linux, by its name.
     SystemCall(&'static str),
     /// A number that Linux has no system call for, or had none when ndwasm was built.
@@ -168,7 +168,6 @@ impl fmt::Display for Capability {
             Capability::Thread => "it needs a thread, and was not built for `wasm32-wasip1-threads`",
             Capability::CpuCount => "it asks for the CPU count, which this build cannot be given",
             Capability::Other => "it asks for something that WASI lacks",
-            Capability::Signal => "it sends a signal or waits for one",
             Capability::SystemCall(name) => {
                 return write!(f, "it makes the system call `{name}`, which the sandbox lacks");
             }

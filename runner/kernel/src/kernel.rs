@@ -17,6 +17,7 @@ use crate::sched::scheduler::Scheduler;
 use crate::sched::thread::Thread;
 use crate::sched::wait::ThreadId;
 use crate::sched::wait::WaitReason;
+use crate::signal::state::Signals;
 use crate::time::clock::Clock;
 use crate::trace::stream::EventStream;
 use crate::work::Work;
@@ -49,6 +50,7 @@ pub struct Kernel {
     pub(crate) locks: Locks,
     /// The wait that can never end, in a run with one thread. The scheduler knows only those of runs with more.
     pub(crate) lone_deadlock: Option<WaitReason>,
+    pub(crate) signals: Signals,
     pub(crate) buffers: Buffers,
     pub(crate) entropy: Entropy,
     /// By the thread that is spawning it: a process that has its parent's descriptors, and no program yet.
@@ -81,6 +83,7 @@ impl Kernel {
             net: Network::default(),
             locks: Locks::default(),
             lone_deadlock: None,
+            signals: Signals::default(),
             buffers: Buffers::new(config.limits.buffers),
             descriptions: Descriptions::default(),
             requests: Requests::default(),

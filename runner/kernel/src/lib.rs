@@ -25,6 +25,7 @@ pub mod process;
 pub mod real;
 mod roster;
 pub mod sched;
+pub mod signal;
 pub mod system;
 #[cfg(test)]
 mod testing;

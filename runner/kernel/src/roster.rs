@@ -68,6 +68,8 @@ impl System {
                 Ok(path) => format!("a lock on {}", name::shown(&path)),
                 Err(_) => "a lock on a file".to_owned(),
             },
+            WaitReason::Signal => "a signal".to_owned(),
+            WaitReason::Stopped => "SIGCONT, since its process is stopped".to_owned(),
             WaitReason::Child(Children::All) => "any child to end".to_owned(),
             WaitReason::Child(Children::One(child)) => format!("{} to end", self.process_name(*child)),
             WaitReason::Child(Children::InGroup(leader)) => {

@@ -46,6 +46,7 @@ mod process;
 mod protocol;
 mod raw_syscall;
 mod rounded;
+mod signal;
 mod text;
 mod thread;
 mod time;

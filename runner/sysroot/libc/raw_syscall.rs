@@ -2,6 +2,7 @@
 //! variadic function could not tell two `int`s from one `long`.
 
 use crate::memory::mmap;
+use crate::signal::handlers;
 use crate::{errno, syscall, thread};
 
 /// The calls whose state is partly in the libc go to its functions, and the rest straight to the host.
@@ -16,6 +17,10 @@ unsafe extern "C" fn __ndwasm_syscall(number: i64, a: i64, b: i64, c: i64, d: i6
         libc::SYS_madvise => mmap::madvise(a as _, b as _, c as _).into(),
         libc::SYS_gettid => thread::identity::gettid().into(),
         libc::SYS_prctl => thread::identity::control(a as _, b).into(),
-        _ => errno::check(syscall::host(number, a, b, c, d, e, f)),
+        libc::SYS_rt_sigaction => {
+            handlers::expect_some();
+            checked!(number, a, b, c, d)
+        }
+        _ => errno::check(syscall::call(number, a, b, c, d, e, f)),
     }
 }

@@ -6,11 +6,21 @@ unsafe extern "C" {
     pub fn host(number: i64, a: i64, b: i64, c: i64, d: i64, e: i64, f: i64) -> i64;
 }
 
+/// Makes a system call, and runs the signal handlers that are due at its end.
+#[inline(never)]
+pub unsafe fn call(number: i64, a: i64, b: i64, c: i64, d: i64, e: i64, f: i64) -> i64 {
+    let answer = host(number, a, b, c, d, e, f);
+    match crate::protocol::unflagged(answer) {
+        None => answer,
+        Some(_) => crate::signal::handlers::finish_call(answer, number, [a, b, c, d, e, f]),
+    }
+}
+
 /// Makes a system call, and gives its result or a negative errno.
 macro_rules! syscall {
     ($number:expr $(, $argument:expr)* $(,)?) => {{
         let all = [$($argument as i64,)* 0, 0, 0, 0, 0, 0];
-        $crate::syscall::host($number, all[0], all[1], all[2], all[3], all[4], all[5])
+        $crate::syscall::call($number, all[0], all[1], all[2], all[3], all[4], all[5])
     }};
 }
 

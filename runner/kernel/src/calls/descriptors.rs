@@ -101,10 +101,12 @@ impl Context<'_> {
 
     /// Writes at `offset`, or else at the description's position, which then moves.
     pub fn write(&mut self, fd: Fd, bytes: WriteBuffer, offset: Option<u64>) -> Result<usize> {
-        self.write_with(fd, bytes, false, |services, description, rest| {
+        let result = self.write_with(fd, bytes, false, |services, description, rest| {
             let at = WriteAt { offset, appends: description.flags.contains(StatusFlags::APPEND) };
             description.object.write(services, rest, at)
-        })
+        });
+        self.signal_if_broken_stream(fd, &result);
+        result
     }
 
     /// Begins a call that may wait for one descriptor: passes its scheduling point, and gives its description. As on Linux, a
@@ -193,10 +195,18 @@ impl Context<'_> {
                 Err(Error::Errno(Errno::Again)) => self.not_ready(id, Readiness::WRITABLE, is_nonblocking),
                 Err(error) => error,
             };
+            self.signal_if_broken_pipe(fd, &error);
             return match error {
                 Error::Errno(_) if done > 0 => Ok(std::mem::take(&mut self.thread.transferred)),
                 error => Err(error),
             };
+        }
+    }
+
+    /// A write to `fd` has given this error. A pipe raises `SIGPIPE` even if some bytes have gone.
+    pub(crate) fn signal_if_broken_pipe(&mut self, fd: Fd, error: &Error) {
+        if matches!(error, Error::Errno(Errno::Pipe)) && self.pipe_of(fd).is_some() {
+            self.raise_broken_pipe();
         }
     }
 

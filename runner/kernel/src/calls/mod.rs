@@ -6,6 +6,7 @@ pub mod files;
 pub mod poll;
 pub mod processes;
 mod readiness;
+pub mod signals;
 pub mod sockets;
 pub mod threads;
 pub mod time;

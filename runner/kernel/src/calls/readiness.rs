@@ -60,6 +60,7 @@ impl Context<'_> {
                     }
                 }
                 Some(Request::Release(id)) => self.drop_reference(id),
+                Some(Request::Alarm(process)) => is_woken |= self.ring_alarm(process, own_wait.is_some()),
                 None if self.fire_timer() => {}
                 None => return is_woken,
             }

@@ -70,6 +70,9 @@ impl Context<'_> {
                 turns,
             );
             self.settle();
+        } else if self.has_alarm() && !self.thread.is_pinned() {
+            self.kernel.scheduler.loop_alone(&mut self.kernel.clock, self.thread.id, turns);
+            self.settle();
         }
     }
 
@@ -84,7 +87,9 @@ impl Context<'_> {
         kernel.work.threads += 1;
         parent.children += 1;
         let requester = parent.requester.child(parent.children);
-        Ok(Thread::new(kernel.scheduler.spawn(&mut kernel.oracle, requester.thread), process, requester))
+        let thread = kernel.scheduler.spawn(&mut kernel.oracle, requester.thread);
+        self.inherit_signal_mask();
+        Ok(Thread::new(thread, process, requester))
     }
 
     /// Whether the calling thread runs the `main` of its process's program.
@@ -94,6 +99,7 @@ impl Context<'_> {
 
     pub fn exit_thread(&mut self) {
         self.kernel.processes[self.process.index].threads.retain(|thread| *thread != self.thread.id);
+        self.release_thread_signals();
         self.kernel.scheduler.exit(&mut self.kernel.oracle, &mut self.kernel.clock);
         self.settle();
         let deviates = self.kernel.scheduler.deviated;

@@ -75,7 +75,7 @@ impl Context<'_> {
         Ok(())
     }
 
-    fn as_deadline(&mut self, timeout: Timeout) -> Timeout {
+    pub(super) fn as_deadline(&mut self, timeout: Timeout) -> Timeout {
         let Timeout::After(nanos) = timeout else { return timeout };
         Timeout::At(self.kernel.clock.deadline(&mut self.kernel.oracle, nanos))
     }
@@ -138,18 +138,14 @@ impl Context<'_> {
 
     /// Waits for a wake-up at `address`, if the memory there `is_expected`. The kernel cannot read that itself.
     pub fn futex_wait(&mut self, address: u64, is_expected: bool, nanos: Option<u64>) -> Result<FutexResult> {
-        match self.wakeup().map(|wakeup| wakeup.cause) {
-            Some(WakeCause::Notified) => Ok(FutexResult::Woken),
-            Some(WakeCause::TimedOut) => Ok(FutexResult::TimedOut),
-            None if !is_expected => Ok(FutexResult::NotEqual),
-            None => {
-                let timeout = nanos.map_or(Timeout::Never, Timeout::After);
-                Err(Error::Blocked(Wait {
-                    reason: WaitReason::Futex(self.process.global_address(address)),
-                    timeout,
-                }))
-            }
-        }
+        let timeout = match self.wakeup() {
+            Some(Wakeup { cause: WakeCause::TimedOut, .. }) => return Ok(FutexResult::TimedOut),
+            Some(Wakeup { timeout, .. }) if is_expected && self.was_interrupted() => timeout,
+            Some(_) => return Ok(FutexResult::Woken),
+            None if !is_expected => return Ok(FutexResult::NotEqual),
+            None => nanos.map_or(Timeout::Never, Timeout::After),
+        };
+        Err(Error::Blocked(Wait { reason: WaitReason::Futex(self.process.global_address(address)), timeout }))
     }
 
     /// The same, until `clock` says `time`. The look at the clock does not move it, so the wait is just as long as if the

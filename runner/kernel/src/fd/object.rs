@@ -11,6 +11,7 @@ use crate::fs::tree::FileSystem;
 use crate::net::buffers::Buffers;
 use crate::net::network::Network;
 use crate::sched::thread::{Seeding, Thread};
+use crate::signal::state::Signals;
 use crate::time::clock::Clock;
 use crate::time::timers::Timer;
 use crate::trace::event::Resource;
@@ -140,6 +141,7 @@ pub(crate) struct Services<'a> {
     pub refused: &'a mut Option<Capability>,
     pub entropy: &'a mut Entropy,
     pub thread: &'a mut Thread,
+    pub signals: &'a mut Signals,
     pub requests: &'a mut Requests,
     pub channels: &'a mut u64,
 }

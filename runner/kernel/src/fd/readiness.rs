@@ -91,4 +91,6 @@ pub(crate) enum Request {
     Notify(DescriptionId, Readiness),
     /// A reference to the description is to be dropped.
     Release(DescriptionId),
+    /// The alarm of the process at this place in the table has rung.
+    Alarm(usize),
 }

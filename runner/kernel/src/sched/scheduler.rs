@@ -192,6 +192,12 @@ impl Scheduler {
         self.pass_running_time(clock, nanos);
     }
 
+    /// The only thread has been round its loops `turns` times more, which does the same.
+    pub(crate) fn loop_alone(&mut self, clock: &mut Clock, thread: ThreadId, turns: u64) {
+        let nanos = self.slices.end_after_loops(thread, turns);
+        self.pass_running_time(clock, nanos);
+    }
+
     /// No thread could run before a timer, and that has now fired.
     pub(crate) fn resume(&mut self, oracle: &mut Oracle, clock: &mut Clock) {
         self.give_way(oracle, clock, State::Runnable);

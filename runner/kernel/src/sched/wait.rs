@@ -25,6 +25,10 @@ pub enum WaitReason {
     FileLock(NodeId),
     /// One of these children to end, stop or go on.
     Child(Children),
+    /// A signal to come.
+    Signal,
+    /// `SIGCONT`, since its process is stopped.
+    Stopped,
 }
 
 /// Some of the children of a process. A process is named by its place in the table.

@@ -4,7 +4,7 @@
 //! host's own threads.
 
 use super::conclude::ThreadEnd;
-use super::host::abort::{Abort, at_limit};
+use super::host::abort::{Abort, ThreadExit, at_limit};
 use super::host::guest_info::GuestInfo;
 use super::host::host_function::HostFunction;
 use super::host::imports;
@@ -109,7 +109,8 @@ async fn start_spawned(store: &mut Store<StoreData>, instance: Instance) -> Resu
             .await;
     }
     let start = instance.get_typed_func::<u64, ()>(&mut *store, THREAD_START);
-    start.map_err(|_| lacks(THREAD_START))?.call_async(&mut *store, argument).await?;
+    let result = start.map_err(|_| lacks(THREAD_START))?.call_async(&mut *store, argument).await;
+    result.or_else(|error| if error.is::<ThreadExit>() { Ok(()) } else { Err(error) })?;
     with_memory(store.as_context_mut(), |state, mut memory| {
         let Some(started) = state.started.remove(&thread) else { return };
         // As on Linux, a bad address only means that nobody is told.

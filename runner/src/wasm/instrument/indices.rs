@@ -30,6 +30,8 @@ pub struct AddedIndices {
     pub spare_longs: [u32; 2],
     /// The function that passes a scheduling point. It takes the arguments of [`Call::Point`].
     pub point: u32,
+    /// The function that calls the plan's `signal_entry` between any two instructions, if there is one.
+    pub interrupt: Option<u32>,
     /// The table slot of the plan's `thread_entry`, if it has one.
     pub thread_entry: Option<u32>,
     /// The types `p>` and `pp>`, for indirect calls.

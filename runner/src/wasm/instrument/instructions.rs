@@ -189,6 +189,7 @@ impl Patcher<'_> {
             self.host(Call::Looped),
         ]);
         code.extend((self.variant == Variant::MultiThreaded).then(|| self.host(Call::Switch)));
+        code.extend(self.indices.interrupt.map(Instruction::Call));
         code.push(End);
         code
     }

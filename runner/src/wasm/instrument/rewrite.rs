@@ -178,12 +178,15 @@ impl Rewriter<'_> {
         }
         let indices = self.indices();
         functions.function(indices.two_pointers + 2);
+        if let Some(entry) = self.plan.signal_entry {
+            functions.function(parsed.functions.get(entry as usize).copied().unwrap_or(u32::MAX));
+        }
         if let Some(slot) = indices.thread_entry {
             functions.function(indices.two_pointers + 1);
             elements.active(
                 None,
                 &indices.width.initializer(slot),
-                Elements::Functions([indices.point + 1][..].into()),
+                Elements::Functions([indices.interrupt.unwrap_or(indices.point) + 1][..].into()),
             );
         }
 
@@ -240,6 +243,7 @@ impl Rewriter<'_> {
         let stack_is_first = top > 4 * SPARE_STACK && parsed.data.iter().all(|(at, _)| *at >= top);
         let global = |nth: u32| parsed.globals.len() as u32 + nth;
         let helper_types = parsed.types.len() as u32 + self.added_imports;
+        let point = (parsed.functions.len() + self.wrappers.len()) as u32 + self.added_imports;
         AddedIndices {
             width: parsed.width(),
             first_import: parsed.imported_functions,
@@ -254,7 +258,8 @@ impl Rewriter<'_> {
             work: global(8),
             spare_pointer: global(9),
             stack_bottom: global(10),
-            point: (parsed.functions.len() + self.wrappers.len()) as u32 + self.added_imports,
+            point,
+            interrupt: self.plan.signal_entry.map(|_| point + 1),
             thread_entry: self.plan.thread_entry.and(parsed.tables.first()).map(|size| *size as u32),
             one_pointer: helper_types,
             two_pointers: helper_types + 1,
@@ -266,8 +271,8 @@ impl Rewriter<'_> {
         let parsed = self.parsed;
         let mut code = Vec::new();
         let indices = self.indices();
-        (parsed.bodies.len() + self.wrappers.len() + 1 + usize::from(indices.thread_entry.is_some()))
-            .encode(&mut code);
+        let optional = [indices.interrupt, indices.thread_entry].into_iter().flatten().count();
+        (parsed.bodies.len() + self.wrappers.len() + 1 + optional).encode(&mut code);
         let mut offsets = OffsetMap::default();
         let (mut body, mut anchors) = (Vec::new(), Vec::new());
         let charges = work_counter::charges(parsed, self.plan);
@@ -314,6 +319,9 @@ impl Rewriter<'_> {
         }
         let taking = |params| Original { params, ..Original::default() };
         writer::function(surroundings, &taking(2), &writer::point).encode(&mut code);
+        if let Some(entry) = self.plan.signal_entry.map(|entry| self.used_as(entry)) {
+            writer::function(surroundings, &taking(0), &|w| writer::interrupt(w, entry)).encode(&mut code);
+        }
         if let (Some(write), Some(_)) = (self.plan.thread_entry, indices.thread_entry) {
             writer::function(surroundings, &taking(1), &write).encode(&mut code);
         }

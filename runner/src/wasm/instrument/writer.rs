@@ -12,6 +12,8 @@ use wasm_encoder::{Catch, Function, InstructionSink, MemArg, ValType};
 /// Room on the guest's stack for the results of calls that a wrapper makes. None has more than a few words.
 pub const FRAME: i32 = 64;
 
+/// A function that calls no other may use this many bytes below the stack pointer without moving it.
+const RED_ZONE: i32 = 128;
 /// How many `i32` locals every wrapper has, and how many as wide as a pointer. The allocator's needs the most.
 const LOCALS: u32 = 4;
 
@@ -75,7 +77,21 @@ pub fn point(w: &mut Writer) {
         .local_get(left)
         .br_if(0);
     w.args(2).call(Call::Point).code.global_set(points).if_(Empty);
-    w.call(Call::Switch).code.end().end();
+    w.call(Call::Switch);
+    if let Some(interrupt) = w.indices.interrupt {
+        w.code.call(interrupt);
+    }
+    w.code.end().end();
+}
+
+/// The code of [`AddedIndices::interrupt`]. Like a kernel, it keeps all that the interrupted code has set aside.
+pub fn interrupt(w: &mut Writer, signal_entry: u32) {
+    let AddedIndices { stack_pointer, spare_pointer, spare_words, spare_longs, .. } = *w.indices;
+    let kept = [[stack_pointer, spare_pointer], spare_words, spare_longs].concat();
+    kept.iter().for_each(|global| _ = w.code.global_get(*global));
+    w.code.global_get(stack_pointer);
+    w.size(RED_ZONE).sub().code.global_set(stack_pointer).call(signal_entry);
+    kept.iter().rev().for_each(|global| _ = w.code.global_set(*global));
 }
 
 /// Methods that each write one instruction, for operands as wide as a pointer.

@@ -1,6 +1,7 @@
 //! What is known about a module as a whole, once its runtimes have been recognised.
 
 use super::width::PointerWidth;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 #[derive(Clone, Debug, Default)]
@@ -17,6 +18,8 @@ pub struct Features {
     pub is_optimised: bool,
     /// The addresses of the statics that can change, but for libc's.
     pub statics: Range<u32>,
+    /// The functions in the table that take only the first of a signal handler's three arguments, with how many, by slot.
+    pub short_handlers: BTreeMap<u32, usize>,
     pub startup_environment: StartupEnvironment,
     /// What ndwasm cannot see when it runs this module, in words for the user.
     pub gaps: Vec<String>,

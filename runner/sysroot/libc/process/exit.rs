@@ -3,8 +3,9 @@
 use crate::errno;
 use crate::list::List;
 use crate::lock::Lock;
+use crate::signal::{actions, send, sets};
 use crate::thread::destructors;
-use libc::{c_int, c_void};
+use libc::{SIG_DFL, SIG_IGN, SIGABRT, c_int, c_void};
 
 #[derive(Clone, Copy)]
 enum Handler {
@@ -55,9 +56,14 @@ unsafe extern "C" fn _Exit(code: c_int) -> ! {
     _exit(code)
 }
 
-/// The host reports the trap, with the stack.
+/// A handler for `SIGABRT` runs first. Then the host takes the trap for that signal, and reports it with the stack.
 #[inline(never)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn abort() -> ! {
+    if actions::exchange(SIGABRT, None).is_ok_and(|action| !matches!(action.handler, SIG_DFL | SIG_IGN)) {
+        let set = sets::bit(SIGABRT).unwrap_or(0);
+        syscall!(libc::SYS_rt_sigprocmask, libc::SIG_UNBLOCK, &raw const set, 0, sets::SIZE);
+        send::raise(SIGABRT);
+    }
     core::arch::wasm64::unreachable()
 }

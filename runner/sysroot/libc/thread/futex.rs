@@ -26,6 +26,11 @@ impl Deadline {
 
 /// Sleeps if `word` has the value `expected`. It may return for no reason, so the caller has to look again.
 pub fn wait(word: &AtomicU32, expected: u32, deadline: Option<Deadline>) -> Result<()> {
+    wait_or_interrupt(word, expected, deadline).or_else(|error| if error == EINTR { Ok(()) } else { Err(error) })
+}
+
+/// The same, but a signal's handler can end it with `EINTR`.
+pub fn wait_or_interrupt(word: &AtomicU32, expected: u32, deadline: Option<Deadline>) -> Result<()> {
     let (flag, time) = match &deadline {
         None => (0, null()),
         // The system call takes a time before 1970 for a mistake.
@@ -37,7 +42,7 @@ pub fn wait(word: &AtomicU32, expected: u32, deadline: Option<Deadline>) -> Resu
     let operation = libc::FUTEX_WAIT_BITSET | flag;
     match decode(unsafe { syscall!(libc::SYS_futex, word.as_ptr(), operation, expected, time, 0, u32::MAX) })
     {
-        Ok(_) | Err(EAGAIN | EINTR) => Ok(()),
+        Ok(_) | Err(EAGAIN) => Ok(()),
         Err(error) => Err(error),
     }
 }

@@ -1,14 +1,16 @@
 //! Starts threads, waits for them, and frees what they leave.
 
 use super::attributes::Attributes;
-use super::state::{CURRENT, Routine, Thread, current, stack_of};
+use super::state::{CURRENT, Routine, Thread, current, locals, set_locals, stack_of};
 use super::{destructors, futex, keys};
 use crate::errno::{self, Result, decode};
 use crate::heap::{self, PAGE};
 use crate::list::List;
 use crate::lock::Lock;
-use crate::protocol::START_THREAD;
-use core::arch::asm;
+use crate::process::exit::abort;
+use crate::protocol::{INLINE_THREAD, Lack, START_THREAD};
+use crate::signal::handlers::__ndwasm_handle_signals;
+use crate::syscall::refuse;
 use core::cell::Cell;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Acquire;
@@ -70,7 +72,8 @@ unsafe fn allocate(
             stack_of(parent)
         },
         name: (*parent).name,
-        blocked_signals: (*parent).blocked_signals,
+        host_thread: (*parent).host_thread,
+        outer_locals: core::ptr::null_mut(),
     });
     Ok(thread)
 }
@@ -79,9 +82,17 @@ unsafe fn allocate(
 #[inline(never)]
 unsafe fn run(thread: *mut Thread) {
     CURRENT.set(thread);
+    if (*thread).is_inline {
+        syscall!(INLINE_THREAD, true);
+    }
+    __ndwasm_handle_signals();
     if let Some(routine) = (*thread).routine {
         (*thread).value = routine((*thread).value);
     }
+    run_destructors();
+}
+
+unsafe fn run_destructors() {
     destructors::run();
     keys::run_destructors();
     destructors::finish();
@@ -96,11 +107,26 @@ unsafe extern "C" fn __ndwasm_thread_start(thread: *mut Thread) {
 
 #[inline(never)]
 unsafe fn run_inline(thread: *mut Thread) {
-    let own_locals: usize;
-    asm!(".globaltype __tls_base, i64", "global.get __tls_base", "local.set {}", out(local) own_locals);
+    (*thread).outer_locals = locals();
     __wasm_init_tls((*thread).locals);
     run(thread);
-    asm!("local.get {}", "global.set __tls_base", in(local) own_locals);
+    // A handler that is due after this call is the outer thread's, so that must have its own thread-locals again.
+    set_locals((*thread).outer_locals);
+    syscall!(INLINE_THREAD, false);
+}
+
+/// As with musl, the thread's stack is not unwound. So one that runs inline has no way back to its caller.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn pthread_exit(value: *mut c_void) -> ! {
+    let thread = current();
+    if (*thread).is_inline || (*thread).block.is_null() {
+        refuse(Lack::ThreadExit);
+    } else {
+        (*thread).value = value;
+        run_destructors();
+        syscall!(libc::SYS_exit, 0);
+    }
+    abort()
 }
 
 unsafe fn free_detached() {
@@ -132,9 +158,12 @@ unsafe extern "C" fn pthread_create(
         run_inline(thread);
     } else {
         let (stack, word) = (stack_of(thread), (*thread).is_running.as_ptr());
-        if let Err(error) = decode(syscall!(START_THREAD, thread, stack.end, stack.start, word)) {
-            heap::release((*thread).block);
-            return error;
+        match decode(syscall!(START_THREAD, thread, stack.end, stack.start, word)) {
+            Ok(number) => (*thread).host_thread = number,
+            Err(error) => {
+                heap::release((*thread).block);
+                return error;
+            }
         }
     }
     if attributes.is_detached { pthread_detach(thread as pthread_t) } else { 0 }

@@ -47,7 +47,7 @@ unsafe extern "C" fn sem_timedwait(count: *mut AtomicU32, time: *const timespec)
 #[unsafe(no_mangle)]
 unsafe extern "C" fn sem_clockwait(count: *mut AtomicU32, clock: clockid_t, time: *const timespec) -> c_int {
     while try_take(&*count).is_err() {
-        if let Err(error) = futex::wait(&*count, 0, Deadline::on(clock, time)) {
+        if let Err(error) = futex::wait_or_interrupt(&*count, 0, Deadline::on(clock, time)) {
             return errno::fail(error);
         }
     }

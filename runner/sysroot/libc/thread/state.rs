@@ -1,6 +1,7 @@
 //! What the libc keeps about each thread. A `pthread_t` is the address of that.
 
 use crate::heap::PAGE;
+use core::arch::asm;
 use core::cell::{Cell, UnsafeCell};
 use core::mem::zeroed;
 use core::ops::Range;
@@ -29,7 +30,10 @@ pub struct Thread {
     pub stack: Range<usize>,
     /// Empty while it has the program's name.
     pub name: [u8; LONGEST_NAME],
-    pub blocked_signals: u64,
+    /// The host's number for the thread on which it runs, or zero for the main thread.
+    pub host_thread: usize,
+    /// While it runs inline: the thread-locals of the thread that runs it.
+    pub outer_locals: *mut u8,
 }
 
 struct Main(UnsafeCell<Thread>);
@@ -54,4 +58,28 @@ pub fn current() -> *mut Thread {
 pub unsafe fn stack_of(thread: *const Thread) -> Range<usize> {
     // The first page counts as unmapped.
     if thread == MAIN.0.get() { PAGE..&raw const __stack_high as usize } else { (*thread).stack.clone() }
+}
+
+/// Where the calling thread's thread-locals are.
+#[inline(always)]
+pub unsafe fn locals() -> *mut u8 {
+    let base;
+    asm!(".globaltype __tls_base, i64", "global.get __tls_base", "local.set {}", out(local) base);
+    base
+}
+
+/// LLVM takes the address of the thread-locals to be the same throughout a function. So the caller must use none after this,
+/// but through functions that are never inlined.
+#[inline(always)]
+pub unsafe fn set_locals(base: *mut u8) {
+    asm!(".globaltype __tls_base, i64", "local.get {}", "global.set __tls_base", in(local) base);
+}
+
+/// Calls `act`, which is never inlined, as the thread that runs the calling one inline.
+#[inline(never)]
+pub unsafe fn as_outer<T>(act: unsafe fn(&mut T), argument: &mut T) {
+    let (own, outer) = (locals(), (*current()).outer_locals);
+    set_locals(outer);
+    act(argument);
+    set_locals(own);
 }

@@ -3,7 +3,7 @@
 use crate::errno::{self, decode};
 use core::mem::zeroed;
 use core::ptr::null_mut;
-use libc::{CLOCK_REALTIME, c_int, c_uint, c_void, clock_t, clockid_t, itimerspec, timespec, timeval};
+use libc::{c_int, c_uint, c_void, clock_t, clockid_t, itimerspec, timespec, timeval};
 
 wrappers! {
     fn clock_gettime(clock: clockid_t, time: *mut timespec) -> c_int = SYS_clock_gettime(clock, time);
@@ -40,20 +40,17 @@ unsafe extern "C" fn clock() -> clock_t {
     time.tv_sec * 1_000_000 + time.tv_nsec / 1_000
 }
 
-unsafe fn sleep_for(micros: i64) -> c_int {
-    let mut length: timespec = zeroed();
-    (length.tv_sec, length.tv_nsec) = (micros / 1_000_000, micros % 1_000_000 * 1_000);
-    clock_nanosleep(CLOCK_REALTIME, 0, &length, null_mut())
-}
-
-/// No signal cuts a sleep short, so no time is ever left.
+/// Gives the whole seconds that are left if a signal cuts it short.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn sleep(seconds: c_uint) -> c_uint {
-    sleep_for(i64::from(seconds) * 1_000_000);
-    0
+    let mut time: timespec = zeroed();
+    time.tv_sec = seconds.into();
+    if nanosleep(&raw const time, &raw mut time) == 0 { 0 } else { time.tv_sec as c_uint }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn usleep(micros: c_uint) -> c_int {
-    sleep_for(micros.into())
+    let mut time: timespec = zeroed();
+    (time.tv_sec, time.tv_nsec) = ((micros / 1_000_000).into(), (micros % 1_000_000 * 1_000).into());
+    nanosleep(&time, null_mut())
 }

@@ -24,9 +24,9 @@ fn opens_a_netlink_socket() {
 }
 
 #[test]
-fn sends_a_signal() {
-    // By default it is ignored.
-    assert_eq!(unsafe { libc::raise(libc::SIGURG) }, 0);
+fn sets_a_timer_on_processor_time() {
+    let mut timer = unsafe { std::mem::zeroed::<libc::itimerval>() };
+    assert_eq!(unsafe { libc::syscall(libc::SYS_getitimer, libc::ITIMER_PROF, &raw mut timer) }, 0);
 }
 
 #[test]

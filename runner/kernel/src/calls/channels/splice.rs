@@ -66,6 +66,7 @@ impl Context<'_> {
             (None, Some(pipe)) => self.splice_to_pipe(from, pipe, to.fd, len, is_nonblocking),
             (None, None) => Err(Errno::Inval.into()),
         };
+        let moved = moved.inspect_err(|error| self.signal_if_broken_pipe(to.fd, error));
         self.end_move(moved)
     }
 

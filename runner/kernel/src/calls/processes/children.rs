@@ -89,5 +89,6 @@ impl Context<'_> {
         for thread in Vec::from_iter(waiters.map(|(thread, _)| thread)) {
             self.kernel.scheduler.wake(thread);
         }
+        self.signal_parent(parent, child, event);
     }
 }

@@ -18,6 +18,7 @@ impl Context<'_> {
     /// Closes all that an exiting process has open. As on Linux, the other ends of its pipes and sockets see that before
     /// its parent can see that it has ended, so a scheduling point follows.
     pub(crate) fn release_process(&mut self) {
+        self.release_signals();
         self.release_resources();
         (self.thread.skips_points, self.thread.is_reporting_failure) = (false, false);
         self.point(Resource::ThreadLife, AccessKind::Write);
@@ -54,7 +55,9 @@ impl Context<'_> {
     }
 
     /// The executor calls this before a thread starts, and each time that it gets its turn back.
+    #[inline]
     pub fn check_killed(&mut self) -> std::result::Result<(), Stop> {
+        self.check_fatal_signal()?;
         self.check_child_time()
     }
 

@@ -15,6 +15,7 @@ use crate::limits::Limit;
 use crate::process::memory::MemoryAccount;
 use crate::process::state::Process;
 use crate::process::table::{FIRST_PROCESS, ProcessEntry, ProcessIndex};
+use crate::signal::number::SignalSet;
 use crate::trace::event::{AccessKind, Resource};
 
 /// What a child does before it gets its program.
@@ -87,6 +88,7 @@ impl Context<'_> {
             first_thread: first,
             ..entry
         });
+        self.inherit_signals(SignalSet(options.default_signals), options.blocked_signals.map(SignalSet));
         self.kernel.newborn = Some(Box::new((child, thread)));
         Ok(self.id_of(index))
     }
@@ -104,6 +106,7 @@ impl Context<'_> {
         let entry = &mut self.kernel.processes[self.process.index];
         (entry.name, entry.main_thread) = (name, self.thread.id);
         self.thread.skips_points = false;
+        self.keep_signals_for_next_program();
         Err(Error::Stop(Stop::Replaced))
     }
 

@@ -56,7 +56,19 @@ impl Context<'_> {
                 protocol.send(os, id, rest, &mut how)
             });
         self.accept_passed(how.passed, 0)?;
+        if !how.flags.contains(MessageFlags::NO_SIGNAL) {
+            self.signal_if_broken_stream(fd, &result);
+        }
         result
+    }
+
+    /// A write to `fd` has ended so. Of all sockets only a stream raises `SIGPIPE`, and only if no byte has gone.
+    pub(crate) fn signal_if_broken_stream(&mut self, fd: Fd, result: &Result<usize>) {
+        if matches!(result, Err(Error::Errno(Errno::Pipe)))
+            && self.socket_state(fd).is_ok_and(|socket| socket.kind == SocketType::Stream)
+        {
+            self.raise_broken_pipe();
+        }
     }
 
     /// How many bytes a call waits for, of the `room` that it has.

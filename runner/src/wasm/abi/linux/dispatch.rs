@@ -1,7 +1,8 @@
 //! Hands a system call to its family, and encodes the answer.
 
-use super::syscall::{Family, Syscall};
-use super::{channels, errno, files, futex, net, process, refusals, time};
+use super::signals::delivery;
+use super::syscall::{Answer, Family, Syscall};
+use super::{channels, errno, files, futex, net, process, refusals, signals, time};
 use crate::wasm::exec::host::host_call::Attempt;
 use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::Error;
@@ -12,6 +13,7 @@ const FAMILIES: &[Family] = &[
     time::clocks::serve,
     time::zones::serve,
     process::variables::serve,
+    signals::calls::serve,
     process::ids::serve,
     process::machine::serve,
     process::resources::serve,
@@ -36,17 +38,20 @@ const FAMILIES: &[Family] = &[
     channels::timers::serve,
 ];
 
-/// One try at a system call.
-pub fn attempt(call: &mut HostCall, syscall: Syscall) -> wasmtime::Result<Attempt<i64>> {
-    let answer = FAMILIES
+fn serve(call: &mut HostCall, syscall: Syscall) -> Answer {
+    FAMILIES
         .iter()
         .find_map(|family| family(call, syscall))
-        .unwrap_or_else(|| refusals::refuse(call, syscall));
-    match answer {
-        Ok(value) => Ok(Attempt::Done(value as i64)),
-        Err(Error::Errno(errno)) => Ok(Attempt::Done(-errno::number(errno))),
-        Err(Error::Blocked(wait)) => Ok(call.os.block(wait).map(|()| Attempt::Again)?),
-        Err(Error::Restart) => Ok(Attempt::Again),
-        Err(Error::Stop(stop)) => Err(stop.into()),
-    }
+        .unwrap_or_else(|| refusals::refuse(call, syscall))
+}
+
+/// One try at a system call.
+pub fn attempt(call: &mut HostCall, syscall: Syscall) -> wasmtime::Result<Attempt<i64>> {
+    let answer = match delivery::interruptibly(call, syscall, serve) {
+        Ok(value) => value as i64,
+        Err(Error::Errno(errno)) => -errno::number(errno),
+        Err(Error::Blocked(_) | Error::Restart) => return Ok(Attempt::Again),
+        Err(Error::Stop(stop)) => return Err(stop.into()),
+    };
+    Ok(Attempt::Done(delivery::flag(call, syscall, answer)))
 }

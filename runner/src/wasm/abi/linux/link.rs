@@ -3,7 +3,7 @@
 use super::dispatch;
 use super::protocol::{SPAWN, START_THREAD};
 use super::syscall::Syscall;
-use crate::wasm::exec::host::abort::{Abort, at_limit};
+use crate::wasm::exec::host::abort::{Abort, ThreadExit, at_limit};
 use crate::wasm::exec::host::host_call::{call_alone, call_in_turn, host_call};
 use crate::wasm::exec::state::StartedThread;
 use crate::wasm::exec::store::StoreData;
@@ -12,6 +12,8 @@ use wasmtime::{Linker, Result};
 
 const MODULE: &str = "linux";
 const SYSCALL: &str = "syscall";
+/// It ends one thread.
+const EXIT: i64 = syscalls::x86_64::Sysno::exit as i64;
 
 type Caller<'a> = wasmtime::Caller<'a, StoreData>;
 type Registers = (i64, u64, u64, u64, u64, u64, u64);
@@ -31,11 +33,12 @@ pub fn link(linker: &mut Linker<StoreData>, variant: Variant) -> Result<()> {
         Variant::MultiThreaded => linker.func_wrap_async(
             MODULE,
             SYSCALL,
-            |caller: Caller, (number, a, b, c, d, e, f): Registers| {
+            |mut caller: Caller, (number, a, b, c, d, e, f): Registers| {
                 let syscall = Syscall { number, args: [a, b, c, d, e, f] };
                 Box::new(async move {
                     match number {
                         START_THREAD => start_thread(caller, syscall.args),
+                        EXIT if !caller.data_mut().os().is_main_thread() => Err(ThreadExit.into()),
                         _ => call_in_turn(caller, &move |call| dispatch::attempt(call, syscall)).await,
                     }
                 })

@@ -14,6 +14,7 @@ mod process;
 #[path = "../../../../sysroot/protocol.rs"]
 pub mod protocol;
 mod refusals;
+mod signals;
 mod syscall;
 mod time;
 

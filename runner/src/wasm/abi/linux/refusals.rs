@@ -19,8 +19,6 @@ fn needed_for(syscall: Syscall) -> Capability {
     };
     match known {
         fork | vfork | clone | clone3 => Capability::Fork,
-        kill | tkill | tgkill | pause | alarm | rt_sigsuspend | rt_sigtimedwait | rt_sigqueueinfo
-        | signalfd | signalfd4 => Capability::Signal,
         other => Capability::SystemCall(other.name()),
     }
 }

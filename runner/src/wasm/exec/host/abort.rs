@@ -21,3 +21,8 @@ pub enum Abort {
 pub fn at_limit(limit: Limit) -> wasmtime::Error {
     Stop::Limit(limit).into()
 }
+
+/// Unwinds a spawned thread that has ended itself.
+#[derive(Debug, thiserror::Error)]
+#[error("its thread has exited")]
+pub struct ThreadExit;

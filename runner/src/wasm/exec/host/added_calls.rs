@@ -71,7 +71,13 @@ fn looped(mut caller: Caller) -> Result<()> {
             return Err(Stop::Deadlock.into());
         }
     }
-    host_call(&mut caller, |call| check_work(call).map(|()| call.os.note_loop_turns(abi::LOOP_TURNS as u64)))
+    host_call(&mut caller, |call| {
+        check_work(call)?;
+        call.os.note_loop_turns(abi::LOOP_TURNS as u64);
+        // A thread that has lost its turn looks when it gets that back.
+        let has_turn = call.os.kernel.scheduler.current() == Some(call.os.thread.id);
+        if has_turn { Ok(call.os.check_killed()?) } else { Ok(()) }
+    })
 }
 
 fn worked(mut caller: Caller, instructions: u64) -> Result<()> {

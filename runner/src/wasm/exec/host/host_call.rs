@@ -109,7 +109,9 @@ fn attempt<T>(caller: &mut Caller<'_, StoreData>, call: SystemCall<T>) -> Result
 /// Makes a system call for the only thread of a run. When that has to wait, time simply passes.
 pub fn call_alone<T>(mut caller: Caller<'_, StoreData>, call: SystemCall<T>) -> Result<T> {
     loop {
-        if let Attempt::Done(value) = attempt(&mut caller, call)? {
+        let attempt = attempt(&mut caller, call)?;
+        check_signals(&mut caller)?;
+        if let Attempt::Done(value) = attempt {
             return Ok(value);
         }
     }
@@ -126,25 +128,37 @@ pub async fn call_in_turn<T>(mut caller: Caller<'_, StoreData>, call: SystemCall
     }
 }
 
-/// Suspends the calling thread if it is no longer the scheduler's current one.
+/// Ends the calling thread if its process has been killed, and blocks it if that is stopped. Gives whether it is blocked.
+#[inline]
+fn check_signals(caller: &mut Caller<'_, StoreData>) -> Result<bool> {
+    let mut os = caller.data_mut().os();
+    os.check_killed()?;
+    Ok(os.block_if_stopped()?)
+}
+
+/// Suspends the calling thread for as long as it is not the scheduler's current one, or its process is stopped.
 pub async fn await_turn(caller: &mut Caller<'_, StoreData>) -> Result<()> {
     let thread = caller.data().thread;
     let current =
         |caller: &mut Caller<'_, StoreData>| caller.data_mut().state().system.kernel.scheduler.current();
-    if current(caller).is_some_and(|current| current != thread) {
-        // The thread may never run again.
-        collect_work(&mut *caller);
-        caller.data_mut().state().system.kernel.work.switches += 1;
-        caller.data_mut().put_down();
-        let mut has_waited = false;
-        std::future::poll_fn(|_| {
-            if std::mem::replace(&mut has_waited, true) { Poll::Ready(()) } else { Poll::Pending }
-        })
-        .await;
-        caller.data_mut().pick_up();
+    loop {
+        if current(caller).is_some_and(|current| current != thread) {
+            // The thread may never run again.
+            collect_work(&mut *caller);
+            caller.data_mut().state().system.kernel.work.switches += 1;
+            caller.data_mut().put_down();
+            let mut has_waited = false;
+            std::future::poll_fn(|_| {
+                if std::mem::replace(&mut has_waited, true) { Poll::Ready(()) } else { Poll::Pending }
+            })
+            .await;
+            caller.data_mut().pick_up();
+        }
+        current(caller).ok_or(Stop::Deadlock)?;
+        if !check_signals(caller)? {
+            return Ok(());
+        }
     }
-    current(caller).ok_or(Stop::Deadlock)?;
-    Ok(caller.data_mut().os().check_killed()?)
 }
 
 /// Defines an import as a system call, in the way that the module's variant needs. `$call` is a function that takes a

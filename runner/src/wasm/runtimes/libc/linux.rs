@@ -1,10 +1,11 @@
 //! What the Linux target's libc, which is `sysroot/libc/`, adds to the plan and the features of a module.
 
-use crate::wasm::abi::linux::protocol::REFRESH_ENVIRON;
+use crate::wasm::abi::linux::protocol::{HANDLE_SIGNALS, REFRESH_ENVIRON};
 use crate::wasm::instrument::plan::{Mark, Plan};
 use crate::wasm::module::features::Features;
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::parsed::ParsedModule;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use wasmparser::{ExternalKind, Operator};
 
@@ -22,6 +23,18 @@ pub fn recognize(module: &FunctionIndex, plan: &mut Plan, features: &mut Feature
     });
     plan.without_points = &plan.allocator | &module.matching(|path| path.starts_with(LOCK_MODULE));
     plan.markers.push(Box::new(|parsed| reads_of_environ(parsed).unwrap_or_default()));
+    let is_callable = |entry: &u32| plan.checks_stacks && module.parsed.has_signature(*entry, ">");
+    plan.signal_entry = module.parsed.export(HANDLE_SIGNALS, ExternalKind::Func).filter(is_callable);
+    features.short_handlers = short_handlers(module.parsed);
+}
+
+fn short_handlers(parsed: &ParsedModule) -> BTreeMap<u32, usize> {
+    use wasmparser::ValType::{I32, I64};
+    let parameters = |(slot, function): (&u32, &u32)| {
+        let ty = parsed.function_type(*function).filter(|ty| ty.results().is_empty())?;
+        [I32, I64].starts_with(ty.params()).then_some((*slot, ty.params().len()))
+    };
+    parsed.table.iter().filter_map(parameters).collect()
 }
 
 /// The statics that can change begin with the last data segment, and those that start as zeros follow. libc is linked

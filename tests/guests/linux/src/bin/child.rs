@@ -51,6 +51,27 @@ fn main() {
         ["sleep"] => loop {
             thread::sleep(Duration::from_millis(100));
         },
+        ["signals"] => unsafe {
+            let (mut mask, signals) = (std::mem::zeroed(), [libc::SIGHUP, libc::SIGUSR1, libc::SIGUSR2]);
+            libc::pthread_sigmask(0, std::ptr::null(), &mut mask);
+            println!("{:?}", signals.map(|it| (libc::signal(it, libc::SIG_DFL), libc::sigismember(&mask, it))));
+        },
+        ["yes"] => {
+            unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+            loop {
+                println!("y");
+            }
+        }
+        ["last words"] => {
+            extern "C" fn say(_: libc::c_int) {
+                unsafe { libc::write(1, b"bye".as_ptr().cast(), 3) };
+            }
+            unsafe { libc::signal(libc::SIGABRT, say as *const () as usize) };
+            process::abort();
+        }
+        ["spin"] => loop {
+            hint::spin_loop();
+        },
         ["bomb"] => {
             let children = [(); 2].map(|()| again(&["bomb"]).spawn().unwrap());
             children.into_iter().for_each(|mut child| _ = child.wait());

@@ -9,7 +9,7 @@ use syscalls::x86_64::Sysno;
 
 /// In nanoseconds.
 pub const SECOND: u64 = 1_000_000_000;
-const TIMER_ABSTIME: u64 = 1;
+pub const TIMER_ABSTIME: u64 = 1;
 
 pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
     let [a, b, c, ..] = syscall.args;
@@ -84,7 +84,6 @@ fn time_of_day(call: &mut HostCall, time: u64, zone: u64) -> Answer {
     if zone == 0 { Ok(0) } else { write_longs(call, zone, &[0]) }
 }
 
-/// No signal cuts a sleep short, so the time that is left is never written.
 fn sleep(call: &mut HostCall, clock: ClockKind, flags: u64, time: u64) -> Answer {
     let nanos = read_time(call, time)?;
     let timer = match clock {

@@ -1,4 +1,4 @@
-//! The actions for signals, and each thread's mask.
+//! The actions for signals, and each thread's mask. `delivery.rs` sends them.
 
 use crate::common::{alone, c};
 use libc::{SIGKILL, SIGUSR1, SIGUSR2, SIG_DFL, SIG_IGN};

@@ -90,3 +90,13 @@ fn slow_ten_thousand_threads_come_and_go() {
         }
     }
 }
+
+#[test]
+fn a_thread_can_end_itself_with_a_value() {
+    extern "C" fn routine(argument: *mut libc::c_void) -> *mut libc::c_void {
+        unsafe { libc::pthread_exit(argument) }
+    }
+    let (mut thread, mut value) = (unsafe { std::mem::zeroed() }, std::ptr::null_mut());
+    unsafe { show!(libc::pthread_create(&mut thread, std::ptr::null(), routine, 7 as _), libc::pthread_join(thread, &mut value)) };
+    assert_eq!(value as usize, 7);
+}

@@ -1,0 +1,5 @@
+//! Signals.
+
+pub mod calls;
+pub mod delivery;
+mod structures;
