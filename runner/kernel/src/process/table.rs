@@ -2,6 +2,7 @@
 //!
 //! A system call has only its own [`Process`](super::state::Process) at hand, so this part is the kernel's.
 
+use crate::fd::readiness::DescriptionId;
 use crate::sched::wait::ThreadId;
 
 /// Processes are numbered in the order of their start. One that has ended keeps its place.
@@ -57,6 +58,8 @@ pub struct ProcessEntry {
     pub unreported: Option<ChildEvent>,
     /// Those that are not gone, the oldest first.
     pub(crate) children: Vec<ProcessIndex>,
+    /// Its pidfds. Some may have been closed.
+    pub(crate) handles: Vec<DescriptionId>,
     /// The thread that it started with, whose id it has.
     pub(crate) first_thread: ThreadId,
     /// In nanoseconds from the start of the run.
@@ -76,6 +79,7 @@ impl ProcessEntry {
             main_thread: thread,
             unreported: None,
             children: Vec::new(),
+            handles: Vec::new(),
             first_thread: thread,
             started,
         }

@@ -51,6 +51,7 @@ impl Context<'_> {
             table.reap(own);
         }
         self.notify_parent(own, ChildEvent::Ended(status));
+        self.notify_handles();
         self.exit_thread();
     }
 

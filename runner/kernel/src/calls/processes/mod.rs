@@ -2,6 +2,7 @@
 
 pub mod children;
 mod exit;
+mod handles;
 mod ids;
 mod machine;
 mod programs;

@@ -5,4 +5,5 @@ pub mod epoll;
 pub(crate) mod inotify;
 pub(crate) mod pipe_end;
 pub(crate) mod pipes;
+pub(crate) mod process;
 pub mod timer;

@@ -65,6 +65,30 @@ fn a_running_child_can_be_polled_and_killed() {
 }
 
 #[test]
+fn a_pidfd_is_readable_once_its_process_has_ended() {
+    let mut running = child(&["cat"]).stdin(Stdio::piped()).spawn().unwrap();
+    unsafe {
+        let fd = libc::syscall(libc::SYS_pidfd_open, running.id(), libc::O_NONBLOCK) as i32;
+        let poll =
+            |millis| c(libc::poll(&mut libc::pollfd { fd, events: libc::POLLIN, revents: 0 }, 1, millis));
+        let send = || c(libc::syscall(libc::SYS_pidfd_send_signal, fd, libc::SIGTERM, 0_usize, 0));
+        let peek = || {
+            c(libc::waitid(libc::P_PIDFD, fd as u32, &mut std::mem::zeroed(), libc::WEXITED | libc::WNOWAIT))
+        };
+        show!(
+            poll(0),
+            peek(),
+            send(),
+            poll(-1),
+            peek(),
+            running.wait().unwrap().signal(),
+            send(),
+            c(libc::close(fd))
+        );
+    }
+}
+
+#[test]
 fn streams_go_through_pipes() {
     show!(child(&["both"]).output().unwrap());
     let mut cat = child(&["cat"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
