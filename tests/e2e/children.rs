@@ -4,7 +4,7 @@ use crate::driver::{NDWASM, assert_has, command, finish, json_in, marked, only_s
 use serde_json::Value;
 
 const PACKAGE: &str = "tests/guests/linux";
-const CHECK: [&str; 6] = ["check", "--locked", "--test=children", "--examples", "--fix=order", "--runs=200"];
+const CHECK: [&str; 5] = ["check", "--locked", "--test=children", "--fix=order", "--runs=200"];
 
 /// Each test that hits a limit, and the flag that its reason names.
 const LIMITS: [(&str, &str); 4] = [

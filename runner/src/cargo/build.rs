@@ -2,8 +2,8 @@
 
 use super::compiler::{self, Compiler};
 use super::invocation::{self, BuildLog};
+use super::programs;
 use super::source::scan::SourceTests;
-use super::test_environment::companions;
 use super::workspace::Workspace;
 use super::wrapper::placeholder::Failure;
 use super::wrapper::settings::{Purpose, WrapperSettings};
@@ -12,6 +12,7 @@ use crate::report::Unbuilt;
 use crate::wasm::{self, Ownership};
 use ndwasm_model::Triple;
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -41,12 +42,11 @@ pub fn build(request: &Request) -> Result<(Workspace, Built), CargoError> {
     let (mut workspace, compiler) = compiler::prepare(request)?;
     let purpose = if request.is_for_audit { Purpose::Audit } else { Purpose::Check };
     let directory = compiler.directory(&workspace, purpose);
-    let log = run_cargo(request, &compiler, purpose, &directory)?;
+    let log = run_cargo(&request.cargo_words(), &compiler, purpose, &directory)?;
     workspace.add_local_packages(&log.artifacts);
 
     let built_in = directory.join(compiler.triple.name());
-    let programs = log.artifacts.iter().filter(|it| !it.profile.test).filter_map(|it| it.executable.as_ref());
-    let companions = companions(programs.map(PathBuf::from).filter(|path| path.starts_with(&built_in)));
+    let companions = companions(request, &workspace, &compiler, &directory, &log);
 
     let (mut artifacts, mut unbuilt, mut is_optimised) = (Vec::new(), Vec::new(), false);
     for built in log.artifacts.iter().filter(|it| it.profile.test) {
@@ -82,8 +82,33 @@ pub fn build(request: &Request) -> Result<(Workspace, Built), CargoError> {
     Ok((workspace, built))
 }
 
-fn run_cargo(
+/// The programs of the packages whose tests were built. Only on Linux can a test start one.
+fn companions(
     request: &Request,
+    workspace: &Workspace,
+    compiler: &Compiler,
+    directory: &Path,
+    log: &BuildLog,
+) -> Vec<Arc<wasm::Companion>> {
+    let executables =
+        || log.artifacts.iter().filter_map(|it| Some((it, it.executable.as_ref()?.as_std_path())));
+    let tests = || executables().filter(|(it, _)| it.profile.test && !it.target.is_proc_macro());
+    // A test binary lies in PROFILE/deps or PROFILE/examples.
+    let profile = tests().find_map(|(_, path)| path.ancestors().nth(2));
+    let Some(profile) = profile.filter(|_| compiler.triple == Triple::Linux) else { return Vec::new() };
+    let members = tests().filter_map(|(it, _)| workspace.member_of(it));
+    let built = Vec::from_iter(executables().map(|(_, path)| path));
+
+    let (request, compiler, directory) = (request.clone(), compiler.clone(), directory.to_owned());
+    let builder: programs::Builder = Arc::new(move |program| {
+        let log = run_cargo(&request.words_to_build(program), &compiler, Purpose::Check, &directory);
+        log.map(drop).map_err(|error| error.to_string())
+    });
+    programs::of_members(members, profile, &built, &builder)
+}
+
+fn run_cargo(
+    words: &[OsString],
     compiler: &Compiler,
     purpose: Purpose,
     directory: &Path,
@@ -93,7 +118,7 @@ fn run_cargo(
     let settings =
         WrapperSettings { killed: Some(scratch.path().join("killed")), ..compiler.wrapper_settings(purpose) };
     let mut cargo = compiler.cargo(&settings, directory)?;
-    cargo.args(request.cargo_words()).args(["--target", compiler.triple.name()]);
+    cargo.args(words).args(["--target", compiler.triple.name()]);
     let log = invocation::run(cargo, settings.killed.as_deref())?;
     if log.succeeded { Ok(log) } else { Err(CargoError::Cargo(log.cargo_error())) }
 }

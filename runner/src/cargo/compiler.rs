@@ -15,7 +15,7 @@ use std::process::Command;
 const KNOWN_RELEASES: [&str; 2] = ["1.96.0", "1.95.0"];
 
 /// A toolchain that is ready to build for one target.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Compiler {
     pub toolchain: Toolchain,
     pub triple: Triple,

@@ -10,6 +10,7 @@ mod forward;
 mod invocation;
 mod manifest;
 pub mod native;
+mod programs;
 mod request;
 mod source;
 mod sysroot;

@@ -35,13 +35,23 @@ impl Request {
 
     /// The Cargo command that builds these tests.
     pub(super) fn cargo_words(&self) -> Vec<OsString> {
-        let mut words = Vec::from(["test", "--no-run"].map(OsString::from));
+        // Without `--tests`, Cargo would also build the examples, only to check that they compile.
+        let targets = if self.targets.is_empty() { &["--tests".to_owned()][..] } else { &self.targets };
+        self.words(&["test", "--no-run"], targets)
+    }
+
+    /// The Cargo command that builds the program which these options select, as `cargo test` would build it.
+    pub(super) fn words_to_build(&self, program: &[String]) -> Vec<OsString> {
+        let has_profile = self.settings.iter().any(|word| word == "--release" || word == "--profile");
+        self.words(if has_profile { &["build"] } else { &["build", "--profile=test"] }, program)
+    }
+
+    fn words(&self, subcommand: &[&str], targets: &[String]) -> Vec<OsString> {
+        let mut words = Vec::from_iter(subcommand.iter().map(OsString::from));
         words.extend(self.manifest_path.iter().flat_map(|path| ["--manifest-path".into(), path.into()]));
         words.extend(
-            [&self.package_words(), &self.targets, &self.settings].into_iter().flatten().map(OsString::from),
+            [&self.package_words(), targets, &self.settings].into_iter().flatten().map(OsString::from),
         );
-        // Without `--tests`, Cargo would also build the examples, only to check that they compile.
-        words.extend(self.targets.is_empty().then(|| "--tests".into()));
         words
     }
 

@@ -3,16 +3,14 @@
 
 use super::TargetId;
 use super::invocation::BuildLog;
+use super::programs;
 use super::workspace::{Workspace, directory_of};
-use super::wrapper::placeholder::Failure;
 use crate::report::Kind;
-use crate::wasm::{Companion, Mount, Package};
+use crate::wasm::{Mount, Package};
 use cargo_metadata::Artifact;
 use ndwasm_model::Triple;
-use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
@@ -58,11 +56,7 @@ impl Workspace {
         let suffix = if binary.extension().is_some() { ".wasm" } else { "" };
         let path_of = |name: &str| Some(profile.join(format!("{name}{suffix}"))).filter(|it| it.is_file());
         add_programs(&mut environment, member, target.as_ref(), path_of);
-        let targets = self.members().iter().flat_map(|member| &member.targets);
-        environment.companions = companions(targets.filter_map(|it| match it.is_example() {
-            true => path_of(&format!("examples/{}", it.name)),
-            false => path_of(&it.name).filter(|_| it.is_bin()),
-        }));
+        environment.companions = programs::on_disk(self, profile);
         Some((environment, target))
     }
 
@@ -168,13 +162,6 @@ fn add_build_script(
 ) {
     environment.variables.extend(variables.chain([("OUT_DIR".to_owned(), text(out_dir))]));
     environment.mounts.extend(out_dir.is_dir().then(|| in_place(out_dir)));
-}
-
-/// The programs at these paths, in an order that does not depend on which Cargo has built first.
-pub(super) fn companions(paths: impl Iterator<Item = PathBuf>) -> Vec<Arc<Companion>> {
-    let companion =
-        |path: PathBuf| Arc::new(Companion::new(&path, Failure::read(&path).map(|it| it.reason())));
-    BTreeSet::from_iter(paths).into_iter().map(companion).collect()
 }
 
 /// Tells an integration test or a benchmark where its package's programs are.

@@ -13,18 +13,25 @@ use std::sync::OnceLock;
 pub struct Companion {
     /// On the host, and for the guest too.
     pub path: PathBuf,
+    prepare: Box<Prepare>,
     code: OnceLock<Result<MultiThreaded, String>>,
 }
 
+/// Sees to it that the program is at this path, or says why it does not build.
+type Prepare = dyn Fn(&Path) -> Result<(), String> + Send + Sync;
+
 impl Companion {
-    /// `failure` says why it did not build, if it did not.
-    pub fn new(path: &Path, failure: Option<String>) -> Companion {
-        let code = failure.map(|reason| Err(format!("does not build for WebAssembly: {reason}")));
-        Companion { path: path.to_owned(), code: code.map(OnceLock::from).unwrap_or_default() }
+    pub fn new(
+        path: PathBuf,
+        prepare: impl Fn(&Path) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Companion {
+        Companion { path, prepare: Box::new(prepare), code: OnceLock::new() }
     }
 
     pub(super) fn code(&self, engines: &Engines, ownership: &Ownership) -> Result<&MultiThreaded, Refusal> {
         let load = || {
+            (self.prepare)(&self.path)
+                .map_err(|reason| format!("does not build for WebAssembly: {reason}"))?;
             let code = Guest::load_to_start(&self.path, engines, ownership.clone());
             code.map_err(|problem| format!("cannot be loaded: {problem}"))
         };

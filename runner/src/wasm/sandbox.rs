@@ -92,7 +92,7 @@ impl Sandbox {
 
     /// Gives each address its functions and lines, innermost first. Inlined calls are frames too.
     pub fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
-        let frames = |part: &[CodeAddress]| match part[0].program {
+        let frames = |part: &[CodeAddress]| match part.first().map_or(ProgramId::OWN, |it| it.program) {
             ProgramId::OWN => self.guest().info.symbols.frames(part),
             other => self
                 .program
@@ -100,7 +100,13 @@ impl Sandbox {
                 .map(|it| it.guest.symbols.frames(part))
                 .unwrap_or_default(),
         };
-        stack.chunk_by(|one, other| one.program == other.program).flat_map(frames).collect()
+        let mut by_process = stack.split(|address| *address == CodeAddress::SPAWN).map(frames);
+        let mut all = by_process.next().unwrap_or_default();
+        for callers in by_process {
+            let inside_spawn = callers.iter().position(|frame| frame.own).unwrap_or(0);
+            all.extend([Frame::spawn()].into_iter().chain(callers.into_iter().skip(inside_spawn)));
+        }
+        all
     }
 
     pub fn limits(&self) -> Limits {

@@ -14,6 +14,9 @@ pub struct CodeAddress {
 }
 
 impl CodeAddress {
+    /// In the stack of a child process, this comes between its own calls and those that have spawned it.
+    pub const SPAWN: CodeAddress = CodeAddress { program: ProgramId::OWN, offset: u32::MAX };
+
     /// An offset in the guest's own program, or in the one module that the caller works on.
     pub fn new(offset: u32) -> CodeAddress {
         CodeAddress { program: ProgramId::OWN, offset }

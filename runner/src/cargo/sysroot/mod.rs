@@ -17,7 +17,7 @@ use sources::Sources;
 use std::io;
 use std::path::PathBuf;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Sysroot {
     pub path: PathBuf,
     /// Differs if the toolchain or any source does.

@@ -2,6 +2,7 @@
 
 use crate::engine::{self, Effect};
 use crate::wasm::{self, AccessKind, Difference};
+use ndwasm_model::Factor;
 
 /// The one field in which two values differ by more than order, as `Struct.field`.
 pub fn opaque_field(difference: &Difference) -> Option<String> {
@@ -10,13 +11,28 @@ pub fn opaque_field(difference: &Difference) -> Option<String> {
     Some(if holder.is_empty() { field.clone() } else { format!("{holder}.{field}") })
 }
 
+/// Of the two scheduling points of a spawn, the one after it has copied the descriptors counts as a read.
+fn is_between_spawn_and_exec(turn: &engine::ThreadEvent) -> bool {
+    let callee = turn.stack.first().and_then(|frame| frame.function.as_deref()).unwrap_or_default();
+    turn.deviates && turn.kind == AccessKind::Read && callee.starts_with("posix_spawn")
+}
+
 fn general(cause: &engine::Cause) -> &'static str {
     if let Some(words) = cause.sites.last().and_then(|site| site.words) {
         return words.advice;
     }
     let outlasts_sleep =
         cause.margin.is_some() && cause.thread_events.iter().any(|turn| turn.kind == AccessKind::Sleep);
+    let is_schedule = cause.world.deviations.last().is_some_and(|it| it.factor() == Factor::Schedule);
+    let has_child = cause.thread_events.iter().any(|turn| turn.thread.child.is_some());
     match cause.world.deviations.last() {
+        _ if is_schedule && cause.thread_events.iter().any(is_between_spawn_and_exec) => {
+            "until its exec a child has a copy of each descriptor: unlock or shut down before closing, or \
+             keep other threads from spawning meanwhile"
+        }
+        _ if is_schedule && has_child => {
+            "a child runs at its own pace: wait for it to exit or to say that it is ready, or allow for either order"
+        }
         _ if outlasts_sleep => {
             "the test sleeps to wait for a thread, or waits with a timeout: join it, or wait for its message"
         }

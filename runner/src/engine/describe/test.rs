@@ -191,13 +191,14 @@ impl Described<'_> {
         let place = self.test.declared.clone().filter(|_| site.stack.is_empty() || has_own_runner);
         let test = wasm::Frame { function: Some(self.test.name.clone()), place, own: true };
         let own = own_frame(&site.stack).unwrap_or(&test);
+        let label = || match wasm::Frame::ends_at_spawn(&site.stack) {
+            true => format!("in the child that this spawns, {}", site.deviation.describe()),
+            false => site.deviation.answer.point_out(site.deviation.span),
+        };
         Site {
             factor: site.deviation.factor(),
             frame: frame(own),
-            label: site
-                .words
-                .and_then(|words| words.label)
-                .map_or_else(|| site.deviation.answer.point_out(site.deviation.span), str::to_owned),
+            label: site.words.and_then(|words| words.label).map_or_else(label, str::to_owned),
             source: own.place.as_ref().and_then(source::line),
             stack: site.stack.iter().map(frame).collect(),
         }

@@ -3,7 +3,7 @@
 use super::frame::frame;
 use crate::engine::{self, own_frame};
 use crate::report::{Factor, Site, Turn, source};
-use crate::wasm::{AccessKind, ThreadInfo, function_path};
+use crate::wasm::{AccessKind, Frame, ThreadInfo, function_path};
 
 const DROP: &str = "a drop";
 
@@ -25,6 +25,14 @@ fn callee(turn: &engine::ThreadEvent) -> Option<String> {
 }
 
 fn action(turn: &engine::ThreadEvent, is_blocked: bool) -> String {
+    if Frame::ends_at_spawn(&turn.stack) {
+        let act = match (is_blocked, turn.deviates) {
+            (true, _) => "is blocked outside your code",
+            (_, true) => "is switched out as it starts or exits",
+            _ => "runs outside your code",
+        };
+        return format!("is spawned here, and {act}");
+    }
     let callee = callee(turn)
         .map(|name| if name.ends_with("drop_in_place") { DROP.to_owned() } else { format!("`{name}`") });
     match (turn.kind, callee) {

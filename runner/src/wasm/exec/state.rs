@@ -177,6 +177,7 @@ impl RunState {
     }
 
     pub fn add_child(&mut self, mut callers: Vec<CodeAddress>) {
+        callers.insert(0, CodeAddress::SPAWN);
         callers.truncate(MOST_CALLERS);
         let (guest, locals) = (Arc::clone(&self.guest), TypeMap::default());
         self.children.push(Child { guest, locals, program: ProgramId::OWN, callers });

@@ -32,6 +32,18 @@ pub struct Frame {
     pub own: bool,
 }
 
+impl Frame {
+    /// Stands between the calls of a child process and those that have spawned it.
+    pub fn spawn() -> Frame {
+        Frame { function: Some("(the start of the child process)".to_owned()), place: None, own: false }
+    }
+
+    /// Whether `stack` is that of a child which is in none of the user's code, so that its site is its spawn.
+    pub fn ends_at_spawn(stack: &[Frame]) -> bool {
+        stack.iter().take_while(|frame| !frame.own).any(|frame| *frame == Frame::spawn())
+    }
+}
+
 /// A runtime's own table of functions and lines, in place of DWARF.
 pub trait LineTable: Send + Sync {
     /// Innermost first.

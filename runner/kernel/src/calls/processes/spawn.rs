@@ -64,7 +64,7 @@ impl Context<'_> {
         let Some(mut child) = self.kernel.unborn.remove(&self.thread.id) else {
             let child = self.copy_process();
             self.kernel.unborn.insert(self.thread.id, child);
-            self.point(Resource::ThreadLife, AccessKind::Write);
+            self.point(Resource::ThreadLife, AccessKind::Read);
             self.thread.has_passed_point = true;
             return Err(Error::Restart);
         };

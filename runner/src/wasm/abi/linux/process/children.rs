@@ -1,7 +1,7 @@
 //! `wait4`, `waitid`, and the calls on pidfds.
 
 use crate::wasm::abi::linux::files::arguments::{flags, status_flags};
-use crate::wasm::abi::linux::signals::calls::signal_or_none;
+use crate::wasm::abi::linux::signals::structures::signal_or_none;
 use crate::wasm::abi::linux::syscall::{Answer, Syscall, write_longs};
 use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::calls::processes::children::{Awaited, WaitFlags};

@@ -2,4 +2,4 @@
 
 pub mod calls;
 pub mod delivery;
-mod structures;
+pub mod structures;
