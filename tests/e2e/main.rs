@@ -11,6 +11,7 @@ mod audit;
 mod bad_input;
 mod blame;
 mod book;
+mod channels;
 mod checked;
 mod children;
 mod commands;

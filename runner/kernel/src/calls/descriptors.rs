@@ -11,7 +11,7 @@ use crate::fs::node::FileType;
 use crate::fs::watches::Events;
 use crate::sched::thread::LastWait;
 use crate::sched::wait::WaitReason;
-use crate::trace::event::Resource;
+use crate::trace::event::{AccessKind, Resource};
 use std::any::Any;
 
 /// What a descriptor refers to, and how it was opened.
@@ -113,6 +113,9 @@ impl Context<'_> {
     /// call that has waited goes on with the same description, even if its descriptor was closed meanwhile.
     pub(crate) fn begin_call_on(&mut self, fd: Fd) -> Result<DescriptionId> {
         if let Some(id) = self.awaited_description() {
+            // The call takes effect only now, which is what the timeline of a race has to show.
+            let resource = self.kernel.descriptions.get(id).object.resource();
+            resource.into_iter().for_each(|resource| self.note_access(resource, AccessKind::Write));
             return Ok(id);
         }
         self.point_on(fd)?;

@@ -4,6 +4,7 @@ use super::{pipe, put, take, unread};
 use crate::common::{c, scratch};
 use std::fs::{self, File};
 use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
 use std::ptr::null_mut;
 use std::{io, thread};
 
@@ -65,5 +66,27 @@ fn a_file_is_copied_through_two_pipes() {
     thread::spawn(move || io::copy(&mut File::open("from").unwrap(), &mut into_first).unwrap());
     thread::spawn(move || io::copy(&mut first, &mut into_second).unwrap());
     show!(io::copy(&mut second, &mut File::create("to").unwrap()).unwrap());
+    assert!(fs::read("to").unwrap() == bytes);
+}
+
+#[test]
+fn a_file_is_sent_through_a_socket_and_spliced_into_a_pipe() {
+    let _scratch = scratch();
+    let bytes = b"0123456".repeat(90_000);
+    fs::write("from", &bytes).unwrap();
+    let ((sender, mut receiver), (mut reader, mut writer)) = (UnixStream::pair().unwrap(), pipe(0));
+    thread::spawn(move || {
+        let (file, mut at) = (File::open("from").unwrap(), 0);
+        loop {
+            match c(unsafe { libc::sendfile(sender.as_raw_fd(), file.as_raw_fd(), &mut at, 1 << 20) }) {
+                Ok(0) => break,
+                sent => assert!(sent.is_ok()),
+            }
+        }
+    });
+    thread::spawn(move || io::copy(&mut receiver, &mut writer).unwrap());
+    let (mut sender, mut receiver) = UnixStream::pair().unwrap();
+    thread::spawn(move || io::copy(&mut reader, &mut sender).unwrap());
+    show!(io::copy(&mut receiver, &mut File::create("to").unwrap()).unwrap());
     assert!(fs::read("to").unwrap() == bytes);
 }
