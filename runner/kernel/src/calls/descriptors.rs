@@ -102,7 +102,9 @@ impl Context<'_> {
     /// Writes at `offset`, or else at the description's position, which then moves.
     pub fn write(&mut self, fd: Fd, bytes: WriteBuffer, offset: Option<u64>) -> Result<usize> {
         let result = self.write_with(fd, bytes, false, |services, description, rest| {
-            let at = WriteAt { offset, appends: description.flags.contains(StatusFlags::APPEND) };
+            let [appends, is_direct] =
+                [StatusFlags::APPEND, StatusFlags::DIRECT].map(|flag| description.flags.contains(flag));
+            let at = WriteAt { offset, appends, is_direct };
             description.object.write(services, rest, at)
         });
         self.signal_if_broken_stream(fd, &result);

@@ -31,6 +31,8 @@ pub(crate) struct Description {
     pub object: Box<dyn Object>,
     pub mode: Mode,
     pub flags: StatusFlags,
+    /// What `fchmod` has given an object that has no node to keep it in.
+    pub permissions: Option<u16>,
     /// The epolls that watch it, in the order in which they are told of a change.
     pub watchers: Vec<Watcher>,
     /// How many descriptors and blocked threads refer to it.
@@ -39,7 +41,7 @@ pub(crate) struct Description {
 
 impl Description {
     pub fn new(object: Box<dyn Object>, mode: Mode, flags: StatusFlags) -> Description {
-        Description { object, mode, flags, watchers: Vec::new(), references: 1 }
+        Description { object, mode, flags, permissions: None, watchers: Vec::new(), references: 1 }
     }
 }
 

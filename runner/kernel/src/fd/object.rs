@@ -126,6 +126,8 @@ pub(crate) struct WriteAt {
     pub offset: Option<u64>,
     /// Whether the description has the flag for appending.
     pub appends: bool,
+    /// Whether it has `O_DIRECT`, which makes packets of what is written to a pipe.
+    pub is_direct: bool,
 }
 
 /// The kernel without its descriptions and its scheduler, and the calling thread.

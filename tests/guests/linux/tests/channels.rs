@@ -1,7 +1,7 @@
 //! Tests with pipes and inotify that do not simply pass. `tests/e2e/channels.rs` has their verdicts.
 
 use std::io::{self, Read, Write};
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::{fs, thread};
 
 #[test]
@@ -31,6 +31,8 @@ fn writes_more_than_fits_before_it_reads() {
 }
 
 #[test]
-fn wants_a_pipe_of_packets() {
-    assert_eq!(unsafe { libc::pipe2([0; 2].as_mut_ptr(), libc::O_DIRECT) }, 0);
+fn gives_pages_to_a_pipe() {
+    let ((_reader, writer), mut byte) = (io::pipe().unwrap(), 0_u8);
+    let part = libc::iovec { iov_base: (&raw mut byte).cast(), iov_len: 1 };
+    assert_eq!(unsafe { libc::vmsplice(writer.as_raw_fd(), &part, 1, 0) }, 1);
 }

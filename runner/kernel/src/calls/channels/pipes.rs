@@ -13,8 +13,8 @@ impl Context<'_> {
     /// Gives the end for reading, and that for writing.
     pub fn create_pipe(&mut self, flags: StatusFlags) -> Result<[Fd; 2]> {
         let pipe = self.services().new_channel();
-        let mut open = |mode| self.install(Box::new(PipeEnd::new(pipe, mode, None)), mode, flags);
-        Ok([open(Mode::READ)?, open(Mode::WRITE)?])
+        let mut open = |mode, flags| self.install(Box::new(PipeEnd::new(pipe, mode, None)), mode, flags);
+        Ok([open(Mode::READ, flags - StatusFlags::DIRECT)?, open(Mode::WRITE, flags)?])
     }
 
     /// The number of the pipe that `fd` is an end of.

@@ -165,7 +165,7 @@ impl Context<'_> {
         description.object.write(
             &mut services,
             WriteBuffer(&[bytes]),
-            WriteAt { offset: to.offset, appends: false },
+            WriteAt { offset: to.offset, appends: false, is_direct: false },
         )
     }
 

@@ -2,7 +2,7 @@
 
 use super::paths::Subject;
 use crate::context::Context;
-use crate::error::{Errno, Result};
+use crate::error::{Capability, Errno, Result};
 use crate::fd::table::Fd;
 use crate::fs::base::BaseNode;
 use crate::fs::name;
@@ -81,6 +81,12 @@ impl Context<'_> {
         Ok(self.kernel.descriptions.get(id).object.unnamed(id))
     }
 
+    /// The permission bits of what is not in the tree. A Unix socket passes them on to the node that it is bound to.
+    pub(crate) fn unnamed_permissions(&mut self, fd: Fd) -> Result<u16> {
+        let first = if self.unnamed(fd)?.file_type() == FileType::Socket { 0o777 } else { 0o600 };
+        Ok(self.description(fd)?.1.permissions.unwrap_or(first))
+    }
+
     /// The size of a regular file, without a choice either.
     pub fn file_size(&mut self, fd: Fd) -> Result<Option<u64>> {
         let status = self.node(fd)?.map(|node| self.kernel.fs.status(node));
@@ -88,25 +94,22 @@ impl Context<'_> {
     }
 
     pub fn metadata(&mut self, subject: Subject) -> Result<Metadata> {
-        let unnamed = match (self.find(subject, AccessKind::Read)?, subject) {
+        let fd = match (self.find(subject, AccessKind::Read)?, subject) {
             (Some(node), _) => match self.kernel.fs.descriptor(node) {
-                Some(fd) => self.unnamed(fd)?,
+                Some(fd) => fd,
                 None => return Ok(self.metadata_of(node)),
             },
-            (None, Subject::Descriptor(fd)) => self.unnamed(fd)?,
+            (None, Subject::Descriptor(fd)) => fd,
             (None, _) => return Err(Errno::Noent.into()),
         };
+        let unnamed = self.unnamed(fd)?;
         let time = self.kernel.config.now.into();
         Ok(Metadata {
             file_type: unnamed.file_type(),
             device: None,
             volume: unnamed.volume(),
             inode: unnamed.inode(),
-            permissions: Permissions::of_user(if unnamed.file_type() == FileType::Socket {
-                0o777
-            } else {
-                0o600
-            }),
+            permissions: Permissions::of_user(self.unnamed_permissions(fd)?),
             links: 1,
             size: 0,
             accessed: time,
@@ -137,11 +140,25 @@ impl Context<'_> {
     fn begin_update(&mut self, subject: Subject) -> Result<(NodeId, Stamp)> {
         // Under WASI only times can change, which no other test is likely to depend on.
         let kind = if self.kernel.fs.is_linux() { AccessKind::Write } else { AccessKind::Read };
-        let node = self.find(subject, kind)?.ok_or(Errno::Badf)?;
+        let Some(node) = self.find(subject, kind)? else {
+            if self.kernel.fs.is_linux() {
+                self.kernel.refuse(Capability::Feature("an owner or times for a pipe or a socket"));
+            }
+            return Err(Errno::Badf.into());
+        };
         Ok((node, self.services().stamp()))
     }
 
     pub fn set_permissions(&mut self, subject: Subject, bits: u16) -> Result<()> {
+        if let Subject::Descriptor(fd) = subject
+            && self.node(fd)?.is_none()
+        {
+            if self.file_type(fd)? == FileType::Anonymous {
+                return Err(Errno::Notsup.into());
+            }
+            self.description(fd)?.1.permissions = Some(bits & Permissions::ALL);
+            return Ok(());
+        }
         let (node, now) = self.begin_update(subject)?;
         self.kernel.fs.set_permissions(node, bits, now)?;
         self.kernel.fs.report(node, Events::ATTRIB);

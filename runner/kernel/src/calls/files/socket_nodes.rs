@@ -13,8 +13,13 @@ fn from_working_directory(bytes: &[u8]) -> GuestPath<'_> {
 
 impl Context<'_> {
     /// As on Linux, a socket that `is_bound` already is told so only if the path is free.
-    pub(crate) fn make_socket_node(&mut self, path: &[u8], is_bound: bool) -> Result<NodeId> {
-        let bits = self.masked(0o777);
+    pub(crate) fn make_socket_node(
+        &mut self,
+        path: &[u8],
+        permissions: u16,
+        is_bound: bool,
+    ) -> Result<NodeId> {
+        let bits = self.masked(permissions);
         let made = self.on_paths([from_working_directory(path)], AccessKind::Write, |fs, [at], now| {
             let now = now();
             let node = fs.make_socket(at, bits, now)?;

@@ -120,7 +120,8 @@ impl Context<'_> {
             self.note_port(address, AccessKind::Write);
             return protocol.bind(&mut self.services(), id, address);
         };
-        let node = self.make_socket_node(path, self.kernel.net.is_named(id))?;
+        let permissions = self.unnamed_permissions(fd)?;
+        let node = self.make_socket_node(path, permissions, self.kernel.net.is_named(id))?;
         unix::names::bind_to_node(&mut self.services(), id, node, Arc::clone(path));
         Ok(())
     }

@@ -119,16 +119,16 @@ impl Object for PipeEnd {
         _: Option<u64>,
     ) -> Result<usize> {
         let pipe = services.pipes.entry(self.pipe);
-        let len = buffer.capacity().min(pipe.unread().len());
+        let (len, taken) = pipe.extent_of_read(buffer.capacity());
         if len == 0 && buffer.capacity() > 0 && !pipe.writers.open.is_empty() {
             return Err(Errno::Again.into());
         }
         buffer.fill(&pipe.unread()[..len]);
-        drain(services, self.pipe, len);
+        drain(services, self.pipe, taken);
         Ok(len)
     }
 
-    fn write(&mut self, services: &mut Services, bytes: WriteBuffer, _: WriteAt) -> Result<usize> {
+    fn write(&mut self, services: &mut Services, bytes: WriteBuffer, at: WriteAt) -> Result<usize> {
         let pipe = services.pipes.entry(self.pipe);
         if bytes.size() == 0 {
             return Ok(0);
@@ -136,7 +136,7 @@ impl Object for PipeEnd {
         if pipe.readers.open.is_empty() {
             return Err(Errno::Pipe.into());
         }
-        match pipe.put(services.buffers, bytes)? {
+        match pipe.put(services.buffers, bytes, at.is_direct)? {
             0 => Err(Errno::Again.into()),
             len => {
                 notify_side(services, self.pipe, Mode::READ, Readiness::READABLE);

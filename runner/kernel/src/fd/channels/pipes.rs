@@ -19,6 +19,8 @@ const LARGEST: u64 = 1 << 20;
 struct Page {
     filled: usize,
     unread: usize,
+    /// Whether a read ends with it, and drops what it has no room for. Nothing joins such a page.
+    is_packet: bool,
 }
 
 /// The descriptions on one side of a pipe.
@@ -77,18 +79,37 @@ impl Pipe {
     }
 
     /// Adds as many of `bytes` as fit, and gives how many that is.
-    pub fn put(&mut self, buffers: &mut Buffers, bytes: WriteBuffer) -> Result<usize> {
+    pub fn put(&mut self, buffers: &mut Buffers, bytes: WriteBuffer, is_packet: bool) -> Result<usize> {
         // What a write has beyond whole pages joins the last page, if all of that fits there.
         let odd = bytes.size() % PAGE;
-        let joined = if self.pages.back().is_some_and(|last| last.filled + odd <= PAGE) { odd } else { 0 };
+        let joined = if self.pages.back().is_some_and(|last| !last.is_packet && last.filled + odd <= PAGE) {
+            odd
+        } else {
+            0
+        };
         let fresh = self.room().min(bytes.size() - joined);
         self.stream.write(buffers, bytes, joined + fresh)?;
         if let Some(last) = self.pages.back_mut() {
             (last.filled, last.unread) = (last.filled + joined, last.unread + joined);
         }
         let lengths = (0..fresh).step_by(PAGE).map(|start| PAGE.min(fresh - start));
-        self.pages.extend(lengths.map(|len| Page { filled: len, unread: len }));
+        self.pages.extend(lengths.map(|len| Page { filled: len, unread: len, is_packet }));
         Ok(joined + fresh)
+    }
+
+    /// How many bytes a read with room for `room` gets, and how many it takes away.
+    pub fn extent_of_read(&self, room: usize) -> (usize, usize) {
+        let mut end = 0;
+        for page in &self.pages {
+            if end >= room {
+                break;
+            }
+            end += page.unread;
+            if page.is_packet {
+                return (end.min(room), end);
+            }
+        }
+        (end.min(room), end.min(room))
     }
 
     /// Takes away the first `len` of the unread bytes.

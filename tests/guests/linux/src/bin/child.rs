@@ -54,7 +54,10 @@ fn main() {
         ["signals"] => unsafe {
             let (mut mask, signals) = (std::mem::zeroed(), [libc::SIGHUP, libc::SIGUSR1, libc::SIGUSR2]);
             libc::pthread_sigmask(0, std::ptr::null(), &mut mask);
-            println!("{:?}", signals.map(|it| (libc::signal(it, libc::SIG_DFL), libc::sigismember(&mask, it))));
+            println!(
+                "{:?}",
+                signals.map(|it| (libc::signal(it, libc::SIG_DFL), libc::sigismember(&mask, it)))
+            );
         },
         ["yes"] => {
             unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };

@@ -1,9 +1,8 @@
 //! Makes pipes and eventfds.
 
-use crate::wasm::abi::linux::files::arguments::{O_CLOEXEC, O_NONBLOCK, PACKET_MODE, flags, status_flags};
-use crate::wasm::abi::linux::syscall::{Answer, Syscall, lacking};
+use crate::wasm::abi::linux::files::arguments::{O_CLOEXEC, O_DIRECT, O_NONBLOCK, flags, status_flags};
+use crate::wasm::abi::linux::syscall::{Answer, Syscall};
 use crate::wasm::exec::state::HostCall;
-use ndwasm_kernel::fd::description::StatusFlags;
 use ndwasm_kernel::fd::table::Fd;
 use syscalls::x86_64::Sysno;
 
@@ -25,10 +24,7 @@ pub(super) fn close_on_exec_if(call: &mut HostCall, fd: Fd, bits: u64) -> Answer
 }
 
 fn pipe(call: &mut HostCall, address: u64, bits: u64) -> Answer {
-    if status_flags(bits).contains(StatusFlags::DIRECT) {
-        return lacking(call, PACKET_MODE);
-    }
-    let bits = flags(bits, O_CLOEXEC | O_NONBLOCK)?;
+    let bits = flags(bits, O_CLOEXEC | O_DIRECT | O_NONBLOCK)?;
     call.memory.bytes(address, size_of::<[Fd; 2]>() as u64)?;
     let ends = call.os.create_pipe(status_flags(bits))?;
     call.memory.write_words(address, &ends)?;

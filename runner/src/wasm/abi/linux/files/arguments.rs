@@ -6,7 +6,7 @@ use ndwasm_kernel::calls::files::paths::{GuestPath, Subject};
 use ndwasm_kernel::fd::description::StatusFlags;
 use ndwasm_kernel::fd::table::Fd;
 use ndwasm_kernel::fs::path::{Confinement, LONGEST_PATH};
-use ndwasm_kernel::{Capability, Errno, Result};
+use ndwasm_kernel::{Errno, Result};
 
 /// In place of a directory's descriptor.
 pub const AT_FDCWD: u64 = -100_i64 as u64;
@@ -14,18 +14,16 @@ pub const AT_SYMLINK_NOFOLLOW: u64 = 0x100;
 pub const AT_EMPTY_PATH: u64 = 0x1000;
 
 pub const O_CLOEXEC: u64 = 0o2_000_000;
+pub const O_DIRECT: u64 = 0o40_000;
 pub const O_NONBLOCK: u64 = 0o4_000;
 pub const O_PATH: u64 = 0o10_000_000;
-
-/// What `O_DIRECT` asks of a pipe.
-pub const PACKET_MODE: Capability = Capability::Feature("a pipe in packet mode");
 
 /// The flags of `open` that a description keeps. `O_SYNC` is two bits, of which `O_DSYNC` is one.
 const STATUS_FLAGS: [(u64, StatusFlags); 7] = [
     (0o2_000, StatusFlags::APPEND),
     (O_NONBLOCK, StatusFlags::NONBLOCK),
     (0o10_000, StatusFlags::DSYNC),
-    (0o40_000, StatusFlags::DIRECT),
+    (O_DIRECT, StatusFlags::DIRECT),
     (0o1_000_000, StatusFlags::NOATIME),
     (0o4_000_000, StatusFlags::SYNC),
     (O_PATH, StatusFlags::PATH),

@@ -1,6 +1,6 @@
 //! Closes, duplicates and controls descriptors.
 
-use super::arguments::{O_CLOEXEC, PACKET_MODE, done, flags, int, status_bits, status_flags, usable};
+use super::arguments::{O_CLOEXEC, O_DIRECT, done, flags, int, status_bits, status_flags, usable};
 use super::open::MODES;
 use super::{locks, mapping};
 use crate::wasm::abi::linux::syscall::{Answer, Syscall, lacking};
@@ -99,8 +99,8 @@ fn control(call: &mut HostCall, fd: Fd, command: u64, argument: u64) -> Answer {
             Ok(mode | status_bits(info.flags) | info.file_type.map_or(0, |_| O_LARGEFILE))
         }
         _ if info.flags.contains(StatusFlags::PATH) => Err(Errno::Badf.into()),
-        F_SETFL if status_flags(argument).contains(StatusFlags::DIRECT) && call.os.is_channel(fd) => {
-            if call.os.pipe_of(fd).is_some() { lacking(call, PACKET_MODE) } else { Err(Errno::Inval.into()) }
+        F_SETFL if argument & O_DIRECT != 0 && call.os.is_channel(fd) && call.os.pipe_of(fd).is_none() => {
+            Err(Errno::Inval.into())
         }
         F_GETPIPE_SZ | F_SETPIPE_SZ
             if !call.os.is_channel(fd) && call.os.file_type(fd)? == FileType::Pipe =>

@@ -6,7 +6,7 @@ use libc::{F_GETFD, F_GETFL, F_GETPIPE_SZ, F_SETPIPE_SZ, O_NONBLOCK};
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::thread;
 
 #[test]
@@ -31,6 +31,37 @@ fn each_end_sees_the_other_close() {
     show!(state(&reader), take(&reader, 9), state(&reader), take(&reader, 9));
     let (_, writer) = pipe(0);
     show!(state(&writer), put(&writer, 0), put(&writer, 1));
+}
+
+#[test]
+fn a_read_takes_one_packet() {
+    let (reader, writer) = pipe(O_NONBLOCK | libc::O_DIRECT);
+    show!(
+        control(&reader, F_GETFL, 0),
+        control(&writer, F_GETFL, 0),
+        [3, 5, 5_000].map(|len| put(&writer, len))
+    );
+    show!(
+        [9, 2, 9_000, 9_000, 1].map(|len| take(&reader, len)),
+        put(&writer, 1),
+        control(&writer, libc::F_SETFL, 0)
+    );
+    show!(put(&writer, 2), put(&writer, 3), take(&reader, 9), take(&reader, 9));
+}
+
+#[test]
+fn a_pipe_and_a_socket_keep_their_permissions() {
+    let (_scratch, (reader, _)) = (scratch(), pipe(0));
+    let socket = super::own(unsafe { libc::socket(libc::AF_UNIX, libc::SOCK_STREAM, 0) });
+    for file in [&reader, &socket] {
+        show!(done(file.set_permissions(fs::Permissions::from_mode(0o662))), file.metadata().unwrap().mode());
+    }
+    let mut address = libc::sockaddr_un { sun_family: libc::AF_UNIX as _, sun_path: [0; 108] };
+    address.sun_path[0] = b's' as _;
+    show!(
+        c(unsafe { libc::bind(socket.as_raw_fd(), (&raw const address).cast(), 4) }),
+        fs::metadata("s").unwrap().mode()
+    );
 }
 
 #[test]

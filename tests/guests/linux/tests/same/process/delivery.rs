@@ -1,11 +1,13 @@
 //! Sending signals, and what they do to the thread that takes them.
 
 use crate::common::{alone, c};
-use libc::{c_int, c_void, siginfo_t, SA_NODEFER, SA_RESETHAND, SA_RESTART, SA_SIGINFO, SIGALRM, SIGUSR1, SIGUSR2};
+use libc::{
+    c_int, c_void, siginfo_t, SA_NODEFER, SA_RESETHAND, SA_RESTART, SA_SIGINFO, SIGALRM, SIGUSR1, SIGUSR2,
+};
 use std::io::{self, Write};
 use std::mem::zeroed;
-use std::os::unix::thread::JoinHandleExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::thread::JoinHandleExt;
 use std::process::{Command, Stdio};
 use std::ptr::{null, null_mut};
 use std::sync::atomic::Ordering::SeqCst;
@@ -121,7 +123,9 @@ fn blocked_signals_wait_and_only_real_time_ones_queue() {
     mask(libc::SIG_BLOCK, &signals);
     [signals, signals].concat().into_iter().for_each(raise);
     let mut pending = set_of(&[]);
-    unsafe { show!(c(libc::sigpending(&mut pending)), [SIGUSR1, SIGALRM].map(|it| libc::sigismember(&pending, it))) };
+    unsafe {
+        show!(c(libc::sigpending(&mut pending)), [SIGUSR1, SIGALRM].map(|it| libc::sigismember(&pending, it)))
+    };
     mask(libc::SIG_UNBLOCK, &signals);
     show!(logged());
 
@@ -200,11 +204,16 @@ fn slow_a_handler_cuts_a_wait_short_unless_that_restarts() {
         show!(interrupted(sleep, || ()), interrupted(|| c(unsafe { libc::pause() }), || ()));
         show!(interrupted(|| c(unsafe { libc::poll(null_mut(), 0, -1) }), || ()));
 
-        let futex = |operation: c_int, value: c_int| c(unsafe { libc::syscall(libc::SYS_futex, WORD.as_ptr(), operation, value, 0_usize) });
-        show!(interrupted(move || futex(libc::FUTEX_WAIT, 0), || {
-            thread::sleep(Duration::from_millis(50));
-            futex(libc::FUTEX_WAKE, 1).unwrap();
-        }));
+        let futex = |operation: c_int, value: c_int| {
+            c(unsafe { libc::syscall(libc::SYS_futex, WORD.as_ptr(), operation, value, 0_usize) })
+        };
+        show!(interrupted(
+            move || futex(libc::FUTEX_WAIT, 0),
+            || {
+                thread::sleep(Duration::from_millis(50));
+                futex(libc::FUTEX_WAKE, 1).unwrap();
+            }
+        ));
     }
 }
 
@@ -274,7 +283,11 @@ fn a_signal_ends_a_child_whatever_that_is_doing() {
 fn a_child_stops_and_goes_on() {
     let mut child = child("cat").spawn().unwrap();
     let (id, mut status) = (child.id() as i32, 0);
-    for (signal, flag) in [(libc::SIGSTOP, libc::WUNTRACED), (libc::SIGCONT, libc::WCONTINUED), (libc::SIGSTOP, libc::WUNTRACED)] {
+    for (signal, flag) in [
+        (libc::SIGSTOP, libc::WUNTRACED),
+        (libc::SIGCONT, libc::WCONTINUED),
+        (libc::SIGSTOP, libc::WUNTRACED),
+    ] {
         unsafe { show!(c(libc::kill(id, signal)), libc::waitpid(id, &mut status, flag) == id, status) };
     }
     // Only `SIGKILL` ends a process that is stopped.

@@ -97,6 +97,11 @@ fn a_thread_can_end_itself_with_a_value() {
         unsafe { libc::pthread_exit(argument) }
     }
     let (mut thread, mut value) = (unsafe { std::mem::zeroed() }, std::ptr::null_mut());
-    unsafe { show!(libc::pthread_create(&mut thread, std::ptr::null(), routine, 7 as _), libc::pthread_join(thread, &mut value)) };
+    unsafe {
+        show!(
+            libc::pthread_create(&mut thread, std::ptr::null(), routine, 7 as _),
+            libc::pthread_join(thread, &mut value)
+        )
+    };
     assert_eq!(value as usize, 7);
 }
