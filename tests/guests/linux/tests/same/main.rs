@@ -9,6 +9,7 @@ mod common;
 mod channels;
 mod files;
 mod library;
+mod net;
 mod process;
 mod threads;
 mod time;
