@@ -267,7 +267,7 @@ impl Context<'_> {
     }
 
     /// Closes a descriptor as one step of a larger call.
-    pub(crate) fn close_without_point(&mut self, fd: Fd) -> Result<()> {
+    pub fn close_without_point(&mut self, fd: Fd) -> Result<()> {
         let id = self.process.descriptors.remove(fd)?;
         self.closed(id);
         Ok(())

@@ -68,7 +68,10 @@ impl Context<'_> {
         let node = self.on_paths([path], kind, |fs, [at], now| fs.open(at, opening, now))?;
         let fs = &self.kernel.fs;
         let object: Box<dyn Object> = match (fs.descriptor(node), fs.special(node), fs.file_type(node)) {
-            (Some(fd), ..) => return self.reopen(fd, mode, flags),
+            (Some(fd), ..) => {
+                let is_socket = self.file_type(fd)? == FileType::Socket;
+                return if is_socket { Err(Errno::Nxio.into()) } else { self.reopen(fd, mode, flags) };
+            }
             (.., FileType::Pipe) if !flags.contains(StatusFlags::PATH) => {
                 return self.open_fifo(node, mode, flags);
             }

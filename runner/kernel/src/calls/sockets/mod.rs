@@ -4,3 +4,5 @@
 mod connections;
 pub mod messages;
 pub mod settings;
+#[cfg(test)]
+mod tests;

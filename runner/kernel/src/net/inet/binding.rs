@@ -183,6 +183,8 @@ pub(in crate::net) fn bind(os: &mut Services, id: SocketId, address: &Address) -
     let address = route::from_guest(os.net.sockets[id].domain, address)?;
     check_address(os, id, address)?;
     let (ip, port) = (address.ip(), address.port());
+    // As on Linux, a socket that does not get the port loses the address that it had.
+    os.net.endpoints[id].local.set_ip(route::wildcard(os.net.sockets[id].domain));
     if port != 0 {
         os.net.check_claim(id, Claim { ip, ..os.net.claim(id) }, port, os.clock.elapsed())?;
         let ports = os.net.ports(id);

@@ -73,6 +73,9 @@ pub(crate) fn find(os: &mut Services, id: SocketId, to: SocketAddr) -> Result<Ro
         (ip, _) => ip,
     };
     let is_other_family = if ip.is_ipv4() { socket.options.is_on(Setting::V6Only) } else { own.is_ipv4() };
+    if is_other_family && ip.is_ipv6() && socket.kind == SocketType::Datagram {
+        return Err(Errno::Afnosupport.into());
+    }
     if is_other_family || is_group(ip) && socket.kind == SocketType::Stream {
         return Err(Errno::Netunreach.into());
     }
@@ -83,7 +86,7 @@ pub(crate) fn find(os: &mut Services, id: SocketId, to: SocketAddr) -> Result<Ro
     if !ip.is_loopback() {
         os.refuse(BEYOND_LOOPBACK);
     }
-    let has_source = !own.is_unspecified() && !is_group(own);
+    let has_source = !own.is_unspecified() && !is_group(own) && own.is_ipv4() == ip.is_ipv4();
     if !(ip.is_loopback() || is_group(ip)) || has_source && !own.is_loopback() {
         return Err(Errno::Netunreach.into());
     }

@@ -51,6 +51,8 @@ pub(crate) struct TcpState {
     pub urgent: Option<Urgent>,
     /// Whether the peer's close has been taken in. Reads then end quietly, even after a reset.
     pub has_fin: bool,
+    /// Whether a write has left it without room, and it has not been told of any since.
+    pub lacks_room: bool,
     /// When a reset arrives that is on its way.
     pub reset_at: Option<u64>,
     /// The time of its timer for what is on its way.

@@ -63,6 +63,7 @@ pub(super) fn send(
     }
     let len = bytes.size().min(Load::of(os.net, id).room());
     if len == 0 {
+        os.net.tcp[id].lacks_room |= bytes.size() > 0;
         return if bytes.size() == 0 { Ok(0) } else { Err(Errno::Again.into()) };
     }
     // A peer that will never read them answers the bytes with a reset. The write itself succeeds.
@@ -119,11 +120,13 @@ fn receive_urgent(
 
 /// Takes `len` bytes out of the queue, and tells the peer if it can write again.
 fn consume(os: &mut Services, id: SocketId, len: usize) {
-    let peer = os.net.tcp_peer(id).filter(|peer| !Load::of(os.net, *peer).is_writable());
+    let waits = |peer: &SocketId| os.net.tcp[*peer].lacks_room || !Load::of(os.net, *peer).is_writable();
+    let peer = os.net.tcp_peer(id).filter(waits);
     let state = &mut os.net.tcp[id];
     state.incoming.consume(os.buffers, len);
     state.urgent.take_if(|urgent| urgent.position < state.incoming.read_position());
     if let Some(peer) = peer.filter(|peer| Load::of(os.net, *peer).is_writable()) {
+        os.net.tcp[peer].lacks_room = false;
         os.wake(peer, Readiness::WRITABLE);
     }
 }

@@ -86,10 +86,14 @@ fn route_of(os: &mut Services, id: SocketId, how: &Outgoing) -> Result<Route> {
     if !binding::ensure_port(os, id, Some(to.as_ref().map_or(0, SocketAddr::port))) {
         return Err(Errno::Again.into());
     }
-    if how.flags.contains(MessageFlags::URGENT) {
+    let route = to.and_then(|to| route::find(os, id, to));
+    // Over IPv6, Linux passes over this flag.
+    let is_ipv4 =
+        os.net.sockets[id].domain == Domain::Ipv4 || route.as_ref().is_ok_and(|it| it.source.is_ipv4());
+    if how.flags.contains(MessageFlags::URGENT) && is_ipv4 {
         return Err(Errno::Notsup.into());
     }
-    let route = route::find(os, id, to?)?;
+    let route = route?;
     match how.header.local.map(|ip| ip.to_canonical()).filter(|ip| !ip.is_unspecified()) {
         None => Ok(route),
         Some(source) if source.is_loopback() && source.is_ipv4() == route.source.is_ipv4() => {
@@ -133,7 +137,7 @@ impl Protocol for Udp {
         let Route { source, destination } = route::find(os, id, to?)?;
         let endpoint = &mut os.net.endpoints[id];
         endpoint.peer = Some(destination);
-        if endpoint.local.ip().is_unspecified() {
+        if endpoint.local.ip().is_unspecified() || endpoint.local.is_ipv4() != source.is_ipv4() {
             endpoint.local.set_ip(source);
         }
         Ok(Connecting::Done)

@@ -60,6 +60,12 @@ pub(super) fn unbind(os: &mut Services, name: &Name) {
     }
 }
 
+/// Fails for an address that could name no socket.
+pub(super) fn check_form(address: &Address) -> Result<()> {
+    let is_name = matches!(address, Address::Unix(UnixName::Path(_) | UnixName::Abstract(_)));
+    if is_name { Ok(()) } else { Err(Errno::Inval.into()) }
+}
+
 /// The socket at `target`, which must be of the same type as `id`.
 pub(super) fn find(net: &Network, id: SocketId, target: Target) -> Result<SocketId> {
     let kind = net.sockets[id].kind;

@@ -16,8 +16,11 @@ fn address(name: &SharedName) -> Address {
     Address::Unix(name.get().cloned().unwrap_or_default())
 }
 
-/// Linux has urgent data only on a stream, and only if it was built with that.
-fn check_not_urgent(os: &mut Services, id: SocketId, flags: MessageFlags) -> Result<()> {
+/// What sending and receiving check first. Linux has urgent data only on a stream, and only if it was built with that.
+fn check_transfer(os: &mut Services, id: SocketId, flags: MessageFlags) -> Result<()> {
+    if os.net.sockets[id].kind == SocketType::Packets && os.net.unix[id].peer.is_none() {
+        return Err(Errno::Notconn.into());
+    }
     if !flags.contains(MessageFlags::URGENT) {
         return Ok(());
     }
@@ -96,7 +99,10 @@ impl Protocol for Unix {
     }
 
     fn send(&self, os: &mut Services, id: SocketId, bytes: WriteBuffer, how: &mut Outgoing) -> Result<usize> {
-        check_not_urgent(os, id, how.flags)?;
+        if os.net.sockets[id].kind == SocketType::Packets {
+            os.net.sockets[id].take_error()?;
+        }
+        check_transfer(os, id, how.flags)?;
         match os.net.sockets[id].kind {
             SocketType::Stream => transfer::send_bytes(os, id, bytes, how),
             _ => transfer::send_message(os, id, bytes, how),
@@ -110,7 +116,7 @@ impl Protocol for Unix {
         buffer: &mut dyn ReadBuffer,
         flags: MessageFlags,
     ) -> Result<Received> {
-        check_not_urgent(os, id, flags)?;
+        check_transfer(os, id, flags)?;
         match os.net.sockets[id].kind {
             SocketType::Stream => transfer::receive_bytes(os, id, buffer, flags),
             _ => transfer::receive_message(os, id, buffer, flags),

@@ -3,12 +3,13 @@
 use super::connection::set_peer;
 use super::state::Record;
 use super::{names, queue};
-use crate::error::{Errno, Result};
+use crate::error::{Errno, Error, Result};
 use crate::fd::object::{ReadBuffer, Services, WriteBuffer};
+use crate::fd::readiness::Readiness;
 use crate::net::address::{Address, SocketType};
 use crate::net::message::{MessageFlags, Passed, Received};
 use crate::net::options::Setting;
-use crate::net::protocol::Outgoing;
+use crate::net::protocol::{Outgoing, Target};
 use crate::net::socket::{Shutdown, Socket, SocketId};
 
 /// Linux cuts a write to a stream into pieces of at most this many bytes, and of less than half the buffer.
@@ -50,14 +51,8 @@ pub(super) fn send_message(
     bytes: WriteBuffer,
     how: &mut Outgoing,
 ) -> Result<usize> {
-    let is_datagram = os.net.sockets[id].kind == SocketType::Datagram;
-    let to = how.to.filter(|_| is_datagram);
-    if !is_datagram {
-        os.net.sockets[id].take_error()?;
-    }
-    if to.is_none() && os.net.unix[id].peer.is_none() && !is_datagram {
-        return Err(Errno::Notconn.into());
-    }
+    let to = how.to.filter(|_| os.net.sockets[id].kind == SocketType::Datagram);
+    to.iter().try_for_each(|to| names::check_form(to.address))?;
     os.net.name_if_needed(id)?;
     let socket = &mut os.net.sockets[id];
     if bytes.size() > socket.options.size(Setting::SendBuffer) - MESSAGE_MARGIN {
@@ -68,6 +63,21 @@ pub(super) fn send_message(
     if !os.net.has_room_to_send(id) {
         return Err(Errno::Again.into());
     }
+    let delivered = deliver(os, id, to, bytes, &mut how.passed);
+    // By now Linux has taken room for the message. It reports that as new room if nobody gets the message.
+    if matches!(delivered, Err(Error::Errno(errno)) if errno != Errno::Again) && os.net.is_writable(id) {
+        os.wake(id, Readiness::WRITABLE);
+    }
+    delivered
+}
+
+fn deliver(
+    os: &mut Services,
+    id: SocketId,
+    to: Option<Target>,
+    bytes: WriteBuffer,
+    passed: &mut Passed,
+) -> Result<usize> {
     let receiver = match (to, os.net.unix_peer(id)) {
         (Some(to), _) => names::find(os.net, id, to)?,
         (None, Some(peer)) => peer,
@@ -81,7 +91,7 @@ pub(super) fn send_message(
     check_open(&os.net.sockets[receiver], Shutdown::RECEIVE)?;
     let is_refused = receiver != id && os.net.is_crowded(receiver, id);
     if !is_refused {
-        queue::push(os, [id, receiver], bytes, bytes.size(), &mut how.passed)?;
+        queue::push(os, [id, receiver], bytes, bytes.size(), passed)?;
     }
     if os.net.is_crowded(receiver, id) {
         os.net.unix[receiver].waiters.insert(id);
@@ -144,9 +154,6 @@ pub(super) fn receive_message(
 ) -> Result<Received> {
     let (socket, state) = (&mut os.net.sockets[id], &os.net.unix[id]);
     let is_connection = socket.kind == SocketType::Packets;
-    if is_connection && state.peer.is_none() {
-        return Err(Errno::Notconn.into());
-    }
     socket.take_error()?;
     let Some(record) = state.records.front() else {
         let has_ended = socket.shutdown.contains(Shutdown::RECEIVE)

@@ -3,6 +3,8 @@
 #[cfg(any(test, fuzzing))]
 pub mod by_hand;
 mod channels;
+#[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
+mod conformance;
 mod dispatch;
 mod errno;
 mod files;

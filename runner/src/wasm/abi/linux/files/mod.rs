@@ -2,8 +2,6 @@
 
 pub mod arguments;
 pub mod attributes;
-#[cfg(all(test, target_os = "linux", target_arch = "x86_64"))]
-mod conformance;
 pub mod contents;
 pub mod descriptors;
 mod locks;

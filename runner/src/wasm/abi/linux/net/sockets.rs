@@ -114,7 +114,7 @@ fn accept(call: &mut HostCall, listener: Fd, buffer: u64, len: u64, bits: u64) -
     if buffer != 0
         && let Err(error) = give(call, &peer, buffer, len)
     {
-        return call.os.close(fd).and(Err(error));
+        return call.os.close_without_point(fd).and(Err(error));
     }
     opened(call, fd, bits)
 }

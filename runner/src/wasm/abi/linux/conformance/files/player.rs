@@ -1,101 +1,8 @@
 //! Makes a drawn call on either Linux, and puts into words all of its answer that must be the same on both.
 
-use super::calls::{Arg, Call};
-use crate::wasm::LinuxPlayer;
-use ndwasm_kernel::personality::USER_ID;
+use crate::wasm::abi::linux::conformance::call::{Arg, Call};
+use crate::wasm::abi::linux::conformance::machines::{Linux, field, make, shown};
 use syscalls::x86_64::Sysno;
-
-pub trait Linux {
-    fn memory(&mut self) -> &mut [u8];
-
-    /// The address of the memory's first byte.
-    fn base(&self) -> u64;
-
-    /// The caller's user id and group id.
-    fn ids(&self) -> [u64; 2];
-
-    fn call(&mut self, number: Sysno, args: [u64; 6]) -> i64;
-}
-
-impl Linux for LinuxPlayer {
-    fn memory(&mut self) -> &mut [u8] {
-        &mut self.memory
-    }
-
-    fn base(&self) -> u64 {
-        0
-    }
-
-    fn ids(&self) -> [u64; 2] {
-        [USER_ID.into(); 2]
-    }
-
-    fn call(&mut self, number: Sysno, args: [u64; 6]) -> i64 {
-        LinuxPlayer::call(self, number.id().into(), &args).unwrap()
-    }
-}
-
-/// The kernel of this machine.
-pub struct Real(pub Vec<u8>);
-
-/// Only the calling thread's ids change if this is one of the calls that set them.
-#[allow(unsafe_code)]
-pub fn real_call(number: Sysno, args: [u64; 6]) -> i64 {
-    let [a, b, c, d, e, f] = args.map(|arg| arg as usize);
-    // SAFETY: each address that these tests pass is in a buffer of theirs that has room for the answer. They close and
-    // replace descriptors only on a thread with a table of its own.
-    unsafe { syscalls::raw::syscall6(number.id() as usize, a, b, c, d, e, f) as i64 }
-}
-
-impl Linux for Real {
-    fn memory(&mut self) -> &mut [u8] {
-        &mut self.0
-    }
-
-    fn base(&self) -> u64 {
-        self.0.as_ptr().expose_provenance() as u64
-    }
-
-    fn ids(&self) -> [u64; 2] {
-        [Sysno::geteuid, Sysno::getegid].map(|number| real_call(number, [0; 6]) as u64)
-    }
-
-    fn call(&mut self, number: Sysno, args: [u64; 6]) -> i64 {
-        real_call(number, args)
-    }
-}
-
-/// Gives the call's result, and what its buffers hold afterwards.
-fn make(linux: &mut dyn Linux, call: &Call) -> (i64, Vec<Vec<u8>>) {
-    let (base, [user, group], mut end, mut buffers) = (linux.base(), linux.ids(), 4_096_usize, Vec::new());
-    let mut put = |bytes: &[u8], is_shown: bool| {
-        let place = end..end + bytes.len();
-        linux.memory()[place.clone()].copy_from_slice(bytes);
-        end = place.end.next_multiple_of(8);
-        buffers.extend(is_shown.then_some(place.clone()));
-        base + place.start as u64
-    };
-    let mut args = [0; 6];
-    for (register, arg) in args.iter_mut().zip(&call.args) {
-        *register = match arg {
-            Arg::Number(number) => *number as u64,
-            Arg::User => user,
-            Arg::Group => group,
-            Arg::Bytes(bytes) => put(bytes, true),
-            Arg::Vectors(pieces) => {
-                let list = pieces.iter().flat_map(|piece| [put(piece, true), piece.len() as u64]);
-                let list = Vec::from_iter(list.flat_map(u64::to_le_bytes));
-                put(&list, false)
-            }
-        };
-    }
-    let result = linux.call(call.number, args);
-    (result, buffers.into_iter().map(|place| linux.memory()[place].to_vec()).collect())
-}
-
-fn field(bytes: &[u8], offset: usize, len: usize) -> i64 {
-    bytes[offset..][..len].iter().rev().fold(0, |number, byte| number << 8 | i64::from(*byte))
-}
 
 /// The offsets of a structure's mode, links, user, group, size and time of change.
 const STAT: [usize; 6] = [24, 16, 28, 32, 48, 88];
@@ -180,9 +87,4 @@ pub fn play(linux: &mut dyn Linux, call: &Call) -> String {
         (Sysno::fcntl, Some(Arg::Number(5 | 36))) => format!("is free: {}", field(last, 0, 2) == 2),
         _ => format!("{result} {:?}", Vec::from_iter(buffers.iter().map(|bytes| shown(bytes)))),
     }
-}
-
-/// Without the zeros at its end.
-fn shown(bytes: &[u8]) -> String {
-    bytes[..bytes.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1)].escape_ascii().to_string()
 }

@@ -3,66 +3,18 @@
 //! They leave out what differs between file systems or between recent kernels, such as a directory's size and its
 //! positions, holes, `fchmodat2`, and `O_CREAT` with `O_DIRECTORY`.
 
-use Arg::{Bytes, Number};
+use crate::wasm::abi::linux::conformance::call::Arg::{self, Bytes, Number};
+use crate::wasm::abi::linux::conformance::call::{Call, call, longs, room};
 use fastrand::Rng;
-use std::fmt;
 use syscalls::x86_64::Sysno;
 
 /// A path with `..` gets one level higher at most, and a sequence has no more of them than this. Links have none, and no
 /// path is absolute. So calls that start deeper than this in a directory never leave it.
 pub const MOST_ASCENTS: usize = 3;
 
-#[derive(Clone)]
-pub enum Arg {
-    Number(i64),
-    /// The caller's own user id or group id.
-    User,
-    Group,
-    /// The address of these bytes.
-    Bytes(Vec<u8>),
-    /// The address of a list of `struct iovec` for these.
-    Vectors(Vec<Vec<u8>>),
-}
-
-#[derive(Clone)]
-pub struct Call {
-    pub number: Sysno,
-    pub args: Vec<Arg>,
-}
-
-impl fmt::Debug for Arg {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Arg::Number(number) => write!(f, "{number}"),
-            Arg::User | Arg::Group => f.write_str("own"),
-            Arg::Bytes(bytes) if bytes.len() > 32 => write!(f, "{} bytes", bytes.len()),
-            Arg::Bytes(bytes) => write!(f, "\"{}\"", bytes.escape_ascii()),
-            Arg::Vectors(pieces) => write!(f, "{pieces:?}"),
-        }
-    }
-}
-
-impl fmt::Debug for Call {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}{:?}", self.number, self.args)
-    }
-}
-
 const AT_FDCWD: i64 = -100;
 const AT_SYMLINK_NOFOLLOW: i64 = 0x100;
 const AT_EMPTY_PATH: i64 = 0x1000;
-
-fn call<const N: usize>(number: Sysno, args: [Arg; N]) -> Call {
-    Call { number, args: args.into() }
-}
-
-fn room(len: usize) -> Arg {
-    Bytes(vec![0; len])
-}
-
-fn longs(longs: &[i64]) -> Arg {
-    Bytes(longs.iter().flat_map(|long| long.to_le_bytes()).collect())
-}
 
 struct Drawer {
     rng: Rng,
