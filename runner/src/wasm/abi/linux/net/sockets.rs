@@ -80,6 +80,7 @@ fn kind_of(call: &mut HostCall, family: u64, bits: u64, protocol: u64) -> Result
         (_, None | Some(SocketType::Packets), _) => {
             (Errno::Socktnosupport, Some("a protocol other than TCP and UDP"))
         }
+        (.., IPPROTO_TCP | IPPROTO_UDP) => (Errno::Protonosupport, None),
         _ => (Errno::Protonosupport, Some("a protocol other than TCP and UDP")),
     };
     lack.into_iter().for_each(|lack| call.os.kernel.refuse(Capability::Feature(lack)));
