@@ -126,6 +126,9 @@ impl Context<'_> {
         (self.thread.has_passed_point, self.thread.transferred) = (false, 0);
         (self.thread.messages_moved, self.thread.call_began) = (0, None);
         self.forget_wait();
+        if !self.kernel.net.late.receivers.is_empty() {
+            self.services().hurry_late_traffic();
+        }
         self.settle();
     }
 

@@ -7,7 +7,8 @@ use super::socket::{Socket, SocketId, Table};
 use super::tcp::state::TcpState;
 use super::udp::state::Inbox;
 use super::unix::state::{Name, UnixState};
-use std::collections::BTreeMap;
+use crate::fd::readiness::DescriptionId;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
 pub(crate) struct Network {
@@ -23,5 +24,16 @@ pub(crate) struct Network {
     pub(super) automatic_names: u32,
     /// How many descriptions are on their way over Unix sockets.
     pub passed: usize,
+    pub late: LateTraffic,
     pub(super) made: u64,
+}
+
+/// What the `net` factor has delayed, and may still be on its way.
+#[derive(Default)]
+pub(crate) struct LateTraffic {
+    pub receivers: BTreeSet<DescriptionId>,
+    /// When the last of it arrives, in nanoseconds from the start of the run.
+    pub(super) until: u64,
+    /// How many system calls have been made since the first of it was sent.
+    pub(super) calls: u32,
 }

@@ -20,7 +20,7 @@ pub(crate) struct OpenSocket {
 impl Object for OpenSocket {
     fn installed(&mut self, os: &mut Services, own: DescriptionId) {
         os.net.sockets[self.id].description = Some(own);
-        self.protocol.catch_up(os, self.id);
+        self.protocol.catch_up(os, self.id, os.clock.elapsed());
     }
 
     fn resource(&self) -> Option<Resource<'static>> {
@@ -44,8 +44,8 @@ impl Object for OpenSocket {
         if wanted == Readiness::WRITABLE { options.send_timeout } else { options.receive_timeout }
     }
 
-    fn on_timer(&mut self, os: &mut Services, _: u64) {
-        self.protocol.catch_up(os, self.id);
+    fn on_timer(&mut self, os: &mut Services, until: u64) {
+        self.protocol.catch_up(os, self.id, until.max(os.clock.elapsed()));
     }
 
     fn read(&mut self, os: &mut Services, buffer: &mut dyn ReadBuffer, _: Option<u64>) -> Result<usize> {

@@ -92,8 +92,8 @@ pub(crate) trait Protocol: Sync {
 
     fn describe(&self, os: &Services, id: SocketId) -> String;
 
-    /// Takes in whatever has arrived by now. It is called at each of the socket's timers, and once it has a description.
-    fn catch_up(&self, _: &mut Services, _: SocketId) {}
+    /// Takes in whatever arrives up to a time. It is called at each of the socket's timers, and once it has a description.
+    fn catch_up(&self, _: &mut Services, _: SocketId, _until: u64) {}
 
     /// The socket is gone afterwards.
     fn close(&self, os: &mut Services, id: SocketId);

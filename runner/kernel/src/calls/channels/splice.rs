@@ -67,6 +67,7 @@ impl Context<'_> {
             (None, None) => Err(Errno::Inval.into()),
         };
         let moved = moved.inspect_err(|error| self.signal_if_broken_pipe(to.fd, error));
+        self.signal_if_broken_stream(to.fd, &moved);
         self.end_move(moved)
     }
 
@@ -145,7 +146,10 @@ impl Context<'_> {
                 Err(Error::Errno(Errno::Again)) => {
                     return Err(self.wait_on(to.fd, Readiness::WRITABLE, false));
                 }
-                Err(error) => return self.end_move(Err(error)),
+                failed => {
+                    self.signal_if_broken_stream(to.fd, &failed);
+                    return self.end_move(failed);
+                }
             }
         }
         if from.offset.is_none() {

@@ -118,6 +118,15 @@ fn what_is_late_arrives_in_order_even_before_it_is_accepted() {
 }
 
 #[test]
+fn what_is_late_arrives_for_a_loop_that_never_waits() {
+    let machine = &mut Machine::new(&[Answer::Late(Traffic::Data, SECOND)]);
+    let (fd, address) = machine.bound(SocketType::Datagram, &at("127.0.0.1:0")).unwrap();
+    machine.send_to(fd, b"a", &address).unwrap();
+    let tries = (0..10_000).position(|_| machine.is_readable(fd));
+    assert!(tries.is_some_and(|tries| tries > 100) && machine.now() < SECOND, "{tries:?}");
+}
+
+#[test]
 fn a_reset_does_not_overtake_late_bytes() {
     let machine = &mut Machine::new(&[Answer::Late(Traffic::Data, DELAY)]);
     let (listener, address) = machine.listener(1);

@@ -82,7 +82,7 @@ pub(super) fn take_in(os: &mut Services, id: SocketId, now: u64) {
         }
         Some(at) if state.timer != Some(at) && os.net.sockets[id].description.is_some() => {
             state.timer = Some(at);
-            os.call_at(id, at);
+            os.expect_at(id, at);
         }
         _ => {}
     }

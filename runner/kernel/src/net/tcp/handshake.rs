@@ -68,7 +68,7 @@ fn admit(os: &mut Services, listener: SocketId, client: SocketId, to: SocketAddr
     establish(os, server, client);
     establish(os, client, server);
     match os.net.tcp[listener].queue.push(server, os.clock.elapsed(), delay) {
-        Some(at) => os.call_at(listener, at),
+        Some(at) => os.expect_at(listener, at),
         None => os.wake(listener, Readiness::READABLE | Readiness::PRIORITY),
     }
     Ok(())

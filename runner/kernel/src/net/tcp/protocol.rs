@@ -118,19 +118,18 @@ impl Protocol for Tcp {
         binding::describe(os, id, "TCP")
     }
 
-    fn catch_up(&self, os: &mut Services, id: SocketId) {
-        let now = os.clock.elapsed();
-        if os.net.tcp[id].queue.arrive(now) {
+    fn catch_up(&self, os: &mut Services, id: SocketId, until: u64) {
+        if os.net.tcp[id].queue.arrive(until) {
             os.wake(id, Readiness::READABLE | Readiness::PRIORITY);
         }
         // A timer cannot stop the run, so at the limit on buffers this connection fails instead.
         if let Phase::SynSent { tries, next } = os.net.tcp[id].phase
-            && next <= now
+            && next <= os.clock.elapsed()
             && handshake::send_syn(os, id, tries).is_err()
         {
             connection::fail(os, id, Errno::Nobufs);
         }
-        connection::take_in(os, id, now);
+        connection::take_in(os, id, until);
     }
 
     fn close(&self, os: &mut Services, id: SocketId) {

@@ -49,7 +49,7 @@ fn enqueue(os: &mut Services, id: SocketId, datagram: Datagram, fate: Fate) -> R
         }
     };
     match arrival {
-        Some(at) => os.call_at(id, at),
+        Some(at) => os.expect_at(id, at),
         None => os.wake(id, Readiness::READABLE | Readiness::PRIORITY),
     }
     Ok(())

@@ -234,8 +234,8 @@ impl Protocol for Udp {
         binding::describe(os, id, "UDP")
     }
 
-    fn catch_up(&self, os: &mut Services, id: SocketId) {
-        if os.net.udp[id].datagrams.arrive(os.clock.elapsed()) {
+    fn catch_up(&self, os: &mut Services, id: SocketId, until: u64) {
+        if os.net.udp[id].datagrams.arrive(until) {
             os.wake(id, Readiness::READABLE | Readiness::PRIORITY);
         }
     }

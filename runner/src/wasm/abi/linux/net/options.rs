@@ -41,6 +41,8 @@ enum Name {
     Device,
     Congestion,
     MulticastInterface,
+    /// Where a firewall has redirected a connection from.
+    OriginalDestination,
     Join(Request),
     Leave(Request),
 }
@@ -121,6 +123,7 @@ fn name_of(level: u32, number: u32) -> Option<Name> {
         (SOL_IPV6, 73) => MinHops,
         (SOL_IPV6, 75) => TransparentV6,
         (SOL_IPV6, 78) => FreeBindV6,
+        (SOL_IP | SOL_IPV6, 80) => return Some(Name::OriginalDestination),
         (SOL_TCP, 1) => NoDelay,
         (SOL_TCP, 2) => MaxSegment,
         (SOL_TCP, 3) => Cork,
@@ -216,7 +219,9 @@ fn value_of(call: &mut HostCall, fd: Fd, name: Name) -> Result<Vec<u8>> {
             names.flat_map(|(name, _)| name.iter().copied()).chain([0; PADDED]).take(PADDED).collect()
         }
         Name::MulticastInterface => options.multicast_interface.octets().into(),
-        Name::Join(_) | Name::Leave(_) => return Err(Errno::Noprotoopt.into()),
+        // The machine has no firewall that would track one.
+        Name::OriginalDestination if protocol(socket) == SOL_TCP => return Err(Errno::Noent.into()),
+        Name::OriginalDestination | Name::Join(_) | Name::Leave(_) => return Err(Errno::Noprotoopt.into()),
     })
 }
 

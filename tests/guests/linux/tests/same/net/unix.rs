@@ -6,6 +6,7 @@ use std::ffi::c_int;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::mem::zeroed;
+use std::net::Shutdown;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
@@ -95,6 +96,27 @@ fn a_passed_descriptor_that_nobody_takes_is_closed() {
     show!(receive(&first, 1, 0), receive(&second, 1, libc::MSG_DONTWAIT));
     drop(far);
     show!(receive(&second, 1, 0), ready(&near, 0), receive(&near, 1, 0));
+}
+
+#[test]
+fn only_a_broken_stream_raises_a_signal() {
+    let ((stream, _), (datagrams, _peer)) = (UnixStream::pair().unwrap(), UnixDatagram::pair().unwrap());
+    datagrams.shutdown(Shutdown::Write).unwrap();
+    // While the signal is blocked it stays pending, though it is ignored. It ends with the thread.
+    let raises = |write: &(dyn Fn() -> isize + Sync)| {
+        let run = || unsafe {
+            let mut set = zeroed();
+            libc::sigaddset(&mut set, libc::SIGPIPE);
+            libc::pthread_sigmask(libc::SIG_BLOCK, &set, std::ptr::null_mut());
+            (c(write()), libc::sigpending(&mut set), libc::sigismember(&set, libc::SIGPIPE))
+        };
+        thread::scope(|scope| scope.spawn(run).join().unwrap())
+    };
+    for fd in [stream.as_raw_fd(), datagrams.as_raw_fd()] {
+        show!(raises(&|| unsafe { libc::write(fd, c"a".as_ptr().cast(), 1) }));
+        show!([0, libc::MSG_NOSIGNAL]
+            .map(|flags| raises(&|| unsafe { libc::send(fd, c"a".as_ptr().cast(), 1, flags) })));
+    }
 }
 
 #[test]
