@@ -25,6 +25,7 @@ fn each_test_with_children_gets_its_verdict() {
     let report = json_in(&root(PACKAGE), &CHECK);
     for (name, factor, file, mark) in [
         ("expects_the_order_of_a_childs_set", "hash", "src/bin/child.rs", "set"),
+        ("expects_a_child_to_use_colour", "env", "src/bin/child.rs", "colour"),
         ("takes_the_end_of_output_for_the_end_of_the_child", "schedule", "tests/children.rs", "early end"),
     ] {
         assert_verdict(&report, name, "flaky", &[]);
@@ -34,6 +35,7 @@ fn each_test_with_children_gets_its_verdict() {
         );
     }
     assert_verdict(&report, "starts_an_example", "stable", &[]);
+    assert_verdict(&report, "sees_to_it_that_a_child_uses_colour", "stable", &[]);
     assert_verdict(&report, "leaves_a_child_behind", "stable", &[]);
     assert_verdict(&report, "keeps_the_input_of_a_child_open", "fails", &["deadlock", "src/bin/child.rs"]);
     assert_verdict(&report, "starts_a_missing_program", "unsupported", &["`git`"]);
@@ -46,7 +48,7 @@ fn each_test_with_children_gets_its_verdict() {
 #[test]
 fn limits_hold_with_little_address_space() {
     // The build needs more room than that.
-    json_in(&root(PACKAGE), &[&CHECK[..], &["--filter=leaves_a_child_behind"]].concat());
+    json_in(&root(PACKAGE), &[&CHECK[..], &["--filter=starts_an_example"]].concat());
     let mut shell = command("sh");
     shell.current_dir(root(PACKAGE)).args(["-c", r#"ulimit -v 4000000 && exec "$@""#, "sh", NDWASM]);
     let done = finish(shell.args(CHECK).args(["--jobs=2", "--format=json"]));

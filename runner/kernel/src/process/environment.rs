@@ -57,6 +57,11 @@ pub struct Environment {
     stored_bytes: usize,
     /// The names that the program was started with, in their order, if a guest has started it.
     inherited: Vec<Vec<u8>>,
+    /// Set if its parent has passed its own variables on: the names of those that a guest has changed. Any other is asked
+    /// of the world again when it is read. That gives the same value, and makes the child's line the site.
+    changed: Option<BTreeSet<Vec<u8>>>,
+    /// What [`Environment::current`] has last given.
+    last_listed: Option<BTreeMap<Vec<u8>, Vec<u8>>>,
     /// Whether no variable is left for a world to decide, as after `clearenv`.
     is_all_set: bool,
 }
@@ -72,6 +77,8 @@ impl Environment {
             set: BTreeMap::new(),
             stored_bytes: 0,
             inherited: Vec::new(),
+            changed: None,
+            last_listed: None,
             is_all_set: false,
         }
     }
@@ -86,7 +93,18 @@ impl Environment {
                 given.inherited.push(name.to_vec());
             }
         }
+        given.changed = self.changes_in(&given);
         given
+    }
+
+    /// The names whose values in `child` are not simply the world's. `None` if that may be all.
+    fn changes_in(&self, child: &Environment) -> Option<BTreeSet<Vec<u8>>> {
+        let listed = self.last_listed.as_ref()?;
+        let mut changed =
+            if self.is_all_set { self.changed.clone()? } else { self.set.keys().cloned().collect() };
+        let differs = |name: &&Vec<u8>| listed.get(*name) != child.set.get(*name).and_then(Option::as_ref);
+        changed.extend(listed.keys().chain(child.set.keys()).filter(differs).cloned());
+        Some(changed)
     }
 
     /// Notes that the guest has set a variable, or unset it.
@@ -105,6 +123,7 @@ impl Environment {
         let total = self.stored_bytes.saturating_sub(freed) + size(value);
         if total <= MOST_BYTES {
             self.stored_bytes = total;
+            self.changed.iter_mut().for_each(|changed| _ = changed.insert(name.to_vec()));
             self.set.insert(name.to_vec(), value.map(<[u8]>::to_vec));
         }
         total <= MOST_BYTES
@@ -112,7 +131,7 @@ impl Environment {
 
     pub fn clear(&mut self) {
         self.set.clear();
-        self.stored_bytes = 0;
+        (self.stored_bytes, self.changed, self.last_listed) = (0, None, None);
         self.is_all_set = true;
     }
 
@@ -144,7 +163,15 @@ impl Environment {
     }
 
     /// Reads a variable that need not be UTF-8. With no oracle it makes no choice, and an ambient one is the baseline's.
-    pub(crate) fn get_bytes(&self, oracle: Option<&mut Oracle>, name: &[u8]) -> Option<Vec<u8>> {
+    pub(crate) fn get_bytes(&self, mut oracle: Option<&mut Oracle>, name: &[u8]) -> Option<Vec<u8>> {
+        if let (Some(changed), Some(oracle), Ok(text)) =
+            (&self.changed, oracle.as_deref_mut(), str::from_utf8(name))
+            && self.initial.has_ambient
+            && !changed.contains(name)
+            && !self.initial.declared.contains_key(text)
+        {
+            return env::variable(oracle, text).map(|value| value.into_owned().into_bytes());
+        }
         if let Some(value) = self.set.get(name) {
             return value.clone();
         }
@@ -188,7 +215,7 @@ impl Environment {
     }
 
     /// Reads all variables as they are now, and gives their names and values in this world's order.
-    pub(crate) fn current(&self, oracle: &mut Oracle) -> Vec<(Vec<u8>, Vec<u8>)> {
+    pub(crate) fn current(&mut self, oracle: &mut Oracle) -> Vec<(Vec<u8>, Vec<u8>)> {
         let inherited = if self.is_all_set { Vec::new() } else { self.list(oracle) };
         let inherited = inherited.iter().filter_map(|entry| entry.split_once('='));
         let kept = inherited.filter(|(name, _)| !self.set.contains_key(name.as_bytes()));
@@ -196,6 +223,8 @@ impl Environment {
         let first = BTreeSet::from_iter(&self.inherited);
         let names = self.inherited.iter().chain(self.set.keys().filter(|name| !first.contains(name)));
         let own = names.filter_map(|name| Some((name.clone(), self.set.get(name)?.clone()?)));
-        kept.map(|(name, value)| (name.into(), value.into())).chain(own).collect()
+        let all = Vec::from_iter(kept.map(|(name, value)| (name.into(), value.into())).chain(own));
+        self.last_listed = Some(all.iter().cloned().collect());
+        all
     }
 }

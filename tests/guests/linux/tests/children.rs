@@ -18,6 +18,17 @@ fn expects_the_order_of_a_childs_set() {
 }
 
 #[test]
+fn expects_a_child_to_use_colour() {
+    assert!(child(&["colour"]).env("UNRELATED", "1").status().unwrap().success());
+}
+
+#[test]
+fn sees_to_it_that_a_child_uses_colour() {
+    assert!(child(&["colour"]).env_remove("NO_COLOR").status().unwrap().success());
+    assert!(child(&["colour"]).env_clear().status().unwrap().success());
+}
+
+#[test]
 fn takes_the_end_of_output_for_the_end_of_the_child() {
     let mut running = child(&["both"]).stderr(Stdio::null()).spawn().unwrap(); // site: early end
     running.stdout.take().unwrap().read_to_end(&mut Vec::new()).unwrap();

@@ -26,6 +26,7 @@ fn main() {
         ["open", fd] => println!("{}", unsafe { libc::fcntl(fd.parse().unwrap(), libc::F_GETFD) } >= 0),
         ["address"] => println!("{:p} {:p}", &args, args.as_ptr()),
         ["set"] => println!("{:?}", HashSet::from(["one", "two"])), // site: set
+        ["colour"] => process::exit(env::var_os("NO_COLOR").is_some().into()), // site: colour
         ["cat"] => _ = io::copy(&mut io::stdin(), &mut io::stdout()).unwrap(),
         ["both"] => {
             println!("out");
