@@ -106,8 +106,10 @@ pub enum Limit {
     Processes(u64),
     #[error("its processes need more than {} of memory together; raise `--max-total-memory`", units::size(*.0))]
     TotalMemory(u64),
-    #[error("the host has no address space for {0} processes; raise `ulimit -v`, or lower `--jobs`")]
-    AddressSpace(u64),
+    #[error(
+        "the host has too little address space for its processes and their memory; raise `ulimit -v`, or lower `--jobs`"
+    )]
+    AddressSpace,
     #[error(
         "a child process had not ended after {} on the test's clock; raise `--max-child-time`",
         units::time(.0.as_nanos() as u64)

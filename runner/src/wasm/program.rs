@@ -16,9 +16,9 @@ use super::module::error::Problem;
 use super::run::result::Run;
 use ndwasm_kernel::process::program::ProgramId;
 use ndwasm_kernel::trace::coverage::BlockCoverage;
-use ndwasm_kernel::{HostError, Stop, interrupt};
+use ndwasm_kernel::{HostError, Limit, Stop, interrupt};
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, RwLock};
 
 pub struct Program {
     pub(super) guest: Guest,
@@ -111,8 +111,35 @@ impl Program {
             (already_shown, request.world) = (kernel.console.written(), kernel.oracle.into_world());
             test.spawns.fetch_or(request.world.deviations.is_empty(), Ordering::Relaxed);
         }
-        let mut state = self.start(Variant::MultiThreaded, request);
-        state.system.kernel.console.already_shown = already_shown;
-        conclude(turns::run(state, &|program| self.code(program, companions)), test)
+        self.run_shared(request, companions, already_shown)
+    }
+
+    /// A run that finds no address space may have lost it to another job's. It begins again alone, so that its result is
+    /// its own doing.
+    fn run_shared(
+        &self,
+        request: RunRequest,
+        companions: &[Arc<Companion>],
+        already_shown: usize,
+    ) -> Result<Run, HostError> {
+        static ADDRESS_SPACE: RwLock<()> = RwLock::new(());
+
+        let (test, is_real) = (request.test, request.recorders.is_real);
+        let attempt = |world, already_shown| {
+            let (args, recorders) = (request.args.clone(), request.recorders.clone());
+            let mut state =
+                self.start(Variant::MultiThreaded, RunRequest { args, world, recorders, ..request });
+            state.system.kernel.console.already_shown = already_shown;
+            turns::run(state, &|program| self.code(program, companions))
+        };
+        let among_others = ADDRESS_SPACE.read();
+        let end = attempt(request.world, already_shown);
+        drop(among_others);
+        if is_real || !matches!(end.last.error(), Some(Stop::Limit(Limit::AddressSpace))) {
+            return conclude(end, test);
+        }
+        let (kernel, _alone) = (end.state.system.kernel, ADDRESS_SPACE.write());
+        let shown = already_shown.max(kernel.console.written());
+        conclude(attempt(kernel.oracle.into_world(), shown), test)
     }
 }

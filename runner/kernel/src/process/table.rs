@@ -107,11 +107,6 @@ impl ProcessTable {
         self.entries.len()
     }
 
-    /// How many have not ended.
-    pub fn running(&self) -> u64 {
-        self.running
-    }
-
     pub fn process_of(&self, thread: ThreadId) -> ProcessIndex {
         self.owners[thread]
     }

@@ -103,9 +103,8 @@ impl<'a> Turns<'a> {
             let program = state.system.context(thread).process.program;
             let code = state.timer.aside(|| (self.programs)(program))?;
             if process != FIRST_PROCESS {
-                let running = state.system.kernel.processes.running();
                 let spare = Vec::<u8>::new().try_reserve_exact(SPARE_ADDRESS_SPACE);
-                spare.map_err(|_| at_limit(Limit::AddressSpace(running)))?;
+                spare.map_err(|_| at_limit(Limit::AddressSpace))?;
                 state.begin_program(thread, &code.guest);
             }
             code.new_address_space(state, thread)

@@ -149,6 +149,12 @@ fn point(mut caller: Caller, address: u64, bits: i32) -> Result<(u32, u32)> {
 fn grow(mut caller: Caller, pages: u64) -> Result<u64> {
     let Some(Memory::Shared(memory)) = &caller.data().memory else { return Ok(u64::MAX) };
     let before = memory.grow(pages);
+    // A shared memory cannot move, and a host with little address space has reserved less than the maximum for it.
+    if before.is_err()
+        && memory.ty().maximum().is_some_and(|most| memory.size().saturating_add(pages) <= most)
+    {
+        return Err(at_limit(Limit::AddressSpace));
+    }
     let is_wide = caller.data_mut().state().guest.features.width == PointerWidth::Bits64;
     let is_past_machine = is_wide && pages > MACHINE_MEMORY >> 16;
     caller.data_mut().os().process.memory.was_refused |= before.is_err() && !is_past_machine;
