@@ -21,6 +21,12 @@ fn listed<T>(items: &[T], conjunction: &str, words: impl FnMut(&T) -> String) ->
     all.join(&format!(" {conjunction} "))
 }
 
+/// Cargo ends the name of a test binary with a hash of how it was built.
+fn without_hash(program: &str) -> &str {
+    let is_hash = |text: &str| text.len() == 16 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    program.rsplit_once('-').filter(|(_, end)| is_hash(end)).map_or(program, |(name, _)| name)
+}
+
 impl System {
     /// By [`ThreadId`], those that have ended included.
     pub fn roster(&mut self) -> Vec<ThreadInfo> {
@@ -42,7 +48,7 @@ impl System {
     }
 
     fn child_name(&self, process: ProcessIndex) -> Option<ChildName> {
-        let program = name::shown(&self.kernel.processes[process].name).into_owned();
+        let program = name::shown(without_hash(&self.kernel.processes[process].name)).into_owned();
         (process != FIRST_PROCESS).then_some(ChildName { number: process, program })
     }
 

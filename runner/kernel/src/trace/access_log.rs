@@ -22,6 +22,8 @@ pub struct Access {
     pub key: u64,
     /// Whether a deviation had another thread run here.
     pub deviates: bool,
+    /// Whether the test had already failed, so that this is only a part of cleaning up.
+    pub is_after_failure: bool,
     pub stack: Stack,
 }
 
@@ -32,18 +34,38 @@ pub struct AccessLog {
     calls_to_keep: usize,
     /// How many of the last in `recent` have no stack yet.
     without_stack: usize,
+    /// Whether the test's thread has panicked since the last deviation.
+    has_panicked: bool,
 }
 
 impl Default for AccessLog {
     fn default() -> AccessLog {
-        AccessLog { kept: Vec::new(), recent: VecDeque::new(), calls_to_keep: KEPT_AFTER, without_stack: 0 }
+        AccessLog {
+            kept: Vec::new(),
+            recent: VecDeque::new(),
+            calls_to_keep: KEPT_AFTER,
+            without_stack: 0,
+            has_panicked: false,
+        }
     }
 }
 
 impl AccessLog {
-    pub fn into_accesses(mut self) -> Vec<Access> {
+    pub fn into_accesses(mut self, has_failed: bool) -> Vec<Access> {
+        if !has_failed {
+            self.forget_panic();
+        }
         self.kept.extend(self.recent);
         self.kept
+    }
+
+    /// The last panic was not the test's failure.
+    fn forget_panic(&mut self) {
+        self.has_panicked = false;
+        let latest = self.kept.iter_mut().chain(&mut self.recent).rev();
+        latest
+            .take_while(|access| access.is_after_failure)
+            .for_each(|access| access.is_after_failure = false);
     }
 }
 
@@ -51,6 +73,9 @@ impl Reader for AccessLog {
     fn read(&mut self, Origin { actor, .. }: Origin, event: &Event) {
         match *event {
             Event::Access { resource, kind, deviates } if self.kept.len() < MOST => {
+                if deviates {
+                    self.forget_panic();
+                }
                 if self.recent.len() == KEPT_BEFORE {
                     self.recent.pop_front();
                 }
@@ -59,6 +84,7 @@ impl Reader for AccessLog {
                     kind,
                     key: resource.key(),
                     deviates,
+                    is_after_failure: self.has_panicked,
                     stack: Stack::default(),
                 });
                 self.without_stack += 1;
@@ -73,6 +99,10 @@ impl Reader for AccessLog {
                     self.calls_to_keep -= 1;
                     self.kept.extend(self.recent.drain(..));
                 }
+            }
+            Event::Panic if actor == (Actor { thread: 0, is_other_test: false }) => {
+                self.forget_panic();
+                self.has_panicked = true;
             }
             Event::ThreadEnded => self.without_stack = 0,
             _ => {}

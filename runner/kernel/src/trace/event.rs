@@ -42,6 +42,8 @@ pub enum Event<'a> {
     Stack(&'a Stack),
     /// The thread has ended, so no stack will come for its last events.
     ThreadEnded,
+    /// The thread begins to panic.
+    Panic,
     /// The thread enters a block of the user's code. Only a guest with probes says so.
     Block(CodeAddress),
     /// The body of the test begins, or has returned. Each comes with the bytes of the guest's statics.

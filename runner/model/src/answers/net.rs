@@ -89,6 +89,11 @@ impl Answer {
     }
 }
 
+/// Computing takes no time, so the shortest delay stands for any that lasts until the test next waits.
+fn span_of_time(nanos: u64) -> String {
+    if nanos <= 1_000 { "a moment".to_owned() } else { units::time(nanos) }
+}
+
 impl Describe for Answer {
     fn question(&self) -> Question {
         match self {
@@ -116,10 +121,10 @@ impl Describe for Answer {
         match *self {
             Answer::Late(traffic, nanos) => {
                 let often = if span.is_single() { "" } else { ", several times" };
-                format!("{} arrives {} late{often}", traffic.noun(), units::time(nanos))
+                format!("{} arrives {} late{often}", traffic.noun(), span_of_time(nanos))
             }
             Answer::Parts(nanos) | Answer::SmallParts(nanos) => {
-                format!("a write arrives in two parts, {} apart", units::time(nanos))
+                format!("a write arrives in two parts, {} apart", span_of_time(nanos))
             }
             Answer::Ports(_) => "a socket gets another port".to_owned(),
             Answer::ReusedPort => "a socket gets the port that was just released".to_owned(),
@@ -136,12 +141,12 @@ impl Describe for Answer {
                 let what = match traffic {
                     Traffic::Data => "what is sent here arrives",
                     Traffic::Connection => "the listener sees this connection",
-                    Traffic::Close => "the peer sees this close",
+                    Traffic::Close => "the close or reset that this causes arrives",
                 };
-                format!("{what} {} late", units::time(nanos))
+                format!("{what} {} late", span_of_time(nanos))
             }
             Answer::Parts(nanos) | Answer::SmallParts(nanos) => {
-                format!("this write arrives in two parts, {} apart", units::time(nanos))
+                format!("this write arrives in two parts, {} apart", span_of_time(nanos))
             }
             Answer::Ports(_) => "this socket gets another port".to_owned(),
             Answer::ReusedPort => "this socket gets the port that was just released".to_owned(),
@@ -171,7 +176,9 @@ impl Describe for Answer {
             Answer::Late(Traffic::Connection, _) => {
                 "`connect` can return before the listener is ready: wait in `accept`, or for readiness"
             }
-            Answer::Late(Traffic::Close, _) => "the peer learns of a close later: read until the stream ends",
+            Answer::Late(Traffic::Close, _) => {
+                "a close is seen later: read until the stream ends, and do not count on a write to fail"
+            }
             Answer::Parts(_) | Answer::SmallParts(_) => {
                 "one read need not hold a whole write: use `read_exact`, or read until the message ends"
             }

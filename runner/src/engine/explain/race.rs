@@ -72,7 +72,11 @@ impl Accesses<'_> {
 
     /// Whether the user's code makes this access, to real data and not to one of the pseudo-addresses.
     fn touches_data(&self, index: usize) -> bool {
-        self.all[index].key > SharedAddresses::FILES && self.line(index).is_some()
+        self.all[index].key > SharedAddresses::FILES && self.can_be_shown(index)
+    }
+
+    fn can_be_shown(&self, index: usize) -> bool {
+        !self.all[index].is_after_failure && self.line(index).is_some()
     }
 
     /// For one switch: the nearby accesses of the thread that was switched out, and those that other
@@ -92,7 +96,15 @@ impl Accesses<'_> {
         let mut lines = BTreeSet::new();
         let mut others: Vec<_> = match key {
             Some(key) => meanwhile.iter().copied().filter(|index| all[*index].key == key).collect(),
-            None => Vec::from_iter(meanwhile.last().copied()),
+            None => {
+                // A connection that is refused touches nothing but the pseudo-address.
+                let is_call =
+                    |index: &usize| all[*index].key == SharedAddresses::FILES && self.can_be_shown(*index);
+                let last = |index: usize| (index + 1..resumed).rfind(is_call);
+                Vec::from_iter(
+                    last(meanwhile.last().copied().unwrap_or(switch)).or(meanwhile.last().copied()),
+                )
+            }
         };
         // The thread that ends the run is the one that failed. If it touched the data, the others do not
         // matter.

@@ -128,7 +128,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
     let stack = end.stack.clone().unwrap_or_default();
     let mut blocked = Vec::from_iter(blocked.into_iter().filter_map(|end| Some((end.thread, end.stack?))));
 
-    let access_log = state.system.kernel.events.take::<AccessLog>().into_accesses();
+    let access_log = state.system.kernel.events.take::<AccessLog>().into_accesses(outcome != Outcome::Pass);
     let is_plain = outcome == Outcome::Pass && access_log.is_empty();
     let threads = if is_plain { Vec::new() } else { state.system.roster() };
     let RunState {

@@ -15,6 +15,7 @@ use crate::wasm::runtime::Ending;
 use crate::wasm::test::{Entry, ShouldPanic};
 use crate::wasm::type_map::TypeMap;
 use ndwasm_kernel::trace::event::CodeAddress;
+use ndwasm_kernel::trace::event::Event;
 use ndwasm_kernel::{System, ThreadId};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
@@ -160,6 +161,7 @@ fn begin(HostCall { os, memory, locals, guest, .. }: &mut HostCall, address: u64
     panics.by_thread.insert(os.thread.id, Panic { number: panics.count, location, ..Panic::default() });
     panics.count += 1;
     os.thread.is_reporting_failure = true;
+    os.emit(Event::Panic);
     Ok(())
 }
 
