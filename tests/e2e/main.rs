@@ -26,6 +26,7 @@ mod faults;
 mod identity;
 mod linux;
 mod linux_runs;
+mod network;
 mod order;
 mod outputs;
 mod packages;
