@@ -15,16 +15,19 @@ use tempfile::TempDir;
 pub const WASI: &str = "--target=wasm32-wasip1-threads";
 
 #[test]
-fn the_example_gives_what_the_readme_and_the_book_show() {
-    let done = ndwasm(&["check", "--manifest-path", "examples/logins/Cargo.toml", "--budget=1h"]);
-    assert_eq!(done.code, 1);
-    for page in ["README.md", "book/src/tutorial.md"] {
+fn the_examples_give_what_the_readme_and_the_tutorial_show() {
+    for (page, example, option, replay_says) in [
+        ("README.md", "seats", "--runs=1000", "right: \"booked\""),
+        ("book/src/tutorial.md", "logins", "--budget=1h", "midnight passes"),
+    ] {
+        let done = ndwasm(&["check", "--manifest-path", &format!("examples/{example}/Cargo.toml"), option]);
+        assert_eq!(done.code, 1);
         assert_has(&normalised(&fs::read_to_string(root(page)).unwrap()), &[&normalised(&done.stdout)]);
+        let replay = done.stdout.lines().find_map(|line| line.split_once("= replay: ")).unwrap().1;
+        let replayed = paste(&root(""), replay);
+        assert_eq!(replayed.code, 1);
+        assert_has(&replayed.stdout, &[replay_says]);
     }
-    let replay = done.stdout.lines().find_map(|line| line.split_once("= replay: ")).unwrap().1;
-    let replayed = paste(&root(""), replay);
-    assert_eq!(replayed.code, 1);
-    assert_has(&replayed.stdout, &["midnight passes"]);
 }
 
 #[test]
