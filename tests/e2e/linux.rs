@@ -1,6 +1,6 @@
 //! Linux is the oracle for the libc and the system calls. The guests are in `tests/guests/linux`.
 
-use crate::driver::{assert_has, items, json_in, root, test, text};
+use crate::driver::{NDWASM, assert_has, command, finish, items, json_in, root, test, text};
 use serde_json::Value;
 
 fn passes(test: &Value) -> bool {
@@ -11,7 +11,7 @@ fn passes(test: &Value) -> bool {
 #[test]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn tests_print_the_same_as_on_linux() {
-    use crate::driver::{NDWASM, command, tool};
+    use crate::driver::tool;
 
     let printed = |program: &str, subcommand: &str| {
         let mut command = command(program);
@@ -56,4 +56,36 @@ fn what_is_missing_is_named_and_costs_only_the_test_that_needs_it() {
         assert_has(text(&test["reason"]), &[reason]);
     }
     assert!(passes(test(&report, "needs_none_of_that")), "{report}");
+}
+
+#[test]
+fn strace_names_processes_masks_secrets_and_shows_waits_and_handlers() {
+    let mut run = command(NDWASM);
+    run.current_dir(root("tests/guests/linux")).args(["run", "--locked", "--test=same", "--strace"]);
+    // The child prints this.
+    run.env("SECRET", "bye").args(["--env=SECRET", "--", "a_signal_ends_a_child"]);
+    let done = finish(&mut run);
+    assert_eq!(done.code, 0, "{done:?}");
+    let lines = [
+        "[\"/",
+        "\"cat\"]) = ",
+        "child 1 (child) main  read(0, _, ",
+        ") blocks\n",
+        ", SIGTERM) = 0\n",
+        "[killed by SIGINT]",
+        "--- SIGABRT runs its handler ---",
+        "write(1, \"***\", 3) = 3",
+    ];
+    assert_has(&done.stderr, &lines);
+}
+
+#[test]
+fn the_limits_for_children_and_buffers_have_flags() {
+    for (flag, value) in [("--max-processes", "1"), ("--max-child-time", "1us"), ("--max-buffers", "1")] {
+        let args =
+            ["check", "--locked", "--test=same", "--runs=1", "--filter=a_signal_ends_a_child", flag, value];
+        let report = json_in(&root("tests/guests/linux"), &args);
+        assert_eq!(report["tests"][0]["verdict"], "limit", "{report:#}");
+        assert_has(text(&report["tests"][0]["reason"]), &[flag]);
+    }
 }

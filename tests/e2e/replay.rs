@@ -100,3 +100,16 @@ fn a_damaged_or_unwritable_cache_does_no_harm() {
     assert_eq!((run(directory.path()), fs::read(&entry).unwrap()), (right.clone(), whole));
     assert_eq!(run(&entry), right);
 }
+
+#[test]
+fn strace_lists_the_calls_of_a_wasi_guest_and_changes_nothing() {
+    let (token, module) = failing("upper_bound");
+    let [plain, listed] =
+        [&[][..], &["--strace"]].map(|flag| json(&[&["replay", &token, &module], flag].concat()));
+    assert_eq!((&plain["digest"], &plain["strace"]), (&listed["digest"], &Value::Null));
+    let sleep = items(&listed["strace"]).iter().filter(|it| text(&it["call"]).starts_with("poll_oneoff("));
+    let [blocked, resumed] = &Vec::from_iter(sleep)[..] else { panic!("{listed:#}") };
+    assert_eq!([text(&blocked["state"]), text(&resumed["state"])], ["blocked", "resumed"]);
+    assert!(blocked["time_ns"].as_u64() < resumed["time_ns"].as_u64());
+    assert_has(&ndwasm(&["replay", &token, &module, "--strace"]).stdout, &["  test  fd_write(2, \""]);
+}

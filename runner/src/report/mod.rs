@@ -39,7 +39,7 @@ pub use types::likelihood::Likelihood;
 pub use types::reduction::{Milestone, OtherBug, Reduction};
 pub use types::run_diff::{Event, Shrinking, Side};
 pub use types::shard::{Shard, ShardWorlds};
-pub use types::single::{ObservedValue, Outcome, RunReport, TracedChoice};
+pub use types::single::{CallState, ObservedValue, Outcome, RunReport, SystemCall, TracedChoice};
 pub use types::suite::{FORMAT, Incident, Rate, Report, Sensitivity, TestReport, Unbuilt};
 pub use types::verdict::Verdict;
 pub(crate) use verbosity::Verbosity;

@@ -6,6 +6,7 @@ use super::run::result::Run;
 use aho_corasick::AhoCorasick;
 use data_encoding::{BASE64_NOPAD, BASE64URL_NOPAD, HEXLOWER, HEXUPPER};
 use ndwasm_kernel::fs::changes::Change;
+use ndwasm_kernel::trace::event::Piece;
 use ndwasm_kernel::trace::thread_info::ThreadInfo;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use std::collections::BTreeSet;
@@ -100,6 +101,26 @@ impl Secrets {
         self.find(text).into_iter().find(|found| found.contains(&end)).map_or(end, |found| found.start)
     }
 
+    /// Masks a piece of a system call. That may have been cut out of a longer text at either end, by the guest's own reads
+    /// and writes too, so it also hides the part of a value that lies at an end.
+    fn mask_piece(&self, piece: &mut Piece) {
+        let bytes = match piece {
+            Piece::Plain(text) => return self.mask_text(text),
+            Piece::Quoted { bytes, .. } => bytes,
+        };
+        let (mut hidden, len) = (self.find(bytes), bytes.len());
+        let lengths = || (Secrets::SHORTEST_ANYWHERE..=len).rev();
+        for form in self.forms.iter() {
+            let is_within = len >= Secrets::SHORTEST_ANYWHERE && form.windows(len).any(|part| part == bytes);
+            hidden.extend(is_within.then_some(0..len));
+            hidden.extend(lengths().find(|part| form.ends_with(&bytes[..*part])).map(|part| 0..part));
+            hidden.extend(
+                lengths().find(|part| form.starts_with(&bytes[len - part..])).map(|part| len - part..len),
+            );
+        }
+        hidden.into_iter().for_each(|range| bytes[range].fill(MASK[0]));
+    }
+
     /// An observed value's encoding has lengths in it, so a secret is overwritten and not replaced. A short secret is left,
     /// since its bytes could as well be those of a number.
     fn mask_value(&self, observed: &mut Observed) {
@@ -149,6 +170,7 @@ impl Secrets {
         let words =
             run.traced.iter_mut().flat_map(|it| it.asked.told.iter_mut().chain(&mut it.asked.deviation));
         words.for_each(|text| self.mask_text(text));
+        run.calls.pieces_mut().for_each(|piece| self.mask_piece(piece));
     }
 }
 
@@ -171,6 +193,18 @@ mod tests {
             let encoded = BASE64_NOPAD.encode(format!("{lead}made-up-value").as_bytes());
             assert!(masked("made-up-value", &encoded).len() <= 10, "{encoded}");
         }
+    }
+
+    #[test]
+    fn a_call_hides_the_parts_of_a_value_that_it_has() {
+        let masked = |text: &str| {
+            let mut piece = Piece::quoted(text.as_bytes(), 10);
+            Secrets::new(&["a-made-up-value-of-some-length".to_owned()]).mask_piece(&mut piece);
+            let Piece::Quoted { bytes, shown } = piece else { unreachable!() };
+            String::from_utf8_lossy(&bytes[..shown.min(bytes.len())]).into_owned()
+        };
+        assert_eq!(masked("the key: a-made-up-value-of-some-length"), "the key: *");
+        assert_eq!(["length, ok", "up-value", "other"].map(masked), ["******, ok", "********", "other"]);
     }
 
     #[test]

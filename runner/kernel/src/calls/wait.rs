@@ -119,6 +119,11 @@ impl Context<'_> {
         Some(Wakeup { cause: self.kernel.scheduler.last_wake(self.thread.id), timeout })
     }
 
+    /// Whether the call under way has blocked, now or at an earlier try.
+    pub fn has_waited(&self) -> bool {
+        self.thread.last_wait.is_some()
+    }
+
     /// A system call has given its result or its error, and will not be made again. It need not have reached the kernel
     /// the last time, since another thread can spoil its arguments while it waits.
     #[inline]

@@ -53,6 +53,8 @@ pub enum Event<'a> {
     TestEnded {
         statics: &'a [u8],
     },
+    /// A system call has given its answer or begun to wait. It comes only if a reader wants it.
+    Call(&'a Call),
     /// A harness begins its next step.
     StepBegan,
     /// The guest hands over a value, in the SDK's encoding.
@@ -61,6 +63,45 @@ pub enum Event<'a> {
         bytes: &'a [u8],
         kind: ValueKind,
     },
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub thread: ThreadId,
+    /// In nanoseconds from the start of the run.
+    pub time: u64,
+    /// Its name and its arguments.
+    pub text: Vec<Piece>,
+    pub stage: CallStage,
+}
+
+#[derive(Clone, Debug)]
+pub enum CallStage {
+    /// With this result, and without a wait.
+    Returned(Vec<Piece>),
+    Blocked,
+    Resumed(Vec<Piece>),
+    /// It is no call: the thread begins the handler of the signal that the text names.
+    Handler,
+}
+
+/// A part of the words for a call. The guest's own bytes are kept apart, so that secrets in them can be masked.
+#[derive(Clone, Debug)]
+pub enum Piece {
+    Plain(String),
+    /// Only the first `shown` bytes are for the reader. A few more tell whether a secret begins in those.
+    Quoted {
+        bytes: Vec<u8>,
+        shown: usize,
+    },
+}
+
+impl Piece {
+    pub const BYTES_PAST_CUT: usize = 8;
+
+    pub fn quoted(bytes: &[u8], shown: usize) -> Piece {
+        Piece::Quoted { bytes: bytes[..bytes.len().min(shown + Piece::BYTES_PAST_CUT)].to_vec(), shown }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

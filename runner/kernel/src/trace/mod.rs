@@ -5,6 +5,7 @@
 
 pub mod access_log;
 pub mod access_set;
+pub mod call_log;
 pub mod choice_log;
 pub mod coverage;
 pub mod event;

@@ -10,6 +10,11 @@ pub trait Reader: Any + Send {
     fn wants_stack(&self) -> bool {
         false
     }
+
+    /// Whether it reads [`Event::Call`], which is slow to make.
+    fn wants_calls(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Default)]
@@ -27,6 +32,11 @@ impl EventStream {
         let mut readers = self.readers.iter_mut();
         let reader = readers.find_map(|reader| (&mut **reader as &mut dyn Any).downcast_mut::<R>());
         reader.map(std::mem::take).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn wants_calls(&self) -> bool {
+        self.readers.iter().any(|reader| reader.wants_calls())
     }
 
     pub(crate) fn has_readers(&self) -> bool {

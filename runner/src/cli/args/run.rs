@@ -49,6 +49,18 @@ pub struct RunArgs {
     /// Threads at one time [default: 256]
     #[arg(long, value_name = "N", help_heading = "Limits for one run")]
     max_threads: Option<u64>,
+    /// Processes at one time [default: 128]
+    #[arg(long, value_name = "N", help_heading = "Limits for one run")]
+    max_processes: Option<u64>,
+    /// The memory of all processes together [default: 2GiB]
+    #[arg(long, value_name = "SIZE", value_parser = typed(values::size), help_heading = "Limits for one run")]
+    max_total_memory: Option<Typed<u64>>,
+    /// The bytes that wait in pipes and sockets [default: 256MiB]
+    #[arg(long, value_name = "SIZE", value_parser = typed(values::size), help_heading = "Limits for one run")]
+    max_buffers: Option<Typed<u64>>,
+    /// How long a child process may run, in virtual time [default: 1h]
+    #[arg(long, value_name = "TIME", value_parser = typed(values::timeout), help_heading = "Limits for one run")]
+    max_child_time: Option<Typed<Duration>>,
 }
 
 impl RunArgs {
@@ -67,6 +79,10 @@ impl RunArgs {
             max_files,
             max_fds,
             max_threads,
+            max_processes,
+            max_total_memory,
+            max_buffers,
+            max_child_time,
         } = self.clone();
         RunSettings {
             env,
@@ -82,6 +98,10 @@ impl RunArgs {
             max_files,
             max_fds,
             max_threads,
+            max_processes,
+            max_total_memory,
+            max_buffers,
+            max_child_time,
         }
     }
 }

@@ -32,6 +32,9 @@ pub struct Args {
     /// List each choice with its source line
     #[arg(long)]
     trace: bool,
+    /// List each system call with its process, thread, virtual time and result
+    #[arg(long)]
+    strace: bool,
     /// Run it twice, and compare a digest of the guest's memory at every step
     #[arg(long)]
     verify: bool,
@@ -77,6 +80,7 @@ pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
         file: args.file.clone(),
         args: call.guest_args(&args.args),
         trace: args.trace || config.commands.trace,
+        strace: args.strace || config.commands.strace,
         verify: args.verify || config.commands.verify,
         is_live: !args.output.is_for_scripts(),
     };

@@ -13,8 +13,8 @@ use crate::engine::session::accepted::accept_targets;
 use crate::engine::session::config::settings::TestSettings;
 use crate::engine::session::error::Error;
 use crate::engine::session::loading::modules::ModuleFiles;
-use crate::engine::session::tasks::run::run_once;
-use crate::report::render::human;
+use crate::engine::session::tasks::run::{RunOptions, run_once};
+use crate::report::render::{human, strace};
 use crate::report::{ExitCode, Unbuilt};
 use std::io::Write;
 use std::path::PathBuf;
@@ -30,6 +30,9 @@ pub struct Args {
     /// Arguments for the guest, which may start with a dash
     #[arg(last = true, value_name = "ARGS")]
     rest: Vec<String>,
+    /// List each system call with its process, thread, virtual time and result
+    #[arg(long)]
+    strace: bool,
     #[command(flatten)]
     jobs: JobsArg,
     #[command(flatten)]
@@ -64,16 +67,19 @@ pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
         let cause = format!("a report is of one run, and {} targets are selected", sources.len());
         return Err(Error::usage(cause, "select one with `--lib`, `--bin NAME` or `--test NAME`"));
     }
+    let options =
+        RunOptions { strace: args.strace || config.commands.strace, is_live: !args.output.is_for_scripts() };
     session.with_workers(|engines| {
         let mut first_failure = None;
         for source in &sources {
-            let report =
-                run_once(&session, &source.load(&session, engines, &words)?, !args.output.is_for_scripts())?;
+            let report = run_once(&session, &source.load(&session, engines, &words)?, options)?;
             if args.output.is_asked_for() {
                 args.output.write(&report, human::run)?;
             }
             if report.guest_exit_code.is_none() && !args.output.is_for_scripts() {
                 _ = write!(anstream::stderr(), "\n{}", human::run(&report));
+            } else if let (Some(calls), false) = (&report.strace, args.output.is_asked_for()) {
+                _ = write!(anstream::stderr(), "{}", strace::calls(calls));
             }
             first_failure = first_failure.or(Some(report.own_exit_code()).filter(|code| *code != 0));
         }

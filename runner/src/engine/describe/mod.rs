@@ -2,6 +2,7 @@
 
 mod advice;
 mod audit;
+mod calls;
 mod diff;
 pub mod exploration;
 mod frame;
@@ -10,4 +11,5 @@ pub mod standalone;
 mod test;
 mod timeline;
 
+pub use calls::system_calls;
 pub use test::{Described, Naming, run, symptom, trace};

@@ -226,6 +226,7 @@ pub fn run(module: &str, test: &Test, sandbox: &Sandbox, world: &World, run: &Ru
         deviations: run.consumed.deviations.iter().map(words).collect(),
         unreached: unreached.map(words).collect(),
         trace: None,
+        strace: None,
         observed: observed(run),
         verified: None,
         stdout: text::decode(&run.stdout),

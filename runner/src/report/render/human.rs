@@ -366,6 +366,7 @@ pub fn run(report: &RunReport) -> String {
         }
         out.push('\n');
     }
+    report.strace.iter().for_each(|calls| out += &(super::strace::calls(calls) + "\n"));
     out + &ending(report)
 }
 

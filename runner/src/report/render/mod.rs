@@ -11,4 +11,5 @@ pub mod libtest;
 mod reduction;
 pub mod sarif;
 
+pub mod strace;
 pub mod summary;

@@ -36,6 +36,9 @@ pub struct RunReport {
     /// With `--trace`: the choices, in order.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trace: Option<Vec<TracedChoice>>,
+    /// With `--strace`: the first 10,000 system calls and the last 10,000, in order.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub strace: Option<Vec<SystemCall>>,
     /// From `replay`: the first 1,000 values that it observed. A harness's pool is there only when it has changed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub observed: Vec<ObservedValue>,
@@ -81,6 +84,50 @@ pub struct TracedChoice {
     /// The innermost frame in the user's own code.
     #[serde(flatten)]
     pub frame: Frame,
+}
+
+/// One line of `--strace`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct SystemCall {
+    /// The virtual time since the run began, in nanoseconds.
+    pub time_ns: u64,
+    /// The child process that made it, unless that is the test's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub process: Option<String>,
+    /// The thread of that process.
+    pub thread: String,
+    /// Its name and arguments in words, which may change between versions. For a handler, the signal.
+    pub call: String,
+    /// How far it has come.
+    pub state: CallState,
+    /// Its result or its error in words, once it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub result: Option<String>,
+    /// How many lines were left out before this one.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub left_out: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+/// How far a system call has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum CallState {
+    /// It has ended without a wait.
+    Returned,
+    /// It has begun to wait.
+    Blocked,
+    /// It has ended after a wait.
+    Resumed,
+    /// It is no call: the thread begins a signal's handler.
+    Handler,
 }
 
 /// One value that a run observed.

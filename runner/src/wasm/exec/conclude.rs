@@ -129,7 +129,8 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
     let mut blocked = Vec::from_iter(blocked.into_iter().filter_map(|end| Some((end.thread, end.stack?))));
 
     let access_log = state.system.kernel.events.take::<AccessLog>().into_accesses(outcome != Outcome::Pass);
-    let is_plain = outcome == Outcome::Pass && access_log.is_empty();
+    let is_plain =
+        outcome == Outcome::Pass && access_log.is_empty() && !state.system.kernel.events.wants_calls();
     let threads = if is_plain { Vec::new() } else { state.system.roster() };
     let RunState {
         system,
@@ -203,6 +204,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         coverage: kernel.events.take(),
         access_set: kernel.events.take(),
         access_log,
+        calls: kernel.events.take(),
         traced: kernel.events.take::<ChoiceLog>().choices,
         memory_digests: memory_digests.map(|memory| memory.digests).unwrap_or_default(),
         unmasked_digest: None,

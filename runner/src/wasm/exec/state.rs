@@ -13,6 +13,7 @@ use ndwasm_kernel::process::table::{FIRST_PROCESS, ProcessIndex};
 use ndwasm_kernel::system::Boot;
 use ndwasm_kernel::trace::access_log::AccessLog;
 use ndwasm_kernel::trace::access_set::AccessSet;
+use ndwasm_kernel::trace::call_log::CallLog;
 use ndwasm_kernel::trace::choice_log::ChoiceLog;
 use ndwasm_kernel::trace::event::CodeAddress;
 use ndwasm_kernel::{Config, Context, System, ThreadId};
@@ -122,6 +123,9 @@ impl RunState {
         let events = &mut system.kernel.events;
         if is_traced {
             events.subscribe(ChoiceLog::default());
+        }
+        if recorders.calls {
+            events.subscribe(CallLog::default());
         }
         if recorders.access_set {
             events.subscribe(AccessSet::default());

@@ -8,6 +8,7 @@ use ndwasm_kernel::console::LiveOutput;
 use ndwasm_kernel::fs::changes::Change;
 use ndwasm_kernel::trace::access_log::Access;
 use ndwasm_kernel::trace::access_set::AccessSet;
+use ndwasm_kernel::trace::call_log::CallLog;
 use ndwasm_kernel::trace::choice_log::Traced;
 use ndwasm_kernel::trace::coverage::BlockCoverage;
 use ndwasm_kernel::trace::event::CodeAddress;
@@ -23,6 +24,8 @@ pub struct Recorders {
     /// Fill [`Run::access_set`], and [`Run::access_log`].
     pub access_set: bool,
     pub access_log: bool,
+    /// Fill [`Run::calls`].
+    pub calls: bool,
     pub values: Values,
     /// The one exception: the real clock and the mounted directories answer, and their answers are added to the world.
     pub is_real: bool,
@@ -65,6 +68,7 @@ pub struct Run {
     pub access_set: AccessSet,
     pub access_log: Vec<Access>,
     pub traced: Vec<Traced>,
+    pub calls: CallLog,
     pub memory_digests: Vec<blake3::Hash>,
     /// If secrets were masked in it, the digest that it had before.
     pub unmasked_digest: Option<blake3::Hash>,

@@ -48,6 +48,10 @@ settings! {
         max_files: Option<u64> = "de::plain",
         max_fds: Option<u64> = "de::plain",
         max_threads: Option<u64> = "de::plain",
+        max_processes: Option<u64> = "de::plain",
+        max_total_memory: Option<Typed<u64>> = "de::size",
+        max_buffers: Option<Typed<u64>> = "de::size",
+        max_child_time: Option<Typed<Duration>> = "de::timeout",
     }
     appended(env, dir)
 }
@@ -154,6 +158,7 @@ settings! {
         since: Option<String> = "de::plain",
         coverage: bool = "de::switch",
         trace: bool = "de::switch",
+        strace: bool = "de::switch",
         verify: bool = "de::switch",
         digests: bool = "de::switch",
         write_tests: Option<PathBuf> = "de::plain",

@@ -29,7 +29,10 @@ impl RunSettings {
             files: self.max_files.unwrap_or(default.files),
             threads: self.max_threads.unwrap_or(default.threads),
             descriptors: self.max_fds.unwrap_or(default.descriptors),
-            ..default
+            processes: self.max_processes.unwrap_or(default.processes),
+            total_memory: or(&self.max_total_memory, default.total_memory),
+            buffers: or(&self.max_buffers, default.buffers),
+            child_time: or(&self.max_child_time, default.child_time),
         }
     }
 
@@ -81,6 +84,10 @@ impl RunSettings {
             ("--max-files", self.max_files.map(|count| count.to_string())),
             ("--max-threads", self.max_threads.map(|count| count.to_string())),
             ("--max-fds", self.max_fds.map(|count| count.to_string())),
+            ("--max-processes", self.max_processes.map(|count| count.to_string())),
+            ("--max-total-memory", self.max_total_memory.as_ref().map(text)),
+            ("--max-buffers", self.max_buffers.as_ref().map(text)),
+            ("--max-child-time", self.max_child_time.as_ref().map(text)),
         ];
         let given = (self.env.iter().map(|it| ("--env", text(it))))
             .chain(self.mounts().map(|it| ("--dir", text(it))))

@@ -21,6 +21,8 @@ pub struct ReplayOptions {
     pub args: Vec<String>,
     /// Whether to list each choice.
     pub trace: bool,
+    /// Whether to list each system call.
+    pub strace: bool,
     /// Whether to run it twice, and compare the guest's memory.
     pub verify: bool,
     /// Whether the guest's output is emitted while it runs.
@@ -106,7 +108,13 @@ impl ReplayOptions {
         notes.iter().for_each(|note| session.warn(note));
 
         let trace = if self.trace { Trace::Everything } else { Trace::Nothing };
-        let recorders = Recorders { trace, memory: self.verify, values: Values::All, ..Recorders::default() };
+        let recorders = Recorders {
+            trace,
+            calls: self.strace,
+            memory: self.verify,
+            values: Values::All,
+            ..Recorders::default()
+        };
         let run = if self.is_live {
             session.run_live(&module.sandbox, test, token.world.clone(), recorders)
         } else {
@@ -132,6 +140,7 @@ impl ReplayOptions {
             notes.last().inspect(|note| session.warn(note));
         }
         report.trace = self.trace.then(|| describe::trace(&module.sandbox, &run));
+        report.strace = self.strace.then(|| describe::system_calls(test, &run));
         // Where a timeout ends a run depends on the host's speed, so two such runs cannot be compared.
         if self.verify && !matches!(run.outcome, wasm::Outcome::Limit(wasm::Limit::Timeout { .. })) {
             report.verified = Some(verify(module, test, &token.world, &run)?);

@@ -8,8 +8,16 @@ use crate::report::RunReport;
 use crate::wasm::{Recorders, Test};
 use ndwasm_model::{Sampler, SamplerInput, World};
 
-/// Runs the baseline or, with a seed, one other world. If `is_live`, the guest's output is emitted while it runs.
-pub fn run_once(session: &Session, module: &Module, is_live: bool) -> Result<RunReport, Error> {
+#[derive(Clone, Copy)]
+pub struct RunOptions {
+    /// Whether to list each system call.
+    pub strace: bool,
+    /// Whether the guest's output is emitted while it runs.
+    pub is_live: bool,
+}
+
+/// Runs the baseline or, with a seed, one other world.
+pub fn run_once(session: &Session, module: &Module, options: RunOptions) -> Result<RunReport, Error> {
     let worlds = session.settings().worlds;
     let (sandbox, test) = (&module.sandbox, Test::command());
     let notes = module.notes();
@@ -26,12 +34,14 @@ pub fn run_once(session: &Session, module: &Module, is_live: bool) -> Result<Run
             Sampler::new(&test.name, seed, worlds.factors(), input).any_world()
         }
     };
-    let run = if is_live {
-        session.run_live(sandbox, &test, world, Recorders::default())
+    let recorders = Recorders { calls: options.strace, ..Recorders::default() };
+    let run = if options.is_live {
+        session.run_live(sandbox, &test, world, recorders)
     } else {
-        sandbox.run(&test, world, Recorders::default())
+        sandbox.run(&test, world, recorders)
     }?;
     let mut report = describe::run(&module.source.name, &test, sandbox, &run.consumed, &run);
+    report.strace = options.strace.then(|| describe::system_calls(&test, &run));
     report.notes = notes;
     Ok(report)
 }

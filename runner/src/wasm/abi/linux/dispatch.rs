@@ -2,7 +2,8 @@
 
 use super::signals::delivery;
 use super::syscall::{Answer, Family, Syscall};
-use super::{channels, errno, files, futex, net, process, refusals, signals, time};
+use super::{channels, errno, files, futex, net, process, refusals, signals, strace, time};
+use crate::wasm::abi::strace::Try;
 use crate::wasm::exec::host::host_call::Attempt;
 use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::Error;
@@ -47,7 +48,10 @@ fn serve(call: &mut HostCall, syscall: Syscall) -> Answer {
 
 /// One try at a system call.
 pub fn attempt(call: &mut HostCall, syscall: Syscall) -> wasmtime::Result<Attempt<i64>> {
-    let answer = match delivery::interruptibly(call, syscall, serve) {
+    let listed = Try::begin(call);
+    let answer = delivery::interruptibly(call, syscall, serve);
+    listed.into_iter().for_each(|attempt| strace::call::list(call, attempt, syscall, &answer));
+    let answer = match answer {
         Ok(value) => value as i64,
         Err(Error::Errno(errno)) => -errno::number(errno),
         Err(Error::Blocked(_) | Error::Restart) => return Ok(Attempt::Again),

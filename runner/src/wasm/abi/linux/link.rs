@@ -3,6 +3,7 @@
 use super::dispatch;
 use super::protocol::{SPAWN, START_THREAD};
 use super::syscall::Syscall;
+use crate::wasm::abi::strace::{Text, Try};
 use crate::wasm::exec::host::abort::{Abort, ThreadExit, at_limit};
 use crate::wasm::exec::host::host_call::{call_alone, call_in_turn, host_call};
 use crate::wasm::exec::state::StartedThread;
@@ -58,7 +59,12 @@ fn start_thread(
     let thread = state.system.spawn_thread(parent, argument).map_err(at_limit)?;
     state.started.insert(thread, StartedThread { stack_top, stack_bottom, exit_word });
     // This takes a backtrace if the spawn made a traced choice.
-    host_call(&mut caller, |_| Ok(thread as i64))
+    host_call(&mut caller, |call| {
+        if let Some(attempt) = Try::begin(call) {
+            attempt.end(call, |_| Text::plain("pthread_create()"), Some(Text::plain(0)));
+        }
+        Ok(thread as i64)
+    })
 }
 
 /// Whether [`link`] defines this import.

@@ -17,6 +17,7 @@ mod process;
 pub mod protocol;
 mod refusals;
 mod signals;
+mod strace;
 mod syscall;
 mod time;
 

@@ -4,6 +4,8 @@
 //! wait, since blocking is a return value of the kernel's, so each is polled once.
 
 use super::adapter::Wasi;
+use super::strace::{self, Returned};
+use crate::wasm::abi::strace::{Text, Try};
 use crate::wasm::exec::host::abort::{Abort, at_limit};
 use crate::wasm::exec::host::host_call::{Attempt, host_call, link_system_call};
 use crate::wasm::exec::host::memory::BadPointer;
@@ -37,11 +39,31 @@ fn spawn_thread(mut caller: Caller<'_, StoreData>, argument: u32) -> Result<u32>
     let spawned = state.system.spawn_thread(parent, argument.into());
     // A `HostCall` borrows one thread from the table of threads, so the spawn had to come before it. It is still needed, to
     // take a backtrace if the spawn made a traced choice.
-    host_call(&mut caller, |_| Ok(spawned.map_err(at_limit)? as u32))
+    host_call(&mut caller, |call| {
+        let thread = spawned.map_err(at_limit)?;
+        if let Some(attempt) = Try::begin(call) {
+            attempt.end(call, |_| Text::plain("thread-spawn()"), Some(Text::plain(thread)));
+        }
+        Ok(thread as u32)
+    })
+}
+
+/// One try at a call.
+#[inline]
+fn attempt<T: Returned>(
+    call: &mut HostCall,
+    name: &str,
+    args: &[i64],
+    binding: impl FnOnce(&mut Wasi, &mut wiggle::GuestMemory) -> Result<T>,
+) -> Result<Attempt<T>> {
+    let listed = Try::begin(call);
+    let answer = call_binding(call, name, binding);
+    listed.into_iter().for_each(|attempt| strace::list(call, attempt, name, args, &answer));
+    answer
 }
 
 /// Makes one call through its generated binding. A bad pointer is the guest's failure, and is told with the call's name.
-fn attempt<T>(
+fn call_binding<T>(
     call: &mut HostCall,
     name: &str,
     binding: impl FnOnce(&mut Wasi, &mut wiggle::GuestMemory) -> Result<T>,
@@ -72,7 +94,7 @@ macro_rules! calls {
                 variant,
                 MODULE,
                 stringify!($name),
-                |call: &mut HostCall $(, $arg: $ty)*| attempt(call, stringify!($name), |wasi, memory| {
+                |call: &mut HostCall $(, $arg: $ty)*| attempt(call, stringify!($name), &[$(i64::from($arg)),*], |wasi, memory| {
                     calls!(@$kind generated::$name(wasi, memory $(, $arg)*))
                 }),
                 ($($arg: $ty),*)

@@ -10,6 +10,7 @@ mod conformance;
 mod convert;
 mod link;
 mod preview1;
+mod strace;
 
 #[cfg(any(test, fuzzing))]
 pub use adapter::Wasi;

@@ -7,10 +7,12 @@ use super::structures::{INFO_LONGS, info, read_set};
 use crate::wasm::abi::linux::protocol::{AGAIN, END_HANDLER, NEXT_SIGNAL, flagged};
 use crate::wasm::abi::linux::syscall::{Answer, Syscall, read_longs, write_longs};
 use crate::wasm::abi::linux::time::clocks::{SECOND, TIMER_ABSTIME, in_micros};
+use crate::wasm::abi::strace::{Text, Try};
 use crate::wasm::exec::state::HostCall;
 use ndwasm_kernel::calls::signals::deliver::{CallId, Delivery, HandlerEnd, Interruption};
 use ndwasm_kernel::signal::number::SignalSet;
 use ndwasm_kernel::signal::pending::Details;
+use ndwasm_kernel::trace::event::CallStage;
 use ndwasm_kernel::{Errno, Error, Result};
 use syscalls::x86_64::Sysno;
 
@@ -131,6 +133,7 @@ fn write_time_left(call: &mut HostCall, syscall: Syscall, left: u64) -> Answer {
 fn next_signal(call: &mut HostCall, address: u64) -> Answer {
     read_longs::<{ 4 + INFO_LONGS }>(call, address)?;
     let Some(Delivery { sent, function, after }) = call.os.begin_handler() else { return Ok(0) };
+    Try::begin(call).into_iter().for_each(|it| it.emit(call, Text::plain(sent.signal), CallStage::Handler));
     let short = u32::try_from(function).ok().and_then(|slot| call.guest.features.short_handlers.get(&slot));
     let parameters = short.copied().unwrap_or(ALL_PARAMETERS);
     // The sender's id is a choice, which a handler that cannot read it need not make.
