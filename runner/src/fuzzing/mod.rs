@@ -1,6 +1,7 @@
 //! What each fuzz target checks. `cargo fuzz` builds this in, and the tests play its saved inputs through it.
 
 mod linux;
+mod shapes;
 
 use crate::wasm::{
     Cache, Call, Engines, Guest, Inputs, Limits, LinuxPlayer, Mount, Ownership, Player, Program, Recorders,
@@ -9,6 +10,7 @@ use crate::wasm::{
 use ndwasm_guest::wire::Value;
 use ndwasm_guest::wire::script::{self, Event, Script};
 use ndwasm_kernel::Stop;
+use ndwasm_kernel::trace::call_log::CallLog;
 use ndwasm_model::token::{Token, fingerprint};
 use ndwasm_model::{SamplerInput, Scope, Trace};
 use std::fs;
@@ -169,17 +171,27 @@ pub fn paths(mut bytes: &[u8]) {
 /// as the host's fault. Gives the number of each call that has succeeded.
 pub fn syscalls(bytes: &[u8]) -> Vec<i64> {
     DIRECTORY.with(|directory| {
-        let limits =
-            Limits { disk: 1 << 20, output: 1 << 20, files: 16, descriptors: 24, ..Limits::default() };
+        let limits = Limits {
+            disk: 1 << 20,
+            output: 1 << 20,
+            files: 16,
+            descriptors: 40,
+            buffers: 1 << 20,
+            ..Limits::default()
+        };
         let mut player = linux_player(directory.inputs(), limits);
         linux::prepare(&mut player);
+        player.run.system.kernel.events.subscribe(CallLog::default());
         let answers = linux::play(&mut player, bytes);
         if let Some((number, Err(end))) = answers.last() {
-            let is_guests =
-                matches!(end.downcast_ref(), Some(Stop::Exit(_) | Stop::Deadlock | Stop::Limit(_)));
+            let is_guests = matches!(
+                end.downcast_ref(),
+                Some(Stop::Exit(_) | Stop::Killed(_) | Stop::Deadlock | Stop::Limit(_))
+            );
             assert!(is_guests, "call {number} ends the run with {end}");
         }
         assert!(!aho_corasick::AhoCorasick::new([SECRET]).unwrap().is_match(&player.memory));
+        player.run.system.roster();
         player.run.system.kernel.take_file_changes();
         directory.assert_unchanged();
         answers
@@ -211,13 +223,32 @@ mod tests {
         (0..64).for_each(|name| modules.iter().for_each(|wasm| _ = rewrite(wasm, &[name; 8])));
     }
 
+    fn assert_harmless(seeds: std::ops::Range<u64>) {
+        let (mut succeeded, mut harmful) = (std::collections::BTreeSet::new(), Vec::new());
+        for seed in seeds {
+            let mut bytes = [0; 4_000];
+            fastrand::Rng::with_seed(seed).fill(&mut bytes);
+            match std::panic::catch_unwind(|| syscalls(&bytes)) {
+                Ok(numbers) => succeeded.extend(numbers),
+                Err(_) => harmful.push(seed),
+            }
+        }
+        assert!(harmful.is_empty(), "these seeds do harm: {harmful:?}");
+        let missed =
+            Vec::from_iter(shapes::SHAPES.iter().map(|it| it.0).filter(|it| !succeeded.contains(it)));
+        assert!(missed.len() < 4, "these calls never got past their checks: {missed:?}");
+        assert!(succeeded.len() > 140, "only {} kinds of call got past their checks", succeeded.len());
+    }
+
     #[test]
     fn random_system_calls_do_no_harm() {
-        let (mut rng, mut succeeded) = (fastrand::Rng::with_seed(1), std::collections::BTreeSet::new());
-        for _ in 0..1_000 {
-            succeeded.extend(syscalls(&Vec::from_iter((0..4_000).map(|_| rng.u8(..)))));
-        }
-        assert!(succeeded.len() > 100, "only {} kinds of call got past their checks", succeeded.len());
+        assert_harmless(0..1_000);
+    }
+
+    #[test]
+    #[ignore = "it takes minutes"]
+    fn many_more_random_system_calls_do_no_harm() {
+        assert_harmless(1_000..300_000);
     }
 
     #[test]

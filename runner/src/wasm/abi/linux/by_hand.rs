@@ -28,7 +28,10 @@ impl LinuxPlayer {
         let memory = GuestMemory::of(SystemInterface::Linux, &mut self.memory);
         let mut call = self.run.host_call(System::MAIN_THREAD, memory);
         loop {
-            if let Attempt::Done(value) = dispatch::attempt(&mut call, syscall)? {
+            let attempt = dispatch::attempt(&mut call, syscall)?;
+            call.os.check_killed()?;
+            call.os.block_if_stopped()?;
+            if let Attempt::Done(value) = attempt {
                 call.os.end_call();
                 return Ok(value);
             }
