@@ -27,7 +27,7 @@ fn check(name: &str, profile: &str, options: &[&str]) -> Value {
 #[test]
 fn each_test_ends_as_it_does_under_libtest() {
     let report = check("runner_on_linux", "", &["--runs", "24"]);
-    assert_eq!(items(&report["tests"]).len(), 21);
+    assert_eq!(items(&report["tests"]).len(), 23);
     assert_named_verdicts(&report);
     for (name, site, message) in [
         ("fails_in_a_joined_thread", "joined", "in the worker"),
@@ -39,6 +39,11 @@ fn each_test_ends_as_it_does_under_libtest() {
     }
     assert_has(text(&test(&report, "unsupported_for_a_wrong_declaration")["reason"]), &["`getppid`"]);
     assert_has(text(&test(&report, "steady_without_the_program_that_it_wants")["refused"]), &["it starts `"]);
+    assert_has(
+        text(&test(&report, "unsupported_for_an_exit_before_its_end")["reason"]),
+        &["exits with code 0"],
+    );
+    assert_has(&test(&report, "fails_by_a_signal").to_string(), &["it was killed by SIGTERM"]);
     // The runner's frames, and the generated `main` beyond them, are no part of a test's stack.
     assert!(!report.to_string().contains("runner_on_linux::main"));
 }

@@ -18,3 +18,6 @@ pub const HOST_NAME: &str = "localhost";
 
 /// How many bytes of memory it says that it has, whatever the limit is. Half of them are free.
 pub const MACHINE_MEMORY: u64 = 16 << 30;
+
+/// It is closed to the user, unless the world says that it is `HOME`.
+pub const ROOTS_HOME: &str = "/root";

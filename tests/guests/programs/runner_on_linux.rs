@@ -101,8 +101,24 @@ fn unsupported_for_a_program_of_the_system() {
 }
 
 #[test]
-fn unsupported_for_the_home_of_root() {
-    assert!(std::fs::read_dir("/root").is_err());
+fn steady_with_the_home_of_root_closed_unless_it_is_the_tests() {
+    let is_open = || ["/root", "/etc/../root/."].map(|path| std::fs::read_dir(path).is_ok());
+    let is_home = std::env::var_os("HOME").is_some_and(|home| home == "/root");
+    assert_eq!(is_open(), [is_home; 2]);
+    assert_eq!(std::fs::write("/root/file", "").is_ok(), is_home);
+}
+
+#[test]
+fn unsupported_for_an_exit_before_its_end() {
+    std::process::exit(0);
+}
+
+#[test]
+fn fails_by_a_signal() {
+    unsafe extern "C" {
+        safe fn raise(signal: i32) -> i32;
+    }
+    raise(15);
 }
 
 #[test]

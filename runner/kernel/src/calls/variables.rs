@@ -2,6 +2,7 @@
 
 use crate::context::Context;
 use crate::error::{Capability, Errno, Result};
+use crate::personality::ROOTS_HOME;
 use crate::trace::event::{AccessKind, Resource};
 
 /// Linux passes no longer variable to a program. The oracle remembers each name that is read, so that needs a bound.
@@ -21,13 +22,24 @@ impl Context<'_> {
             return self.process.environment.get_bytes(None, name);
         }
         self.note_access(Resource::Variable(&String::from_utf8_lossy(name)), AccessKind::Read);
-        self.process.environment.get_bytes(Some(&mut self.kernel.oracle), name)
+        let value = self.process.environment.get_bytes(Some(&mut self.kernel.oracle), name);
+        value.inspect(|value| self.note_told(name, value))
+    }
+
+    /// A home that the guest is told of is one that it can use. The file system follows only now, since a world's answer must
+    /// change nothing in a run that never asks for it.
+    fn note_told(&mut self, name: &[u8], value: &[u8]) {
+        if (name, value) == (b"HOME", ROOTS_HOME.as_bytes()) && !self.process.environment.has_set(name) {
+            self.kernel.fs.take_over_roots_home();
+        }
     }
 
     /// The names and values of all variables.
     pub fn variables(&mut self) -> Vec<(Vec<u8>, Vec<u8>)> {
         self.note_access(Resource::Environment, AccessKind::Read);
-        self.process.environment.current(&mut self.kernel.oracle)
+        let all = self.process.environment.current(&mut self.kernel.oracle);
+        all.iter().for_each(|(name, value)| self.note_told(name, value));
+        all
     }
 
     /// With no `value` it unsets the variable.

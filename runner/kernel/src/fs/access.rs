@@ -1,8 +1,9 @@
 //! What the guest, an ordinary user, may do with a node, and the calls that change that. Under WASI it may do anything.
 
-use super::node::{Access, FileType, NodeId, Owner, Permissions, Stamp, Volume};
+use super::node::{Access, FileType, NodeId, Owner, Permissions, ROOT, Stamp, Volume};
 use super::tree::FileSystem;
 use crate::error::{Errno, Result};
+use crate::personality::ROOTS_HOME;
 
 impl FileSystem {
     pub fn check_access(&self, id: NodeId, wanted: Access) -> Result<()> {
@@ -52,6 +53,13 @@ impl FileSystem {
         let node = self.node_mut(id);
         (node.permissions.bits, node.changed) = (bits & Permissions::ALL, now);
         Ok(())
+    }
+
+    /// Makes the home of root the user's.
+    pub(crate) fn take_over_roots_home(&mut self) {
+        if let Ok(Some(home)) = self.child(ROOT, ROOTS_HOME.trim_start_matches('/')) {
+            self.node_mut(home).permissions.owner = Owner::User;
+        }
     }
 
     /// As on Linux, a program no longer runs as its owner once it is written to or given away.

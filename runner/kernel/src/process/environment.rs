@@ -135,6 +135,11 @@ impl Environment {
         self.is_all_set = true;
     }
 
+    /// Whether a guest has given this variable its value, and not the user or the world.
+    pub(crate) fn has_set(&self, name: &[u8]) -> bool {
+        self.set.contains_key(name)
+    }
+
     pub fn is_all_set(&self) -> bool {
         self.is_all_set
     }

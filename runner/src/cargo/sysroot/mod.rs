@@ -3,6 +3,7 @@
 //! It has two layers, so that a change to ndwasm's own part does not build std again.
 
 mod error;
+mod function_table;
 mod libraries;
 mod runtime;
 mod sources;

@@ -1,6 +1,7 @@
 //! The sysroot's upper layer, which is ndwasm's own code: the guest's libc and its test runner.
 
 use super::error::SysrootError;
+use super::function_table;
 use super::libraries::{FOR_LIBC, describe_target, error_of};
 use super::sources::{self, Sources};
 use super::store::link_into;
@@ -54,7 +55,6 @@ pub fn build(
     for name in EMPTY_ARCHIVES {
         sources::write(&objects.join(format!("lib{name}.a")), b"!<arch>\n")?;
     }
-    archive_objects(&dependencies, &objects.join("libc.a"))?;
     // The libc is one object, which is always linked. In an archive, std's weak references would not find it.
     let mut libc = rustc("libc/lib.rs", "ndwasm_libc", &objects.join("libc.o"));
     libc.args(["--crate-type=rlib", "--emit=obj"]).arg(format!("-Ldependency={}", for_libc.display()));
@@ -66,6 +66,11 @@ pub fn build(
         libc.args(files.map(|file| format!("--extern={name}={}", file.display())));
     }
     compile(&mut libc)?;
+    let table = function_table::source(&fs::read(objects.join("libc.o"))?).map_err(io::Error::other)?;
+    sources::write(&source.join("functions.rs"), table.as_bytes())?;
+    dependencies.push(source.join("libfunctions.rlib"));
+    compile(rustc("functions.rs", "functions", &source.join("libfunctions.rlib")).arg("--crate-type=rlib"))?;
+    archive_objects(&dependencies, &objects.join("libc.a"))?;
     compile(rustc("test/lib.rs", "ndwasm_test", &crates.join(flags::TEST_RUNNER)).arg("--crate-type=rlib"))?;
     let mut smoke = rustc("smoke.rs", "smoke", &source.join("smoke.wasm"));
     compile(smoke.args(["--test", "-Copt-level=0", "-Zallow-features="]).arg(flags::test_runner(sysroot)))?;

@@ -1,4 +1,4 @@
-//! Gives the `libc` crate a `syscall` that works on WebAssembly. `sysroot/build/syscall.rs` says why it needs one.
+//! Adds to the `libc` crate what it has wrong for this target. `sysroot/build/syscall.rs` says why it needs a `syscall`.
 
 use super::arguments::Arguments;
 use crate::platform;
@@ -8,6 +8,9 @@ use std::path::{self, Path};
 
 /// The name of that file in a sysroot.
 pub const SYSCALL: &str = "syscall.rs";
+
+/// For musl the crate gives the size of a `cpu_set_t` in bytes, and so num_cpus would count no more than 128 CPUs.
+const CPU_SET_SIZE: &str = "pub const CPU_SETSIZE: i32 = 1024;";
 
 /// Has rustc read a longer copy of the crate's root file, which lies among links to its other files.
 pub fn extend(args: &mut Arguments, sysroot: &Path) -> io::Result<()> {
@@ -25,7 +28,8 @@ pub fn extend(args: &mut Arguments, sysroot: &Path) -> io::Result<()> {
     }
     let copy = mirror.join("lib.rs");
     let mut file = File::create(&copy)?;
-    write!(file, "{}\n{}", fs::read_to_string(&original)?, fs::read_to_string(sysroot.join(SYSCALL))?)?;
+    let (own, syscall) = (fs::read_to_string(&original)?, fs::read_to_string(sysroot.join(SYSCALL))?);
+    writeln!(file, "{own}\n{syscall}{CPU_SET_SIZE}")?;
     // Cargo would take a new source file for an edit, and build the crate again on every call.
     file.set_modified(original.metadata()?.modified()?)?;
     *root = copy.display().to_string();

@@ -30,6 +30,10 @@ pub enum Refusal {
     Companion { name: String, reason: String },
     #[error("its binary exits without running it")]
     NotRun,
+    #[error(
+        "it exits with code 0 before it has finished; under `cargo test` that also skips the rest of its binary's tests"
+    )]
+    EarlyExit,
     #[error("its `ndwasm-guest` is newer than this ndwasm; update ndwasm")]
     NewerSdk,
     /// With the sentence that names the file.

@@ -1,11 +1,8 @@
 //! What a static program has of the dynamic linker.
 
-use super::machine;
-use crate::files::{descriptors, metadata, paths};
 use crate::protocol::Lack;
 use crate::syscall::refuse;
 use crate::text::strings::bytes;
-use crate::thread::identity;
 use core::cell::Cell;
 use core::ffi::CStr;
 use core::ptr::null_mut;
@@ -14,23 +11,19 @@ use libc::{c_char, c_int, c_void};
 #[thread_local]
 static ERROR: Cell<Option<&CStr>> = Cell::new(None);
 
-/// Finds the functions that crates look up because an older libc lacks them. A table of all functions would keep them all
-/// in every program.
+unsafe extern "C" {
+    /// All functions of the libc, sorted by name. ndwasm makes this when it builds the sysroot.
+    #[allow(improper_ctypes)]
+    static __ndwasm_functions: &'static [(&'static str, unsafe extern "C" fn())];
+}
+
+/// All offsets have 64 bits, so a name that ends in `64` is the same function as the one without.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn dlsym(_library: *mut c_void, name: *const c_char) -> *mut c_void {
-    match bytes(name) {
-        b"copy_file_range" => descriptors::copy_file_range as _,
-        b"getauxval" => machine::getauxval as _,
-        b"getrandom" => machine::getrandom as _,
-        b"gettid" => identity::gettid as _,
-        b"memfd_create" => descriptors::memfd_create as _,
-        b"preadv" | b"preadv64" => descriptors::preadv as _,
-        b"pthread_getname_np" => identity::pthread_getname_np as _,
-        b"pthread_setname_np" => identity::pthread_setname_np as _,
-        b"pwritev" | b"pwritev64" => descriptors::pwritev as _,
-        b"renameat2" => paths::renameat2 as _,
-        b"statx" => metadata::statx as _,
-        _ => {
+    let find = |name| __ndwasm_functions.binary_search_by_key(&name, |(known, _)| known.as_bytes()).ok();
+    match find(bytes(name)).or_else(|| find(bytes(name).strip_suffix(b"64")?)) {
+        Some(index) => __ndwasm_functions[index].1 as _,
+        None => {
             ERROR.set(Some(c"undefined symbol"));
             null_mut()
         }

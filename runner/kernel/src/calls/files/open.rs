@@ -51,13 +51,6 @@ impl Context<'_> {
         {
             return Err(Errno::Notdir.into());
         }
-        // Here it is open to the user, since a world may put it in `HOME`. On most machines it is not.
-        if self.kernel.fs.is_linux()
-            && how.contains(OpenFlags::DIRECTORY)
-            && matches!(path.bytes, b"/root" | b"/root/")
-        {
-            self.kernel.refuse(crate::error::Capability::Feature("a `/root` that only root may read"));
-        }
         let creates = how.intersects(OpenFlags::CREATE | OpenFlags::UNNAMED);
         let opening =
             Opening { how, access, permissions: if creates { self.masked(permissions) } else { 0 } };

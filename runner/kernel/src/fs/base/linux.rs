@@ -3,7 +3,7 @@
 use super::layout::{Fixed, Layout};
 use crate::fs::name;
 use crate::fs::node::{Device, Generated, Owner, Permissions, Special};
-use crate::personality::{HOST_NAME, USER_ID};
+use crate::personality::{HOST_NAME, ROOTS_HOME, USER_ID};
 use crate::process::program::ProgramId;
 use ndwasm_model::factors::env;
 use std::sync::LazyLock;
@@ -91,6 +91,14 @@ fn time_zones() -> Layout {
         install(&mut zones, name, Fixed::File(bytes), 0o644);
     }
     zones
+}
+
+/// Makes the home of root what it is to an ordinary user, unless the guest's own files lie there.
+pub fn lock_roots_home(root: &mut Layout) {
+    let home = root.at(ROOTS_HOME);
+    if home.mount.is_none() && home.children.is_empty() {
+        home.permissions = Some(Permissions { owner: Owner::Root, bits: 0o700 });
+    }
 }
 
 /// `programs` has the path of each [`ProgramId`].

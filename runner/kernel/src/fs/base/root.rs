@@ -73,6 +73,9 @@ impl Contents<'_> {
             tree.at(guest).mount =
                 Some(MountSource { directory, runfiles, saved, personality, kept: 0.into() });
         }
+        if personality == Personality::Linux {
+            linux::lock_roots_home(&mut tree);
+        }
         let root = BaseNode::build(tree, String::new(), None);
         saved.digests().try_for_each(|(path, digest)| require(&root, path, digest))?;
         Ok(root)

@@ -191,6 +191,6 @@ impl Runtime for Rust {
     }
 
     fn judge(&self, ending: &mut Ending) {
-        judge::judge(ending, self.sees_panics);
+        judge::judge(ending, self.sees_panics, matches!(self.runner, Some(Runner::Facade)));
     }
 }

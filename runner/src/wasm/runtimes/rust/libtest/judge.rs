@@ -17,8 +17,16 @@ pub fn returned_error(ending: &Ending) -> Failure {
     Failure::Returned(start.map_or("", |start| &stderr[start..]).trim_end().to_owned())
 }
 
-pub fn judge(ending: &mut Ending, sees_panics: bool) {
+/// `sees_ends` is whether the runner says when a test has ended.
+pub fn judge(ending: &mut Ending, sees_panics: bool, sees_ends: bool) {
     match &ending.test.entry {
+        Entry::Direct { .. }
+            if sees_ends && ending.halt == Halt::Exit(0) && Progress::end(ending.locals).is_none() =>
+        {
+            let has_begun = ending.locals.get::<Progress>().is_some_and(|progress| progress.has_begun);
+            ending.outcome =
+                Outcome::Unsupported(if has_begun { Refusal::EarlyExit } else { Refusal::NotRun });
+        }
         Entry::Direct { should_panic: ShouldPanic::No, .. } => {}
         Entry::Direct { should_panic, .. } => {
             ending.outcome = expecting_panic(ending, should_panic, sees_panics)

@@ -73,7 +73,10 @@ fn random_bytes() {
             len as usize,
             flags
         ))));
-        show!(["getrandom\0", "no such function\0"].map(|name| libc::dlsym(
+        let atoi: unsafe extern "C" fn(*const libc::c_char) -> libc::c_int =
+            std::mem::transmute(libc::dlsym(libc::RTLD_DEFAULT, c"atoi".as_ptr()));
+        show!(atoi(c"12".as_ptr()), libc::CPU_SETSIZE);
+        show!(["getrandom\0", "sigaction\0", "pread64\0", "memcpy\0", "no such function\0"].map(|name| libc::dlsym(
             libc::RTLD_DEFAULT,
             name.as_ptr().cast()
         )
