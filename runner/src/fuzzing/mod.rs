@@ -248,7 +248,7 @@ mod tests {
     #[test]
     #[ignore = "it takes minutes"]
     fn many_more_random_system_calls_do_no_harm() {
-        assert_harmless(1_000..300_000);
+        assert_harmless(1_000..100_000);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use crate::common::{alone, c};
 use libc::{
     c_int, c_void, siginfo_t, SA_NODEFER, SA_RESETHAND, SA_RESTART, SA_SIGINFO, SIGALRM, SIGUSR1, SIGUSR2,
 };
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::mem::zeroed;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::os::unix::thread::JoinHandleExt;
@@ -25,7 +25,7 @@ fn log(value: impl Into<i64>) {
 }
 
 fn logged() -> Vec<i64> {
-    LOG.iter().take(LOGGED.swap(0, SeqCst)).map(|value| value.load(SeqCst)).collect()
+    LOG.iter().take(LOGGED.swap(0, SeqCst)).map(|value| value.swap(0, SeqCst)).collect()
 }
 
 extern "C" fn note(signal: c_int) {
@@ -241,11 +241,33 @@ fn set_timer(micros: i64, interval: i64) {
     assert_eq!(unsafe { libc::syscall(libc::SYS_setitimer, libc::ITIMER_REAL, &timer, 0_usize) }, 0);
 }
 
+extern "C" fn whose(_: c_int) {
+    log(unsafe { libc::gettid() == libc::getpid() });
+}
+
+#[test]
+fn a_signal_for_the_process_leaves_the_tests_read_alone() {
+    let mut handlers = Handlers::new();
+    handlers.set(SIGUSR1, whose as _, 0);
+    let (mut reader, mut writer) = io::pipe().unwrap();
+    let sender = thread::spawn(move || {
+        thread::sleep(Duration::from_millis(1));
+        assert_eq!(unsafe { libc::kill(libc::getpid(), SIGUSR1) }, 0);
+        while LOGGED.load(SeqCst) == 0 {
+            thread::yield_now();
+        }
+        writer.write_all(b"x").unwrap();
+    });
+    assert_eq!(reader.read(&mut [0]).unwrap(), 1);
+    sender.join().unwrap();
+    // The handler counts before it stores.
+    while LOG[0].load(SeqCst) != 1 {
+        thread::yield_now();
+    }
+}
+
 #[test]
 fn slow_the_main_thread_takes_an_alarm_and_the_tests_sleep_goes_on() {
-    extern "C" fn whose(_: c_int) {
-        log(unsafe { libc::gettid() == libc::getpid() });
-    }
     let mut handlers = Handlers::new();
     handlers.set(SIGALRM, whose as _, 0);
     unsafe { show!(libc::alarm(100), libc::alarm(0), libc::alarm(0)) };
