@@ -49,6 +49,13 @@ fn each_test_ends_as_it_does_under_libtest() {
 }
 
 #[test]
+fn no_function_has_the_address_that_ignores_a_signal() {
+    let report = check("first_handler", "", &["--runs", "1"]);
+    assert_eq!(items(&report["tests"]).len(), 1);
+    assert_named_verdicts(&report);
+}
+
+#[test]
 fn stacks_and_memory_have_limits_and_short_lived_threads_none() {
     let report = check("heavy_on_linux", "", &["--runs", "2", "--fix", "order"]);
     assert_named_verdicts(&report);
