@@ -11,6 +11,9 @@ const MOST_INSTANCES: usize = 128;
 const MOST_QUEUED: usize = 16_384;
 const MOST_WATCHES: usize = 65_536;
 
+/// All queues together overflow at this many bytes, which bounds the host's memory. A full queue of the longest names has 4 MiB.
+const MOST_UNREAD: usize = 32 << 20;
+
 /// The size of a `struct inotify_event`. Its name is padded to a multiple of this.
 const HEADER: usize = 16;
 
@@ -94,6 +97,8 @@ pub(crate) struct Watches {
     instances: BTreeMap<DescriptionId, Instance>,
     by_node: BTreeMap<NodeId, Vec<Watch>>,
     count: usize,
+    /// The bytes in all queues.
+    unread: usize,
     last_cookie: u32,
     /// The instances that have got an event, and have yet to be notified.
     pub changed: Vec<DescriptionId>,
@@ -114,6 +119,7 @@ impl Watches {
     }
 
     pub fn close(&mut self, instance: DescriptionId) {
+        self.unread -= self.unread(instance);
         for node in self.instances.remove(&instance).into_iter().flat_map(|it| it.nodes.into_values()) {
             self.detach(instance, node);
         }
@@ -199,7 +205,7 @@ impl Watches {
 
     fn push(&mut self, instance: DescriptionId, mut event: Event) {
         let Some(own) = self.instances.get_mut(&instance) else { return };
-        if own.queue.len() >= MOST_QUEUED {
+        if own.queue.len() >= MOST_QUEUED || self.unread >= MOST_UNREAD {
             if std::mem::replace(&mut own.has_overflowed, true) {
                 return;
             }
@@ -209,6 +215,7 @@ impl Watches {
             return;
         }
         own.unread += event.size();
+        self.unread += event.size();
         own.queue.push_back(event);
         self.changed.push(instance);
     }
@@ -228,6 +235,36 @@ impl Watches {
             own.queue.pop_front();
         }
         own.unread -= bytes.len();
+        self.unread -= bytes.len();
         if bytes.is_empty() { Err(Errno::Inval.into()) } else { Ok(bytes) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::calls::files::paths::Subject;
+    use crate::fd::buffer::HostBuffer;
+    use crate::fd::description::StatusFlags;
+    use crate::personality::Personality;
+    use crate::testing::{boot_as, relative};
+
+    #[test]
+    fn a_full_queue_ends_in_one_overflow_and_then_takes_events_again() {
+        let mut system = boot_as(Personality::Linux);
+        let mut os = system.context(0);
+        let (fd, directory) = (os.create_inotify(StatusFlags::NONBLOCK).unwrap(), relative("/tmp/directory"));
+        let subject = Subject::Path { path: relative("/tmp"), follow: true };
+        os.add_watch(fd, subject, Events::CREATE | Events::DELETE, IfWatched::Fail, true).unwrap();
+        for (turns, events, last_watch) in [(MOST_QUEUED, 2 * MOST_QUEUED + 1, -1_i32), (1, 4, 1)] {
+            (0..turns).for_each(|_| {
+                os.make_directory(directory, 0o777).and(os.remove_directory(directory)).unwrap()
+            });
+            let mut buffer = HostBuffer::new(usize::MAX);
+            assert_eq!(os.read(fd, &mut buffer, None).unwrap(), events * HEADER);
+            let last = (events - if last_watch < 0 { 1 } else { 2 }) * HEADER;
+            assert_eq!(buffer.bytes[last..][..4], last_watch.to_le_bytes());
+        }
+        assert_eq!(os.kernel.fs.watches.unread, 0);
     }
 }

@@ -66,9 +66,7 @@ impl Context<'_> {
             (None, Some(pipe)) => self.splice_to_pipe(from, pipe, to.fd, len, is_nonblocking),
             (None, None) => Err(Errno::Inval.into()),
         };
-        let moved = moved.inspect_err(|error| self.signal_if_broken_pipe(to.fd, error));
-        self.signal_if_broken_stream(to.fd, &moved);
-        self.end_move(moved)
+        self.end_move(to.fd, moved)
     }
 
     fn splice_from_pipe(
@@ -146,16 +144,13 @@ impl Context<'_> {
                 Err(Error::Errno(Errno::Again)) => {
                     return Err(self.wait_on(to.fd, Readiness::WRITABLE, false));
                 }
-                failed => {
-                    self.signal_if_broken_stream(to.fd, &failed);
-                    return self.end_move(failed);
-                }
+                Err(error) => return self.end_move(to.fd, Err(error)),
             }
         }
         if from.offset.is_none() {
             self.seek(from.fd, Whence::Start, (start + sent) as i64)?;
         }
-        self.end_move(Ok(sent as usize))
+        self.end_move(to.fd, Ok(sent as usize))
     }
 
     fn read_once(&mut self, from: CopyEnd, len: usize) -> Result<Vec<u8>> {
@@ -180,7 +175,9 @@ impl Context<'_> {
             .map_or_else(Error::from, |id| self.not_ready(id, wanted, is_nonblocking))
     }
 
-    fn end_move(&mut self, moved: Result<usize>) -> Result<usize> {
+    fn end_move(&mut self, to: Fd, moved: Result<usize>) -> Result<usize> {
+        self.signal_if_broken_stream(to, &moved);
+        let moved = moved.inspect_err(|error| self.signal_if_broken_pipe(to, error));
         match moved {
             // The `fs` factor has interrupted the file. Rust's `io::copy` does not try again, and its caller could not.
             Err(Error::Errno(Errno::Intr)) => Err(Error::Restart),
