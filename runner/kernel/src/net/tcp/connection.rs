@@ -142,13 +142,14 @@ pub(super) fn stop_listening(os: &mut Services, id: SocketId) {
 
 /// Makes a socket as good as new, but for its options and what `bind` named.
 pub(super) fn disconnect(os: &mut Services, id: SocketId) {
+    let was_in_use = os.net.sockets[id].is_listening || os.net.tcp[id].phase != Phase::Closed;
     if os.net.sockets[id].is_listening {
         stop_listening(os, id);
-    } else if os.net.tcp[id].phase != Phase::Closed {
+    } else if was_in_use {
         os.net.sockets[id].error = Some(Errno::Connreset);
     }
     abort(os, id);
-    if !os.net.endpoints[id].keeps_port {
+    if was_in_use && !os.net.endpoints[id].keeps_port {
         os.net.release_port(id);
     }
     os.net.forget_route(id);

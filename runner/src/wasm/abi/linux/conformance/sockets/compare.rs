@@ -1,21 +1,22 @@
 //! The test itself: it sets both sides up alike, and lets the real kernel settle after each call.
 
-use super::calls::{Network, sequence};
+use super::calls::{DESCRIPTORS, Network, sequence};
 use super::player::play;
 use crate::fuzzing::linux_player;
-use crate::wasm::abi::linux::conformance::call::{Arg, Call, call, longs, text};
+use crate::wasm::abi::linux::conformance::call::{Arg, Call, call, longs, room, text};
 use crate::wasm::abi::linux::conformance::harness::{Difference, compare, sequences_to_play};
 use crate::wasm::abi::linux::conformance::machines::{Linux, Real, make};
 use crate::wasm::{Inputs, Limits};
 use std::net::UdpSocket;
 use std::process::Command;
+use std::time::Duration;
 use syscalls::x86_64::Sysno;
 
 const CLONE_FS: i64 = 0x200;
 const CLONE_NEWNET: i64 = 0x4000_0000;
 /// Gives an ordinary user the right to make network namespaces, where the machine allows that.
 const AS_ROOT_OF_A_NAMESPACE: [&str; 3] = ["unshare", "--user", "--map-root-user"];
-/// The real kernel has timers, such as that of a delayed acknowledgement, which fire in the middle of a sequence if the machine
+/// A client that has found the backlog full tries again after a second, which is in the middle of a sequence if the machine
 /// stalls. So a difference counts only if each of this many plays has one.
 const PLAYS: usize = 8;
 
@@ -68,7 +69,20 @@ impl Settler {
         Settler(socket)
     }
 
-    fn settle(&self) {
+    /// Linux acknowledges a close from a timer, and that is an edge.
+    fn awaits_acknowledgement(real: &mut dyn Linux, fd: i64) -> bool {
+        const TCP_INFO: [i64; 2] = [6, 11];
+        /// `TCP_FIN_WAIT1`, `TCP_LAST_ACK` and `TCP_CLOSING`.
+        const STATES: [u8; 3] = [4, 9, 11];
+        let [fd, level, name] = [fd, TCP_INFO[0], TCP_INFO[1]].map(Arg::Number);
+        STATES
+            .contains(&make(real, &call(Sysno::getsockopt, [fd, level, name, room(1), longs(&[1])])).1[0][0])
+    }
+
+    fn settle(&self, real: &mut dyn Linux) {
+        while DESCRIPTORS.into_iter().any(|fd| Settler::awaits_acknowledgement(real, fd)) {
+            std::thread::sleep(Duration::from_millis(1));
+        }
         for _ in 0..Settler::ROUNDS {
             self.0.send(&[]).unwrap();
             self.0.recv(&mut []).unwrap();
@@ -84,7 +98,7 @@ fn play_ours(calls: &[Call]) -> Vec<String> {
     // Rust has done the same for the real process.
     let ignore = [Arg::Number(SIGPIPE), longs(&[SIG_IGN, 0, 0, 0]), Arg::Number(0), Arg::Number(8)];
     succeed(linux, call(Sysno::rt_sigaction, ignore));
-    calls.iter().map(|call| play(linux, call, &|| ())).collect()
+    calls.iter().map(|call| play(linux, call, &|_| ())).collect()
 }
 
 /// This changes the calling thread for good.
@@ -96,7 +110,10 @@ fn play_real(calls: &[Call], network: Network, directory: &str) -> Vec<String> {
     let settler = (network == Network::Own).then(|| Settler::in_new_namespace(real));
     // Root may do anything.
     succeed(real, call(Sysno::capset, [longs(&[CAPABILITIES_VERSION_3]), longs(&[0; 3])]));
-    calls.iter().map(|call| play(real, call, &|| settler.iter().for_each(Settler::settle))).collect()
+    calls
+        .iter()
+        .map(|call| play(real, call, &|real| settler.iter().for_each(|settler| settler.settle(real))))
+        .collect()
 }
 
 fn difference(calls: &[Call], network: Network) -> Option<Difference> {

@@ -91,12 +91,12 @@ fn turn_on(linux: &mut dyn Linux, fd: i64, level: i64, name: i64) {
     make(linux, &call(Sysno::setsockopt, [fd, level, name, longs(&[1]), Arg::Number(4)]));
 }
 
-pub fn play(linux: &mut dyn Linux, call: &Call, settle: &dyn Fn()) -> String {
+pub fn play(linux: &mut dyn Linux, call: &Call, settle: &dyn Fn(&mut dyn Linux)) -> String {
     if is_left_out(linux, call) {
         return "left out".to_owned();
     }
     let (result, buffers) = make(linux, call);
-    settle();
+    settle(linux);
     match (call.number, call.args.first()) {
         // Small segments would otherwise wait for the timer of a delayed acknowledgement.
         (Sysno::socket, _) => turn_on(linux, result, SOL_TCP, TCP_NODELAY),
