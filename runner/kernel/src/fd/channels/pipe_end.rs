@@ -71,7 +71,7 @@ impl Object for PipeEnd {
         self.node.into_iter().for_each(|node| services.fs.hold(node));
         let pipe = services.pipes.entry(self.pipe);
         let is_first = self.sides(pipe).any(|side| side.open.is_empty());
-        if is_first {
+        if is_first && self.node.is_some() {
             // Those who wait in `open` wait for this.
             notify_side(services, self.pipe, Mode::all(), Readiness::READABLE);
         }
