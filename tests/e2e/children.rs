@@ -7,8 +7,9 @@ const PACKAGE: &str = "tests/guests/linux";
 const CHECK: [&str; 5] = ["check", "--locked", "--test=children", "--fix=order", "--runs=200"];
 
 /// Each test that hits a limit, and the flag that its reason names.
-const LIMITS: [(&str, &str); 4] = [
+const LIMITS: [(&str, &str); 5] = [
     ("waits_for_a_child_that_never_ends", "--max-child-time"),
+    ("reads_a_flood", "--max-traffic"),
     ("starts_a_fork_bomb", "--max-processes"),
     ("has_a_child_that_takes_too_much_memory", "--max-memory"),
     ("has_children_that_take_too_much_memory_together", "--max-total-memory"),
@@ -36,6 +37,9 @@ fn each_test_with_children_gets_its_verdict() {
     }
     assert_verdict(&report, "starts_an_example", "stable", &[]);
     assert_verdict(&report, "sees_to_it_that_a_child_uses_colour", "stable", &[]);
+    assert_verdict(&report, "reads_a_childs_file_as_soon_as_it_exists", "flaky", &["fs::write"]);
+    assert_verdict(&report, "has_a_child_that_looks_whether_it_is_an_orphan", "stable", &[]);
+    assert_verdict(&report, "waits_for_a_child_that_never_ends", "limit", &["waits_for", "thread::sleep"]);
     assert_verdict(&report, "leaves_a_child_behind", "stable", &[]);
     assert_verdict(&report, "keeps_the_input_of_a_child_open", "fails", &["deadlock", "src/bin/child.rs"]);
     assert_verdict(&report, "starts_a_missing_program", "unsupported", &["`git`"]);

@@ -52,6 +52,8 @@ pub struct Kernel {
     pub(crate) lone_deadlock: Option<WaitReason>,
     pub(crate) signals: Signals,
     pub(crate) buffers: Buffers,
+    /// What has been written to pipes and sockets so far, as `Limits::traffic` counts it.
+    pub(crate) traffic: u64,
     pub(crate) entropy: Entropy,
     /// By the thread that is spawning it: a process that has its parent's descriptors, and no program yet.
     pub(crate) unborn: BTreeMap<ThreadId, Process>,
@@ -73,6 +75,7 @@ impl Kernel {
             console,
             scheduler: Scheduler::default(),
             processes: ProcessTable::new(name),
+            traffic: 0,
             unborn: BTreeMap::new(),
             newborn: None,
             events: EventStream::default(),

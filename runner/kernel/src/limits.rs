@@ -19,6 +19,8 @@ pub struct Limits {
     pub threads: u64,
     /// What waits in all pipes and sockets together.
     pub buffers: u64,
+    /// What is written to them in the whole run. A small write counts as 1 KiB.
+    pub traffic: u64,
     /// At one time, that of the test included.
     pub processes: u64,
     /// For all processes together. It is never taken to be less than `memory`.
@@ -41,6 +43,7 @@ impl Default for Limits {
             descriptors: 4_096,
             threads: 256,
             buffers: 256 << 20,
+            traffic: 4 << 30,
             processes: 128,
             total_memory: 2 << 30,
             child_time: Duration::from_secs(3_600),
@@ -102,6 +105,8 @@ pub enum Limit {
     Threads(u64),
     #[error("more than {} waited in its pipes and sockets; raise `--max-buffers`", units::size(*.0))]
     Buffers(u64),
+    #[error("it wrote more than {} to pipes and sockets; raise `--max-traffic`", units::size(*.0))]
+    Traffic(u64),
     #[error("it had more than {0} processes at once; raise `--max-processes`")]
     Processes(u64),
     #[error("its processes need more than {} of memory together; raise `--max-total-memory`", units::size(*.0))]
@@ -111,7 +116,7 @@ pub enum Limit {
     )]
     AddressSpace,
     #[error(
-        "a child process had not ended after {} on the test's clock; raise `--max-child-time`",
+        "a child process had not ended after {} on the test's clock; unless the test hangs, raise `--max-child-time`",
         units::time(.0.as_nanos() as u64)
     )]
     ChildTime(Duration),

@@ -42,6 +42,8 @@ pub struct Work {
     pub bytes: u64,
     /// What the guest's own memory has grown to.
     pub memory: u64,
+    /// By how many bytes the memories of child processes have grown.
+    pub growth_of_children: u64,
 }
 
 impl Work {
@@ -64,7 +66,7 @@ impl Work {
 
     /// The price of a whole run, for a guest that starts with this many bytes of memory.
     pub fn in_all(&self, initial_memory: u64) -> Duration {
-        let fresh = self.memory.saturating_sub(initial_memory + SMALL_MEMORY);
+        let fresh = self.memory.saturating_sub(initial_memory + SMALL_MEMORY) + self.growth_of_children;
         self.so_far() + Duration::from_nanos(fresh / FRESH_BYTES_A_NANOSECOND)
     }
 }

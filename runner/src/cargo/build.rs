@@ -102,7 +102,10 @@ fn companions(
     let (request, compiler, directory) = (request.clone(), compiler.clone(), directory.to_owned());
     let builder: programs::Builder = Arc::new(move |program| {
         let log = run_cargo(&request.words_to_build(program), &compiler, Purpose::Check, &directory);
-        log.map(drop).map_err(|error| error.to_string())
+        log.map(drop).map_err(|error| match error {
+            CargoError::Cargo(error) => wasm::Unavailable::Unbuilt(error),
+            other => wasm::Unavailable::Host(wasm::HostError(other.to_string())),
+        })
     });
     programs::of_members(members, profile, &built, &builder)
 }

@@ -2,14 +2,14 @@
 
 use super::workspace::Workspace;
 use super::wrapper::placeholder::Failure;
-use crate::wasm::Companion;
+use crate::wasm::{Companion, Unavailable};
 use cargo_metadata::{Package, Target};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// Has Cargo build the program that these options select, or says why it cannot.
-pub type Builder = Arc<dyn Fn(&[String]) -> Result<(), String> + Send + Sync>;
+pub type Builder = Arc<dyn Fn(&[String]) -> Result<(), Unavailable> + Send + Sync>;
 
 /// Where Cargo puts a target in the directory of a profile, and the options that select it. `None` if it is no program.
 fn place_of(target: &Target, profile: &Path) -> Option<(PathBuf, [String; 2])> {
@@ -22,8 +22,8 @@ fn place_of(target: &Target, profile: &Path) -> Option<(PathBuf, [String; 2])> {
     is_program.then(|| (directory.join(&target.name), [option.to_owned(), target.name.clone()]))
 }
 
-fn check_built(path: &Path) -> Result<(), String> {
-    Failure::read(path).map_or(Ok(()), |failure| Err(failure.reason()))
+fn check_built(path: &Path) -> Result<(), Unavailable> {
+    Failure::read(path).map_or(Ok(()), |failure| Err(Unavailable::Unbuilt(failure.reason())))
 }
 
 /// The programs of `members`. One that is not among those `built` is built when a test first starts it. So examples cost

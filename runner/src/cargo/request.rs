@@ -43,7 +43,9 @@ impl Request {
     /// The Cargo command that builds the program which these options select, as `cargo test` would build it.
     pub(super) fn words_to_build(&self, program: &[String]) -> Vec<OsString> {
         let has_profile = self.settings.iter().any(|word| word == "--release" || word == "--profile");
-        self.words(if has_profile { &["build"] } else { &["build", "--profile=test"] }, program)
+        // With the tests selected too, it gets the features that their dependencies turn on.
+        let targets = [program, &["--tests".to_owned()]].concat();
+        self.words(if has_profile { &["build"] } else { &["build", "--profile=test"] }, &targets)
     }
 
     fn words(&self, subcommand: &[&str], targets: &[String]) -> Vec<OsString> {

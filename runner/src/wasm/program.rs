@@ -67,9 +67,7 @@ impl Program {
                 .as_ref()
                 .map_err(|fault| Stop::Host(fault.clone()))?);
         };
-        Ok(companion
-            .code(&self.guest.engines, &self.guest.info.symbols.ownership)
-            .map_err(Abort::Unsupported)?)
+        companion.code(&self.guest.engines, &self.guest.info.symbols.ownership)
     }
 
     pub(super) fn start(&self, variant: Variant, request: RunRequest) -> Box<RunState> {

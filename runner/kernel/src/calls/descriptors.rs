@@ -9,6 +9,7 @@ use crate::fd::readiness::{DescriptionId, Polled, Readiness};
 use crate::fd::table::Fd;
 use crate::fs::node::FileType;
 use crate::fs::watches::Events;
+use crate::limits::Limit;
 use crate::sched::thread::LastWait;
 use crate::sched::wait::WaitReason;
 use crate::trace::event::{AccessKind, Resource};
@@ -132,13 +133,14 @@ impl Context<'_> {
         Some(interests.first()?.description)
     }
 
-    /// The scheduling point of a call on `fd`, if that is open and threads communicate through its object. They can through
-    /// any file while inotify watches. A thread that spins yields in each call, and a point would count as progress.
+    /// The scheduling point of a call on `fd`, if that is open and threads communicate through its object. WASI has none
+    /// on files, since those would renumber the points in stored tokens. A thread that spins yields in each call, and a point would count as progress.
     pub fn point_on(&mut self, fd: Fd) -> Result<()> {
         let object = self.process.descriptors.get(fd).ok().and_then(|id| self.kernel.descriptions.object(id));
         let Some(object) = object.filter(|_| !self.is_spinning()) else { return Ok(()) };
-        let is_watched = !self.kernel.fs.watches.is_empty() && object.known_node().is_some();
-        let resource = object.resource().or(is_watched.then_some(Resource::AnyFile));
+        let fs = &self.kernel.fs;
+        let is_shared_file = fs.is_linux() && object.known_node().is_some_and(|node| !fs.is_system(node));
+        let resource = object.resource().or(is_shared_file.then_some(Resource::AnyFile));
         resource.map_or(Ok(()), |resource| self.point_before_call(resource))
     }
 
@@ -185,11 +187,13 @@ impl Context<'_> {
             let rest = (done > 0).then(|| Vec::from_iter(bytes.after(done)));
             let (mut services, descriptions) = self.with_descriptions();
             let description = descriptions.get(id);
-            let goes_on = description.object.resource().is_some()
-                && !is_nonblocking
-                && !description.flags.contains(StatusFlags::NONBLOCK);
+            let is_channel = description.object.resource().is_some();
+            let goes_on = is_channel && !is_nonblocking && !description.flags.contains(StatusFlags::NONBLOCK);
             let error = match write(&mut services, description, rest.as_deref().map_or(bytes, WriteBuffer)) {
                 Ok(len) => {
+                    if is_channel {
+                        self.count_traffic(len)?;
+                    }
                     self.note_transfer(len);
                     self.thread.transferred += len;
                     if goes_on && len > 0 && done + len < bytes.size() {
@@ -206,6 +210,16 @@ impl Context<'_> {
                 error => Err(error),
             };
         }
+    }
+
+    /// A flood that something reads or drops fills no buffer, and would otherwise take the whole timeout.
+    fn count_traffic(&mut self, len: usize) -> Result<()> {
+        /// About what a call costs the host besides its bytes.
+        const LEAST_BYTES: u64 = 1 << 10;
+
+        let limit = self.kernel.config.limits.traffic;
+        self.kernel.traffic += LEAST_BYTES.max(len as u64);
+        if self.kernel.traffic > limit { Err(Limit::Traffic(limit).into()) } else { Ok(()) }
     }
 
     /// A write to `fd` has given this error. A pipe raises `SIGPIPE` even if some bytes have gone.

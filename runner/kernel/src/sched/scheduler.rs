@@ -239,6 +239,11 @@ impl Scheduler {
         self.give_way(oracle, clock, State::Exited);
     }
 
+    /// The run is over, and no thread is to go on.
+    pub fn halt(&mut self) {
+        self.queue.stop_current(State::Exited);
+    }
+
     /// Ends another thread than the current one, because its process ends.
     pub(crate) fn remove(&mut self, thread: ThreadId) {
         self.queue.remove(thread);

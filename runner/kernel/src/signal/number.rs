@@ -14,7 +14,10 @@ const NAMES: [&str; 31] = [
 pub struct Signal(u8);
 
 impl Signal {
+    pub const ABORT: Signal = Signal(6);
+    pub const ARITHMETIC: Signal = Signal(8);
     pub const KILL: Signal = Signal(9);
+    pub const SEGMENTATION: Signal = Signal(11);
     pub const PIPE: Signal = Signal(13);
     pub const ALARM: Signal = Signal(14);
     pub const CHILD: Signal = Signal(17);

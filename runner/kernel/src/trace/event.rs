@@ -142,6 +142,8 @@ pub enum Resource<'a> {
     Path(&'a str),
     WorkingDirectory,
     Umask,
+    /// What signals do to a process: one is sent, or its action is set.
+    Signals,
     /// A pipe, a socket or the like, by a number that its ends share.
     Channel(u64),
     /// The scheduling point of a call on a socket that any other can reach: a listener, a datagram socket, or one that binds or
@@ -179,6 +181,7 @@ impl Resource<'_> {
             Resource::Path(path) => named('p', path),
             Resource::WorkingDirectory => named('w', ""),
             Resource::Umask => named('u', ""),
+            Resource::Signals => named('s', ""),
             Resource::Channel(id) => 1 << 62 | id,
         }
     }

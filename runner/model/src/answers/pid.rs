@@ -1,11 +1,15 @@
 //! The questions of the `pid` factor, and its deviating answers.
 
 use super::describe::Describe;
+use crate::choice::CountsAsChoice;
 use crate::{Extent, Factor, Question, Span};
 use serde::{Deserialize, Serialize};
 
 /// The question for the process id.
 pub const ID: Question = Question::new(Factor::Pid, 0, Extent::Run);
+/// Asked at a spawn, only so that the rules know that the test has children.
+pub const SPAWN: Question = Question::new(Factor::Pid, 1, Extent::Each).counting(CountsAsChoice::Never);
+
 /// An ordinary id of four digits, so that other worlds can have both fewer and more.
 /// The id in the baseline.
 pub const BASELINE: u32 = 4242;

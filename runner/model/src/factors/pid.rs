@@ -23,23 +23,41 @@ pub fn id(oracle: &mut Oracle) -> u32 {
     id
 }
 
+/// Says that the test starts a process.
+pub fn note_spawn(oracle: &mut Oracle) {
+    oracle.ask::<Answer>(SPAWN);
+}
+
+/// The least and the largest id that the test may get. Its children's count up from that, and need room. A child that finds
+/// its parent's id to be 1 rightly takes itself for an orphan.
+fn bounds(input: SamplerInput) -> (u32, u32) {
+    const ROOM: u32 = 1 << 16;
+    if input.profile.count(SPAWN) > 0 { (2, LARGEST - ROOM) } else { (1, LARGEST) }
+}
+
+fn within_bounds(id: u32, input: SamplerInput) -> Deviation {
+    let (least, largest) = bounds(input);
+    Deviation::throughout(Answer(id.clamp(least, largest)))
+}
+
 impl Rules for Answer {
     fn worth(input: SamplerInput) -> u64 {
         if input.profile.count(ID) > 0 { WORLDS } else { 0 }
     }
 
-    fn aimed(_: &mut Rng, _: SamplerInput) -> Vec<Vec<Deviation>> {
-        EDGES.iter().map(|id| vec![Deviation::throughout(Answer(*id))]).collect()
+    fn aimed(_: &mut Rng, input: SamplerInput) -> Vec<Vec<Deviation>> {
+        EDGES.iter().map(|id| vec![within_bounds(*id, input)]).collect()
     }
 
-    fn draw(rng: &mut Rng, _: SamplerInput, world: &mut Vec<Deviation>) {
+    fn draw(rng: &mut Rng, input: SamplerInput, world: &mut Vec<Deviation>) {
         let least = 10_u64.pow(rng.below(7) as u32);
         let most = (least * 10 - 1).min(LARGEST.into());
-        world.push(Deviation::throughout(Answer((least + rng.below(most - least + 1)) as u32)));
+        world.push(within_bounds((least + rng.below(most - least + 1)) as u32, input));
     }
 
-    fn scale(&self, _: SamplerInput) -> Option<Scale> {
-        let end = if self.0 > BASELINE { LARGEST } else { 1 };
+    fn scale(&self, input: SamplerInput) -> Option<Scale> {
+        let (least, largest) = bounds(input);
+        let end = if self.0 > BASELINE { largest } else { least };
         let distance = |id: u32| id.abs_diff(BASELINE).into();
         Some(Scale { position: distance(self.0), end: distance(end) })
     }

@@ -58,6 +58,9 @@ pub struct RunArgs {
     /// The bytes that wait in pipes and sockets [default: 256MiB]
     #[arg(long, value_name = "SIZE", value_parser = typed(values::size), help_heading = "Limits for one run")]
     max_buffers: Option<Typed<u64>>,
+    /// The bytes written to pipes and sockets [default: 4GiB]
+    #[arg(long, value_name = "SIZE", value_parser = typed(values::size), help_heading = "Limits for one run")]
+    max_traffic: Option<Typed<u64>>,
     /// How long a child process may run, in virtual time [default: 1h]
     #[arg(long, value_name = "TIME", value_parser = typed(values::timeout), help_heading = "Limits for one run")]
     max_child_time: Option<Typed<Duration>>,
@@ -82,6 +85,7 @@ impl RunArgs {
             max_processes,
             max_total_memory,
             max_buffers,
+            max_traffic,
             max_child_time,
         } = self.clone();
         RunSettings {
@@ -101,6 +105,7 @@ impl RunArgs {
             max_processes,
             max_total_memory,
             max_buffers,
+            max_traffic,
             max_child_time,
         }
     }

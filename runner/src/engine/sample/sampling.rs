@@ -223,7 +223,13 @@ impl TestContext<'_> {
         let has_other_test = run.consumed.factors().contains(Factor::Order);
         let stopped = match run.outcome {
             // A larger machine has room for its larger pools, so there these limits say nothing about the test.
-            Outcome::Limit(Limit::Threads(_) | Limit::Memory(_)) => !env::has_more_cpus(&run.consumed),
+            Outcome::Limit(
+                Limit::Threads(_)
+                | Limit::Memory(_)
+                | Limit::Processes(_)
+                | Limit::TotalMemory(_)
+                | Limit::AddressSpace,
+            ) => !env::has_more_cpus(&run.consumed),
             Outcome::Limit(_) => true,
             _ => false,
         };

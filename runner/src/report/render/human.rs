@@ -7,8 +7,8 @@ use super::{coverage, summary};
 use crate::report::findings::{self, ListedFinding};
 use crate::report::text::{self, inline, shown};
 use crate::report::{
-    Cause, Frame, Incident, ObservedValue, Outcome, Qualifier, Report, RunReport, Site, Step, TestReport,
-    Turn, Unbuilt, Verbosity, Verdict, source,
+    Cause, Factor, Frame, Incident, ObservedValue, Outcome, Qualifier, Report, RunReport, Site, Step,
+    TestReport, Turn, Unbuilt, Verbosity, Verdict, source,
 };
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use ndwasm_model::Trace;
@@ -290,8 +290,9 @@ fn incident<'a>(test: &TestReport, incident: &'a Incident) -> Group<'a> {
     let name = if verdict == Verdict::Fails.name() { "fails with" } else { "stopped" };
     group = with(group, name, &first_lines(test.reason.as_deref().unwrap_or_default()));
     if let Some(other) = incident.other_tests.first() {
-        group = with(group, "order", &format!("it ends so only with `{other}` before it or beside it"));
-    } else if !incident.deviating.is_empty() {
+        group = with(group, "order", &format!("this world has `{other}` before it or beside it"));
+    }
+    if incident.deviating.iter().any(|factor| *factor != Factor::Order) {
         let factors = Vec::from_iter(incident.deviating.iter().map(|factor| factor.name())).join(", ");
         let note = format!(
             "the baseline does not end so, and this world deviates in {factors}; an endless loop that needs rare answers looks like this"

@@ -36,7 +36,7 @@ pub struct End {
     pub last: ThreadEnd,
     /// The first spawned thread that panicked and could not unwind.
     pub lost: Option<ThreadEnd>,
-    /// In a deadlock, the other threads.
+    /// In a deadlock, or if a child has run too long, the other threads that are blocked.
     pub blocked: Vec<ThreadEnd>,
 }
 
@@ -67,6 +67,10 @@ impl ThreadEnd {
 
     pub fn error<E: std::error::Error + Send + Sync + 'static>(&self) -> Option<&E> {
         self.result.as_ref().err()?.downcast_ref()
+    }
+
+    pub fn is_child_time(&self) -> bool {
+        matches!(self.error(), Some(Stop::Limit(Limit::ChildTime(_))))
     }
 
     fn overflow_at(&self, state: &mut RunState, pointer: u64) -> Option<Limit> {
@@ -173,7 +177,8 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         played: Default::default(),
     };
     guest.runtimes.iter().for_each(|runtime| runtime.explain(&mut ending));
-    if ending.outcome == Outcome::Fail(Failure::Deadlock) && !ending.stack.is_empty() {
+    if (ending.outcome == Outcome::Fail(Failure::Deadlock) || end.is_child_time()) && !ending.stack.is_empty()
+    {
         blocked.push((end.thread, ending.stack.clone()));
     }
     blocked.sort_by_key(|(thread, _)| *thread);

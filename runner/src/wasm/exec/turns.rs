@@ -7,6 +7,7 @@ use super::state::RunState;
 use super::store::{SharedKernel, digest_shared};
 use ndwasm_kernel::process::program::ProgramId;
 use ndwasm_kernel::process::table::{ExitStatus, FIRST_PROCESS, Life, ProcessIndex};
+use ndwasm_kernel::signal::number::Signal;
 use ndwasm_kernel::{Limit, Stop, System, ThreadId};
 use std::pin::Pin;
 use std::rc::Rc;
@@ -15,11 +16,6 @@ use wasmtime::{Result, Trap};
 
 /// A child starts only while the host has this much address space left, since the host aborts if its own heap cannot grow.
 const SPARE_ADDRESS_SPACE: usize = 512 << 20;
-
-/// Linux's numbers for the signals that stand for traps.
-const SIGABRT: u8 = 6;
-const SIGFPE: u8 = 8;
-const SIGSEGV: u8 = 11;
 
 /// Gives a program's code, and compiles it if no run has needed it before.
 pub type Programs<'a> = &'a dyn Fn(ProgramId) -> Result<&'a MultiThreaded>;
@@ -152,15 +148,22 @@ impl<'a> Turns<'a> {
 
     /// The children end with the test, wherever they are.
     fn finish(mut self, last: ThreadEnd) -> End {
-        let mut blocked = Vec::new();
-        if self.shared.with(|state| state.system.kernel.scheduler.current().is_none()) {
-            // In a deadlock, a thread that is polled stops with an error that has its stack.
-            for (thread, fiber) in self.fibers.iter_mut().enumerate() {
-                let Some(fiber) = fiber else { continue };
-                self.shared.with(|state| state.enter_process_of(thread));
-                blocked.extend(poll(fiber));
+        let waiting = self.shared.with(|state| {
+            let scheduler = &mut state.system.kernel.scheduler;
+            // What keeps a child running for so long is most likely a hang, in any process.
+            if last.is_child_time() {
+                scheduler.halt();
             }
-        }
+            Vec::from_iter(
+                scheduler.blocked().map(|(thread, _)| thread).filter(|_| scheduler.current().is_none()),
+            )
+        });
+        // With no current thread, one that is polled stops with an error that has its stack.
+        let stop = |thread| {
+            self.shared.with(|state| state.enter_process_of(thread));
+            poll(self.fibers.get_mut(thread)?.as_mut()?)
+        };
+        let blocked = waiting.into_iter().filter_map(stop).collect();
         drop(self.fibers);
 
         let mut state = self.shared.take();
@@ -190,9 +193,11 @@ fn exit_status(state: &mut RunState, end: &ThreadEnd) -> Option<ExitStatus> {
         (Some(&Stop::Exit(code)), ..) => ExitStatus::Exited(code as u8),
         (Some(&Stop::Killed(signal)), ..) => ExitStatus::Killed(signal),
         (_, Some(Trap::StackOverflow), _) => return None,
-        (_, Some(Trap::UnreachableCodeReached), _) => ExitStatus::Killed(SIGABRT),
-        (_, Some(Trap::IntegerDivisionByZero | Trap::IntegerOverflow), _) => ExitStatus::Killed(SIGFPE),
-        (_, Some(_), _) | (.., Some(Abort::Trap(_))) => ExitStatus::Killed(SIGSEGV),
+        (_, Some(Trap::UnreachableCodeReached), _) => ExitStatus::Killed(Signal::ABORT.number()),
+        (_, Some(Trap::IntegerDivisionByZero | Trap::IntegerOverflow), _) => {
+            ExitStatus::Killed(Signal::ARITHMETIC.number())
+        }
+        (_, Some(_), _) | (.., Some(Abort::Trap(_))) => ExitStatus::Killed(Signal::SEGMENTATION.number()),
         _ => return None,
     };
     let is_out_of_memory = state.system.context(end.thread).process.memory.was_refused;

@@ -40,7 +40,10 @@ impl Frame {
 
     /// Whether `stack` is that of a child which is in none of the user's code, so that its site is its spawn.
     pub fn ends_at_spawn(stack: &[Frame]) -> bool {
-        stack.iter().take_while(|frame| !frame.own).any(|frame| *frame == Frame::spawn())
+        stack
+            .iter()
+            .take_while(|frame| !frame.own || frame.place.is_none())
+            .any(|frame| *frame == Frame::spawn())
     }
 }
 

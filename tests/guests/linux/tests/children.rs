@@ -38,6 +38,27 @@ fn takes_the_end_of_output_for_the_end_of_the_child() {
 }
 
 #[test]
+fn reads_a_childs_file_as_soon_as_it_exists() {
+    let mut running = child(&["publish", "/tmp/port"]).spawn().unwrap();
+    let text = std::iter::repeat_with(|| std::fs::read_to_string("/tmp/port")).find_map(Result::ok);
+    running.wait().unwrap();
+    assert_eq!(text.unwrap(), "8080");
+}
+
+#[test]
+fn has_a_child_that_looks_whether_it_is_an_orphan() {
+    assert!(child(&["watchdog"]).status().unwrap().success());
+}
+
+#[test]
+fn reads_a_flood() {
+    let mut running = child(&["yes"]).spawn().unwrap();
+    let mut buffer = vec![0; 1 << 16];
+    while running.stdout.as_mut().unwrap().read(&mut buffer).unwrap() > 0 {}
+    running.wait().unwrap();
+}
+
+#[test]
 fn starts_an_example() {
     let example = env::current_exe().unwrap().parent().unwrap().with_file_name("examples").join("greeting");
     assert_eq!(Command::new(example).output().unwrap().stdout, b"hello from an example\n");

@@ -33,6 +33,7 @@ pub struct CopyEnd {
 
 impl Context<'_> {
     pub fn set_size(&mut self, fd: Fd, size: u64) -> Result<()> {
+        self.point_on(fd)?;
         let node = self.resizable(fd, size)?;
         let now = self.services().stamp();
         self.kernel.fs.resize(node, size, now).inspect(|()| self.kernel.fs.report(node, Events::MODIFY))

@@ -79,6 +79,9 @@ impl Context<'_> {
         if self.kernel.processes.memory + bytes > limit {
             return Err(Limit::TotalMemory(limit));
         }
+        if self.process.index != FIRST_PROCESS && self.process.mapped > 0 {
+            self.kernel.work.growth_of_children += bytes;
+        }
         self.kernel.processes.memory += bytes;
         self.process.mapped += bytes;
         Ok(())

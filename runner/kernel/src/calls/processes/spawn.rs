@@ -17,6 +17,7 @@ use crate::process::state::Process;
 use crate::process::table::{FIRST_PROCESS, ProcessEntry, ProcessIndex};
 use crate::signal::number::SignalSet;
 use crate::trace::event::{AccessKind, Resource};
+use ndwasm_model::factors::pid;
 
 /// What a child does before it gets its program.
 pub enum FileAction {
@@ -90,6 +91,7 @@ impl Context<'_> {
         });
         self.inherit_signals(SignalSet(options.default_signals), options.blocked_signals.map(SignalSet));
         self.kernel.newborn = Some(Box::new((child, thread)));
+        pid::note_spawn(&mut self.kernel.oracle);
         Ok(self.id_of(index))
     }
 

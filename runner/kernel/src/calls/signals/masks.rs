@@ -5,7 +5,7 @@ use crate::error::{Errno, Result};
 use crate::signal::action::{Action, Effect, Handler};
 use crate::signal::number::{Signal, SignalSet};
 use crate::signal::state::{Receiver, ReceiverId};
-use crate::trace::event::Resource;
+use crate::trace::event::{AccessKind, Resource};
 
 #[derive(Clone, Copy, Debug)]
 pub enum MaskChange {
@@ -36,6 +36,7 @@ impl Context<'_> {
         // A signal can come before its handler is there. That every Rust program begins by ignoring `SIGPIPE` is no race.
         if (signal, action.handler) != (Signal::PIPE, Handler::Ignore) {
             self.point_before_call(Resource::ThreadLife)?;
+            self.note_access(Resource::Signals, AccessKind::Write);
         }
         if action.effect(signal) == Effect::Nothing {
             self.discard_signals(self.process.index, SignalSet::of(signal));

@@ -11,7 +11,7 @@ use crate::signal::action::{ActionFlags, Effect, Handler};
 use crate::signal::number::{Signal, SignalSet};
 use crate::signal::pending::{Cause, Details, Sent};
 use crate::signal::state::Waiting;
-use crate::trace::event::Resource;
+use crate::trace::event::{AccessKind, Resource};
 
 /// The id of the machine's own first process, which is root's.
 const INIT: i32 = 1;
@@ -52,6 +52,7 @@ impl Context<'_> {
 
     /// What `kill` does to one process, once it has passed its scheduling point.
     pub fn signal_process(&mut self, process: ProcessIndex, signal: Option<Signal>) {
+        self.note_access(Resource::Signals, AccessKind::Write);
         let cause = Cause::Kill { sender: self.kernel.processes.offset_of(self.process.index) };
         // With no room in the queue, the one that is pending stands for this one too.
         signal

@@ -60,7 +60,8 @@ impl TimerFd {
         let now = if is_absolute && first > 0 { clock.peek(oracle, self.clock) } else { 0 };
         let next = match first.checked_sub(now) {
             _ if first == 0 => None,
-            Some(left @ 1..) => Some(clock.deadline(oracle, left)),
+            // Only Linux has these timers, and there they are exact however coarse the wall clock is.
+            Some(left @ 1..) => Some(clock.tick(oracle).saturating_add(left)),
             _ => Some(clock.elapsed().saturating_sub(now - first)),
         };
         self.interval = interval;

@@ -51,6 +51,7 @@ settings! {
         max_processes: Option<u64> = "de::plain",
         max_total_memory: Option<Typed<u64>> = "de::size",
         max_buffers: Option<Typed<u64>> = "de::size",
+        max_traffic: Option<Typed<u64>> = "de::size",
         max_child_time: Option<Typed<Duration>> = "de::timeout",
     }
     appended(env, dir)

@@ -32,6 +32,7 @@ impl RunSettings {
             processes: self.max_processes.unwrap_or(default.processes),
             total_memory: or(&self.max_total_memory, default.total_memory),
             buffers: or(&self.max_buffers, default.buffers),
+            traffic: or(&self.max_traffic, default.traffic),
             child_time: or(&self.max_child_time, default.child_time),
         }
     }
@@ -87,6 +88,7 @@ impl RunSettings {
             ("--max-processes", self.max_processes.map(|count| count.to_string())),
             ("--max-total-memory", self.max_total_memory.as_ref().map(text)),
             ("--max-buffers", self.max_buffers.as_ref().map(text)),
+            ("--max-traffic", self.max_traffic.as_ref().map(text)),
             ("--max-child-time", self.max_child_time.as_ref().map(text)),
         ];
         let given = (self.env.iter().map(|it| ("--env", text(it))))

@@ -27,6 +27,9 @@ fn main() {
         ["address"] => println!("{:p} {:p}", &args, args.as_ptr()),
         ["set"] => println!("{:?}", HashSet::from(["one", "two"])), // site: set
         ["colour"] => process::exit(env::var_os("NO_COLOR").is_some().into()), // site: colour
+        ["publish", path] => fs::write(path, "8080").unwrap(),
+        ["watchdog"] => process::exit((parent_id() == 1 || process::id() >= 1 << 22).into()),
+        ["yes"] => while io::stdout().write_all(&[b'\n'; 1 << 16]).is_ok() {},
         ["cat"] => _ = io::copy(&mut io::stdin(), &mut io::stdout()).unwrap(),
         ["both"] => {
             println!("out");

@@ -76,11 +76,8 @@ fn random_bytes() {
         let atoi: unsafe extern "C" fn(*const libc::c_char) -> libc::c_int =
             std::mem::transmute(libc::dlsym(libc::RTLD_DEFAULT, c"atoi".as_ptr()));
         show!(atoi(c"12".as_ptr()), libc::CPU_SETSIZE);
-        show!(["getrandom\0", "sigaction\0", "pread64\0", "memcpy\0", "no such function\0"].map(|name| libc::dlsym(
-            libc::RTLD_DEFAULT,
-            name.as_ptr().cast()
-        )
-        .is_null()));
+        show!(["getrandom\0", "sigaction\0", "pread64\0", "memcpy\0", "no such function\0"]
+            .map(|name| libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr().cast()).is_null()));
     }
     assert_ne!(draws[0], draws[1]);
 }
