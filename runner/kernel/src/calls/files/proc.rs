@@ -107,7 +107,7 @@ mod tests {
         assert_eq!(text("/proc/cpuinfo").matches("processor").count(), 4);
         assert!(text("/etc/localtime").ends_with("\nUTC0\n"));
         assert!(text("/usr/share/zoneinfo/Asia/Kolkata").ends_with("\nIST-5:30\n"));
-        assert_eq!(text("/proc/self/exe"), "");
+        assert!(text("/proc/self/exe").starts_with("\x7fELF"));
         assert_eq!(os.kernel.refused, None);
         assert!(matches!(contents(&mut os, "/proc/kallsyms"), Err(Error::Errno(Errno::Noent))));
         assert!(os.kernel.refused.take().is_some());
