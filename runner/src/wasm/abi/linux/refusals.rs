@@ -30,7 +30,7 @@ mod tests {
     #[test]
     fn a_refusal_says_what_was_asked_for() {
         let reason = |number, first| needed_for(Syscall { number, args: [first, 0, 0, 0, 0, 0] }).to_string();
-        assert_eq!(reason(57, 0), "it starts a process");
+        assert!(reason(57, 0).starts_with("it calls `fork`"));
         assert_eq!(reason(101, 0), "it makes the system call `ptrace`, which the sandbox lacks");
         assert_eq!(reason(-1, 0), "it makes system call number -1, which the sandbox lacks");
         assert_eq!(
