@@ -111,9 +111,8 @@ impl Context<'_> {
             let action = signals.processes[own].action(signal);
             match action.effect(signal) {
                 Effect::Call(function) => return Some(Due { receiver, signal, function, action }),
-                Effect::Nothing => {
-                    _ = signals.take(own, receiver, SignalSet::of(signal), &mut self.kernel.clock)
-                }
+                // To take it would set a repeating alarm again, whose rings could then hide a deadlock.
+                Effect::Nothing => self.discard_signals(own, SignalSet::of(signal)),
                 Effect::Terminate => self.terminate_process(own, signal),
                 Effect::Stop => self.stop_process(own, signal),
             }

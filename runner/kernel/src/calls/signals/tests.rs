@@ -99,6 +99,18 @@ fn a_repeating_alarm_that_nobody_takes_does_not_hide_a_deadlock() {
 }
 
 #[test]
+fn a_repeating_alarm_that_a_thread_ignores_does_not_hide_a_deadlock() {
+    let mut system = boot_as(Personality::Linux);
+    system.context(0).begin_inline_thread().unwrap();
+    let mut os = system.context(0);
+    os.kernel.signals.threads[0].outer.mask = SignalSet::of(Signal::ALARM);
+    os.set_signal_action(Signal::ALARM, Action { handler: Handler::Ignore, ..Action::default() }).unwrap();
+    os.set_alarm(1_000, 1_000);
+    let end = (0..10).find_map(|_| os.block_interruptibly(FOREVER, CALL, false).err());
+    assert!(matches!(end, Some(Stop::Deadlock)));
+}
+
+#[test]
 fn the_queue_of_real_time_signals_has_an_end() {
     let mut system = boot_as(Personality::Linux);
     block(&mut system, 0, signal(40));
