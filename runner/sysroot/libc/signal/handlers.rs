@@ -46,7 +46,9 @@ unsafe fn run_due() {
         } else {
             as_outer(run, &mut delivery);
         }
-        if unflagged(host(END_HANDLER, delivery.mask as i64, delivery.is_for_outer as i64, 0, 0, 0, 0)).is_none() {
+        if unflagged(host(END_HANDLER, delivery.mask as i64, delivery.is_for_outer as i64, 0, 0, 0, 0))
+            .is_none()
+        {
             break;
         }
     }

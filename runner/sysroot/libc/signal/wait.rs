@@ -15,7 +15,11 @@ wrappers! {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn sigtimedwait(set: *const sigset_t, info: *mut siginfo_t, timeout: *const timespec) -> c_int {
+unsafe extern "C" fn sigtimedwait(
+    set: *const sigset_t,
+    info: *mut siginfo_t,
+    timeout: *const timespec,
+) -> c_int {
     let signal: c_int = checked!(libc::SYS_rt_sigtimedwait, set, info, timeout, SIZE);
     // glibc does not let it show that `raise` is for one thread.
     if let Some(info) = info.as_mut().filter(|info| signal > 0 && info.si_code == SI_TKILL) {

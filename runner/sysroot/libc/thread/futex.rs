@@ -26,7 +26,8 @@ impl Deadline {
 
 /// Sleeps if `word` has the value `expected`. It may return for no reason, so the caller has to look again.
 pub fn wait(word: &AtomicU32, expected: u32, deadline: Option<Deadline>) -> Result<()> {
-    wait_or_interrupt(word, expected, deadline).or_else(|error| if error == EINTR { Ok(()) } else { Err(error) })
+    wait_or_interrupt(word, expected, deadline)
+        .or_else(|error| if error == EINTR { Ok(()) } else { Err(error) })
 }
 
 /// The same, but a signal's handler can end it with `EINTR`.

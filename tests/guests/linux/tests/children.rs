@@ -52,7 +52,7 @@ fn has_a_child_that_looks_whether_it_is_an_orphan() {
 
 #[test]
 fn reads_a_flood() {
-    let mut running = child(&["yes"]).spawn().unwrap();
+    let mut running = child(&["flood"]).spawn().unwrap();
     let mut buffer = vec![0; 1 << 16];
     while running.stdout.as_mut().unwrap().read(&mut buffer).unwrap() > 0 {}
     running.wait().unwrap();

@@ -29,7 +29,7 @@ fn main() {
         ["colour"] => process::exit(env::var_os("NO_COLOR").is_some().into()), // site: colour
         ["publish", path] => fs::write(path, "8080").unwrap(),
         ["watchdog"] => process::exit((parent_id() == 1 || process::id() >= 1 << 22).into()),
-        ["yes"] => while io::stdout().write_all(&[b'\n'; 1 << 16]).is_ok() {},
+        ["flood"] => while io::stdout().write_all(&[b'\n'; 1 << 16]).is_ok() {},
         ["cat"] => _ = io::copy(&mut io::stdin(), &mut io::stdout()).unwrap(),
         ["both"] => {
             println!("out");

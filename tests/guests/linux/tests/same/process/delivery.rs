@@ -80,7 +80,7 @@ fn a_handler_runs_before_raise_returns_and_is_told_who_sent_it() {
     extern "C" fn detailed(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
         let info = unsafe { &*info };
         let is_own = unsafe { info.si_pid() == libc::getpid() };
-        [signal, info.si_signo, info.si_code, is_own.into(), context.is_null().into()].map(log);
+        _ = [signal, info.si_signo, info.si_code, is_own.into(), context.is_null().into()].map(log);
     }
     extern "C" fn plain() {
         log(1);
@@ -143,7 +143,7 @@ fn a_signal_can_be_taken_without_a_handler() {
     let (_handlers, soon) = (Handlers::new(), libc::timespec { tv_sec: 0, tv_nsec: 1_000_000 });
     mask(libc::SIG_BLOCK, &[SIGUSR1, SIGUSR2]);
     unsafe {
-        [SIGUSR2, SIGUSR1].map(raise);
+        _ = [SIGUSR2, SIGUSR1].map(raise);
         show!(libc::sigwait(&set, &mut number), number, c(libc::sigwaitinfo(&set, &mut info)), info.si_code);
         show!(c(libc::sigtimedwait(&set, &mut info, &soon)));
 
@@ -152,7 +152,7 @@ fn a_signal_can_be_taken_without_a_handler() {
         let mut read = |len| c(libc::read(fd, records.as_mut_ptr().cast(), len));
         let is_ready = || libc::poll(&mut libc::pollfd { fd, events: libc::POLLIN, revents: 0 }, 1, 0);
         show!(is_ready(), read(128));
-        [SIGUSR2, SIGUSR1].map(raise);
+        _ = [SIGUSR2, SIGUSR1].map(raise);
         show!(is_ready(), read(127), read(384), c(libc::signalfd(1, &set, 0)), libc::close(fd));
         show!(records.map(|it| (it.ssi_signo, it.ssi_code, it.ssi_pid == std::process::id())));
     }
@@ -348,7 +348,7 @@ fn a_child_inherits_what_is_ignored_and_no_handler() {
 #[test]
 fn slow_a_parent_is_told_of_its_childs_end() {
     extern "C" fn told(_: c_int, info: *mut siginfo_t, _: *mut c_void) {
-        unsafe { [(*info).si_code, (*info).si_status()].map(log) };
+        unsafe { _ = [(*info).si_code, (*info).si_status()].map(log) };
     }
     let (mut handlers, none) = (Handlers::new(), set_of(&[]));
     handlers.set(libc::SIGCHLD, told as _, SA_SIGINFO | libc::SA_NOCLDWAIT);
