@@ -103,6 +103,9 @@ impl Sandbox {
         let mut by_process = stack.split(|address| *address == CodeAddress::SPAWN).map(frames);
         let mut all = by_process.next().unwrap_or_default();
         for callers in by_process {
+            // What comes before the child's `main` would crowd the test's frames out of a backtrace.
+            let outermost = all.iter().rposition(|frame| frame.own && frame.place.is_some());
+            all.truncate(outermost.map_or(all.len(), |index| index + 1));
             let inside_spawn = callers.iter().position(|frame| frame.own).unwrap_or(0);
             all.extend([Frame::spawn()].into_iter().chain(callers.into_iter().skip(inside_spawn)));
         }

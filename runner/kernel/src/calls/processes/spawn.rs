@@ -72,6 +72,7 @@ impl Context<'_> {
         self.thread.has_passed_point = true;
         child.index = self.kernel.processes.count();
         let entry = self.entry_for_child(child.index, options.grouping);
+        child.environment = self.process.environment.given(&command.variables);
         let mut inside = Context { process: &mut child, ..self.reborrow() };
         let prepared = entry.and_then(|entry| {
             options.actions.iter().try_for_each(|action| inside.perform(action))?;
@@ -79,7 +80,7 @@ impl Context<'_> {
             Ok((entry, found, inside.new_thread(inside.process.index)?))
         });
         let (entry, found, thread) = prepared.inspect_err(|_| inside.release_resources())?;
-        let name = inside.take_program(found, command);
+        let name = inside.take_program(found);
         let (index, first) = (child.index, thread.id);
         let threads = vec![first];
         self.kernel.processes.add(ProcessEntry {
@@ -104,7 +105,8 @@ impl Context<'_> {
             self.kernel.refuse(Capability::Feature("`exec` in the test's own process"));
             return Err(Errno::Nosys.into());
         }
-        let name = self.take_program(found, command);
+        self.process.environment = self.process.environment.given(&command.variables);
+        let name = self.take_program(found);
         let entry = &mut self.kernel.processes[self.process.index];
         (entry.name, entry.main_thread) = (name, self.thread.id);
         self.thread.skips_points = false;
@@ -179,7 +181,7 @@ impl Context<'_> {
     }
 
     /// Drops all that belongs to the process's last program, and gives the name of the next.
-    fn take_program(&mut self, Found { program, file, name, args }: Found, command: &Command) -> String {
+    fn take_program(&mut self, Found { program, file, name, args }: Found) -> String {
         for fd in Vec::from_iter(self.descriptors()) {
             if self.closes_on_exec(fd).is_ok_and(|flag| *flag) {
                 _ = self.close_without_point(fd);
@@ -191,7 +193,6 @@ impl Context<'_> {
         self.kernel.work.processes += 1;
         let process = &mut *self.process;
         (process.program, process.args, process.has_threads) = (program, args, false);
-        process.environment = process.environment.given(&command.variables);
         process.memory = MemoryAccount::new(self.kernel.config.limits.memory);
         name
     }
