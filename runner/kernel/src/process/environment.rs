@@ -60,8 +60,8 @@ pub struct Environment {
     /// Set if its parent has passed its own variables on: the names of those that a guest has changed. Any other is asked
     /// of the world again when it is read. That gives the same value, and makes the child's line the site.
     changed: Option<BTreeSet<Vec<u8>>>,
-    /// What [`Environment::current`] has last given.
-    last_listed: Option<BTreeMap<Vec<u8>, Vec<u8>>>,
+    /// What [`Environment::current`] has given the last two times. For a spawn, std may list twice and pass on the first.
+    recent_lists: Vec<BTreeMap<Vec<u8>, Vec<u8>>>,
     /// Whether no variable is left for a world to decide, as after `clearenv`.
     is_all_set: bool,
 }
@@ -78,7 +78,7 @@ impl Environment {
             stored_bytes: 0,
             inherited: Vec::new(),
             changed: None,
-            last_listed: None,
+            recent_lists: Vec::new(),
             is_all_set: false,
         }
     }
@@ -99,11 +99,15 @@ impl Environment {
 
     /// The names whose values in `child` are not simply the world's. `None` if that may be all.
     fn changes_in(&self, child: &Environment) -> Option<BTreeSet<Vec<u8>>> {
-        let listed = self.last_listed.as_ref()?;
+        let latest = self.recent_lists.first()?;
         let mut changed =
             if self.is_all_set { self.changed.clone()? } else { self.set.keys().cloned().collect() };
-        let differs = |name: &&Vec<u8>| listed.get(*name) != child.set.get(*name).and_then(Option::as_ref);
-        changed.extend(listed.keys().chain(child.set.keys()).filter(differs).cloned());
+        let differs = |name: &&Vec<u8>| {
+            self.recent_lists
+                .iter()
+                .all(|list| list.get(*name) != child.set.get(*name).and_then(Option::as_ref))
+        };
+        changed.extend(latest.keys().chain(child.set.keys()).filter(differs).cloned());
         Some(changed)
     }
 
@@ -131,7 +135,7 @@ impl Environment {
 
     pub fn clear(&mut self) {
         self.set.clear();
-        (self.stored_bytes, self.changed, self.last_listed) = (0, None, None);
+        (self.stored_bytes, self.changed, self.recent_lists) = (0, None, Vec::new());
         self.is_all_set = true;
     }
 
@@ -229,7 +233,8 @@ impl Environment {
         let names = self.inherited.iter().chain(self.set.keys().filter(|name| !first.contains(name)));
         let own = names.filter_map(|name| Some((name.clone(), self.set.get(name)?.clone()?)));
         let all = Vec::from_iter(kept.map(|(name, value)| (name.into(), value.into())).chain(own));
-        self.last_listed = Some(all.iter().cloned().collect());
+        self.recent_lists.truncate(1);
+        self.recent_lists.insert(0, all.iter().cloned().collect());
         all
     }
 }
