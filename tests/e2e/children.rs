@@ -1,6 +1,6 @@
 //! Findings, refusals and limits with child processes. The guests are in `tests/guests/linux`.
 
-use crate::driver::{NDWASM, assert_has, command, finish, json_in, marked, only_site, root, test, text};
+use crate::driver::{NDWASM, assert_has, command, finish, json_in, marked, root, test, text};
 use serde_json::Value;
 
 const PACKAGE: &str = "tests/guests/linux";
@@ -21,6 +21,12 @@ fn assert_verdict(report: &Value, name: &str, verdict: &str, said: &[&str]) {
     assert_has(&result.to_string(), said);
 }
 
+/// Its factor, file and line. A race has the other side as a second site.
+fn first_site(test: &Value) -> (&str, &str, usize) {
+    let site = &test["causes"][0]["sites"][0];
+    (text(&site["factor"]), text(&site["file"]), site["line"].as_u64().unwrap() as usize)
+}
+
 #[test]
 fn each_test_with_children_gets_its_verdict() {
     let report = json_in(&root(PACKAGE), &CHECK);
@@ -31,7 +37,7 @@ fn each_test_with_children_gets_its_verdict() {
     ] {
         assert_verdict(&report, name, "flaky", &[]);
         assert_eq!(
-            only_site(test(&report, name)),
+            first_site(test(&report, name)),
             (factor, file, marked(&format!("{PACKAGE}/{file}"), mark))
         );
     }
@@ -40,6 +46,7 @@ fn each_test_with_children_gets_its_verdict() {
     assert_verdict(&report, "reads_a_childs_file_as_soon_as_it_exists", "flaky", &["fs::write"]);
     assert_verdict(&report, "has_a_child_that_looks_whether_it_is_an_orphan", "stable", &[]);
     assert_verdict(&report, "waits_for_a_child_that_never_ends", "limit", &["waits_for", "thread::sleep"]);
+    assert_verdict(&report, "starts_a_program_where_cargo_usually_puts_it", "stable", &[]);
     assert_verdict(&report, "leaves_a_child_behind", "stable", &[]);
     assert_verdict(&report, "keeps_the_input_of_a_child_open", "fails", &["deadlock", "src/bin/child.rs"]);
     assert_verdict(&report, "starts_a_missing_program", "unsupported", &["`git`"]);

@@ -6,6 +6,7 @@ use ndwasm_kernel::config::Preopen;
 use ndwasm_kernel::fs::base::{Contents, Mount, MountError};
 use ndwasm_kernel::fs::snapshot::Snapshot;
 use ndwasm_kernel::process::environment::InitialEnvironment;
+use ndwasm_kernel::process::program::ProgramId;
 use ndwasm_kernel::{Config, Limits, Personality};
 use ndwasm_model::factors::{clock, env};
 use ndwasm_model::token::fingerprint;
@@ -51,6 +52,9 @@ pub struct Package {
     pub executable: Option<String>,
     /// The other programs that it can start on Linux.
     pub companions: Vec<Arc<Companion>>,
+    /// The directory that they are built in, and the one in which a plain `cargo test` would have them. Some tests spell
+    /// that out.
+    pub usual_place: Option<[PathBuf; 2]>,
 }
 
 impl Default for Inputs {
@@ -123,7 +127,13 @@ impl Inputs {
             SystemInterface::Linux => (Personality::Linux, Vec::new()),
         };
         let companions = Vec::from_iter(package.companions.iter().map(|it| it.path.to_string_lossy()));
+        let alias = |(companion, id): (&Arc<Companion>, u32)| {
+            let [built_in, usual] = package.usual_place.as_ref()?;
+            let path = usual.join(companion.path.strip_prefix(built_in).ok()?);
+            Some((path.to_string_lossy().into_owned(), ProgramId(id)))
+        };
         let contents = Contents {
+            aliases: &Vec::from_iter(package.companions.iter().zip(1..).filter_map(alias)),
             personality,
             directories: &directories,
             mounts: &mounts,

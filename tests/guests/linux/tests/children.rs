@@ -65,6 +65,11 @@ fn starts_an_example() {
 }
 
 #[test]
+fn starts_a_program_where_cargo_usually_puts_it() {
+    assert_eq!(Command::new("./target/debug/child").args(["exit", "3"]).status().unwrap().code(), Some(3));
+}
+
+#[test]
 fn leaves_a_child_behind() {
     assert!(child(&["sleep"]).spawn().is_ok());
 }

@@ -102,7 +102,7 @@ pub fn lock_roots_home(root: &mut Layout) {
 }
 
 /// `programs` has the path of each [`ProgramId`].
-pub fn lay_out(root: &mut Layout, programs: &[&str]) {
+pub fn lay_out(root: &mut Layout, programs: &[&str], aliases: &[(String, ProgramId)]) {
     let searched = env::baseline("PATH").unwrap_or_default().split(':');
     for path in searched.chain(["/home", "/lib", "/run", "/sbin", "/usr/lib"]) {
         install(root, path, Fixed::Directory, 0o755);
@@ -132,5 +132,8 @@ pub fn lay_out(root: &mut Layout, programs: &[&str]) {
     install(root, "/usr/share/zoneinfo", Fixed::Lazy(time_zones), 0o755);
     for (path, id) in [executable].iter().chain(programs.iter().skip(1)).zip(0..) {
         root.at(path).fixed = Fixed::Program(ProgramId(id));
+    }
+    for (path, program) in aliases {
+        root.at(path).fixed = Fixed::Program(*program);
     }
 }

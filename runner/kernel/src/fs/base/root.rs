@@ -8,6 +8,7 @@ use crate::fs::name;
 use crate::fs::node::Device;
 use crate::fs::snapshot::Snapshot;
 use crate::personality::Personality;
+use crate::process::program::ProgramId;
 use cap_std::fs::Dir;
 use ndwasm_model::factors::env;
 use std::io;
@@ -50,16 +51,18 @@ pub struct Contents<'a> {
     pub runfiles: Option<&'a Path>,
     /// On Linux, the paths of the programs that can be started. The first is the guest's own.
     pub programs: &'a [&'a str],
+    /// More paths for some of them.
+    pub aliases: &'a [(String, ProgramId)],
 }
 
 impl Contents<'_> {
     pub fn root(self) -> Result<Arc<BaseNode>, MountError> {
-        let Contents { personality, directories, mounts, saved, runfiles, programs } = self;
+        let Contents { personality, directories, mounts, saved, runfiles, programs, aliases } = self;
         let mut tree = Layout::default();
         directories.iter().for_each(|path| _ = tree.at(path));
         match personality {
             Personality::Wasi => lay_out_for_wasi(&mut tree),
-            Personality::Linux => linux::lay_out(&mut tree, programs),
+            Personality::Linux => linux::lay_out(&mut tree, programs, aliases),
         }
         for Mount { host, guest } in mounts {
             let directory = match Dir::open_ambient_dir(host, cap_std::ambient_authority()) {
