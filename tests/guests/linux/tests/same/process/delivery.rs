@@ -292,7 +292,8 @@ fn child(task: &str) -> Command {
 
 #[test]
 fn a_signal_ends_a_child_whatever_that_is_doing() {
-    for (task, signal) in [("cat", libc::SIGTERM), ("sleep", libc::SIGINT), ("spin", libc::SIGKILL)] {
+    // Not `SIGINT`, which a shell's background job ignores and passes on so.
+    for (task, signal) in [("cat", libc::SIGTERM), ("sleep", libc::SIGALRM), ("spin", libc::SIGKILL)] {
         let mut child = child(task).process_group(0).spawn().unwrap();
         thread::sleep(Duration::from_millis(1));
         show!(c(unsafe { libc::killpg(child.id() as i32, signal) }), child.wait().unwrap().signal());
