@@ -55,6 +55,15 @@ fn each_test_with_children_gets_its_verdict() {
     LIMITS.into_iter().for_each(|(name, flag)| assert_verdict(&report, name, "limit", &[flag]));
 }
 
+#[test]
+fn a_secret_in_the_name_of_a_missing_program_is_masked() {
+    let mut ndwasm = command(NDWASM);
+    ndwasm.current_dir(root(PACKAGE)).env("TOKEN", "made-up-value-of-some-length");
+    let done = finish(ndwasm.args(CHECK).args(["--filter=with_a_secret", "--env=TOKEN", "--format=json"]));
+    assert_has(&done.stdout, &["xxx***`"]);
+    assert!(!done.stdout.contains("made-up"), "{done:?}");
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn limits_hold_with_little_address_space() {

@@ -140,7 +140,8 @@ pub enum Capability {
     /// Anything else that Linux has. The text follows "it needs".
     Feature(&'static str),
     Fork,
-    /// A program that is not there or is none of the guest's, as the guest has named it.
+    /// A program that is not there or is none of the guest's, as the guest has named it. The name is cut only when it is
+    /// shown, so that a secret in it can be masked whole.
     Program(String),
 }
 
@@ -179,7 +180,7 @@ impl fmt::Display for Capability {
                  bare program name together with a changed `PATH`"
             }
             Capability::Program(name) => {
-                return write!(f, "it starts `{name}`, and the sandbox has only the package's own programs");
+                return write!(f, "it starts `{name:.200}`, and the sandbox has only the package's own programs");
             }
             Capability::Feature(feature) => return write!(f, "it needs {feature}, which the sandbox lacks"),
         })

@@ -2,9 +2,11 @@
 
 use super::run::observed::Observed;
 use super::run::outcome::{Failure, Outcome};
+use super::run::refusal::Refusal;
 use super::run::result::Run;
 use aho_corasick::AhoCorasick;
 use data_encoding::{BASE64_NOPAD, BASE64URL_NOPAD, HEXLOWER, HEXUPPER};
+use ndwasm_kernel::Capability;
 use ndwasm_kernel::fs::changes::Change;
 use ndwasm_kernel::trace::event::Piece;
 use ndwasm_kernel::trace::thread_info::ThreadInfo;
@@ -133,6 +135,12 @@ impl Secrets {
         }
     }
 
+    fn mask_refusal(&self, refusal: &mut Refusal) {
+        if let Refusal::Capability(Capability::Program(name)) = refusal {
+            self.mask_text(name);
+        }
+    }
+
     fn mask_failure(&self, failure: &mut Failure) {
         match failure {
             Failure::Panic { message: text, .. }
@@ -153,8 +161,10 @@ impl Secrets {
         match &mut run.outcome {
             Outcome::Fail(failure) => self.mask_failure(failure),
             Outcome::Skipped(reason) => self.mask_text(reason),
-            Outcome::Pass | Outcome::Limit(_) | Outcome::Unsupported(_) => {}
+            Outcome::Unsupported(refusal) => self.mask_refusal(refusal),
+            Outcome::Pass | Outcome::Limit(_) => {}
         }
+        run.refusal.iter_mut().for_each(|refusal| self.mask_refusal(refusal));
         run.own_failure.iter_mut().for_each(|failure| self.mask_failure(failure));
         for (path, change) in &mut run.changes {
             self.mask_text(path);

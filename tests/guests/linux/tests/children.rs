@@ -92,6 +92,11 @@ fn starts_a_missing_program_in_a_child() {
 }
 
 #[test]
+fn starts_a_program_with_a_secret_where_its_name_is_cut() {
+    Command::new("x".repeat(190) + &env::var("TOKEN").unwrap_or_default()).status().unwrap();
+}
+
+#[test]
 fn forks() {
     unsafe { child(&["both"]).pre_exec(|| Ok(())) }.status().unwrap();
 }

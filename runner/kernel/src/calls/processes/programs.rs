@@ -13,9 +13,6 @@ use crate::trace::event::AccessKind;
 const HEADER: usize = 256;
 const MOST_INTERPRETERS: usize = 4;
 
-/// No more of a program's name goes into a report.
-const LONGEST_SHOWN: usize = 200;
-
 /// A program that is to be started.
 pub struct Command {
     pub path: Vec<u8>,
@@ -92,8 +89,7 @@ impl Context<'_> {
 }
 
 fn lack_of(path: &[u8]) -> Capability {
-    let path = String::from_utf8_lossy(path);
-    Capability::Program(path.chars().take(LONGEST_SHOWN).collect())
+    Capability::Program(String::from_utf8_lossy(path).into_owned())
 }
 
 /// The interpreter that a `#!` line names, and the rest of the line as one argument if there is any.
