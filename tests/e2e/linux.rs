@@ -72,7 +72,7 @@ fn strace_names_processes_masks_secrets_and_shows_waits_and_handlers() {
         "child 1 (child) main  read(0, _, ",
         ") blocks\n",
         ", SIGTERM) = 0\n",
-        "[killed by SIGINT]",
+        "[killed by SIGALRM]",
         "--- SIGABRT runs its handler ---",
         "write(1, \"***\", 3) = 3",
     ];
