@@ -72,6 +72,17 @@ pub fn limits_file_size() -> bool {
     limit.is_some_and(|limit| !limit.trim_start().starts_with("unlimited"))
 }
 
+/// The device and inode of a file, which its hard links share.
+pub fn inode(file: &Metadata) -> Option<(u64, u64)> {
+    cfg_select! {
+        unix => {
+            use std::os::unix::fs::MetadataExt;
+            Some((file.dev(), file.ino()))
+        }
+        _ => { _ = file; None }
+    }
+}
+
 /// Differs between two files, and between two states of one.
 pub fn identity(file: &Metadata) -> String {
     let more = cfg_select! {

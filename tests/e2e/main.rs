@@ -14,6 +14,8 @@ mod book;
 mod channels;
 mod checked;
 mod children;
+#[cfg(unix)]
+mod clean;
 mod commands;
 mod config;
 mod corpus;

@@ -1,5 +1,6 @@
 //! Chooses the toolchain and the target of a build, and has Cargo use them.
 
+use super::disk::{in_use, records};
 use super::sysroot::{self, Sysroot, SysrootError};
 use super::toolchain::{Toolchain, at_once};
 use super::wrapper::flags;
@@ -45,8 +46,10 @@ pub fn prepare(request: &Request) -> Result<(Workspace, Compiler), CargoError> {
         wrapper: config.rustc_wrapper.filter(|path| !path.as_os_str().is_empty()),
         notes: Vec::new(),
     };
+    let caches = Vec::from_iter(request.cache.iter().cloned().chain([workspace.own_directory()]));
+    caches.iter().chain([&workspace.build_directory()]).for_each(|directory| in_use::hold(directory));
+    request.cache.iter().for_each(|cache| records::add(cache, &workspace));
     if compiler.triple == Triple::Linux {
-        let caches = Vec::from_iter(request.cache.iter().cloned().chain([workspace.own_directory()]));
         compiler.find_sysroot(&caches, request.triple.is_some(), is_offline)?;
     }
     if compiler.triple != Triple::Linux {

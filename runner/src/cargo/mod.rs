@@ -5,6 +5,7 @@
 
 mod build;
 mod compiler;
+pub mod disk;
 mod error;
 mod forward;
 mod invocation;

@@ -64,9 +64,17 @@ impl Workspace {
         self.members().iter().find(|member| member.id == artifact.package_id)
     }
 
-    /// ndwasm's part of the target directory. Nothing else there is touched.
+    pub fn target_directory(&self) -> &Path {
+        self.metadata.target_directory.as_std_path()
+    }
+
+    /// ndwasm's part of a target directory. Nothing else there is touched.
+    pub fn own_directory_in(target: &Path) -> PathBuf {
+        target.join("ndwasm")
+    }
+
     pub fn own_directory(&self) -> PathBuf {
-        self.metadata.target_directory.join("ndwasm").into()
+        Workspace::own_directory_in(self.target_directory())
     }
 
     /// The directory in which ndwasm builds.

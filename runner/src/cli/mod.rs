@@ -9,6 +9,7 @@ mod protect;
 mod subcommands;
 mod terminal;
 
+use crate::engine::session::config::file::Config;
 use crate::engine::session::error::Error;
 use crate::engine::session::tasks::check::CheckMode;
 use crate::report::{ExitCode, text};
@@ -64,11 +65,11 @@ fn dispatch(words: &[OsString]) -> Result<u8, Error> {
             return Ok(if usage.use_stderr() { ExitCode::Error } else { ExitCode::Success } as u8);
         }
     };
-    // The subcommands that describe ndwasm itself must work beside a broken `ndwasm.toml`, so it is read on demand.
+    let leading = || words.iter().take_while(|word| word.to_str() != matches.subcommand_name());
+    // The subcommands that are about ndwasm itself must work beside a broken `ndwasm.toml`, so it is read on demand.
     let call = || {
         let manifest = matches.subcommand().and_then(|(_, given)| given.try_get_one("manifest_path").ok()?);
-        let leading = words.iter().take_while(|word| word.to_str() != matches.subcommand_name());
-        Call::new(words, manifest).inspect(|call| cli.output_args.apply(&call.config, leading))
+        Call::new(words, manifest).inspect(|call| cli.output_args.apply(&call.config, leading()))
     };
     match &cli.subcommand {
         Subcommand::Check(args) => commands::check::execute(args, &call()?, CheckMode::Check),
@@ -83,6 +84,10 @@ fn dispatch(words: &[OsString]) -> Result<u8, Error> {
         Subcommand::Nextest(_) => commands::forward::execute("nextest", words),
         Subcommand::Runner(args) => commands::runner::execute(args, &call()?),
         Subcommand::Merge(args) => commands::merge::execute(args, &call()?),
+        Subcommand::Clean(args) => {
+            cli.output_args.apply(&Config::default(), leading());
+            commands::clean::execute(args)
+        }
         Subcommand::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut subcommands::command(), "ndwasm", &mut script);

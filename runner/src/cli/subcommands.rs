@@ -1,7 +1,7 @@
 //! The command line as `--help` tells it.
 
 use super::args::choices;
-use super::commands::{audit, check, explore, forward, merge, record, reduce, replay, run, runner};
+use super::commands::{audit, check, clean, explore, forward, merge, record, reduce, replay, run, runner};
 use crate::engine::session::config::file::Config;
 use crate::engine::session::config::layer::Layer;
 use crate::engine::session::config::settings::{Color, TerminalSettings};
@@ -69,6 +69,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
     ("nextest", &[("nextest run --workspace", "a flaky test fails")]),
     ("runner", &[("runner tests.wasm --nocapture", "as Cargo calls it")]),
     ("merge", &[("merge shard-1.json shard-2.json -o report.html", "one page from two shards")]),
+    ("clean", &[("clean --dry-run", "see what is there, and how large it is")]),
     ("completions", &[("completions bash", "for ~/.local/share/bash-completion/completions/ndwasm")]),
 ];
 
@@ -124,6 +125,8 @@ pub enum Subcommand {
     Runner(runner::Args),
     /// Join JSON reports, and render them in any format
     Merge(merge::Args),
+    /// Say what ndwasm keeps on disk, and remove it: the builds of all packages, and the cache
+    Clean(clean::Args),
     /// Print the completions for a shell
     Completions {
         /// The shell

@@ -1,6 +1,7 @@
 //! Decides whether a test is flaky, and why. It samples worlds, and reduces one that disagrees.
 
 pub mod audit;
+pub mod clean;
 pub mod coverage;
 pub mod describe;
 mod explain;

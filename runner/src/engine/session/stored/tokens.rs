@@ -61,15 +61,16 @@ pub fn shorten(test: &mut TestReport, cache: &Path) {
     });
 }
 
+/// Whether a file in the cache with this name holds a long token.
+pub fn is_saved_world(name: &str) -> bool {
+    name.strip_suffix(".world").is_some_and(|it| is_digest(it, 16))
+}
+
 /// The path of a file that holds `token`. Without one, the long token serves as it is.
 fn save(token: &str, cache: &Path) -> Option<String> {
     static TIDIED: Once = Once::new();
     let directory = std::path::absolute(cache.join("worlds")).ok()?;
-    TIDIED.call_once(|| {
-        Cache::evict(&directory, ROOM_FOR_WORLDS, |name| {
-            name.strip_suffix(".world").is_some_and(|it| is_digest(it, 16))
-        })
-    });
+    TIDIED.call_once(|| Cache::evict(&directory, ROOM_FOR_WORLDS, is_saved_world));
     let path = directory.join(format!("{}.world", &blake3::hash(token.as_bytes()).to_hex()[..16]));
     std::fs::create_dir_all(&directory).ok()?;
     replace_privately(&path, format!("{token}\n").as_bytes()).ok()?;

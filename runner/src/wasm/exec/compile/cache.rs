@@ -27,6 +27,11 @@ impl Cache {
     #[cfg(any(test, fuzzing))]
     pub const NONE: Cache = Cache { directory: None, largest: 0 };
 
+    /// Whether the cache could have written this name: for code, for its map, or as a draft that a killed process left.
+    pub fn is_entry(name: &str) -> bool {
+        is_digest(name.strip_suffix(".map").unwrap_or(name), 2 * blake3::OUT_LEN) || name.starts_with(DRAFT)
+    }
+
     /// Removes the files of a directory that were used longest ago, until the rest fit. Only those count whose
     /// name `is_ours`, since the user chooses the directory. Another process may be doing the same, so a file that
     /// is gone is no error.
@@ -77,7 +82,7 @@ impl Cache {
         if let (Some(map), Ok(bytes)) = (map_name(engine, recipe), postcard::to_stdvec(&(name, offsets))) {
             _ = store(directory, &map, &bytes);
         }
-        Cache::evict(directory, self.largest, is_entry);
+        Cache::evict(directory, self.largest, Cache::is_entry);
         Ok(module)
     }
 }
@@ -85,11 +90,6 @@ impl Cache {
 /// Whether `name` is a digest with this many hexadecimal digits.
 pub fn is_digest(name: &str, digits: usize) -> bool {
     name.len() == digits && name.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
-}
-
-/// Whether the cache could have written this name: for code, for its map, or as a draft that a killed process left.
-fn is_entry(name: &str) -> bool {
-    is_digest(name.strip_suffix(".map").unwrap_or(name), 2 * blake3::OUT_LEN) || name.starts_with(DRAFT)
 }
 
 fn name(engine: &Engine, parts: &[&[u8]]) -> String {
