@@ -1,5 +1,6 @@
 //! Chooses the toolchain and the target of a build, and has Cargo use them.
 
+use super::c::settings::CSettings;
 use super::disk::{in_use, records};
 use super::sysroot::{self, Sysroot, SysrootError};
 use super::toolchain::{Toolchain, at_once};
@@ -25,6 +26,7 @@ pub struct Compiler {
     pub unwind: bool,
     /// The user's own wrapper for rustc.
     wrapper: Option<PathBuf>,
+    c: CSettings,
     /// For the user: why this is not the toolchain or the target that they would expect.
     pub notes: Vec<String>,
 }
@@ -44,6 +46,7 @@ pub fn prepare(request: &Request) -> Result<(Workspace, Compiler), CargoError> {
         sysroot: None,
         unwind: false,
         wrapper: config.rustc_wrapper.filter(|path| !path.as_os_str().is_empty()),
+        c: CSettings { workspace: Some(workspace.root().to_owned()), is_offline },
         notes: Vec::new(),
     };
     let caches = Vec::from_iter(request.cache.iter().cloned().chain([workspace.own_directory()]));
@@ -118,7 +121,7 @@ impl Compiler {
     pub fn wrapper_settings(&self, purpose: Purpose) -> WrapperSettings {
         let sysroot = self.sysroot.as_ref().map(|sysroot| sysroot.path.clone());
         let plain = WrapperSettings::new(purpose, &self.toolchain, sysroot);
-        WrapperSettings { unwind: self.unwind, inner: self.wrapper.clone(), ..plain }
+        WrapperSettings { unwind: self.unwind, inner: self.wrapper.clone(), c: self.c.clone(), ..plain }
     }
 
     /// Cargo, set up to build for the target in `directory`. The caller adds the subcommand.

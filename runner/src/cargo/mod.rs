@@ -4,6 +4,7 @@
 //! rustc. For the Linux target, ndwasm first builds a sysroot.
 
 mod build;
+pub mod c;
 mod compiler;
 pub mod disk;
 mod error;

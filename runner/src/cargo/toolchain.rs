@@ -143,6 +143,24 @@ impl Toolchain {
         self.version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default()
     }
 
+    /// The major release of its LLVM.
+    pub fn llvm_release(&self) -> Option<u32> {
+        self.version
+            .lines()
+            .find_map(|line| line.strip_prefix("LLVM version: "))?
+            .split('.')
+            .next()?
+            .parse()
+            .ok()
+    }
+
+    /// Its linker for WebAssembly. A distribution's Rust may have that on `PATH` instead.
+    pub fn linker(&self) -> PathBuf {
+        let name = format!("rust-lld{EXE_SUFFIX}");
+        let own = self.root.join("lib/rustlib").join(self.host()).join("bin").join(&name);
+        if own.is_file() { own } else { name.into() }
+    }
+
     /// Where the host's std is, as a shared library too.
     pub fn host_libraries(&self) -> PathBuf {
         self.root.join("lib/rustlib").join(self.host()).join("lib")

@@ -33,7 +33,8 @@ use terminal::print::print;
 /// ```
 pub fn main(args: impl IntoIterator<Item = OsString>) -> std::process::ExitCode {
     let mut args: Vec<_> = args.into_iter().collect();
-    if let Some(code) = crate::cargo::wrapper::serve(args.get(1..).unwrap_or_default()) {
+    let given = args.get(1..).unwrap_or_default();
+    if let Some(code) = crate::cargo::c::serve(given).or_else(|| crate::cargo::wrapper::serve(given)) {
         return code;
     }
     // Cargo passes a subcommand its own name.

@@ -50,7 +50,9 @@ pub fn run(settings: &WrapperSettings, args: &[OsString]) -> io::Result<ExitCode
     let failure = match Failure::read(path) {
         Some(failure) => failure,
         None => {
-            let output = command(settings, path)?.output()?;
+            let mut script = command(settings, path)?;
+            crate::cargo::c::tools::install(&mut script, is_lasting)?;
+            let output = script.output()?;
             io::stderr().write_all(&output.stderr)?;
             if platform::was_killed(output.status) {
                 return settings.report_killed("a build script", output.status);

@@ -1,5 +1,6 @@
 //! What the ndwasm that runs Cargo tells the wrapper.
 
+use crate::cargo::c::settings::CSettings;
 use crate::cargo::toolchain::Toolchain;
 use serde::{Deserialize, Serialize};
 use std::io;
@@ -37,6 +38,7 @@ pub struct WrapperSettings {
     pub killed: Option<PathBuf>,
     /// A build script is given ndwasm as its `RUSTC`, since many leave out the wrapper when they probe the compiler.
     pub is_in_build_script: bool,
+    pub c: CSettings,
 }
 
 impl WrapperSettings {
@@ -49,6 +51,7 @@ impl WrapperSettings {
             inner: None,
             killed: None,
             is_in_build_script: false,
+            c: CSettings::default(),
         }
     }
 
