@@ -25,6 +25,7 @@ mod earned;
 mod explore;
 #[cfg(target_os = "linux")]
 mod faults;
+mod frameworks;
 mod identity;
 mod linux;
 mod linux_runs;

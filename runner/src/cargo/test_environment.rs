@@ -118,6 +118,8 @@ impl Workspace {
         if built_in.ends_with(Triple::Linux.name()) {
             let directories = Vec::from_iter(binary.ancestors().skip(1).take(2).map(text));
             variables.insert("LD_LIBRARY_PATH".to_owned(), directories.join(":"));
+            // Without this, insta starts Cargo to ask where the snapshots' paths begin.
+            variables.entry("INSTA_WORKSPACE_ROOT".to_owned()).or_insert_with(|| text(self.root()));
         }
         // Fixtures also lie elsewhere in the repository, or behind a link in the package.
         let repository = self.root().ancestors().find(|directory| directory.join(".git").exists());

@@ -67,6 +67,8 @@ pub struct Cause {
     pub effect: Effect,
     /// What the sandbox refused in the failing run, if anything.
     pub refusal: Option<Refusal>,
+    /// Where the failing run ended, if one of the two fails.
+    pub failure_stack: Vec<Frame>,
     /// One for each deviation.
     pub sites: Vec<Site>,
     /// For a race or a clash with another test: which thread did what, in order.

@@ -84,7 +84,7 @@ impl Described<'_> {
             token,
             deviating: incident.world.factors().iter().collect(),
             other_tests: other_test(&incident.world).into_iter().map(str::to_owned).collect(),
-            location: incident.outcome.location().map(str::to_owned),
+            location: incident.outcome.location().map(|panic| self.failed_at(panic, &incident.stack)),
             stack: incident.stack.iter().map(frame).collect(),
             blocked: incident
                 .blocked
@@ -129,7 +129,9 @@ impl Described<'_> {
             baseline_fails,
             margin,
             failure: failure.map(message),
-            location: failure.and_then(Failure::location).map(str::to_owned),
+            location: failure
+                .and_then(Failure::location)
+                .map(|panic| self.failed_at(panic, &cause.failure_stack)),
             step,
             refused: cause.refusal.as_ref().map(ToString::to_string),
             // A failure of the baseline needs no deviation, so it is not rare.
@@ -145,6 +147,27 @@ impl Described<'_> {
             advice: advice(cause),
             ..Cause::default()
         }
+    }
+
+    /// Where the user's code fails. A panic inside a library, such as one for snapshots, is shown at the call that led there.
+    fn failed_at(&self, panic: &str, stack: &[wasm::Frame]) -> String {
+        let is_at = |place: &wasm::Place| panic.starts_with(&format!("{}:", place.path.display()));
+        let is_foreign = stack.iter().any(|frame| !frame.own && frame.place.as_ref().is_some_and(is_at));
+        let own = own_frame(stack).and_then(|frame| frame.place.as_ref()).or(self.expanded_at(stack));
+        own.filter(|_| is_foreign).map_or_else(
+            || panic.to_owned(),
+            |place| format!("{}:{}:{}", place.file, place.line, place.column.unwrap_or(1)),
+        )
+    }
+
+    /// The test's name in the source, if `stack` is in its function. Where a library's macro has written that function,
+    /// its frame has a line of the macro's.
+    fn expanded_at(&self, stack: &[wasm::Frame]) -> Option<&wasm::Place> {
+        let is_test = |frame: &wasm::Frame| {
+            let path = frame.function.as_deref().and_then(|function| function.split_once("::"));
+            path.is_some_and(|(_, name)| name == self.test.name)
+        };
+        self.test.declared.as_ref().filter(|_| stack.iter().any(is_test))
     }
 
     fn labels<'a>(&self, world: &'a World) -> ThreadLabels<'a> {
@@ -188,7 +211,8 @@ impl Described<'_> {
         // is inlined into a closure of std's, and then only its name says where we are.
         // Where the binary's own test runner runs the test, a stack without the user's code is that runner's, at the start.
         let has_own_runner = matches!(self.test.entry, Entry::Pattern(_));
-        let place = self.test.declared.clone().filter(|_| site.stack.is_empty() || has_own_runner);
+        let declared = self.test.declared.as_ref().filter(|_| site.stack.is_empty() || has_own_runner);
+        let place = declared.or(self.expanded_at(&site.stack)).cloned();
         let test = wasm::Frame { function: Some(self.test.name.clone()), place, own: true };
         let own = own_frame(&site.stack).unwrap_or(&test);
         let label = || match wasm::Frame::ends_at_spawn(&site.stack) {

@@ -52,7 +52,23 @@ impl TestContext<'_> {
         let (thread_events, blocked) = (race::key_events(self.subject, &run), self.blocked(&run));
         let (sides, sizes) = (self.diff_runs(&world)?, shrinker.sizes);
         let refusal = run.excuse().or(self.baseline.excuse()).cloned();
-        Ok(Some(Cause { world, effect, refusal, sites, thread_events, blocked, margin, sides, sizes }))
+        let failure_stack = self.subject.frames(match effect {
+            Effect::Fails(_) => &run.stack,
+            Effect::Passes(_) => &self.baseline.stack,
+            Effect::Differs(_) => &[],
+        });
+        Ok(Some(Cause {
+            world,
+            effect,
+            refusal,
+            failure_stack,
+            sites,
+            thread_events,
+            blocked,
+            margin,
+            sides,
+            sizes,
+        }))
     }
 
     /// Moving a block that libc allocates before `main` moves all later ones too, so the shrinker can end

@@ -4,18 +4,20 @@ use super::libtest::driver::{self, TestBinary, TestDriver};
 use super::libtest::progress::{Progress, TestEnd};
 use super::libtest::{facade, judge, listing};
 use super::panics::{self, Panics};
-use super::{allocator, hash_keys, libraries, platform, refusals, seeding, threads};
+use super::{allocator, hash_keys, libraries, platform, refusals, seeding, test_libraries, threads};
 use crate::wasm::instrument::plan::Plan;
 use crate::wasm::module::features::{Features, SystemInterface};
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::names;
+use crate::wasm::module::symbols::Frame;
 use crate::wasm::run::outcome::{Failure, Outcome};
 use crate::wasm::run::refusal::Refusal;
-use crate::wasm::runtime::{Ending, Halt, Listing, Runtime};
+use crate::wasm::runtime::{Ending, Halt, Listing, Runtime, SiteWords};
 use crate::wasm::runtimes::definition::Definition;
 use crate::wasm::test::{ListingError, Test};
 use crate::wasm::type_map::TypeMap;
 use ndwasm_kernel::{Context, ThreadId};
+use ndwasm_model::Factor;
 
 pub const DEFINITION: Definition = Definition {
     hooks: |hooks| {
@@ -28,6 +30,7 @@ pub const DEFINITION: Definition = Definition {
         hash_keys::hooks(hooks, seeding);
         hooks.only_on(SystemInterface::Wasi, driver::hooks);
         hooks.only_on(SystemInterface::Linux, facade::hooks);
+        hooks.only_on(SystemInterface::Linux, test_libraries::hooks);
     },
     recognize,
     stands_alone: false,
@@ -188,6 +191,10 @@ impl Runtime for Rust {
         let in_stub = || refusals::of_panic(ending.outcome.location()?).map(Refusal::Capability);
         ending.refusal =
             ending.refusal.clone().or_else(in_stub).or_else(|| is_caught().then_some(Refusal::CaughtPanic));
+    }
+
+    fn describe_site(&self, factor: Factor, stack: &[Frame]) -> Option<SiteWords> {
+        test_libraries::describe_site(factor, stack)
     }
 
     fn judge(&self, ending: &mut Ending) {

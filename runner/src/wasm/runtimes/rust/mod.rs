@@ -10,6 +10,7 @@ mod panics;
 mod platform;
 mod refusals;
 mod seeding;
+mod test_libraries;
 mod threads;
 
 pub use definition::DEFINITION;
