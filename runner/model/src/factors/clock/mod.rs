@@ -15,6 +15,10 @@ use crate::{Deviation, Moment, SamplerInput, Scale, Span};
 /// How many worlds each place for a pause is worth, in a test that never reads the date. Pauses
 /// vary only in length, so their variety runs out, unlike that of dates.
 const WORLDS_PER_PAUSE: u64 = 128;
+/// A world with a pause before every read has at most this many. A healthy machine does not stall at each of hundreds of
+/// reads, and a test that takes the best of many measurements relies on that.
+const MOST_PAUSES_IN_A_ROW: u64 = 16;
+
 /// Typical uptimes of a CI machine that was started for this job, a laptop, and a server, simplest first.
 const UPTIMES: [u64; 3] = [60 * SECOND, DAY, 100 * DAY];
 
@@ -60,7 +64,7 @@ impl Rules for Answer {
             (1..pause_points.min(9)).chain(pause_points.saturating_sub(8).max(9)..pause_points).collect();
         let mut pauses: Vec<_> =
             from_both_ends(&later).map(|point| pause(budget, Span::at(*point))).collect();
-        if pause_points > 2 {
+        if (3..=MOST_PAUSES_IN_A_ROW + 1).contains(&pause_points) {
             pauses.insert(1, pause(budget / (pause_points - 1), Span::of(1..pause_points)));
         }
         let mut others: Vec<_> =
@@ -154,5 +158,30 @@ impl Rules for Answer {
             Answer::StepBack(_) => pause_at(position).map(Answer::StepBack),
             Answer::Resolution(_) | Answer::FileResolution(_) | Answer::Uptime(_) | Answer::Computing => None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Factor, FactorSet, Oracle, Sampler, Scope, Trace, World};
+
+    /// The most pauses in any world of a test with this many places for one.
+    fn most_pauses(places: u64) -> u64 {
+        let mut oracle = Oracle::new("test", World::BASELINE, Trace::Nothing);
+        (0..places).for_each(|_| _ = oracle.ask::<Answer>(PAUSE));
+        let input = SamplerInput { scope: &Scope::default(), profile: &oracle.finish().0 };
+        let sampler = Sampler::new("test", 0, FactorSet::only(Factor::Clock), input);
+        let pauses = |world: World| {
+            let spans = world.deviations.iter().filter(|it| it.question() == PAUSE).map(|it| it.span);
+            spans.map(|span| span.end.unwrap_or(places) - span.start).sum()
+        };
+        (1..200).map(|number| pauses(sampler.world(number))).max().unwrap()
+    }
+
+    #[test]
+    fn no_world_stalls_at_each_of_many_reads() {
+        assert_eq!(most_pauses(10), 9);
+        assert_eq!(most_pauses(3_000), 3);
     }
 }
