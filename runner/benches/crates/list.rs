@@ -1,0 +1,48 @@
+//! The packages of the benchmark.
+
+pub struct Package {
+    pub name: &'static str,
+    pub version: &'static str,
+    /// Cargo's options for the features that its tests need.
+    pub features: &'static [&'static str],
+}
+
+const fn package(name: &'static str, version: &'static str) -> Package {
+    Package { name, version, features: &[] }
+}
+
+pub const LIBRARIES: &[Package] = &[
+    package("async-channel", "2.5.0"),
+    package("bb8", "0.9.1"),
+    Package { features: &["--all-features"], ..package("deadpool", "0.13.1") },
+    package("either", "1.19.0"),
+    package("flexi_logger", "0.31.10"),
+    package("flume", "0.12.0"),
+    package("glob", "0.3.4"),
+    package("heck", "0.5.0"),
+    Package { features: &["--all-features"], ..package("mio", "1.2.6") },
+    package("parking_lot", "0.13.0"),
+    package("rayon-core", "1.13.0"),
+    package("rwini", "0.1.1"),
+    package("semver", "1.0.28"),
+    package("similar", "3.3.0"),
+    package("smallvec", "1.16.7"),
+    package("strsim", "0.11.1"),
+    package("tempfile", "3.27.0"),
+    package("threadpool", "1.8.1"),
+    Package { features: &["--features=full,test-util"], ..package("tokio", "1.55.1") },
+    package("zstd", "0.14.6"),
+];
+
+pub const APPLICATIONS_AND_SERVERS: &[Package] = &[
+    package("b3sum", "1.8.7"),
+    package("choose", "1.3.7"),
+    package("csview", "1.3.4"),
+    package("diffr", "0.1.5"),
+    package("fd-find", "10.5.0"),
+    package("hexyl", "0.17.0"),
+    package("hx", "0.7.1"),
+    package("mini-redis", "0.4.1"),
+    package("ruplacer", "0.10.0"),
+    package("tiny_http", "0.12.0"),
+];
