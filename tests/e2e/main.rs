@@ -21,6 +21,7 @@ mod config;
 mod corpus;
 mod coverage;
 mod dependencies;
+mod doctests;
 mod earned;
 mod explore;
 #[cfg(target_os = "linux")]
@@ -46,5 +47,6 @@ mod sysroot;
 mod targets;
 mod terminal;
 mod threads;
+mod trials;
 mod unruly;
 mod verdicts;

@@ -1,6 +1,7 @@
 //! Builds as many of the selected tests as can be built for WebAssembly.
 
 use super::compiler::{self, Compiler};
+use super::doctests::modules::{Library, libraries};
 use super::invocation::{self, BuildLog};
 use super::programs;
 use super::source::scan::SourceTests;
@@ -8,7 +9,7 @@ use super::workspace::Workspace;
 use super::wrapper::placeholder::Failure;
 use super::wrapper::settings::{Purpose, WrapperSettings};
 use super::{CargoError, Request, TargetId};
-use crate::report::Unbuilt;
+use crate::report::{Kind, Unbuilt};
 use crate::wasm::{self, Ownership};
 use ndwasm_model::Triple;
 use std::collections::BTreeSet;
@@ -62,6 +63,18 @@ pub fn build(request: &Request) -> Result<(Workspace, Built), CargoError> {
             let environment = wasm::Package { companions: companions.clone(), ..environment };
             let (path, features) = (path.into(), built.features.clone());
             artifacts.push(Artifact { target, path, environment: Arc::new(environment), features });
+        }
+    }
+    for Library { target, modules } in libraries(&workspace, &log, &built_in) {
+        let artifact = |(path, environment)| Artifact {
+            target: target.clone(),
+            path,
+            environment: Arc::new(environment),
+            features: Vec::new(),
+        };
+        match modules {
+            Ok(modules) => artifacts.extend(modules.into_iter().map(artifact)),
+            Err(reason) => unbuilt.push((target, reason)),
         }
     }
     artifacts.sort_by(|one, other| one.target.cmp(&other.target));
@@ -121,6 +134,7 @@ fn run_cargo(
     let settings =
         WrapperSettings { killed: Some(scratch.path().join("killed")), ..compiler.wrapper_settings(purpose) };
     let mut cargo = compiler.cargo(&settings, directory)?;
+    settings.install(&mut cargo, "RUSTDOC").map_err(|error| CargoError::Missing("ndwasm", error))?;
     cargo.args(words).args(["--target", compiler.triple.name()]);
     let log = invocation::run(cargo, settings.killed.as_deref())?;
     if log.succeeded { Ok(log) } else { Err(CargoError::Cargo(log.cargo_error())) }
@@ -146,7 +160,10 @@ fn unbuilt_target(workspace: &Workspace, target: TargetId, reason: String) -> Un
         package: target.package,
         kind: Some(target.kind),
         module: target.name,
-        tests_in_source: file.as_ref().map(|file| SourceTests::of(&workspace.root().join(file)).count()),
+        tests_in_source: file
+            .as_ref()
+            .filter(|_| target.kind != Kind::Doc)
+            .map(|file| SourceTests::of(&workspace.root().join(file)).count()),
         file,
         listed: false,
         accepted: None,

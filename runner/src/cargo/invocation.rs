@@ -21,6 +21,8 @@ pub struct BuildLog {
     pub scripts: Vec<BuildScript>,
     /// The compiler's errors.
     pub errors: Vec<Diagnostic>,
+    /// The lines among its messages that are not its own, as those of the wrapper are.
+    pub other_messages: Vec<String>,
     /// All that Cargo printed besides its progress.
     other_output: String,
 }
@@ -80,6 +82,7 @@ impl BuildLog {
             {
                 self.errors.push(compiled.message);
             }
+            Message::TextLine(line) => self.other_messages.push(line),
             _ => {}
         }
     }

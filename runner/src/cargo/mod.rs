@@ -7,6 +7,7 @@ mod build;
 pub mod c;
 mod compiler;
 pub mod disk;
+mod doctests;
 mod error;
 mod forward;
 mod invocation;

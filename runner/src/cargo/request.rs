@@ -33,8 +33,16 @@ impl Request {
         self.settings.iter().any(|word| word == "--offline" || word == "--frozen")
     }
 
+    pub fn is_for_doctests(&self) -> bool {
+        self.targets.iter().any(|word| word == "--doc")
+    }
+
     /// The Cargo command that builds these tests.
     pub(super) fn cargo_words(&self) -> Vec<OsString> {
+        // Cargo cannot only build doctests. It is for the rustdoc that it is given not to run them.
+        if self.is_for_doctests() {
+            return self.words(&["test"], &self.targets);
+        }
         // Without `--tests`, Cargo would also build the examples, only to check that they compile.
         let targets = if self.targets.is_empty() { &["--tests".to_owned()][..] } else { &self.targets };
         self.words(&["test", "--no-run"], targets)
@@ -90,6 +98,11 @@ impl TargetId {
         TargetId { package: package.to_owned(), name: target.name.clone(), kind }
     }
 
+    /// The doctests of this library.
+    pub(super) fn doctests(&self) -> TargetId {
+        TargetId { kind: Kind::Doc, ..self.clone() }
+    }
+
     pub fn test(&self, name: &str) -> TestId {
         TestId {
             package: Some(self.package.clone()),
@@ -103,7 +116,7 @@ impl TargetId {
     pub fn words(&self) -> Vec<String> {
         [format!("--{}", self.kind)]
             .into_iter()
-            .chain((self.kind != Kind::Lib).then(|| self.name.clone()))
+            .chain((!matches!(self.kind, Kind::Lib | Kind::Doc)).then(|| self.name.clone()))
             .collect()
     }
 }

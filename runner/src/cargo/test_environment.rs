@@ -153,6 +153,7 @@ impl Workspace {
             directories: vec![temporary],
             executable: Some(text(binary)),
             companions: Vec::new(),
+            doctests: None,
             usual_place: binary.ancestors().nth(2).and_then(|profile| {
                 Some([profile.to_owned(), self.root().join("target").join(profile.file_name()?)])
             }),

@@ -1,6 +1,7 @@
 //! The user's workspace, as Cargo sees it without resolving dependencies.
 
 use super::{CargoError, TargetId, manifest};
+use crate::report::Kind;
 use crate::wasm::Ownership;
 use cargo_metadata::{Artifact, Metadata, MetadataCommand, Package};
 use std::collections::{BTreeMap, BTreeSet};
@@ -90,7 +91,11 @@ impl Workspace {
     pub fn targets(&self) -> impl Iterator<Item = (TargetId, &Path)> {
         self.members().iter().flat_map(|member| {
             let targets = member.targets.iter().filter(|target| !target.is_custom_build());
-            targets.map(|target| (TargetId::new(&member.name, target), target.src_path.as_std_path()))
+            targets.flat_map(|target| {
+                let id = TargetId::new(&member.name, target);
+                let doctests = (id.kind == Kind::Lib).then(|| id.doctests());
+                [id].into_iter().chain(doctests).map(|id| (id, target.src_path.as_std_path()))
+            })
         })
     }
 
@@ -107,7 +112,7 @@ impl Workspace {
         let (name, _) = binary.file_stem()?.to_str()?.rsplit_once('-')?;
         let named =
             self.targets().filter(|(it, _)| it.package == package && it.name.replace('-', "_") == name);
-        let mut named = Vec::from_iter(named);
+        let mut named = Vec::from_iter(named.filter(|(it, _)| it.kind != Kind::Doc));
         if named.len() > 1 {
             let list = std::fs::read_to_string(binary.with_extension("d")).ok()?.replace("\\ ", "\0");
             let first = list.split_once(": ")?.1.split_whitespace().next()?.replace('\0', " ");

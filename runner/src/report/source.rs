@@ -9,10 +9,14 @@ use std::path::Path;
 /// No more of a file is searched for a line, since a module may name a file of any size.
 const LARGEST: u64 = 64 << 20;
 
+/// The ending of the files that documentation includes.
+const WITH_DOCTESTS: &str = "md";
+
 /// The line at `place`, from where the file was built or else from the current directory.
 pub fn line(place: &Place) -> Option<String> {
     // A module can name any path, so only files of these kinds are ever shown.
-    place.path.extension().filter(|extension| source_endings().any(|known| *extension == known))?;
+    let mut endings = source_endings().chain([WITH_DOCTESTS]);
+    place.path.extension().filter(|extension| endings.any(|known| *extension == known))?;
     let path = [&place.path, Path::new(&place.file)].into_iter().find(|path| path.is_file())?;
     let mut lines = BufReader::new(File::open(path).ok()?.take(LARGEST)).split(b'\n');
     let bytes = lines.nth((place.line as usize).checked_sub(1)?)?.ok()?;

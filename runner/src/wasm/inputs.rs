@@ -2,6 +2,7 @@
 
 use super::companion::Companion;
 use super::module::features::SystemInterface;
+use super::test::Test;
 use ndwasm_kernel::config::Preopen;
 use ndwasm_kernel::fs::base::{Contents, Mount, MountError};
 use ndwasm_kernel::fs::snapshot::Snapshot;
@@ -55,6 +56,8 @@ pub struct Package {
     /// The directory that they are built in, and the one in which a plain `cargo test` would have them. Some tests spell
     /// that out.
     pub usual_place: Option<[PathBuf; 2]>,
+    /// Set for a module of doctests, which cannot list them itself.
+    pub doctests: Option<Vec<Test>>,
 }
 
 impl Default for Inputs {

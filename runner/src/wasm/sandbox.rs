@@ -10,6 +10,7 @@ use super::program::Program;
 use super::run::outcome::Outcome;
 use super::run::result::{Recorders, Run};
 use super::runtime::{Listing, ListingSetup};
+use super::runtimes::rust::doctest;
 use super::secrets::Secrets;
 use super::test::{Entry, ListingError, Test};
 use ndwasm_kernel::fs::base::MountError;
@@ -136,6 +137,9 @@ impl Sandbox {
 
     /// The tests that the guest would run with these arguments.
     pub fn tests_selected_by(&self, args: &[String]) -> Result<Vec<Test>, ListingError> {
+        if let Some(doctests) = self.inputs.package.as_ref().and_then(|package| package.doctests.as_ref()) {
+            return Ok(doctest::selected(doctests, args));
+        }
         let listed =
             self.guest().info.runtimes.iter().find_map(|runtime| runtime.tests(self, args).transpose());
         listed.unwrap_or_else(|| Ok(vec![Test::command()]))

@@ -147,7 +147,11 @@ impl Secrets {
             | Failure::OtherPanic { message: text, .. }
             | Failure::Returned(text)
             | Failure::Abort(text) => self.mask_text(text),
-            Failure::NoPanic | Failure::Exit(_) | Failure::Trap(_) | Failure::Deadlock => {}
+            Failure::NoPanic
+            | Failure::Compiles
+            | Failure::Exit(_)
+            | Failure::Trap(_)
+            | Failure::Deadlock => {}
         }
     }
 

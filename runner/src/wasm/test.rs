@@ -1,6 +1,7 @@
 //! One unit of a guest that gets a verdict, and how it is run.
 
 use super::module::symbols::Place;
+use super::run::outcome::Outcome;
 use ndwasm_kernel::HostError;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -31,6 +32,15 @@ pub enum Entry {
     Libtest,
     /// The binary's own test runner is given this pattern, and hooks tell its reads from the test's.
     Pattern(String),
+    /// libtest-mimic is given these arguments, and hooks tell its reads from the test's.
+    Trial(Vec<String>),
+    /// It is a program of its own. `number` selects it among those that are linked into one module.
+    Doctest {
+        number: u32,
+        should_panic: bool,
+    },
+    /// A doctest that has no code to run, since compiling it has decided how it ends.
+    Compiled(Outcome),
 }
 
 /// What `#[should_panic]` asks for.
@@ -52,6 +62,12 @@ pub enum ListingError {
 }
 
 impl Test {
+    /// What a child process is, if it starts this test's own program again. A doctest's has nothing else to run.
+    pub(super) fn in_child(&self) -> Test {
+        let is_doctest = matches!(self.entry, Entry::Doctest { .. });
+        Test { entry: if is_doctest { self.entry.clone() } else { Entry::Command }, ..Test::command() }
+    }
+
     /// The whole guest as one test.
     pub fn command() -> Test {
         Test {

@@ -2,7 +2,7 @@
 
 use super::scan::SourceTests;
 use crate::cargo::{Artifact, Built, CargoError, Workspace};
-use crate::report::TestId;
+use crate::report::{Kind, TestId};
 
 /// The tests that only a native build has. They are found in the source, so those that a macro generates
 /// are missed.
@@ -15,7 +15,8 @@ pub fn native_only(workspace: &Workspace, built: &Built) -> Result<Vec<TestId>, 
             .map(|options| tests.under(&Vec::from_iter(options.iter().cloned().chain(features.clone()))));
         Some(Vec::from_iter(natively.difference(&here).map(|name| artifact.target.test(name))))
     };
-    let mut all = Vec::from_iter(built.artifacts.iter().filter_map(of_target).flatten());
+    let with_functions = built.artifacts.iter().filter(|it| it.target.kind != Kind::Doc);
+    let mut all = Vec::from_iter(with_functions.filter_map(of_target).flatten());
     all.sort();
     Ok(all)
 }

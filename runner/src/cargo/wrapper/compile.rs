@@ -17,7 +17,7 @@ const SIGNALLED: i32 = 128;
 /// rustc's codes for a dependency that it cannot load.
 const UNLOADABLE: [&str; 3] = ["E0460", "E0463", "E0786"];
 
-fn command(settings: &WrapperSettings, program: &Path, args: &Arguments) -> Command {
+pub fn command(settings: &WrapperSettings, program: &Path, args: &Arguments) -> Command {
     let mut command = Command::new(settings.inner.as_deref().unwrap_or(program));
     command.args(settings.inner.is_some().then_some(program)).args(&args.0).env_remove(SETTINGS_VARIABLE);
     if args.triple() == Some(Triple::Linux) {
@@ -107,7 +107,7 @@ fn outdated_sdk(args: &Arguments) -> Option<Failure> {
 }
 
 /// The arguments to build a crate with, and the outputs that Cargo expects and these do not make.
-fn adapted(settings: &WrapperSettings, given: &Arguments) -> io::Result<(Arguments, Vec<PathBuf>)> {
+pub fn adapted(settings: &WrapperSettings, given: &Arguments) -> io::Result<(Arguments, Vec<PathBuf>)> {
     let mut args = given.clone();
     args.cap_lints();
     let Some(triple) = given.triple() else { return Ok((args, Vec::new())) };
@@ -141,7 +141,7 @@ fn run(command: &mut Command) -> io::Result<(ExitStatus, Vec<Diagnostic>)> {
 }
 
 /// The failure of a dependency, if one of the errors is that rustc could not load its placeholder.
-fn of_dependency(args: &Arguments, errors: &[Diagnostic]) -> Option<Failure> {
+pub fn of_dependency(args: &Arguments, errors: &[Diagnostic]) -> Option<Failure> {
     let unloadable =
         errors.iter().filter(|it| it.code.as_ref().is_some_and(|it| UNLOADABLE.contains(&&*it.code)));
     let mut named = unloadable.flat_map(|error| {

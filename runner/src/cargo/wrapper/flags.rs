@@ -146,6 +146,9 @@ pub fn adapt(args: &mut Arguments, triple: Triple, settings: &WrapperSettings) {
     } else if args.crate_name() == "ndwasm_guest" {
         // The SDK runs after every step of a harness, and no finding points into it, so it can be optimised.
         args.add(["-Copt-level=3", "-Cdebug-assertions=off"]);
+    } else if args.crate_name() == "libtest_mimic" {
+        // An optimiser may inline the function that calls a test, and a hook needs that.
+        args.add(["-Copt-level=0"]);
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod compile;
+mod doctests;
 pub(super) mod flags;
 pub(super) mod libc_source;
 pub(super) mod placeholder;
@@ -12,7 +13,7 @@ mod script;
 pub(super) mod settings;
 
 use arguments::Arguments;
-use settings::WrapperSettings;
+use settings::{Purpose, WrapperSettings};
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -29,7 +30,9 @@ pub fn serve(args: &[OsString]) -> Option<ExitCode> {
         // Under `ndwasm test` the runner is a child of Cargo too.
         return None;
     } else if first.as_encoded_bytes().starts_with(b"-") {
-        Arguments::read(args).and_then(|args| compile::document(&settings, &args))
+        let serve =
+            if settings.purpose == Purpose::Forward { compile::document } else { doctests::rustdoc::build };
+        Arguments::read(args).and_then(|args| serve(&settings, &args))
     } else {
         Arguments::read(rest).and_then(|args| compile::compile(&settings, first.as_ref(), &args))
     };

@@ -51,9 +51,12 @@ pub struct CargoArgs {
     /// Use all targets that have `bench = true`
     #[arg(long)]
     benches: bool,
-    /// Use all targets
+    /// Use all targets, but for doctests
     #[arg(long)]
     all_targets: bool,
+    /// Use only the library's doctests
+    #[arg(long, conflicts_with_all = ["lib", "bin", "bins", "example", "examples", "test", "tests", "bench", "benches", "all_targets"])]
+    doc: bool,
     /// Features to turn on, separated by spaces or commas
     #[arg(short = 'F', long, value_name = "FEATURES")]
     features: Vec<String>,
@@ -94,7 +97,13 @@ impl CargoArgs {
     pub fn over_file(&self, config: &Config, modules: &[PathBuf]) -> CargoSettings {
         let for_built =
             CargoSettings { in_package: config.cargo.in_package.clone(), ..CargoSettings::default() };
-        self.settings().over(if modules.is_empty() { &config.cargo } else { &for_built })
+        let typed = self.settings();
+        let settings = typed.over(if modules.is_empty() { &config.cargo } else { &for_built });
+        // Doctests go with no other target, so a typed one wins over the file's `doc`.
+        CargoSettings {
+            doc: settings.doc && (typed.doc || typed.request(None).targets.is_empty()),
+            ..settings
+        }
     }
 
     /// The same for a call with a token, whose target wins over the file's.
@@ -120,6 +129,7 @@ impl CargoArgs {
             bench,
             benches,
             all_targets,
+            doc,
             features,
             all_features,
             no_default_features,
@@ -147,6 +157,7 @@ impl CargoArgs {
             bench,
             benches,
             all_targets,
+            doc,
             features,
             all_features,
             no_default_features,

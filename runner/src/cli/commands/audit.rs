@@ -34,6 +34,7 @@ pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
         .building(&cargo);
     protected.check()?;
     args.output.prepare()?;
+    cargo.refuse_doctests("audit")?;
     let sources = modules_to_audit(&args.files, &cargo, cache_directory())?;
     protected.loading(&sources).check()?;
 

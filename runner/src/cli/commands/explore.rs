@@ -119,6 +119,7 @@ pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
         wants_suite: write_suite.is_some(),
     };
     write_tests.into_iter().chain(write_suite).try_for_each(require_ours)?;
+    cargo.refuse_doctests("explore")?;
     let sources = ModuleFiles::find(&session, &args.files, &cargo)?;
     protected.loading(&sources).check()?;
 

@@ -58,6 +58,7 @@ pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
     protected.check()?;
     args.output.prepare()?;
     let words = call.guest_args(&[&args.args[..], &args.rest].concat());
+    cargo.refuse_doctests("run")?;
     let sources = ModuleFiles::find(&session, args.file.as_slice(), &cargo)?.require_some()?;
     protected.loading(&sources).check()?;
     let (mut unbuilt, sources) = (sources.unbuilt(), sources.list);

@@ -210,7 +210,7 @@ impl Described<'_> {
         // What is there from the start enters at the test itself. An optimised test without lines
         // is inlined into a closure of std's, and then only its name says where we are.
         // Where the binary's own test runner runs the test, a stack without the user's code is that runner's, at the start.
-        let has_own_runner = matches!(self.test.entry, Entry::Pattern(_));
+        let has_own_runner = matches!(self.test.entry, Entry::Pattern(_) | Entry::Doctest { .. });
         let declared = self.test.declared.as_ref().filter(|_| site.stack.is_empty() || has_own_runner);
         let place = declared.or(self.expanded_at(&site.stack)).cloned();
         let test = wasm::Frame { function: Some(self.test.name.clone()), place, own: true };

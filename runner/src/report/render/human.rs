@@ -7,7 +7,7 @@ use super::{coverage, summary};
 use crate::report::findings::{self, ListedFinding};
 use crate::report::text::{self, inline, shown};
 use crate::report::{
-    Cause, Factor, Frame, Incident, ObservedValue, Outcome, Qualifier, Report, RunReport, Site, Step,
+    Cause, Factor, Frame, Incident, Kind, ObservedValue, Outcome, Qualifier, Report, RunReport, Site, Step,
     TestReport, Turn, Unbuilt, Verbosity, Verdict, source,
 };
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -52,9 +52,11 @@ pub fn unbuilt(targets: &[Unbuilt]) -> String {
 
 impl Unbuilt {
     pub(crate) fn advice(&self) -> String {
+        // A library's short name would accept its unit tests too.
+        let in_full = self.id().module_names().pop().filter(|_| self.kind == Some(Kind::Doc));
         format!(
             "mend it, or add `[[accept]]` with `target = \"{}\"` and a `reason` to ndwasm.toml",
-            self.module
+            in_full.as_ref().unwrap_or(&self.module)
         )
     }
 }

@@ -1,7 +1,7 @@
 //! The end of a human report: what was left out and why, and the counts.
 
 use crate::report::share::Share;
-use crate::report::{Report, Sensitivity, TestReport, Verbosity, Verdict};
+use crate::report::{Kind, Report, Sensitivity, TestReport, Verbosity, Verdict};
 use ndwasm_model::units::count;
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -136,7 +136,10 @@ pub fn closing(report: &Report, took: Option<Duration>) -> String {
 
     let share = Share::of(report);
     if report.from_cargo {
-        out += &format!("{}; doctests were not checked\n", share.words());
+        let mut kinds = report.tests.iter().map(|it| it.kind).chain(report.unbuilt.iter().map(|it| it.kind));
+        let has_doctests = kinds.any(|kind| kind == Some(Kind::Doc));
+        out +=
+            &format!("{}{}\n", share.words(), if has_doctests { "" } else { "; doctests were not checked" });
     } else if !share.is_whole() {
         out += &format!("{}\n", share.words());
     }

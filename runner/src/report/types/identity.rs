@@ -13,6 +13,8 @@ pub enum Kind {
     Bench,
     /// The unit tests of a binary.
     Bin,
+    /// The doctests of the library.
+    Doc,
     /// The unit tests of an example.
     Example,
     /// The unit tests of the library.
@@ -26,6 +28,7 @@ impl fmt::Display for Kind {
         f.write_str(match self {
             Kind::Bench => "bench",
             Kind::Bin => "bin",
+            Kind::Doc => "doc",
             Kind::Example => "example",
             Kind::Lib => "lib",
             Kind::Test => "test",

@@ -36,7 +36,7 @@ pub struct Report {
     /// From `--min-checked`: the percentage of the selected tests that must have been checked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub min_checked: Option<f64>,
-    /// Whether the tests are a Cargo package's. Its doctests are never checked.
+    /// Whether the tests are a Cargo package's. Its doctests are checked only under `--doc`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_cargo: bool,
     /// Where the files of its sites lie in their git repository, unless that is at its top.
@@ -71,7 +71,7 @@ pub struct Unbuilt {
     /// How many functions of its source are marked as tests. Macros and `cfg` can make the true number another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tests_in_source: Option<u64>,
-    /// Whether `--confirm-native` has listed its tests among the others.
+    /// Whether its tests are listed among the others, as a doctest is and as `--confirm-native` has them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub listed: bool,
     /// The reason that `ndwasm.toml` gives for living without it.

@@ -56,6 +56,8 @@ pub struct RunState {
     running: ProcessIndex,
     /// By process, from the second on.
     children: Vec<Child>,
+    /// What each of them runs.
+    child_test: Test,
     pub timer: Timer,
     /// Whether a test runner's code comes before the test. What that asks is not the test's choice.
     pub starts_in_test_runner: bool,
@@ -144,6 +146,7 @@ impl RunState {
             locals,
             running: FIRST_PROCESS,
             children: Vec::new(),
+            child_test: test.in_child(),
             timer: Timer::start(),
             starts_in_test_runner: matches!(test.entry, Entry::Direct { .. }),
             wants_points: variant == Variant::MultiThreaded || recorders.access_set || recorders.access_log,
@@ -195,7 +198,7 @@ impl RunState {
         guest
             .runtimes
             .iter()
-            .for_each(|runtime| runtime.begin_run(&mut os, &mut self.locals, &Test::command()));
+            .for_each(|runtime| runtime.begin_run(&mut os, &mut self.locals, &self.child_test));
     }
 
     /// The running child has begun to exit in `thread`, at `stack` if it has not simply returned from `main`.

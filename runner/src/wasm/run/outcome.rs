@@ -58,6 +58,8 @@ pub enum Failure {
     Abort(String),
     Trap(String),
     Deadlock,
+    /// A `compile_fail` doctest compiled.
+    Compiles,
 }
 
 impl Failure {
@@ -90,6 +92,7 @@ impl fmt::Display for Failure {
             Failure::OtherPanic { message, expected, .. } => {
                 write!(f, "the panic's message lacks {expected:?}: {message}")
             }
+            Failure::Compiles => f.write_str("it is marked `compile_fail`, and compiles"),
             Failure::NoPanic => f.write_str("it should panic, and did not"),
             Failure::Returned(text) if text.is_empty() => f.write_str("it returned a failure"),
             Failure::Returned(text) | Failure::Trap(text) => f.write_str(text),

@@ -41,4 +41,11 @@ pub enum Refusal {
     Unrecorded(String),
     #[error("the other test of this world did not get through")]
     OtherTest,
+    /// With the first error of a doctest.
+    #[error("it does not build for WebAssembly: {0}")]
+    Unbuilt(String),
+    #[error(
+        "it is marked `compile_fail` and compiles, but may rely on an error that only the host's linker gives"
+    )]
+    LinkError,
 }

@@ -91,6 +91,7 @@ settings! {
         bench: Vec<String> = "de::plain",
         benches: bool = "de::switch",
         all_targets: bool = "de::switch",
+        doc: bool = "de::switch",
         features: Vec<String> = "de::plain",
         all_features: bool = "de::switch",
         no_default_features: bool = "de::switch",

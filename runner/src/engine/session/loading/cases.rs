@@ -4,8 +4,8 @@ use super::modules::Module;
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;
 use crate::engine::{Plan, Sandboxed, TestAccesses, TimedRun, pair_tests};
-use crate::report::TestId;
-use crate::wasm::{Entry, HostError, Outcome, Recorders, ShouldPanic, Test};
+use crate::report::{TestId, Unbuilt};
+use crate::wasm::{Entry, HostError, Outcome, Recorders, Refusal, ShouldPanic, Test};
 use ndwasm_model::Factor;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -31,6 +31,24 @@ impl Case {
     pub fn id(&self) -> TestId {
         self.module.source.id_of(&self.test.name)
     }
+
+    /// Set for a doctest that does not build. It is a crate of its own, so that counts as a target's error does.
+    pub fn unbuilt(&self) -> Option<Unbuilt> {
+        let Entry::Compiled(Outcome::Unsupported(Refusal::Unbuilt(error))) = &self.test.entry else {
+            return None;
+        };
+        let TestId { package, kind, module, name } = self.id();
+        Some(Unbuilt {
+            package: package?,
+            kind,
+            module,
+            file: self.test.declared.as_ref().map(|place| place.file.clone()),
+            tests_in_source: None,
+            listed: true,
+            accepted: None,
+            reason: format!("the doctest `{name}`: {error}"),
+        })
+    }
 }
 
 /// The cases of those of a module's `tests` that are selected. The others take part in pairing just as if they were,
@@ -45,7 +63,7 @@ pub fn cases(
         return Ok(Vec::new());
     }
     let mut settings = BTreeMap::new();
-    let mut cases = Vec::new();
+    let (mut cases, has_several) = (Vec::new(), tests.len() > 1);
     for test in tests {
         let overrides = session.overrides_for(&module.source.id_of(&test.name));
         if !settings.contains_key(&overrides) {
@@ -64,6 +82,7 @@ pub fn cases(
         let is_of_package = sandbox.inputs().package.is_some()
             || (module.source.recording.is_some() && sandbox.guest().is_test_binary());
         plan.allows_timings = is_of_package && own.sampling.compare.is_none();
+        plan.has_other_tests = has_several && matches!(test.entry, Entry::Trial(_));
         cases.push(Case { module: Arc::clone(module), test, plan, baseline: None });
     }
     find_other_tests(&mut cases, &is_selected)?;

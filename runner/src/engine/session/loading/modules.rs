@@ -147,8 +147,17 @@ impl ModuleFiles {
                 format!("select it with `-p {} {}`", target.package, target.words().join(" ")),
             )),
             None if named.is_empty() => Ok(self.list.iter().collect()),
-            None => Ok(named),
+            None => {
+                let is_it = |test: &Test| fingerprint(test.name.as_bytes()) == origin.test;
+                Ok(named.into_iter().filter(|source| source.may_have(is_it)).collect())
+            }
         }
+    }
+
+    /// The names of the doctests of the library that `source` is of. They may be spread over several modules.
+    pub fn doctests_beside<'a>(&'a self, source: &'a ModuleFile) -> impl Iterator<Item = &'a String> {
+        let siblings = self.list.iter().filter(|it| it.target == source.target);
+        siblings.filter_map(ModuleFile::doctests).flatten().map(|test| &test.name)
     }
 
     /// For a subcommand that has nothing to report unless some target builds.
@@ -229,6 +238,15 @@ impl ModuleFile {
         let of_file =
             || TestId { package: None, kind: None, module: self.name.clone(), name: test.to_owned() };
         self.target.as_ref().map_or_else(of_file, |target| target.test(test))
+    }
+
+    fn doctests(&self) -> Option<&[Test]> {
+        self.package.as_ref()?.doctests.as_deref()
+    }
+
+    /// Whether it is worth loading for the tests that are wanted. Only doctests are known without that.
+    pub fn may_have(&self, is_wanted: impl FnMut(&Test) -> bool) -> bool {
+        self.doctests().is_none_or(|doctests| doctests.iter().any(is_wanted))
     }
 
     /// The host's directories that its package or its recording mounts.

@@ -47,9 +47,12 @@ impl Session<'_> {
         };
         Plan {
             // Only the host can run one test after another.
-            factors: worlds
-                .factors()
-                .without((test.entry == Entry::Libtest).then_some(Factor::Order).into_iter().collect()),
+            factors: worlds.factors().without(
+                matches!(test.entry, Entry::Libtest | Entry::Trial(_))
+                    .then_some(Factor::Order)
+                    .into_iter()
+                    .collect(),
+            ),
             scope: worlds.scope(inputs, self.config),
             seed: worlds.seed.or(self.default_seed).unwrap_or(0),
             runs: sampling.runs,

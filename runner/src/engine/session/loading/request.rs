@@ -2,6 +2,7 @@
 
 use crate::cargo::Request;
 use crate::engine::session::config::settings::CargoSettings;
+use crate::engine::session::error::Error;
 use std::path::PathBuf;
 
 fn words(switches: &[(&str, bool)], lists: &[(&str, &[String])]) -> Vec<String> {
@@ -13,6 +14,16 @@ fn words(switches: &[(&str, bool)], lists: &[(&str, &[String])]) -> Vec<String> 
 }
 
 impl CargoSettings {
+    /// For a subcommand that works on whole modules. One module holds many doctests, and is no program by itself.
+    pub fn refuse_doctests(&self, subcommand: &str) -> Result<(), Error> {
+        let cause = || format!("`{subcommand}` does not take doctests");
+        if self.doc {
+            Err(Error::usage(cause(), "select another target, or use `ndwasm check --doc`"))
+        } else {
+            Ok(())
+        }
+    }
+
     /// `cache` is ndwasm's cache directory.
     pub fn request(&self, cache: Option<PathBuf>) -> Request {
         Request {
@@ -24,22 +35,26 @@ impl CargoSettings {
             cache,
             unwind: self.unwind,
             is_for_audit: false,
-            targets: words(
-                &[
-                    ("--lib", self.lib),
-                    ("--bins", self.bins),
-                    ("--examples", self.examples),
-                    ("--tests", self.tests),
-                    ("--benches", self.benches),
-                    ("--all-targets", self.all_targets),
-                ],
-                &[
-                    ("--bin", &self.bin),
-                    ("--example", &self.example),
-                    ("--test", &self.test),
-                    ("--bench", &self.bench),
-                ],
-            ),
+            targets: if self.doc {
+                vec!["--doc".to_owned()]
+            } else {
+                words(
+                    &[
+                        ("--lib", self.lib),
+                        ("--bins", self.bins),
+                        ("--examples", self.examples),
+                        ("--tests", self.tests),
+                        ("--benches", self.benches),
+                        ("--all-targets", self.all_targets),
+                    ],
+                    &[
+                        ("--bin", &self.bin),
+                        ("--example", &self.example),
+                        ("--test", &self.test),
+                        ("--bench", &self.bench),
+                    ],
+                )
+            },
             settings: words(
                 &[
                     ("--all-features", self.all_features),

@@ -95,7 +95,9 @@ impl Regressions {
         let tests = BTreeSet::from_iter(tests.map(|name| fingerprint(name.as_bytes())));
         let lines = self.0.iter().filter(|(test, _)| !tests.contains(*test)).flat_map(|(_, lines)| lines);
         let note = |(line, _): &(String, Token)| {
-            let name = line.split_whitespace().nth(1).unwrap_or(&source.name);
+            // A doctest's name has spaces.
+            let about = line.split_once(char::is_whitespace).and_then(|(_, rest)| rest.split(" # ").next());
+            let name = about.map(str::trim).filter(|it| !it.starts_with('#')).unwrap_or(&source.name);
             format!(
                 "a saved regression of {name} was not tried, since the module has no such test; remove its line"
             )

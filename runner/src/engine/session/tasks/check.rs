@@ -82,6 +82,7 @@ pub fn check_modules(
             .revisit(sources, &mut report)?;
     }
     sources.describe(&mut report);
+    report.unbuilt.extend(cases.iter().filter_map(Case::unbuilt));
     accept(session.config, &mut report);
     (report.from_cargo, report.native_only) = (sources.cargo.is_some(), native_only);
     if let (Some((workspace, _)), true, false) = (&sources.cargo, options.confirm_native, report.interrupted)
@@ -129,6 +130,9 @@ impl CheckOptions {
     ) -> Result<(Vec<Case>, Vec<String>), Error> {
         let token = self.token.as_ref();
         let of_source = |source: &ModuleFile| {
+            if !source.may_have(|test| self.filter.selects(&source.id_of(&test.name))) {
+                return Ok((Vec::new(), Vec::new()));
+            }
             session.emit(SessionEvent::ModuleLoading { name: &source.name });
             let module = source.load(session, engines, &self.args)?;
             if let Some(token) = token {
@@ -145,7 +149,8 @@ impl CheckOptions {
                 by_name(module.sandbox.tests_selected_by(&[])?)
             };
             tests.extend(selected.clone());
-            let gone = regressions.of_tests_that_are_gone(&module, tests.keys());
+            let gone = regressions
+                .of_tests_that_are_gone(&module, tests.keys().chain(sources.doctests_beside(source)));
             let is_selected = |test: &Test| {
                 selected.contains_key(&test.name) && self.filter.selects(&source.id_of(&test.name))
             };
@@ -160,6 +165,13 @@ impl CheckOptions {
             all.extend(cases);
             notes.extend(gone);
         }
+        // The doctests of one library may come from several modules.
+        all.chunk_by_mut(|one: &Case, other| {
+            one.module.source.target.is_some() && one.module.source.target == other.module.source.target
+        })
+        .for_each(|cases| cases.sort_by(|one, other| one.test.name.cmp(&other.test.name)));
+        notes.sort();
+        notes.dedup();
         if token.is_some() && all.is_empty() {
             return Err(Error::usage(
                 "the test of `--from` is not in the module",

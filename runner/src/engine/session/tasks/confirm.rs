@@ -5,6 +5,7 @@ use crate::engine::session::error::Error;
 use crate::engine::session::loading::cases::Case;
 use crate::engine::{Ending, Facts};
 use crate::report::{Report, TestId, TestReport, Verdict};
+use crate::wasm::Entry;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -22,7 +23,9 @@ pub struct NativeTests<'a> {
 
 impl NativeTests<'_> {
     pub fn confirm(&self, report: &mut Report) -> Result<(), Error> {
-        let binaries = native::build(self.workspace, self.request)?;
+        let with_trials = self.cases.iter().filter(|case| matches!(case.test.entry, Entry::Trial(_)));
+        let with_trials = with_trials.filter_map(|case| case.module.source.target.as_ref()).collect();
+        let binaries = native::build(self.workspace, self.request, &with_trials)?;
         // That list was estimated from the source, and the native binaries give the exact one below.
         report.native_only.clear();
         let mut known = BTreeSet::new();
@@ -34,14 +37,19 @@ impl NativeTests<'_> {
             };
             known.insert((target, case.test.name.clone()));
             let variables = &case.module.sandbox.inputs().variables;
-            if test.verdict == Verdict::Fails && binary.passes(&test.name, variables, self.timeout) {
+            if test.verdict == Verdict::Fails && binary.passes(&case.test, variables, self.timeout) {
                 let failure = test.reason.as_deref().and_then(|it| it.lines().next()).unwrap_or_default();
                 test.reason = Some(format!("it passes natively, and fails only as WebAssembly ({failure})"));
                 test.verdict = Facts::of(Ending::Refused).verdict();
             }
         }
         for (target, binary) in &binaries {
-            let unbuilt = report.unbuilt.iter_mut().find(|it| target.test(&it.id().name) == it.id());
+            let unbuilt =
+                report.unbuilt.iter_mut().find(|it| !it.listed && target.test(&it.id().name) == it.id());
+            // Such a target that builds has had its one test, or has tests of its own of which none is selected.
+            if binary.is_one_test() && unbuilt.is_none() {
+                continue;
+            }
             let reason = if unbuilt.is_some() {
                 "its target does not build for WebAssembly"
             } else {

@@ -74,6 +74,10 @@ impl Case {
                 "libtest runs some of its tests, so `order` is not varied for those, and libtest's own reads count as theirs",
             ),
             (
+                matches!(self.test.entry, Entry::Trial(_)) && self.plan.has_other_tests,
+                "libtest-mimic runs its tests, each alone, so `order` is not varied for them",
+            ),
+            (
                 lacks_lines,
                 "it has no debug information for your code, so sites have no line; build it with `-g`, or with \
                  `debug = \"line-tables-only\"` in its Cargo profile",

@@ -3,8 +3,9 @@
 use super::libtest::driver::{self, TestBinary, TestDriver};
 use super::libtest::progress::{Progress, TestEnd};
 use super::libtest::{facade, judge, listing};
+use super::mimic;
 use super::panics::{self, Panics};
-use super::{allocator, hash_keys, libraries, platform, refusals, seeding, test_libraries, threads};
+use super::{allocator, doctest, hash_keys, libraries, platform, refusals, seeding, test_libraries, threads};
 use crate::wasm::instrument::plan::Plan;
 use crate::wasm::module::features::{Features, SystemInterface};
 use crate::wasm::module::functions::FunctionIndex;
@@ -14,7 +15,7 @@ use crate::wasm::run::outcome::{Failure, Outcome};
 use crate::wasm::run::refusal::Refusal;
 use crate::wasm::runtime::{Ending, Halt, Listing, Runtime, SiteWords};
 use crate::wasm::runtimes::definition::Definition;
-use crate::wasm::test::{ListingError, Test};
+use crate::wasm::test::{Entry, ListingError, Test};
 use crate::wasm::type_map::TypeMap;
 use ndwasm_kernel::{Context, ThreadId};
 use ndwasm_model::Factor;
@@ -28,6 +29,8 @@ pub const DEFINITION: Definition = Definition {
         threads::hooks(hooks);
         libraries::hooks(hooks, seeding);
         hash_keys::hooks(hooks, seeding);
+        doctest::hooks(hooks);
+        mimic::hooks::hooks(hooks);
         hooks.only_on(SystemInterface::Wasi, driver::hooks);
         hooks.only_on(SystemInterface::Linux, facade::hooks);
         hooks.only_on(SystemInterface::Linux, test_libraries::hooks);
@@ -51,6 +54,8 @@ enum Runner {
     Driver(TestBinary),
     /// On Linux, ndwasm's own `test` crate.
     Facade,
+    /// The crate libtest-mimic, if the program leaves its command line to that.
+    Mimic,
 }
 
 struct Rust {
@@ -76,6 +81,7 @@ fn recognize(module: &FunctionIndex, plan: &mut Plan, features: &mut Features) -
             features.beside.then_some(Runner::Facade)
         }
     };
+    let runner = runner.or_else(|| mimic::hooks::are_in(plan).then_some(Runner::Mimic));
     features.is_optimised = is_optimised(module);
     features.gaps.extend(gaps(module, plan));
     Some(Box::new(Rust {
@@ -128,6 +134,7 @@ impl Runtime for Rust {
         match &self.runner {
             Some(Runner::Driver(binary)) => listing::tests(binary, guest, args),
             Some(Runner::Facade) => listing::described_tests(guest, args),
+            Some(Runner::Mimic) => mimic::listing::trials(guest, args),
             None => Ok(None),
         }
     }
@@ -141,13 +148,20 @@ impl Runtime for Rust {
         match &self.runner {
             Some(Runner::Driver(binary)) => TestDriver::begin_run(binary, test, os, locals),
             Some(Runner::Facade) => facade::begin_run(test, os, locals),
+            Some(Runner::Mimic) => mimic::hooks::begin_run(test, locals),
             None => {}
         }
+        doctest::begin_run(test, locals);
     }
 
     /// Beyond it lies the `main` that rustc generates, whose line would pass for one of the user's.
     fn is_test_runner(&self, symbol: &str) -> bool {
-        matches!(self.runner, Some(Runner::Facade)) && symbol.contains(facade::MANGLED_CRATE)
+        symbol.ends_with(doctest::DOCTEST_ENTRY)
+            || match self.runner {
+                Some(Runner::Facade) => symbol.contains(facade::MANGLED_CRATE),
+                Some(Runner::Mimic) => symbol.contains(mimic::hooks::MANGLED_CALLER),
+                Some(Runner::Driver(_)) | None => false,
+            }
     }
 
     fn has_panicked(&self, locals: &TypeMap, thread: ThreadId) -> bool {
@@ -166,7 +180,7 @@ impl Runtime for Rust {
                 Some(judge::returned_error(ending))
             }
             (Halt::Exit(_), Some(TestEnd::Panicked(text))) => {
-                let (failure, thread) = panics::as_caught(ending, text.as_deref());
+                let (failure, thread) = panics::as_caught(ending, ending.thread, text.as_deref());
                 ending.stack = ending.kept_stacks.remove(&thread).unwrap_or_default();
                 Some(failure)
             }
@@ -181,6 +195,11 @@ impl Runtime for Rust {
         };
         if let Some(failure) = failure {
             (ending.outcome, ending.exit_code) = (Outcome::Fail(failure), None);
+        }
+        match ending.test.entry {
+            Entry::Doctest { .. } => doctest::explain(ending),
+            Entry::Trial(_) => mimic::results::explain(ending),
+            _ => {}
         }
         ending.own_failure = panics::of_main_thread(ending);
         let is_caught = || {
@@ -198,6 +217,10 @@ impl Runtime for Rust {
     }
 
     fn judge(&self, ending: &mut Ending) {
-        judge::judge(ending, self.sees_panics, matches!(self.runner, Some(Runner::Facade)));
+        match &ending.test.entry {
+            Entry::Doctest { should_panic: true, .. } => ending.outcome = doctest::expecting_failure(ending),
+            Entry::Compiled(outcome) => ending.outcome = outcome.clone(),
+            _ => judge::judge(ending, self.sees_panics, matches!(self.runner, Some(Runner::Facade))),
+        }
     }
 }

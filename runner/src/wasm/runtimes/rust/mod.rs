@@ -2,10 +2,12 @@
 
 mod allocator;
 mod definition;
+pub mod doctest;
 mod hash_keys;
 mod layouts;
 mod libraries;
 pub mod libtest;
+pub mod mimic;
 mod panics;
 mod platform;
 mod refusals;

@@ -193,24 +193,36 @@ fn throw(
     Ok(())
 }
 
-/// The failure of a test whose runner has caught a panic with this `text`, and the thread that first had that.
+/// The failure of a test whose runner has caught a panic of `own` with this `text`, and the thread that first had that.
 ///
 /// A test that only passes on a thread's panic is shown with the thread's own, if no other can be meant and the test is
 /// not meant to panic. This changes no verdict.
-pub fn as_caught(ending: &Ending, text: Option<&str>) -> (Failure, ThreadId) {
-    let is_meant = !matches!(ending.test.entry, Entry::Direct { should_panic: ShouldPanic::No, .. });
+pub fn as_caught(ending: &Ending, own: ThreadId, text: Option<&str>) -> (Failure, ThreadId) {
+    let is_meant = match &ending.test.entry {
+        Entry::Direct { should_panic, .. } => *should_panic != ShouldPanic::No,
+        _ => false,
+    };
     let passes_on = !is_meant && text.is_some_and(|text| PASSING_ON.iter().any(|part| text.contains(part)));
     let original = ending
         .locals
         .get::<Panics>()
         .filter(|it| passes_on && it.places.len() == MOST_PLACES)
-        .and_then(|it| it.of_another(ending.thread, |_| true));
+        .and_then(|it| it.of_another(own, |_| true));
     let (thread, panic, text) = match original {
         Some((thread, panic)) => (thread, Some(panic), panic.message.as_deref()),
-        None => (ending.thread, Panics::thrown(ending.locals, ending.thread), text),
+        None => (own, Panics::thrown(ending.locals, own), text),
     };
     let location = panic.map(|panic| panic.location.clone()).unwrap_or_default();
     (Failure::Panic { location, message: text.unwrap_or(NO_TEXT).to_owned() }, thread)
+}
+
+/// The latest panic that libtest has shown among its failures, and its thread. It shows none that a test should have.
+pub fn printed_by_libtest(ending: &Ending) -> Option<(Failure, ThreadId)> {
+    let stdout = String::from_utf8_lossy(&ending.console.stdout);
+    let is_shown = |panic: &Panic| stdout.contains(&format!(" panicked at {}:", panic.location));
+    let (thread, panic) = ending.locals.get::<Panics>()?.of_another(ending.thread, is_shown)?;
+    let message = panic.message.as_deref().unwrap_or(NO_TEXT).to_owned();
+    Some((Failure::Panic { location: panic.location.clone(), message }, thread))
 }
 
 /// The failure of a run that may have ended in a panic. One that does not unwind ends in the same trap as an abort.

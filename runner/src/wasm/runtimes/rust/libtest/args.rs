@@ -38,12 +38,15 @@ impl<'a> LibtestArgs<'a> {
 
     /// Whether libtest would run a test of this name that is not ignored. It is for a test that no binary has.
     pub fn selects(&self, name: &str) -> bool {
+        self.matches(name) && !self.has(&["--ignored"])
+    }
+
+    /// Whether the filters and `--skip` let this name through.
+    pub fn matches(&self, name: &str) -> bool {
         let matches = |text: &str| if self.has(&["--exact"]) { name == text } else { name.contains(text) };
         let is_skipped =
             self.options.iter().any(|(option, text)| *option == "--skip" && text.is_some_and(matches));
-        (self.filters.is_empty() || self.filters.iter().copied().any(matches))
-            && !is_skipped
-            && !self.has(&["--ignored"])
+        (self.filters.is_empty() || self.filters.iter().copied().any(matches)) && !is_skipped
     }
 
     /// The words with which libtest lists the same tests, in its plain form. It still judges them.

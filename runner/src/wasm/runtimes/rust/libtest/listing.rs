@@ -27,6 +27,9 @@ pub fn arguments(test: &Test, declared: &[String]) -> Option<Vec<String>> {
                 [PROGRAM, "--exact", "--nocapture", "--include-ignored", "--test-threads=1", &test.name];
             Some(words.map(str::to_owned).into())
         }
+        Entry::Trial(ref words) => Some([&[PROGRAM.to_owned()], &words[..]].concat()),
+        // rustdoc gives a doctest no arguments.
+        Entry::Doctest { .. } | Entry::Compiled(_) => Some(vec![PROGRAM.to_owned()]),
         Entry::Command | Entry::Pattern(_) => None,
     }
 }

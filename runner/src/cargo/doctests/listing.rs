@@ -1,0 +1,43 @@
+//! What the wrapper reports about the doctests of one library. It prints this as a line among Cargo's own messages.
+
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Listing {
+    pub package: String,
+    /// The error is why none could be built.
+    pub modules: Result<Vec<ListedModule>, String>,
+}
+
+/// A module, and the doctests that it stands for.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ListedModule {
+    pub path: PathBuf,
+    pub doctests: Vec<ListedDoctest>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ListedDoctest {
+    pub name: String,
+    /// From the workspace's directory.
+    pub file: String,
+    /// The line at which its code block opens.
+    pub line: u32,
+    pub status: Status,
+}
+
+/// What came of building one doctest.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Status {
+    /// `number` selects it among those of its module, and counts from 1.
+    Runs { number: u32, should_panic: bool },
+    /// There is nothing to run, for this reason or for none.
+    Ignored(String),
+    /// It is marked `compile_fail`, and compiles.
+    Compiles,
+    /// It is marked `compile_fail` and compiles, but natively it might not link.
+    MayNotLink,
+    /// With the compiler's first error.
+    Unbuilt(String),
+}
