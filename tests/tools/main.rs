@@ -10,6 +10,7 @@ mod fixtures;
 
 mod bash;
 mod c;
+mod c_in_packages;
 mod go;
 mod nextest;
 mod page;

@@ -4,6 +4,8 @@ use libc::{c_int, c_void};
 
 // The tag that LLVM's landing pads catch.
 core::arch::global_asm!(".globl __cpp_exception", ".tagtype __cpp_exception i64", "__cpp_exception:");
+// The tag of C's `longjmp`. C is compiled through bitcode, in which the linker would take it for a function.
+core::arch::global_asm!(".globl __c_longjmp", ".tagtype __c_longjmp i64", "__c_longjmp:");
 
 unsafe extern "C-unwind" {
     #[link_name = "llvm.wasm.throw"]

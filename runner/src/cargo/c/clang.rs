@@ -25,8 +25,7 @@ const TARGET: &[&str] = &[
     "-nostdinc",
 ];
 /// These turn `setjmp` and `longjmp` into WebAssembly's exceptions.
-const CODE_GENERATION: [&str; 3] =
-    ["-exception-model=wasm", "-wasm-enable-sjlj", "-wasm-use-legacy-eh=false"];
+const CODE_GENERATION: [&str; 2] = ["-wasm-enable-sjlj", "-wasm-use-legacy-eh=false"];
 /// The variables by which the host's headers would get in.
 const HOST_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
 
@@ -45,6 +44,8 @@ pub enum NoCompiler {
 pub struct Clang {
     /// The program and its first arguments.
     words: Vec<String>,
+    /// Tells one compiler from another.
+    pub version: String,
     /// The directory of the compiler's own headers, such as `stdatomic.h`.
     pub headers: PathBuf,
     /// Whether it is newer than Rust's LLVM, which then cannot read its bitcode.
@@ -101,8 +102,9 @@ impl Clang {
         let macros = answer(&words, &[TARGET[0], "-E", "-dM", "-xc", "-"])?;
         let release: u32 =
             macros.lines().find_map(|it| it.strip_prefix("#define __clang_major__ "))?.parse().ok()?;
+        let version = macros.lines().find(|it| it.contains("__clang_version__"))?.to_owned();
         let generates_code = toolchain.llvm_release().is_some_and(|of_rust| release > of_rust);
-        (release >= OLDEST).then_some(Clang { words, headers, generates_code })
+        (release >= OLDEST).then_some(Clang { words, version, headers, generates_code })
     }
 
     /// The compiler, set up for the target and with no headers.
@@ -132,6 +134,8 @@ pub fn generate(toolchain: &Toolchain, is_optimised: bool, object: &Path) -> Com
     let mut linker = Command::new(toolchain.linker());
     linker.args(["-flavor", "wasm", "-mwasm64", "--relocatable", "--lto-O0"]);
     linker.arg(if is_optimised { "--lto-CGO2" } else { "--lto-CGO0" });
+    // clang infers this from the others.
+    linker.args(["-mllvm", "-exception-model=wasm"]);
     linker.args(CODE_GENERATION.iter().flat_map(|option| ["-mllvm", option])).arg("-o").arg(object);
     linker
 }

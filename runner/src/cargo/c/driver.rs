@@ -1,8 +1,10 @@
 //! One call of the C or C++ compiler by a build script.
 
 use super::clang::{self, Clang, NoCompiler};
+use super::musl::Musl;
 use super::options::Options;
 use super::tools::{self, Tool};
+use crate::cargo::sysroot::SysrootError;
 use crate::cargo::wrapper::settings::WrapperSettings;
 use crate::platform;
 use std::io::{self, Write};
@@ -29,6 +31,9 @@ const ASSEMBLY: &[&str] = &["s", "S", "sx", "asm"];
 pub enum CompileError {
     #[error(transparent)]
     NoCompiler(#[from] NoCompiler),
+    /// This may pass, as when a download has failed.
+    #[error("the C library musl is not there, since {0}")]
+    NoLibrary(String),
     #[error("`{}` is assembly", .0.display())]
     Assembly(PathBuf),
     /// With all that the compiler printed.
@@ -80,7 +85,7 @@ impl Call<'_> {
     fn answer(&self) -> Result<(), CompileError> {
         let clang = Clang::find(&self.settings.toolchain)?;
         let mut command = clang.command();
-        self.add_options(&mut command, &clang)?;
+        self.add_options(&mut command, &clang, &self.musl(&clang)?);
         command.args(self.options.output.iter().flat_map(|output| [Path::new("-o"), output]));
         finish(command.args(&self.options.inputs))
     }
@@ -91,8 +96,9 @@ impl Call<'_> {
         }
         let clang = Clang::find(&self.settings.toolchain)?;
         let (mut command, bitcode) = (clang.compile(), object.with_added_extension("bc"));
-        self.add_options(&mut command, &clang)?;
-        self.add_line_tables(&mut command, &clang);
+        let musl = self.musl(&clang)?;
+        self.add_options(&mut command, &clang, &musl);
+        self.add_line_tables(&mut command, &clang, &musl);
         let source = if source == Path::new("-") { source.to_owned() } else { self.directory.join(source) };
         finish(command.arg("-o").arg(&bitcode).arg(source))?;
         let mut generate = clang::generate(&self.settings.toolchain, self.options.is_optimised(), object);
@@ -101,7 +107,14 @@ impl Call<'_> {
         generated
     }
 
-    fn add_options(&self, command: &mut Command, clang: &Clang) -> Result<(), CompileError> {
+    fn musl(&self, clang: &Clang) -> Result<Musl, CompileError> {
+        Musl::provide(self.settings, clang).map_err(|error| match error {
+            SysrootError::Fatal(error) => io::Error::other(error).into(),
+            other => CompileError::NoLibrary(other.to_string()),
+        })
+    }
+
+    fn add_options(&self, command: &mut Command, clang: &Clang, musl: &Musl) {
         let is_cpp = |input: &PathBuf| input.extension().is_some_and(|it| it != "c" && it != "h");
         command.args(MACROS).args(LENIENT).args(&self.options.kept);
         if self.tool == Tool::Cpp && self.options.inputs.iter().any(is_cpp) {
@@ -110,12 +123,11 @@ impl Call<'_> {
             // As `c++` does, this takes a C file for C++.
             command.args(CPP).arg("-xc++");
         }
-        command.arg("-isystem").arg(&clang.headers);
-        Ok(())
+        command.args(musl.headers(&clang.headers).iter().flat_map(|it| [Path::new("-isystem"), it]));
     }
 
     /// Sites are lines, whatever the profile says about debug information. Whose code a line is goes by its path.
-    fn add_line_tables(&self, command: &mut Command, clang: &Clang) {
+    fn add_line_tables(&self, command: &mut Command, clang: &Clang, musl: &Musl) {
         // rustc runs in the root of the workspace, and so reports name Rust's files from there.
         let root = self.settings.c.workspace.as_deref().filter(|root| self.directory.starts_with(root));
         command.args(["-gline-tables-only", "-gdwarf-4"]);
@@ -126,6 +138,7 @@ impl Call<'_> {
             command.arg(format!("-fdebug-prefix-map={}={shown}", directory.display()));
         };
         hide(&clang.headers, "/rustc/clang");
+        hide(&musl.directory, "/rustc/musl");
         // What a dependency generates lies in the user's target directory.
         if let (true, Some(output)) = (tools::is_package_downloaded(), env::var_os("OUT_DIR")) {
             let package = env::var("CARGO_PKG_NAME").unwrap_or_default();

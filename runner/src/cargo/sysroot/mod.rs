@@ -6,8 +6,8 @@ mod error;
 mod function_table;
 mod libraries;
 mod runtime;
-mod sources;
-mod store;
+pub(super) mod sources;
+pub(super) mod store;
 
 pub use error::SysrootError;
 

@@ -22,6 +22,7 @@ pub fn command(settings: &WrapperSettings, program: &Path, args: &Arguments) -> 
     command.args(settings.inner.is_some().then_some(program)).args(&args.0).env_remove(SETTINGS_VARIABLE);
     if args.triple() == Some(Triple::Linux) {
         command.env("RUSTC_BOOTSTRAP", "1");
+        crate::cargo::c::linker::inform(&mut command, settings);
     }
     command
 }

@@ -166,6 +166,7 @@ fn adapt_to_linux(args: &mut Arguments, sysroot: &Path, settings: &WrapperSettin
     if settings.purpose == Purpose::Sysroot {
         return;
     }
+    args.add(std::env::current_exe().map(|ndwasm| format!("-Clinker={}", ndwasm.display())));
     // A custom target needs `RUSTC_BOOTSTRAP`. A package must still see the compiler that it sees natively.
     if !settings.toolchain.allows_unstable(&name) {
         args.add([format!("-Zallow-features={features}")]);

@@ -170,6 +170,12 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         stack,
         refusal: match end.error() {
             Some(Abort::UnknownImport(refusal)) => Some(refusal.clone()),
+            // C often casts a callback, which works natively.
+            _ if guest.features.system == SystemInterface::Linux
+                && end.error() == Some(&Trap::BadSignature) =>
+            {
+                Some(Refusal::PointerSignature)
+            }
             _ => kernel.refused.take().map(Refusal::Capability),
         },
         own_failure: None,

@@ -17,6 +17,10 @@ pub enum Refusal {
         "it calls `{0}` through a declaration with other types than the function has, which WebAssembly does not allow"
     )]
     Signature(String),
+    #[error(
+        "it calls a function through a pointer with other types than the function has, which WebAssembly does not allow"
+    )]
+    PointerSignature,
     #[error("it catches a panic, which needs unwinding; pass `--unwind`")]
     CaughtPanic,
     /// Without unwinding a panic stops its thread, which keeps what it holds.

@@ -33,15 +33,17 @@ const MOST_STATICS: u32 = 16 << 20;
 /// What the linker puts before the name of a function that is declared with another signature than it has. A call of
 /// that traps, where natively it may well work.
 const MISMATCH: &str = "signature_mismatch:";
+/// What LLVM puts after the name if it sees both signatures in one file, as when C calls a function with no prototype.
+const INVALID_CAST: &str = "_bitcast_invalid";
 
 struct Libc;
 
 impl Runtime for Libc {
     fn explain(&self, ending: &mut Ending) {
         let innermost = ending.stack.first().and_then(|address| ending.symbols.symbol_at(*address));
-        if let (Halt::Unreachable, Some(name)) =
-            (ending.halt, innermost.and_then(|it| it.strip_prefix(MISMATCH)))
-        {
+        let callee = innermost
+            .and_then(|it| it.strip_prefix(MISMATCH).or_else(|| Some(it.split_once(INVALID_CAST)?.0)));
+        if let (Halt::Unreachable, Some(name)) = (ending.halt, callee) {
             ending.refusal = Some(Refusal::Signature(name.to_owned()));
         }
     }
