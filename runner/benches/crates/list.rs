@@ -5,10 +5,12 @@ pub struct Package {
     pub version: &'static str,
     /// Cargo's options for the features that its tests need.
     pub features: &'static [&'static str],
+    /// A `.cargo/config.toml` without which its tests do not build natively.
+    pub config: Option<&'static str>,
 }
 
 const fn package(name: &'static str, version: &'static str) -> Package {
-    Package { name, version, features: &[] }
+    Package { name, version, features: &[], config: None }
 }
 
 pub const LIBRARIES: &[Package] = &[
@@ -20,7 +22,12 @@ pub const LIBRARIES: &[Package] = &[
     package("flume", "0.12.0"),
     package("glob", "0.3.4"),
     package("heck", "0.5.0"),
-    Package { features: &["--all-features"], ..package("mio", "1.2.6") },
+    // It denies warnings, and names a system that this Rust does not know.
+    Package {
+        features: &["--all-features"],
+        config: Some("build.rustflags = ['--cap-lints=warn']"),
+        ..package("mio", "1.2.6")
+    },
     package("parking_lot", "0.13.0"),
     package("rayon-core", "1.13.0"),
     package("rwini", "0.1.1"),
@@ -30,7 +37,12 @@ pub const LIBRARIES: &[Package] = &[
     package("strsim", "0.11.1"),
     package("tempfile", "3.27.0"),
     package("threadpool", "1.8.1"),
-    Package { features: &["--features=full,test-util"], ..package("tokio", "1.55.1") },
+    // Its tests use tokio-test and tokio-stream, which would bring a second copy of it.
+    Package {
+        features: &["--features=full,test-util"],
+        config: Some("patch.crates-io.tokio.path = '.'"),
+        ..package("tokio", "1.55.1")
+    },
     package("zstd", "0.14.6"),
 ];
 

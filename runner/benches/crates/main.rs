@@ -85,10 +85,9 @@ fn is_same(native: &NativeTest, test: &TestReport) -> bool {
 fn measure(package: &Package) -> io::Result<Row> {
     let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("crates");
     let directory = published::source(&scratch, package.name, package.version)?;
-    if package.name == "tokio" {
-        // Its tests use tokio-test and tokio-stream, which would bring a second copy of it.
+    if let Some(config) = package.config {
         fs::create_dir_all(directory.join(".cargo"))?;
-        fs::write(directory.join(".cargo/config.toml"), "patch.crates-io.tokio.path = \".\"\n")?;
+        fs::write(directory.join(".cargo/config.toml"), config)?;
     }
     let tests = native::tests(package, &directory)?;
     let (report, seconds) = check(package, &directory)?;
