@@ -21,4 +21,5 @@ mod strace;
 mod syscall;
 mod time;
 
+pub use files::status::CREATION_TIME_IN_STAT;
 pub use link::{link, provides};

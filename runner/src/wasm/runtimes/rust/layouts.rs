@@ -4,7 +4,7 @@
 //! never written here. What the host has to write is probed from the module's own code, and without a
 //! probe the hook that needs it is left out. What the host only reads is checked as it is read.
 //!
-//! Positions are in 32-bit words unless they say otherwise. On the Linux target only those for panics and hash keys are used.
+//! Positions are in 32-bit words unless they say otherwise. On the Linux target only those for panics, hash keys and times are used.
 
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::names;
@@ -37,6 +37,17 @@ pub mod location {
     /// These are counted from the end of the pointers.
     pub const LINE: u32 = 0;
     pub const COLUMN: u32 = 1;
+}
+
+/// `io::Result<SystemTime>` on the Linux target. An `Ok` is the seconds and then the nanoseconds. One is written only over
+/// an `Err` that has shown this layout.
+pub mod time_result {
+    pub const NANOS: u32 = 2;
+
+    /// An `Err` is marked by a count of nanoseconds that no time has.
+    pub fn is_error(nanos: u32) -> bool {
+        nanos >= 1_000_000_000
+    }
 }
 
 /// Where a panic payload's methods may lie in its vtable, in pointers. Each is compared with the known functions.

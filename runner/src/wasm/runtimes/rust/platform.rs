@@ -1,6 +1,7 @@
 //! Hooks for the parts of std that lack an implementation on our targets. Some get one, and the rest are noted as refusals.
 
-use super::layouts::Layouts;
+use super::layouts::{Layouts, time_result};
+use crate::wasm::abi::linux::CREATION_TIME_IN_STAT;
 use crate::wasm::exec::state::HostCall;
 use crate::wasm::instrument::abi::Call;
 use crate::wasm::instrument::hook::{ANY, Hooks, function};
@@ -50,21 +51,31 @@ pub fn hooks(hooks: &mut Hooks) {
     hooks.only_on(SystemInterface::Linux, for_linux);
 }
 
-/// These give an answer that says "unsupported", where std with glibc has a real one.
-const LACKING_ON_LINUX: [(&str, &str); 2] = [
-    ("std::fs::Metadata::created", "the time at which a file was created"),
-    ("std::backtrace::Backtrace::force_capture", "a backtrace"),
-];
-
+/// std has these with glibc, and with musl gives an answer that says "unsupported".
 fn for_linux(hooks: &mut Hooks) {
-    let refuse = hooks.host("refuse_feature", |call: &mut HostCall, index: u32| {
-        let lacking = LACKING_ON_LINUX.get(index as usize);
-        lacking.into_iter().for_each(|(_, feature)| call.os.kernel.refuse(Capability::Feature(feature)));
+    let refuse = hooks.host("refuse_backtrace", |call: &mut HostCall| {
+        call.os.kernel.refuse(Capability::Feature("a backtrace"));
         Ok(())
     });
-    for (index, (path, _)) in LACKING_ON_LINUX.into_iter().enumerate() {
-        hooks.add(path, move |w| _ = w.int(index as i32).host(refuse).forward()).on(function(path, ANY));
+    hooks
+        .add("forced backtrace", move |w| _ = w.host(refuse).forward())
+        .on(function("std::backtrace::Backtrace::force_capture", ANY));
+
+    let created = hooks.host("creation_time", creation_time);
+    hooks
+        .add("creation time", move |w| _ = w.forward().wide(0).wide(1).host(created))
+        .on(function("std::fs::Metadata::created", "pp>"));
+}
+
+/// Replaces the error at `result` with the time that the kernel has left in the `stat` at `metadata`.
+fn creation_time(HostCall { os, memory, .. }: &mut HostCall, result: u64, metadata: u64) -> Result<()> {
+    let time: [u8; 12] = memory.array(metadata.saturating_add(CREATION_TIME_IN_STAT))?;
+    if time_result::is_error(memory.word(result, time_result::NANOS)?) {
+        memory.write(result, &time)?;
+    } else {
+        os.kernel.refuse(Capability::Feature("the time at which a file was created"));
     }
+    Ok(())
 }
 
 fn for_wasi(hooks: &mut Hooks) {

@@ -13,6 +13,8 @@ use ndwasm_kernel::{Errno, Result};
 use ndwasm_model::units;
 use syscalls::x86_64::Sysno;
 
+/// The offset of the unused end of a `stat`, which holds the file's time of creation here. std never calls `statx` with musl.
+pub const CREATION_TIME_IN_STAT: u64 = 120;
 const BLOCK: u64 = 4_096;
 /// `AT_NO_AUTOMOUNT`, and the two bits that say how fresh a remote file's status must be.
 const AT_HINTS: u64 = 0x800 | AT_STATX_SYNC_TYPE;
@@ -133,11 +135,11 @@ fn timespec(time: i128) -> [u64; 2] {
 }
 
 fn stat(metadata: Metadata) -> Vec<u64> {
-    let Metadata { inode, links, size, accessed, modified, changed, .. } = metadata;
+    let Metadata { inode, links, size, accessed, modified, changed, created, .. } = metadata;
     let Common { mode, owner, blocks, on_device, as_device } = metadata.into();
     let [on_device, as_device] = [on_device, as_device].map(|[major, minor]| major << 8 | minor);
     let head = [on_device, inode, links, pair([mode, owner]), owner, as_device, size, BLOCK, blocks];
-    [&head[..], [accessed, modified, changed].map(timespec).as_flattened(), &[0; 3]].concat()
+    [&head[..], [accessed, modified, changed, created].map(timespec).as_flattened(), &[0]].concat()
 }
 
 fn statx(metadata: Metadata) -> Vec<u64> {

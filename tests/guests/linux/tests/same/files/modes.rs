@@ -67,8 +67,11 @@ fn times_can_be_set() {
     let _scratch = scratch();
     let (file, date) =
         (File::create("file").unwrap(), SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000));
+    let created = file.metadata().unwrap().created().unwrap();
+    assert!(created.elapsed().unwrap() < Duration::from_secs(60));
     file.set_times(FileTimes::new().set_modified(date).set_accessed(date + Duration::from_secs(2))).unwrap();
     assert_eq!(file.metadata().unwrap().modified().unwrap(), date);
+    assert_eq!(file.metadata().unwrap().created().unwrap(), created);
     show!(file.metadata().unwrap().atime());
     let times = [10, 20].map(|tv_sec| libc::timeval { tv_sec, tv_usec: 0 });
     show!(c(unsafe { libc::utimes(c"file".as_ptr(), times.as_ptr()) }), file.metadata().unwrap().mtime());
