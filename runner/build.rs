@@ -1,5 +1,6 @@
-//! Has Cargo build ndwasm again when a file is added to `sysroot/`, which the binary embeds.
+//! Has Cargo build ndwasm again when a file is added to `sysroot/` or `tools/`, which the binary embeds.
 
 fn main() {
     println!("cargo::rerun-if-changed=sysroot");
+    println!("cargo::rerun-if-changed=tools");
 }

@@ -42,7 +42,7 @@ fn what_is_missing_is_named_and_costs_only_the_test_that_needs_it() {
     let reasons = [
         ("calls_a_missing_function", "fnmatch`"),
         ("makes_a_missing_system_call", "`personality`"),
-        ("starts_a_process", "it starts `true`"),
+        ("starts_a_process", "it starts `git`"),
         (
             "opens_a_netlink_socket",
             "it needs a socket that is neither of IP nor a Unix one, which the sandbox lacks",

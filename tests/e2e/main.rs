@@ -41,6 +41,7 @@ mod replay;
 mod reports;
 mod runner;
 mod shards;
+mod shell;
 mod steps;
 #[cfg(unix)]
 mod sysroot;

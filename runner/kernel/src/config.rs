@@ -18,7 +18,7 @@ pub struct Config {
     pub environment: Arc<InitialEnvironment>,
     /// Where the first process starts, if that is not the root.
     pub working_directory: Option<Arc<str>>,
-    /// How many programs a guest can start, itself included.
+    /// How many programs a guest can start, itself included and the tools aside.
     pub programs: u32,
     /// The directories that the first process finds open, after the standard streams.
     pub preopens: Vec<Preopen>,

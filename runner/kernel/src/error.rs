@@ -105,6 +105,9 @@ pub enum Stop {
     /// A replay needs the file at this path, and neither the recording nor a mount has it.
     #[error("it reads {0}, which the recorded run did not; mount its directory with `--dir HOST::GUEST`")]
     Unrecorded(String),
+    /// No answer would be a true one, not even an error.
+    #[error("{0}")]
+    Lacking(Capability),
 }
 
 /// A fault of the host during a run. It says nothing about the test.
@@ -143,6 +146,12 @@ pub enum Capability {
     /// A program that is not there or is none of the guest's, as the guest has named it. The name is cut only when it is
     /// shown, so that a secret in it can be masked whole.
     Program(String),
+    /// An option or a piece of syntax that the shell or a small tool lacks. The feature follows "it needs", and is cut
+    /// like a program's name.
+    OfTool {
+        tool: String,
+        feature: String,
+    },
 }
 
 impl Capability {
@@ -180,7 +189,10 @@ impl fmt::Display for Capability {
                  bare program name together with a changed `PATH`"
             }
             Capability::Program(name) => {
-                return write!(f, "it starts `{name:.200}`, and the sandbox has only the package's own programs");
+                return write!(f, "it starts `{name:.200}`, which the sandbox lacks; `[programs]` in ndwasm.toml can add a module by that name");
+            }
+            Capability::OfTool { tool, feature } => {
+                return write!(f, "it needs {feature:.200}, which the sandbox's `{tool}` lacks");
             }
             Capability::Feature(feature) => return write!(f, "it needs {feature}, which the sandbox lacks"),
         })

@@ -19,6 +19,7 @@ mod source;
 mod sysroot;
 mod test_environment;
 pub mod toolchain;
+pub mod tools;
 mod workspace;
 pub mod wrapper;
 

@@ -3,6 +3,7 @@
 use super::args::run::JobsArg;
 use super::ci::bazel;
 use super::ci::detect::cache_directory;
+use crate::cargo;
 use crate::engine::session::config::file::Config;
 use crate::engine::session::config::settings::TestSettings;
 use crate::engine::session::context::Session;
@@ -42,6 +43,10 @@ impl Call {
             typed,
             jobs: jobs.jobs.or(self.config.commands.jobs),
             cache_directory: cache_directory(),
+            tools: cargo::tools::of_machine(
+                cache_directory(),
+                self.config.cargo.offline || self.config.cargo.frozen,
+            ),
             runfiles: bazel::runfiles(),
             default_seed: bazel::seed(),
             events,

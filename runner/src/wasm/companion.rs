@@ -1,4 +1,4 @@
-//! The other programs of a package, which its tests can start.
+//! The other programs that a guest can start: those of its package, those that the user declares, and the tools.
 
 use super::exec::compile::engine::Engines;
 use super::exec::host::abort::Abort;
@@ -6,14 +6,16 @@ use super::exec::multi_threaded::MultiThreaded;
 use super::guest::Guest;
 use super::module::ownership::Ownership;
 use super::run::refusal::Refusal;
-use ndwasm_kernel::{HostError, Stop};
+use ndwasm_kernel::process::program::ProgramId;
+use ndwasm_kernel::{Capability, HostError, Stop};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-/// A binary or an example. All test binaries share it, and it is compiled when the first run starts it.
+/// One module. All test binaries share it, and it is compiled when the first run starts it.
 pub struct Companion {
-    /// On the host, and for the guest too.
+    /// On the host, and for a package's program in the guest too. It is empty if only a build tells it.
     pub path: PathBuf,
     prepare: Box<Prepare>,
     code: OnceLock<Result<MultiThreaded, Unavailable>>,
@@ -28,21 +30,64 @@ pub enum Unavailable {
     Host(HostError),
 }
 
-/// Sees to it that the program is at this path.
-type Prepare = dyn Fn(&Path) -> Result<(), Unavailable> + Send + Sync;
+/// Sees to it that the module is there, and gives its path.
+type Prepare = dyn Fn() -> Result<PathBuf, Unavailable> + Send + Sync;
+
+/// What a Linux guest has in `/bin` and `/usr/bin`.
+#[derive(Clone, Debug, Default)]
+pub struct Installed {
+    /// The one module of the shell and the small tools.
+    pub tools: Option<Arc<Companion>>,
+    /// The user's own modules, by name.
+    pub declared: BTreeMap<String, Arc<Companion>>,
+}
+
+/// All companions of one guest.
+#[derive(Clone, Debug)]
+pub(super) struct Companions {
+    /// In the order of their ids, from 1 on.
+    pub numbered: Vec<Arc<Companion>>,
+    pub tools: Option<Arc<Companion>>,
+}
+
+impl Companions {
+    pub fn code(
+        &self,
+        program: ProgramId,
+        engines: &Engines,
+        ownership: &Ownership,
+    ) -> wasmtime::Result<&MultiThreaded> {
+        let Some(name) = program.tool() else {
+            let companion = &self.numbered[program.0 as usize - 1];
+            return companion.code(
+                &companion.path.file_name().unwrap_or_default().to_string_lossy(),
+                engines,
+                ownership,
+            );
+        };
+        let missing = || Stop::Lacking(Capability::Program(name.to_owned()));
+        self.tools.as_ref().ok_or_else(missing)?.code(name, engines, ownership)
+    }
+}
 
 impl Companion {
+    /// `prepare` sees to it that the module is at `path`.
     pub fn new(
         path: PathBuf,
         prepare: impl Fn(&Path) -> Result<(), Unavailable> + Send + Sync + 'static,
     ) -> Companion {
-        Companion { path, prepare: Box::new(prepare), code: OnceLock::new() }
+        let known = path.clone();
+        Companion { path, ..Companion::located(move || prepare(&known).map(|()| known.clone())) }
     }
 
-    pub(super) fn code(&self, engines: &Engines, ownership: &Ownership) -> wasmtime::Result<&MultiThreaded> {
+    /// One whose path is known only once it has been built.
+    pub fn located(locate: impl Fn() -> Result<PathBuf, Unavailable> + Send + Sync + 'static) -> Companion {
+        Companion { path: PathBuf::new(), prepare: Box::new(locate), code: OnceLock::new() }
+    }
+
+    fn code(&self, name: &str, engines: &Engines, ownership: &Ownership) -> wasmtime::Result<&MultiThreaded> {
         let load = || {
-            (self.prepare)(&self.path)?;
-            let code = Guest::load_to_start(&self.path, engines, ownership.clone());
+            let code = Guest::load_to_start(&(self.prepare)()?, engines, ownership.clone());
             code.map_err(|problem| Unavailable::Unloadable(problem.to_string()))
         };
         let reason = match self.code.get_or_init(load) {
@@ -51,8 +96,7 @@ impl Companion {
             Err(Unavailable::Unbuilt(error)) => format!("does not build for WebAssembly: {error}"),
             Err(Unavailable::Unloadable(problem)) => format!("cannot be loaded: {problem}"),
         };
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Err(Abort::Unsupported(Refusal::Companion { name, reason }).into())
+        Err(Abort::Unsupported(Refusal::Companion { name: name.to_owned(), reason }).into())
     }
 }
 

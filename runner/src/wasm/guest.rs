@@ -102,6 +102,12 @@ impl Guest {
         link_multi_threaded(&parsed, &plan, &Arc::new(info), engines)
     }
 
+    /// Checks that the file at `path` can be started. It costs no compilation.
+    pub fn require_command(path: &Path) -> Result<(), LoadError> {
+        let checked = format::read(path).and_then(|bytes| ParsedModule::parse(&bytes)?.require_command());
+        checked.map_err(|problem| LoadError { path: path.to_owned(), problem })
+    }
+
     pub fn is_test_binary(&self) -> bool {
         self.info.runtimes.iter().any(|runtime| runtime.is_test_binary())
     }

@@ -1,6 +1,6 @@
 //! Declared inputs: what the user gives a guest, the same in every world.
 
-use super::companion::Companion;
+use super::companion::{Companion, Companions, Installed};
 use super::module::features::SystemInterface;
 use super::test::Test;
 use ndwasm_kernel::config::Preopen;
@@ -33,6 +33,7 @@ pub struct Inputs {
     /// The guest has no variable and no directory but those that are declared.
     pub is_bare: bool,
     pub package: Option<Arc<Package>>,
+    pub installed: Installed,
     /// From a recording: what the mounts hold, and the directories that its variables name.
     pub saved: Arc<Snapshot>,
     pub directories: Vec<String>,
@@ -73,6 +74,7 @@ impl Default for Inputs {
             now: clock::BASELINE_START,
             is_bare: false,
             package: None,
+            installed: Installed::default(),
             saved: Arc::default(),
             directories: Vec::new(),
         }
@@ -95,6 +97,13 @@ impl Inputs {
     pub(super) fn fixed_variables(&self) -> BTreeMap<String, String> {
         let of_package = self.package.iter().flat_map(|package| package.variables.clone());
         of_package.chain(self.variables.clone()).collect()
+    }
+
+    /// The package's programs come first, and then the declared ones.
+    pub(super) fn companions(&self) -> Companions {
+        let of_package = self.package.iter().flat_map(|package| &package.companions);
+        let numbered = of_package.chain(self.installed.declared.values()).cloned().collect();
+        Companions { numbered, tools: self.installed.tools.clone() }
     }
 
     /// A package's tests start in its directory, so a mount with a relative path goes there.
@@ -135,7 +144,10 @@ impl Inputs {
             let path = usual.join(companion.path.strip_prefix(built_in).ok()?);
             Some((path.to_string_lossy().into_owned(), ProgramId(id)))
         };
+        let first_declared = 1 + companions.len() as u32;
+        let names = self.installed.declared.keys().map(String::as_str);
         let contents = Contents {
+            installed: &Vec::from_iter(names.zip((first_declared..).map(ProgramId))),
             aliases: &Vec::from_iter(package.companions.iter().zip(1..).filter_map(alias)),
             personality,
             directories: &directories,
@@ -154,7 +166,7 @@ impl Inputs {
             stdin: Arc::clone(&self.stdin),
             environment: Arc::new(InitialEnvironment::new(variables, !self.is_bare)),
             working_directory: self.package.as_ref().map(|package| package.directory.as_str().into()),
-            programs: 1 + companions.len() as u32,
+            programs: first_declared + self.installed.declared.len() as u32,
             preopens,
         })
     }

@@ -22,7 +22,7 @@ mod secrets;
 mod test;
 mod type_map;
 
-pub use companion::{Companion, Unavailable};
+pub use companion::{Companion, Installed, Unavailable};
 pub use exec::compile::cache::{Cache, is_digest};
 pub use exec::compile::engine::{EngineError, Engines};
 pub use guest::Guest;

@@ -3,7 +3,7 @@
 //! A run gets an instance from the pool, which is fast. If it then spawns a thread or a process, it begins again with a memory that
 //! threads can share. A run is a pure function, so the second start does just what the first did.
 
-use super::companion::Companion;
+use super::companion::Companions;
 use super::exec::conclude::conclude;
 use super::exec::host::abort::Abort;
 use super::exec::multi_threaded::MultiThreaded;
@@ -57,17 +57,17 @@ impl Program {
     pub(super) fn code<'a>(
         &'a self,
         program: ProgramId,
-        companions: &'a [Arc<Companion>],
+        companions: &'a Companions,
     ) -> wasmtime::Result<&'a MultiThreaded> {
-        let Some(companion) = (program.0 as usize).checked_sub(1).map(|index| &companions[index]) else {
+        if program == ProgramId::OWN {
             let link = || self.guest.multi_threaded().map_err(|problem| HostError(problem.to_string()));
             return Ok(self
                 .multi_threaded
                 .get_or_init(link)
                 .as_ref()
                 .map_err(|fault| Stop::Host(fault.clone()))?);
-        };
-        companion.code(&self.guest.engines, &self.guest.info.symbols.ownership)
+        }
+        companions.code(program, &self.guest.engines, &self.guest.info.symbols.ownership)
     }
 
     pub(super) fn start(&self, variant: Variant, request: RunRequest) -> Box<RunState> {
@@ -78,11 +78,7 @@ impl Program {
         state
     }
 
-    pub(super) fn run(
-        &self,
-        mut request: RunRequest,
-        companions: &[Arc<Companion>],
-    ) -> Result<Run, HostError> {
+    pub(super) fn run(&self, mut request: RunRequest, companions: &Companions) -> Result<Run, HostError> {
         if interrupt::has_halted() {
             return Err(HostError::interrupted());
         }
@@ -117,7 +113,7 @@ impl Program {
     fn run_shared(
         &self,
         request: RunRequest,
-        companions: &[Arc<Companion>],
+        companions: &Companions,
         already_shown: usize,
     ) -> Result<Run, HostError> {
         static ADDRESS_SPACE: RwLock<()> = RwLock::new(());

@@ -1,6 +1,6 @@
 //! A program with its declared inputs and limits: all that a run needs but a test and a world.
 
-use super::companion::Companion;
+use super::companion::Companions;
 use super::exec::state::{RunRequest, RunSetup};
 use super::guest::Guest;
 use super::inputs::{Inputs, Package};
@@ -30,6 +30,7 @@ const KEPT_END: usize = 4 << 10;
 pub struct Sandbox {
     program: Arc<Program>,
     inputs: Arc<Inputs>,
+    companions: Arc<Companions>,
     setup: Arc<RunSetup>,
     secrets: Secrets,
     /// The fingerprint of the inputs that it was made with.
@@ -51,7 +52,15 @@ impl Sandbox {
         let setup =
             Arc::new(RunSetup { config, script: Arc::clone(&inputs.script), most_work: Duration::MAX });
         let secrets = Secrets::new(&inputs.secrets);
-        Ok(Sandbox { program: Arc::clone(program), inputs: Arc::new(inputs), setup, secrets, declared })
+        let companions = Arc::new(inputs.companions());
+        Ok(Sandbox {
+            program: Arc::clone(program),
+            inputs: Arc::new(inputs),
+            companions,
+            setup,
+            secrets,
+            declared,
+        })
     }
 
     fn setup_with(&self, change: impl FnOnce(&mut Config)) -> RunSetup {
@@ -87,17 +96,21 @@ impl Sandbox {
         &self.program.guest
     }
 
-    fn companions(&self) -> &[Arc<Companion>] {
-        self.inputs.package.as_ref().map_or(&[], |package| &package.companions)
-    }
-
     /// Gives each address its functions and lines, innermost first. Inlined calls are frames too.
     pub fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
         let frames = |part: &[CodeAddress]| match part.first().map_or(ProgramId::OWN, |it| it.program) {
             ProgramId::OWN => self.guest().info.symbols.frames(part),
+            // A tool's insides are of no use to the user, and its name is.
+            other if other.tool().is_some() => {
+                vec![Frame {
+                    function: other.tool().map(|name| format!("(`{name}`)")),
+                    place: None,
+                    own: false,
+                }]
+            }
             other => self
                 .program
-                .code(other, self.companions())
+                .code(other, &self.companions)
                 .map(|it| it.guest.symbols.frames(part))
                 .unwrap_or_default(),
         };
@@ -158,7 +171,7 @@ impl Sandbox {
         }
         let mut run = self
             .program
-            .run(RunRequest { setup: &self.setup, test, args, world, recorders }, self.companions())?;
+            .run(RunRequest { setup: &self.setup, test, args, world, recorders }, &self.companions)?;
         self.secrets.mask_run(&mut run);
         // Cutting comes after masking, or half a value could be left.
         if matches!(run.outcome, Outcome::Limit(_)) {
@@ -195,7 +208,7 @@ impl Listing for Sandbox {
         let (test, recorders) = (&Test::command(), Recorders::default());
         let run = self
             .program
-            .run(RunRequest { setup, test, args, world: World::BASELINE, recorders }, self.companions())?;
+            .run(RunRequest { setup, test, args, world: World::BASELINE, recorders }, &self.companions)?;
         Ok(match run.outcome {
             Outcome::Pass => Ok(String::from_utf8_lossy(&run.stdout).into_owned()),
             _ => {

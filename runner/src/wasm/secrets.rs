@@ -136,7 +136,9 @@ impl Secrets {
     }
 
     fn mask_refusal(&self, refusal: &mut Refusal) {
-        if let Refusal::Capability(Capability::Program(name)) = refusal {
+        if let Refusal::Capability(Capability::Program(name) | Capability::OfTool { feature: name, .. }) =
+            refusal
+        {
             self.mask_text(name);
         }
     }

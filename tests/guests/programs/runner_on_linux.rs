@@ -84,7 +84,7 @@ fn fails_after_asking_for_more_than_any_machine_has() {
 
 #[test]
 fn steady_without_the_program_that_it_wants() {
-    _ = std::process::Command::new("true").status();
+    _ = std::process::Command::new("git").status();
 }
 
 /// With the most CPUs that a world has, this is more than `--max-threads`.
@@ -97,7 +97,7 @@ fn steady_with_two_threads_for_each_cpu() {
 
 #[test]
 fn unsupported_for_a_program_of_the_system() {
-    assert!(std::path::Path::new("/usr/bin/env").exists());
+    assert!(std::path::Path::new("/usr/bin/git").exists());
 }
 
 #[test]

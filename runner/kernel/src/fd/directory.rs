@@ -4,7 +4,7 @@ use super::object::{Object, ReadBuffer, Services, Whence};
 use super::readiness::Polled;
 use crate::error::{Errno, Result};
 use crate::fs::name;
-use crate::fs::node::{DirectoryEntry, FileType, NodeId};
+use crate::fs::node::{DirectoryEntry, FileType, NodeId, ROOT};
 use crate::fs::path::At;
 use ndwasm_model::factors::fs;
 
@@ -37,6 +37,11 @@ impl Directory {
 
     pub fn preopened(index: usize) -> Directory {
         Directory { preopen: Some(index), node: None, listing: None, early: None, position: 0 }
+    }
+
+    /// The root, as a WASI program gets it on the Linux machine, whose configuration has no such directories.
+    pub(crate) fn preopened_root(services: &mut Services) -> Directory {
+        Directory { preopen: Some(0), ..Directory::open(services, ROOT) }
     }
 
     pub fn look_up(&mut self, services: &mut Services) -> Result<NodeId> {

@@ -56,7 +56,7 @@ pub struct Environment {
     /// What [`Environment::store`] has put there.
     stored_bytes: usize,
     /// The names that the program was started with, in their order, if a guest has started it.
-    inherited: Vec<Vec<u8>>,
+    inherited: Option<Vec<Vec<u8>>>,
     /// Set if its parent has passed its own variables on: the names of those that a guest has changed. Any other is asked
     /// of the world again when it is read. That gives the same value, and makes the child's line the site.
     changed: Option<BTreeSet<Vec<u8>>>,
@@ -76,7 +76,7 @@ impl Environment {
             initial,
             set: BTreeMap::new(),
             stored_bytes: 0,
-            inherited: Vec::new(),
+            inherited: None,
             changed: None,
             recent_lists: Vec::new(),
             is_all_set: false,
@@ -86,13 +86,15 @@ impl Environment {
     /// That of a program which is started with these entries, each `NAME=value`. Of two for one name the first counts.
     pub(crate) fn given(&self, entries: &[Vec<u8>]) -> Environment {
         let mut given = Environment { is_all_set: true, ..Environment::new(Arc::clone(&self.initial)) };
+        let mut names = Vec::new();
         for entry in entries {
             let Some(equals) = entry.iter().position(|byte| *byte == b'=') else { continue };
             let (name, value) = (&entry[..equals], &entry[equals + 1..]);
             if !given.set.contains_key(name) && given.store(name, Some(value)) {
-                given.inherited.push(name.to_vec());
+                names.push(name.to_vec());
             }
         }
+        given.inherited = Some(names);
         given.changed = self.changes_in(&given);
         given
     }
@@ -146,6 +148,23 @@ impl Environment {
 
     pub fn is_all_set(&self) -> bool {
         self.is_all_set
+    }
+
+    /// The variables that a parent has given it, each as `NAME=value`. `None` for the first process.
+    pub fn inherited(&self) -> Option<Vec<String>> {
+        let entry = |name: &Vec<u8>| {
+            let text = [name, &b"="[..], self.set.get(name)?.as_ref()?].concat();
+            Some(String::from_utf8_lossy(&text).into_owned())
+        };
+        Some(self.inherited.as_ref()?.iter().filter_map(entry).collect())
+    }
+
+    /// Gives a child a variable as if its parent had.
+    pub(crate) fn add_inherited(&mut self, name: &[u8], value: &[u8]) {
+        let is_new = !self.has_set(name);
+        if self.store(name, Some(value)) && is_new {
+            self.inherited.iter_mut().for_each(|names| names.push(name.to_vec()));
+        }
     }
 
     /// The baseline's variables, each as `NAME=value`. This makes no choice.
@@ -205,6 +224,10 @@ impl Environment {
 
     /// Reads all variables, and turns a list that has the baseline's into this world's.
     pub fn vary<T>(&self, oracle: &mut Oracle, entries: &mut Vec<Entry<T>>) {
+        // A child's list is this world's already.
+        if self.inherited.is_some() {
+            return;
+        }
         for name in env::listed_names(oracle) {
             let Some(deviating) = self.deviating(oracle, &name) else { continue };
             entries.retain(|entry| name_of(&entry.text) != name);
@@ -229,8 +252,9 @@ impl Environment {
         let inherited = inherited.iter().filter_map(|entry| entry.split_once('='));
         let kept = inherited.filter(|(name, _)| !self.set.contains_key(name.as_bytes()));
         // On Linux a new variable goes to the end.
-        let first = BTreeSet::from_iter(&self.inherited);
-        let names = self.inherited.iter().chain(self.set.keys().filter(|name| !first.contains(name)));
+        let first = BTreeSet::from_iter(self.inherited.iter().flatten());
+        let names =
+            self.inherited.iter().flatten().chain(self.set.keys().filter(|name| !first.contains(name)));
         let own = names.filter_map(|name| Some((name.clone(), self.set.get(name)?.clone()?)));
         let all = Vec::from_iter(kept.map(|(name, value)| (name.into(), value.into())).chain(own));
         self.recent_lists.truncate(1);

@@ -6,3 +6,4 @@ pub mod program;
 pub mod resources;
 pub mod state;
 pub mod table;
+pub mod tools;

@@ -8,6 +8,7 @@ mod libraries;
 mod runtime;
 pub(super) mod sources;
 pub(super) mod store;
+pub mod tools;
 
 pub use error::SysrootError;
 

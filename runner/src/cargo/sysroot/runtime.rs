@@ -101,7 +101,7 @@ fn archive_objects(crates: &[PathBuf], archive: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn compile(rustc: &mut Command) -> Result<(), SysrootError> {
+pub fn compile(rustc: &mut Command) -> Result<(), SysrootError> {
     let output = rustc.arg("--error-format=json").stdin(Stdio::null()).output();
     let output = output.map_err(|error| CargoError::Missing("rustc", error))?;
     if output.status.success() {

@@ -17,10 +17,15 @@ pub struct Sources(BTreeMap<PathBuf, Cow<'static, [u8]>>);
 
 impl Sources {
     pub fn load() -> io::Result<Sources> {
+        Sources::of(&EMBEDDED, DIRECTORY_VARIABLE)
+    }
+
+    /// The embedded files, or those of the directory that this environment variable names.
+    pub fn of(embedded: &'static Dir, variable: &str) -> io::Result<Sources> {
         let mut sources = Sources(BTreeMap::new());
-        match std::env::var_os(DIRECTORY_VARIABLE).filter(|it| !it.is_empty()) {
+        match std::env::var_os(variable).filter(|it| !it.is_empty()) {
             Some(root) => sources.add_directory(root.as_ref(), Path::new(""))?,
-            None => sources.add_embedded(&EMBEDDED),
+            None => sources.add_embedded(embedded),
         }
         Ok(sources)
     }

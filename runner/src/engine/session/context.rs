@@ -4,7 +4,9 @@ use super::config::file::Config;
 use super::config::settings::TestSettings;
 use super::events::{EventSink, SessionEvent};
 use crate::report::TestId;
+use crate::wasm::Companion;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub struct Session<'a> {
     pub config: &'a Config,
@@ -14,6 +16,8 @@ pub struct Session<'a> {
     pub jobs: Option<u16>,
     /// Where compiled code is kept, if anywhere.
     pub cache_directory: Option<PathBuf>,
+    /// The shell and the small tools, for the modules that this call has not built.
+    pub tools: Arc<Companion>,
     /// A directory of the build system whose links a guest may follow.
     pub runfiles: Option<PathBuf>,
     /// The seed of the tests whose settings have none.

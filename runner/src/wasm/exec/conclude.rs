@@ -235,6 +235,7 @@ fn outcome(state: &RunState, end: &ThreadEnd, is_out_of_memory: bool) -> Result<
             Stop::Deadlock => Outcome::Fail(Failure::Deadlock),
             Stop::Limit(limit) => Outcome::Limit(*limit),
             Stop::Unrecorded(_) => Outcome::Unsupported(Refusal::Unrecorded(stop.to_string())),
+            Stop::Lacking(capability) => Outcome::Unsupported(Refusal::Capability(capability.clone())),
             Stop::Host(fault) => return Err(fault.clone()),
         });
     }

@@ -4,6 +4,7 @@ use super::host::guest_info::GuestInfo;
 use super::host::memory::GuestMemory;
 use super::timer::Timer;
 use crate::wasm::instrument::abi::Variant;
+use crate::wasm::module::features::SystemInterface;
 use crate::wasm::run::observed::Values;
 use crate::wasm::run::result::Recorders;
 use crate::wasm::test::{Entry, Test};
@@ -16,7 +17,7 @@ use ndwasm_kernel::trace::access_set::AccessSet;
 use ndwasm_kernel::trace::call_log::CallLog;
 use ndwasm_kernel::trace::choice_log::ChoiceLog;
 use ndwasm_kernel::trace::event::CodeAddress;
-use ndwasm_kernel::{Config, Context, System, ThreadId};
+use ndwasm_kernel::{Config, Context, Error, Stop, System, ThreadId};
 use ndwasm_model::{Oracle, Trace, World};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -191,7 +192,7 @@ impl RunState {
     }
 
     /// The running child is about to start a program in `thread`. No test runner comes between, even in a test binary.
-    pub fn begin_program(&mut self, thread: ThreadId, guest: &Arc<GuestInfo>) {
+    pub fn begin_program(&mut self, thread: ThreadId, guest: &Arc<GuestInfo>) -> Result<(), Stop> {
         (self.guest, self.locals) = (Arc::clone(guest), TypeMap::default());
         let mut os = self.system.context(thread);
         self.children[self.running - 1].program = os.process.program;
@@ -199,6 +200,12 @@ impl RunState {
             .runtimes
             .iter()
             .for_each(|runtime| runtime.begin_run(&mut os, &mut self.locals, &self.child_test));
+        if guest.features.system == SystemInterface::Wasi
+            && let Err(Error::Stop(stop)) = os.prepare_for_wasi(guest.features.directory_source)
+        {
+            return Err(stop);
+        }
+        Ok(())
     }
 
     /// The running child has begun to exit in `thread`, at `stack` if it has not simply returned from `main`.

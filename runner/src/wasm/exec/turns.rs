@@ -101,7 +101,7 @@ impl<'a> Turns<'a> {
             if process != FIRST_PROCESS {
                 let spare = Vec::<u8>::new().try_reserve_exact(SPARE_ADDRESS_SPACE);
                 spare.map_err(|_| at_limit(Limit::AddressSpace))?;
-                state.begin_program(thread, &code.guest);
+                state.begin_program(thread, &code.guest)?;
             }
             code.new_address_space(state, thread)
         })?;

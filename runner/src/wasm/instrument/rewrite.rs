@@ -213,7 +213,8 @@ impl Rewriter<'_> {
         let mut memories = MemorySection::new();
         for (index, memory) in parsed.memories.iter().enumerate() {
             if self.variant == Variant::MultiThreaded && index == 0 {
-                let largest = wasmparser::MemoryType { maximum: Some(abi::MOST_PAGES), ..*memory };
+                let largest =
+                    wasmparser::MemoryType { maximum: Some(abi::MOST_PAGES), shared: true, ..*memory };
                 imports.import(abi::MODULE, "memory", self.memory_type(largest)?);
             } else {
                 memories.memory(self.memory_type(unshared(*memory))?);

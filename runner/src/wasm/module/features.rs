@@ -1,6 +1,7 @@
 //! What is known about a module as a whole, once its runtimes have been recognised.
 
 use super::width::PointerWidth;
+use ndwasm_kernel::calls::processes::wasi_child::DirectorySource;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -21,6 +22,8 @@ pub struct Features {
     /// The functions in the table that take only the first of a signal handler's three arguments, with how many, by slot.
     pub short_handlers: BTreeMap<u32, usize>,
     pub startup_environment: StartupEnvironment,
+    /// For a WASI module that is started as a child process.
+    pub directory_source: DirectorySource,
     /// What ndwasm cannot see when it runs this module, in words for the user.
     pub gaps: Vec<String>,
     /// Why `audit` cannot follow its calls, if it cannot.

@@ -15,7 +15,7 @@ fn makes_a_missing_system_call() {
 
 #[test]
 fn starts_a_process() {
-    assert!(Command::new("true").status().unwrap().success());
+    assert!(Command::new("git").status().unwrap().success());
 }
 
 #[test]

@@ -128,6 +128,7 @@ impl Context<'_> {
     /// The name of a directory that was open from the start.
     pub fn preopen_name(&mut self, fd: Fd) -> Result<&str> {
         let (services, directory) = self.object::<Directory>(fd)?;
-        Ok(&services.config.preopens[directory.preopen.ok_or(Errno::Badf)?].name)
+        let index = directory.preopen.ok_or(Errno::Badf)?;
+        Ok(if services.fs.is_linux() { "/" } else { &services.config.preopens[index].name })
     }
 }

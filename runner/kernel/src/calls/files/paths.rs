@@ -183,7 +183,7 @@ impl Context<'_> {
         }
     }
 
-    fn working_node(&mut self) -> Result<NodeId> {
+    pub(crate) fn working_node(&mut self) -> Result<NodeId> {
         self.note_access(Resource::WorkingDirectory, AccessKind::Read);
         if let Some(node) = self.process.path_state.working_directory {
             return Ok(node);

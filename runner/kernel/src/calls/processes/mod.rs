@@ -7,3 +7,4 @@ mod ids;
 mod machine;
 mod programs;
 pub mod spawn;
+pub mod wasi_child;

@@ -26,7 +26,7 @@ pub struct Command {
 pub(super) struct Found {
     pub program: ProgramId,
     pub file: NodeId,
-    /// The last part of the path that it was found at.
+    /// The last part of the path that it was found at, or a tool's own name.
     pub name: String,
     pub args: Vec<String>,
 }
@@ -68,14 +68,16 @@ impl Context<'_> {
         if self.kernel.descriptions.is_open_for_writing(file) {
             return Err(Errno::Txtbsy.into());
         }
-        let (header, is_system) = (fs.read(file, 0, HEADER)?.into_owned(), fs.is_system(file));
-        if let Some(program) = ProgramId::of_file(&header).filter(|it| it.0 < self.kernel.config.programs) {
+        let header = fs.read(file, 0, HEADER)?.into_owned();
+        let exists = |it: &ProgramId| it.0 < self.kernel.config.programs || it.tool().is_some();
+        if let Some(program) = ProgramId::of_file(&header).filter(exists) {
             let args = args.iter().map(|arg| name::from_bytes(arg).into_owned()).collect();
-            return Ok(Found { program, file, name: name::last(&name::from_bytes(path)).to_owned(), args });
+            let name = program.tool().unwrap_or(name::last(&name::from_bytes(path))).to_owned();
+            return Ok(Found { program, file, name, args });
         }
         let Some(words) = interpreter_of(&header) else {
-            // A program for a real machine, or a shell that is only there for `SHELL` to name.
-            let is_program = is_system || header.starts_with(b"\x7fELF") || header.starts_with(b"\0asm");
+            // A program for a real machine, or a module that is not declared.
+            let is_program = header.starts_with(b"\x7fELF") || header.starts_with(b"\0asm");
             return Err(if is_program { Errno::Noent } else { Errno::Noexec }.into());
         };
         let left = interpreters.checked_sub(1).ok_or(Errno::Loop)?;

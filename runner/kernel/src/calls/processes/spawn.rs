@@ -125,8 +125,10 @@ impl Context<'_> {
     fn copy_process(&mut self) -> Process {
         let parent = &*self.process;
         parent.descriptors.descriptions().for_each(|id| self.kernel.descriptions.retain(id));
-        parent.path_state.working_directory.into_iter().for_each(|node| self.kernel.fs.hold(node));
+        let held = [parent.path_state.working_directory, parent.executable];
+        held.into_iter().flatten().for_each(|node| self.kernel.fs.hold(node));
         Process {
+            executable: parent.executable,
             descriptors: parent.descriptors.clone(),
             working_directory: parent.working_directory.clone(),
             path_state: PathState { ..parent.path_state },

@@ -5,11 +5,15 @@ use crate::fs::name;
 use crate::fs::node::{Device, Generated, Owner, Permissions, Special};
 use crate::personality::{HOST_NAME, ROOTS_HOME, USER_ID};
 use crate::process::program::ProgramId;
+use crate::process::tools;
 use ndwasm_model::factors::env;
 use std::sync::LazyLock;
 
 /// Where a program that belongs to no package is said to be.
 const LONE_PROGRAM: &str = "/usr/local/bin/program";
+
+/// `PATH` has both in every world.
+const PROGRAM_DIRECTORIES: [&str; 2] = ["/bin", "/usr/bin"];
 
 const DEVICES: [(&str, Device); 6] = [
     ("/dev/full", Device::Full),
@@ -101,8 +105,13 @@ pub fn lock_roots_home(root: &mut Layout) {
     }
 }
 
-/// `programs` has the path of each [`ProgramId`].
-pub fn lay_out(root: &mut Layout, programs: &[&str], aliases: &[(String, ProgramId)]) {
+/// The lists are those of [`Contents`](super::Contents).
+pub fn lay_out(
+    root: &mut Layout,
+    programs: &[&str],
+    aliases: &[(String, ProgramId)],
+    installed: &[(&str, ProgramId)],
+) {
     let searched = env::baseline("PATH").unwrap_or_default().split(':');
     for path in searched.chain(["/home", "/lib", "/run", "/sbin", "/usr/lib"]) {
         install(root, path, Fixed::Directory, 0o755);
@@ -110,9 +119,16 @@ pub fn lay_out(root: &mut Layout, programs: &[&str], aliases: &[(String, Program
     for path in ["/dev/shm", "/tmp", "/var/tmp"] {
         install(root, path, Fixed::Directory, 0o777 | Permissions::STICKY);
     }
-    // A shell that a variable names is there, though nothing can run it.
-    for path in env::shells().chain(["/bin/sh"]) {
-        install(root, path, Fixed::File(&[]), 0o755);
+    let tool = |name| ProgramId::of_tool(name).map(|id| (name, id));
+    for (name, id) in tools::INSTALLED.iter().copied().filter_map(tool).chain(installed.iter().copied()) {
+        for directory in PROGRAM_DIRECTORIES {
+            install(root, &format!("{directory}/{name}"), Fixed::Program(id), 0o755);
+        }
+    }
+    for path in env::shells() {
+        if let (Fixed::Directory, Some(id)) = (&root.at(path).fixed, ProgramId::of_tool(name::last(path))) {
+            install(root, path, Fixed::Program(id), 0o755);
+        }
     }
     for (path, device) in DEVICES {
         install(root, path, Fixed::Device(device), 0o666);

@@ -53,16 +53,19 @@ pub struct Contents<'a> {
     pub programs: &'a [&'a str],
     /// More paths for some of them.
     pub aliases: &'a [(String, ProgramId)],
+    /// The programs that lie among the system's tools, by their names. Each hides a tool of that name.
+    pub installed: &'a [(&'a str, ProgramId)],
 }
 
 impl Contents<'_> {
     pub fn root(self) -> Result<Arc<BaseNode>, MountError> {
-        let Contents { personality, directories, mounts, saved, runfiles, programs, aliases } = self;
+        let Contents { personality, directories, mounts, saved, runfiles, programs, aliases, installed } =
+            self;
         let mut tree = Layout::default();
         directories.iter().for_each(|path| _ = tree.at(path));
         match personality {
             Personality::Wasi => lay_out_for_wasi(&mut tree),
-            Personality::Linux => linux::lay_out(&mut tree, programs, aliases),
+            Personality::Linux => linux::lay_out(&mut tree, programs, aliases, installed),
         }
         for Mount { host, guest } in mounts {
             let directory = match Dir::open_ambient_dir(host, cap_std::ambient_authority()) {

@@ -3,6 +3,7 @@
 use super::de::VariableValues;
 use super::layer::Layer;
 use super::pattern::Pattern;
+use super::programs::DeclaredProgram;
 use super::settings::{
     CargoSettings, CommandSettings, FilterSettings, ProbabilitySettings, RegressionSettings, ReportSettings,
     RunSettings, SamplingSettings, SequenceSettings, TerminalSettings, TestSettings, WorldSettings,
@@ -21,7 +22,7 @@ const VERSION: i64 = 1;
 /// Far more than anyone writes, so a larger file is some other file under this name.
 const LARGEST: u64 = 1 << 20;
 /// The keys that are no settings.
-const SECTIONS: &[&str] = &["version", "variables", "override", "accept"];
+const SECTIONS: &[&str] = &["version", "variables", "programs", "override", "accept"];
 const SETTINGS: &[&[&str]] = &[
     WorldSettings::FIELDS,
     SamplingSettings::FIELDS,
@@ -53,6 +54,8 @@ pub struct Config {
     pub overrides: Vec<Override>,
     /// More environment variables to vary, each with its values. `None` is unset.
     pub variables: BTreeMap<String, Vec<Option<String>>>,
+    /// The modules that a guest finds on its `PATH`.
+    pub programs: Vec<DeclaredProgram>,
     /// Flakes that do not fail the call.
     pub accepted: Vec<Accepted>,
     /// The same for targets that do not build.
@@ -84,6 +87,12 @@ struct Head {
 struct Variables {
     #[serde(default)]
     variables: BTreeMap<String, VariableValues>,
+}
+
+#[derive(Deserialize)]
+struct Programs {
+    #[serde(default)]
+    programs: BTreeMap<String, Spanned<PathBuf>>,
 }
 
 /// The keys of an `[[accept]]`. An `[[override]]` has the first of them.
@@ -139,9 +148,13 @@ struct ConfigReader<'a> {
 }
 
 impl<'a> ConfigReader<'a> {
-    fn error(&self, offset: usize, cause: impl AsRef<str>, help: impl Into<String>) -> Error {
+    fn place(&self, offset: usize) -> String {
         let line = 1 + self.text.get(..offset).unwrap_or_default().matches('\n').count();
-        Error::usage(format!("{}:{line}: {}", self.path.display(), cause.as_ref()), help)
+        format!("{}:{line}", self.path.display())
+    }
+
+    fn error(&self, offset: usize, cause: impl AsRef<str>, help: impl Into<String>) -> Error {
+        Error::usage(format!("{}: {}", self.place(offset), cause.as_ref()), help)
     }
 
     fn refuse_unknown(&self, table: &Table, known: &[String]) -> Result<(), Error> {
@@ -211,6 +224,7 @@ impl<'a> ConfigReader<'a> {
                 .map(|table| self.overriding(table))
                 .collect::<Result<_, _>>()?,
             variables: variables.into_iter().map(|(name, values)| (name, values.0)).collect(),
+            programs: self.programs(document)?,
             accepted: Vec::new(),
             accepted_targets: Vec::new(),
         };
@@ -224,6 +238,18 @@ impl<'a> ConfigReader<'a> {
             self.accepting(&table, &mut config)?;
         }
         Ok(config)
+    }
+
+    fn programs(&self, document: &Table) -> Result<Vec<DeclaredProgram>, Error> {
+        let declare = |(name, path): (String, Spanned<PathBuf>)| {
+            let (offset, mut path) = (path.span().start, path.into_inner());
+            self.anchor(&mut path);
+            let cause = format!("`{name}` cannot be the name of a program");
+            DeclaredProgram::new(name, path, self.place(offset)).ok_or_else(|| {
+                self.error(offset, cause, "give the name that tests start it by, with no directory")
+            })
+        };
+        self.part::<Programs>(document)?.programs.into_iter().map(declare).collect()
     }
 
     /// Makes a path from the file's directory lead to the same place from the current one.

@@ -7,5 +7,6 @@ pub mod file;
 pub mod layer;
 pub mod partition;
 pub mod pattern;
+pub mod programs;
 pub mod settings;
 pub mod values;

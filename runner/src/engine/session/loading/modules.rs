@@ -1,6 +1,7 @@
 //! From WebAssembly files or a Cargo package to sandboxes.
 
 use crate::cargo::{self, Artifact, Built, CargoError, Request, TargetId, Workspace};
+use crate::engine::session::config::programs;
 use crate::engine::session::config::settings::{CargoSettings, RunSettings};
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;
@@ -9,7 +10,8 @@ use crate::engine::session::stored::tokens::module_fingerprints;
 use crate::report::{Report, TestId, Unbuilt};
 use crate::wasm::graph::Graph;
 use crate::wasm::{
-    Engines, Guest, Inputs, LoadError, Ownership, Package, Program, Sandbox, SystemInterface, Test,
+    Companion, Engines, Guest, Inputs, Installed, LoadError, Ownership, Package, Program, Sandbox,
+    SystemInterface, Test,
 };
 use ndwasm_model::Triple;
 use ndwasm_model::token::{Origin, fingerprint};
@@ -31,6 +33,8 @@ pub struct ModuleFile {
     /// The words that name this module on a command line.
     words: Vec<String>,
     package: Option<Arc<Package>>,
+    /// The shell and the small tools that go with its sysroot, if ndwasm built it.
+    tools: Option<Arc<Companion>>,
     ownership: Ownership,
     /// The recording that gives the inputs which the command line does not.
     pub recording: Option<Arc<Recording>>,
@@ -89,6 +93,7 @@ impl ModuleFiles {
         let (workspace, built) = cargo::build(&request)?;
         let triple = built.compiler.triple;
         let after = after(Some(triple).filter(|it| *it != Triple::Linux), built.compiler.unwind);
+        let tools = cargo::tools::of_build(&built.compiler, &workspace);
         let source = |artifact: &Artifact| ModuleFile {
             name: artifact.target.name.clone(),
             path: artifact.path.clone(),
@@ -97,6 +102,7 @@ impl ModuleFiles {
             first_file: workspace.first_file(&artifact.target),
             words: [&before[..], &artifact.target.words(), &after].concat(),
             package: Some(Arc::clone(&artifact.environment)),
+            tools: tools.clone(),
             ownership: built.ownership.clone(),
             recording: None,
         };
@@ -212,6 +218,7 @@ impl ModuleFile {
             first_file: None,
             words: vec![if text.starts_with('-') { format!("./{text}") } else { text }],
             package: None,
+            tools: None,
             ownership: Ownership::default(),
             recording: None,
         };
@@ -276,11 +283,13 @@ impl ModuleFile {
         let named = self.recording.as_ref().map_or(&self.path, |recording| &recording.module);
         let file_name = named.file_name().unwrap_or_default().to_string_lossy();
         let program = Program::link(guest, if self.package.is_some() { &self.name } else { &file_name });
+        let tools = Some(Arc::clone(self.tools.as_ref().unwrap_or(&session.tools)));
         self.load_from(
             &program.map_err(|problem| LoadError { path: self.path.clone(), problem })?,
             &session.settings().run,
             args,
             session.runfiles.clone(),
+            Installed { tools, declared: programs::checked(&session.config.programs)? },
         )
     }
 
@@ -291,8 +300,9 @@ impl ModuleFile {
         run: &RunSettings,
         args: &[String],
         runfiles: Option<PathBuf>,
+        installed: Installed,
     ) -> Result<Module, Error> {
-        let inputs = Inputs { package: self.package.clone(), ..run.inputs(args, runfiles)? };
+        let inputs = Inputs { package: self.package.clone(), installed, ..run.inputs(args, runfiles)? };
         let (inputs, args) = match &self.recording {
             Some(recording) => (recording.inputs(inputs), if args == recording.args { &[] } else { args }),
             None => (inputs, args),
@@ -327,7 +337,8 @@ impl Module {
 
     /// The same with other arguments too.
     pub fn with_args(&self, run: &RunSettings, args: &[String]) -> Result<Module, Error> {
-        self.source.load_from(self.sandbox.program(), run, args, self.sandbox.inputs().runfiles.clone())
+        let Inputs { runfiles, installed, .. } = self.sandbox.inputs();
+        self.source.load_from(self.sandbox.program(), run, args, runfiles.clone(), installed.clone())
     }
 
     /// The test that a token is of. A recording may be of a whole test binary.

@@ -37,6 +37,7 @@ const FAMILIES: &[Family] = &[
     channels::inotify::serve,
     channels::select::serve,
     channels::timers::serve,
+    process::tools::serve,
 ];
 
 fn serve(call: &mut HostCall, syscall: Syscall) -> Answer {

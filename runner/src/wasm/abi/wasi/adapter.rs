@@ -45,6 +45,9 @@ impl<'a> Wasi<'a> {
 
     /// The environment variables that the guest starts with, each as `NAME=value`.
     pub(super) fn environment(&mut self) -> &[String] {
+        if let Some(inherited) = self.os.process.environment.inherited() {
+            return self.locals.entry::<EnvironmentList>().0.insert(inherited);
+        }
         let list = |os: &mut Context| os.process.environment.list(&mut os.kernel.oracle);
         match self.guest.features.startup_environment {
             StartupEnvironment::Baseline => self.os.process.environment.baseline(),

@@ -14,6 +14,7 @@ use crate::wasm::test::{Entry, ListingError, Test};
 use crate::wasm::type_map::TypeMap;
 use ndwasm_kernel::Context;
 use ndwasm_kernel::calls::poll::Sleeper;
+use ndwasm_kernel::calls::processes::wasi_child::DirectorySource;
 use ndwasm_kernel::fs::base::Mount;
 use ndwasm_kernel::sched::thread::Seeding;
 use ndwasm_kernel::trace::event::CodeAddress;
@@ -34,6 +35,7 @@ struct Go(Arc<GoProgram>);
 fn recognize(module: &FunctionIndex, _: &mut Plan, features: &mut Features) -> Option<Box<dyn Runtime>> {
     let program = GoProgram::of(module)?;
     features.startup_environment = StartupEnvironment::ReadByRuntime;
+    features.directory_source = DirectorySource::Variable;
     features.audit_gap = Some("it is a Go program, whose calls `audit` cannot follow; use `check`");
     Some(Box::new(Go(program)))
 }

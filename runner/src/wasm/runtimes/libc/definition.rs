@@ -9,6 +9,7 @@ use crate::wasm::module::names;
 use crate::wasm::run::refusal::Refusal;
 use crate::wasm::runtime::{Ending, Halt, Runtime};
 use crate::wasm::runtimes::definition::Definition;
+use ndwasm_kernel::calls::processes::wasi_child::DirectorySource;
 use std::ops::Range;
 use wasmparser::Operator;
 
@@ -69,6 +70,10 @@ fn recognize(module: &FunctionIndex, plan: &mut Plan, features: &mut Features) -
 fn recognize_wasi_libc(module: &FunctionIndex, plan: &mut Plan, features: &mut Features) {
     if plan.has(environment::GETENV) || plan.has(environment::ENVIRON) {
         features.startup_environment = StartupEnvironment::Baseline;
+    }
+    let uses_paths = module.parsed.imports.iter().any(|import| import.name.starts_with("path_"));
+    if uses_paths && module.parsed.is_stripped() {
+        features.directory_source = DirectorySource::Nothing;
     }
     features.statics = statics(module);
     plan.allocator = module.matching(|path| allocator::FUNCTIONS.contains(&path));

@@ -5,4 +5,5 @@ pub mod ids;
 pub mod machine;
 pub mod resources;
 pub mod spawn;
+pub mod tools;
 pub mod variables;

@@ -5,5 +5,6 @@ mod delivery;
 mod environment;
 mod ids;
 mod machine;
+mod shell;
 mod signals;
 mod start;

@@ -1,0 +1,17 @@
+//! How a tool's complaint names a file.
+
+use crate::host::lacks;
+
+pub fn quoted(name: &str) -> String {
+    if name.chars().any(|it| it == '\'' || !matches!(it, ' '..='~')) {
+        lacks(format!("a complaint about a file with the name `{name}`"));
+    }
+    format!("'{name}'")
+}
+
+/// With quotes only if a shell would need them.
+pub fn mentioned(name: &str) -> String {
+    let is_plain =
+        !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || "%+,-./@_".contains(it));
+    if is_plain { name.to_owned() } else { quoted(name) }
+}
