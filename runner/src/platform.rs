@@ -14,6 +14,9 @@ pub const LIBRARY_PATH: &str = cfg_select! {
     _ => "LD_LIBRARY_PATH",
 };
 
+/// Where the headers of system libraries are installed, on the systems that have such a place.
+pub const HEADERS: [&str; 3] = ["/usr/include", "/usr/local/include", "/opt/homebrew/include"];
+
 /// Unix permissions, where there are such.
 pub fn permissions(mode: u32) -> Option<Permissions> {
     cfg_select! {

@@ -30,6 +30,8 @@ mod frameworks;
 mod identity;
 mod linux;
 mod linux_runs;
+#[cfg(target_os = "linux")]
+mod losses;
 mod network;
 mod order;
 mod outputs;

@@ -3,6 +3,7 @@
 use super::compiler::{self, Compiler};
 use super::doctests::modules::{Library, libraries};
 use super::invocation::{self, BuildLog};
+use super::loss::notices;
 use super::programs;
 use super::source::scan::SourceTests;
 use super::workspace::Workspace;
@@ -40,8 +41,8 @@ pub struct Built {
 
 /// Builds the selected tests, with Cargo's progress on standard error.
 pub fn build(request: &Request) -> Result<(Workspace, Built), CargoError> {
-    let (mut workspace, compiler) = compiler::prepare(request)?;
     let purpose = if request.is_for_audit { Purpose::Audit } else { Purpose::Check };
+    let (mut workspace, compiler) = compiler::prepare(request, purpose)?;
     let directory = compiler.directory(&workspace, purpose);
     let log = run_cargo(&request.cargo_words(), &compiler, purpose, &directory)?;
     workspace.add_local_packages(&log.artifacts);
@@ -82,6 +83,7 @@ pub fn build(request: &Request) -> Result<(Workspace, Built), CargoError> {
 
     let mut notes = compiler.notes.clone();
     notes.extend(replaced_crates(&log, &unbuilt));
+    notes.extend(notices::notes(&log.scripts, &log.artifacts));
     if is_optimised {
         let on_wasi = ", and `home_dir` and `available_parallelism` give nothing";
         notes.push(format!(

@@ -2,6 +2,7 @@
 
 use super::c::settings::CSettings;
 use super::disk::{in_use, records};
+use super::loss::forecast;
 use super::sysroot::{self, Sysroot, SysrootError};
 use super::toolchain::{Toolchain, at_once};
 use super::wrapper::flags;
@@ -32,7 +33,7 @@ pub struct Compiler {
 }
 
 /// The workspace of a request, and the compiler for it.
-pub fn prepare(request: &Request) -> Result<(Workspace, Compiler), CargoError> {
+pub fn prepare(request: &Request, purpose: Purpose) -> Result<(Workspace, Compiler), CargoError> {
     // An error in the configuration is Cargo's to report.
     let (config, net) = cargo_config2::Config::load().map(|it| (it.build, it.net)).unwrap_or_default();
     let is_offline = request.is_offline() || net.offline == Some(true);
@@ -53,6 +54,10 @@ pub fn prepare(request: &Request) -> Result<(Workspace, Compiler), CargoError> {
     caches.iter().chain([&workspace.build_directory()]).for_each(|directory| in_use::hold(directory));
     request.cache.iter().for_each(|cache| records::add(cache, &workspace));
     if compiler.triple == Triple::Linux {
+        // What the user's own Cargo command selects is not known.
+        if purpose != Purpose::Forward {
+            forecast::warn(&workspace, &compiler.toolchain, request);
+        }
         compiler.find_sysroot(&caches, request.triple.is_some(), is_offline)?;
     }
     if compiler.triple != Triple::Linux {

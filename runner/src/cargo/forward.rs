@@ -26,7 +26,7 @@ pub fn forward(
         cache,
         ..Request::default()
     };
-    let (workspace, compiler) = compiler::prepare(&request)?;
+    let (workspace, compiler) = compiler::prepare(&request, Purpose::Forward)?;
     compiler.notes.iter().for_each(|note| anstream::eprintln!("note: {note}"));
     let settings = compiler.wrapper_settings(Purpose::Forward);
     let mut cargo = compiler.cargo(&settings, &compiler.directory(&workspace, Purpose::Forward))?;

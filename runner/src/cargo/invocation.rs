@@ -1,12 +1,15 @@
 //! Runs Cargo, shows its progress, and collects what it reports.
 
 use super::CargoError;
-use crate::report::Verbosity;
+use super::loss::notices::News;
+use crate::report::{Verbosity, text};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, BuildScript, Message};
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 
 /// The first words of Cargo's progress lines, which are shown. Its other lines are held back, since they are warnings
 /// that a native build gives too, or are about errors that the report gives.
@@ -31,13 +34,17 @@ pub struct BuildLog {
 pub fn run(mut cargo: Command, killed: Option<&Path>) -> Result<BuildLog, CargoError> {
     let missing = |error| CargoError::Missing("cargo", error);
     cargo.args(["--message-format=json", "--color=never"]).stdin(Stdio::null());
+    let mut news = News::from_now();
     let mut child = cargo.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(missing)?;
     let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
     let mut log = BuildLog::default();
     log.other_output = std::thread::scope(|scope| {
         let other_output = scope.spawn(|| stderr.map(relay_progress));
         let messages = stdout.into_iter().flat_map(|stdout| Message::parse_stream(BufReader::new(stdout)));
-        messages.flatten().for_each(|message| log.record(message));
+        for message in messages.flatten() {
+            news.of(&message).iter().for_each(|note| warn(note));
+            log.record(message);
+        }
         other_output.join().ok().flatten().unwrap_or_default()
     });
     let status = child.wait().map_err(missing)?;
@@ -54,6 +61,16 @@ pub fn show_progress(line: &str) {
     if !Verbosity::Quiet.is_chosen() {
         _ = writeln!(anstream::stderr(), "{line}");
     }
+}
+
+/// Shows a warning among the progress, once in a call.
+pub fn warn(words: &str) {
+    static SHOWN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if !SHOWN.lock().unwrap_or_else(PoisonError::into_inner).insert(words.to_owned()) {
+        return;
+    }
+    let yellow = anstyle::AnsiColor::Yellow.on_default().bold();
+    show_progress(&format!("{yellow}warning{yellow:#}: {}", text::inline(words)));
 }
 
 /// Shows Cargo's progress lines, and returns all its other output.

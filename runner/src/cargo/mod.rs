@@ -11,6 +11,7 @@ mod doctests;
 mod error;
 mod forward;
 mod invocation;
+mod loss;
 mod manifest;
 pub mod native;
 mod programs;

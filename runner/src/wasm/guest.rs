@@ -8,6 +8,7 @@ use super::instrument::abi::Variant;
 use super::instrument::plan::Plan;
 use super::module::error::{LoadError, Problem};
 use super::module::features::Features;
+use super::module::missing::Missing;
 use super::module::ownership::Ownership;
 use super::module::parsed::ParsedModule;
 use super::module::symbols::{Frame, Symbols};
@@ -126,6 +127,7 @@ fn analyze(bytes: &Arc<[u8]>, parsed: &ParsedModule, ownership: Ownership) -> (G
         runtimes,
         facts,
         symbols,
+        missing: Missing::of(parsed),
         offsets: Default::default(),
         initial_memory: parsed.initial_memory(),
         first_memory: parsed.memories.first().map_or(0, |memory| memory.initial.saturating_mul(1 << 16)),

@@ -1,9 +1,11 @@
 //! One call of the C or C++ compiler by a build script.
 
 use super::clang::{self, Clang, NoCompiler};
+use super::lost;
 use super::musl::Musl;
 use super::options::Options;
 use super::tools::{self, Tool};
+use crate::cargo::loss::{Cause, objects};
 use crate::cargo::sysroot::SysrootError;
 use crate::cargo::wrapper::settings::WrapperSettings;
 use crate::platform;
@@ -48,6 +50,20 @@ pub enum CompileError {
     Io(#[from] io::Error),
 }
 
+impl CompileError {
+    /// What the package loses through it. An error that says nothing about the source loses nothing.
+    fn cause(&self) -> Option<Cause> {
+        match self {
+            CompileError::NoCompiler(why) => Some(Cause::NoCompiler(why.to_string())),
+            CompileError::NoLibrary(why) => Some(Cause::NoCLibrary(why.clone())),
+            CompileError::Assembly(file) => Some(Cause::Assembly(file.file_name()?.display().to_string())),
+            CompileError::Rejected(said) => Some(lost::rejected(said)),
+            CompileError::Links => Some(Cause::Program),
+            CompileError::Killed(_) | CompileError::Io(_) => None,
+        }
+    }
+}
+
 pub fn run(settings: &WrapperSettings, tool: Tool, words: &[String]) -> io::Result<ExitCode> {
     let directory = env::current_dir()?;
     let options = Options::read(words, &directory);
@@ -56,12 +72,18 @@ pub fn run(settings: &WrapperSettings, tool: Tool, words: &[String]) -> io::Resu
         writeln!(io::stderr(), "warning: `{option}` has no meaning for WebAssembly")?;
     }
     let call = Call { settings, tool, options: &options, directory: &directory };
+    let or_lose = |source: Option<&PathBuf>, error: CompileError| match source.zip(error.cause()) {
+        Some((source, cause)) if lost::stand_in(words, &options, source, cause.clone())? => Ok(()),
+        _ => Err(error),
+    };
     let result = if options.is_question() {
-        call.answer()
+        call.answer().or_else(|error| or_lose(options.inputs.first(), error))
     } else if options.compiles {
-        options.inputs.iter().try_for_each(|source| call.compile(source, &options.object_of(source)))
+        options.inputs.iter().try_for_each(|source| {
+            call.compile(source, &options.object_of(source)).or_else(|error| or_lose(Some(source), error))
+        })
     } else {
-        Err(CompileError::Links)
+        or_lose(options.inputs.first(), CompileError::Links)
     };
     match result {
         Ok(()) => Ok(ExitCode::SUCCESS),
@@ -92,7 +114,13 @@ impl Call<'_> {
 
     fn compile(&self, source: &Path, object: &Path) -> Result<(), CompileError> {
         if source.extension().is_some_and(|it| ASSEMBLY.iter().any(|extension| it == *extension)) {
-            return Err(CompileError::Assembly(source.to_owned()));
+            let is_blank = Clang::find(&self.settings.toolchain).is_ok_and(|clang| {
+                let mut preprocessor = clang.command();
+                preprocessor.args(MACROS).args(&self.options.kept);
+                lost::is_blank(preprocessor, source)
+            });
+            let empty = is_blank.then(objects::empty).ok_or(CompileError::Assembly(source.to_owned()))?;
+            return Ok(fs::write(object, empty)?);
         }
         let clang = Clang::find(&self.settings.toolchain)?;
         let (mut command, bitcode) = (clang.compile(), object.with_added_extension("bc"));

@@ -6,17 +6,24 @@ mod archive;
 mod clang;
 mod driver;
 pub(super) mod linker;
+mod lost;
 mod musl;
 mod options;
 pub(super) mod settings;
 pub(super) mod tools;
 
+use super::loss::ledger::Ledger;
 use super::wrapper::settings::WrapperSettings;
 use crate::report::Verbosity;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 use tools::Tool;
+
+/// Why the machine has no compiler for the target, if it has none.
+pub(super) fn lack_of_compiler(toolchain: &super::toolchain::Toolchain) -> Option<String> {
+    clang::Clang::find(toolchain).err().map(|why| why.to_string())
+}
 
 /// Acts as the linker or one of the [`Tool`]s, if this process was started as one. `args` are without the program's name.
 pub fn serve(args: &[OsString]) -> Option<ExitCode> {
@@ -30,7 +37,10 @@ pub fn serve(args: &[OsString]) -> Option<ExitCode> {
     let words = Vec::from_iter(rest.iter().map(|word| word.to_string_lossy().into_owned()));
     let result = match tool {
         None => linker::run(args),
-        Some(Tool::Archiver) => archive::run(&words).map(|()| ExitCode::SUCCESS),
+        Some(Tool::Archiver) => {
+            Ledger::inherited().iter().for_each(Ledger::end_library);
+            archive::run(&words).map(|()| ExitCode::SUCCESS)
+        }
         Some(compiler) => WrapperSettings::inherited()
             .ok_or(io::Error::other("it is for build scripts"))
             .and_then(|settings| driver::run(&settings, compiler, &words)),

@@ -4,8 +4,12 @@ use super::arguments::{Arguments, is_selected_package};
 use super::placeholder::{self, COMPILERS_VARIABLE, Failure};
 use super::settings::{Purpose, SETTINGS_VARIABLE, WrapperSettings};
 use super::{flags, libc_source, script};
+use crate::cargo::loss::libraries::remove_host_directories;
+use crate::cargo::loss::linking::Linking;
+use crate::report::text;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use ndwasm_model::Triple;
+use std::collections::HashSet;
 use std::fs;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -41,6 +45,9 @@ pub fn probe(settings: &WrapperSettings, rustc: &Path, given: &Arguments) -> io:
 pub fn document(settings: &WrapperSettings, args: &Arguments) -> io::Result<ExitCode> {
     let mut args = args.clone();
     args.cap_lints();
+    if args.triple() == Some(Triple::Linux) {
+        remove_host_directories(&mut args);
+    }
     probe(&WrapperSettings { inner: None, ..settings.clone() }, &settings.toolchain.rustdoc, &args)
 }
 
@@ -64,11 +71,22 @@ pub fn compile(settings: &WrapperSettings, rustc: &Path, given: &Arguments) -> i
         }
         (Some(failure), true)
     } else {
-        let (args, left_out) = adapted(settings, given)?;
-        let (status, errors) = run(&mut command(settings, rustc, &args))?;
+        let (mut args, left_out) = adapted(settings, given)?;
+        let is_for_linux = given.triple() == Some(Triple::Linux) && settings.purpose != Purpose::Sysroot;
+        let sysroot = settings.sysroot.as_ref().filter(|_| is_for_linux);
+        let mut linking = sysroot.map(|sysroot| Linking::begin(&mut args, sysroot)).transpose()?;
+        let (status, errors) = run_until_linked(settings, rustc, &mut args, linking.as_mut())?;
         match errors.first() {
             _ if status.success() => {
                 left_out.iter().try_for_each(|output| fs::write(output, ""))?;
+                let notes = linking.map(Linking::finish).transpose()?.unwrap_or_default();
+                // The user's own Cargo command has no report, but repeats these lines on every call.
+                if settings.purpose == Purpose::Forward && given.values("--crate-type").any(|it| it != "bin")
+                {
+                    notes
+                        .iter()
+                        .try_for_each(|note| writeln!(io::stderr(), "warning: {}", text::inline(note)))?;
+                }
                 (None, true)
             }
             Some(error) if status.code().is_some_and(|code| code <= SIGNALLED) => {
@@ -79,7 +97,9 @@ pub fn compile(settings: &WrapperSettings, rustc: &Path, given: &Arguments) -> i
                 let failure = of_dependency(given, &errors);
                 // An error that is at no place in the source may be a passing one, such as a full disk.
                 let is_lasting = given.is_downloaded() && !error.spans.is_empty();
-                (Some(failure.unwrap_or_else(|| Failure::own(placeholder::summary(error)))), is_lasting)
+                let summary = placeholder::summary(error);
+                let summary = linking.map(|it| it.advise(&summary, error)).unwrap_or(summary);
+                (Some(failure.unwrap_or_else(|| Failure::own(summary))), is_lasting)
             }
             _ => return settings.report_killed("the compiler", status),
         }
@@ -126,19 +146,38 @@ pub fn adapted(settings: &WrapperSettings, given: &Arguments) -> io::Result<(Arg
     Ok((args, left_out.into_iter().map(|it| given.output_of(it)).collect()))
 }
 
-/// Runs rustc, and returns its errors. Each line is passed on at once, since Cargo starts on dependent crates as soon as
-/// it reads that this one's metadata is ready.
-fn run(command: &mut Command) -> io::Result<(ExitStatus, Vec<Diagnostic>)> {
-    let (mut child, mut errors) = (command.stderr(Stdio::piped()).spawn()?, Vec::new());
-    for line in child.stderr.take().into_iter().flat_map(|stderr| BufReader::new(stderr).split(b'\n')) {
-        let line = line?;
-        io::stderr().write_all(&[&line, &b"\n"[..]].concat())?;
-        let diagnostic = serde_json::from_slice::<Diagnostic>(&line).ok();
-        errors.extend(
-            diagnostic.filter(|it| matches!(it.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)),
-        );
+/// Runs rustc, and again for as long as `linking` can mend its errors. Returns the last errors.
+fn run_until_linked(
+    settings: &WrapperSettings,
+    rustc: &Path,
+    args: &mut Arguments,
+    mut linking: Option<&mut Linking>,
+) -> io::Result<(ExitStatus, Vec<Diagnostic>)> {
+    let mut earlier = HashSet::new();
+    loop {
+        let mut child = command(settings, rustc, args).stderr(Stdio::piped()).spawn()?;
+        let (mut errors, mut passed_on, mut held_back) = (Vec::new(), Vec::new(), Vec::new());
+        for line in child.stderr.take().into_iter().flat_map(|stderr| BufReader::new(stderr).split(b'\n')) {
+            let line = [&line?, &b"\n"[..]].concat();
+            let diagnostic = serde_json::from_slice::<Diagnostic>(&line).ok();
+            errors.extend(
+                diagnostic.filter(|it| matches!(it.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)),
+            );
+            if !errors.is_empty() {
+                held_back.extend(line);
+            } else if !earlier.contains(&line) {
+                // Cargo starts on dependent crates as soon as it reads that this one's metadata is ready, and must
+                // read that only once.
+                io::stderr().write_all(&line)?;
+                passed_on.push(line);
+            }
+        }
+        let status = child.wait()?;
+        if !linking.as_mut().map_or(Ok(false), |linking| linking.mend(args, &errors))? {
+            return io::stderr().write_all(&held_back).map(|()| (status, errors));
+        }
+        earlier.extend(passed_on);
     }
-    Ok((child.wait()?, errors))
 }
 
 /// The failure of a dependency, if one of the errors is that rustc could not load its placeholder.

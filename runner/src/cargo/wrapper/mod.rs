@@ -3,9 +3,9 @@
 //! It adds compiler flags, and so leaves the user's `RUSTFLAGS` and configuration as they are. And when a crate does not
 //! build, it leaves a placeholder and reports success, so that Cargo goes on with all that does not use that crate.
 
-mod arguments;
+pub(super) mod arguments;
 mod compile;
-mod doctests;
+pub(super) mod doctests;
 pub(super) mod flags;
 pub(super) mod libc_source;
 pub(super) mod placeholder;

@@ -79,13 +79,14 @@ pub fn summary(diagnostic: &Diagnostic) -> String {
     format!("error{code}: {}{}", diagnostic.message, place.or(linker).unwrap_or_default())
 }
 
-/// A digest that changes when a program is installed or removed, or another C compiler is chosen.
+/// A digest that changes when a program or a system library is installed or removed, or another C compiler is chosen.
 pub fn compilers() -> String {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let changed =
-        std::env::split_paths(&path).filter_map(|it| it.metadata().and_then(|it| it.modified()).ok());
-    let is_choice =
-        |name: &str| name.split('_').any(|word| ["CC", "CXX", "AR", "CFLAGS", "CXXFLAGS"].contains(&word));
+    let watched = std::env::split_paths(&path).chain(crate::platform::HEADERS.map(Into::into));
+    let changed = watched.filter_map(|it| it.metadata().and_then(|it| it.modified()).ok());
+    let is_choice = |name: &str| {
+        name.split('_').any(|word| ["CC", "CXX", "AR", "CFLAGS", "CXXFLAGS", "PKG"].contains(&word))
+    };
     let mut chosen =
         Vec::from_iter(std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_choice)));
     chosen.sort();

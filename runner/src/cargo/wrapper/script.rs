@@ -3,13 +3,15 @@
 use super::arguments::Arguments;
 use super::placeholder::{COMPILERS_VARIABLE, Failure};
 use super::settings::{SETTINGS_VARIABLE, WrapperSettings};
+use crate::cargo::c;
+use crate::cargo::loss::attempts::{self, Attempts};
 use crate::platform;
 use crate::report::text;
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Output};
 
 /// The wrapper's first argument when it is to run a build script. The script's path follows.
 pub const LAUNCH: &str = "--build-script";
@@ -50,41 +52,79 @@ pub fn run(settings: &WrapperSettings, args: &[OsString]) -> io::Result<ExitCode
     let failure = match Failure::read(path) {
         Some(failure) => failure,
         None => {
-            let mut script = command(settings, path)?;
-            crate::cargo::c::tools::install(&mut script, is_lasting)?;
-            let output = script.output()?;
+            let script = || {
+                let mut script = command(settings, path)?;
+                c::tools::install(&mut script, is_lasting).map(|()| script)
+            };
+            let attempts = attempts::run(script, is_lasting)?;
+            let output = &attempts.output;
             io::stderr().write_all(&output.stderr)?;
             if platform::was_killed(output.status) {
                 return settings.report_killed("a build script", output.status);
             }
-            let stdout = String::from_utf8_lossy(&output.stdout);
-            let errors = Vec::from_iter(stdout.lines().filter_map(|line| line.strip_prefix("cargo::error=")));
-            if output.status.success() && errors.is_empty() {
-                return io::stdout().write_all(&output.stdout).map(|()| ExitCode::SUCCESS);
-            }
+            let Some(error) = error_of(output).or(attempts.objection.clone()) else {
+                io::stdout().write_all(&output.stdout)?;
+                return watch_tools(&attempts, path, is_lasting).map(|()| ExitCode::SUCCESS);
+            };
             // What the script depends on may also be what mends it.
-            for line in stdout.lines().filter(|line| is_rerun_condition(line)) {
+            for line in String::from_utf8_lossy(&output.stdout).lines().filter(|it| is_rerun_condition(it)) {
                 writeln!(io::stdout(), "{line}")?;
             }
             let stderr = String::from_utf8_lossy(&output.stderr);
-            is_lasting &= !MISHAPS.iter().any(|words| stderr.contains(words));
-            // The crate `cc` passes on the C compiler's errors as warnings.
-            let warnings = stdout.lines().filter_map(|line| line.strip_prefix("cargo:warning="));
-            let errors = errors.into_iter().chain(warnings.filter(|line| line.contains("error: ")).take(1));
-            let lines = errors.chain(stderr.lines()).map(str::trim);
-            let lines = Vec::from_iter(lines.filter(|line| is_telling(line)).take(LINES));
-            let said = if lines.is_empty() { output.status.to_string() } else { lines.join(" ") };
-            Failure::own(format!("its build script failed: {}", text::cut(&said, LONGEST)))
+            is_lasting &= !attempts.may_pass() && !MISHAPS.iter().any(|words| stderr.contains(words));
+            Failure::own(attempts.fail(&error)?)
         }
     };
     let mut stdout = io::stdout();
     writeln!(stdout, "cargo:rustc-env={FAILURE_VARIABLE}={}", serde_json::to_string(&failure)?)?;
     writeln!(stdout, "cargo:rerun-if-env-changed={COMPILERS_VARIABLE}")?;
     if !is_lasting {
-        // Cargo runs a script on every call if a file that it watches is missing.
-        writeln!(stdout, "cargo:rerun-if-changed={}", path.with_extension("missing").display())?;
+        run_on_every_call(path)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Cargo does so if a file that the script watches is missing.
+fn run_on_every_call(script: &Path) -> io::Result<()> {
+    writeln!(io::stdout(), "cargo:rerun-if-changed={}", script.with_extension("missing").display())
+}
+
+/// Has a script that got through with a loss run again when the compilers or the lost files change.
+fn watch_tools(attempts: &Attempts, script: &Path, is_downloaded: bool) -> io::Result<()> {
+    if attempts.may_pass() {
+        return run_on_every_call(script);
+    }
+    if !attempts.depends_on_tools {
+        return Ok(());
+    }
+    writeln!(io::stdout(), "cargo:rerun-if-env-changed={COMPILERS_VARIABLE}")?;
+    if is_downloaded {
+        return Ok(());
+    }
+    if !String::from_utf8_lossy(&attempts.output.stdout).lines().any(is_rerun_condition) {
+        // Without any condition Cargo watched the whole package, and it no longer does.
+        return run_on_every_call(script);
+    }
+    let generated = std::env::var_os("OUT_DIR").unwrap_or_default();
+    let mut own = attempts.lost_sources().filter(|file| !file.starts_with(&generated));
+    own.try_for_each(|file| writeln!(io::stdout(), "cargo:rerun-if-changed={}", file.display()))
+}
+
+/// What a script says went wrong, if it has failed.
+fn error_of(output: &Output) -> Option<String> {
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    let errors = Vec::from_iter(stdout.lines().filter_map(|line| line.strip_prefix("cargo::error=")));
+    if output.status.success() && errors.is_empty() {
+        return None;
+    }
+    // The crate `cc` passes on the C compiler's errors as warnings.
+    let warnings = stdout.lines().filter_map(|line| line.strip_prefix("cargo:warning="));
+    let is_error = |line: &&str| line.contains("error: ") && !line.starts_with("Compiler family detection");
+    let errors = errors.into_iter().chain(warnings.filter(is_error).take(1));
+    let lines = errors.chain(stderr.lines()).map(str::trim);
+    let lines = Vec::from_iter(lines.filter(|line| is_telling(line)).take(LINES));
+    let said = if lines.is_empty() { output.status.to_string() } else { lines.join(" ") };
+    Some(format!("its build script failed: {}", text::cut(&said, LONGEST)))
 }
 
 fn is_rerun_condition(line: &str) -> bool {

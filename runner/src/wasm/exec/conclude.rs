@@ -4,6 +4,7 @@ use super::host::abort::Abort;
 use super::instance::MAIN_STACK_BOTTOM;
 use super::state::{RunState, StartedThread};
 use crate::wasm::module::features::SystemInterface;
+use crate::wasm::module::missing::Missing;
 use crate::wasm::run::outcome::{Failure, Outcome};
 use crate::wasm::run::refusal::Refusal;
 use crate::wasm::run::result::Run;
@@ -18,6 +19,9 @@ use wasmtime::{ThrownException, Trap, WasmBacktrace};
 
 /// A stack pointer this near the end of the stack is taken to mean that the next frame did not fit. Few frames are larger.
 const LAST_FRAME: u64 = 1 << 16;
+
+/// How many missing variables a refusal names.
+const MOST_NAMED: usize = 3;
 
 /// How one thread stopped.
 pub struct ThreadEnd {
@@ -62,7 +66,26 @@ impl ThreadEnd {
         let backtrace = result.as_ref().err().and_then(|error| error.downcast_ref::<WasmBacktrace>());
         let stack = backtrace.map(|backtrace| state.stack_of(backtrace));
         let end = ThreadEnd { thread, result, stack, overflow: None };
-        ThreadEnd { overflow: stack_pointer.and_then(|pointer| end.overflow_at(state, pointer)), ..end }
+        let overflow = stack_pointer.and_then(|pointer| end.overflow_at(state, pointer));
+        match end.loss(&state.guest.missing) {
+            Some(refusal) => ThreadEnd { result: Err(Abort::UnknownImport(refusal).into()), overflow, ..end },
+            None => ThreadEnd { overflow, ..end },
+        }
+    }
+
+    /// The refusal, if it has stopped at something that the build left out.
+    fn loss(&self, missing: &Missing) -> Option<Refusal> {
+        if let Some(Abort::UnknownImport(Refusal::Function(name))) = self.error() {
+            return Some(Refusal::LostFunction {
+                name: name.clone(),
+                reason: missing.functions.get(name)?.clone(),
+            });
+        }
+        let reason =
+            missing.data.values().next().filter(|_| self.error() == Some(&Trap::MemoryOutOfBounds))?;
+        let names = Vec::from_iter(missing.data.keys().take(MOST_NAMED).map(|name| format!("`{name}`")));
+        let others = if missing.data.len() > MOST_NAMED { " or another" } else { "" };
+        Some(Refusal::LostData { names: names.join(" or ") + others, reason: reason.clone() })
     }
 
     pub fn error<E: std::error::Error + Send + Sync + 'static>(&self) -> Option<&E> {

@@ -5,6 +5,7 @@ pub mod error;
 pub mod features;
 pub mod format;
 pub mod functions;
+pub mod missing;
 pub mod names;
 pub mod ownership;
 pub mod parsed;

@@ -10,6 +10,9 @@ use wasmparser::{
     KnownCustom, MemoryType, Name, Operator, Parser, Payload, TypeRef, ValType,
 };
 
+/// The custom section in which a build lists the symbols that it has lost.
+pub(super) const MISSING_SECTION: &str = "ndwasm.missing";
+
 /// A parsed module. Function indices count the imported functions first.
 #[derive(Default)]
 pub struct ParsedModule<'a> {
@@ -51,6 +54,8 @@ pub struct ParsedModule<'a> {
     pub data_relocations: Option<wasmparser::RelocSectionReader<'a>>,
     pub code_relocations: Option<wasmparser::RelocSectionReader<'a>>,
     pub debug_sections: HashMap<&'a str, Range<usize>>,
+    /// The content of [`MISSING_SECTION`].
+    pub(super) missing: &'a [u8],
 }
 
 #[derive(Clone, Copy)]
@@ -251,6 +256,8 @@ impl<'a> ParsedModule<'a> {
             self.data_relocations = Some(relocations);
         } else if let (KnownCustom::Reloc(relocations), "reloc.CODE") = (section.as_known(), section.name()) {
             self.code_relocations = Some(relocations);
+        } else if section.name() == MISSING_SECTION {
+            self.missing = section.data();
         } else if section.name().starts_with(".debug_") {
             let start = section.data_offset();
             self.debug_sections.insert(section.name(), start..start + section.data().len());

@@ -13,6 +13,12 @@ pub enum Refusal {
         "it calls `{0}`, which is neither in ndwasm's libc nor in a library that was built for WebAssembly"
     )]
     Function(String),
+    /// The reason names the package that the function belongs to.
+    #[error("it calls `{name}`, which is missing: {reason}")]
+    LostFunction { name: String, reason: String },
+    /// A trap does not say which address was wrong, so this names the module's first missing variables.
+    #[error("it faults, as it does if it uses the missing variable {names}: {reason}")]
+    LostData { names: String, reason: String },
     #[error(
         "it calls `{0}` through a declaration with other types than the function has, which WebAssembly does not allow"
     )]

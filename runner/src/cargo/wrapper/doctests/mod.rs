@@ -5,7 +5,7 @@
 //! so that std and the library are compiled to machine code once.
 
 mod bundle;
-mod dep_info;
+pub mod dep_info;
 mod extract;
 mod locate;
 mod program;

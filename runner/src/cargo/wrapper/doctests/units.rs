@@ -1,6 +1,7 @@
 //! Runs rustc on generated crates, and keeps what it makes for as long as nothing that went into it changes.
 
 use super::dep_info::DepInfo;
+use crate::cargo::loss::linking::Linking;
 use crate::cargo::wrapper::arguments::Arguments;
 use crate::cargo::wrapper::compile::{adapted, command, of_dependency};
 use crate::cargo::wrapper::placeholder::summary;
@@ -57,13 +58,15 @@ fn digest(text: &str) -> String {
     blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
 }
 
-/// The first error of a compiler that has failed.
-pub fn error_of(args: &Arguments, output: &Output) -> Result<String, Fault> {
+fn errors_of(output: &Output) -> Vec<Diagnostic> {
     let lines = output.stderr.split(|byte| *byte == b'\n');
     let diagnostics = lines.filter_map(|line| serde_json::from_slice::<Diagnostic>(line).ok());
-    let errors = Vec::from_iter(
-        diagnostics.filter(|it| matches!(it.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)),
-    );
+    diagnostics.filter(|it| matches!(it.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)).collect()
+}
+
+/// The first error of a compiler that has failed.
+pub fn error_of(args: &Arguments, output: &Output) -> Result<String, Fault> {
+    let errors = errors_of(output);
     match errors.first() {
         _ if crate::platform::was_killed(output.status) => Err(Fault::Killed(output.status)),
         // rustc reports the linker's exit status only as text.
@@ -119,17 +122,27 @@ impl Units {
         self.progress.call_once(|| _ = writeln!(io::stderr(), "   Compiling the doctests of {package}"));
         _ = fs::remove_dir_all(&directory);
         fs::create_dir_all(&directory)?;
-        let mut rustc = command(&self.settings, &self.settings.toolchain.rustc, &args);
-        rustc.arg("--out-dir").arg(&directory).arg("-");
+        args.add(["--out-dir", &directory.to_string_lossy()]);
+        let sysroot = self.settings.sysroot.as_ref();
+        let mut linking = sysroot.map(|sysroot| Linking::begin(&mut args, sysroot)).transpose()?;
+        let mut ended = self.compile(unit, &args)?;
+        while linking.as_mut().map_or(Ok(false), |linking| linking.mend(&mut args, &errors_of(&ended)))? {
+            ended = self.compile(unit, &args)?;
+        }
+        let result = if ended.status.success() { Ok(()) } else { Err(error_of(&args, &ended)?) };
+        linking.filter(|_| output.is_file()).map(Linking::finish).transpose()?;
+        fs::write(record, serde_json::to_vec(&result).map_err(io::Error::from)?)?;
+        Ok(result.map(|()| output))
+    }
+
+    fn compile(&self, unit: &Unit, args: &Arguments) -> io::Result<Output> {
+        let mut rustc = command(&self.settings, &self.settings.toolchain.rustc, args);
         // This is how rustdoc has standard input count as a file, for `include_str!` too.
-        rustc.envs([("UNSTABLE_RUSTDOC_TEST_PATH", unit.file), ("UNSTABLE_RUSTDOC_TEST_LINE", "0")]);
+        rustc.arg("-").envs([("UNSTABLE_RUSTDOC_TEST_PATH", unit.file), ("UNSTABLE_RUSTDOC_TEST_LINE", "0")]);
         let mut child = rustc.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
         // If it has not read its input, its own error says why.
         _ = child.stdin.take().map(|mut stdin| stdin.write_all(unit.source.as_bytes()));
-        let ended = child.wait_with_output()?;
-        let result = if ended.status.success() { Ok(()) } else { Err(error_of(&args, &ended)?) };
-        fs::write(record, serde_json::to_vec(&result).map_err(io::Error::from)?)?;
-        Ok(result.map(|()| output))
+        child.wait_with_output()
     }
 
     /// Removes what earlier calls have built and this one has not asked for.
