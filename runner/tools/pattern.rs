@@ -102,6 +102,11 @@ impl Pattern {
         matches!(self.0.first(), Some(Item::Exactly('.')))
     }
 
+    /// Whether it matters how many bytes a character has.
+    pub fn counts_characters(&self) -> bool {
+        self.0.iter().any(|item| matches!(item, Item::AnyOne | Item::Set { .. }))
+    }
+
     pub fn matches(&self, text: &[char]) -> bool {
         // After a mismatch the last star takes one more character. No earlier star ever needs to.
         let (mut item, mut at, mut last_star) = (0, 0, None);

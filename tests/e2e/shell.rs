@@ -1,7 +1,7 @@
 //! Findings and refusals with the shell, the tools and declared programs. The guests are in `tests/guests/linux`.
 
 use crate::driver::{
-    assert_has, assert_refused, items, json_in, marked, ndwasm_in, program, root, suite, test, text,
+    assert_has, assert_refused, items, json_in, marked, ndwasm_in, paste, program, root, suite, test, text,
 };
 use crate::fixtures::package;
 use serde_json::Value;
@@ -58,8 +58,7 @@ fn a_lone_module_has_the_tools_and_the_declared_programs() {
         &["check", &tests, "--fix=order", "--runs=40", "--filter=declared_", "--filter=variable"],
     );
     assert_all_stable(&report, "declared_", 2);
-    let token = text(&test(&report, "reads_a_variable_in_a_script")["causes"][0]["token"]);
-    let replay = ndwasm_in(&below, &["replay", &tests, token]);
+    let replay = paste(&below, text(&test(&report, "reads_a_variable_in_a_script")["causes"][0]["replay"]));
     assert_eq!(replay.code, 1, "{replay:?}");
 }
 
@@ -69,7 +68,7 @@ fn a_declared_program_that_cannot_be_started_is_reported_with_its_line() {
         ("tool = 'missing.wasm'", &["ndwasm.toml:2: the program `tool`", "missing.wasm: cannot read"][..]),
         ("tool = 'ndwasm.toml'", &["ndwasm.toml:2: the program `tool`", "not WebAssembly"]),
         ("'bin/tool' = 'tool.wasm'", &["ndwasm.toml:2:", "`bin/tool` cannot be the name"]),
-        ("tool = 1", &["ndwasm.toml:2:", "`programs`"]),
+        ("tool = 1", &["ndwasm.toml:2:", "expected path"]),
     ] {
         assert_refused(
             package(&[("ndwasm.toml", &format!("[programs]\n{entry}"))]).path(),

@@ -16,13 +16,18 @@ const UNKNOWN_WIDTH: usize = 7;
 const COLUMNS: [&str; 4] = ["l", "w", "m", "c"];
 type Counts = [u64; 4];
 
-fn count(file: &File, counts: &mut Counts, needs_ascii: bool) -> io::Result<()> {
+fn count(file: &File, counts: &mut Counts, shown: &[usize]) -> io::Result<()> {
+    let [counts_words, counts_characters] =
+        ["w", "m"].map(|it| shown.iter().any(|column| COLUMNS[*column] == it));
     let ([lines, words, characters, bytes], mut is_in_word) = (counts, false);
     inputs::each_block(file, BLOCK, |block| {
-        if needs_ascii && !block.is_ascii() {
-            lacks("a locale, to count the words or characters of a text that is not ASCII");
-        }
         for byte in block {
+            // A letter inside a word changes no count of words. Unicode's blanks begin with one of these bytes.
+            let may_matter =
+                counts_characters || (counts_words && (!is_in_word || matches!(byte, 0xc2 | 0xe1..=0xe3)));
+            if !byte.is_ascii() && may_matter {
+                lacks("a locale, to count the words or characters of a text that is not ASCII");
+            }
             *lines += u64::from(*byte == b'\n');
             // A byte that does not print neither begins a word nor ends one.
             *words += u64::from(byte.is_ascii_graphic() && !is_in_word);
@@ -51,7 +56,6 @@ pub fn wc(console: &mut Console, args: &[String]) {
     if shown.is_empty() {
         shown = vec![0, 1, 3];
     }
-    let needs_ascii = shown.iter().any(|column| matches!(COLUMNS[*column], "w" | "m"));
     let (names, mut total) = (inputs::names(&matches.free), Counts::default());
     let width = if names.len() == 1 && shown.len() == 1 { 1 } else { width(&names) };
     let print = |console: &mut Console, counts: Counts, name: &str| {
@@ -61,7 +65,7 @@ pub fn wc(console: &mut Console, args: &[String]) {
     };
     for name in &names {
         let mut counts = Counts::default();
-        match inputs::open(name).map(|file| count(&file, &mut counts, needs_ascii)) {
+        match inputs::open(name).map(|file| count(&file, &mut counts, &shown)) {
             Ok(read) => {
                 read.unwrap_or_else(|error| console.fail(&mentioned(name), &error));
                 print(console, counts, name);

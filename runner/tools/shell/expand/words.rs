@@ -165,6 +165,7 @@ impl Expansion<'_> {
         let (value, dialect) = (self.shell.parameter(name), self.shell.dialect);
         let is_set = value.is_some();
         let value = value.unwrap_or_default();
+        let needs_locale = !dialect.is_dash() && !value.is_ascii();
         // bash takes these for operations on each argument.
         if matches!(name, "@" | "*")
             && !matches!(operation, Operation::Value | Operation::Fallback { has_colon: true, .. })
@@ -204,13 +205,14 @@ impl Expansion<'_> {
                 return self.shell.fail(format!("{name}: parameter not set"));
             }
             Operation::Value => self.add_value(name, &value, quoting),
-            _ if !dialect.is_dash() && !value.is_ascii() => {
-                lacks("a locale, to measure or cut a value that is not ASCII")
-            }
+            Operation::Length if needs_locale => lacks("a locale, to measure a value that is not ASCII"),
             Operation::Length => self.add(&value.chars().count().to_string(), quoting),
             Operation::Trim { is_suffix, is_longest, pattern } => {
                 let (pattern, letters) =
                     (self.shell.pattern(self.code, pattern)?, Vec::from_iter(value.chars()));
+                if needs_locale && pattern.counts_characters() {
+                    lacks("a locale, to cut a value that is not ASCII");
+                }
                 let kept = |len: usize| {
                     let (front, back) = letters.split_at(if *is_suffix { letters.len() - len } else { len });
                     let (kept, cut) = if *is_suffix { (front, back) } else { (back, front) };
