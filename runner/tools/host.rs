@@ -9,14 +9,14 @@ const LONGEST_NAME: usize = 32;
 /// The name that the program was installed under, whatever its first argument says.
 pub fn tool_name() -> String {
     let mut name = [0; LONGEST_NAME];
-    let len = unsafe { libc::syscall(TOOL_NAME, name.as_mut_ptr(), name.len()) };
+    let len = libc::syscall(TOOL_NAME, name.as_mut_ptr(), name.len());
     text::decode(&name[..len.max(0) as usize])
 }
 
 /// Ends the whole run as unsupported. `feature` follows "it needs".
 pub fn lacks(feature: impl AsRef<str>) -> ! {
     let feature = text::encode(feature.as_ref());
-    unsafe { libc::syscall(TOOL_LACKS, feature.as_ptr(), feature.len()) };
+    libc::syscall(TOOL_LACKS, feature.as_ptr(), feature.len());
     std::process::abort()
 }
 

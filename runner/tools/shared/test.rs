@@ -50,6 +50,10 @@ fn by_count(flavor: Flavor, args: &[&str]) -> Answer {
         [left, operator, right] if BINARY.contains(&operator) => binary(flavor, left, operator, right),
         ["!", ref rest @ ..] if rest.len() <= 3 => by_count(flavor, rest).map(|holds| !holds),
         ["(", ref inside @ .., ")"] if matches!(inside.len(), 1 | 2) => by_count(flavor, inside),
+        // This is what an empty variable outside quotes makes of a comparison.
+        [operator, _] if BINARY.contains(&operator) => {
+            Err(Mistake::Known(format!("{operator}: unexpected operator")))
+        }
         _ => {
             let mut expression = Expression { flavor, rest: args };
             expression

@@ -19,6 +19,8 @@ pub fn main(dialect: Dialect, args: &[String]) -> ! {
     let (mut shell, mut words) = (Shell::new(dialect, args[0].clone()), &args[1..]);
     shell.id = std::process::id() as libc::pid_t;
     shell.inherit(inherited);
+    // If its parent has left that ignored, it would not learn how its children end.
+    shell.install_trap(libc::SIGCHLD);
 
     let (mut has_command, mut reads_input) = (false, false);
     shell.take_options(&mut words, |letter| {
@@ -74,7 +76,16 @@ impl Shell {
             |path: &&str| path.starts_with('/') && identity(path).is_some_and(|it| Some(it) == identity("."));
         let inherited = self.variables.get("PWD").filter(is_current).map(str::to_owned);
         let directory = inherited.or_else(|| std::env::current_dir().ok().map(text::of_os));
-        self.directory = directory.unwrap_or_else(|| lacks("a working directory that has been removed"));
+        self.directory = directory.unwrap_or_else(|| {
+            let complaint = match is_dash {
+                true => "sh: 0: getcwd() failed",
+                false => {
+                    "shell-init: error retrieving current directory: getcwd: cannot access parent directories"
+                }
+            };
+            system::write_error(&format!("{complaint}: No such file or directory"));
+            String::new()
+        });
         self.variables.export("PWD", self.directory.clone());
     }
 }

@@ -121,8 +121,17 @@ impl Expansion<'_> {
             Part::Quoted(text) => self.add_quoted(text),
             Part::DoubleQuoted(inside) => {
                 // `"$@"` with no arguments is no field at all.
-                self.pieces.extend((!inside.iter().any(is_all_arguments)).then_some(Piece::Quotes));
+                let (start, has_all) = (self.pieces.len(), inside.iter().any(is_all_arguments));
+                self.pieces.extend((!has_all).then_some(Piece::Quotes));
                 self.word(inside, Quoting::Double)?;
+                // To bash it is none even with an empty value beside it.
+                if has_all
+                    && !self.shell.dialect.is_dash()
+                    && self.shell.arguments.is_empty()
+                    && text_of(&self.pieces[start..]).is_empty()
+                {
+                    self.pieces.truncate(start);
+                }
             }
             Part::Home => {
                 let of_user =
@@ -168,7 +177,10 @@ impl Expansion<'_> {
         let needs_locale = !dialect.is_dash() && !value.is_ascii();
         // bash takes these for operations on each argument.
         if matches!(name, "@" | "*")
-            && !matches!(operation, Operation::Value | Operation::Fallback { has_colon: true, .. })
+            && !matches!(
+                operation,
+                Operation::Value | Operation::Fallback { kind: Fallback::Default, has_colon: true, .. }
+            )
         {
             dialect.refuse_unless_dash(&format!("${{{name}...}}"));
         }

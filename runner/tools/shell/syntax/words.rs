@@ -82,8 +82,10 @@ fn with_homes(word: Word, separators: &[char]) -> Word {
                 Some(after) if after.is_empty() || after.starts_with(ends_user) => {
                     parts.extend([Part::Home, Part::Bare(after.to_owned())]);
                 }
-                Some(_) => lacks(format!("the home directory `{piece}`")),
-                None => parts.push(Part::Bare(piece.to_owned())),
+                Some(after) if after.starts_with(|it| is_name_letter(it) || it == '+' || it == '-') => {
+                    lacks(format!("the home directory `{piece}`"))
+                }
+                _ => parts.push(Part::Bare(piece.to_owned())),
             }
         }
     }

@@ -39,6 +39,7 @@ fn slow_bash_keeps_its_own_habits() {
 
 #[test]
 fn dash_stays_the_parent_of_its_last_command_and_bash_does_not() {
+    let _scratch = scratch();
     let own = format!("{}\n", std::process::id()).into_bytes();
     show!(["sh", "bash"].map(|shell| run(shell, "sh -c 'echo $PPID'").stdout == own));
 }
@@ -53,6 +54,7 @@ fn a_tool_is_the_same_under_any_name() {
 
 #[test]
 fn a_tool_is_killed_by_a_closed_pipe_or_a_signal() {
+    let _scratch = scratch();
     let mut yes = Command::new("yes").stdout(Stdio::piped()).spawn().unwrap();
     drop(yes.stdout.take());
     let mut sleep = Command::new("sleep").arg("infinity").spawn().unwrap();

@@ -62,8 +62,10 @@ for known in ab:c :ab:c; do OPTIND=1; while getopts $known o -ac -bx -b y -z -b;
 # Directories
 mkdir -p a/b; top=$PWD; cd a/b; echo ${PWD#$top}; cd ..; echo ${PWD#$top} ${OLDPWD#$top}; cd - >/dev/null; basename "$(pwd)"; basename "$(env pwd)"
 
+mkdir gone; cd gone; rmdir ../gone; sh -c 'echo on'; bash -c 'echo on'; (echo sub)
+
 # Errors
-cat <nope; echo $?; echo >no/where; echo $?; cd nope; echo $?; echo a >&7; echo $?; [ a -eq 1 ]; echo $?; [ a == a ]; echo $?; : <nope; echo no
+cat <nope; echo $?; echo >no/where; echo $?; cd nope; echo $?; echo a >&7; echo $?; [ a -eq 1 ]; echo $?; [ a == a ]; echo $?; [ $u = a ]; echo $?; : <nope; echo no
 
 touch plain; ./plain; echo $?; ./nope; echo $?; /tmp; echo $?; exec ./nope
 
