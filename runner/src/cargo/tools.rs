@@ -39,6 +39,7 @@ pub fn of_machine(cache: Option<PathBuf>, is_offline: bool) -> Arc<Companion> {
         let no_cache = || SysrootError::Failed("there is no cache directory to build it in".to_owned());
         let (toolchain, cache) =
             (Toolchain::current(build.rustc).map_err(no_rust)?, cache.clone().ok_or_else(no_cache)?);
+        super::disk::in_use::hold(&cache);
         let sysroot = sysroot::provide(&toolchain, &[cache], is_offline || net.offline == Some(true))?;
         sysroot::tools::provide(&toolchain, &sysroot.path, None)
     })
