@@ -84,7 +84,10 @@ pub fn run(script: impl Fn() -> io::Result<Command>, is_downloaded: bool) -> io:
     let mut objection = None;
     if !has_succeeded(&output) {
         let links = failed.last().is_some_and(|call| call.cause == Cause::Program);
-        let causes = [links.then_some(Cause::Program), asks_host.then_some(Cause::HostLibrary)];
+        // Asking the host was only a guess, unless the script's error is about pkg-config.
+        let lacks_library =
+            asks_host && ["pkg-config", "pkg_config"].iter().any(|it| has(&output.stderr, it));
+        let causes = [links.then_some(Cause::Program), lacks_library.then_some(Cause::HostLibrary)];
         record.losses.extend(causes.into_iter().flatten().next().map(Loss::own));
     } else if record.losses.is_empty() {
         record.skipped = skipped(&ledger, &failed).map(Loss::own);
@@ -176,13 +179,18 @@ fn cmake_calls(ledger: &Ledger) -> Vec<String> {
     calls.lines().map(str::to_owned).collect()
 }
 
+fn builds_with_cmake(ledger: &Ledger) -> bool {
+    cmake_calls(ledger).iter().any(|call| call != "cmake --version")
+}
+
 fn is_cmake_excused(ledger: &Ledger) -> bool {
     ledger.directory.join(CMAKE_EXCUSED).exists()
 }
 
 /// One loss for each kind of cause.
 fn losses(ledger: &Ledger, failed: &[FailedCall]) -> Vec<Loss> {
-    let mut losses = Vec::from_iter(is_cmake_excused(ledger).then(|| Loss::own(Cause::CMake)));
+    let has_lost_cmake = is_cmake_excused(ledger) && builds_with_cmake(ledger);
+    let mut losses = Vec::from_iter(has_lost_cmake.then(|| Loss::own(Cause::CMake)));
     let mut lost = Vec::from_iter(failed.iter().filter(|call| call.was_excused && call.compiles));
     lost.sort_by_key(|call| &call.source);
     let no_compiler = lost
@@ -208,8 +216,7 @@ fn skipped(ledger: &Ledger, failed: &[FailedCall]) -> Option<Cause> {
     };
     let of_compiler =
         failed.iter().find(|call| call.compiles && !is_probe(call)).map(|call| call.cause.clone());
-    of_compiler
-        .or_else(|| cmake_calls(ledger).iter().any(|it| it != "cmake --version").then_some(Cause::CMake))
+    of_compiler.or_else(|| builds_with_cmake(ledger).then_some(Cause::CMake))
 }
 
 /// Says how the lost code may run before `main`. Then no call gives the loss away, and any test might depend on it.
