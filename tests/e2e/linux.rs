@@ -40,7 +40,7 @@ fn no_world_fails_a_test_that_is_sound_on_linux() {
 fn what_is_missing_is_named_and_costs_only_the_test_that_needs_it() {
     let report = json_in(&root("tests/guests/linux"), &["check", "--locked", "--test", "lacking"]);
     let reasons = [
-        ("calls_a_missing_function", "fnmatch`"),
+        ("calls_a_missing_function", "getloadavg`"),
         ("makes_a_missing_system_call", "`personality`"),
         ("starts_a_process", "it starts `git`"),
         (

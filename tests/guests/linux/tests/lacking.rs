@@ -4,7 +4,7 @@ use std::process::Command;
 
 #[test]
 fn calls_a_missing_function() {
-    assert_eq!(unsafe { libc::fnmatch(c"a*".as_ptr(), c"b".as_ptr(), 0) }, libc::FNM_NOMATCH);
+    assert_eq!(unsafe { libc::getloadavg([0.0].as_mut_ptr(), 1) }, 1);
 }
 
 #[test]
