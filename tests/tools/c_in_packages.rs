@@ -58,6 +58,6 @@ fn rust_that_calls_printf_gets_it_once_there_is_a_compiler() {
         ndwasm.current_dir(directory.path()).env("CC_wasm64_unknown_linux_musl", compiler);
         finish(ndwasm.args(["test", "--lib"])).stdout
     };
-    assert_has(&tested("false"), &["it calls `snprintf`", "0 passed"]);
+    assert_has(&tested("false"), &["it calls `snprintf`", "install clang or zig", "0 passed"]);
     assert_has(&tested("clang"), &["1 passed"]);
 }

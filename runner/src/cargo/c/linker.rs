@@ -8,6 +8,7 @@ use crate::cargo::sysroot::SysrootError;
 use crate::cargo::wrapper::placeholder::COMPILERS_VARIABLE;
 use crate::cargo::wrapper::settings::WrapperSettings;
 use crate::platform;
+use crate::wasm::Missing;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -43,13 +44,23 @@ pub fn run(args: &[OsString]) -> io::Result<ExitCode> {
         // The first definition wins, and libc comes after the program. So natively too, C may bring its own `strndup`.
         let mut again = linker();
         again.arg("--allow-multiple-definition");
-        match Clang::find(&settings.toolchain).map(|clang| Musl::provide(&settings, &clang)) {
-            Ok(Ok(musl)) => _ = again.arg("--start-lib").arg(musl.object()).arg("--end-lib"),
+        let no_musl = match Clang::find(&settings.toolchain).map(|clang| Musl::provide(&settings, &clang)) {
+            Ok(Ok(musl)) => {
+                again.arg("--start-lib").arg(musl.object()).arg("--end-lib");
+                None
+            }
             Ok(Err(SysrootError::Fatal(error))) => return Err(io::Error::other(error)),
-            Ok(Err(_)) => link_again_later(&module, false),
-            Err(_) => link_again_later(&module, true),
-        }
+            Ok(Err(why)) => {
+                link_again_later(&module, false);
+                Some(format!("{why}; each call tries again"))
+            }
+            Err(why) => {
+                link_again_later(&module, true);
+                Some(format!("{why}; install clang or zig"))
+            }
+        };
         linked = again.output()?;
+        no_musl.filter(|_| linked.status.success()).map_or(Ok(()), |why| explain(&module, &why))?;
     }
     if platform::was_killed(linked.status) {
         return settings.report_killed("the linker", linked.status);
@@ -71,7 +82,7 @@ fn module_of(args: &[OsString]) -> io::Result<PathBuf> {
 
 fn needs_second_link(linked: &Output, module: &Path) -> io::Result<bool> {
     if linked.status.success() {
-        return lacks_functions(module);
+        return Ok(!undefined_functions(module)?.is_empty());
     }
     let said = String::from_utf8_lossy(&linked.stderr);
     // libc would go on using its own heap, and hand the program blocks that the other `free` cannot take.
@@ -80,14 +91,27 @@ fn needs_second_link(linked: &Output, module: &Path) -> io::Result<bool> {
 }
 
 /// The linker makes an import from `env` of each function that it does not find.
-fn lacks_functions(module: &Path) -> io::Result<bool> {
+fn undefined_functions(module: &Path) -> io::Result<Vec<String>> {
     let mut head = Vec::new();
     File::open(module)?.take(HEAD).read_to_end(&mut head)?;
     let imports = Parser::new(0).parse_all(&head).map_while(Result::ok).find_map(|payload| match payload {
         Payload::ImportSection(imports) => Some(imports.into_imports().map_while(Result::ok)),
         _ => None,
     });
-    Ok(imports.into_iter().flatten().any(|it| it.module == "env" && matches!(it.ty, TypeRef::Func(_))))
+    let undefined =
+        imports.into_iter().flatten().filter(|it| it.module == "env" && matches!(it.ty, TypeRef::Func(_)));
+    Ok(undefined.map(|import| import.name.to_owned()).collect())
+}
+
+/// Tells a test that calls an undefined function `why` the program was linked without musl.
+fn explain(module: &Path, why: &str) -> io::Result<()> {
+    let reason = format!(
+        "ndwasm's libc lacks it, and musl, which has functions such as `printf`, is not there, since {why}"
+    );
+    let functions = undefined_functions(module)?.into_iter().map(|name| (name, reason.clone())).collect();
+    let mut section = Vec::new();
+    Missing { functions, ..Missing::default() }.append_to(&mut section)?;
+    File::options().append(true).open(module)?.write_all(&section)
 }
 
 /// Edits rustc's list of sources, by which Cargo decides when to build the program again. Without the list, that is on the
