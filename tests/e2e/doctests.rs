@@ -129,13 +129,16 @@ fn doctests_are_saved_accepted_and_built_again_on_wasi_too() {
         ("ndwasm.toml", "target = 'wasm32-wasip1'"),
     ]);
     let directory = directory.path();
-    let done = ndwasm_in(directory, &["check", "--doc", "--save"]);
+    let done = ndwasm_in(directory, &["check", "--doc", "--save", "-o", "earlier.json"]);
     assert_eq!(done.code, 1, "{done:?}");
     assert_has(
         &done.stdout,
         &["--> src/lib.rs:2:13", "target = \"small::doc/small\"", "checked 1 of 2 tests (50%)\n"],
     );
+    // Only the saved world can fail it now, and its name has changed since.
+    fs::write(directory.join("src/lib.rs"), format!("\n{source}")).unwrap();
     assert_eq!(ndwasm_in(directory, &["check", "--doc", "--runs=1", "--", "--skip", "g ("]).code, 1);
+    assert_eq!(ndwasm_in(directory, &["check", "--doc", "--baseline=earlier.json", "--filter= f ("]).code, 0);
 
     let accept = |entries: &str| {
         fs::write(directory.join("ndwasm.toml"), format!("target = 'wasm32-wasip1'\n{entries}")).unwrap()

@@ -10,6 +10,8 @@ use std::sync::atomic::AtomicBool;
 #[derive(Clone, Debug)]
 pub struct Test {
     pub name: String,
+    /// Set if `name` changes when the test only moves, as a doctest's does.
+    pub lasting_name: Option<String>,
     pub entry: Entry,
     /// Set if its author said to ignore it, to the reason or to nothing.
     pub ignored: Option<String>,
@@ -62,6 +64,11 @@ pub enum ListingError {
 }
 
 impl Test {
+    /// What tokens know it by, and what its baseline's answers are drawn from.
+    pub fn key(&self) -> &str {
+        self.lasting_name.as_ref().unwrap_or(&self.name)
+    }
+
     /// What a child process is, if it starts this test's own program again. A doctest's has nothing else to run.
     pub(super) fn in_child(&self) -> Test {
         let is_doctest = matches!(self.entry, Entry::Doctest { .. });
@@ -72,6 +79,7 @@ impl Test {
     pub fn command() -> Test {
         Test {
             name: "main".to_owned(),
+            lasting_name: None,
             entry: Entry::Command,
             ignored: None,
             declared: None,

@@ -20,6 +20,8 @@ pub struct ListedModule {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct ListedDoctest {
     pub name: String,
+    /// The same without its line.
+    pub lasting_name: String,
     /// From the workspace's directory.
     pub file: String,
     /// The line at which its code block opens.

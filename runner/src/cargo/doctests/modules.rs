@@ -43,9 +43,9 @@ fn is_library(target: &cargo_metadata::Target) -> bool {
     !target.is_custom_build() && TargetId::new("", target).kind == Kind::Lib
 }
 
-fn test(ListedDoctest { name, file, line, status }: ListedDoctest, root: &Path) -> Test {
+fn test(ListedDoctest { name, lasting_name, file, line, status }: ListedDoctest, root: &Path) -> Test {
     let mut test = Test::command();
-    test.name = name;
+    (test.name, test.lasting_name) = (name, Some(lasting_name));
     test.declared = Some(Place { path: root.join(&file), file, line, column: None });
     test.entry = match status {
         Status::Runs { number, should_panic } => Entry::Doctest { number, should_panic },

@@ -79,7 +79,7 @@ impl<'a> Sandboxed<'a> {
 
 impl Subject for Sandboxed<'_> {
     fn name(&self) -> &str {
-        &self.test.name
+        self.test.key()
     }
 
     fn run(&self, world: World, recorders: Recorders) -> Result<Run, HostError> {

@@ -120,7 +120,7 @@ impl RunState {
     pub fn new(guest: &Arc<GuestInfo>, variant: Variant, request: RunRequest) -> Box<RunState> {
         let RunRequest { setup, test, args, world, recorders } = request;
         let is_traced = !matches!(recorders.trace, Trace::Nothing);
-        let oracle = Oracle::new(&test.name, world, recorders.trace);
+        let oracle = Oracle::new(test.key(), world, recorders.trace);
         let boot = Boot { oracle, args, is_real: recorders.is_real, live_output: recorders.live_output };
         let (mut system, mut locals) = (System::boot(Arc::clone(&setup.config), boot), TypeMap::default());
         let events = &mut system.kernel.events;

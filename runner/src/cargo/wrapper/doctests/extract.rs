@@ -13,6 +13,9 @@ const USUAL_LINUX: &str = "x86_64-unknown-linux-gnu";
 #[derive(Deserialize)]
 pub struct Doctest {
     pub name: String,
+    /// Its item, and its place among that item's doctests. So it stays the same when lines are added above.
+    #[serde(skip)]
+    pub lasting_name: String,
     /// rustdoc's idea of where the code block opens.
     pub file: String,
     pub line: usize,
@@ -91,10 +94,12 @@ pub fn parse(output: &[u8]) -> Result<Vec<Doctest>, String> {
     }
     let mut doctests = Vec::<Doctest>::deserialize(output.doctests).map_err(|it| unknown(it.to_string()))?;
     let mut counts = HashMap::new();
+    let mut count = |text: &str| *counts.entry(text.to_owned()).and_modify(|count| *count += 1).or_insert(1);
     for doctest in &mut doctests {
-        let count = counts.entry(doctest.name.clone()).and_modify(|count| *count += 1).or_insert(1);
-        if *count > 1 {
-            doctest.name += &format!(" #{count}");
+        let item = doctest.name.rsplit_once("(line ").map_or("", |(item, _)| item);
+        doctest.lasting_name = format!("{item}#{}", count(item));
+        if let number @ 2.. = count(&doctest.name) {
+            doctest.name += &format!(" #{number}");
         }
     }
     doctests.sort_by(|one, other| one.name.cmp(&other.name));

@@ -107,7 +107,8 @@ impl<'a> Crate<'a> {
 
     fn listed(&self, status: Status) -> ListedDoctest {
         let line = self.line.try_into().unwrap_or(u32::MAX);
-        ListedDoctest { name: self.doctest.name.clone(), file: self.file.clone(), line, status }
+        let (name, lasting_name) = (self.doctest.name.clone(), self.doctest.lasting_name.clone());
+        ListedDoctest { name, lasting_name, file: self.file.clone(), line, status }
     }
 
     fn running(&self, number: u32) -> ListedDoctest {
@@ -230,11 +231,11 @@ impl Builder<'_> {
 
     /// A doctest as a program of its own, which is how rustdoc builds it.
     fn unit<'a>(&self, it: &'a Crate) -> Unit<'a> {
-        let Doctest { name, attributes, .. } = it.doctest;
+        let Doctest { lasting_name, attributes, .. } = it.doctest;
         let mut unit =
             self.program_unit(&it.source, &it.file, attributes.edition.as_deref().unwrap_or(self.edition));
         // All have one crate name, and this keeps their symbols apart.
-        unit.options.push(format!("-Cmetadata={}", &blake3::hash(name.as_bytes()).to_hex()[..16]));
+        unit.options.push(format!("-Cmetadata={}", &blake3::hash(lasting_name.as_bytes()).to_hex()[..16]));
         unit.options.extend(attributes.test_harness.then(|| "--test".to_owned()));
         unit
     }

@@ -154,16 +154,16 @@ impl ModuleFiles {
             )),
             None if named.is_empty() => Ok(self.list.iter().collect()),
             None => {
-                let is_it = |test: &Test| fingerprint(test.name.as_bytes()) == origin.test;
+                let is_it = |test: &Test| fingerprint(test.key().as_bytes()) == origin.test;
                 Ok(named.into_iter().filter(|source| source.may_have(is_it)).collect())
             }
         }
     }
 
-    /// The names of the doctests of the library that `source` is of. They may be spread over several modules.
-    pub fn doctests_beside<'a>(&'a self, source: &'a ModuleFile) -> impl Iterator<Item = &'a String> {
+    /// The doctests of the library that `source` is of. They may be spread over several modules.
+    pub fn doctests_beside<'a>(&'a self, source: &'a ModuleFile) -> impl Iterator<Item = &'a Test> {
         let siblings = self.list.iter().filter(|it| it.target == source.target);
-        siblings.filter_map(ModuleFile::doctests).flatten().map(|test| &test.name)
+        siblings.filter_map(ModuleFile::doctests).flatten()
     }
 
     /// For a subcommand that has nothing to report unless some target builds.
@@ -345,7 +345,7 @@ impl Module {
     pub fn test_of(&self, origin: &Origin) -> Result<Option<Test>, Error> {
         let mut tests =
             self.sandbox.tests()?.into_iter().chain(self.source.recording.iter().map(|_| Test::command()));
-        Ok(tests.find(|test| fingerprint(test.name.as_bytes()) == origin.test))
+        Ok(tests.find(|test| fingerprint(test.key().as_bytes()) == origin.test))
     }
 
     /// A harness's path is its test's name, after that of its crate.

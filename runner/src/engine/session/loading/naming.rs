@@ -29,7 +29,7 @@ impl<'a> Named<'a> {
         Origin {
             module: module_fingerprints(&self.id()).pop().unwrap_or_default(),
             build: self.module.sandbox.guest().build,
-            test: fingerprint(self.test.name.as_bytes()),
+            test: fingerprint(self.test.key().as_bytes()),
             inputs: self.module.sandbox.declared,
             triple: self.module.triple(),
         }

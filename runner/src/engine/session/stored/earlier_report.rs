@@ -2,7 +2,7 @@
 
 use super::files::read_bounded;
 use crate::engine::session::error::Error;
-use crate::report::{FORMAT, Report, TestId, TestReport, Verdict, text};
+use crate::report::{FORMAT, Kind, Report, TestId, TestReport, Verdict, text};
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
@@ -56,6 +56,28 @@ fn is_of(test: &TestReport, earlier: &TestReport, is_alone: bool) -> bool {
     }
 }
 
+fn has_finding(test: &TestReport) -> bool {
+    matches!(test.verdict, Verdict::Flaky | Verdict::Fails | Verdict::Limit)
+}
+
+/// A doctest's identity without the line in its name, which is the same for all doctests of one item.
+fn item_of(test: &TestReport) -> Option<TestId> {
+    let (item, _) = test.name.rsplit_once("(line ").filter(|_| test.kind == Some(Kind::Doc))?;
+    Some(TestId { name: item.to_owned(), ..test.id() })
+}
+
+/// Marks the findings of doctests that have moved. Each earlier finding of an item excuses one of its present ones.
+fn mark_moved(report: &mut Report, earlier_report: &Report) {
+    let known = BTreeSet::from_iter(report.tests.iter().filter(|it| it.known).map(TestReport::id));
+    let mut left =
+        Vec::from_iter(earlier_report.tests.iter().filter(|it| has_finding(it) && !known.contains(&it.id())));
+    for test in report.tests.iter_mut().filter(|it| has_finding(it) && !it.known && it.accepted.is_none()) {
+        let Some(item) = item_of(test) else { continue };
+        let same = left.iter().position(|it| item_of(it).as_ref() == Some(&item) && is_covered(test, it));
+        test.known = same.map(|index| left.remove(index)).is_some();
+    }
+}
+
 pub fn mark_known(report: &mut Report, earlier_report: &Report) {
     let key = |test: &TestReport| TestId { kind: None, ..test.id() };
     let (mut earlier, mut counts) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, usize>::new());
@@ -64,7 +86,8 @@ pub fn mark_known(report: &mut Report, earlier_report: &Report) {
     for test in report.tests.iter_mut().filter(|test| test.accepted.is_none()) {
         let same = earlier.get(&key(test)).map_or(&[][..], Vec::as_slice);
         let is_alone = same.len() == 1 && counts[&key(test)] == 1;
-        test.known = matches!(test.verdict, Verdict::Flaky | Verdict::Fails | Verdict::Limit)
-            && same.iter().any(|it| is_of(test, it, is_alone) && is_covered(test, it));
+        test.known =
+            has_finding(test) && same.iter().any(|it| is_of(test, it, is_alone) && is_covered(test, it));
     }
+    mark_moved(report, earlier_report);
 }

@@ -8,6 +8,7 @@ use crate::engine::session::events::{EventSink, SessionEvent};
 use crate::engine::session::loading::cases::Case;
 use crate::engine::session::loading::modules::Module;
 use crate::report::{Report, TestId, text};
+use crate::wasm::Test;
 use ndwasm_model::factors::env;
 use ndwasm_model::token::{Origin, Token, fingerprint};
 use ndwasm_model::{Triple, World};
@@ -59,7 +60,7 @@ fn read(path: &Path) -> Result<Vec<(String, Option<Token>)>, Error> {
 pub struct Regressions(HashMap<[u8; 5], Vec<(String, Token)>>);
 
 impl Regressions {
-    /// The saved worlds of a test that were found on a target which `applies`.
+    /// The saved worlds of a test that were found on a target which `applies`. Its name is its [`Test::key`].
     pub fn worlds_of(&self, test: &TestId, applies: impl Fn(Triple) -> bool) -> Vec<World> {
         let modules = module_fingerprints(test);
         let tokens =
@@ -80,7 +81,9 @@ impl Regressions {
     /// Gives each case its saved worlds.
     pub fn give(&self, cases: &mut [Case]) {
         for case in cases {
-            case.plan.saved = self.worlds_of(&case.id(), |triple| case.module.shares_worlds_with(triple));
+            case.plan.saved = self.worlds_of(&case.module.source.id_of(case.test.key()), |triple| {
+                case.module.shares_worlds_with(triple)
+            });
         }
     }
 
@@ -88,11 +91,11 @@ impl Regressions {
     pub fn of_tests_that_are_gone<'a>(
         &self,
         module: &Module,
-        tests: impl Iterator<Item = &'a String>,
+        tests: impl Iterator<Item = &'a Test>,
     ) -> Vec<String> {
         let source = &module.source;
         let in_full = module_fingerprints(&source.id_of("")).pop();
-        let tests = BTreeSet::from_iter(tests.map(|name| fingerprint(name.as_bytes())));
+        let tests = BTreeSet::from_iter(tests.map(|test| fingerprint(test.key().as_bytes())));
         let lines = self.0.iter().filter(|(test, _)| !tests.contains(*test)).flat_map(|(_, lines)| lines);
         let note = |(line, _): &(String, Token)| {
             // A doctest's name has spaces.

@@ -150,7 +150,7 @@ impl CheckOptions {
             };
             tests.extend(selected.clone());
             let gone = regressions
-                .of_tests_that_are_gone(&module, tests.keys().chain(sources.doctests_beside(source)));
+                .of_tests_that_are_gone(&module, tests.values().chain(sources.doctests_beside(source)));
             let is_selected = |test: &Test| {
                 selected.contains_key(&test.name) && self.filter.selects(&source.id_of(&test.name))
             };

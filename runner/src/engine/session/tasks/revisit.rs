@@ -55,8 +55,8 @@ impl OtherTargets<'_> {
     fn try_on(&self, triple: Triple, sources: &ModuleFiles, report: &mut Report) -> Result<(), Error> {
         // A shard leaves the tests that it does not have to the others.
         let own = report.shard.as_ref().map(|_| BTreeSet::from_iter(report.tests.iter().map(TestReport::id)));
-        let is_wanted = |test: &TestId| {
-            !self.regressions.worlds_of(test, |it| it == triple).is_empty()
+        let is_wanted = |test: &TestId, key: &TestId| {
+            !self.regressions.worlds_of(key, |it| it == triple).is_empty()
                 && (self.selects)(test)
                 && own.as_ref().is_none_or(|own| own.contains(test))
         };
@@ -66,7 +66,8 @@ impl OtherTargets<'_> {
                 sources.list.iter().filter(|it| self.regressions.names_module(&it.id_of(""), triple))
             {
                 let module = source.load(self.session, engines, self.args)?;
-                let is_selected = |test: &Test| is_wanted(&source.id_of(&test.name));
+                let is_selected =
+                    |test: &Test| is_wanted(&source.id_of(&test.name), &source.id_of(test.key()));
                 all.extend(cases(self.session, &module, module.sandbox.tests()?, is_selected)?);
             }
             self.regressions.give(&mut all);
