@@ -115,7 +115,7 @@ fn explain(module: &Path, why: &str) -> io::Result<()> {
 }
 
 /// Edits rustc's list of sources, by which Cargo decides when to build the program again. Without the list, that is on the
-/// next call. A doctest has none, and is never kept.
+/// next call.
 fn link_again_later(module: &Path, waits_for_compiler: bool) {
     let list = module.with_added_extension("d");
     _ = match (fs::read_to_string(&list), std::env::var(COMPILERS_VARIABLE)) {

@@ -111,9 +111,12 @@ impl Units {
 
         let kept =
             fs::read(&record).ok().and_then(|it| serde_json::from_slice::<Result<(), String>>(&it).ok());
-        let is_usable =
-            |kept: &Result<(), String>| if kept.is_ok() { output.is_file() } else { unit.may_fail };
-        let is_fresh = || DepInfo::read(&directory.join("rust_out.d")).is_older_than(&record);
+        // The linker removes the list of sources if the program is to be linked again.
+        let sources = directory.join("rust_out.d");
+        let is_usable = |kept: &Result<(), String>| {
+            if kept.is_ok() { output.is_file() && sources.is_file() } else { unit.may_fail }
+        };
+        let is_fresh = || DepInfo::read(&sources).is_older_than(&record);
         if let Some(kept) = kept.filter(|kept| is_usable(kept) && is_fresh()) {
             return Ok(kept.map(|()| output));
         }
