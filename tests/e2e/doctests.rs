@@ -90,12 +90,12 @@ fn sites_and_panics_are_at_their_lines_in_the_comment() {
 }
 
 #[test]
-fn a_replay_works_as_pasted_and_builds_nothing() {
+fn a_replay_works_as_pasted_and_builds_no_doctest_again_that_has_built() {
     for (replay, says) in
         [(&of("one")["causes"][0]["replay"], "member/src/lib.rs:8"), (&of("harness")["replay"], "in libtest")]
     {
         let done = paste(&directory(), text(replay));
-        assert_eq!((done.code, done.stderr.contains("Compiling")), (1, false), "{done:?}");
+        assert_eq!((done.code, done.stderr.contains("doctests of member")), (1, false), "{done:?}");
         assert_has(&done.stdout, &[says]);
     }
 }
@@ -129,7 +129,8 @@ fn doctests_are_saved_accepted_and_built_again_on_wasi_too() {
         ("ndwasm.toml", "target = 'wasm32-wasip1'"),
     ]);
     let directory = directory.path();
-    let done = ndwasm_in(directory, &["check", "--doc", "--save", "-o", "earlier.json"]);
+    assert_eq!(ndwasm_in(directory, &["check", "--doc", "--save", "-o", "earlier.json"]).code, 1);
+    let done = ndwasm_in(directory, &["check", "--doc"]);
     assert_eq!(done.code, 1, "{done:?}");
     assert_has(
         &done.stdout,
