@@ -5,12 +5,14 @@ pub struct Package {
     pub version: &'static str,
     /// Cargo's options for the features that its tests need.
     pub features: &'static [&'static str],
+    /// Cargo's option for the targets that have its tests.
+    pub targets: &'static str,
     /// A `.cargo/config.toml` without which its tests do not build natively.
     pub config: Option<&'static str>,
 }
 
 const fn package(name: &'static str, version: &'static str) -> Package {
-    Package { name, version, features: &[], config: None }
+    Package { name, version, features: &[], targets: "--tests", config: None }
 }
 
 pub const LIBRARIES: &[Package] = &[
@@ -43,7 +45,8 @@ pub const LIBRARIES: &[Package] = &[
         config: Some("patch.crates-io.tokio.path = '.'"),
         ..package("tokio", "1.55.1")
     },
-    package("zstd", "0.14.6"),
+    // Its unit tests include files that are not published.
+    Package { targets: "--test=*", ..package("zstd", "0.14.6") },
 ];
 
 pub const APPLICATIONS_AND_SERVERS: &[Package] = &[

@@ -67,7 +67,7 @@ fn check(package: &Package, directory: &Path) -> io::Result<(Report, u64)> {
     let ndwasm = |args: &[&str]| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ndwasm"));
         command.current_dir(directory).env("CARGO_TARGET_DIR", directory.with_file_name("target"));
-        command.args(["check", "--format=json"]).args(package.features).args(args).output()
+        command.args(["check", "--format=json", package.targets]).args(package.features).args(args).output()
     };
     ndwasm(&["--exact", "--filter", "no test has this name"])?;
     let start = Instant::now();

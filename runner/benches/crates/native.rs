@@ -36,7 +36,7 @@ struct Case {
 
 fn nextest(subcommand: &str, package: &Package, directory: &Path) -> Command {
     let mut command = Command::new("cargo");
-    command.args(["nextest", subcommand, "--tests"]).args(package.features).current_dir(directory);
+    command.args(["nextest", subcommand, package.targets]).args(package.features).current_dir(directory);
     command.env("CARGO_TARGET_DIR", directory.with_file_name("native"));
     command.env("CARGO_PROFILE_DEV_DEBUG", "0").env("CARGO_INCREMENTAL", "0");
     command
