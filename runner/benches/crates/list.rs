@@ -9,10 +9,12 @@ pub struct Package {
     pub targets: &'static str,
     /// A `.cargo/config.toml` without which its tests do not build natively.
     pub config: Option<&'static str>,
+    /// Whether its `Cargo.lock` names versions that no longer build or cannot be had.
+    pub is_lock_stale: bool,
 }
 
 const fn package(name: &'static str, version: &'static str) -> Package {
-    Package { name, version, features: &[], targets: "--tests", config: None }
+    Package { name, version, features: &[], targets: "--tests", config: None, is_lock_stale: false }
 }
 
 pub const LIBRARIES: &[Package] = &[
@@ -43,6 +45,7 @@ pub const LIBRARIES: &[Package] = &[
     Package {
         features: &["--features=full,test-util"],
         config: Some("patch.crates-io.tokio.path = '.'"),
+        is_lock_stale: true,
         ..package("tokio", "1.55.1")
     },
     // Its unit tests include files that are not published.
@@ -59,5 +62,5 @@ pub const APPLICATIONS_AND_SERVERS: &[Package] = &[
     package("hx", "0.7.1"),
     package("mini-redis", "0.4.1"),
     package("ruplacer", "0.10.0"),
-    package("tiny_http", "0.12.0"),
+    Package { is_lock_stale: true, ..package("tiny_http", "0.12.0") },
 ];

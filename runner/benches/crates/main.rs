@@ -3,6 +3,7 @@
 //! `cargo bench --bench crates [-- NAME...]` gets each package with Cargo and builds it twice, so it is slow and no part
 //! of CI. It needs nextest. Each package's report is left beside its source, under `target/tmp/crates`.
 
+mod json;
 mod list;
 mod native;
 #[path = "../speed/published.rs"]
@@ -11,9 +12,8 @@ mod published;
 use list::Package;
 use native::NativeTest;
 use ndwasm::report::{Report, TestReport, Verdict};
-use serde::de::DeserializeOwned;
 use std::path::Path;
-use std::process::{Command, ExitCode, Output};
+use std::process::{Command, ExitCode};
 use std::time::Instant;
 use std::{env, fs, io};
 
@@ -56,12 +56,6 @@ impl Row {
     }
 }
 
-/// A command's JSON, or else its complaint.
-fn parse<T: DeserializeOwned>(output: &Output) -> io::Result<T> {
-    serde_json::from_slice(&output.stdout)
-        .map_err(|_| io::Error::other(String::from_utf8_lossy(&output.stderr)))
-}
-
 /// The report, and the seconds that a check takes once the tests are built.
 fn check(package: &Package, directory: &Path) -> io::Result<(Report, u64)> {
     let ndwasm = |args: &[&str]| {
@@ -73,7 +67,7 @@ fn check(package: &Package, directory: &Path) -> io::Result<(Report, u64)> {
     let start = Instant::now();
     let output = ndwasm(&[])?;
     fs::write(directory.with_added_extension("json"), &output.stdout)?;
-    Ok((parse(&output)?, start.elapsed().as_secs()))
+    Ok((json::parse(&output)?, start.elapsed().as_secs()))
 }
 
 fn is_same(native: &NativeTest, test: &TestReport) -> bool {
@@ -88,6 +82,10 @@ fn measure(package: &Package) -> io::Result<Row> {
     if let Some(config) = package.config {
         fs::create_dir_all(directory.join(".cargo"))?;
         fs::write(directory.join(".cargo/config.toml"), config)?;
+    }
+    let published_lock = directory.join("Cargo.lock.published");
+    if package.is_lock_stale && !published_lock.exists() {
+        fs::rename(directory.join("Cargo.lock"), published_lock)?;
     }
     let tests = native::tests(package, &directory)?;
     let (report, seconds) = check(package, &directory)?;

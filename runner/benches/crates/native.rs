@@ -45,7 +45,7 @@ fn nextest(subcommand: &str, package: &Package, directory: &Path) -> Command {
 /// Those that are not ignored.
 pub fn tests(package: &Package, directory: &Path) -> io::Result<Vec<NativeTest>> {
     let output = nextest("list", package, directory).arg("--message-format=json").output()?;
-    let listing: Listing = crate::parse(&output)?;
+    let listing: Listing = crate::json::parse(&output)?;
     let mut tests = Vec::new();
     for (binary_id, suite) in listing.rust_suites {
         let names = suite.testcases.into_iter().filter(|(_, case)| !case.ignored);
