@@ -1,4 +1,4 @@
-//! `rm`, `touch`, `cp`, `mv` and `chmod`.
+//! `rm`, `touch` and `chmod`.
 
 use super::common::options;
 use super::common::quoting::quoted;
@@ -10,7 +10,7 @@ use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 
-fn inside(directory: &str, name: &str) -> String {
+pub fn inside(directory: &str, name: &str) -> String {
     format!("{}/{name}", directory.trim_end_matches('/'))
 }
 
@@ -60,58 +60,6 @@ pub fn touch(console: &mut Console, args: &[String]) {
             unsafe { libc::utimensat(libc::AT_FDCWD, text::c_string(path).as_ptr(), std::ptr::null(), 0) };
         if let Err(error) = system::checked(set) {
             console.fail(&format!("cannot touch {}", quoted(path)), &opened.err().unwrap_or(error));
-        }
-    }
-}
-
-/// Each source of `cp` or `mv` that exists, with where it goes.
-fn transfers(
-    console: &mut Console,
-    operands: &[String],
-    stat: fn(&str) -> io::Result<Metadata>,
-) -> Vec<(String, Metadata, String)> {
-    let [sources @ .., target] = operands else { lacks_arguments(operands) };
-    let is_into = text::path(target).is_dir();
-    if sources.is_empty() || (sources.len() > 1 && !is_into) {
-        lacks_arguments(operands);
-    }
-    let transfer = |source: &String| {
-        let found = stat(source)
-            .map_err(|error| console.fail(&format!("cannot stat {}", quoted(source)), &error))
-            .ok()?;
-        let target = if is_into { inside(target, last_part(source)) } else { target.clone() };
-        if text::path(&target).metadata().is_ok_and(|it| (it.dev(), it.ino()) == (found.dev(), found.ino())) {
-            lacks("a source that is its own target");
-        }
-        Some((source.clone(), found, target))
-    };
-    sources.iter().filter_map(transfer).collect()
-}
-
-pub fn cp(console: &mut Console, args: &[String]) {
-    for (source, found, target) in
-        transfers(console, &options::parse(args, &[]).free, |it| text::path(it).metadata())
-    {
-        if found.is_dir() {
-            console.report(1, &format!("-r not specified; omitting directory {}", quoted(&source)));
-            continue;
-        }
-        let copy = || {
-            let (mut from, mut options) = (File::open(text::path(&source))?, File::options());
-            let options = options.write(true).create(true).truncate(true).mode(found.mode() & 0o777);
-            io::copy(&mut from, &mut options.open(text::path(&target))?)
-        };
-        if let Err(error) = copy() {
-            lacks(format!("a copy that fails with `{}`", system::reason(&error)));
-        }
-    }
-}
-
-pub fn mv(console: &mut Console, args: &[String]) {
-    let operands = options::parse(args, &["f force"]).free;
-    for (source, _, target) in transfers(console, &operands, |it| text::path(it).symlink_metadata()) {
-        if let Err(error) = fs::rename(text::path(&source), text::path(&target)) {
-            lacks(format!("a move that fails with `{}`", system::reason(&error)));
         }
     }
 }

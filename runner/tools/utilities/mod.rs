@@ -10,6 +10,7 @@ mod processes;
 mod sort;
 mod strings;
 mod tr;
+mod transfers;
 mod wc;
 
 use crate::console::Console;
@@ -26,7 +27,7 @@ pub fn run(tool: &str, console: &mut Console, args: &[String]) {
         "basename" => strings::basename,
         "cat" => copying::cat,
         "chmod" => files::chmod,
-        "cp" => files::cp,
+        "cp" => transfers::cp,
         "cut" => lines::cut,
         "dirname" => strings::dirname,
         "echo" => echo::echo,
@@ -36,7 +37,7 @@ pub fn run(tool: &str, console: &mut Console, args: &[String]) {
         "kill" => kill::kill,
         "ls" => directories::ls,
         "mkdir" => directories::mkdir,
-        "mv" => files::mv,
+        "mv" => transfers::mv,
         "printenv" => processes::printenv,
         "printf" => printf::printf,
         "pwd" => directories::pwd,

@@ -36,3 +36,4 @@ mkdir a a b/c; echo $?; mkdir -p b/c/d a; touch b/f b/.h no/f; ls; ls -a b; ls -
 mkdir -p d/e; touch d/e/f g; rm d nope; echo $?; rm -f nope; rm -r d; rm g; ls
 
 echo a >f; mkdir d; cp f g; cp f g d; mv g h; mv h d; cp nope d e 2>/dev/null d; mv nope d; ls . d; cat d/h; chmod 700 f; [ -x f ] && chmod a-x,g+w f; [ -x f ]; echo $?; chmod +x nope
+mkdir -p t/u; echo b >t/u/g; chmod 777 t/u/g; cp -R t copy; cp -r t copy; cp -rp t/. d; cp t nope; ls copy copy/t d; cat copy/u/g; [ -x d/u/g ] && [ ! d/u/g -nt t/u/g ]; echo $?
