@@ -60,7 +60,7 @@ fn check_without_clang(root: &Path, options: &[&str]) -> (Done, Value) {
     }
     let mut check = command(NDWASM);
     check.current_dir(root.join("user")).env("PATH", bin).env_remove("CC");
-    let done = finish(check.args(["check", "--runs=4", "--format=json"]).args(options));
+    let done = finish(check.args(["check", "--runs=30", "--format=json"]).args(options));
     let report = serde_json::from_str(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"));
     (done, report)
 }
@@ -116,6 +116,7 @@ fn only_the_tests_that_reach_lost_code_or_data_are_unsupported_and_every_call_sa
         #[test] fn reads() { assert_eq!(unsafe { plain::PLAIN_TABLE[2] }, 0) }
         #[test] fn reads_through_data() { assert_eq!(**std::hint::black_box(&INSIDE), 0) }
         #[test] fn measures() { assert_eq!(&raw const plain::PLAIN_END as usize - &raw const plain::PLAIN_TABLE as usize, 0) }
+        #[test] fn in_some_worlds() { if std::env::var("CI").is_ok() { unsafe { plain::plain_add() }; } }
         #[test] fn fast() { unsafe { fast::fast_add() } }
         #[test] fn made() { unsafe { made::made_run() } }
         #[test] fn host() { unsafe { host::host_run() } }
@@ -133,9 +134,13 @@ fn only_the_tests_that_reach_lost_code_or_data_are_unsupported_and_every_call_sa
     let [(first, report), (again, warm)] = [(); 2].map(|()| check_without_clang(directory.path(), &[]));
     assert_eq!((first.code, again.code, again.stderr.as_str()), (3, 3, ""), "{first:?}");
     let checked = Vec::from_iter(verdicts(&report).into_iter().filter(|it| !it.ends_with("unsupported")));
-    assert_eq!(checked, ["user::fails fails", "user::probes_fail deterministic"]);
+    assert_eq!(
+        checked,
+        ["user::fails fails", "user::in_some_worlds stable", "user::probes_fail deterministic"]
+    );
 
     let no_compiler = "`plain` has C code, and there is no clang";
+    assert_has(text(&test(&report, "in_some_worlds")["refused"]), &["it calls `plain_add`"]);
     for (name, said) in [
         ("plain", &["it calls `plain_add`", no_compiler, "install clang or zig"][..]),
         ("in_thread", &[no_compiler]),

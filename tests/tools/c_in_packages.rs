@@ -61,3 +61,26 @@ fn rust_that_calls_printf_gets_it_once_there_is_a_compiler() {
     assert_has(&tested("false"), &["it calls `snprintf`", "install clang or zig", "0 passed"]);
     assert_has(&tested("clang"), &["1 passed"]);
 }
+
+#[test]
+fn a_mistake_in_your_own_c_is_an_error_and_code_for_the_host_is_a_loss() {
+    let script = r#"
+        use std::env::var;
+        fn main() {
+            let mut compiler = std::process::Command::new(var(format!("CC_{}", var("TARGET").unwrap())).unwrap());
+            compiler.args(["-c", "own.c", "-o", &(var("OUT_DIR").unwrap() + "/own.o")]);
+            assert!(compiler.status().unwrap().success(), "cannot compile own.c");
+        }"#;
+    for (source, code) in
+        [("int one(void) { return 1 }", 4), ("#ifdef __wasm__\n#error host only\n#endif\n", 0)]
+    {
+        let files = [
+            ("Cargo.toml", &*manifest("own")),
+            ("build.rs", script),
+            ("own.c", source),
+            ("src/lib.rs", "#[test] fn runs() {}"),
+        ];
+        let done = finish(command(NDWASM).current_dir(package(&files).path()).arg("check"));
+        assert_eq!(done.code, code, "{done:?}");
+    }
+}

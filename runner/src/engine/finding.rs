@@ -13,7 +13,7 @@ pub struct Finding {
     pub causes: Vec<Cause>,
     /// If it is not flaky, the run that did not pass.
     pub incident: Option<Box<Incident>>,
-    /// What the sandbox refused it in the baseline, if it passes all the same.
+    /// What the sandbox refused it in the baseline, or what ended another world early, if it passes all the same.
     pub survived: Option<Refusal>,
     /// How many of its saved worlds no longer use all their deviations, because the test has changed.
     pub stale_worlds: usize,

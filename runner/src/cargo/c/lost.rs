@@ -1,6 +1,7 @@
 //! What the compiler does with a call that has failed: it tells the ledger, and stands in for the result if that is excused.
 
 use super::options::Options;
+use super::tools;
 use crate::cargo::loss::ledger::{FailedCall, Ledger};
 use crate::cargo::loss::{Cause, objects};
 use crate::report::text;
@@ -31,6 +32,9 @@ pub fn is_blank(mut preprocessor: Command, source: &Path) -> bool {
 pub fn stand_in(words: &[String], options: &Options, source: &Path, cause: Cause) -> io::Result<bool> {
     let Some(ledger) = Ledger::inherited() else { return Ok(false) };
     let compiles = options.compiles && !options.is_question();
+    if compiles && matches!(cause, Cause::Rejected(_)) && is_users_mistake(options, source) {
+        return Ok(false);
+    }
     let call = FailedCall {
         source: std::path::absolute(source)?,
         options: blake3::hash(options.kept.join("\n").as_bytes()).to_string(),
@@ -45,6 +49,16 @@ pub fn stand_in(words: &[String], options: &Options, source: &Path, cause: Cause
     } else {
         Ok(ask_host(words))
     }
+}
+
+/// Whether the user's own file does not compile for the host either. That is an error to mend, and must fail the call as
+/// one in Rust does.
+fn is_users_mistake(options: &Options, source: &Path) -> bool {
+    // The host's compiler may be GCC, which does not know all of clang's options.
+    let common = options.kept.iter().filter(|word| !["-W", "-f", "-m"].iter().any(|it| word.starts_with(it)));
+    let mut host = Command::new("cc");
+    host.args(common).arg("-fsyntax-only").arg(source);
+    !tools::is_package_downloaded() && host.output().is_ok_and(|output| !output.status.success())
 }
 
 /// A script preprocesses a system library's headers to learn its version. The host's compiler answers as it does natively.

@@ -49,7 +49,12 @@ impl TestContext<'_> {
             factors: self.sensitivities(&causes, result.chosen),
             causes,
             incident,
-            survived: self.baseline.refusal.clone().filter(|_| matches!(verdict, Verdict::Stable)),
+            survived: self
+                .baseline
+                .refusal
+                .clone()
+                .or(result.refusal)
+                .filter(|_| matches!(verdict, Verdict::Stable)),
             stale_worlds: 0,
             runs: 1 + result.runs,
             cut_short: result.cut_short || (self.plan.lacks_slow_tests && verdict == Verdict::Stable),
@@ -62,7 +67,8 @@ impl TestContext<'_> {
     fn nothing_varies(&self, result: &SampleResult) -> bool {
         let varies = |factor| self.plan.factors.contains(factor);
         let is_sampled = varies(Factor::Layout) && (varies(Factor::Order) || !self.plan.has_other_tests);
-        let is_seen = self.subject.is_seen_in_full() && self.baseline.refusal.is_none();
+        let is_seen =
+            self.subject.is_seen_in_full() && self.baseline.refusal.is_none() && result.refusal.is_none();
         result.chosen.is_empty()
             && result.disagreed == 0
             && result.is_complete

@@ -6,7 +6,7 @@
 
 use super::context::{Disagreement, TestContext};
 use crate::engine::finding::Incident;
-use crate::wasm::{HostError, Limit, Outcome, interrupt};
+use crate::wasm::{HostError, Limit, Outcome, Refusal, interrupt};
 use ndwasm_model::factors::env;
 use ndwasm_model::{Factor, FactorSet, Profile, Sampler, SamplerInput, World};
 use rayon::prelude::*;
@@ -86,6 +86,8 @@ pub struct SampleResult {
     pub found: Vec<(World, Disagreement)>,
     /// The run that hit a limit.
     pub stopped: Option<Box<Incident>>,
+    /// What first ended a world in which the test ran alone, so that the world had no result.
+    pub refusal: Option<Refusal>,
     /// Set if it took only a stride of the worlds.
     pub covered: Option<Covered>,
 }
@@ -94,6 +96,7 @@ pub struct SampleResult {
 struct WorldResult {
     disagreement: Option<(World, Disagreement)>,
     stopped: Option<Box<Incident>>,
+    refusal: Option<Refusal>,
     ends_sample: bool,
     chosen: FactorSet,
     /// How many worlds the choices of this run are worth.
@@ -233,7 +236,12 @@ impl TestContext<'_> {
             Outcome::Limit(_) => true,
             _ => false,
         };
+        let refusal = match &run.outcome {
+            Outcome::Unsupported(refusal) if !has_other_test => Some(refusal.clone()),
+            _ => None,
+        };
         Ok(WorldResult {
+            refusal,
             ends_sample: stopped || disagreement.as_ref().is_some_and(request.stop_at),
             stopped: stopped.then(|| self.incident(&run)),
             chosen: if has_other_test { FactorSet::default() } else { run.profile.chosen(&self.plan.scope) },
@@ -271,6 +279,7 @@ impl SampleResult {
         self.is_complete &= later.is_complete;
         self.chosen = self.chosen.union(later.chosen);
         self.stopped = later.stopped;
+        self.refusal = self.refusal.take().or(later.refusal);
     }
 
     /// Counts one world, and returns whether it ends the sample.
@@ -280,6 +289,7 @@ impl SampleResult {
         self.spent += tried.took;
         self.chosen = self.chosen.union(tried.chosen);
         self.stopped = tried.stopped;
+        self.refusal = self.refusal.take().or(tried.refusal);
         if let Some((world, disagreement)) = tried.disagreement {
             self.disagreed += 1;
             let is_new = !self.found.iter().any(|(_, known)| known.is_like(&disagreement));

@@ -1,10 +1,10 @@
 //! Turns the way in which a guest stopped into the result of its run.
 
 use super::host::abort::Abort;
+use super::host::guest_info::GuestInfo;
 use super::instance::MAIN_STACK_BOTTOM;
 use super::state::{RunState, StartedThread};
 use crate::wasm::module::features::SystemInterface;
-use crate::wasm::module::missing::Missing;
 use crate::wasm::run::outcome::{Failure, Outcome};
 use crate::wasm::run::refusal::Refusal;
 use crate::wasm::run::result::Run;
@@ -67,14 +67,19 @@ impl ThreadEnd {
         let stack = backtrace.map(|backtrace| state.stack_of(backtrace));
         let end = ThreadEnd { thread, result, stack, overflow: None };
         let overflow = stack_pointer.and_then(|pointer| end.overflow_at(state, pointer));
-        match end.loss(&state.guest.missing) {
-            Some(refusal) => ThreadEnd { result: Err(Abort::UnknownImport(refusal).into()), overflow, ..end },
+        match end.obstacle(&state.guest) {
+            Some(refusal) => ThreadEnd { result: Err(Abort::Unsupported(refusal).into()), overflow, ..end },
             None => ThreadEnd { overflow, ..end },
         }
     }
 
-    /// The refusal, if it has stopped at something that the build left out.
-    fn loss(&self, missing: &Missing) -> Option<Refusal> {
+    /// The refusal, if it has stopped at native code that works on the host. That says nothing about the test, so such a
+    /// run is no failure to set against one that passes.
+    fn obstacle(&self, GuestInfo { missing, features, .. }: &GuestInfo) -> Option<Refusal> {
+        // C often casts a callback.
+        if features.system == SystemInterface::Linux && self.error() == Some(&Trap::BadSignature) {
+            return Some(Refusal::PointerSignature);
+        }
         if let Some(Abort::UnknownImport(Refusal::Function(name))) = self.error() {
             return Some(Refusal::LostFunction {
                 name: name.clone(),
@@ -193,12 +198,6 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         stack,
         refusal: match end.error() {
             Some(Abort::UnknownImport(refusal)) => Some(refusal.clone()),
-            // C often casts a callback, which works natively.
-            _ if guest.features.system == SystemInterface::Linux
-                && end.error() == Some(&Trap::BadSignature) =>
-            {
-                Some(Refusal::PointerSignature)
-            }
             _ => kernel.refused.take().map(Refusal::Capability),
         },
         own_failure: None,
