@@ -99,7 +99,7 @@ fn measure(package: &Package) -> io::Result<Row> {
                 row.fails_wrongly += usize::from(native.passes(package, &directory)?);
             }
             other => {
-                let why = other.map_or("not in the report".to_owned(), |verdict| verdict.to_string());
+                let why = other.map_or("not in the report".to_owned(), |verdict| format!("{verdict:?}"));
                 eprintln!("{}: {}::{}: {why}", package.name, native.target, native.name);
                 continue;
             }
