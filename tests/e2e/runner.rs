@@ -66,6 +66,21 @@ fn ndwasm_test_is_cargo_test_for_linux() {
         &["test on_linux ... ok", "test variables ... ok", "documented (line 2) ... ok"],
     );
 
+    let doctests = r#"
+        //! ```should_panic
+        //! assert!(std::env::var("CI").is_ok());
+        //! ```
+        //! ```should_panic
+        //! std::process::Command::new("git").status().unwrap();
+        //! ```"#;
+    write("run/src/lib.rs", doctests);
+    let doctests = shell(&directory, "ndwasm test --doc");
+    assert_has(&doctests.stdout, &["--> src/lib.rs:3:", "0 passed; 2 failed", "it starts `git`"]);
+    assert_ne!(doctests.code, 0);
+    let replay = doctests.stdout.lines().find_map(|line| line.split_once("= replay: ")).unwrap().1;
+    assert_has(&shell(&directory, replay).stdout, &["it should panic, and did not"]);
+    assert_has(&shell(&directory, "ndwasm test --doc -- --list").stdout, &["(line 5): test"]);
+
     write("run/src/main.rs", "fn main() { typo }");
     let broken = shell(&directory, "ndwasm test --test built");
     assert_eq!(broken.code, 101);

@@ -2,6 +2,7 @@
 //! variables.
 
 use super::TargetId;
+use super::doctests::{self, listing::ModuleNote};
 use super::invocation::BuildLog;
 use super::programs;
 use super::workspace::{Workspace, directory_of};
@@ -38,9 +39,19 @@ impl Workspace {
             .iter()
             .find(|it| directory_of(it).canonicalize().is_ok_and(|it| it == directory))?;
         // The binary lies in TARGET/TRIPLE/PROFILE/deps.
-        let binary = std::path::absolute(binary).ok()?;
-        let (profile, target) = (binary.ancestors().nth(2)?, self.target_of(&member.name, &binary));
+        let note = ModuleNote::read(binary);
+        let binary = match &note {
+            Some(note) => doctests::modules::executable(&note.profile),
+            None => std::path::absolute(binary).ok()?,
+        };
+        let (profile, mut target) = (binary.ancestors().nth(2)?, self.target_of(&member.name, &binary));
         let mut environment = self.environment_of(member, &binary, profile.parent()?);
+        if let Some(note) = note {
+            let library = member.targets.iter().find(|it| doctests::modules::is_library(it))?;
+            target = Some(TargetId::new(&member.name, library).doctests());
+            environment.doctests =
+                Some(note.doctests.into_iter().map(|it| doctests::modules::test(it, self.root())).collect());
+        }
         if let Some(out_dir) = out_dir_of(member, profile) {
             let output = std::fs::read_to_string(out_dir.with_file_name("output")).unwrap_or_default();
             let variables = output.lines().filter_map(|line| {

@@ -1,7 +1,8 @@
 //! What the wrapper reports about the doctests of one library. It prints this as a line among Cargo's own messages.
 
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Listing {
@@ -42,4 +43,26 @@ pub enum Status {
     MayNotLink,
     /// With the compiler's first error.
     Unbuilt(String),
+}
+
+/// A file beside a module, which tells the runner and `replay` of the module's doctests.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct ModuleNote {
+    /// The directory of the profile that their library was built in.
+    pub profile: PathBuf,
+    pub doctests: Vec<ListedDoctest>,
+}
+
+impl ModuleNote {
+    fn path(module: &Path) -> PathBuf {
+        module.with_added_extension("doctests")
+    }
+
+    pub fn write(&self, module: &Path) -> io::Result<()> {
+        fs::write(ModuleNote::path(module), serde_json::to_vec(self)?)
+    }
+
+    pub fn read(module: &Path) -> Option<ModuleNote> {
+        serde_json::from_slice(&fs::read(ModuleNote::path(module)).ok()?).ok()
+    }
 }

@@ -24,8 +24,7 @@ pub fn libraries(workspace: &Workspace, log: &BuildLog, built_in: &Path) -> Vec<
         let is_profile =
             |it: &&Path| it.parent().is_some_and(|up| up == built_in || Some(up) == built_in.parent());
         let profile = built.filenames.first()?.as_std_path().ancestors().find(is_profile)?.file_name()?;
-        // The modules' own paths change with each build, which no test should see.
-        let executable = built_in.join(profile).join("doctests/rust_out");
+        let executable = executable(&built_in.join(profile));
         let environment = workspace.environment_of_built(member, built, &executable, log, built_in);
         let module = |ListedModule { path, doctests }| {
             let tests = doctests.into_iter().map(|doctest| test(doctest, workspace.root())).collect();
@@ -39,11 +38,19 @@ pub fn libraries(workspace: &Workspace, log: &BuildLog, built_in: &Path) -> Vec<
     log.other_messages.iter().filter_map(|line| serde_json::from_str(line).ok()).filter_map(library).collect()
 }
 
-fn is_library(target: &cargo_metadata::Target) -> bool {
+/// Where a doctest is told that its program is. The modules' own paths change with each build, which no test should see.
+pub(in crate::cargo) fn executable(profile: &Path) -> PathBuf {
+    profile.join("doctests/rust_out")
+}
+
+pub(in crate::cargo) fn is_library(target: &cargo_metadata::Target) -> bool {
     !target.is_custom_build() && TargetId::new("", target).kind == Kind::Lib
 }
 
-fn test(ListedDoctest { name, lasting_name, file, line, status }: ListedDoctest, root: &Path) -> Test {
+pub(in crate::cargo) fn test(
+    ListedDoctest { name, lasting_name, file, line, status }: ListedDoctest,
+    root: &Path,
+) -> Test {
     let mut test = Test::command();
     (test.name, test.lasting_name) = (name, Some(lasting_name));
     test.declared = Some(Place { path: root.join(&file), file, line, column: None });

@@ -46,7 +46,7 @@ fn native_directory(value: &str) -> Option<&Path> {
 }
 
 /// Drops the directories that have libraries only for the host. One like `/usr/lib` would hide the target's own libc.
-pub fn remove_host_directories(args: &mut Arguments) {
+fn remove_host_directories(args: &mut Arguments) {
     let is_for_host = |directory: &Path| {
         let files = fs::read_dir(directory).into_iter().flatten().flatten();
         let all = Vec::from_iter(files.filter_map(|file| content(&file.path())));

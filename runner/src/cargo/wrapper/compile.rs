@@ -4,7 +4,6 @@ use super::arguments::{Arguments, is_selected_package};
 use super::placeholder::{self, COMPILERS_VARIABLE, Failure};
 use super::settings::{Purpose, SETTINGS_VARIABLE, WrapperSettings};
 use super::{flags, libc_source, script};
-use crate::cargo::loss::libraries::remove_host_directories;
 use crate::cargo::loss::linking::Linking;
 use crate::report::text;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
@@ -39,16 +38,6 @@ pub fn probe(settings: &WrapperSettings, rustc: &Path, given: &Arguments) -> io:
     }
     let status = command(settings, rustc, &args).status()?;
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
-}
-
-/// Runs rustdoc, which compiles doctests with the options that it is given.
-pub fn document(settings: &WrapperSettings, args: &Arguments) -> io::Result<ExitCode> {
-    let mut args = args.clone();
-    args.cap_lints();
-    if args.triple() == Some(Triple::Linux) {
-        remove_host_directories(&mut args);
-    }
-    probe(&WrapperSettings { inner: None, ..settings.clone() }, &settings.toolchain.rustdoc, &args)
 }
 
 /// Does what Cargo asks of rustc.

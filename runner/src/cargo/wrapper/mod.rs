@@ -30,8 +30,11 @@ pub fn serve(args: &[OsString]) -> Option<ExitCode> {
         // Under `ndwasm test` the runner is a child of Cargo too.
         return None;
     } else if first.as_encoded_bytes().starts_with(b"-") {
-        let serve =
-            if settings.purpose == Purpose::Forward { compile::document } else { doctests::rustdoc::build };
+        let serve = if settings.purpose == Purpose::Forward {
+            doctests::forward::test
+        } else {
+            doctests::rustdoc::build
+        };
         Arguments::read(args).and_then(|args| serve(&settings, &args))
     } else {
         Arguments::read(rest).and_then(|args| compile::compile(&settings, first.as_ref(), &args))

@@ -10,9 +10,9 @@ use crate::engine::session::config::settings::TestSettings;
 use crate::engine::session::config::values;
 use crate::engine::session::error::Error;
 use crate::engine::session::tasks::runner::{RunnerOutcome, Tested, stand_in};
-use crate::report::ExitCode;
 use crate::report::render::junit;
 use crate::report::render::libtest::{self, Reader};
+use crate::report::{ExitCode, text};
 use crate::wasm::LibtestArgs;
 use std::path::{Path, PathBuf};
 
@@ -44,17 +44,24 @@ pub fn execute(args: &Args, call: &Call) -> Result<u8, Error> {
     let session = call.session(typed, &args.jobs, &reporter);
     let (path, rest) = args.command.split_first().map_or(("", &[][..]), |(path, rest)| (path, rest));
     let package = std::env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
-    let Tested { mut report, is_command, filtered_out, took } =
+    let Tested { mut report, is_command, has_doctests, filtered_out, took } =
         match stand_in(&session, Path::new(path), package.as_deref(), rest)? {
             RunnerOutcome::Answered { passed: true } => return Ok(ExitCode::Success as u8),
             RunnerOutcome::Answered { passed: false } => return Ok(ExitCode::TestsFailed as u8),
+            RunnerOutcome::Listed(names) => {
+                _ = print(&String::from_iter(
+                    names.iter().map(|name| format!("{}: test\n", text::inline(name))),
+                ));
+                return Ok(ExitCode::Success as u8);
+            }
             RunnerOutcome::Tested(tested) => *tested,
         };
     report.min_checked = args.min_checked.or(call.config.report.min_checked);
     shorten_for_reader(&mut report.tests);
     let given = LibtestArgs::of(rest);
     let is_under_nextest = std::env::var_os("NEXTEST").is_some() && given.has(&["--exact"]);
-    let reader = if is_command || is_under_nextest { Reader::OfExitCode } else { Reader::OfOutput };
+    let reader =
+        if is_command || has_doctests || is_under_nextest { Reader::OfExitCode } else { Reader::OfOutput };
     _ = print(&match given.value("--format").filter(|_| !is_command) {
         Some("json") => libtest::render_events(&report, reader, filtered_out, took),
         Some("junit") => junit::render(&report),

@@ -7,6 +7,7 @@
 mod bundle;
 pub mod dep_info;
 mod extract;
+pub(super) mod forward;
 mod locate;
 mod program;
 pub(super) mod rustdoc;

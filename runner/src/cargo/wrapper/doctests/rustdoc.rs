@@ -37,7 +37,7 @@ fn variable(name: &str) -> io::Result<String> {
     std::env::var(name).map_err(|error| io::Error::other(format!("`{name}`: {error}")))
 }
 
-fn modules(
+pub(super) fn modules(
     settings: &WrapperSettings,
     given: &Arguments,
 ) -> Result<Result<Vec<ListedModule>, String>, Fault> {

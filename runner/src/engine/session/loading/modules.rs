@@ -247,7 +247,7 @@ impl ModuleFile {
         self.target.as_ref().map_or_else(of_file, |target| target.test(test))
     }
 
-    fn doctests(&self) -> Option<&[Test]> {
+    pub fn doctests(&self) -> Option<&[Test]> {
         self.package.as_ref()?.doctests.as_deref()
     }
 

@@ -22,6 +22,8 @@ pub enum RunnerOutcome {
     Answered {
         passed: bool,
     },
+    /// They asked for the names of doctests, which a module does not know itself.
+    Listed(Vec<String>),
     Tested(Box<Tested>),
 }
 
@@ -29,6 +31,7 @@ pub struct Tested {
     pub report: Report,
     /// Whether the binary has a `main` of its own in place of libtest.
     pub is_command: bool,
+    pub has_doctests: bool,
     pub filtered_out: usize,
     pub took: Duration,
 }
@@ -47,6 +50,12 @@ pub fn stand_in(
     };
     session.with_workers(|engines| {
         let module = source.load(session, engines, args)?;
+        let has_doctests = source.doctests().is_some();
+        if has_doctests && given.has(&QUERIES) {
+            return Ok(RunnerOutcome::Listed(
+                module.sandbox.tests()?.into_iter().map(|test| test.name).collect(),
+            ));
+        }
         if given.has(&QUERIES) {
             let passed = show_baseline(&module, &Test::command())?.outcome == wasm::Outcome::Pass;
             return Ok(RunnerOutcome::Answered { passed });
@@ -76,6 +85,7 @@ pub fn stand_in(
         Ok(RunnerOutcome::Tested(Box::new(Tested {
             report,
             is_command,
+            has_doctests,
             filtered_out,
             took: start.elapsed(),
         })))
