@@ -1,6 +1,9 @@
 //! The tests of a harness on libtest-mimic are listed and checked one by one.
 
-use crate::driver::{assert_has, items, json_in, marked, ndwasm_in, only_site, paste, root, test, text};
+use crate::driver::{
+    NDWASM, assert_has, command, finish, items, json_in, marked, ndwasm_in, only_site, paste, root, test,
+    text,
+};
 use crate::packages::verdicts;
 
 const GUEST: &str = "tests/guests/trials";
@@ -47,4 +50,13 @@ fn the_runner_selects_trials_by_their_arguments() {
         &done.stdout,
         &["test ignored ... ok", "1 passed; 0 failed; 0 ignored; 0 measured; 7 filtered out"],
     );
+}
+
+#[test]
+fn a_secret_in_a_trials_name_is_masked() {
+    let mut check = command(NDWASM);
+    check.current_dir(root(GUEST)).env("TOKEN", "s3cr3t");
+    let done = finish(check.args(["check", "--locked", "--env=TOKEN", "--filter=with", "--verbose"]));
+    assert_has(&done.stdout, &["cases::with ***"]);
+    assert_eq!((done.code, done.stdout.contains("s3cr3t")), (0, false), "{done:?}");
 }

@@ -155,7 +155,17 @@ impl Sandbox {
         }
         let listed =
             self.guest().info.runtimes.iter().find_map(|runtime| runtime.tests(self, args).transpose());
-        listed.unwrap_or_else(|| Ok(vec![Test::command()]))
+        let mut listed = listed.unwrap_or_else(|| Ok(vec![Test::command()]));
+        // A harness can make its tests' names from what it reads.
+        match &mut listed {
+            Ok(tests) => tests
+                .iter_mut()
+                .filter(|it| matches!(it.entry, Entry::Trial(_)))
+                .for_each(|it| self.secrets.mask_text(&mut it.name)),
+            Err(ListingError::Arguments(complaint)) => self.secrets.mask_text(complaint),
+            Err(ListingError::Host(_)) => {}
+        }
+        listed
     }
 
     /// Runs `test` in `world`. The calling thread needs [`Limits::thread_stack`] bytes of stack.

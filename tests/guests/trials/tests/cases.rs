@@ -33,7 +33,7 @@ fn main() {
         args.test_threads = Some(3);
     }
     let ci = env::var_os("CI"); // site: holds_a_variable
-    let trials = vec![
+    let mut trials = vec![
         trial("passes", || println!("\nfailures:\n\n---- passes ----\nno\n\n\nfailures:")),
         trial("passes", || panic!("another kind")).with_kind("ui"), // site: panics
         trial("timed", timed),
@@ -43,5 +43,6 @@ fn main() {
         Trial::test("errs", || Err("two\nlines".into())),
         Trial::ignorable_test("skips", || Ok(Completion::ignored_with("not today"))),
     ];
+    trials.extend(env::var("TOKEN").map(|token| trial(&format!("with {token}"), || ())));
     libtest_mimic::run(&args, trials).exit();
 }
