@@ -15,7 +15,8 @@ pub fn tool_name() -> String {
 
 /// Ends the whole run as unsupported. `feature` follows "it needs".
 pub fn lacks(feature: impl AsRef<str>) -> ! {
-    let feature = text::encode(feature.as_ref());
+    let hint = if feature.as_ref().contains('\r') { " (is the script saved with CRLF?)" } else { "" };
+    let feature = text::encode(&format!("{}{hint}", feature.as_ref()));
     libc::syscall(TOOL_LACKS, feature.as_ptr(), feature.len());
     std::process::abort()
 }

@@ -25,7 +25,7 @@ fn built_modules() -> [String; 2] {
 #[test]
 fn a_script_is_blamed_at_its_spawn_and_what_is_missing_is_named() {
     let report = json_in(&root(PACKAGE), &["check", "--locked", "--test=shell", "--fix=order", "--runs=100"]);
-    assert_all_stable(&report, "sound_", 3);
+    assert_all_stable(&report, "sound_", 5);
     for (name, factor, mark) in
         [("races_with_a_job", "schedule", "race"), ("reads_a_variable_in_a_script", "env", "variable")]
     {
@@ -38,6 +38,7 @@ fn a_script_is_blamed_at_its_spawn_and_what_is_missing_is_named() {
         ("lacks_an_option", "it needs the option `--check`, which the sandbox's `sort` lacks"),
         ("lacks_syntax", "${x/a/c}"),
         ("lacks_what_only_bash_has", "`echo {1..3}`, which the sandbox's `bash` lacks"),
+        ("lacks_a_program_of_every_linux", "it starts `grep`"),
         ("lacks_a_program_in_a_pipeline", "it starts `awk`"),
         ("declared_module_for_linux", "`[programs]`"),
     ] {

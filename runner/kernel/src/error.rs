@@ -186,7 +186,7 @@ impl fmt::Display for Capability {
             }
             Capability::Fork => {
                 "it calls `fork`, which the sandbox lacks; `Command` does so for `pre_exec`, `uid` or `gid`, and for a \
-                 bare program name together with a changed `PATH`"
+                 bare program name together with `env_clear` or a changed `PATH`, where a path such as `/bin/sh` helps"
             }
             Capability::Program(name) => {
                 return write!(f, "it starts `{name:.200}`, which the sandbox lacks; `[programs]` in ndwasm.toml can add a module by that name");

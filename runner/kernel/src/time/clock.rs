@@ -9,6 +9,10 @@ use ndwasm_model::factors::clock::{
 };
 use ndwasm_model::{Oracle, units};
 
+/// The nanoseconds that a spawn takes, which is about the least on a real machine. If it took none, a test that spawns
+/// for a second would start hundreds of times as many children as it does natively.
+const NEW_PROCESS: u64 = 500_000;
+
 /// The monotonic clock has a resolution of 100 ns on Windows, and natively optimised code is some ten times as fast as
 /// a test's. So two reads can be equal with up to this many nanoseconds of counted work between them.
 const QUICK: u64 = 1_000;
@@ -117,6 +121,10 @@ impl Clock {
     /// A thread blocks or spawns, which takes longer than the resolution of any monotonic clock.
     pub(crate) fn note_block(&mut self) {
         self.last_read = None;
+    }
+
+    pub(crate) fn note_new_process(&mut self) {
+        self.wait(NEW_PROCESS);
     }
 
     fn wait(&mut self, nanos: u64) {

@@ -55,9 +55,9 @@ pub fn stand_in(words: &[String], options: &Options, source: &Path, cause: Cause
 /// one in Rust does.
 fn is_users_mistake(options: &Options, source: &Path) -> bool {
     // The host's compiler may be GCC, which does not know all of clang's options.
-    let common = options.kept.iter().filter(|word| !["-W", "-f", "-m"].iter().any(|it| word.starts_with(it)));
+    let common = options.kept.iter().filter(|word| !["-W", "-f"].iter().any(|it| word.starts_with(it)));
     let mut host = Command::new("cc");
-    host.args(common).arg("-fsyntax-only").arg(source);
+    host.args(common).args(&options.for_processor).arg("-fsyntax-only").arg(source);
     !tools::is_package_downloaded() && host.output().is_ok_and(|output| !output.status.success())
 }
 

@@ -80,6 +80,10 @@ impl Input {
         self.letters[start..].iter().take_while(|it| **it != '\n').collect()
     }
 
+    pub fn is_at_end(&self) -> bool {
+        self.block.is_none() && self.position >= self.letters.len()
+    }
+
     pub fn position(&self) -> usize {
         self.position
     }

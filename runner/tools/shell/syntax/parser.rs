@@ -27,7 +27,9 @@ pub fn ends_word(letter: char) -> bool {
 
 impl Parser<'_> {
     pub fn refuse(&self) -> ! {
-        lacks(format!("the syntax of `{}`", self.input.current_line().trim()))
+        let (number, line) = (self.input.line, self.input.current_line());
+        let doubt = if self.input.is_at_end() { "an unfinished command, or " } else { "" };
+        lacks(format!("{doubt}the syntax of `{}` in line {number} of a script", line.trim()))
     }
 
     /// For syntax that means something else to bash.

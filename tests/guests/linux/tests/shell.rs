@@ -65,6 +65,24 @@ fn lacks_a_program_in_a_pipeline() {
     output_of("sh", "echo a | awk 1");
 }
 
+/// It would pass if `grep` were merely not found, and fails natively.
+#[test]
+fn lacks_a_program_of_every_linux() {
+    output_of("sh", "! echo error | grep -q error");
+}
+
+#[test]
+fn sound_script_that_lacks_a_program_in_some_worlds() {
+    output_of("sh", "set -e; if [ -n \"$CI\" ]; then date; fi");
+}
+
+#[test]
+fn sound_loop_of_spawns_for_a_while() {
+    let start = std::time::Instant::now();
+    let spawns = std::iter::repeat_with(|| Command::new("true").status().unwrap());
+    assert!(spawns.take_while(|_| start.elapsed().as_millis() < 2).count() <= 4);
+}
+
 #[test]
 fn declared_module_for_wasi() {
     fs::create_dir("/tmp/inner").unwrap();

@@ -2,11 +2,12 @@
 
 use crate::calls::files::paths::{GuestPath, Subject};
 use crate::context::Context;
-use crate::error::{Capability, Errno, Error, Result};
+use crate::error::{Capability, Errno, Error, Result, Stop};
 use crate::fs::name;
 use crate::fs::node::{Access, FileType, NodeId};
 use crate::fs::path::Confinement;
 use crate::process::program::ProgramId;
+use crate::process::tools;
 use crate::trace::event::AccessKind;
 
 /// Linux reads this much of a file to see what it is, and follows this many `#!` lines.
@@ -71,6 +72,9 @@ impl Context<'_> {
         let header = fs.read(file, 0, HEADER)?.into_owned();
         let exists = |it: &ProgramId| it.0 < self.kernel.config.programs || it.tool().is_some();
         if let Some(program) = ProgramId::of_file(&header).filter(exists) {
+            if let Some(name) = program.tool().filter(|name| tools::is_lacking(name)) {
+                return Err(Error::Stop(Stop::Lacking(Capability::Program(name.to_owned()))));
+            }
             let args = args.iter().map(|arg| name::from_bytes(arg).into_owned()).collect();
             let name = program.tool().unwrap_or(name::last(&name::from_bytes(path))).to_owned();
             return Ok(Found { program, file, name, args });

@@ -93,6 +93,7 @@ impl Context<'_> {
         self.inherit_signals(SignalSet(options.default_signals), options.blocked_signals.map(SignalSet));
         self.kernel.newborn = Some(Box::new((child, thread)));
         pid::note_spawn(&mut self.kernel.oracle);
+        self.kernel.clock.note_new_process();
         Ok(self.id_of(index))
     }
 

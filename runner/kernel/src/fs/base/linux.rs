@@ -120,7 +120,7 @@ pub fn lay_out(
         install(root, path, Fixed::Directory, 0o777 | Permissions::STICKY);
     }
     let tool = |name| ProgramId::of_tool(name).map(|id| (name, id));
-    for (name, id) in tools::INSTALLED.iter().copied().filter_map(tool).chain(installed.iter().copied()) {
+    for (name, id) in tools::installed().filter_map(tool).chain(installed.iter().copied()) {
         for directory in PROGRAM_DIRECTORIES {
             install(root, &format!("{directory}/{name}"), Fixed::Program(id), 0o755);
         }
