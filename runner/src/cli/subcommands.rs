@@ -199,7 +199,9 @@ mod tests {
     #[test]
     fn the_keys_of_the_file_are_the_options_of_the_command_line() {
         let command = super::command();
-        let options = command.get_subcommands().chain([&command]).flat_map(clap::Command::get_arguments);
+        // What `clean` removes is never left to a file.
+        let subcommands = command.get_subcommands().filter(|it| it.get_name() != "clean");
+        let options = subcommands.chain([&command]).flat_map(clap::Command::get_arguments);
         let options = options.filter_map(clap::Arg::get_long).chain(["args"]).map(str::to_owned);
         assert_eq!(BTreeSet::from_iter(options), BTreeSet::from_iter(setting_keys()));
     }

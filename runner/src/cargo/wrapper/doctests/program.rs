@@ -99,7 +99,7 @@ mod tests {
         let text =
             laid_out(2, original, "// a();\n#![no_implicit_prelude]\nextern crate x;\n", "a();\n b();");
         let lines = Vec::from_iter(text.lines());
-        assert_eq!(lines[..3], ["", "", "# ! [no_implicit_prelude] extern crate x ; fn main() {"]);
+        assert_eq!(lines[..3], ["", "", "#! [no_implicit_prelude] extern crate x ; fn main() {"]);
         assert_eq!(lines[3..], ["    a();", "                    b();", "}"]);
     }
 
