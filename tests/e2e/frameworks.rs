@@ -24,7 +24,7 @@ fn snapshots_are_found_and_a_rare_input_is_blamed() {
         assert!(test(&report, name)["refused"].is_null(), "{name}");
     }
     assert_eq!(verdict("wrong_snapshot"), "fails");
-    assert_fails_at(&test(&report, "wrong_snapshot")["incident"], "1 + 1");
+    assert_fails_at(test(&report, "wrong_snapshot"), "1 + 1");
     assert_eq!(verdict("wrong_snapshot_for_want_of_rustfmt"), "unsupported");
 
     let cause = |name| &test(&report, name)["causes"][0];

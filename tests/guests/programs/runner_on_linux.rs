@@ -144,7 +144,7 @@ fn steady_drops_the_panic_of_a_thread() {
 }
 
 #[test]
-fn unsupported_for_the_time_of_creation() {
+fn steady_with_the_time_of_creation() {
     std::fs::metadata("/tmp").unwrap().created().unwrap();
 }
 
