@@ -75,7 +75,7 @@ fn ndwasm_test_is_cargo_test_for_linux() {
         //! ```"#;
     write("run/src/lib.rs", doctests);
     let doctests = shell(&directory, "ndwasm test --doc");
-    assert_has(&doctests.stdout, &["--> src/lib.rs:3:", "0 passed; 2 failed", "it starts `git`"]);
+    assert_has(&doctests.stdout, &["--> run/src/lib.rs:3:", "0 passed; 2 failed", "it starts `git`"]);
     assert_ne!(doctests.code, 0);
     let replay = doctests.stdout.lines().find_map(|line| line.split_once("= replay: ")).unwrap().1;
     assert_has(&shell(&directory, replay).stdout, &["it should panic, and did not"]);
