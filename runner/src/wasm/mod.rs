@@ -29,7 +29,7 @@ pub use guest::Guest;
 pub use inputs::{Inputs, Package};
 pub use module::error::LoadError;
 pub use module::features::SystemInterface;
-pub use module::missing::Missing;
+pub use module::missing::{Missing, undefined_functions};
 pub use module::names::path as function_path;
 pub use module::ownership::Ownership;
 pub use module::symbols::{Frame, Place};

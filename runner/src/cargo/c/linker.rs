@@ -4,17 +4,17 @@
 
 use super::clang::Clang;
 use super::musl::Musl;
+use crate::cargo::loss::linking::NO_DATA;
 use crate::cargo::sysroot::SysrootError;
 use crate::cargo::wrapper::placeholder::COMPILERS_VARIABLE;
 use crate::cargo::wrapper::settings::WrapperSettings;
 use crate::platform;
-use crate::wasm::Missing;
+use crate::wasm::{self, Missing};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Output};
-use wasmparser::{Parser, Payload, TypeRef};
 
 /// rustc's first argument to its linker.
 pub const FLAVOR: &str = "-flavor";
@@ -22,8 +22,7 @@ pub const FLAVOR: &str = "-flavor";
 const SETTINGS_VARIABLE: &str = "NDWASM_LINKER";
 /// A module's imports lie within so many bytes of its start, after nothing but its types.
 const HEAD: u64 = 4 << 20;
-/// The words of the linker's errors for a variable that is missing, and for a function that libc has too.
-const UNDEFINED: &str = "undefined symbol: ";
+/// The words of the linker's error for a function that libc has too.
 const DUPLICATE: &str = "duplicate symbol: ";
 
 /// Lets the linker that `rustc` starts find the settings.
@@ -87,20 +86,13 @@ fn needs_second_link(linked: &Output, module: &Path) -> io::Result<bool> {
     let said = String::from_utf8_lossy(&linked.stderr);
     // libc would go on using its own heap, and hand the program blocks that the other `free` cannot take.
     let replaces_heap = said.lines().any(|line| line.ends_with(&format!("{DUPLICATE}free")));
-    Ok(!replaces_heap && (said.contains(UNDEFINED) || said.contains(DUPLICATE)))
+    Ok(!replaces_heap && (said.contains(NO_DATA) || said.contains(DUPLICATE)))
 }
 
-/// The linker makes an import from `env` of each function that it does not find.
 fn undefined_functions(module: &Path) -> io::Result<Vec<String>> {
     let mut head = Vec::new();
     File::open(module)?.take(HEAD).read_to_end(&mut head)?;
-    let imports = Parser::new(0).parse_all(&head).map_while(Result::ok).find_map(|payload| match payload {
-        Payload::ImportSection(imports) => Some(imports.into_imports().map_while(Result::ok)),
-        _ => None,
-    });
-    let undefined =
-        imports.into_iter().flatten().filter(|it| it.module == "env" && matches!(it.ty, TypeRef::Func(_)));
-    Ok(undefined.map(|import| import.name.to_owned()).collect())
+    Ok(wasm::undefined_functions(&head).unwrap_or_default())
 }
 
 /// Tells a test that calls an undefined function `why` the program was linked without musl.

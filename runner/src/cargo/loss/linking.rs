@@ -6,16 +6,15 @@ use super::record::{CrateRecord, ScriptRecord};
 use super::{libraries, objects};
 use crate::cargo::wrapper::arguments::Arguments;
 use crate::cargo::wrapper::doctests::dep_info::DepInfo;
-use crate::wasm::Missing;
+use crate::wasm::{Missing, undefined_functions};
 use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
-use wasmparser::{Parser, Payload};
 
 /// The words before a name in the linker's and rustc's errors, which have no other form.
 const NO_LIBRARY: [&str; 2] = ["unable to find library -l", "could not find native static library `"];
-const NO_DATA: &str = "undefined symbol: ";
+pub(in crate::cargo) const NO_DATA: &str = "undefined symbol: ";
 
 /// One crate for the Linux target, while it is compiled.
 pub struct Linking {
@@ -150,19 +149,4 @@ impl Linking {
             false => with_advice(error, &self.record.losses),
         }
     }
-}
-
-/// The linker makes an import from `env` of each function that it does not find.
-fn undefined_functions(module: &[u8]) -> wasmparser::Result<Vec<String>> {
-    let mut names = Vec::new();
-    for payload in Parser::new(0).parse_all(module) {
-        let Payload::ImportSection(imports) = payload? else { continue };
-        for import in imports.into_imports() {
-            let import = import?;
-            let is_undefined = import.module == "env" && matches!(import.ty, wasmparser::TypeRef::Func(_));
-            names.extend(is_undefined.then(|| import.name.to_owned()));
-        }
-        break;
-    }
-    Ok(names)
 }

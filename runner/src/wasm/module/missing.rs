@@ -1,9 +1,10 @@
-//! The section in which a build says why functions and variables of a module are missing.
+//! The functions and variables that a module lacks, and the section in which a build says why.
 
 use super::parsed::{MISSING_SECTION, ParsedModule};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use wasm_encoder::{CustomSection, Section};
+use wasmparser::{Parser, Payload};
 
 /// Each symbol with its reason, which names the package that it belongs to.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -24,4 +25,19 @@ impl Missing {
             .append_to(module);
         Ok(())
     }
+}
+
+/// The linker makes an import from `env` of each function that it does not find. `module` may end after its imports.
+pub fn undefined_functions(module: &[u8]) -> wasmparser::Result<Vec<String>> {
+    let mut names = Vec::new();
+    for payload in Parser::new(0).parse_all(module) {
+        let Payload::ImportSection(imports) = payload? else { continue };
+        for import in imports.into_imports() {
+            let import = import?;
+            let is_undefined = import.module == "env" && matches!(import.ty, wasmparser::TypeRef::Func(_));
+            names.extend(is_undefined.then(|| import.name.to_owned()));
+        }
+        break;
+    }
+    Ok(names)
 }

@@ -1,6 +1,6 @@
 //! Links doctests into one module, whose `main` calls the one that the host names.
 
-use crate::wasm::{DOCTEST_ENTRY, OWN_DOCTEST};
+use crate::wasm::{DOCTEST_ENTRY, OWN_DOCTEST, undefined_functions};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use wasmparser::{KnownCustom, Linking, Parser, Payload, SymbolFlags, SymbolInfo};
@@ -79,11 +79,5 @@ fn is_private(object: &[u8]) -> wasmparser::Result<bool> {
 
 /// Whether the linker has left a function undefined in this module. It does that where the host's would fail.
 pub fn has_undefined_function(module: &[u8]) -> bool {
-    Parser::new(0).parse_all(module).flatten().any(|payload| match payload {
-        Payload::ImportSection(imports) => imports
-            .into_imports()
-            .flatten()
-            .any(|import| import.module == "env" && matches!(import.ty, wasmparser::TypeRef::Func(_))),
-        _ => false,
-    })
+    undefined_functions(module).is_ok_and(|names| !names.is_empty())
 }
