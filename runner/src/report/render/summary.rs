@@ -138,8 +138,7 @@ pub fn closing(report: &Report, took: Option<Duration>) -> String {
     if report.from_cargo {
         let mut kinds = report.tests.iter().map(|it| it.kind).chain(report.unbuilt.iter().map(|it| it.kind));
         let has_doctests = kinds.any(|kind| kind == Some(Kind::Doc));
-        out +=
-            &format!("{}{}\n", share.words(), if has_doctests { "" } else { "; doctests were not checked" });
+        out += &format!("{}{}\n", share.words(), if has_doctests { "" } else { "; no doctest was checked" });
     } else if !share.is_whole() {
         out += &format!("{}\n", share.words());
     }
