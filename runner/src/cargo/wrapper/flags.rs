@@ -61,6 +61,8 @@ const WASM_LINK_ARGS: &[&str] =
 const EXTRA_CFGS: &[(&str, &str)] = &[
     ("libc", r#"target_arch="x86_64""#),
     ("linux_raw_sys", r#"target_arch="x86_64""#),
+    // Under any other system it defines one function for Unix, and again for WebAssembly.
+    ("page_size", r#"target_os="emscripten""#),
     ("rustix", r#"target_arch="x86_64""#),
 ];
 /// The same for the crates of std.
