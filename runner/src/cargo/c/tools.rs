@@ -1,8 +1,9 @@
 //! The programs and variables through which a build script reaches ndwasm's C tools.
 
+use crate::cargo::loss::ledger;
 use crate::platform;
 use ndwasm_model::Triple;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::{env, fs, io};
 
@@ -65,14 +66,14 @@ pub fn is_package_downloaded() -> bool {
 /// Gives a build script the tools, if it runs for the Linux target. Each is a shell script beside its `OUT_DIR`, since
 /// not all that read `CC` take a command with arguments.
 pub fn install(script: &mut Command, is_downloaded: bool) -> io::Result<()> {
-    let is_for_linux = env::var("TARGET").is_ok_and(|it| it == Triple::Linux.name());
-    let output = env::var_os("OUT_DIR").map(PathBuf::from).filter(|_| is_for_linux);
-    let (Some(output), Some(executable)) = (output, platform::permissions(0o755)) else { return Ok(()) };
+    let (Some(output), Some(executable)) = (ledger::output_directory(), platform::permissions(0o755)) else {
+        return Ok(());
+    };
     let directory = output.with_file_name("ndwasm-tools");
     fs::create_dir_all(&directory)?;
     for tool in Tool::ALL {
         let path = directory.join(tool.name());
-        fs::write(&path, launcher(&env::current_exe()?, tool))?;
+        fs::write(&path, launcher(&env::current_exe()?, tool)?)?;
         fs::set_permissions(&path, executable.clone())?;
         script.envs(for_target(tool.variable()).map(|name| (name, &path)));
     }
@@ -87,9 +88,10 @@ pub fn install(script: &mut Command, is_downloaded: bool) -> io::Result<()> {
     Ok(())
 }
 
-fn launcher(program: &Path, tool: Tool) -> String {
-    let program = program.to_string_lossy().replace('\'', r"'\''");
-    format!("#!/bin/sh\nexec '{program}' {} \"$@\"\n", tool.option())
+fn launcher(program: &Path, tool: Tool) -> io::Result<String> {
+    let program = program.to_string_lossy();
+    let program = shlex::try_quote(&program).map_err(io::Error::other)?;
+    Ok(format!("#!/bin/sh\nexec {program} {} \"$@\"\n", tool.option()))
 }
 
 /// What is left of the host's flags for the target.

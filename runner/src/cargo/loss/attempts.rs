@@ -41,8 +41,7 @@ pub struct Attempts {
 
 /// Runs the command that `script` gives, as often as it takes.
 pub fn run(script: impl Fn() -> io::Result<Command>, is_downloaded: bool) -> io::Result<Attempts> {
-    let is_for_linux = env::var("TARGET").is_ok_and(|it| it == Triple::Linux.name());
-    let Some(directory) = env::var_os("OUT_DIR").map(PathBuf::from).filter(|_| is_for_linux) else {
+    let Some(directory) = ledger::output_directory() else {
         let (output, record) = (script()?.output()?, ScriptRecord::default());
         return Ok(Attempts { output, objection: None, depends_on_tools: false, ledger: None, record });
     };

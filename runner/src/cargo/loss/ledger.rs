@@ -3,6 +3,7 @@
 //! The compiler notes each call that fails. The wrapper excuses some, and in the script's next attempt those succeed.
 
 use super::Cause;
+use ndwasm_model::Triple;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -26,6 +27,12 @@ pub struct FailedCall {
     pub compiles: bool,
     pub cause: Cause,
     pub was_excused: bool,
+}
+
+/// The `OUT_DIR` of the build script that is to run, if it runs for the Linux target.
+pub fn output_directory() -> Option<PathBuf> {
+    let is_for_linux = std::env::var("TARGET").is_ok_and(|it| it == Triple::Linux.name());
+    std::env::var_os("OUT_DIR").map(PathBuf::from).filter(|_| is_for_linux)
 }
 
 pub struct Ledger {

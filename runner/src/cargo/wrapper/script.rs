@@ -34,9 +34,10 @@ pub fn intercept(args: &Arguments) -> io::Result<()> {
     let script = args.output_of("bin");
     let real = script.with_extension("real");
     fs::rename(&script, &real)?;
-    let real = real.to_string_lossy().replace('\'', r"'\''");
+    let real = real.to_string_lossy();
+    let real = shlex::try_quote(&real).map_err(io::Error::other)?;
     let origin = if args.is_downloaded() { DOWNLOADED } else { "" };
-    fs::write(&script, format!("#!/bin/sh\nexec \"$RUSTC_WRAPPER\" {LAUNCH} '{real}' {origin}\n"))?;
+    fs::write(&script, format!("#!/bin/sh\nexec \"$RUSTC_WRAPPER\" {LAUNCH} {real} {origin}\n"))?;
     fs::set_permissions(script, executable)
 }
 

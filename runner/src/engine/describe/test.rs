@@ -46,8 +46,10 @@ impl Described<'_> {
             let own = frame(&own);
             Frame { file: own.file.clone().or_else(|| Some(self.naming.file())), ..own }
         };
-        let has_finding = matches!(verdict, Verdict::Flaky | Verdict::Fails | Verdict::Limit);
-        TestReport { declared: has_finding.then(declared), ..TestReport::blank(&self.naming.id(), verdict) }
+        TestReport {
+            declared: verdict.is_finding().then(declared),
+            ..TestReport::blank(&self.naming.id(), verdict)
+        }
     }
 
     pub fn ignored(&self, reason: &str) -> TestReport {

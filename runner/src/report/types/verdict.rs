@@ -25,6 +25,11 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// Whether a test with it has something to show, and to mend.
+    pub(crate) fn is_finding(self) -> bool {
+        matches!(self, Verdict::Flaky | Verdict::Fails | Verdict::Limit)
+    }
+
     /// The word that reports use.
     pub fn name(self) -> &'static str {
         match self {

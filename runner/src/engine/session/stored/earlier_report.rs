@@ -56,10 +56,6 @@ fn is_of(test: &TestReport, earlier: &TestReport, is_alone: bool) -> bool {
     }
 }
 
-fn has_finding(test: &TestReport) -> bool {
-    matches!(test.verdict, Verdict::Flaky | Verdict::Fails | Verdict::Limit)
-}
-
 /// A doctest's identity without the line in its name, which is the same for all doctests of one item.
 fn item_of(test: &TestReport) -> Option<TestId> {
     let (item, _) = test.name.rsplit_once("(line ").filter(|_| test.kind == Some(Kind::Doc))?;
@@ -69,9 +65,12 @@ fn item_of(test: &TestReport) -> Option<TestId> {
 /// Marks the findings of doctests that have moved. Each earlier finding of an item excuses one of its present ones.
 fn mark_moved(report: &mut Report, earlier_report: &Report) {
     let known = BTreeSet::from_iter(report.tests.iter().filter(|it| it.known).map(TestReport::id));
-    let mut left =
-        Vec::from_iter(earlier_report.tests.iter().filter(|it| has_finding(it) && !known.contains(&it.id())));
-    for test in report.tests.iter_mut().filter(|it| has_finding(it) && !it.known && it.accepted.is_none()) {
+    let mut left = Vec::from_iter(
+        earlier_report.tests.iter().filter(|it| it.verdict.is_finding() && !known.contains(&it.id())),
+    );
+    for test in
+        report.tests.iter_mut().filter(|it| it.verdict.is_finding() && !it.known && it.accepted.is_none())
+    {
         let Some(item) = item_of(test) else { continue };
         let same = left.iter().position(|it| item_of(it).as_ref() == Some(&item) && is_covered(test, it));
         test.known = same.map(|index| left.remove(index)).is_some();
@@ -86,8 +85,8 @@ pub fn mark_known(report: &mut Report, earlier_report: &Report) {
     for test in report.tests.iter_mut().filter(|test| test.accepted.is_none()) {
         let same = earlier.get(&key(test)).map_or(&[][..], Vec::as_slice);
         let is_alone = same.len() == 1 && counts[&key(test)] == 1;
-        test.known =
-            has_finding(test) && same.iter().any(|it| is_of(test, it, is_alone) && is_covered(test, it));
+        test.known = test.verdict.is_finding()
+            && same.iter().any(|it| is_of(test, it, is_alone) && is_covered(test, it));
     }
     mark_moved(report, earlier_report);
 }
