@@ -15,5 +15,5 @@
 #define __qsort_r qsort_r
 #define __stpcpy stpcpy
 #define __strchrnul strchrnul
-// libc sets no `tzname`, so that name must stay undefined for the program.
+// `strptime` reads its own `tzname`, since libc's is null until a zone has been looked up.
 #define tzname __ndwasm_zone_names

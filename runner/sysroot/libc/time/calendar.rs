@@ -90,14 +90,32 @@ unsafe extern "C" fn timegm(date: *mut tm) -> i64 {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn mktime(date: *mut tm) -> i64 {
+    tzset();
     let found = local_date(seconds_of(&*date), Some((*date).tm_isdst));
     store(found.map(|(_, date)| date), date);
     found.map_or(-1, |(time, _)| time)
 }
 
-/// Each conversion reads `TZ` anew, so there is nothing to refresh.
+// A program may have variables of its own with these names.
+#[linkage = "weak"]
+#[unsafe(export_name = "tzname")]
+static mut ZONE_NAMES: [*const c_char; 2] = [core::ptr::null(); 2];
+#[linkage = "weak"]
+#[unsafe(export_name = "timezone")]
+static mut SECONDS_WEST: i64 = 0;
+#[linkage = "weak"]
+#[unsafe(export_name = "daylight")]
+static mut HAS_SUMMER_TIME: c_int = 0;
+
+/// Each conversion reads `TZ` anew, so this only sets the variables. They describe the zone as it was in 2025.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn tzset() {}
+unsafe extern "C" fn tzset() {
+    let [january, july] = [0, 6].map(|month| local_date(days_until(2025, month) * DAY, None));
+    let (Ok((_, january)), Ok((_, july))) = (january, july) else { return };
+    let (standard, summer) = if january.tm_isdst == 0 { (january, july) } else { (july, january) };
+    ZONE_NAMES = [standard.tm_zone, summer.tm_zone];
+    (SECONDS_WEST, HAS_SUMMER_TIME) = (-standard.tm_gmtoff, summer.tm_isdst);
+}
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn difftime(later: i64, earlier: i64) -> f64 {
@@ -118,5 +136,6 @@ unsafe extern "C" fn gmtime(time: *const i64) -> *mut tm {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn localtime(time: *const i64) -> *mut tm {
+    tzset();
     localtime_r(time, LAST_DATE.0.get())
 }

@@ -59,6 +59,9 @@ static void text(void) {
     time_t moment = timegm(&date);
     strftime(buffer, sizeof buffer, "%a %e %b %Y %H:%M %j %Z", gmtime(&moment));
     printf("%ld %s\n", (long)moment, buffer);
+    setenv("TZ", "AEST-10AEDT,M10.1.0,M4.1.0/3", 1);
+    tzset();
+    printf("%s %s %ld %d\n", tzname[0], tzname[1], timezone, daylight);
 }
 
 static void files(void) {
