@@ -27,7 +27,7 @@ fn check(name: &str, profile: &str, options: &[&str]) -> Value {
 #[test]
 fn each_test_ends_as_it_does_under_libtest() {
     let report = check("runner_on_linux", "", &["--runs", "24"]);
-    assert_eq!(items(&report["tests"]).len(), 23);
+    assert_eq!(items(&report["tests"]).len(), 31);
     assert_named_verdicts(&report);
     for (name, site, message) in [
         ("fails_in_a_joined_thread", "joined", "in the worker"),
@@ -44,6 +44,15 @@ fn each_test_ends_as_it_does_under_libtest() {
         &["exits with code 0"],
     );
     assert_has(&test(&report, "fails_by_a_signal").to_string(), &["it was killed by SIGTERM"]);
+    for result in items(&report["tests"]) {
+        for (kind, said) in [("through_null", "segmentation fault"), ("free_twice", "double free")] {
+            assert_eq!(text(&result["name"]).contains(kind), result.to_string().contains(said), "{result}");
+        }
+    }
+    let frames = items(&test(&report, "fails_to_read_through_null")["incident"]["stack"]);
+    assert_eq!(frames[0]["line"], marked("tests/guests/programs/runner_on_linux.rs", "null"));
+    let in_some_worlds = test(&report, "steady_with_a_function_that_is_missing_in_some_worlds");
+    assert_has(text(&in_some_worlds["refused"]), &["`getppid`"]);
     // The runner's frames, and the generated `main` beyond them, are no part of a test's stack.
     assert!(!report.to_string().contains("runner_on_linux::main"));
 }

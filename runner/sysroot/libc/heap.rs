@@ -5,6 +5,7 @@
 
 use crate::errno::Result;
 use crate::lock::Lock;
+use crate::process::exit::abort;
 use core::arch::wasm64::{memory_grow, memory_size};
 use core::cell::Cell;
 use core::mem::MaybeUninit;
@@ -17,6 +18,8 @@ pub const ALIGNMENT: usize = 16;
 pub const PAGE: usize = 4_096;
 /// The unit in which WebAssembly's memory grows.
 const WASM_PAGE: usize = 65_536;
+/// The bit that dlmalloc sets in the word before a block while that is allocated.
+const IN_USE: usize = 2;
 
 unsafe extern "C" {
     /// The linker puts these round what is left of the last page of data.
@@ -105,15 +108,44 @@ pub fn allocate_zeroed(size: usize, alignment: usize) -> Result<*mut u8> {
 /// `block` may be null. On an error it stays as it is.
 #[inline(never)]
 pub unsafe fn resize(block: *mut u8, size: usize) -> Result<*mut u8> {
-    found(HEAP.with(|heap| heap.allocator().c_realloc(block, size)))
+    found(giving_up(block, |allocator| allocator.c_realloc(block, size)))
 }
 
 /// `block` may be null.
 #[inline(never)]
 pub unsafe fn release(block: *mut u8) {
     if !block.is_null() {
-        HEAP.with(|heap| heap.allocator().c_free(block));
+        giving_up(block, |allocator| {
+            allocator.c_free(block);
+            // Any other address says that the block is gone.
+            block.wrapping_add(1)
+        });
     }
+}
+
+/// Runs `act`, which frees or resizes `block` and gives its new address, or null if it has failed. As glibc does, this
+/// aborts if `block` is neither null nor in use.
+#[inline(always)]
+unsafe fn giving_up(block: *mut u8, act: impl FnOnce(&mut Dlmalloc<Pages>) -> *mut u8) -> *mut u8 {
+    if block.is_null() {
+        return HEAP.with(|heap| act(heap.allocator()));
+    }
+    let header = block.cast::<usize>().wrapping_sub(1);
+    let is_in_heap = (&raw const __heap_base as usize..end()).contains(&header.addr());
+    if !is_in_heap || !block.addr().is_multiple_of(ALIGNMENT) || header.read_volatile() & IN_USE == 0 {
+        let said = b"free(): double free or invalid pointer\n";
+        syscall!(libc::SYS_write, libc::STDERR_FILENO, said.as_ptr(), said.len());
+        abort();
+    }
+    HEAP.with(|heap| {
+        let before = header.read_volatile();
+        let moved_to = act(heap.allocator());
+        // A block that has been joined to a free one before it keeps its old header.
+        if !moved_to.is_null() && moved_to != block && header.read_volatile() == before {
+            header.write_volatile(before & !IN_USE);
+        }
+        moved_to
+    })
 }
 
 /// The first address past the memory.

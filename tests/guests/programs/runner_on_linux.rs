@@ -155,3 +155,73 @@ fn unsupported_for_a_wrong_declaration() {
     }
     assert!(unsafe { getppid() } as i32 > 0);
 }
+
+unsafe extern "C" {
+    fn malloc(size: usize) -> *mut u8;
+    fn realloc(block: *mut u8, size: usize) -> *mut u8;
+    fn free(block: *mut u8);
+    fn memcpy(to: *mut u8, from: *const u8, count: usize) -> *mut u8;
+    fn memset(to: *mut u8, byte: i32, count: usize) -> *mut u8;
+}
+
+/// The address of a field behind a null pointer, which Rust's own checks let through.
+fn near_null<T>() -> *mut T {
+    std::hint::black_box(64 as *mut T)
+}
+
+#[test]
+fn fails_to_read_through_null() {
+    assert_eq!(unsafe { *near_null::<u8>() }, 0); // site: null
+}
+
+#[test]
+fn fails_to_write_through_null() {
+    unsafe { *near_null() = 1.5_f64 }
+}
+
+#[test]
+fn fails_to_copy_through_null() {
+    unsafe { memcpy([0; 99].as_mut_ptr(), near_null(), 99) };
+}
+
+#[test]
+fn fails_to_fill_through_null() {
+    unsafe { memset(near_null(), 1, 99) };
+}
+
+#[test]
+fn steady_copies_nothing_between_dangling_pointers() {
+    let mut empty = Vec::<u64>::new();
+    empty.extend_from_slice(std::hint::black_box(&Vec::new()));
+    assert!(empty.is_empty());
+}
+
+/// The second block is joined to the first when it is freed.
+#[test]
+fn fails_to_free_twice() {
+    unsafe {
+        let [first, second, _] = [5_000; 3].map(|size| malloc(size));
+        [first, second, second].into_iter().for_each(|block| free(block));
+    }
+}
+
+#[test]
+fn fails_to_free_twice_after_a_move() {
+    unsafe {
+        let [first, second, _] = [5_000; 3].map(|size| malloc(size));
+        free(first);
+        realloc(second, 50_000);
+        free(second);
+    }
+}
+
+/// The sandbox ends such a world, which is no failure of the test's.
+#[test]
+fn steady_with_a_function_that_is_missing_in_some_worlds() {
+    unsafe extern "C" {
+        fn getppid() -> i64;
+    }
+    if std::env::var_os("CI").is_some() {
+        assert!(unsafe { getppid() } as i32 > 0);
+    }
+}

@@ -5,6 +5,7 @@ use super::host::guest_info::GuestInfo;
 use super::instance::MAIN_STACK_BOTTOM;
 use super::state::{RunState, StartedThread};
 use crate::wasm::module::features::SystemInterface;
+use crate::wasm::module::missing::miscalled_function;
 use crate::wasm::run::outcome::{Failure, Outcome};
 use crate::wasm::run::refusal::Refusal;
 use crate::wasm::run::result::Run;
@@ -75,15 +76,19 @@ impl ThreadEnd {
 
     /// The refusal, if it has stopped at native code that works on the host. That says nothing about the test, so such a
     /// run is no failure to set against one that passes.
-    fn obstacle(&self, GuestInfo { missing, features, .. }: &GuestInfo) -> Option<Refusal> {
+    fn obstacle(&self, GuestInfo { missing, features, symbols, .. }: &GuestInfo) -> Option<Refusal> {
         // C often casts a callback.
         if features.system == SystemInterface::Linux && self.error() == Some(&Trap::BadSignature) {
             return Some(Refusal::PointerSignature);
         }
+        if self.error() == Some(&Trap::UnreachableCodeReached) {
+            let innermost = symbols.symbol_at(*self.stack.as_ref()?.first()?)?;
+            return miscalled_function(innermost).map(|name| Refusal::Signature(name.to_owned()));
+        }
         if let Some(Abort::UnknownImport(Refusal::Function(name))) = self.error() {
-            return Some(Refusal::LostFunction {
-                name: name.clone(),
-                reason: missing.functions.get(name)?.clone(),
+            return Some(match missing.functions.get(name) {
+                Some(reason) => Refusal::LostFunction { name: name.clone(), reason: reason.clone() },
+                None => Refusal::Function(name.clone()),
             });
         }
         let reason =
@@ -274,6 +279,9 @@ fn outcome(state: &RunState, end: &ThreadEnd, is_out_of_memory: bool) -> Result<
     }
     Ok(match end.error::<Trap>() {
         Some(Trap::StackOverflow) => Outcome::Limit(Limit::Stack(limits.stack)),
+        Some(Trap::MemoryOutOfBounds) if state.guest.features.system == SystemInterface::Linux => {
+            Outcome::Fail(Failure::Trap("segmentation fault: it uses a null or invalid pointer".to_owned()))
+        }
         Some(trap) => Outcome::Fail(Failure::Trap(trap.to_string())),
         None if is_out_of_memory => Outcome::Limit(Limit::Memory(limits.memory)),
         None => return Err(HostError(error.root_cause().to_string())),

@@ -4,6 +4,7 @@ pub mod abi;
 pub mod hook;
 pub mod indices;
 pub mod instructions;
+pub mod null_guard;
 pub mod offsets;
 pub mod plan;
 pub mod rewrite;

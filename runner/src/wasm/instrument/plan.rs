@@ -44,6 +44,8 @@ pub struct Plan {
     pub runtime: BTreeSet<u32>,
     /// Whether each new frame is compared with the bottom of its thread's stack.
     pub checks_stacks: bool,
+    /// Whether an access through a null pointer traps.
+    pub guards_null: bool,
     /// The function of the guest's that runs the signal handlers which are due. It takes and gives nothing.
     pub signal_entry: Option<u32>,
     /// The code of a function of the type `i>i` to add to the table, so that a wrapper can start a thread in it.

@@ -6,6 +6,7 @@
 use super::abi::{self, Call, Variant};
 use super::indices::AddedIndices;
 use super::instructions::{Patch, Patcher};
+use super::null_guard::{Guarded, NullGuard};
 use super::offsets::OffsetMap;
 use super::plan::Plan;
 use super::work_counter;
@@ -339,9 +340,15 @@ fn copy_body(
     anchors: &mut Vec<(usize, usize)>,
 ) -> Result<(), Problem> {
     let bytes = patcher.parsed.bytes;
+    let mut operators = body.get_operators_reader()?;
+    let params = patcher.parsed.function_type(patcher.function).map_or(0, |ty| ty.params().len() as u32);
+    let null_guard = patcher.plan.guards_null.then(|| NullGuard::declare(body, params, out)).transpose()?;
     let mut copied = body.range().start;
     anchors.push((0, copied));
-    let mut operators = body.get_operators_reader()?;
+    if null_guard.is_some() {
+        copied = operators.original_position();
+        anchors.push((out.len(), copied));
+    }
     let mut entry = Some(patcher.entry()).filter(|code| !code.is_empty());
     while !operators.eof() {
         let (operator, start) = operators.read_with_offset()?;
@@ -350,6 +357,12 @@ fn copy_body(
         if let Some(entry) = entry.take() {
             patch.get_or_insert_with(Patch::keeping).before.splice(..0, entry);
         }
+        let is_kept = patch.as_ref().is_none_or(|patch| patch.kept);
+        let guarded = null_guard.as_ref().filter(|_| is_kept).and_then(|it| it.guard(own));
+        if let Some(Guarded { before, .. }) = &guarded {
+            patch.get_or_insert_with(Patch::keeping).before.extend_from_slice(before);
+        }
+        let own = guarded.as_ref().map_or(own, |guarded| &guarded.access);
         let Some(patch) = patch else { continue };
         out.extend_from_slice(&bytes[copied..start]);
         for (added, own) in [(patch.before, if patch.kept { own } else { &[] }), (patch.after, &[])] {

@@ -41,3 +41,10 @@ pub fn undefined_functions(module: &[u8]) -> wasmparser::Result<Vec<String>> {
     }
     Ok(names)
 }
+
+/// The function that a stub with this symbol stands for. The stub traps, where natively the call may well work.
+pub fn miscalled_function(symbol: &str) -> Option<&str> {
+    // The linker makes one for a function that is declared with another signature than it has. LLVM does if it sees
+    // both signatures in one file, as when C calls a function with no prototype.
+    symbol.strip_prefix("signature_mismatch:").or_else(|| Some(symbol.split_once("_bitcast_invalid")?.0))
+}

@@ -30,8 +30,6 @@ pub const FUNCTIONS: &[&str] = &[
     "sbrk",
 ];
 
-/// The block that `malloc` gives under [`Heap::Fixed`]. No linker puts anything this low.
-const FIXED_BLOCK: i32 = 16;
 /// Only the start of a large fresh block is filled, so that the rest stays untouched and cheap.
 const MOST_FILLED: i32 = 1 << 16;
 /// More than any placement asks for. An allocator that gave one block twice would make the list of decoys endless.
@@ -70,14 +68,21 @@ pub fn hooks(hooks: &mut Hooks) {
     hooks.add("free", free).on(function("free", "p>")).only_if(has_heap);
 }
 
+/// The block that `malloc` gives under [`Heap::Fixed`]. No linker puts anything this low. On the Linux target it lies
+/// between the page for null pointers and the bottom of the main stack.
+fn fixed_block(w: &Writer) -> i32 {
+    w.indices.width.pick(16, 32 << 10)
+}
+
 fn free(w: &mut Writer) {
-    w.get(0).size(FIXED_BLOCK).is_unequal().code.if_(Empty);
+    let fixed_block = fixed_block(w);
+    w.get(0).size(fixed_block).is_unequal().code.if_(Empty);
     w.forward().code.end();
 }
 
 fn allocate(w: &mut Writer, place: HostFn, allocation: Allocation) {
     let ([twins, fill], [size, gap, decoys, block]) = (w.locals(), w.pointers());
-    let allocations = w.indices.allocations;
+    let (allocations, fixed_block) = (w.indices.allocations, fixed_block(w));
     w.code.global_get(allocations).i64_const(1).i64_add().global_set(allocations);
 
     // Most worlds leave the heap alone, and their allocations never reach the host.
@@ -85,7 +90,7 @@ fn allocate(w: &mut Writer, place: HostFn, allocation: Allocation) {
     if allocation == Allocation::Malloc {
         w.heap_is(Heap::Fixed);
         w.get(0).size(MALLOC_ALIGNMENT as i32 + 1).is_less().code.i32_and().if_(Empty);
-        w.size(FIXED_BLOCK).code.return_().end();
+        w.size(fixed_block).code.return_().end();
     }
     w.forward().code.return_().end();
 

@@ -6,8 +6,7 @@ use crate::wasm::instrument::plan::Plan;
 use crate::wasm::module::features::{Features, StartupEnvironment, SystemInterface};
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::names;
-use crate::wasm::run::refusal::Refusal;
-use crate::wasm::runtime::{Ending, Halt, Runtime};
+use crate::wasm::runtime::Runtime;
 use crate::wasm::runtimes::definition::Definition;
 use ndwasm_kernel::calls::processes::wasi_child::DirectorySource;
 use std::ops::Range;
@@ -31,24 +30,9 @@ pub const DEFINITION: Definition = Definition {
 /// The statics are copied and compared for each test, so no more of them are looked at.
 const MOST_STATICS: u32 = 16 << 20;
 
-/// What the linker puts before the name of a function that is declared with another signature than it has. A call of
-/// that traps, where natively it may well work.
-const MISMATCH: &str = "signature_mismatch:";
-/// What LLVM puts after the name if it sees both signatures in one file, as when C calls a function with no prototype.
-const INVALID_CAST: &str = "_bitcast_invalid";
-
 struct Libc;
 
-impl Runtime for Libc {
-    fn explain(&self, ending: &mut Ending) {
-        let innermost = ending.stack.first().and_then(|address| ending.symbols.symbol_at(*address));
-        let callee = innermost
-            .and_then(|it| it.strip_prefix(MISMATCH).or_else(|| Some(it.split_once(INVALID_CAST)?.0)));
-        if let (Halt::Unreachable, Some(name)) = (ending.halt, callee) {
-            ending.refusal = Some(Refusal::Signature(name.to_owned()));
-        }
-    }
-}
+impl Runtime for Libc {}
 
 /// A stripped module cannot be told from one without libc, so every module is taken to have it.
 fn recognize(module: &FunctionIndex, plan: &mut Plan, features: &mut Features) -> Option<Box<dyn Runtime>> {

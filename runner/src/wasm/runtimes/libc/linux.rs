@@ -5,6 +5,7 @@ use crate::wasm::instrument::plan::{Mark, Plan};
 use crate::wasm::module::features::Features;
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::parsed::ParsedModule;
+use crate::wasm::module::width::PointerWidth;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use wasmparser::{ExternalKind, Operator};
@@ -18,6 +19,7 @@ const LOCK_MODULE: &str = "ndwasm_libc::lock::";
 pub fn recognize(module: &FunctionIndex, plan: &mut Plan, features: &mut Features) {
     features.statics = statics(module.parsed).unwrap_or_default();
     plan.checks_stacks = module.parsed.stack_pointer().is_some();
+    plan.guards_null = plan.checks_stacks && module.parsed.width() == PointerWidth::Bits64;
     plan.allocator = module.matching(|path| {
         ALLOCATOR_FUNCTIONS.contains(&path) || ALLOCATOR_MODULES.iter().any(|start| path.starts_with(start))
     });
