@@ -2,7 +2,7 @@
 
 use super::files::read_bounded;
 use crate::engine::session::error::Error;
-use crate::report::{FORMAT, Kind, Report, TestId, TestReport, Verdict, text};
+use crate::report::{FORMAT, Kind, Report, TestId, TestReport, text};
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
