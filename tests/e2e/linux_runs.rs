@@ -77,7 +77,7 @@ fn stacks_and_memory_have_limits_and_short_lived_threads_none() {
     }
 }
 
-fn assert_named_verdicts(report: &Value) {
+pub fn assert_named_verdicts(report: &Value) {
     for result in items(&report["tests"]) {
         let verdict = text(&result["verdict"]);
         let start = if matches!(verdict, "stable" | "deterministic") { "steady" } else { verdict };

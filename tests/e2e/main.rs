@@ -27,6 +27,7 @@ mod explore;
 #[cfg(target_os = "linux")]
 mod faults;
 mod frameworks;
+mod hangs;
 mod identity;
 mod linux;
 mod linux_runs;

@@ -98,6 +98,9 @@ pub enum Stop {
     Replaced,
     #[error("deadlock")]
     Deadlock,
+    /// Threads still run, and the test is taken never to end.
+    #[error("hang")]
+    Hang,
     #[error(transparent)]
     Limit(#[from] Limit),
     #[error(transparent)]

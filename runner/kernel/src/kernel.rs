@@ -13,6 +13,7 @@ use crate::net::buffers::Buffers;
 use crate::net::network::Network;
 use crate::process::state::Process;
 use crate::process::table::ProcessTable;
+use crate::sched::hang::HangWatch;
 use crate::sched::scheduler::Scheduler;
 use crate::sched::thread::Thread;
 use crate::sched::wait::ThreadId;
@@ -50,6 +51,7 @@ pub struct Kernel {
     pub(crate) locks: Locks,
     /// The wait that can never end, in a run with one thread. The scheduler knows only those of runs with more.
     pub(crate) lone_deadlock: Option<WaitReason>,
+    pub(crate) hang_watch: Option<HangWatch>,
     pub(crate) signals: Signals,
     pub(crate) buffers: Buffers,
     /// What has been written to pipes and sockets so far, as `Limits::traffic` counts it.
@@ -86,6 +88,7 @@ impl Kernel {
             net: Network::default(),
             locks: Locks::default(),
             lone_deadlock: None,
+            hang_watch: None,
             signals: Signals::default(),
             buffers: Buffers::new(config.limits.buffers),
             descriptions: Descriptions::default(),

@@ -41,6 +41,7 @@ impl System {
                 child: self.child_name(process),
                 number: if is_main { 0 } else { spawned[process] },
                 name: self.context(thread).thread.name.clone(),
+                is_blocked: self.wait_of(thread).is_some(),
                 waits_for: self.wait_of(thread).and_then(|reason| self.describe_wait(&reason)),
             }
         };

@@ -33,6 +33,8 @@ const FRESH_BYTES_A_NANOSECOND: u64 = 4;
 pub struct Work {
     pub instructions: u64,
     pub host_calls: u64,
+    /// Those of them that are system calls, which unlike the rest do not depend on what is recorded.
+    pub system_calls: u64,
     pub file_calls: u64,
     pub threads: u64,
     pub processes: u64,
@@ -51,6 +53,11 @@ impl Work {
     /// that changes when a run is traced.
     pub fn computing(&self) -> u64 {
         self.instructions / INSTRUCTIONS_A_GUEST_NANOSECOND
+    }
+
+    /// The part of the price that is the same whatever is recorded of the run.
+    pub fn own(&self) -> Duration {
+        Work { host_calls: self.system_calls, traps: 0, bytes: 0, ..*self }.so_far()
     }
 
     /// The price without that of memory, which is known only at the end.

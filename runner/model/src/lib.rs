@@ -31,6 +31,7 @@ pub mod units;
 
 pub use answers::any::Answer;
 pub use answers::moment::Moment;
+pub use answers::patience::Patience;
 pub use choice::{Choice, Extent, Question, Span};
 pub use deviation::{Deviation, World};
 pub use factor::{Factor, FactorSet};

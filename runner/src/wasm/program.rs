@@ -102,8 +102,8 @@ impl Program {
                 return conclude(end, test);
             }
             let kernel = end.state.system.kernel;
+            test.spawns.fetch_or(kernel.oracle.is_baseline(), Ordering::Relaxed);
             (already_shown, request.world) = (kernel.console.written(), kernel.oracle.into_world());
-            test.spawns.fetch_or(request.world.deviations.is_empty(), Ordering::Relaxed);
         }
         self.run_shared(request, companions, already_shown)
     }

@@ -117,6 +117,7 @@ pub enum Halt {
     Unreachable,
     /// Nothing caught an exception.
     Exception,
+    /// Or a hang.
     Deadlock,
     /// Another trap, a limit or a refusal.
     Other,

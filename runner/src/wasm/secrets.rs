@@ -153,7 +153,8 @@ impl Secrets {
             | Failure::Compiles
             | Failure::Exit(_)
             | Failure::Trap(_)
-            | Failure::Deadlock => {}
+            | Failure::Deadlock
+            | Failure::Hang => {}
         }
     }
 

@@ -7,9 +7,11 @@ use crate::error::{Error, Result};
 use crate::kernel::Kernel;
 use crate::limits::Limit;
 use crate::process::table::ProcessIndex;
+use crate::sched::hang::{HangWatch, Progress};
 use crate::sched::thread::Thread;
 use crate::trace::event::{AccessKind, Event, Resource};
 use ndwasm_model::Requester;
+use ndwasm_model::factors::schedule;
 
 impl Context<'_> {
     /// A scheduling point: the thread is about to read or write `resource`, and another may run first.
@@ -76,6 +78,20 @@ impl Context<'_> {
         }
     }
 
+    /// The thread has been round its loops many times, and this is its memory. Gives whether the test hangs.
+    pub fn hangs(&mut self, memory: &[u8]) -> bool {
+        let Kernel { oracle, scheduler, clock, work, hang_watch, .. } = self.kernel;
+        let Some(patience) = schedule::patience(oracle) else { return false };
+        let deadlines = &mut scheduler.deadlines();
+        let progress = Progress { work: work.own(), now: clock.elapsed(), deadlines, memory };
+        hang_watch.get_or_insert_with(|| HangWatch::new(patience, &progress)).hangs(progress)
+    }
+
+    /// Another test begins before the one that is checked. The work of those before it does not count towards a hang.
+    pub fn begin_other_test(&mut self) {
+        self.kernel.hang_watch = None;
+    }
+
     /// Gives a thread of `process` its name and its place in the queue.
     pub(crate) fn new_thread(&mut self, process: ProcessIndex) -> std::result::Result<Thread, Limit> {
         let Context { kernel, thread: parent, .. } = self;
@@ -114,7 +130,7 @@ impl Context<'_> {
     pub fn begin_test(&mut self, statics: &[u8]) {
         self.emit(Event::TestBegan { statics });
         self.set_requester(Requester::TEST);
-        self.kernel.refused = None;
+        (self.kernel.refused, self.kernel.hang_watch) = (None, None);
         self.thread.children = 0;
         self.kernel.clock.begin_test();
     }

@@ -128,6 +128,7 @@ impl Context<'_> {
     /// the last time, since another thread can spoil its arguments while it waits.
     #[inline]
     pub fn end_call(&mut self) {
+        self.kernel.work.system_calls += 1;
         (self.thread.has_passed_point, self.thread.transferred) = (false, 0);
         (self.thread.messages_moved, self.thread.call_began) = (0, None);
         self.forget_wait();

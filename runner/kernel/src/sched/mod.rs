@@ -3,6 +3,7 @@
 //! The [`run_queue`] knows which threads can run and why the others cannot. A [`policy`] prefers some to others, and
 //! [`time_slice`] sees to it that none starves. The [`scheduler`] puts these together with the world's deviations.
 
+pub mod hang;
 pub mod pct;
 pub mod policy;
 pub mod run_queue;

@@ -71,7 +71,7 @@ impl Scheduler {
     }
 
     /// The threads that have not ended, but for the current one.
-    pub(crate) fn other_threads(&self) -> impl Iterator<Item = ThreadId> {
+    pub fn other_threads(&self) -> impl Iterator<Item = ThreadId> {
         self.queue.others()
     }
 
@@ -79,6 +79,14 @@ impl Scheduler {
     pub fn blocked(&self) -> impl Iterator<Item = (ThreadId, &WaitReason)> {
         self.queue.waiting().filter_map(|(thread, state)| match state {
             State::Blocked { reason, .. } => Some((thread, reason)),
+            _ => None,
+        })
+    }
+
+    /// When the waits of the blocked threads time out.
+    pub(crate) fn deadlines(&self) -> impl Iterator<Item = u64> {
+        self.queue.waiting().filter_map(|(_, state)| match state {
+            State::Blocked { deadline, .. } => *deadline,
             _ => None,
         })
     }

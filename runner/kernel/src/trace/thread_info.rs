@@ -10,6 +10,7 @@ pub struct ThreadInfo {
     pub number: usize,
     /// What it has called itself.
     pub name: Option<String>,
+    pub is_blocked: bool,
     /// If it is blocked on something of the kernel's: words that complete "waiting for".
     pub waits_for: Option<String>,
 }

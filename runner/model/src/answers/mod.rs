@@ -10,6 +10,7 @@ pub mod layout;
 pub mod moment;
 pub mod net;
 pub mod order;
+pub mod patience;
 pub mod pid;
 pub mod random;
 pub mod schedule;

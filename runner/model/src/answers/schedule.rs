@@ -2,7 +2,8 @@
 
 use super::clock;
 use super::describe::Describe;
-use crate::{Extent, Factor, Question, Span, units};
+use crate::choice::CountsAsChoice;
+use crate::{Extent, Factor, Patience, Question, Span, units};
 use serde::{Deserialize, Serialize};
 
 /// Whether a thread is switched out at a scheduling point. Samples are the points at which a switch could
@@ -16,6 +17,9 @@ pub const PRIORITIES: Question = Question::new(Factor::Schedule, 2, Extent::Run)
 pub const WAKE: Question = Question::new(Factor::Schedule, 3, Extent::Each).per_thread();
 /// Whether a wait ends for no reason.
 pub const SPURIOUS: Question = Question::new(Factor::Schedule, 4, Extent::Each).per_thread();
+/// When a run that does not end is taken to hang. The sampler never draws this, and no guest asks it.
+pub const PATIENCE: Question =
+    Question::new(Factor::Schedule, 5, Extent::Run).counting(CountsAsChoice::Never);
 
 /// How the schedule differs from the baseline's. Threads are named by
 /// [`Requester::thread`](crate::Requester).
@@ -37,6 +41,7 @@ pub enum Answer {
     /// The waiters that came last are woken first.
     WakeLast,
     Spurious,
+    Patience(Patience),
 }
 
 impl Describe for Answer {
@@ -47,6 +52,7 @@ impl Describe for Answer {
             Answer::Priorities { .. } => PRIORITIES,
             Answer::WakeLast => WAKE,
             Answer::Spurious => SPURIOUS,
+            Answer::Patience(_) => PATIENCE,
         }
     }
 
@@ -65,6 +71,7 @@ impl Describe for Answer {
             Answer::Priorities { .. } => "the threads interleave in another way throughout".to_owned(),
             Answer::WakeLast => "a notification wakes the thread that waited last".to_owned(),
             Answer::Spurious => "a wait ends with no notification".to_owned(),
+            Answer::Patience(_) => "a run that hangs is ended".to_owned(),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::answers::clock;
 use crate::sampling::pause::{pause_at, pause_budget, rung_of};
 use crate::sampling::rules::{ENDLESS, Rules};
 use crate::stream::Rng;
-use crate::{Deviation, SamplerInput, Scale, Span, strategies};
+use crate::{Deviation, Oracle, Patience, SamplerInput, Scale, Span, strategies};
 
 /// Stalls and clock pauses each may use the whole budget for pauses, so a world must not have both. Every
 /// fourth world keeps its pauses, and the others keep their stalls. `k` is the world's number.
@@ -19,6 +19,21 @@ pub fn share_pause_budget(world: &mut Vec<Deviation>, k: u64) {
     let is_pause = |it: &Deviation| [clock::PAUSE, clock::RESOLUTION].contains(&it.question());
     if world.iter().any(is_stall) && world.iter().any(is_pause) {
         world.retain(|it| !if k.is_multiple_of(4) { is_stall(it) } else { is_pause(it) });
+    }
+}
+
+/// The patience of a run's world. One that was stored may bring a second.
+pub fn patience(oracle: &Oracle) -> Option<Patience> {
+    let patience = |answer: &crate::Answer| match answer.try_into() {
+        Ok(&Answer::Patience(patience)) => Some(patience),
+        _ => None,
+    };
+    oracle.answers(PATIENCE).filter_map(patience).reduce(Patience::max)
+}
+
+impl From<Patience> for Deviation {
+    fn from(patience: Patience) -> Deviation {
+        Deviation::throughout(Answer::Patience(patience))
     }
 }
 

@@ -3,6 +3,7 @@
 mod lookup;
 pub mod profile;
 
+use crate::answers::{clock, schedule};
 use crate::stream::{Purpose, StreamKey, scramble};
 use crate::{Answer, Choice, Deviation, Extent, Factor, Profile, Question, Span, World};
 use lookup::Lookup;
@@ -110,9 +111,9 @@ impl Oracle {
         self.profile.count(question) == 0
     }
 
-    /// `COMPUTING` is ignored, since a test that needs it has it in its baseline too.
-    fn is_baseline(&self) -> bool {
-        self.deviating & !(1 << crate::answers::clock::COMPUTING.index()) == 0
+    /// Whether the world has no deviation but those that all worlds of a test share.
+    pub fn is_baseline(&self) -> bool {
+        self.deviating & !(1 << clock::COMPUTING.index() | 1 << schedule::PATIENCE.index()) == 0
     }
 
     /// Whether the caller should record samples. Only the baseline run's are used, to aim the other

@@ -11,7 +11,7 @@ use crate::report::{
 };
 use crate::wasm::{self, Difference, Entry, Failure, Run, Sandbox, Test};
 use ndwasm_guest::wire::Value;
-use ndwasm_model::factors::order;
+use ndwasm_model::factors::{order, schedule};
 use ndwasm_model::{Deviation, Factor, World};
 use std::collections::HashMap;
 
@@ -238,7 +238,10 @@ fn other_test(world: &World) -> Option<&str> {
 /// The report of one run of `test` that was given `world`.
 pub fn run(module: &str, test: &Test, sandbox: &Sandbox, world: &World, run: &Run) -> RunReport {
     let words = |deviation: &Deviation| format!("{}: {}", deviation.factor(), deviation.describe());
-    let unreached = world.deviations.iter().filter(|it| !run.consumed.deviations.contains(it));
+    let unreached = world
+        .deviations
+        .iter()
+        .filter(|it| it.question() != schedule::PATIENCE && !run.consumed.deviations.contains(it));
     let (outcome, reason) = outcome(&run.outcome, run.excuse());
     RunReport {
         format: FORMAT,

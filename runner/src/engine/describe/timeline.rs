@@ -25,9 +25,10 @@ fn callee(turn: &engine::ThreadEvent) -> Option<String> {
 }
 
 fn action(turn: &engine::ThreadEvent, is_blocked: bool) -> String {
+    let state = if turn.thread.is_blocked { "is blocked" } else { "keeps running" };
     if Frame::ends_at_spawn(&turn.stack) {
         let act = match (is_blocked, turn.deviates) {
-            (true, _) => "is blocked outside your code",
+            (true, _) => &format!("{state} outside your code"),
             (_, true) => "is switched out as it starts or exits",
             _ => "runs outside your code",
         };
@@ -36,8 +37,8 @@ fn action(turn: &engine::ThreadEvent, is_blocked: bool) -> String {
     let callee = callee(turn)
         .map(|name| if name.ends_with("drop_in_place") { DROP.to_owned() } else { format!("`{name}`") });
     match (turn.kind, callee) {
-        (_, None) if is_blocked => "is blocked".to_owned(),
-        (_, Some(callee)) if is_blocked => format!("is blocked in {callee}"),
+        (_, None) if is_blocked => state.to_owned(),
+        (_, Some(callee)) if is_blocked => format!("{state} in {callee}"),
         (AccessKind::Wait | AccessKind::Sleep, None) => "ends".to_owned(),
         (AccessKind::Wait | AccessKind::Sleep, Some(callee)) => format!("waits in {callee}"),
         (_, None) if turn.deviates && turn.stack.first().is_some_and(|frame| frame.own) => {
@@ -62,7 +63,7 @@ pub struct ThreadLabels<'a> {
 }
 
 pub fn turn(turn: &engine::ThreadEvent, labels: ThreadLabels, is_blocked: bool) -> Turn {
-    let ThreadInfo { child, number, name, waits_for } = &turn.thread;
+    let ThreadInfo { child, number, name, waits_for, .. } = &turn.thread;
     let (thread, thread_name) = match (labels.other.filter(|_| turn.is_other_test && child.is_none()), number)
     {
         (Some(test), _) => (test.to_owned(), None),

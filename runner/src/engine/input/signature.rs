@@ -48,7 +48,7 @@ impl Signature {
                 (None, message.lines().take(LINES).collect())
             }
             // Which thread is the last to block says nothing about the bug.
-            Failure::Deadlock => (None, Vec::new()),
+            Failure::Deadlock | Failure::Hang => (None, Vec::new()),
             _ => {
                 let frame = own_frame(&subject.frames(&run.stack)).cloned();
                 (frame, stderr.trim_end().lines().rev().take(LINES).collect())

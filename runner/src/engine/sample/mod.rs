@@ -1,6 +1,7 @@
 //! Runs a test in its baseline and in sampled worlds, and decides its verdict.
 
 pub mod attribute;
+pub mod base;
 pub mod check;
 mod conclude;
 pub mod context;

@@ -3,7 +3,7 @@
 use super::context::{Disagreement, TestContext};
 use crate::engine::finding::Incident;
 use crate::wasm::{HostError, Outcome, Run};
-use ndwasm_model::factors::clock;
+use ndwasm_model::factors::{clock, schedule};
 use ndwasm_model::{Deviation, World};
 
 /// What the saved worlds of a test showed.
@@ -32,7 +32,7 @@ impl TestContext<'_> {
             let run = self.run_varied(world)?;
             let is_missed = |it: &Deviation| {
                 self.plan.factors.contains(it.factor())
-                    && it.question() != clock::COMPUTING
+                    && ![clock::COMPUTING, schedule::PATIENCE].contains(&it.question())
                     && !run.consumed.deviations.contains(it)
             };
             match self.disagreement(&run) {

@@ -1,8 +1,7 @@
 //! All that the engine needs of a test: to run it in a world, and to turn a stack into source lines.
 
-use crate::wasm::{CodeAddress, Entry, Frame, HostError, Outcome, Recorders, Run, Sandbox, SiteWords, Test};
-use ndwasm_model::factors::clock;
-use ndwasm_model::{Deviation, Factor, World};
+use crate::wasm::{CodeAddress, Entry, Frame, HostError, Recorders, Run, Sandbox, SiteWords, Test};
+use ndwasm_model::{Deviation, Factor, Patience, World};
 use std::borrow::Cow;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -52,22 +51,18 @@ impl<'a> Sandboxed<'a> {
         Sandboxed { sandbox, test, baseline: None, base: World::BASELINE }
     }
 
-    /// Runs the baseline, and gives the test a more realistic clock if it needs one.
-    ///
-    /// Normally computing takes no time, so that no other factor moves the clock, and a spinning loop
-    /// takes ever more, so that it soon ends. No real machine behaves like that. A test that fails only
-    /// for this reason gets a clock that follows its counted work, in all its worlds.
-    pub fn with_time_to_compute(self) -> Result<Sandboxed<'a>, HostError> {
-        let baseline = self.baseline()?;
-        if matches!(baseline.run.outcome, Outcome::Fail(_)) && baseline.run.profile.count(clock::PAUSE) > 0 {
-            let base = World::from_iter([Deviation::throughout(clock::Answer::Computing)]);
-            let slower = Sandboxed { base, ..Sandboxed::new(self.sandbox.clone(), self.test) };
-            let baseline = slower.baseline()?;
-            if baseline.run.outcome == Outcome::Pass {
-                return Ok(Sandboxed { baseline: Some(Cow::Owned(baseline)), ..slower });
-            }
+    /// The same test with other deviations for all its runs, and its baseline with those.
+    pub fn upon(&self, base: World) -> Result<Sandboxed<'a>, HostError> {
+        let subject = Sandboxed { base, ..Sandboxed::new(self.sandbox.clone(), self.test) };
+        Ok(Sandboxed { baseline: Some(Cow::Owned(subject.baseline()?)), ..subject })
+    }
+
+    /// Its baseline is ended soon if it seems to hang. `with_base` tells whether it does.
+    pub fn impatient(sandbox: Sandbox, test: &'a Test) -> Sandboxed<'a> {
+        Sandboxed {
+            base: World::from_iter([Deviation::from(Patience::LEAST)]),
+            ..Sandboxed::new(sandbox, test)
         }
-        Ok(Sandboxed { baseline: Some(Cow::Owned(baseline)), ..self })
     }
 
     pub fn timed_baseline(&self, recorders: Recorders) -> Result<TimedRun, HostError> {

@@ -45,7 +45,7 @@ pub struct Cause {
     /// For a race or another test: who did what, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub timeline: Vec<Turn>,
-    /// In a deadlock, where each thread is blocked.
+    /// In a deadlock or a hang, where each thread is.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blocked: Vec<Turn>,
     /// From `explore`: the reduced sequence, one string a step.

@@ -16,6 +16,7 @@ use ndwasm_kernel::trace::choice_log::ChoiceLog;
 use ndwasm_kernel::trace::event::CodeAddress;
 use ndwasm_kernel::{Capability, HostError, Limit, Stop, System, ThreadId};
 use ndwasm_model::factors::layout;
+use std::time::Duration;
 use wasmtime::{ThrownException, Trap, WasmBacktrace};
 
 /// A stack pointer this near the end of the stack is taken to mean that the next frame did not fit. Few frames are larger.
@@ -41,7 +42,7 @@ pub struct End {
     pub last: ThreadEnd,
     /// The first spawned thread that panicked and could not unwind.
     pub lost: Option<ThreadEnd>,
-    /// In a deadlock, or if a child has run too long, the other threads that are blocked.
+    /// In a deadlock or a hang, the other threads.
     pub blocked: Vec<ThreadEnd>,
 }
 
@@ -102,8 +103,10 @@ impl ThreadEnd {
         self.result.as_ref().err()?.downcast_ref()
     }
 
-    pub fn is_child_time(&self) -> bool {
-        matches!(self.error(), Some(Stop::Limit(Limit::ChildTime(_))))
+    /// Whether the run is ended while threads still run, and it matters where each of them is. What keeps a child running
+    /// past its time is most likely a hang, in any process.
+    pub fn is_hang(&self) -> bool {
+        matches!(self.error(), Some(Stop::Hang | Stop::Limit(Limit::ChildTime(_))))
     }
 
     fn overflow_at(&self, state: &mut RunState, pointer: u64) -> Option<Limit> {
@@ -134,7 +137,7 @@ impl ThreadEnd {
         match (&self.result, self.error(), self.error()) {
             (Ok(()), ..) => Halt::Exit(0),
             (_, Some(&Stop::Exit(code)), _) => Halt::Exit(code),
-            (_, Some(Stop::Deadlock), _) => Halt::Deadlock,
+            (_, Some(Stop::Deadlock | Stop::Hang), _) => Halt::Deadlock,
             (_, _, Some(Trap::UnreachableCodeReached)) => Halt::Unreachable,
             (Err(error), ..) if error.is::<ThrownException>() => Halt::Exception,
             _ => Halt::Other,
@@ -210,8 +213,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         played: Default::default(),
     };
     guest.runtimes.iter().for_each(|runtime| runtime.explain(&mut ending));
-    if (ending.outcome == Outcome::Fail(Failure::Deadlock) || end.is_child_time()) && !ending.stack.is_empty()
-    {
+    if (ending.outcome == Outcome::Fail(Failure::Deadlock) || end.is_hang()) && !ending.stack.is_empty() {
         blocked.push((end.thread, ending.stack.clone()));
     }
     blocked.sort_by_key(|(thread, _)| *thread);
@@ -231,6 +233,8 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         threads,
         lost_thread: loops_since_lost_thread.is_some(),
         work: kernel.work.in_all(guest.initial_memory),
+        own_work: kernel.work.own(),
+        elapsed: Duration::from_nanos(kernel.clock.elapsed()),
         consumed,
         profile,
         explicit_switches,
@@ -260,6 +264,7 @@ fn outcome(state: &RunState, end: &ThreadEnd, is_out_of_memory: bool) -> Result<
             Stop::Exit(code) => Outcome::Fail(Failure::Exit(*code)),
             Stop::Killed(_) | Stop::Replaced => Outcome::Fail(Failure::Trap(stop.to_string())),
             Stop::Deadlock => Outcome::Fail(Failure::Deadlock),
+            Stop::Hang => Outcome::Fail(Failure::Hang),
             Stop::Limit(limit) => Outcome::Limit(*limit),
             Stop::Unrecorded(_) => Outcome::Unsupported(Refusal::Unrecorded(stop.to_string())),
             Stop::Lacking(capability) => Outcome::Unsupported(Refusal::Capability(capability.clone())),

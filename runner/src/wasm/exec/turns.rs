@@ -150,13 +150,10 @@ impl<'a> Turns<'a> {
     fn finish(mut self, last: ThreadEnd) -> End {
         let waiting = self.shared.with(|state| {
             let scheduler = &mut state.system.kernel.scheduler;
-            // What keeps a child running for so long is most likely a hang, in any process.
-            if last.is_child_time() {
+            if last.is_hang() {
                 scheduler.halt();
             }
-            Vec::from_iter(
-                scheduler.blocked().map(|(thread, _)| thread).filter(|_| scheduler.current().is_none()),
-            )
+            Vec::from_iter(scheduler.other_threads().filter(|_| scheduler.current().is_none()))
         });
         // With no current thread, one that is polled stops with an error that has its stack.
         let stop = |thread| {

@@ -58,6 +58,8 @@ pub enum Failure {
     Abort(String),
     Trap(String),
     Deadlock,
+    /// It went on far longer than in a world in which it ends.
+    Hang,
     /// A `compile_fail` doctest compiled.
     Compiles,
 }
@@ -97,6 +99,7 @@ impl fmt::Display for Failure {
             Failure::Returned(text) if text.is_empty() => f.write_str("it returned a failure"),
             Failure::Returned(text) | Failure::Trap(text) => f.write_str(text),
             Failure::Deadlock => f.write_str("deadlock: every thread is blocked"),
+            Failure::Hang => f.write_str("it never ends, although some threads keep running"),
             Failure::Exit(code) => write!(f, "exit code {code}"),
             Failure::Abort(text) if text.is_empty() => f.write_str("it aborted"),
             Failure::Abort(text) => write!(f, "it aborted: {text}"),

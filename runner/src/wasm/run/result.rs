@@ -41,6 +41,10 @@ pub struct Run {
     pub refusal: Option<Refusal>,
     /// The time that it takes an ordinary core, as its own counts give it.
     pub work: std::time::Duration,
+    /// The part of that which is the same whatever is recorded.
+    pub own_work: std::time::Duration,
+    /// The time that passed on its own clock.
+    pub elapsed: std::time::Duration,
     /// The code with which it passed or failed, if it exited with one.
     pub exit_code: Option<i32>,
     /// The deviations that answered a choice, in the order in which they first did.
@@ -59,7 +63,7 @@ pub struct Run {
     pub lost_thread: bool,
     /// If the outcome is that thread's panic: how the test's own thread failed after it, if it did.
     pub own_failure: Option<Failure>,
-    /// In a deadlock, each thread and where it is blocked.
+    /// In a deadlock or a hang, each thread and where it is.
     pub blocked: Vec<(ThreadId, Vec<CodeAddress>)>,
     /// By [`ThreadId`]: who each thread is. It is empty for a run that exits well and has no access log.
     pub threads: Vec<ThreadInfo>,

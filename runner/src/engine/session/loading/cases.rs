@@ -128,7 +128,7 @@ fn alone<'a>(
     module: &Module,
     test: &'a Test,
 ) -> Result<(TestAccesses<'a>, Option<Box<TimedRun>>), HostError> {
-    let subject = Sandboxed::new(module.sandbox.clone(), test);
+    let subject = Sandboxed::impatient(module.sandbox.clone(), test);
     let mut timed = subject.timed_baseline(Recorders { access_set: true, ..Recorders::default() })?;
     let run = &mut timed.run;
     let returns = run.outcome == Outcome::Pass

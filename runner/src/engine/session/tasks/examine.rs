@@ -7,7 +7,7 @@ use crate::engine::session::error::Error;
 use crate::engine::session::events::{SessionEvent, Timing};
 use crate::engine::session::loading::cases::Case;
 use crate::engine::session::loading::naming::Named;
-use crate::engine::{Finding, Plan, Sandboxed, Subject};
+use crate::engine::{Finding, Plan, Sandboxed, Subject, needed_by, with_base};
 use crate::report::{Report, TestReport};
 use crate::wasm::{Entry, HostError, interrupt};
 use ndwasm_model::units::count;
@@ -45,13 +45,14 @@ impl Case {
         let start = Instant::now();
         let subject = Sandboxed {
             baseline: baseline.as_deref().map(Cow::Borrowed),
-            ..Sandboxed::new(module.sandbox.clone(), test)
+            ..Sandboxed::impatient(module.sandbox.clone(), test)
         };
-        let subject = subject.with_time_to_compute()?;
+        let subject = with_base(subject, plan)?;
         let finding = analysis(&subject, plan)?;
         let before = baseline.as_ref().map_or(Duration::ZERO, |baseline| baseline.took);
         let timing = Some(Timing { total: before + start.elapsed(), sampling: finding.spent });
-        let worlds = FoundWorlds::of(&finding, &subject.base);
+        let base = needed_by(&finding, subject.base);
+        let worlds = FoundWorlds::of(&finding, &base);
         let stale = (finding.stale_worlds > 0).then(|| {
             format!(
                 "{}: {} no longer reached all of the deviations, and so proved nothing; the test has changed since it was saved",
@@ -59,8 +60,7 @@ impl Case {
                 count(finding.stale_worlds as u64, "saved regression"),
             )
         });
-        let report = Described { test, naming: &Named { base: subject.base, ..Named::of(module, test) } }
-            .finding(finding);
+        let report = Described { test, naming: &Named { base, ..Named::of(module, test) } }.finding(finding);
         let notes = self.notes(&report).chain(stale).collect();
         Ok(ExaminedTest { report, worlds, notes, timing })
     }

@@ -73,6 +73,9 @@ fn looped(mut caller: Caller) -> Result<()> {
     }
     host_call(&mut caller, |call| {
         check_work(call)?;
+        if call.os.hangs(call.memory.whole()) {
+            return Err(Stop::Hang.into());
+        }
         call.os.note_loop_turns(abi::LOOP_TURNS as u64);
         // A thread that has lost its turn looks when it gets that back.
         let has_turn = call.os.kernel.scheduler.current() == Some(call.os.thread.id);

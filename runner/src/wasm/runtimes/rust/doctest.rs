@@ -78,7 +78,7 @@ pub fn explain(ending: &mut Ending) {
 pub fn expecting_failure(ending: &Ending) -> Outcome {
     match (&ending.outcome, &ending.refusal) {
         (Outcome::Pass, _) => Outcome::Fail(Failure::NoPanic),
-        (Outcome::Fail(Failure::Deadlock), _) => ending.outcome.clone(),
+        (Outcome::Fail(Failure::Deadlock | Failure::Hang), _) => ending.outcome.clone(),
         // The failure may be the refusal's.
         (Outcome::Fail(_), Some(refusal)) => Outcome::Unsupported(refusal.clone()),
         // Without unwinding, the main thread never learns of another's panic.

@@ -1,0 +1,62 @@
+//! Finds the deviations that all worlds of one test get: its patience, and for a few tests another clock.
+
+use super::context::{Plan, TestContext};
+use super::sampling::{Budget, LEAST_WORLDS, SampleRequest};
+use super::subject::{Sandboxed, Subject};
+use crate::engine::finding::{Effect, Finding};
+use crate::wasm::{Failure, HostError, Outcome, Run};
+use ndwasm_model::factors::{clock, schedule};
+use ndwasm_model::{Deviation, Patience, World};
+use std::borrow::Cow;
+
+const HANGS: Outcome = Outcome::Fail(Failure::Hang);
+
+/// Runs the baseline of a subject that is [`Sandboxed::impatient`], and gives it the base that it needs.
+pub fn with_base<'a>(mut subject: Sandboxed<'a>, plan: &Plan) -> Result<Sandboxed<'a>, HostError> {
+    let mut baseline = subject.baseline()?;
+    if baseline.run.outcome == HANGS {
+        // Only a world that ends can tell a hang from a slow test. Without one, the timeout decides.
+        subject.baseline = Some(Cow::Owned(baseline));
+        let patience = passing_run(&subject, plan)?.map(|run| Deviation::from(patience_after(&run)));
+        subject = subject.upon(patience.into_iter().collect())?;
+        baseline = subject.baseline()?;
+        if baseline.run.outcome == HANGS {
+            return Ok(subject);
+        }
+    }
+    // Normally computing takes no time, so that no other factor moves the clock, and a spinning loop takes ever more, so
+    // that it soon ends. No real machine behaves like that. A test that fails only for this reason gets a clock that
+    // follows its counted work.
+    let mut base = World::BASELINE;
+    if matches!(baseline.run.outcome, Outcome::Fail(_)) && baseline.run.profile.count(clock::PAUSE) > 0 {
+        let slower = subject.upon(World::from_iter([Deviation::throughout(clock::Answer::Computing)]))?;
+        let with_time = slower.baseline()?;
+        if with_time.run.outcome == Outcome::Pass {
+            (baseline, base) = (with_time, slower.base);
+        }
+    }
+    base.deviations.push(patience_after(&baseline.run).into());
+    Ok(Sandboxed { baseline: Some(Cow::Owned(baseline)), base, ..subject })
+}
+
+/// What the tokens of a finding need of `base`. Patience would only make those of other failures longer.
+pub fn needed_by(finding: &Finding, mut base: World) -> World {
+    let is_hang = |effect| matches!(effect, &Effect::Fails(Failure::Hang) | &Effect::Passes(Failure::Hang));
+    let has_hang = finding.causes.iter().any(|cause| is_hang(&cause.effect))
+        || finding.incident.as_ref().is_some_and(|incident| incident.outcome == HANGS);
+    base.deviations.retain(|it| has_hang || it.question() != schedule::PATIENCE);
+    base
+}
+
+fn patience_after(run: &Run) -> Patience {
+    Patience::after(run.own_work, run.elapsed)
+}
+
+/// A run that passes, among the first few worlds of a test whose baseline does not. Each of the others takes a second.
+fn passing_run(subject: &Sandboxed, plan: &Plan) -> Result<Option<Run>, HostError> {
+    let context = TestContext::begin(subject, plan)?;
+    let most = plan.runs.map_or(u64::MAX, |runs| runs.saturating_sub(1)).min(2 * LEAST_WORLDS);
+    let budget = Budget::Exactly(if context.at_stake().is_empty() { 0 } else { most });
+    let mut result = context.sample(&SampleRequest { factors: plan.factors, budget, stop_at: &|_| true })?;
+    result.found.pop().map(|(world, _)| context.run(world)).transpose()
+}

@@ -1,0 +1,63 @@
+//! Tests that never end in some worlds, and tests that only take long. A name starts with its verdict.
+
+use std::env;
+use std::hint::black_box;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::Mutex;
+use std::thread;
+use std::time::Duration;
+
+fn is_in_ci() -> bool {
+    env::var_os("CI").is_some()
+}
+
+/// It counts, so the state of the program never comes back.
+fn start_heartbeat() {
+    static BEATS: AtomicU64 = AtomicU64::new(0);
+    thread::spawn(|| loop {
+        thread::sleep(Duration::from_millis(50));
+        BEATS.fetch_add(1, SeqCst);
+    });
+}
+
+#[test]
+fn flaky_with_two_locks_beside_a_heartbeat() {
+    start_heartbeat();
+    let take_both = |first: &Mutex<()>, second: &Mutex<()>| {
+        let _first = first.lock();
+        let _second = second.lock(); // site: second
+    };
+    let (left, right) = (Mutex::new(()), Mutex::new(()));
+    thread::scope(|scope| {
+        scope.spawn(|| take_both(&left, &right));
+        scope.spawn(|| take_both(&right, &left));
+    });
+}
+
+#[test]
+fn flaky_with_a_spin_that_nothing_ends() {
+    let is_busy = AtomicBool::new(is_in_ci());
+    while is_busy.load(SeqCst) {
+        std::hint::spin_loop();
+    }
+}
+
+#[test]
+fn flaky_with_a_baseline_that_polls_for_ever() {
+    let is_ready = is_in_ci();
+    while !black_box(is_ready) {
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[test]
+fn steady_with_a_long_wait_in_some_worlds() {
+    start_heartbeat();
+    thread::sleep(Duration::from_secs(if is_in_ci() { 24 * 3_600 } else { 1 }));
+}
+
+#[test]
+fn steady_with_much_to_compute_in_some_worlds() {
+    let count = if is_in_ci() { 60_000_000_u64 } else { 10 };
+    assert!((0..count).map(black_box).max() < Some(count));
+}
