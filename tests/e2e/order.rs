@@ -1,6 +1,6 @@
 //! The `order` factor: tests that disturb each other, and tests that only seem to.
 
-use crate::driver::{items, json_in, json_with_defaults, test, text};
+use crate::driver::{items, json_in, json_with_defaults, paste, test, text};
 use crate::fixtures::{manifest, package};
 use serde_json::json;
 
@@ -113,4 +113,59 @@ fn a_slow_test_is_not_run_again_for_each_of_the_others() {
     assert_eq!(victim("1s")["verdict"], "flaky");
     let hurried = victim("1ms");
     assert_eq!((&hurried["verdict"], &hurried["cut_short"]), (&"stable".into(), &true.into()), "{hurried}");
+}
+
+const POLLUTERS: &str = r#"
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::{env, sync::Mutex};
+
+static LOCK: Mutex<()> = Mutex::new(());
+#[test] #[should_panic] fn poisons() { let _held = LOCK.lock(); panic!() }
+#[test] fn locks() { drop(LOCK.lock().unwrap()) }
+
+static COUNT: AtomicU32 = AtomicU32::new(0);
+#[test] fn adds_first() { COUNT.fetch_add(1, SeqCst); }
+#[test] fn counts() { assert!(COUNT.load(SeqCst) < 3) }
+#[test] fn m_adds() { COUNT.fetch_add(1, SeqCst); }
+#[test] fn z_adds() { COUNT.fetch_add(1, SeqCst); }
+
+static POLLS: AtomicU32 = AtomicU32::new(0);
+#[test] fn sets_late() { (0..5_000).for_each(|_| _ = POLLS.load(SeqCst)); env::set_var("LATE", "1") }
+#[test] fn clears() { env::remove_var("LATE") }
+#[test] fn reads_late() { assert!(env::var_os("LATE").is_none()) }
+
+static mut PLAIN: [u64; 40] = [0; 40];
+#[test] fn reads_plainly() { assert_eq!(unsafe { PLAIN[23] }, 0) }
+
+static PAUSED: AtomicBool = AtomicBool::new(false);
+#[test] fn pauses() { PAUSED.store(true, SeqCst) }
+#[test] fn waits() { while PAUSED.load(SeqCst) { std::thread::sleep(std::time::Duration::from_secs(1)) } }
+
+static IS_SET_UP: AtomicBool = AtomicBool::new(false);
+#[test] fn cannot_run_twice() { assert!(!IS_SET_UP.swap(true, SeqCst)) }
+"#;
+
+#[test]
+fn a_panic_a_late_write_a_plain_static_and_several_tests_can_pollute() {
+    let writers = (0..40).map(|n| format!("#[test] fn writes_{n}() {{ unsafe {{ PLAIN[{n}] = 1 }} }}\n"));
+    let source = format!("#![cfg(test)]{POLLUTERS}{}", String::from_iter(writers));
+    let directory = package(&[("Cargo.toml", &manifest("polluters")), ("src/lib.rs", &source)]);
+    let report = json_with_defaults(directory.path(), &["check"]);
+    let findings = items(&report["tests"])
+        .iter()
+        .filter(|it| !matches!(text(&it["verdict"]), "stable" | "deterministic"));
+    let found = findings.map(|test| {
+        let mut polluters = Vec::from_iter(items(&test["causes"][0]["tests"]).iter().map(text));
+        polluters.sort_unstable();
+        format!("{}: {}", text(&test["name"]), polluters.join(" "))
+    });
+    let wanted = [
+        "counts: adds_first m_adds z_adds",
+        "locks: poisons",
+        "reads_late: sets_late",
+        "reads_plainly: writes_23",
+        "waits: pauses",
+    ];
+    assert_eq!(Vec::from_iter(found), wanted);
+    assert_eq!(paste(directory.path(), text(&test(&report, "counts")["causes"][0]["replay"])).code, 1);
 }

@@ -18,6 +18,7 @@ pub use input::bug::Symptom;
 pub use input::reduction::{Goal, reduce_input};
 pub use input::same_bug::Progress;
 pub use order::pairing::{TestAccesses, pair_tests};
+pub use order::whole_suite::{Suspects, find_suspects};
 pub use sample::attribute::attribute;
 pub use sample::base::{needed_by, with_base};
 pub use sample::check::{check, check_part, some_world_passes};

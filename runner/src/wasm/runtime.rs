@@ -6,6 +6,7 @@ use super::module::symbols::{Frame, LineTable, Symbols};
 use super::run::observed::{HarnessRun, Observed};
 use super::run::outcome::{Failure, Outcome};
 use super::run::refusal::Refusal;
+use super::run::result::Sequence;
 use super::test::{ListingError, Test};
 use super::type_map::TypeMap;
 use ndwasm_kernel::calls::poll::Sleeper;
@@ -148,4 +149,5 @@ pub struct Ending<'a> {
     pub own_failure: Option<Failure>,
     pub observed: Vec<Observed>,
     pub played: HarnessRun,
+    pub sequence: Sequence,
 }

@@ -4,7 +4,7 @@
 unsafe extern "C" {
     /// The place of the test in the list, counted from 1. Zero leaves the run to libtest.
     safe fn runner_own_test() -> usize;
-    /// Gives the length of the name of the world's other test, and writes the name if it fits.
+    /// Gives the length of the name of the world's next other test. If the name fits, it writes that and moves on.
     fn runner_other_name(buffer: *mut u8, room: usize) -> usize;
     /// Says that the other test exists. Gives one of [`crate::protocol::other`].
     pub safe fn runner_take_other() -> u32;
@@ -18,7 +18,7 @@ pub fn own_test() -> Option<usize> {
     runner_own_test().checked_sub(1)
 }
 
-/// The name of the test that this world runs before the own one, or beside it.
+/// The name of the next test that this world runs before the own one, or beside it.
 pub fn other_name() -> Option<Vec<u8>> {
     // SAFETY: the host writes no more bytes than it is given room for.
     let mut name = vec![0; unsafe { runner_other_name(std::ptr::null_mut(), 0) }];

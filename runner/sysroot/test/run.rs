@@ -1,11 +1,11 @@
-//! Runs one test, and with it the other test that the world names.
+//! Runs one test, and with it the other tests that the world names.
 //!
 //! As under libtest, each has a thread with its own name, id and thread-locals. Only a test that runs beside another
 //! needs a real one. For any other, libc runs the thread to its end at once, and the run stays on the fast path.
 
 use crate::host;
 use crate::protocol::{end, other};
-use libtest::{Bencher, TestDescAndFn, TestFn};
+use libtest::{Bencher, ShouldPanic, TestDescAndFn, TestFn};
 use std::thread::{self, JoinHandle};
 
 unsafe extern "C" {
@@ -18,8 +18,8 @@ type Returned = Result<(), String>;
 const FAILED: i32 = 101;
 
 pub fn run(tests: &[&TestDescAndFn], own: &TestDescAndFn) {
-    if let Some(other) = host::other_name().and_then(|name| find(tests, &name)) {
-        run_other(other);
+    while let Some(name) = host::other_name() {
+        find(tests, &name).into_iter().for_each(run_other);
     }
     let body = Body::of(own);
     __ndwasm_run_next_thread_inline();
@@ -49,10 +49,13 @@ fn find<'a>(tests: &[&'a TestDescAndFn], name: &[u8]) -> Option<&'a TestDescAndF
 }
 
 fn run_other(test: &TestDescAndFn) {
-    let body = Body::of(test);
+    let (body, should_panic) = (Body::of(test), test.desc.should_panic != ShouldPanic::No);
     let checked = move || {
         host::runner_other_begins();
-        if !matches!(std::panic::catch_unwind(|| body.run()), Ok(Ok(()))) {
+        if !matches!(
+            (std::panic::catch_unwind(|| body.run()), should_panic),
+            (Ok(Ok(())), false) | (Err(_), true)
+        ) {
             host::runner_other_failed();
         }
         Ok(())

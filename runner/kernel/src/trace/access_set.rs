@@ -6,8 +6,11 @@ use super::stream::Reader;
 use ndwasm_model::token::fingerprint;
 use std::collections::BTreeSet;
 
-/// No more uses are kept of one test, since the sets of all tests of a module are in memory together.
+/// Past this many uses only the first of each resource is kept, since the sets of all tests of a module are in memory
+/// together.
 const MOST_USES: usize = 1_024;
+/// For the same reason, no more resources than this are kept.
+const MOST_RESOURCES: usize = 1 << 16;
 /// Statics are compared in pieces of this many bytes, the size of the largest plain number.
 const GRAIN: usize = 8;
 
@@ -21,17 +24,21 @@ pub struct AccessSet {
     pub changed: Option<([u8; 8], [u8; 8])>,
     /// The runtime's own statics. No test can leave them in a bad state, and every test uses some.
     of_runtime: BTreeSet<u64>,
+    used: BTreeSet<u64>,
     points: u32,
     statics_before: Vec<u8>,
 }
 
 impl AccessSet {
     fn note(&mut self, resource: Resource, kind: AccessKind) {
-        if self.uses.len() < MOST_USES {
-            let key = resource.key();
-            self.uses.push((self.points.saturating_sub(1), key));
-            self.writes.extend((kind == AccessKind::Write).then_some(key));
+        let key = resource.key();
+        if self.used.len() == MOST_RESOURCES && !self.used.contains(&key) {
+            return;
         }
+        if self.used.insert(key) || self.uses.len() < MOST_USES {
+            self.uses.push((self.points.saturating_sub(1), key));
+        }
+        self.writes.extend((kind == AccessKind::Write).then_some(key));
     }
 
     fn end_test(&mut self, statics: &[u8]) {
@@ -43,6 +50,7 @@ impl AccessSet {
             values.extend(index.to_le_bytes().iter().chain(after));
         }
         self.changed = (!places.is_empty()).then(|| (fingerprint(&places), fingerprint(&values)));
+        self.used.clear();
         self.uses.retain(|(_, key)| !self.of_runtime.contains(key));
         self.writes.retain(|key| !self.of_runtime.contains(key));
     }

@@ -8,7 +8,10 @@ use serde::{Deserialize, Serialize};
 /// Asked once, before the test, and only by a world that has an answer.
 pub const OTHER_TEST: Question = Question::new(Factor::Order, 0, Extent::Run).counting(CountsAsChoice::Never);
 
-/// Which other test shares the instance. In the baseline a test runs alone.
+/// A description names no more tests than this.
+const MOST_NAMED: usize = 5;
+
+/// Which other tests share the instance. In the baseline a test runs alone.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Answer {
     After(String),
@@ -21,13 +24,17 @@ pub enum Answer {
         theirs: Option<u32>,
         ours: Option<u32>,
     },
+    /// These run first, in this order. As under libtest, the run goes on if one of them fails.
+    AfterAll(Vec<String>),
 }
 
 impl Answer {
-    /// The other test's name.
-    pub fn test(&self) -> &str {
-        let (Answer::After(test) | Answer::Beside { test, .. }) = self;
-        test
+    /// The names of the other tests.
+    pub fn tests(&self) -> &[String] {
+        match self {
+            Answer::After(test) | Answer::Beside { test, .. } => std::slice::from_ref(test),
+            Answer::AfterAll(tests) => tests,
+        }
     }
 }
 
@@ -40,19 +47,27 @@ impl Describe for Answer {
         match self {
             Answer::After(test) => format!("it runs after `{test}`"),
             Answer::Beside { test, .. } => format!("it runs at the same time as `{test}`"),
+            Answer::AfterAll(tests) => {
+                let mut names = Vec::from_iter(tests.iter().take(MOST_NAMED).map(|test| format!("`{test}`")));
+                names
+                    .extend((tests.len() > MOST_NAMED).then(|| format!("{} more", tests.len() - MOST_NAMED)));
+                format!("it runs after {}", names.join(", then "))
+            }
         }
     }
 
     fn rarity(&self) -> u32 {
         match self {
-            Answer::After(_) => 1,
+            Answer::After(_) | Answer::AfterAll(_) => 1,
             Answer::Beside { .. } => 2,
         }
     }
 
     fn advice(&self) -> &'static str {
         match self {
-            Answer::After(_) => "have each test set up what it needs, in a value or a directory of its own",
+            Answer::After(_) | Answer::AfterAll(_) => {
+                "have each test set up what it needs, in a value or a directory of its own"
+            }
             Answer::Beside { .. } => {
                 "give each test state of its own, or have both hold one lock while they use it"
             }

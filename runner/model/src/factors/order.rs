@@ -1,10 +1,23 @@
-//! The `order` factor: another test of the same binary runs before this one, or beside it.
+//! The `order` factor: other tests of the same binary run before this one, or one runs beside it.
 
 pub use crate::answers::order::*;
 
 use crate::sampling::rules::Rules;
 use crate::stream::Rng;
 use crate::{Deviation, SamplerInput, Span};
+
+/// A list of earlier tests is cut into at most this many parts, to see which of them can go.
+const MOST_PARTS: usize = 64;
+
+/// The list without one of its halves, then without one of its quarters, and so on.
+fn shorter_lists(tests: &[String]) -> impl Iterator<Item = Vec<String>> {
+    let mut lengths = Vec::from_iter((1..=MOST_PARTS.ilog2()).map(|level| tests.len().div_ceil(1 << level)));
+    lengths.dedup();
+    lengths.into_iter().filter(|_| tests.len() > 1).flat_map(move |length| {
+        let without = move |start| [&tests[..start], &tests[tests.len().min(start + length)..]].concat();
+        (0..tests.len()).step_by(length).map(without)
+    })
+}
 
 impl Rules for Answer {
     fn worth(input: SamplerInput) -> u64 {
@@ -18,7 +31,9 @@ impl Rules for Answer {
     fn draw(rng: &mut Rng, input: SamplerInput, world: &mut Vec<Deviation>) {
         // The aimed worlds have tried every pairing, and a second test makes a run slower, so this is
         // rare.
-        if let (Some(answer), true) = (rng.pick(&input.scope.other_tests), rng.one_in(16)) {
+        if let (Some(answer), true) = (rng.pick(&input.scope.other_tests), rng.one_in(16))
+            && !matches!(answer, Answer::AfterAll(_))
+        {
             world.push(Deviation::throughout(answer.clone()));
         }
     }
@@ -27,6 +42,12 @@ impl Rules for Answer {
         match self {
             Answer::After(_) => Vec::new(),
             Answer::Beside { test, .. } => vec![Deviation::new(Answer::After(test.clone()), span)],
+            Answer::AfterAll(tests) if let [test] = &tests[..] => {
+                vec![Deviation::new(Answer::After(test.clone()), span)]
+            }
+            Answer::AfterAll(tests) => {
+                shorter_lists(tests).map(|tests| Deviation::new(Answer::AfterAll(tests), span)).collect()
+            }
         }
     }
 }

@@ -85,7 +85,7 @@ impl Described<'_> {
             replay: self.naming.replay(&token),
             token,
             deviating: incident.world.factors().iter().collect(),
-            other_tests: other_test(&incident.world).into_iter().map(str::to_owned).collect(),
+            other_tests: other_tests(&incident.world).to_vec(),
             location: incident.outcome.location().map(|panic| self.failed_at(panic, &incident.stack)),
             stack: incident.stack.iter().map(frame).collect(),
             blocked: incident
@@ -122,7 +122,7 @@ impl Described<'_> {
             factors: cause.world.factors().iter().collect(),
             summary: format!("{lead}{}{tail}", clauses.join(", and ")),
             sites: self.sites(cause, labels),
-            tests: labels.other.into_iter().map(str::to_owned).collect(),
+            tests: other_tests(&cause.world).to_vec(),
             timeline: timeline::timeline(&cause.thread_events, labels),
             blocked: cause.blocked.iter().map(|it| timeline::turn(it, labels, true)).collect(),
             replay: self.naming.replay(&failing),
@@ -175,7 +175,11 @@ impl Described<'_> {
     fn labels<'a>(&self, world: &'a World) -> ThreadLabels<'a> {
         ThreadLabels {
             starts_in_test: matches!(self.test.entry, Entry::Direct { .. }),
-            other: other_test(world),
+            other: match other_tests(world) {
+                [] => None,
+                [only] => Some(only),
+                _ => Some("an earlier test"),
+            },
         }
     }
 
@@ -231,8 +235,9 @@ impl Described<'_> {
     }
 }
 
-fn other_test(world: &World) -> Option<&str> {
-    world.deviations.iter().find_map(|it| Some(<&order::Answer>::try_from(&it.answer).ok()?.test()))
+fn other_tests(world: &World) -> &[String] {
+    let order = world.deviations.iter().find_map(|it| <&order::Answer>::try_from(&it.answer).ok());
+    order.map_or(&[], order::Answer::tests)
 }
 
 /// The report of one run of `test` that was given `world`.

@@ -24,7 +24,7 @@ const MOST_GUESSED_WITHOUT_ATOMICS: usize = 24;
 pub struct TestAccesses<'a> {
     pub name: &'a str,
     pub access_set: AccessSet,
-    /// Whether it returned, so that another test could follow it.
+    /// Whether it passes in such a way that another test could follow it.
     pub returns: bool,
 }
 

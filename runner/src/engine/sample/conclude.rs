@@ -57,7 +57,7 @@ impl TestContext<'_> {
                 .filter(|_| matches!(verdict, Verdict::Stable)),
             stale_worlds: 0,
             runs: 1 + result.runs,
-            cut_short: result.cut_short || (self.plan.lacks_slow_tests && verdict == Verdict::Stable),
+            cut_short: result.cut_short || (self.plan.lacks_other_tests && verdict == Verdict::Stable),
             spent: result.spent,
             rates: None,
         }
@@ -72,7 +72,7 @@ impl TestContext<'_> {
         result.chosen.is_empty()
             && result.disagreed == 0
             && result.is_complete
-            && !self.plan.lacks_slow_tests
+            && !self.plan.lacks_other_tests
             && is_sampled
             && is_seen
     }

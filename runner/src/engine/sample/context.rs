@@ -31,8 +31,8 @@ pub struct Plan {
     pub saved: Vec<World>,
     /// Whether its module has another test that could run before it.
     pub has_other_tests: bool,
-    /// Whether some test that could disturb it is left out, because one run of that is beyond the budget.
-    pub lacks_slow_tests: bool,
+    /// Whether some test that could disturb it is left out, because trying it would cost too much.
+    pub lacks_other_tests: bool,
 }
 
 /// How a run differs from the baseline.

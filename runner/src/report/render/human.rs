@@ -292,7 +292,11 @@ fn incident<'a>(test: &TestReport, incident: &'a Incident) -> Group<'a> {
     let name = if verdict == Verdict::Fails.name() { "fails with" } else { "stopped" };
     group = with(group, name, &first_lines(test.reason.as_deref().unwrap_or_default()));
     if let Some(other) = incident.other_tests.first() {
-        group = with(group, "order", &format!("this world has `{other}` before it or beside it"));
+        let words = match incident.other_tests.len() {
+            1 => format!("this world has `{other}` before it or beside it"),
+            all => format!("this world has `{other}` and {} before it", count(all as u64 - 1, "more test")),
+        };
+        group = with(group, "order", &words);
     }
     if incident.deviating.iter().any(|factor| *factor != Factor::Order) {
         let factors = Vec::from_iter(incident.deviating.iter().map(|factor| factor.name())).join(", ");

@@ -211,6 +211,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         own_failure: None,
         observed: Vec::new(),
         played: Default::default(),
+        sequence: Default::default(),
     };
     guest.runtimes.iter().for_each(|runtime| runtime.explain(&mut ending));
     if (ending.outcome == Outcome::Fail(Failure::Deadlock) || end.is_hang()) && !ending.stack.is_empty() {
@@ -222,7 +223,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
     }
     guest.runtimes.iter().for_each(|runtime| runtime.judge(&mut ending));
 
-    let Ending { outcome, exit_code, stack, refusal, own_failure, observed, played, .. } = ending;
+    let Ending { outcome, exit_code, stack, refusal, own_failure, observed, played, sequence, .. } = ending;
     Ok(Run {
         exit_code: if outcome == Outcome::Pass { Some(0) } else { exit_code.filter(|code| *code != 0) },
         outcome,
@@ -240,6 +241,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         explicit_switches,
         observed,
         played,
+        sequence,
         stdout: kernel.console.stdout,
         stderr: kernel.console.stderr,
         changes,

@@ -33,6 +33,15 @@ pub struct Recorders {
     pub live_output: Option<LiveOutput>,
 }
 
+/// How the tests fared that a world runs one after the other. Each is known by its place among them.
+#[derive(Clone, Debug, Default)]
+pub struct Sequence {
+    /// How many of them have begun. The test that is checked comes last.
+    pub begun: usize,
+    /// Those before it that have failed.
+    pub failed: std::collections::BTreeSet<usize>,
+}
+
 /// The result of running one test in one world.
 #[derive(Clone, Debug)]
 pub struct Run {
@@ -52,6 +61,7 @@ pub struct Run {
     pub profile: Profile,
     pub observed: Vec<Observed>,
     pub played: HarnessRun,
+    pub sequence: Sequence,
     pub coverage: BlockCoverage,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,

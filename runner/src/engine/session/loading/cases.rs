@@ -1,22 +1,14 @@
 //! Gives each selected test its inputs, its plan, and the other tests that could disturb it.
 
 use super::modules::Module;
+use super::other_tests::{Member, find_other_tests};
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;
-use crate::engine::{Plan, Sandboxed, TestAccesses, TimedRun, pair_tests};
+use crate::engine::{Plan, TimedRun};
 use crate::report::{TestId, Unbuilt};
-use crate::wasm::{Entry, HostError, Outcome, Recorders, Refusal, ShouldPanic, Test};
-use ndwasm_model::Factor;
-use rayon::prelude::*;
+use crate::wasm::{Entry, Outcome, Refusal, Test};
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
-
-/// The baseline that pairing runs is kept for the test's check if it took this much work. A shorter one is cheap
-/// to repeat.
-const SLOW: Duration = Duration::from_millis(5);
-/// It is kept only with fewer bytes of output and observed values than this, since all of a module's are held at once.
-const MOST_KEPT: usize = 4 << 10;
 
 /// One test, with the inputs and the plan that apply to it.
 pub struct Case {
@@ -85,56 +77,14 @@ pub fn cases(
         plan.has_other_tests = has_several && matches!(test.entry, Entry::Trial(_));
         cases.push(Case { module: Arc::clone(module), test, plan, baseline: None });
     }
-    find_other_tests(&mut cases, &is_selected)?;
+    let members = cases.iter_mut().map(|Case { module, test, plan, baseline }| Member {
+        is_selected: is_selected(test),
+        sandbox: &module.sandbox,
+        test,
+        plan,
+        baseline,
+    });
+    find_other_tests(members)?;
     cases.retain(|case| is_selected(&case.test));
     Ok(cases)
-}
-
-/// A test that takes longer than another's whole budget is tried with that only if this many budgets pay for trying it
-/// with all. Otherwise one stress test in a module would be run again for each of the others.
-const SLOW_PARTNER_BUDGETS: u32 = 30;
-
-/// Runs each of a module's tests once, to tell each which of the others could disturb it.
-fn find_other_tests(cases: &mut [Case], is_selected: impl Fn(&Test) -> bool) -> Result<(), HostError> {
-    let is_direct = |test: &Test| test.ignored.is_none() && matches!(test.entry, Entry::Direct { .. });
-    let mut cases: Vec<_> = cases.iter_mut().filter(|case| is_direct(&case.test)).collect();
-    let has_several = cases.len() > 1;
-    cases.iter_mut().for_each(|case| case.plan.has_other_tests = has_several);
-    let first =
-        cases.iter().find(|case| is_selected(&case.test) && case.plan.factors.contains(Factor::Order));
-    let (Some(first), true) = (first, has_several) else { return Ok(()) };
-    let alone = cases.par_iter().with_max_len(1).map(|case| alone(&case.module, &case.test));
-    let (tests, baselines): (Vec<_>, Vec<_>) = alone.collect::<Result<_, _>>()?;
-    let features = &first.module.sandbox.guest().features;
-    let all = pair_tests(&tests, features.threads, features.beside);
-    let work = |(test, baseline): (&TestAccesses, &Option<Box<TimedRun>>)| {
-        Some((test.name.to_owned(), baseline.as_ref()?.run.work))
-    };
-    let slow: BTreeMap<_, _> = tests.iter().zip(&baselines).filter_map(work).collect();
-    let few = (SLOW_PARTNER_BUDGETS / cases.len() as u32).max(1);
-    for ((case, mut other_tests), baseline) in cases.iter_mut().zip(all).zip(baselines) {
-        let (wanted, most) = (other_tests.len(), case.plan.budget.saturating_mul(few));
-        if case.plan.runs.is_none() {
-            other_tests.retain(|other| slow.get(other.test()).is_none_or(|work| *work <= most));
-        }
-        case.plan.lacks_slow_tests = other_tests.len() < wanted;
-        (case.plan.scope.other_tests, case.baseline) = (other_tests, baseline);
-    }
-    Ok(())
-}
-
-/// Runs a test by itself to see what it touches. Also gives the run, if it is worth keeping.
-fn alone<'a>(
-    module: &Module,
-    test: &'a Test,
-) -> Result<(TestAccesses<'a>, Option<Box<TimedRun>>), HostError> {
-    let subject = Sandboxed::impatient(module.sandbox.clone(), test);
-    let mut timed = subject.timed_baseline(Recorders { access_set: true, ..Recorders::default() })?;
-    let run = &mut timed.run;
-    let returns = run.outcome == Outcome::Pass
-        && matches!(test.entry, Entry::Direct { should_panic: ShouldPanic::No, .. });
-    let alone = TestAccesses { name: &test.name, access_set: std::mem::take(&mut run.access_set), returns };
-    let is_small =
-        run.stdout.len() + run.stderr.len() + run.observed.len() < MOST_KEPT && run.changes.is_empty();
-    Ok((alone, (run.work >= SLOW && is_small).then(|| Box::new(timed))))
 }

@@ -4,5 +4,6 @@ pub mod cases;
 pub mod inputs;
 pub mod modules;
 pub mod naming;
+mod other_tests;
 pub mod plan;
 pub mod request;

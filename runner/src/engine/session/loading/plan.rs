@@ -61,7 +61,7 @@ impl Session<'_> {
             allows_timings: false,
             saved: Vec::new(),
             has_other_tests: false,
-            lacks_slow_tests: false,
+            lacks_other_tests: false,
         }
     }
 }

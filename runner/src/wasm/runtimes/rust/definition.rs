@@ -147,7 +147,7 @@ impl Runtime for Rust {
         os.process.new_threads_skip_points = self.sees_thread_bodies;
         match &self.runner {
             Some(Runner::Driver(binary)) => TestDriver::begin_run(binary, test, os, locals),
-            Some(Runner::Facade) => facade::begin_run(test, os, locals),
+            Some(Runner::Facade) => facade::begin_run(test, locals),
             Some(Runner::Mimic) => mimic::hooks::begin_run(test, locals),
             None => {}
         }

@@ -106,16 +106,21 @@ impl TestDriver {
         let mut driver = TestDriver {
             own: Some(slot),
             own_name: test.name.clone(),
-            other_name: wanted.map_or("", Answer::test).to_owned(),
+            other_name: wanted.and_then(|it| it.tests().first()).cloned().unwrap_or_default(),
             thread_locals: binary.thread_locals.clone(),
             result_tag: binary.result_tag,
             ..TestDriver::default()
         };
-        let can_run = |answer: &&Answer| matches!(answer, Answer::After(_)) || binary.can_run_beside;
+        let can_run = |answer: &&Answer| match answer {
+            Answer::After(_) => true,
+            Answer::Beside { .. } => binary.can_run_beside,
+            // Here the first of them that failed would end the run.
+            Answer::AfterAll(_) => false,
+        };
         // After a rebuild the other test may be gone, and then the deviation is never reached.
         let other = wanted
             .filter(can_run)
-            .and_then(|it| binary.descriptors.iter().find(|test| test.name == it.test())?.slot);
+            .and_then(|_| binary.descriptors.iter().find(|test| test.name == driver.other_name)?.slot);
         if let Some(slot) = other {
             match oracle.ask(OTHER_TEST) {
                 Some(&Answer::Beside { theirs, ours, .. }) => {

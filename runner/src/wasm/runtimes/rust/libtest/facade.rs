@@ -15,8 +15,8 @@ use crate::wasm::run::refusal::Refusal;
 use crate::wasm::runtimes::rust::panics::{self, Panics};
 use crate::wasm::test::{Entry, ShouldPanic, Test};
 use crate::wasm::type_map::TypeMap;
-use ndwasm_kernel::Context;
 use ndwasm_kernel::sched::scheduler::Pairing;
+use ndwasm_model::Oracle;
 use ndwasm_model::factors::order::{Answer, OTHER_TEST};
 use wasmtime::Result;
 
@@ -32,23 +32,21 @@ const OWN_TEST: &str = "runner_own_test";
 struct Task {
     /// The test's place in the binary's list. `None` leaves the run to libtest.
     own: Option<u32>,
-    other_name: String,
     /// Set if the other test runs beside the own one.
     beside: Option<Answer>,
+}
+
+fn order(oracle: &Oracle) -> Option<&Answer> {
+    oracle.answers(OTHER_TEST).find_map(|answer| answer.try_into().ok())
 }
 
 pub fn is_in(parsed: &ParsedModule) -> bool {
     parsed.imports.iter().any(|import| (import.module, import.name) == (abi::MODULE, OWN_TEST))
 }
 
-pub fn begin_run(test: &Test, os: &mut Context, locals: &mut TypeMap) {
+pub fn begin_run(test: &Test, locals: &mut TypeMap) {
     let Entry::Direct { slot, .. } = test.entry else { return };
-    let other = os.kernel.oracle.answers(OTHER_TEST).find_map(|answer| <&Answer>::try_from(answer).ok());
-    locals.insert(Task {
-        own: Some(slot),
-        other_name: other.map_or("", Answer::test).to_owned(),
-        beside: None,
-    });
+    locals.insert(Task { own: Some(slot), beside: None });
 }
 
 pub fn hooks(hooks: &mut Hooks) {
@@ -59,15 +57,13 @@ pub fn hooks(hooks: &mut Hooks) {
     hooks.host("runner_other_name", other_name);
     hooks.host("runner_take_other", take_other);
     hooks.host("runner_other_begins", |call: &mut HostCall| {
+        call.os.begin_other_test();
         if let Some(Answer::Beside { theirs, .. }) = call.locals.entry::<Task>().beside {
             call.os.kernel.scheduler.recount_other(theirs);
         }
         Ok(())
     });
-    hooks.host("runner_other_failed", |call: &mut HostCall| match Progress::end(call.locals) {
-        None => Err(Abort::Unsupported(Refusal::OtherTest).into()),
-        Some(_) => Ok(()),
-    });
+    hooks.host("runner_other_failed", other_failed);
     hooks.host("runner_end_test", end_test);
 
     let begin = hooks.host("runner_begin_test", begin_test);
@@ -78,20 +74,34 @@ pub fn hooks(hooks: &mut Hooks) {
     hooks.add("test's beginning", wrapper).on(function("__ndwasm_begin_test", ">"));
 }
 
-fn other_name(call: &mut HostCall, buffer: u64, room: u64) -> Result<u64> {
-    let name = call.locals.entry::<Task>().other_name.as_bytes();
+fn other_name(HostCall { os, memory, locals, .. }: &mut HostCall, buffer: u64, room: u64) -> Result<u64> {
+    let tests = order(&os.kernel.oracle).map_or(&[][..], Answer::tests);
+    let sequence = &mut locals.entry::<Progress>().sequence;
+    let name = tests.get(sequence.begun).map_or("", String::as_str).as_bytes();
     if !name.is_empty() && name.len() as u64 <= room {
-        call.memory.write(buffer, name)?;
+        memory.write(buffer, name)?;
+        sequence.begun += 1;
     }
     Ok(name.len() as u64)
+}
+
+/// A lone other test was chosen for what it does when it passes, so the world says nothing if it does not.
+fn other_failed(call: &mut HostCall) -> Result<()> {
+    let Progress { sequence, end, .. } = call.locals.entry::<Progress>();
+    match order(&call.os.kernel.oracle) {
+        Some(Answer::AfterAll(_)) => _ = sequence.failed.insert(sequence.begun.saturating_sub(1)),
+        _ if end.is_none() => return Err(Abort::Unsupported(Refusal::OtherTest).into()),
+        _ => {}
+    }
+    Ok(())
 }
 
 /// After a rebuild the other test may be gone. Then this is not called, and the deviation is never reached.
 fn take_other(HostCall { os, locals, .. }: &mut HostCall) -> Result<u32> {
     (locals.entry::<Progress>().has_other, os.kernel.has_other_test) = (true, true);
-    let answer = os.as_test(|os| os.kernel.oracle.ask::<Answer>(OTHER_TEST).cloned());
+    let is_beside = |answer: &&Answer| matches!(answer, Answer::Beside { .. });
     let beside = &mut locals.entry::<Task>().beside;
-    *beside = answer.filter(|answer| matches!(answer, Answer::Beside { .. }));
+    *beside = os.as_test(|os| os.kernel.oracle.ask::<Answer>(OTHER_TEST).filter(is_beside).cloned());
     Ok(if beside.is_some() { protocol::other::BESIDE } else { protocol::other::BEFORE })
 }
 

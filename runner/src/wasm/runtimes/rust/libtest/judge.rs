@@ -3,6 +3,7 @@
 use super::progress::{Progress, TestEnd};
 use crate::wasm::run::outcome::{Failure, Outcome};
 use crate::wasm::run::refusal::Refusal;
+use crate::wasm::run::result::Sequence;
 use crate::wasm::runtime::{Ending, Halt};
 use crate::wasm::runtimes::rust::panics::Panics;
 use crate::wasm::test::{Entry, ShouldPanic};
@@ -35,6 +36,10 @@ pub fn judge(ending: &mut Ending, sees_panics: bool, sees_ends: bool) {
             ending.outcome = as_libtest_says(&mut ending.console.stdout)
         }
         _ => {}
+    }
+    if let Some(Progress { sequence, has_begun, .. }) = ending.locals.get() {
+        let begun = sequence.begun + usize::from(*has_begun);
+        ending.sequence = Sequence { begun, failed: sequence.failed.clone() };
     }
     if is_other_tests_doing(ending) {
         ending.outcome = Outcome::Unsupported(Refusal::OtherTest);

@@ -1,5 +1,6 @@
 //! How far the test of one run has come. The code that runs it writes this, and its end is judged by it.
 
+use crate::wasm::run::result::Sequence;
 use crate::wasm::type_map::TypeMap;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +15,7 @@ pub enum TestEnd {
 pub struct Progress {
     /// Whether the world has another test that exists.
     pub has_other: bool,
+    pub sequence: Sequence,
     pub has_begun: bool,
     pub end: Option<TestEnd>,
 }
