@@ -51,6 +51,7 @@ mod sysroot;
 mod targets;
 mod terminal;
 mod threads;
+mod triage;
 mod trials;
 mod unruly;
 mod verdicts;

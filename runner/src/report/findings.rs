@@ -140,7 +140,7 @@ impl<'a> ListedFinding<'a> {
 
 /// The findings of the test at `index` of a report.
 pub fn of_test(index: usize, test: &TestReport) -> Vec<ListedFinding<'_>> {
-    if !matches!(test.verdict, Verdict::Flaky | Verdict::Fails | Verdict::Limit) {
+    if !test.verdict.is_finding() {
         return Vec::new();
     }
     let causes = test.causes.iter().enumerate().map(|(nth, cause)| ListedFinding {

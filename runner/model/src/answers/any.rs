@@ -30,6 +30,10 @@ macro_rules! define_answer {
                 match self { $(Answer::$variant(it) => it.margin(),)* }
             }
 
+            pub fn delay(&self) -> Option<u64> {
+                match self { $(Answer::$variant(it) => it.delay(),)* }
+            }
+
             pub fn describe(&self, span: Span) -> String {
                 match self { $(Answer::$variant(it) => it.describe(span),)* }
             }

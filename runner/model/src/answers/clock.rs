@@ -67,6 +67,10 @@ impl Describe for Answer {
         }
     }
 
+    fn delay(&self) -> Option<u64> {
+        if let Answer::Pause(nanos) = *self { Some(nanos) } else { None }
+    }
+
     fn margin(&self) -> Option<String> {
         match *self {
             Answer::Date(moment) => moment.margin(),
@@ -119,7 +123,9 @@ impl Describe for Answer {
         match self {
             Answer::Date(moment) if moment.is_between_reads() => "read the clock once, and pass the value on",
             Answer::Date(_) => "pass the date in as an argument, and give the test a fixed one",
-            Answer::Resolution(_) => "two reads can be equal: break ties with a counter",
+            Answer::Resolution(_) => {
+                "two reads can be equal: allow an elapsed time to be zero, and order events by a counter"
+            }
             Answer::FileResolution(_) => "file times lag the clock and can be equal: set them in the test",
             Answer::Pause(_) => {
                 "a busy machine can stall at any line: pass the instants in, or drop the upper bound"

@@ -22,6 +22,11 @@ pub trait Describe: Sized {
         None
     }
 
+    /// For how many nanoseconds it holds up a thread or some traffic each time, if it does.
+    fn delay(&self) -> Option<u64> {
+        None
+    }
+
     /// What happens, as a clause for a report.
     fn describe(&self, span: Span) -> String;
 

@@ -79,16 +79,6 @@ pub enum Answer {
     PortTaken,
 }
 
-impl Answer {
-    /// How long it holds something up each time.
-    pub(crate) fn delay(&self) -> Option<u64> {
-        match *self {
-            Answer::Late(_, nanos) | Answer::Parts(nanos) | Answer::SmallParts(nanos) => Some(nanos),
-            _ => None,
-        }
-    }
-}
-
 /// Computing takes no time, so the shortest delay stands for any that lasts until the test next waits.
 fn span_of_time(nanos: u64) -> String {
     if nanos <= 1_000 { "a moment".to_owned() } else { units::time(nanos) }
@@ -110,6 +100,13 @@ impl Describe for Answer {
 
     fn reseeded(&self, seed: u32) -> Option<Self> {
         matches!(self, Answer::Ports(_)).then_some(Answer::Ports(seed))
+    }
+
+    fn delay(&self) -> Option<u64> {
+        match *self {
+            Answer::Late(_, nanos) | Answer::Parts(nanos) | Answer::SmallParts(nanos) => Some(nanos),
+            _ => None,
+        }
     }
 
     fn margin(&self) -> Option<String> {

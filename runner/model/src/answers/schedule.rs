@@ -56,9 +56,12 @@ impl Describe for Answer {
         }
     }
 
+    fn delay(&self) -> Option<u64> {
+        if let Answer::Stall(nanos) = *self { Some(nanos) } else { None }
+    }
+
     fn margin(&self) -> Option<String> {
-        let Answer::Stall(nanos) = *self else { return None };
-        Some(format!("a thread is held up for {}", units::time(nanos)))
+        Some(format!("a thread is held up for {}", units::time(self.delay()?)))
     }
 
     fn describe(&self, _: Span) -> String {

@@ -4,6 +4,7 @@
 //! that sent them has returned. A write to a pipe or a Unix socket is in the reader's queue when it returns, so those ask
 //! nothing here: they are late only if the writer is, and that is a matter of `schedule`.
 
+use crate::answers::describe::Describe;
 pub use crate::answers::net::*;
 use crate::answers::{clock, schedule};
 use crate::sampling::pause::{pause_at, pause_budget, rung_of};

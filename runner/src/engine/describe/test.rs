@@ -130,6 +130,13 @@ impl Described<'_> {
             passing: Some(passing),
             baseline_fails,
             margin,
+            delay_ns: cause
+                .world
+                .deviations
+                .iter()
+                .filter_map(|it| it.answer.delay())
+                .max()
+                .filter(|_| !baseline_fails),
             failure: failure.map(message),
             location: failure
                 .and_then(Failure::location)

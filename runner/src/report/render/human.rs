@@ -3,6 +3,7 @@
 //! The text has colours in it, for a stream that strips them where they do not belong. All text
 //! that a guest or a user may have chosen goes through [`text`].
 
+use super::timing::TimingTable;
 use super::{coverage, summary};
 use crate::report::findings::{self, ListedFinding};
 use crate::report::text::{self, inline, shown};
@@ -63,12 +64,19 @@ impl Unbuilt {
 
 /// Each cause, and each test that failed or hit a limit. Those that the earlier report has are only counted.
 pub fn findings(report: &Report) -> String {
-    let mut out = String::new();
-    for group in findings::grouped(report) {
-        match group[0].test.known {
-            _ if Verbosity::Verbose.is_chosen() => out.extend(group.iter().map(|it| shared(&[*it]))),
-            true => {}
-            false => out += &shared(&group),
+    let timing = TimingTable::of(report);
+    let mut out = timing.words(report).map_or_else(String::new, |[title, rows, help]| {
+        let title = Level::ERROR.with_name(Verdict::Flaky.name()).primary_title(title);
+        paragraph(with(with(Group::with_title(title), "timing", &rows), "help", &help))
+    });
+    for mut group in findings::grouped(report) {
+        if Verbosity::Verbose.is_chosen() {
+            out.extend(group.iter().map(|it| shared(&[*it])));
+            continue;
+        }
+        group.retain(|finding| !finding.test.known && !timing.stands_for(finding));
+        if !group.is_empty() {
+            out += &shared(&group);
         }
     }
     out

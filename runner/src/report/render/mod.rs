@@ -13,3 +13,4 @@ pub mod sarif;
 
 pub mod strace;
 pub mod summary;
+mod timing;

@@ -30,6 +30,9 @@ pub struct Cause {
     /// Where the result tips over: "fails once paused for 100 ms".
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub margin: Option<String>,
+    /// If it fails because a thread or some traffic is held up: the longest such delay, in nanoseconds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delay_ns: Option<u64>,
     /// How the failing world fails.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
