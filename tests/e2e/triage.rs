@@ -1,7 +1,8 @@
 //! What a report with many findings puts first.
 
-use crate::driver::{assert_has, ndwasm_in};
+use crate::driver::{assert_has, items, json_in, marked, ndwasm_in, paste, test, text};
 use crate::fixtures::{manifest, package};
+use crate::linux_runs::package_of;
 
 const BOUNDS: &str = "#![cfg(test)] use std::time::Instant;
     #[test] fn a_loose() { assert!(Instant::now().elapsed().as_millis() < 900) }
@@ -23,4 +24,23 @@ fn timing_findings_are_one_table_and_only_the_tight_ones_are_in_full() {
     assert_has(&done.stdout, &["`--max-pause`", "flaky: bounds::b_tight", "3 flaky"]);
     assert_eq!((done.code, done.stdout.matches("= replay:").count()), (1, 1));
     assert_eq!(ndwasm_in(directory.path(), &["check", "--verbose"]).stdout.matches("= replay:").count(), 3);
+}
+
+#[test]
+fn a_lock_wrapper_is_shown_beneath_its_caller() {
+    let package = package_of("wrappers", "");
+    let report = json_in(&package, &["check", "--vary=schedule"]);
+    let cause = |name| &test(&report, name)["causes"][0];
+    for (name, kind) in [("through_a_wrapper", "wrapped"), ("in_a_function_that_only_sounds_like_one", "own")]
+    {
+        let lines =
+            ["read", "write"].map(|it| marked("tests/guests/programs/wrappers.rs", &format!("{kind} {it}")));
+        let sites = items(&cause(name)["sites"]);
+        let is_right = |site: &serde_json::Value| lines.iter().any(|line| site["line"] == *line);
+        assert!(!sites.is_empty() && sites.iter().all(is_right), "{sites:#?}");
+    }
+    let shown = ndwasm_in(&package, &["check", "--vary=schedule", "--filter=through"]).stdout;
+    assert_has(&shown, &["= inside: wrappers::held at tests/wrappers.rs:7:"]);
+    let traced = paste(&package, &format!("{} --trace", text(&cause("through_a_wrapper")["replay"])));
+    assert_has(&traced.stdout, &[", from tests/wrappers.rs:"]);
 }

@@ -24,5 +24,5 @@ pub use sample::base::{needed_by, with_base};
 pub use sample::check::{check, check_part, some_world_passes};
 pub use sample::context::Plan;
 pub use sample::sampling::Stride;
-pub use sample::subject::{Sandboxed, Subject, TimedRun, own_frame};
+pub use sample::subject::{Sandboxed, Subject, TimedRun, callee, own_frame, telling_frame};
 pub use sample::verdict::{Ending, Facts, Verdict};

@@ -106,6 +106,7 @@ impl Sandbox {
                     function: other.tool().map(|name| format!("(`{name}`)")),
                     place: None,
                     own: false,
+                    is_helper: false,
                 }]
             }
             other => self

@@ -17,6 +17,8 @@ use std::collections::HashMap;
 
 /// The other sides of races are added to a cause's sites only up to this many. Its timeline has them all.
 const MOST_SITES: usize = 6;
+/// A traced choice has no more callers than this, so that it fits on a line.
+const MOST_CALLERS: usize = 3;
 /// A message or a value is cut here, so that a guest cannot make a report huge. `replay` shows all of it.
 const LONGEST_MESSAGE: usize = 4 << 10;
 
@@ -42,7 +44,12 @@ pub struct Described<'a> {
 impl Described<'_> {
     pub fn blank(&self, verdict: Verdict) -> TestReport {
         let declared = || {
-            let own = wasm::Frame { function: None, place: self.test.declared.clone(), own: true };
+            let own = wasm::Frame {
+                function: None,
+                place: self.test.declared.clone(),
+                own: true,
+                is_helper: false,
+            };
             let own = frame(&own);
             Frame { file: own.file.clone().or_else(|| Some(self.naming.file())), ..own }
         };
@@ -205,7 +212,7 @@ impl Described<'_> {
             .collect();
         let is_shown = |site: &&engine::Site| {
             sides.is_empty()
-                || own_frame(&site.stack).is_some()
+                || engine::telling_frame(&site.stack).is_some()
                 || !matches!(site.deviation.factor(), Factor::Schedule | Factor::Order)
         };
         let mut sites: Vec<_> = cause.sites.iter().filter(is_shown).map(|site| self.site(site)).collect();
@@ -226,7 +233,7 @@ impl Described<'_> {
         let has_own_runner = matches!(self.test.entry, Entry::Pattern(_) | Entry::Doctest { .. });
         let declared = self.test.declared.as_ref().filter(|_| site.stack.is_empty() || has_own_runner);
         let place = declared.or(self.expanded_at(&site.stack)).cloned();
-        let test = wasm::Frame { function: Some(self.test.name.clone()), place, own: true };
+        let test = wasm::Frame { function: Some(self.test.name.clone()), place, own: true, is_helper: false };
         let own = own_frame(&site.stack).unwrap_or(&test);
         let label = || match wasm::Frame::ends_at_spawn(&site.stack) {
             true => format!("in the child that this spawns, {}", site.deviation.describe()),
@@ -304,14 +311,28 @@ fn observed(run: &Run) -> Vec<ObservedValue> {
     shown.take(ObservedValue::MOST).collect()
 }
 
+/// rustc calls a test from a closure that is named as if it were inside it.
+fn is_closure_round(outer: &wasm::Frame, test: &wasm::Frame) -> bool {
+    let path = |frame: &wasm::Frame| frame.function.as_deref().map(wasm::function_path);
+    path(outer) == path(test).map(|test| test + "::{closure}")
+}
+
 pub fn trace(sandbox: &Sandbox, run: &Run) -> Vec<TracedChoice> {
     let choices = run.traced.iter().map(|traced| {
-        let asked = &traced.asked;
+        let (asked, frames) = (&traced.asked, sandbox.frames(&traced.stack));
+        let own = own_frame(&frames);
+        let mut callers = Vec::from_iter(frames.iter().skip_while(|it| Some(*it) != own).filter(|it| it.own));
+        if let [.., test, outermost] = callers[..]
+            && is_closure_round(outermost, test)
+        {
+            callers.pop();
+        }
         TracedChoice {
             factor: asked.choice.question.factor,
             answer: answer(asked),
             deviates: asked.deviation.is_some(),
-            frame: own_frame(&sandbox.frames(&traced.stack)).map(frame).unwrap_or_default(),
+            frame: own.map(frame).unwrap_or_default(),
+            callers: callers.into_iter().skip(1).take(MOST_CALLERS).map(frame).collect(),
         }
     });
     choices.collect()

@@ -3,15 +3,13 @@
 use super::frame::frame;
 use crate::engine::{self, own_frame};
 use crate::report::{Factor, Site, Turn, source};
-use crate::wasm::{AccessKind, Frame, ThreadInfo, function_path};
+use crate::wasm::{AccessKind, Frame, ThreadInfo};
 
 const DROP: &str = "a drop";
 
 /// The function that the user's line called, as `Type::method`.
 fn callee(turn: &engine::ThreadEvent) -> Option<String> {
-    let own = own_frame(&turn.stack)?;
-    let inside = turn.stack.iter().take_while(|frame| !std::ptr::eq(*frame, own)).last()?;
-    let path = function_path(inside.function.as_ref()?);
+    let path = engine::callee(&turn.stack)?;
     // std's functions for threads live in private modules.
     if let Some((_, name)) = path
         .strip_prefix("std::thread::")

@@ -1,5 +1,6 @@
 //! From a disagreeing world to its cause: the deviations, their source lines, and the margin.
 
+use super::helpers::mark_helpers;
 use super::race;
 use super::shrink::Shrinker;
 use crate::engine::finding::{Cause, Effect, Site};
@@ -57,7 +58,7 @@ impl TestContext<'_> {
             Effect::Passes(_) => &self.baseline.stack,
             Effect::Differs(_) => &[],
         });
-        Ok(Some(Cause {
+        let mut cause = Cause {
             world,
             effect,
             refusal,
@@ -68,7 +69,9 @@ impl TestContext<'_> {
             margin,
             sides,
             sizes,
-        }))
+        };
+        mark_helpers(self.subject, &run, &mut cause);
+        Ok(Some(cause))
     }
 
     /// Moving a block that libc allocates before `main` moves all later ones too, so the shrinker can end

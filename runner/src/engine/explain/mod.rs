@@ -1,6 +1,7 @@
 //! Reduces a world that disagrees with the baseline to its cause, and finds the source lines.
 
 pub mod cause;
+mod helpers;
 pub mod race;
 pub mod recorded;
 pub mod run_diff;

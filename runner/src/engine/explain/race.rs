@@ -1,7 +1,7 @@
 //! Picks the few accesses that show a race, from everything that the threads or tests of a run did.
 
 use crate::engine::finding::ThreadEvent;
-use crate::engine::sample::subject::{Subject, own_frame};
+use crate::engine::sample::subject::{Subject, telling_frame};
 use crate::wasm::{Access, AccessKind, Run};
 use ndwasm_model::SharedAddresses;
 use std::collections::BTreeSet;
@@ -30,7 +30,9 @@ pub fn key_events(subject: &dyn Subject, run: &Run) -> Vec<ThreadEvent> {
         counterparts.extend(
             own.iter().filter(|index| access_log[**index].kind == AccessKind::Sleep && **index != switch),
         );
-        shown.extend(own.into_iter().chain(others));
+        let hand_over = accesses.hand_over(switch);
+        counterparts.extend(hand_over);
+        shown.extend(own.into_iter().chain(others).chain(hand_over));
     }
     if shown.is_empty() {
         shown.extend(accesses.state_left_by_other_test().into_iter().flatten());
@@ -55,7 +57,7 @@ impl Accesses<'_> {
     /// zero.
     fn line(&self, index: usize) -> Option<(String, u32)> {
         let frames = self.subject.frames(&self.all[index].stack);
-        let frame = own_frame(&frames)?;
+        let frame = telling_frame(&frames)?;
         frame
             .place
             .as_ref()
@@ -77,6 +79,21 @@ impl Accesses<'_> {
 
     fn can_be_shown(&self, index: usize) -> bool {
         !self.all[index].is_after_failure && self.line(index).is_some()
+    }
+
+    /// A switch inside a pool or an executor has no line. This is the latest access before it that has one, and so is in the
+    /// work that was under way, or in the call that handed that over. The same thread's comes first, and then the test's.
+    fn hand_over(&self, switch: usize) -> Option<usize> {
+        let latest_of = |thread| {
+            let earlier = (0..=switch).rev().filter(|index| self.all[*index].actor.thread == thread);
+            earlier.take(LOOKAHEAD * LOOKAHEAD).find(|index| self.can_be_shown(*index))
+        };
+        let Access { actor, stack, .. } = &self.all[switch];
+        // The start or the end of a thread has no stack, and its other side says enough.
+        let is_in_library = !stack.is_empty() && self.all[switch].key != SharedAddresses::LIFE;
+        is_in_library
+            .then(|| latest_of(actor.thread).or_else(|| latest_of(0)))?
+            .filter(|index| *index != switch)
     }
 
     /// For one switch: the nearby accesses of the thread that was switched out, and those that other

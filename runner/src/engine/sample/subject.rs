@@ -1,6 +1,8 @@
 //! All that the engine needs of a test: to run it in a world, and to turn a stack into source lines.
 
-use crate::wasm::{CodeAddress, Entry, Frame, HostError, Recorders, Run, Sandbox, SiteWords, Test};
+use crate::wasm::{
+    CodeAddress, Entry, Frame, HostError, Recorders, Run, Sandbox, SiteWords, Test, function_path,
+};
 use ndwasm_model::{Deviation, Factor, Patience, World};
 use std::borrow::Cow;
 use std::path::Path;
@@ -110,9 +112,22 @@ impl Subject for Sandboxed<'_> {
 /// line in it would not tell one test's use from another's.
 pub fn own_frame(frames: &[Frame]) -> Option<&Frame> {
     let is_helper = |path: &Path| path.ancestors().any(|directory| directory.ends_with("tests/common"));
-    let own = || frames.iter().filter(|frame| frame.own);
+    let own = || frames.iter().filter(|frame| frame.own && !frame.is_helper);
     own()
         .find(|frame| frame.place.as_ref().is_some_and(|place| !is_helper(&place.path)))
         .or_else(|| own().find(|frame| frame.place.is_some()))
         .or_else(|| own().next())
+}
+
+/// The path of the function that [`own_frame`] calls.
+pub fn callee(frames: &[Frame]) -> Option<String> {
+    let own = own_frame(frames)?;
+    let inside = frames.iter().take_while(|frame| !std::ptr::eq(*frame, own)).last()?;
+    Some(function_path(inside.function.as_ref()?))
+}
+
+/// The same frame, unless it only has an executor run. Such a line says nothing about the tasks, and under a macro such as
+/// `#[tokio::test]` it is the test's last statement.
+pub fn telling_frame(frames: &[Frame]) -> Option<&Frame> {
+    own_frame(frames).filter(|_| !callee(frames).is_some_and(|path| path.ends_with("::block_on")))
 }

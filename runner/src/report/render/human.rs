@@ -174,6 +174,11 @@ fn cause<'a>(test: &TestReport, cause: &'a Cause) -> Group<'a> {
     for site in &unplaced {
         group = with(group, site.factor.name(), &format!("{}, {}", site.label, whereabouts(&site.frame)));
     }
+    let mut inside = Vec::from_iter(cause.sites.iter().filter_map(helper));
+    inside.dedup();
+    if !inside.is_empty() {
+        group = with(group, "inside", &inside.join("\n"));
+    }
     if !cause.tests.is_empty() {
         group = with(group, "order", &cause.summary);
     }
@@ -212,6 +217,12 @@ fn cause<'a>(test: &TestReport, cause: &'a Cause) -> Group<'a> {
     }
     group = with(with_since(group, test), "help", &cause.advice);
     with(group, "replay", &cause.replay)
+}
+
+/// The helper or wrapper of the user's in which a site really lies, if its line is that of a caller.
+fn helper(site: &Site) -> Option<String> {
+    let inner = site.stack.iter().find(|frame| frame.own).filter(|frame| **frame != site.frame)?;
+    Some(format!("{} at {}", inner.function.as_ref()?, place(inner)?))
 }
 
 /// Another action of a harness that is flaky at the same lines.
@@ -372,11 +383,18 @@ pub fn run(report: &RunReport) -> String {
         let first = if trace.len() == Trace::LONGEST { "The first " } else { "" };
         _ = writeln!(out, "{first}{}, with * on each that deviates:", count(trace.len() as u64, "choice"));
         for (choice, place) in trace.iter().zip(places) {
+            let callers =
+                choice.callers.iter().filter_map(self::place).map(|place| format!(", from {place}"));
             let mark = if choice.deviates { '*' } else { ' ' };
             _ = writeln!(
                 out,
                 "{}",
-                inline(&format!("{mark} {:6}  {place:width$}  {}", choice.factor, choice.answer))
+                inline(&format!(
+                    "{mark} {:6}  {place:width$}  {}{}",
+                    choice.factor,
+                    choice.answer,
+                    String::from_iter(callers)
+                ))
             );
         }
         out.push('\n');

@@ -85,7 +85,7 @@ pub struct Cause {
 pub struct Site {
     /// The deviation's factor.
     pub factor: Factor,
-    /// The innermost frame in the user's own code.
+    /// The innermost frame in the user's own code, but for helpers and wrappers.
     #[serde(flatten)]
     pub frame: Frame,
     /// What happens there.

@@ -84,6 +84,9 @@ pub struct TracedChoice {
     /// The innermost frame in the user's own code.
     #[serde(flatten)]
     pub frame: Frame,
+    /// The user's frames that have led there, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub callers: Vec<Frame>,
 }
 
 /// One line of `--strace`.

@@ -30,12 +30,19 @@ pub struct Frame {
     pub place: Option<Place>,
     /// Whether it is in the user's own code, and not in std or a dependency.
     pub own: bool,
+    /// Whether an explanation has found that one of its callers is the better line to show.
+    pub is_helper: bool,
 }
 
 impl Frame {
     /// Stands between the calls of a child process and those that have spawned it.
     pub fn spawn() -> Frame {
-        Frame { function: Some("(the start of the child process)".to_owned()), place: None, own: false }
+        Frame {
+            function: Some("(the start of the child process)".to_owned()),
+            place: None,
+            own: false,
+            is_helper: false,
+        }
     }
 
     /// Whether `stack` is that of a child which is in none of the user's code, so that its site is its spawn.
@@ -197,6 +204,7 @@ impl Symbols {
             },
             function: symbol.as_deref().map(names::readable),
             place,
+            is_helper: false,
         };
         found.into_iter().map(frame).collect()
     }

@@ -174,6 +174,7 @@ impl LineTable for GoProgram {
             function: Some(line.function.to_owned()),
             place: place.map(|_| self.place(line)),
             own: self.owns(line.file),
+            is_helper: false,
         };
         lines.iter().map(frame).collect()
     }

@@ -1,0 +1,60 @@
+//! Marks the frames of a cause that are the user's, and yet not the line to change.
+
+use crate::engine::finding::Cause;
+use crate::engine::sample::subject::{Subject, callee};
+use crate::wasm::{Frame, Run, function_path};
+use ndwasm_model::Factor;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// So many of a run's accesses are searched for wrappers. One that matters is used early and often.
+const MOST_ACCESSES: usize = 4_096;
+
+/// `run` is the cause's, with its access log.
+pub fn mark_helpers(subject: &dyn Subject, run: &Run, cause: &mut Cause) {
+    let wrappers = lock_wrappers(subject, run);
+    let is_stall =
+        |it: &ndwasm_model::Deviation| it.factor() == Factor::Schedule && it.answer.delay().is_some();
+    let has_stall = cause.world.deviations.iter().any(is_stall);
+    let sites = cause.sites.iter_mut().filter(|site| site.deviation.factor() == Factor::Schedule);
+    let events = cause.thread_events.iter_mut().chain(&mut cause.blocked);
+    for stack in sites.map(|site| &mut site.stack).chain(events.map(|event| &mut event.stack)) {
+        let Some(outermost) = stack.iter().rposition(|frame| frame.own && frame.place.is_some()) else {
+            continue;
+        };
+        let (inner, outer) = stack.split_at_mut(outermost);
+        // A stall can come at any line of a library, and what has to allow for it is the code that calls that.
+        let file = |frame: &Frame| frame.place.as_ref().map(|place| place.path.clone());
+        let is_in_child = inner.contains(&Frame::spawn());
+        for frame in inner.iter_mut().filter(|frame| frame.own) {
+            frame.is_helper = (has_stall && !is_in_child && file(frame) != file(&outer[0]))
+                || name(frame).is_some_and(|name| wrappers.contains(&name));
+        }
+    }
+}
+
+/// A closure counts as the function that it is in.
+fn name(frame: &Frame) -> Option<String> {
+    Some(function_path(frame.function.as_ref()?).trim_end_matches("::{closure}").to_owned())
+}
+
+fn own_functions(frames: &[Frame]) -> impl Iterator<Item = String> {
+    frames.iter().filter(|frame| frame.own).filter_map(name)
+}
+
+/// The user's functions that take a lock and return with it held.
+fn lock_wrappers(subject: &dyn Subject, run: &Run) -> BTreeSet<String> {
+    let (mut held, mut wrappers) = (BTreeMap::new(), BTreeSet::new());
+    for access in run.access_log.iter().take(MOST_ACCESSES).filter(|access| !access.is_after_failure) {
+        let (frames, lock) = (subject.frames(&access.stack), (access.actor.thread, access.key));
+        let Some(callee) = callee(&frames) else { continue };
+        if callee.ends_with("lock") || callee.contains("RwLock::") {
+            held.insert(lock, frames);
+        } else if callee.contains("::drop")
+            && let Some(taken_in) = held.remove(&lock)
+        {
+            let released_in = BTreeSet::from_iter(own_functions(&frames));
+            wrappers.extend(own_functions(&taken_in).take_while(|function| !released_in.contains(function)));
+        }
+    }
+    wrappers
+}
