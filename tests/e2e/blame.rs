@@ -1,6 +1,6 @@
 //! Causes name the right factor and the right line, however the test was built.
 
-use crate::driver::{assert_has, items, json, json_in, program, root, test, text};
+use crate::driver::{assert_has, items, json, json_in, marked, program, root, test, text};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -50,6 +50,11 @@ fn libraries_are_seen_through() {
         let report =
             json_in(&root("tests/guests/libraries"), &["attribute", "--profile", profile, "--runs", "600"]);
         assert_blamed(&report, "tests/guests/libraries/src/lib.rs");
+        if profile == "dev" {
+            let site = &test(&report, "flaky_tokio_task")["causes"][0]["sites"][0];
+            assert_has(text(&site["label"]), &["`select!`"]);
+            assert_eq!(site["spawned_at"]["line"], marked("tests/guests/libraries/src/lib.rs", "spawn"));
+        }
     }
 }
 

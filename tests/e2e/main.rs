@@ -20,6 +20,7 @@ mod commands;
 mod config;
 mod corpus;
 mod coverage;
+mod data_races;
 mod dependencies;
 mod doctests;
 mod earned;

@@ -1,6 +1,6 @@
 //! The `order` factor: tests that disturb each other, and tests that only seem to.
 
-use crate::driver::{items, json_in, json_with_defaults, paste, test, text};
+use crate::driver::{assert_has, items, json_in, json_with_defaults, paste, test, text};
 use crate::fixtures::{manifest, package};
 use serde_json::json;
 
@@ -168,4 +168,31 @@ fn a_panic_a_late_write_a_plain_static_and_several_tests_can_pollute() {
     ];
     assert_eq!(Vec::from_iter(found), wanted);
     assert_eq!(paste(directory.path(), text(&test(&report, "counts")["causes"][0]["replay"])).code, 1);
+}
+
+#[test]
+fn a_test_can_fail_only_while_several_others_are_under_way() {
+    let source = "#![cfg(test)]
+        use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+        static OPEN: AtomicU32 = AtomicU32::new(0);
+        fn connect() { OPEN.fetch_add(1, SeqCst); OPEN.fetch_sub(1, SeqCst); }
+        #[test] fn has_room() { assert!(OPEN.load(SeqCst) < 3) }";
+    let others = String::from_iter((0..6).map(|n| format!("#[test] fn connects_{n}() {{ connect() }}\n")));
+    let directory =
+        package(&[("Cargo.toml", &manifest("crowd")), ("src/lib.rs", &format!("{source}{others}"))]);
+    let report = json_with_defaults(directory.path(), &["check"]);
+    let flaky = Vec::from_iter(items(&report["tests"]).iter().filter(|it| it["verdict"] == "flaky"));
+    assert_eq!(flaky, [test(&report, "has_room")]);
+    let cause = &flaky[0]["causes"][0];
+    assert_eq!(items(&cause["tests"]).len(), 3, "{cause:#}");
+    assert_has(text(&cause["summary"]), &["at the same time as `connects_"]);
+    assert_eq!(paste(directory.path(), text(&cause["replay"])).code, 1);
+}
+
+#[test]
+fn tests_that_share_nothing_are_not_tried_together() {
+    let source = String::from_iter((0..5).map(|n| format!("#[test] fn pure_{n}() {{}}\n")));
+    let directory = package(&[("Cargo.toml", &manifest("apart")), ("src/lib.rs", &source)]);
+    let report = json_with_defaults(directory.path(), &["check", "--vary=order"]);
+    assert_eq!(Vec::from_iter(items(&report["tests"]).iter().map(|test| &test["runs"])), [1; 5]);
 }

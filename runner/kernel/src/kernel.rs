@@ -24,6 +24,7 @@ use crate::trace::stream::EventStream;
 use crate::work::Work;
 use ndwasm_model::Oracle;
 use ndwasm_model::factors::random::Entropy;
+use ndwasm_model::factors::schedule;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -41,6 +42,8 @@ pub struct Kernel {
     pub refused: Option<Capability>,
     /// Whether a second test runs in this world, before the one that is checked or beside it.
     pub has_other_test: bool,
+    /// The ids of the accesses to plain memory that are scheduling points.
+    pub racy_accesses: Vec<u32>,
     pub(crate) fs: FileSystem,
     pub(crate) descriptions: Descriptions,
     pub(crate) requests: Requests,
@@ -66,12 +69,13 @@ pub struct Kernel {
 impl Kernel {
     pub(crate) fn new(
         config: Arc<Config>,
-        oracle: Oracle,
+        mut oracle: Oracle,
         clock: Clock,
         console: Console,
         name: String,
     ) -> Kernel {
         Kernel {
+            racy_accesses: schedule::racy_accesses(&mut oracle),
             oracle,
             clock,
             console,

@@ -36,7 +36,7 @@ pub use choice::{Choice, Extent, Question, Span};
 pub use deviation::{Deviation, World};
 pub use factor::{Factor, FactorSet};
 pub use oracle::profile::Profile;
-pub use oracle::{Asked, Oracle, Requester, Trace};
+pub use oracle::{Asked, OF_ALL_WORLDS, Oracle, Requester, Trace};
 pub use sampling::input::SamplerInput;
 pub use sampling::rules::Scale;
 pub use sampling::sampler::Sampler;

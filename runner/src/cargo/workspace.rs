@@ -128,9 +128,7 @@ impl Workspace {
 
     pub fn ownership(&self) -> Ownership {
         let own = self.members().iter().map(|member| (directory_of(member).to_owned(), true));
-        Ownership {
-            packages: own.chain(self.outside_directories().map(|path| (path.to_owned(), false))).collect(),
-        }
+        Ownership::of(own.chain(self.outside_directories().map(|path| (path.to_owned(), false))).collect())
     }
 
     /// Cargo would also test a dependency that `-p` names, and ndwasm knows only the members.

@@ -5,6 +5,7 @@ use super::instrument::rewrite::rewrite;
 use super::module::error::Problem;
 use super::module::parsed::{ParsedModule, validate};
 use super::runtimes::{HOOKS, analyze};
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 use wasmparser::Operator;
 use wasmtime::{
@@ -126,7 +127,7 @@ pub fn check(wasm: &[u8], names: &[u8]) -> bool {
         (Err(Problem::Imports(_)), _) | (Err(_), Err(_)) => return false,
         (Ok(parsed), Err(_)) => {
             // An invalid module may be refused, but not with a panic.
-            _ = rewrite(&parsed, &analyze(&parsed, None).plan, Variant::SingleThreaded);
+            _ = rewrite(&parsed, &analyze(&parsed, None).plan, Variant::SingleThreaded, &BTreeMap::new());
             return false;
         }
         (parsed, Ok(())) => parsed.expect("a valid module is read"),
@@ -136,8 +137,11 @@ pub fn check(wasm: &[u8], names: &[u8]) -> bool {
     }
     name_as_known(&mut parsed, names);
     let plan = analyze(&parsed, None).plan;
+    let watched =
+        (0..parsed.functions.len() as u32).step_by(2).map(|function| (function, function)).collect();
     let instrument = |variant| {
-        let (instrumented, _) = rewrite(&parsed, &plan, variant).expect("a valid module is rewritten");
+        let (instrumented, _) =
+            rewrite(&parsed, &plan, variant, &watched).expect("a valid module is rewritten");
         validate(&instrumented).expect("it stays valid");
         instrumented
     };

@@ -63,7 +63,7 @@ impl Guest {
         let blocks = if has_probes { blocks::blocks(&parsed, &info.symbols) } else { Default::default() };
         plan.probes = blocks.keys().copied().collect();
 
-        let code = compile(&parsed, &plan, Variant::SingleThreaded, engines)?;
+        let code = compile(&parsed, &plan, &info.symbols, Variant::SingleThreaded, engines)?;
         info.offsets[Variant::SingleThreaded as usize].get_or_init(|| code.offsets);
         Ok(Guest {
             build: fingerprint(parsed.digest().as_bytes()),
@@ -109,6 +109,10 @@ impl Guest {
         checked.map_err(|problem| LoadError { path: path.to_owned(), problem })
     }
 
+    pub fn ownership(&self) -> &Ownership {
+        &self.info.symbols.ownership
+    }
+
     pub fn is_test_binary(&self) -> bool {
         self.info.runtimes.iter().any(|runtime| runtime.is_test_binary())
     }
@@ -144,7 +148,7 @@ fn link_multi_threaded(
 ) -> Result<MultiThreaded, Problem> {
     // A worker that waits for its share of a compilation takes up other work, which may need this code and would then
     // wait for itself. So a thread that is no worker does the waiting.
-    let compile = || compile(parsed, plan, Variant::MultiThreaded, engines);
+    let compile = || compile(parsed, plan, &info.symbols, Variant::MultiThreaded, engines);
     let compiled = std::thread::scope(|scope| scope.spawn(compile).join());
     let code = compiled.map_err(|_| Problem::Refused("the compiler panicked".to_owned()))??;
     info.offsets[Variant::MultiThreaded as usize].get_or_init(|| code.offsets);

@@ -79,6 +79,10 @@ impl Sandbox {
         Sandbox { inputs: Arc::new(inputs), setup, ..self.clone() }
     }
 
+    pub fn with_most_work(&self, most_work: Duration) -> Sandbox {
+        Sandbox { setup: Arc::new(RunSetup { most_work, ..RunSetup::clone(&self.setup) }), ..self.clone() }
+    }
+
     pub fn with_timeout(&self, timeout: Duration) -> Sandbox {
         Sandbox { setup: Arc::new(self.setup_with(|config| config.limits.timeout = timeout)), ..self.clone() }
     }
@@ -98,6 +102,15 @@ impl Sandbox {
 
     /// Gives each address its functions and lines, innermost first. Inlined calls are frames too.
     pub fn frames(&self, stack: &[CodeAddress]) -> Vec<Frame> {
+        let mut parts =
+            stack.split(|address| *address == CodeAddress::TASK).map(|part| self.frames_of_processes(part));
+        let mut all = parts.next().unwrap_or_default();
+        let spawn = parts.flatten().find_map(|frame| frame.place.filter(|_| frame.own));
+        all.extend(spawn.map(Frame::task_spawn));
+        all
+    }
+
+    fn frames_of_processes(&self, stack: &[CodeAddress]) -> Vec<Frame> {
         let frames = |part: &[CodeAddress]| match part.first().map_or(ProgramId::OWN, |it| it.program) {
             ProgramId::OWN => self.guest().info.symbols.frames(part),
             // A tool's insides are of no use to the user, and its name is.

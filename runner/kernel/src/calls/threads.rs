@@ -8,14 +8,22 @@ use crate::kernel::Kernel;
 use crate::limits::Limit;
 use crate::process::table::ProcessIndex;
 use crate::sched::hang::{HangWatch, Progress};
+use crate::sched::scheduler::Point;
 use crate::sched::thread::Thread;
-use crate::trace::event::{AccessKind, Event, Resource};
+use crate::trace::event::{AccessKind, Event, PlainAccess, Region, Resource};
 use ndwasm_model::Requester;
 use ndwasm_model::factors::schedule;
+
+/// A thread is watched for this many accesses to plain memory. Each costs a call of the host, and a race that shows only
+/// later is rare.
+const MOST_WATCHED: u32 = 20_000;
 
 impl Context<'_> {
     /// A scheduling point: the thread is about to read or write `resource`, and another may run first.
     pub fn point(&mut self, resource: Resource, kind: AccessKind) {
+        if self.kernel.events.has_readers() {
+            self.emit(Event::Synchronises { resource, kind });
+        }
         let Kernel { scheduler, oracle, clock, .. } = self.kernel;
         scheduler.count_point();
 
@@ -28,11 +36,37 @@ impl Context<'_> {
         }
         let is_private = matches!(resource, Resource::Memory { .. }) && !self.process.has_threads;
         if scheduler.has_spawned() && !is_private && scheduler.current() == Some(self.thread.id) {
-            scheduler.point(oracle, clock, self.thread.id, resource.key(), kind == AccessKind::Write);
+            let point = Point { address: resource.key(), writes: kind == AccessKind::Write, is_racy: false };
+            scheduler.point(oracle, clock, self.thread.id, point);
         }
         let deviates = scheduler.deviated;
         self.settle();
         self.emit(Event::Access { resource, kind, deviates });
+    }
+
+    /// The thread is about to use plain memory, which is a point if the world says that this access races. Gives whether its
+    /// later accesses are still wanted.
+    pub fn plain_access(&mut self, access: PlainAccess) -> bool {
+        let Thread { skips_points, is_reporting_failure, .. } = *self.thread;
+        if self.kernel.racy_accesses.contains(&access.id)
+            && self.may_be_switched_out()
+            && !(skips_points || is_reporting_failure)
+        {
+            let (Kernel { scheduler, oracle, clock, .. }, PlainAccess { address, kind, .. }) =
+                (&mut *self.kernel, access);
+            let point = Point { address, writes: kind == AccessKind::Write, is_racy: true };
+            scheduler.point(oracle, clock, self.thread.id, point);
+            let deviates = scheduler.deviated;
+            self.settle();
+            self.emit(Event::Access {
+                resource: Resource::Memory { address, region: Region::Other },
+                kind,
+                deviates,
+            });
+        }
+        self.emit(Event::Plain(access));
+        self.thread.watched_accesses += 1;
+        self.thread.watched_accesses < MOST_WATCHED
     }
 
     /// The point that comes before a system call whose effect another thread could see. A call begins with this, before
@@ -105,6 +139,7 @@ impl Context<'_> {
         let requester = parent.requester.child(parent.children);
         let thread = kernel.scheduler.spawn(&mut kernel.oracle, requester.thread);
         self.inherit_signal_mask();
+        self.emit(Event::Spawned(thread));
         Ok(Thread::new(thread, process, requester))
     }
 

@@ -27,7 +27,7 @@ pub struct Process {
     /// Whether a new thread passes no scheduling points until its runtime says that the user's code begins.
     pub new_threads_skip_points: bool,
     /// Whether it has ever had a second thread. Until then nothing else can see its memory.
-    pub(crate) has_threads: bool,
+    pub has_threads: bool,
     /// What it has added to the memory of all processes.
     pub(crate) mapped: u64,
     pub(crate) descriptors: DescriptorTable,

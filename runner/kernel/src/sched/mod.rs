@@ -6,6 +6,7 @@
 pub mod hang;
 pub mod pct;
 pub mod policy;
+pub mod pos;
 pub mod run_queue;
 pub mod scheduler;
 pub mod thread;

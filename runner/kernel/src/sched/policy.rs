@@ -8,6 +8,10 @@ pub trait Policy: Send {
     /// `name` follows from who spawned the thread and when, so unlike its id it is the same in every schedule.
     fn thread_added(&mut self, thread: ThreadId, name: u32);
 
+    /// The current thread is about to access `address`. [`Policy::at_point`] follows.
+    fn note_access(&mut self, _current: ThreadId, _address: u64, _writes: bool, _ready: &VecDeque<ThreadId>) {
+    }
+
     /// The current thread is at the scheduling point with this number. Gives a thread that is to run in its place.
     fn at_point(&mut self, point: u64, current: ThreadId, ready: &VecDeque<ThreadId>) -> Option<ThreadId>;
 

@@ -4,13 +4,15 @@
 
 use super::pct::Pct;
 use super::policy::{Fifo, Policy};
+use super::pos::Pos;
 use super::run_queue::{RunQueue, State};
 use super::time_slice::{Deadline, NANOS_A_YIELD, SliceEnd, TimeSlices};
 use super::wait::{ThreadId, WaitReason, WakeCause};
 use crate::time::clock::Clock;
 use ndwasm_model::factors::clock::COMPUTING;
-use ndwasm_model::factors::schedule::{Answer, NEXT, POINT, PRIORITIES, SPURIOUS, WAKE};
+use ndwasm_model::factors::schedule::{self, Answer, NEXT, PRIORITIES, SPURIOUS, WAKE};
 use ndwasm_model::{Deviation, Oracle, Requester, SharedAddresses, Span};
+use std::collections::BTreeMap;
 
 /// No more of a policy's switches are written down. The reducer works on that list, and could not get through a longer one.
 const MOST_EXPLICIT_SWITCHES: usize = 2_000;
@@ -25,6 +27,15 @@ pub struct Pairing {
     pub ours: Option<u32>,
 }
 
+/// What a thread is about to do at a scheduling point.
+#[derive(Clone, Copy)]
+pub(crate) struct Point {
+    pub address: u64,
+    pub writes: bool,
+    /// It is an access to plain memory. Those count towards no time slice, so a world runs alike with and without them.
+    pub is_racy: bool,
+}
+
 pub struct Scheduler {
     queue: RunQueue,
     policy: Box<dyn Policy>,
@@ -32,6 +43,8 @@ pub struct Scheduler {
     /// By thread: the name by which a deviation knows it.
     names: Vec<u32>,
     pairing: Option<Pairing>,
+    /// For each of several tests that run beside this one, how many accesses it makes before it is held back.
+    accesses_until_held: BTreeMap<ThreadId, u32>,
     /// The switches that the policy made, as deviations that make the same switches without it.
     explicit_switches: Vec<Deviation>,
     /// In a baseline, where threads met. Later worlds aim their switches there.
@@ -48,6 +61,7 @@ impl Default for Scheduler {
             slices: TimeSlices::default(),
             names: vec![Requester::TEST.thread],
             pairing: None,
+            accesses_until_held: BTreeMap::new(),
             explicit_switches: Vec::new(),
             shared_addresses: SharedAddresses::default(),
             deviated: false,
@@ -117,9 +131,13 @@ impl Scheduler {
     pub(crate) fn spawn(&mut self, oracle: &mut Oracle, name: u32) -> ThreadId {
         if oracle.requester.is_test
             && oracle.has_not_asked(PRIORITIES)
-            && let Some(Answer::Priorities { seed, changes }) = oracle.ask(PRIORITIES)
+            && let Some(answer) = oracle.ask(PRIORITIES)
         {
-            self.policy = Box::new(Pct::new(*seed, changes.clone()));
+            self.policy = match answer {
+                Answer::Priorities { seed, changes } => Box::new(Pct::new(*seed, changes.clone())),
+                Answer::PartialOrder(seed) => Box::new(Pos::new(*seed)),
+                _ => Box::new(Fifo),
+            };
             self.names.iter().enumerate().for_each(|(thread, name)| self.policy.thread_added(thread, *name));
         }
         let thread = self.queue.add();
@@ -128,18 +146,16 @@ impl Scheduler {
         thread
     }
 
-    /// `thread` is running, and is about to access `address`.
+    /// `thread` is running, and has come to a point.
     pub(crate) fn point(
         &mut self,
         oracle: &mut Oracle,
         clock: &mut Clock,
         thread: ThreadId,
-        address: u64,
-        writes: bool,
+        Point { address, writes, is_racy }: Point,
     ) {
         self.deviated = false;
-        let (point, answer) = oracle.ask_about::<Answer>(POINT, "", None);
-        let answer = answer.cloned();
+        let (point, answer) = schedule::at_point(oracle, is_racy);
         if oracle.wants_samples() {
             if thread == 0 && self.other_threads().next().is_none() {
                 self.shared_addresses.note_alone(address, writes, point);
@@ -147,7 +163,10 @@ impl Scheduler {
                 self.shared_addresses.note(address, writes, point);
             }
         }
-        self.slices.note_point(writes);
+        if !is_racy {
+            self.slices.note_point(writes);
+        }
+        self.policy.note_access(thread, address, writes, self.queue.ready());
         let preferred =
             self.policy.at_point(point, thread, self.queue.ready()).filter(|_| oracle.requester.is_test);
         match (answer, preferred) {
@@ -158,6 +177,7 @@ impl Scheduler {
                 self.write_down(Answer::Preempt { to }, point);
                 self.preempt(clock, to);
             }
+            _ if is_racy => {}
             _ => match self.slices.end_at_point(thread, !self.queue.ready().is_empty()) {
                 Some(SliceEnd::Spinning(nanos)) => self.spin(oracle, clock, thread, nanos),
                 Some(SliceEnd::UsedUp(nanos)) => self.end_slice(oracle, clock, thread, nanos),
@@ -271,20 +291,44 @@ impl Scheduler {
         self.pairing.iter_mut().for_each(|pairing| pairing.theirs = theirs);
     }
 
-    /// The current thread is about to access a static or a file, where two paired tests may change places.
+    /// `thread` runs one of several other tests, and is to be held back after this many accesses.
+    pub fn hold_after(&mut self, thread: ThreadId, accesses: u32) {
+        self.accesses_until_held.insert(thread, accesses);
+    }
+
+    /// Every thread that is ready runs before the current one goes on.
+    pub fn let_others_go_first(&mut self) {
+        if let Some(&first) = self.queue.ready().front() {
+            self.switch_to(first);
+        }
+    }
+
+    /// The current thread is about to access a static or a file, where paired tests may change places.
     pub(crate) fn count_paired_access(&mut self, clock: &mut Clock) {
+        if let Some(thread) = self.queue.current()
+            && let Some(left) = self.accesses_until_held.remove(&thread)
+        {
+            match left.checked_sub(1) {
+                Some(left) => self.hold_after(thread, left),
+                None => self.hold_current(clock),
+            }
+        }
         let Some(Pairing { other, theirs, ours }) = &mut self.pairing else { return };
         let is_other = self.queue.current() == Some(*other);
         let left = if is_other { theirs } else { ours };
         let is_due = *left == Some(0);
         *left = left.and_then(|left| left.checked_sub(1));
         if is_due && is_other {
-            self.queue.stop_current(State::Held);
-            self.run(clock, None);
-            self.deviated = true;
+            self.hold_current(clock);
         } else if is_due && let Some(held) = self.release_held() {
             self.switch_to(held);
         }
+    }
+
+    fn hold_current(&mut self, clock: &mut Clock) {
+        self.queue.stop_current(State::Held);
+        self.run(clock, None);
+        self.deviated = true;
     }
 
     fn write_down(&mut self, answer: Answer, occurrence: u64) {

@@ -17,6 +17,9 @@ impl CodeAddress {
     /// In the stack of a child process, this comes between its own calls and those that have spawned it.
     pub const SPAWN: CodeAddress = CodeAddress { program: ProgramId::OWN, offset: u32::MAX };
 
+    /// What comes after this is where the async task that is being polled was spawned.
+    pub const TASK: CodeAddress = CodeAddress { program: ProgramId::OWN, offset: u32::MAX - 1 };
+
     /// An offset in the guest's own program, or in the one module that the caller works on.
     pub fn new(offset: u32) -> CodeAddress {
         CodeAddress { program: ProgramId::OWN, offset }
@@ -33,6 +36,16 @@ pub enum Event<'a> {
         kind: AccessKind,
         deviates: bool,
     },
+    /// The thread is about to use something through which threads are ordered. Unlike [`Event::Access`], it also comes where
+    /// no thread can be switched out.
+    Synchronises {
+        resource: Resource<'a>,
+        kind: AccessKind,
+    },
+    Plain(PlainAccess),
+    /// These addresses have been handed out afresh, so their earlier uses no longer matter.
+    Allocated(std::ops::Range<u64>),
+    Spawned(ThreadId),
     /// A choice that the oracle was told to trace.
     Choice {
         asked: &'a Asked,
@@ -63,6 +76,17 @@ pub enum Event<'a> {
         bytes: &'a [u8],
         kind: ValueKind,
     },
+}
+
+/// A load or a store that is not atomic.
+#[derive(Clone, Copy, Debug)]
+pub struct PlainAccess {
+    /// Names the instruction.
+    pub id: u32,
+    pub address: u64,
+    /// At most 8.
+    pub bytes: u8,
+    pub kind: AccessKind,
 }
 
 #[derive(Clone, Debug)]

@@ -9,5 +9,7 @@ pub mod call_log;
 pub mod choice_log;
 pub mod coverage;
 pub mod event;
+pub mod interleaving;
+pub mod races;
 pub mod stream;
 pub mod thread_info;

@@ -26,6 +26,11 @@ pub enum Answer {
     },
     /// These run first, in this order. As under libtest, the run goes on if one of them fails.
     AfterAll(Vec<String>),
+    /// Each of these has a thread of its own, and first runs up to its touch of that number. They go on when this test blocks.
+    BesideAll {
+        tests: Vec<String>,
+        theirs: Vec<u32>,
+    },
 }
 
 impl Answer {
@@ -33,9 +38,14 @@ impl Answer {
     pub fn tests(&self) -> &[String] {
         match self {
             Answer::After(test) | Answer::Beside { test, .. } => std::slice::from_ref(test),
-            Answer::AfterAll(tests) => tests,
+            Answer::AfterAll(tests) | Answer::BesideAll { tests, .. } => tests,
         }
     }
+}
+
+fn names(tests: &[String]) -> Vec<String> {
+    let rest = (tests.len() > MOST_NAMED).then(|| format!("{} more", tests.len() - MOST_NAMED));
+    tests.iter().take(MOST_NAMED).map(|test| format!("`{test}`")).chain(rest).collect()
 }
 
 impl Describe for Answer {
@@ -47,11 +57,9 @@ impl Describe for Answer {
         match self {
             Answer::After(test) => format!("it runs after `{test}`"),
             Answer::Beside { test, .. } => format!("it runs at the same time as `{test}`"),
-            Answer::AfterAll(tests) => {
-                let mut names = Vec::from_iter(tests.iter().take(MOST_NAMED).map(|test| format!("`{test}`")));
-                names
-                    .extend((tests.len() > MOST_NAMED).then(|| format!("{} more", tests.len() - MOST_NAMED)));
-                format!("it runs after {}", names.join(", then "))
+            Answer::AfterAll(tests) => format!("it runs after {}", names(tests).join(", then ")),
+            Answer::BesideAll { tests, .. } => {
+                format!("it runs at the same time as {}", names(tests).join(" and "))
             }
         }
     }
@@ -60,6 +68,7 @@ impl Describe for Answer {
         match self {
             Answer::After(_) | Answer::AfterAll(_) => 1,
             Answer::Beside { .. } => 2,
+            Answer::BesideAll { .. } => 3,
         }
     }
 
@@ -68,7 +77,7 @@ impl Describe for Answer {
             Answer::After(_) | Answer::AfterAll(_) => {
                 "have each test set up what it needs, in a value or a directory of its own"
             }
-            Answer::Beside { .. } => {
+            Answer::Beside { .. } | Answer::BesideAll { .. } => {
                 "give each test state of its own, or have both hold one lock while they use it"
             }
         }

@@ -2,7 +2,7 @@
 
 use super::clock;
 use super::describe::Describe;
-use crate::choice::CountsAsChoice;
+use crate::choice::{CountsAsChoice, thread_of};
 use crate::{Extent, Factor, Patience, Question, Span, units};
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +20,21 @@ pub const SPURIOUS: Question = Question::new(Factor::Schedule, 4, Extent::Each).
 /// When a run that does not end is taken to hang. The sampler never draws this, and no guest asks it.
 pub const PATIENCE: Question =
     Question::new(Factor::Schedule, 5, Extent::Run).counting(CountsAsChoice::Never);
+
+/// Which accesses to plain memory are scheduling points. The sampler never draws this either.
+pub const RACY: Question = Question::new(Factor::Schedule, 6, Extent::Run).counting(CountsAsChoice::Never);
+
+/// A thread counts its points at racy accesses apart, under its name with this bit set. So they renumber no other point.
+pub const RACY_BIT: u32 = 1 << 31;
+
+pub fn is_racy(point: u64) -> bool {
+    thread_of(point) & RACY_BIT != 0
+}
+
+/// The name of the thread that passes a point.
+pub fn thread_at(point: u64) -> u32 {
+    thread_of(point) & !RACY_BIT
+}
 
 /// How the schedule differs from the baseline's. Threads are named by
 /// [`Requester::thread`](crate::Requester).
@@ -42,6 +57,10 @@ pub enum Answer {
     WakeLast,
     Spurious,
     Patience(Patience),
+    /// The loads and stores with these ids are scheduling points. An id follows from a function's name and a place in it.
+    Racy(Vec<u32>),
+    /// Each access gets a random priority from this seed, and a new one after an access that conflicts with it.
+    PartialOrder(u32),
 }
 
 impl Describe for Answer {
@@ -49,7 +68,8 @@ impl Describe for Answer {
         match self {
             Answer::Preempt { .. } | Answer::Stall(_) => POINT,
             Answer::Next(_) => NEXT,
-            Answer::Priorities { .. } => PRIORITIES,
+            Answer::Priorities { .. } | Answer::PartialOrder(_) => PRIORITIES,
+            Answer::Racy(_) => RACY,
             Answer::WakeLast => WAKE,
             Answer::Spurious => SPURIOUS,
             Answer::Patience(_) => PATIENCE,
@@ -71,7 +91,10 @@ impl Describe for Answer {
                 format!("a thread is held up for {} while time passes", units::time(*nanos))
             }
             Answer::Next(_) => "the ready threads run in another order".to_owned(),
-            Answer::Priorities { .. } => "the threads interleave in another way throughout".to_owned(),
+            Answer::Priorities { .. } | Answer::PartialOrder(_) => {
+                "the threads interleave in another way throughout".to_owned()
+            }
+            Answer::Racy(_) => "a thread can be switched out where it races on plain memory".to_owned(),
             Answer::WakeLast => "a notification wakes the thread that waited last".to_owned(),
             Answer::Spurious => "a wait ends with no notification".to_owned(),
             Answer::Patience(_) => "a run that hangs is ended".to_owned(),
@@ -80,6 +103,9 @@ impl Describe for Answer {
 
     fn point_out(&self, span: Span) -> String {
         match self {
+            Answer::Preempt { .. } if is_racy(span.start) => {
+                "this thread is switched out here, in a data race".to_owned()
+            }
             Answer::Preempt { .. } => "this thread is switched out here".to_owned(),
             Answer::Stall(nanos) => format!("this thread is held up here for {}", units::time(*nanos)),
             _ => self.describe(span),

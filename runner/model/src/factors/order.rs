@@ -1,4 +1,4 @@
-//! The `order` factor: other tests of the same binary run before this one, or one runs beside it.
+//! The `order` factor: other tests of the same binary run before this one, or beside it.
 
 pub use crate::answers::order::*;
 
@@ -6,11 +6,11 @@ use crate::sampling::rules::Rules;
 use crate::stream::Rng;
 use crate::{Deviation, SamplerInput, Span};
 
-/// A list of earlier tests is cut into at most this many parts, to see which of them can go.
+/// A list of other tests is cut into at most this many parts, to see which of them can go.
 const MOST_PARTS: usize = 64;
 
 /// The list without one of its halves, then without one of its quarters, and so on.
-fn shorter_lists(tests: &[String]) -> impl Iterator<Item = Vec<String>> {
+fn shorter_lists<T: Clone>(tests: &[T]) -> impl Iterator<Item = Vec<T>> {
     let mut lengths = Vec::from_iter((1..=MOST_PARTS.ilog2()).map(|level| tests.len().div_ceil(1 << level)));
     lengths.dedup();
     lengths.into_iter().filter(|_| tests.len() > 1).flat_map(move |length| {
@@ -32,7 +32,7 @@ impl Rules for Answer {
         // The aimed worlds have tried every pairing, and a second test makes a run slower, so this is
         // rare.
         if let (Some(answer), true) = (rng.pick(&input.scope.other_tests), rng.one_in(16))
-            && !matches!(answer, Answer::AfterAll(_))
+            && !matches!(answer, Answer::AfterAll(_) | Answer::BesideAll { .. })
         {
             world.push(Deviation::throughout(answer.clone()));
         }
@@ -47,6 +47,21 @@ impl Rules for Answer {
             }
             Answer::AfterAll(tests) => {
                 shorter_lists(tests).map(|tests| Deviation::new(Answer::AfterAll(tests), span)).collect()
+            }
+            Answer::BesideAll { tests, theirs } if let ([test], [touch]) = (&tests[..], &theirs[..]) => {
+                vec![Deviation::new(
+                    Answer::Beside { test: test.clone(), theirs: Some(*touch), ours: None },
+                    span,
+                )]
+            }
+            Answer::BesideAll { tests, theirs } => {
+                let fewer = shorter_lists(tests).zip(shorter_lists(theirs));
+                let fewer = fewer.map(|(tests, theirs)| Answer::BesideAll { tests, theirs });
+                [Answer::AfterAll(tests.clone())]
+                    .into_iter()
+                    .chain(fewer)
+                    .map(|it| Deviation::new(it, span))
+                    .collect()
             }
         }
     }

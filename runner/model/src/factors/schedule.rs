@@ -1,8 +1,8 @@
 //! The `schedule` factor: which thread runs, and when.
 //!
 //! In the baseline a thread runs until it blocks, and then the one that has been ready longest runs.
-//! A **point** is a place where a thread can be switched out: just before an atomic or a file call,
-//! and at the edges of its life.
+//! A **point** is a place where a thread can be switched out: just before an atomic, a file call or an
+//! access that races, and at the edges of its life.
 
 pub use crate::answers::schedule::*;
 
@@ -29,6 +29,24 @@ pub fn patience(oracle: &Oracle) -> Option<Patience> {
         _ => None,
     };
     oracle.answers(PATIENCE).filter_map(patience).reduce(Patience::max)
+}
+
+/// The ids of the accesses to plain memory that are points in a run's world.
+pub fn racy_accesses(oracle: &mut Oracle) -> Vec<u32> {
+    match oracle.cares_about(RACY).then(|| oracle.ask(RACY)) {
+        Some(Some(Answer::Racy(ids))) => ids.clone(),
+        _ => Vec::new(),
+    }
+}
+
+/// Makes the choice at a point, and also gives that point's number.
+pub fn at_point(oracle: &mut Oracle, is_racy: bool) -> (u64, Option<Answer>) {
+    let name = oracle.requester.thread;
+    oracle.requester.thread |= if is_racy { RACY_BIT } else { 0 };
+    let (point, answer) = oracle.ask_about::<Answer>(POINT, "", None);
+    let answer = answer.cloned();
+    oracle.requester.thread = name;
+    (point, answer)
 }
 
 impl From<Patience> for Deviation {

@@ -9,6 +9,9 @@ use crate::{Answer, Choice, Deviation, Extent, Factor, Profile, Question, Span, 
 use lookup::Lookup;
 use profile::Sample;
 
+/// The questions that have one answer in all worlds of a test, even its baseline.
+pub const OF_ALL_WORLDS: [Question; 3] = [clock::COMPUTING, schedule::PATIENCE, schedule::RACY];
+
 /// Which choices a run records for the report.
 #[derive(Clone, Debug, Default)]
 pub enum Trace {
@@ -113,7 +116,7 @@ impl Oracle {
 
     /// Whether the world has no deviation but those that all worlds of a test share.
     pub fn is_baseline(&self) -> bool {
-        self.deviating & !(1 << clock::COMPUTING.index() | 1 << schedule::PATIENCE.index()) == 0
+        OF_ALL_WORLDS.iter().fold(self.deviating, |rest, question| rest & !(1 << question.index())) == 0
     }
 
     /// Whether the caller should record samples. Only the baseline run's are used, to aim the other

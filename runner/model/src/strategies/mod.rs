@@ -1,18 +1,22 @@
 //! The strategies for drawing a schedule, one in each file, and the choice between them.
 
+mod addresses;
+mod hand_over;
 mod pct;
+mod pos;
 mod shared;
 mod starve;
 mod strategy;
 
-pub use shared::SharedAddresses;
+pub use addresses::SharedAddresses;
 
 use crate::answers::schedule::POINT;
 use crate::stream::Rng;
 use crate::{Deviation, SamplerInput};
 use strategy::Strategy;
 
-const STRATEGIES: [&dyn Strategy; 3] = [&pct::Pct, &starve::Starve, &shared::SharedSwitches];
+const STRATEGIES: [&dyn Strategy; 5] =
+    [&pct::Pct, &starve::Starve, &shared::SharedSwitches, &hand_over::HandOver, &pos::Pos];
 
 /// The aimed worlds of all strategies, interleaved, with a random world after each round. A test that
 /// gets only a few worlds then meets every strategy.

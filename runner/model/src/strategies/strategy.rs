@@ -1,7 +1,9 @@
 //! The interface of a way to draw a schedule.
 
+use crate::answers::schedule::{POINT, thread_at};
 use crate::stream::Rng;
 use crate::{Deviation, SamplerInput};
+use std::collections::BTreeSet;
 
 /// One way to draw a schedule from what the baseline run did.
 pub trait Strategy {
@@ -13,4 +15,9 @@ pub trait Strategy {
 
     /// Adds the deviations of one random schedule to `world`.
     fn draw(&self, rng: &mut Rng, input: SamplerInput, world: &mut Vec<Deviation>);
+}
+
+/// With no more than two threads besides the test's, a plain switch already goes to the right one.
+pub fn has_many_threads(input: SamplerInput) -> bool {
+    BTreeSet::from_iter(input.profile.threads(POINT).iter().map(|points| thread_at(points.start))).len() > 3
 }

@@ -2,7 +2,8 @@
 
 use crate::engine::{self, Effect};
 use crate::wasm::{self, AccessKind, Difference};
-use ndwasm_model::Factor;
+use ndwasm_model::factors::schedule;
+use ndwasm_model::{Deviation, Factor};
 
 /// The one field in which two values differ by more than order, as `Struct.field`.
 pub fn opaque_field(difference: &Difference) -> Option<String> {
@@ -25,7 +26,11 @@ fn general(cause: &engine::Cause) -> &'static str {
         cause.margin.is_some() && cause.thread_events.iter().any(|turn| turn.kind == AccessKind::Sleep);
     let is_schedule = cause.world.deviations.last().is_some_and(|it| it.factor() == Factor::Schedule);
     let has_child = cause.thread_events.iter().any(|turn| turn.thread.child.is_some());
+    let is_racy = |it: &Deviation| it.question() == schedule::POINT && schedule::is_racy(it.span.start);
     match cause.world.deviations.last() {
+        _ if cause.world.deviations.iter().any(is_racy) => {
+            "threads use this memory with no order between them: guard it with one lock, or make it atomic"
+        }
         _ if is_schedule && cause.thread_events.iter().any(is_between_spawn_and_exec) => {
             "until its exec a child has a copy of each descriptor: unlock or shut down before closing, or \
              keep other threads from spawning meanwhile"

@@ -192,7 +192,7 @@ impl Described<'_> {
             other: match other_tests(world) {
                 [] => None,
                 [only] => Some(only),
-                _ => Some("an earlier test"),
+                _ => Some("another test"),
             },
         }
     }
@@ -234,14 +234,25 @@ impl Described<'_> {
         let declared = self.test.declared.as_ref().filter(|_| site.stack.is_empty() || has_own_runner);
         let place = declared.or(self.expanded_at(&site.stack)).cloned();
         let test = wasm::Frame { function: Some(self.test.name.clone()), place, own: true, is_helper: false };
-        let own = own_frame(&site.stack).unwrap_or(&test);
+        // `#[tokio::test]` gives its call of the executor the line of the test's last statement.
+        let is_hidden_executor = |own: &wasm::Frame| {
+            engine::telling_frame(&site.stack).is_none()
+                && own.place.as_ref().and_then(source::line).is_some_and(|line| !line.contains("block_on"))
+        };
+        let declared = wasm::Frame { place: self.test.declared.clone(), ..test.clone() };
+        let spawn = wasm::Frame::spawn_of_task(&site.stack).filter(|_| own_frame(&site.stack).is_some());
+        let own = match own_frame(&site.stack) {
+            Some(own) if is_hidden_executor(own) && declared.place.is_some() => spawn.unwrap_or(&declared),
+            own => own.unwrap_or(&test),
+        };
         let label = || match wasm::Frame::ends_at_spawn(&site.stack) {
             true => format!("in the child that this spawns, {}", site.deviation.describe()),
             false => site.deviation.answer.point_out(site.deviation.span),
         };
         Site {
             factor: site.deviation.factor(),
-            frame: frame(own),
+            frame: Frame { own: true, ..frame(own) },
+            spawned_at: spawn.filter(|spawn| *spawn != own).map(frame),
             label: site.words.and_then(|words| words.label).map_or_else(label, str::to_owned),
             source: own.place.as_ref().and_then(source::line),
             stack: site.stack.iter().map(frame).collect(),

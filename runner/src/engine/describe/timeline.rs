@@ -89,6 +89,7 @@ pub fn side(act: &engine::ThreadEvent, factor: Factor, labels: ThreadLabels) -> 
         label: format!("{article}{} {}", turn.who(), turn.action),
         frame: turn.frame,
         source: own.place.as_ref().and_then(source::line),
+        spawned_at: Frame::spawn_of_task(&act.stack).map(frame),
         stack: act.stack.iter().map(frame).collect(),
     })
 }

@@ -12,6 +12,8 @@ use std::collections::{BTreeMap, BTreeSet};
 const MOST_BEFORE: usize = 64;
 /// It is tried beside fewer, since each of those takes several worlds.
 const MOST_BESIDE: usize = 6;
+/// It is also tried beside up to this many at once, as `cargo test` runs them on a machine with that many cores.
+const MOST_AT_ONCE: usize = 15;
 /// At how many of its touches each of two tests is interrupted by the other: the first and the last few.
 const MOST_SWITCH_POINTS: usize = 4;
 /// Only atomic reads of a static are visible. For plain reads, a test is also tried after this many tests
@@ -26,6 +28,8 @@ pub struct TestAccesses<'a> {
     pub access_set: AccessSet,
     /// Whether it passes in such a way that another test could follow it.
     pub returns: bool,
+    /// Whether it can be one of many that run beside a test at once.
+    pub fits_in_crowd: bool,
 }
 
 /// Orders `tests` as one of each kind, then a second of each, and so on, with the rarest kinds first.
@@ -76,23 +80,40 @@ pub fn pair_tests(tests: &[TestAccesses], has_atomics: bool, can_run_beside: boo
         let mut answers: Vec<_> = before.map(|other| Answer::After(tests[*other].name.to_owned())).collect();
         let beside = conflicting.iter().take(if can_run_beside { MOST_BESIDE } else { 0 });
         answers.extend(beside.flat_map(|other| interleavings(&test.access_set, &tests[**other])));
+        answers.extend(crowd(&test.access_set, conflicting.iter().map(|other| &tests[**other])));
         answers
     };
     tests.iter().enumerate().map(for_test).collect()
 }
 
+/// What one test uses and another writes.
+fn contested(own: &AccessSet, theirs: &AccessSet) -> BTreeSet<u64> {
+    own.uses.iter().map(|(_, key)| *key).filter(|key| theirs.writes.contains(key)).collect()
+}
+
+/// A switch before a test's first touch is the same as running one test after the other, so that is left out.
+fn later_touches(access_set: &AccessSet, contested: &BTreeSet<u64>) -> Vec<u32> {
+    let touches = access_set.uses.iter().filter(|(_, key)| contested.contains(key)).map(|(touch, _)| *touch);
+    BTreeSet::from_iter(touches).into_iter().skip(1).collect()
+}
+
+/// The world in which several other tests are halfway through when this one runs.
+fn crowd<'a>(own: &AccessSet, others: impl Iterator<Item = &'a TestAccesses<'a>>) -> Option<Answer> {
+    let halfway = |other: &TestAccesses| {
+        let touches = later_touches(&other.access_set, &contested(own, &other.access_set));
+        Some((other.name.to_owned(), *touches.get(touches.len().checked_sub(1)? / 2)?))
+    };
+    let (tests, theirs): (Vec<_>, _) =
+        others.filter(|other| other.fits_in_crowd).filter_map(halfway).take(MOST_AT_ONCE).unzip();
+    (tests.len() > 1).then_some(Answer::BesideAll { tests, theirs })
+}
+
 /// The worlds in which the other test runs whole in the middle of this one, or this one in the middle of
 /// it.
 fn interleavings(own: &AccessSet, other: &TestAccesses) -> Vec<Answer> {
-    let theirs = &other.access_set;
-    let contested: BTreeSet<_> =
-        own.uses.iter().map(|(_, key)| *key).filter(|key| theirs.writes.contains(key)).collect();
-    // A switch before a test's first touch is the same as running one test after the other, so that is
-    // skipped.
+    let (theirs, contested) = (&other.access_set, contested(own, &other.access_set));
     let places = |access_set: &AccessSet| {
-        let touches =
-            access_set.uses.iter().filter(|(_, key)| contested.contains(key)).map(|(touch, _)| *touch);
-        let mut touches = Vec::from_iter(BTreeSet::from_iter(touches).into_iter().skip(1));
+        let mut touches = later_touches(access_set, &contested);
         let each_end = MOST_SWITCH_POINTS / 2;
         if touches.len() > MOST_SWITCH_POINTS {
             touches.drain(each_end..touches.len() - each_end);

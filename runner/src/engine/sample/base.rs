@@ -1,6 +1,8 @@
-//! Finds the deviations that all worlds of one test get: its patience, and for a few tests another clock.
+//! Finds the deviations that all worlds of one test get: its patience, and for a few tests another clock or more
+//! scheduling points.
 
 use super::context::{Plan, TestContext};
+use super::races::racy_accesses;
 use super::sampling::{Budget, LEAST_WORLDS, SampleRequest};
 use super::subject::{Sandboxed, Subject};
 use crate::engine::finding::{Effect, Finding};
@@ -36,7 +38,12 @@ pub fn with_base<'a>(mut subject: Sandboxed<'a>, plan: &Plan) -> Result<Sandboxe
         }
     }
     base.deviations.push(patience_after(&baseline.run).into());
-    Ok(Sandboxed { baseline: Some(Cow::Owned(baseline)), base, ..subject })
+    let mut subject = Sandboxed { base, ..subject };
+    match racy_accesses(&subject, &baseline.run, plan)? {
+        Some(racy) => subject = subject.upon(World::from_iter([racy]).upon(&subject.base))?,
+        None => subject.baseline = Some(Cow::Owned(baseline)),
+    }
+    Ok(subject)
 }
 
 /// What the tokens of a finding need of `base`. Patience would only make those of other failures longer.

@@ -3,8 +3,8 @@
 use super::context::TestContext;
 use super::sampling::SampleResult;
 use super::verdict::{Ending, Facts, Verdict};
-use crate::engine::finding::{Cause, Finding, Sensitivity};
-use crate::wasm::{HostError, Outcome};
+use crate::engine::finding::{Cause, Effect, Finding, Incident, Sensitivity};
+use crate::wasm::{Failure, HostError, Outcome, Refusal};
 use ndwasm_model::{Factor, FactorSet};
 use std::collections::BTreeMap;
 
@@ -32,7 +32,10 @@ impl TestContext<'_> {
 
     /// The finding for a sample in which `causes` were found.
     pub fn finding(&self, causes: Vec<Cause>, result: SampleResult) -> Finding {
+        let suspect_trap = causes.iter().find_map(|cause| self.suspect_trap(cause));
+        let causes = Vec::from_iter(causes.into_iter().filter(|cause| self.suspect_trap(cause).is_none()));
         let facts = Facts {
+            has_suspect_trap: suspect_trap.is_some(),
             baseline: Ending::of(&self.baseline),
             worlds_disagree: !causes.is_empty(),
             hit_limit: result.stopped.is_some(),
@@ -42,7 +45,7 @@ impl TestContext<'_> {
         let incident = match verdict {
             Verdict::Flaky | Verdict::Stable | Verdict::Deterministic => None,
             Verdict::Limit if result.stopped.is_some() => result.stopped,
-            _ => Some(self.incident(&self.baseline)),
+            _ => suspect_trap.or_else(|| Some(self.incident(&self.baseline))),
         };
         Finding {
             verdict,
@@ -61,6 +64,24 @@ impl TestContext<'_> {
             spent: result.spent,
             rates: None,
         }
+    }
+
+    /// The run that traps, if `cause` would blame `layout` for a trap in a package that has no unsafe code.
+    fn suspect_trap(&self, cause: &Cause) -> Option<Box<Incident>> {
+        let (world, trap) = match &cause.effect {
+            _ if self.plan.has_unsafe_code || !cause.world.factors().contains(Factor::Layout) => return None,
+            Effect::Fails(trap @ Failure::Trap(_)) => (&cause.world, trap),
+            Effect::Passes(trap @ Failure::Trap(_)) => (&self.baseline.consumed, trap),
+            _ => return None,
+        };
+        Some(Box::new(Incident {
+            world: world.clone(),
+            outcome: Outcome::Fail(trap.clone()),
+            excuse: Some(Refusal::SuspectTrap),
+            stack: cause.failure_stack.clone(),
+            blocked: Vec::new(),
+            output: Default::default(),
+        }))
     }
 
     /// Whether worlds that all passed alike show that nothing can make the test vary.

@@ -23,6 +23,10 @@ pub struct Plan {
     pub runs: Option<u64>,
     /// If `runs` is not set, the counted work that a test's sampled worlds may take together.
     pub budget: Duration,
+    /// Whether a test with few worlds may go past `budget` while they show new interleavings.
+    pub may_stretch_budget: bool,
+    /// False if the user's code is known to be safe Rust alone, which can neither race nor corrupt memory.
+    pub has_unsafe_code: bool,
     pub compare: Compare,
     /// Whether output goes uncompared in worlds where time passes differently. libtest prints how long it
     /// took.

@@ -151,7 +151,7 @@ proptest! {
     fn i4_the_lowest_disagreeing_world_is_reported_at_any_job_count(script in READS, seed: u64) {
         let guest = Scripted::new(&format!("{script}F"));
         let (factors, scope, budget) = (FactorSet::all(), Scope::default(), Duration::MAX);
-        let plan = Plan { factors, scope, seed, runs: None, budget, compare: Compare::OUTCOME, allows_timings: false, lacks_other_tests: false, saved: Vec::new(), has_other_tests: false };
+        let plan = Plan { factors, scope, seed, runs: None, budget, compare: Compare::OUTCOME, may_stretch_budget: true, has_unsafe_code: true, allows_timings: false, lacks_other_tests: false, saved: Vec::new(), has_other_tests: false };
         let subject = guest.subject();
         let [alone, together] = [1, 5].map(|jobs| {
             let workers = rayon::ThreadPoolBuilder::new().num_threads(jobs).build().unwrap();

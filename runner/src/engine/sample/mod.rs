@@ -7,6 +7,8 @@ mod conclude;
 pub mod context;
 #[cfg(test)]
 pub mod invariants;
+mod novelty;
+mod races;
 pub mod sampling;
 mod saved;
 #[cfg(test)]

@@ -5,8 +5,9 @@
 //! time, so a sample ends at the same world on any machine.
 
 use super::context::{Disagreement, TestContext};
+use super::novelty::Novelty;
 use crate::engine::finding::Incident;
-use crate::wasm::{HostError, Limit, Outcome, Refusal, interrupt};
+use crate::wasm::{HostError, Limit, Outcome, Recorders, Refusal, interrupt};
 use ndwasm_model::factors::env;
 use ndwasm_model::{Factor, FactorSet, Profile, Sampler, SamplerInput, World};
 use rayon::prelude::*;
@@ -101,6 +102,7 @@ struct WorldResult {
     chosen: FactorSet,
     /// How many worlds the choices of this run are worth.
     worth: u64,
+    interleaving: u64,
     work: Duration,
     took: Duration,
 }
@@ -162,6 +164,7 @@ impl TestContext<'_> {
             (wanted, result.covered) = (most, Some(Covered::default()));
         }
         let number = |nth: u64| (nth - 1) * count + index + 1;
+        let mut novelty = Novelty::default();
         while result.runs < wanted {
             if interrupt::is_asked() {
                 return Ok(result.cut_short());
@@ -193,10 +196,14 @@ impl TestContext<'_> {
                         .for_each(|factor| _ = covered.first_chosen.entry(factor).or_insert(k));
                     covered.ended_at = tried.ends_sample.then_some(k);
                 }
+                novelty.note(tried.interleaving);
                 if result.add(tried) {
                     return Ok(result);
                 }
-                if result.work >= budget && (least..wanted).contains(&result.runs) {
+                if result.work >= budget
+                    && (least..wanted).contains(&result.runs)
+                    && !novelty.earns_more(result.runs, result.work, budget)
+                {
                     return Ok(result.cut_short());
                 }
             }
@@ -219,7 +226,9 @@ impl TestContext<'_> {
         may_want_more: bool,
     ) -> Result<WorldResult, HostError> {
         let start = Instant::now();
-        let run = self.run(sampler.world(k))?;
+        let interleaving =
+            self.plan.may_stretch_budget && Novelty::wants(k) && request.factors.contains(Factor::Schedule);
+        let run = self.subject.run(sampler.world(k), Recorders { interleaving, ..Recorders::default() })?;
         let disagreement = self.disagreement(&run);
         // A choice that is made while another test runs too may be caused by that test, so it does not
         // count.
@@ -250,6 +259,7 @@ impl TestContext<'_> {
             } else {
                 0
             },
+            interleaving: run.interleaving,
             work: run.work,
             disagreement: disagreement.map(|disagreement| (run.consumed, disagreement)),
             took: start.elapsed().saturating_sub(run.loading),

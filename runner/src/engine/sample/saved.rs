@@ -3,8 +3,7 @@
 use super::context::{Disagreement, TestContext};
 use crate::engine::finding::Incident;
 use crate::wasm::{HostError, Outcome, Run};
-use ndwasm_model::factors::{clock, schedule};
-use ndwasm_model::{Deviation, World};
+use ndwasm_model::{Deviation, OF_ALL_WORLDS, World};
 
 /// What the saved worlds of a test showed.
 #[derive(Default)]
@@ -32,7 +31,7 @@ impl TestContext<'_> {
             let run = self.run_varied(world)?;
             let is_missed = |it: &Deviation| {
                 self.plan.factors.contains(it.factor())
-                    && ![clock::COMPUTING, schedule::PATIENCE].contains(&it.question())
+                    && !OF_ALL_WORLDS.contains(&it.question())
                     && !run.consumed.deviations.contains(it)
             };
             match self.disagreement(&run) {

@@ -72,6 +72,7 @@ fn rows(source: &str, target: &str, engines: &Engines) -> String {
     );
     let alone = Vec::from_iter(tests.iter().zip(&baselines).map(|(test, run)| TestAccesses {
         name: &test.name,
+        fits_in_crowd: false,
         access_set: run.access_set.clone(),
         returns: run.outcome == Outcome::Pass
             && matches!(test.entry, Entry::Direct { should_panic: ShouldPanic::No, .. }),

@@ -21,6 +21,8 @@ pub struct Facts {
     pub baseline: Ending,
     /// One world passes and another fails or differs, even if the sandbox refused something in either.
     pub worlds_disagree: bool,
+    /// Moved addresses decide whether it traps, and that cannot be the fault of its own code.
+    pub has_suspect_trap: bool,
     /// Another world hit a limit.
     pub hit_limit: bool,
     /// No world made a choice, no choice could have gone unseen, and all worlds of `layout` and `order`
@@ -43,12 +45,19 @@ impl Ending {
 impl Facts {
     /// Nothing is known but how the baseline ends.
     pub fn of(baseline: Ending) -> Facts {
-        Facts { baseline, worlds_disagree: false, hit_limit: false, nothing_varies: false }
+        Facts {
+            baseline,
+            worlds_disagree: false,
+            has_suspect_trap: false,
+            hit_limit: false,
+            nothing_varies: false,
+        }
     }
 
     pub fn verdict(self) -> Verdict {
         match self.baseline {
             _ if self.worlds_disagree => Verdict::Flaky,
+            _ if self.has_suspect_trap => Verdict::Unsupported,
             Ending::Skips => Verdict::Ignored,
             // This comes before limits: after a refusal a test may retry without end, which it would not
             // do natively.
@@ -72,7 +81,10 @@ mod tests {
         for baseline in [Passes, Fails, Refused, HitsLimit, Skips] {
             for bits in 0..8 {
                 let [worlds_disagree, hit_limit, nothing_varies] = [1, 2, 4].map(|bit| bits & bit != 0);
-                let verdict = Facts { baseline, worlds_disagree, hit_limit, nothing_varies }.verdict();
+                let facts = Facts { worlds_disagree, hit_limit, nothing_varies, ..Facts::of(baseline) };
+                let (verdict, suspect) =
+                    (facts.verdict(), Facts { has_suspect_trap: true, ..facts }.verdict());
+                assert_eq!(suspect, if worlds_disagree { Verdict::Flaky } else { Verdict::Unsupported });
                 assert_eq!(verdict == Verdict::Flaky, worlds_disagree);
                 assert_eq!(verdict == Verdict::Unsupported, baseline == Refused && !worlds_disagree);
                 let is_green = matches!(verdict, Verdict::Stable | Verdict::Deterministic);

@@ -14,7 +14,7 @@ use crate::report::{
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use ndwasm_model::Trace;
 use ndwasm_model::units::count;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::time::Duration;
 
@@ -179,6 +179,10 @@ fn cause<'a>(test: &TestReport, cause: &'a Cause) -> Group<'a> {
     if !inside.is_empty() {
         group = with(group, "inside", &inside.join("\n"));
     }
+    let spawns = BTreeSet::from_iter(cause.sites.iter().filter_map(spawn));
+    if !spawns.is_empty() {
+        group = with(group, "task", &Vec::from_iter(spawns).join("\n"));
+    }
     if !cause.tests.is_empty() {
         group = with(group, "order", &cause.summary);
     }
@@ -217,6 +221,17 @@ fn cause<'a>(test: &TestReport, cause: &'a Cause) -> Group<'a> {
     }
     group = with(with_since(group, test), "help", &cause.advice);
     with(group, "replay", &cause.replay)
+}
+
+/// Where the async task of a site was spawned.
+fn spawn(site: &Site) -> Option<String> {
+    let Frame { file, line, .. } = site.spawned_at.as_ref()?;
+    Some(format!(
+        "line {} runs in a task that is spawned at {}:{}",
+        site.frame.line?,
+        file.as_ref()?,
+        (*line)?
+    ))
 }
 
 /// The helper or wrapper of the user's in which a site really lies, if its line is that of a caller.

@@ -31,9 +31,8 @@ impl<'a> TimingTable<'a> {
         !self.rows.is_empty() && delay(finding).is_some_and(|delay| delay >= TIGHT)
     }
 
-    /// Its title, its lines, and what to do about them.
-    pub fn words(&self, report: &Report) -> Option<[String; 3]> {
-        self.rows.first()?;
+    /// The delay, the test and the place of each finding.
+    pub fn cells(&self, report: &Report) -> Vec<[String; 3]> {
         let cells = |(delay, finding): &(u64, ListedFinding)| {
             let place = finding.location(report);
             [
@@ -42,8 +41,14 @@ impl<'a> TimingTable<'a> {
                 inline(&format!("{}:{}", place.file, place.line)),
             ]
         };
+        self.rows.iter().map(cells).collect()
+    }
+
+    /// Its title, its lines, and what to do about them.
+    pub fn words(&self, report: &Report) -> Option<[String; 3]> {
+        self.rows.first()?;
         let heading = ["delay", "test", "held up at"].map(str::to_owned);
-        let rows = Vec::from_iter([heading].into_iter().chain(self.rows.iter().map(cells)));
+        let rows = Vec::from_iter([heading].into_iter().chain(self.cells(report)));
         let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
         let (delays, tests) = (width(0), width(1));
         let lines =

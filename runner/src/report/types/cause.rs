@@ -93,6 +93,9 @@ pub struct Site {
     /// The text of the line, if the file could be read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// Where the async task that it is in was spawned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spawned_at: Option<Frame>,
     /// All frames, innermost first.
     pub stack: Vec<Frame>,
 }

@@ -14,6 +14,8 @@ use crate::wasm::test::Test;
 use ndwasm_kernel::trace::access_log::AccessLog;
 use ndwasm_kernel::trace::choice_log::ChoiceLog;
 use ndwasm_kernel::trace::event::CodeAddress;
+use ndwasm_kernel::trace::interleaving::Interleaving;
+use ndwasm_kernel::trace::races::RaceDetector;
 use ndwasm_kernel::{Capability, HostError, Limit, Stop, System, ThreadId};
 use ndwasm_model::factors::layout;
 use std::time::Duration;
@@ -248,6 +250,8 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         coverage: kernel.events.take(),
         access_set: kernel.events.take(),
         access_log,
+        races: kernel.events.take::<RaceDetector>().races,
+        interleaving: kernel.events.take::<Interleaving>().digest(),
         calls: kernel.events.take(),
         traced: kernel.events.take::<ChoiceLog>().choices,
         memory_digests: memory_digests.map(|memory| memory.digests).unwrap_or_default(),

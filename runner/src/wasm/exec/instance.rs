@@ -1,7 +1,8 @@
 //! Sets a fresh instance's globals for its world, and reads them when it has run.
 
+use super::host::added_calls::note_allocated;
 use super::host::host_call::give_stack;
-use super::store::{StoreData, collect_work};
+use super::store::{StoreData, collect_work, watch_if_shared};
 use crate::wasm::instrument::abi;
 use ndwasm_kernel::process::table::FIRST_PROCESS;
 use ndwasm_model::Requester;
@@ -15,7 +16,7 @@ pub const MAIN_STACK_BOTTOM: u64 = 64 << 10;
 pub struct Exports {
     pub start: Option<ModuleExport>,
     pub memory: Option<ModuleExport>,
-    globals: [Option<ModuleExport>; 6],
+    globals: [Option<ModuleExport>; 7],
 }
 
 /// The globals that are read when the instance has run.
@@ -27,9 +28,16 @@ pub struct Globals {
 impl Exports {
     pub fn of(module: &Module) -> Exports {
         let export = |name| module.get_export_index(name);
-        let globals =
-            [abi::ALLOCATIONS, abi::HEAP, abi::POINTS, abi::STACK_POINTER, abi::STACK_BOTTOM, abi::WORK]
-                .map(export);
+        let globals = [
+            abi::ALLOCATIONS,
+            abi::HEAP,
+            abi::POINTS,
+            abi::STACK_POINTER,
+            abi::STACK_BOTTOM,
+            abi::WORK,
+            abi::WATCHED,
+        ]
+        .map(export);
         Exports { start: export("_start"), memory: export("memory"), globals }
     }
 }
@@ -39,7 +47,7 @@ pub fn prepare(
     instance: Instance,
     exports: &Exports,
 ) -> wasmtime::Result<Globals> {
-    let [allocations, heap, points, stack_pointer, stack_bottom, work_counter] = exports
+    let [allocations, heap, points, stack_pointer, stack_bottom, work_counter, watched] = exports
         .globals
         .each_ref()
         .map(|export| instance.get_module_export(&mut *store, export.as_ref()?)?.into_global());
@@ -49,12 +57,20 @@ pub fn prepare(
     let (wants_points, has_threads) = (state.wants_points, state.guest.features.threads);
     let questions = [layout::PLACE, layout::CONTENT, layout::ALIGNMENT];
     let varies_heap = questions.into_iter().any(|question| state.system.kernel.oracle.cares_about(question));
+    let racy = state.system.kernel.racy_accesses.iter().fold(0, |bits, id| bits | abi::watch_bit(*id));
+    let bits = if state.finds_races { abi::WATCH_ALL } else { racy };
+    data.watch_when_shared = watched.filter(|_| bits != 0).map(|global| (global, bits));
     data.os().thread.point_countdown = (wants_points && has_threads).into();
     let thread = data.thread;
     if data.os().is_main_thread() {
         set_address(store, stack_bottom, MAIN_STACK_BOTTOM)?;
         prepare_main_thread(store, stack_pointer)?;
     } else if let Some(started) = data.state().started.get(&thread).copied() {
+        note_allocated(
+            &mut data.os(),
+            started.stack_bottom,
+            started.stack_top.saturating_sub(started.stack_bottom),
+        );
         set_address(store, stack_bottom, started.stack_bottom)?;
         set_address(store, stack_pointer, started.stack_top)?;
     }
@@ -65,6 +81,7 @@ pub fn prepare(
             global.set(&mut *store, Val::I32(value))?;
         }
     }
+    watch_if_shared(store.as_context_mut())?;
     Ok(Globals { allocations, stack_pointer })
 }
 

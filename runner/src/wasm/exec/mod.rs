@@ -9,5 +9,6 @@ pub mod multi_threaded;
 pub mod single_threaded;
 pub mod state;
 pub mod store;
+pub mod tasks;
 pub mod timer;
 pub mod turns;

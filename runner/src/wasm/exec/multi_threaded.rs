@@ -16,6 +16,7 @@ use crate::wasm::instrument::abi::{self, Variant};
 use crate::wasm::module::features::SystemInterface;
 use crate::wasm::module::width::PointerWidth;
 use ndwasm_kernel::ThreadId;
+use ndwasm_kernel::trace::event::{AccessKind, Event, Region, Resource};
 use std::rc::Rc;
 use std::sync::Arc;
 use wasmtime::{
@@ -115,7 +116,13 @@ async fn start_spawned(store: &mut Store<StoreData>, instance: Instance) -> Resu
         let Some(started) = state.started.remove(&thread) else { return };
         // As on Linux, a bad address only means that nobody is told.
         if memory.write_words(started.exit_word, &[0]).is_ok() {
-            state.system.context(thread).futex_wake(started.exit_word, u32::MAX);
+            let mut os = state.system.context(thread);
+            let resource = Resource::Memory {
+                address: os.process.global_address(started.exit_word),
+                region: Region::Other,
+            };
+            os.emit(Event::Synchronises { resource, kind: AccessKind::Write });
+            os.futex_wake(started.exit_word, u32::MAX);
         }
     });
     Ok(())

@@ -2,6 +2,7 @@
 
 use super::host::guest_info::GuestInfo;
 use super::host::memory::GuestMemory;
+use super::tasks::Tasks;
 use super::timer::Timer;
 use crate::wasm::instrument::abi::Variant;
 use crate::wasm::module::features::SystemInterface;
@@ -17,6 +18,8 @@ use ndwasm_kernel::trace::access_set::AccessSet;
 use ndwasm_kernel::trace::call_log::CallLog;
 use ndwasm_kernel::trace::choice_log::ChoiceLog;
 use ndwasm_kernel::trace::event::CodeAddress;
+use ndwasm_kernel::trace::interleaving::Interleaving;
+use ndwasm_kernel::trace::races::RaceDetector;
 use ndwasm_kernel::{Config, Context, Error, Stop, System, ThreadId};
 use ndwasm_model::{Oracle, Trace, World};
 use std::collections::BTreeMap;
@@ -64,6 +67,8 @@ pub struct RunState {
     pub starts_in_test_runner: bool,
     /// Whether a reader of events needs scheduling points even while there is only one thread.
     pub wants_points: bool,
+    /// Whether one needs all accesses to plain memory that can be watched.
+    pub finds_races: bool,
     pub values: Values,
     pub allocations: u64,
     /// The threads that a guest of the Linux target has started, until each has ended.
@@ -71,6 +76,7 @@ pub struct RunState {
     /// As in [`HostCall`], and the last stack that was kept for each thread.
     pub keeps_stack: bool,
     pub kept_stacks: BTreeMap<ThreadId, Vec<CodeAddress>>,
+    pub tasks: Tasks,
     /// `None` unless they are asked for.
     pub memory_digests: Option<MemoryDigests>,
     /// Set once a thread has panicked and could not unwind: how often any thread has reported a long loop since.
@@ -114,6 +120,7 @@ pub struct HostCall<'a> {
     pub values: Values,
     /// A hook sets this to have the stack of this call at the end of the run.
     pub keeps_stack: &'a mut bool,
+    pub tasks: &'a mut Tasks,
 }
 
 impl RunState {
@@ -136,6 +143,12 @@ impl RunState {
         if recorders.access_log {
             events.subscribe(AccessLog::default());
         }
+        if recorders.races {
+            events.subscribe(RaceDetector::default());
+        }
+        if recorders.interleaving {
+            events.subscribe(Interleaving::default());
+        }
         for runtime in &guest.runtimes {
             runtime.begin_run(&mut system.context(System::MAIN_THREAD), &mut locals, test);
         }
@@ -151,11 +164,13 @@ impl RunState {
             timer: Timer::start(),
             starts_in_test_runner: matches!(test.entry, Entry::Direct { .. }),
             wants_points: variant == Variant::MultiThreaded || recorders.access_set || recorders.access_log,
+            finds_races: recorders.races,
             values: recorders.values,
             allocations: 0,
             started: BTreeMap::new(),
             keeps_stack: false,
             kept_stacks: BTreeMap::new(),
+            tasks: Tasks::new(is_traced || recorders.access_log),
             memory_digests: recorders.memory.then(MemoryDigests::default),
             loops_since_lost_thread: None,
         })
@@ -163,8 +178,17 @@ impl RunState {
 
     #[inline]
     pub fn host_call<'a>(&'a mut self, thread: ThreadId, memory: GuestMemory<'a>) -> HostCall<'a> {
-        let RunState { system, locals, guest, setup, values, keeps_stack, .. } = self;
-        HostCall { os: system.context(thread), memory, locals, guest, setup, values: *values, keeps_stack }
+        let RunState { system, locals, guest, setup, values, keeps_stack, tasks, .. } = self;
+        HostCall {
+            os: system.context(thread),
+            memory,
+            locals,
+            guest,
+            setup,
+            values: *values,
+            keeps_stack,
+            tasks,
+        }
     }
 
     /// Makes the process of `thread` the one that is running, and gives that.

@@ -31,6 +31,8 @@ pub struct StoreData {
     /// The instance's globals `abi::WORK` and `abi::POINTS`.
     pub work_counter: Option<Global>,
     pub point_countdown: Option<Global>,
+    /// The global `abi::WATCHED`, and the value that it is to get once the process has a second thread.
+    pub watch_when_shared: Option<(Global, i32)>,
 }
 
 impl SharedKernel {
@@ -134,6 +136,19 @@ fn with_shared<T>(
         unsafe { std::slice::from_raw_parts_mut(cells.as_ptr().cast::<u8>().cast_mut(), cells.len()) };
     let memory = GuestMemory::of(state.guest.features.system, bytes);
     act(state, memory)
+}
+
+/// A lone thread cannot race, so its accesses are not watched.
+#[inline]
+pub fn watch_if_shared(mut store: StoreContextMut<StoreData>) -> wasmtime::Result<()> {
+    let due = store.data().watch_when_shared;
+    match due {
+        Some((global, bits)) if store.data_mut().os().process.has_threads => {
+            store.data_mut().watch_when_shared = None;
+            global.set(store, Val::I32(bits))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Takes over the instructions that the store's instance has counted.

@@ -12,6 +12,10 @@ pub const HEAP: &str = "ndwasm.heap";
 /// An `i32` global that counts down at each scheduling point. The point that takes it to zero reaches the host, which
 /// sets it again. If it starts at zero, no point does.
 pub const POINTS: &str = "ndwasm.points";
+/// An `i32` global. A watched access to plain memory reaches the host if its [`watch_bit`] is set here.
+pub const WATCHED: &str = "ndwasm.watched";
+/// With this value in [`WATCHED`], new blocks of the heap reach the host too.
+pub const WATCH_ALL: i32 = -1;
 /// An `i64` global: the instructions that the guest has counted, and the host has not yet taken over.
 pub const WORK: &str = "ndwasm.work";
 /// The module's own stack pointer, where it has one.
@@ -32,6 +36,11 @@ pub const LOOP_TURNS: i32 = 1 << 15;
 /// is kept closely.
 pub const WORK_BETWEEN_CALLS: i64 = 1 << 22;
 
+/// Many ids share a bit, so the host has to look at the id too.
+pub fn watch_bit(id: u32) -> i32 {
+    1 << (id % i32::BITS)
+}
+
 /// The two forms of a module that was built for threads. Any other module has only the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variant {
@@ -41,11 +50,13 @@ pub enum Variant {
     MultiThreaded,
 }
 
-/// The bits of the second argument of [`Call::Point`].
+/// The bits of the last argument of [`Call::Point`] and [`Call::Plain`].
 pub mod point {
     pub const WRITES: i32 = 1;
     /// The instruction is in code that works on the runtime's own statics.
     pub const IN_RUNTIME: i32 = 1 << 1;
+    /// The bits from this one on hold the size of a plain access.
+    pub const SIZE_SHIFT: u32 = 8;
 }
 
 /// What the allocator's hooks do.
@@ -102,4 +113,9 @@ calls! {
     Refuse "i>",
     /// Takes the address of a block of the user's code that begins.
     Probe "i>",
+    /// Takes the address of a watched access, its id and the bits of [`point`]. Gives whether to call [`Call::Switch`], and
+    /// which bits of [`WATCHED`] to keep.
+    Plain "pii>ii",
+    /// Takes the address and the size of a new block of the heap.
+    Allocated "pp>",
 }

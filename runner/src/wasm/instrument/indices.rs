@@ -20,6 +20,7 @@ pub struct AddedIndices {
     pub allocations: u32,
     pub heap: u32,
     pub points: u32,
+    pub watched: u32,
     pub work: u32,
     pub stack_bottom: u32,
     /// The global that counts down to the next [`Call::Looped`].
@@ -30,6 +31,8 @@ pub struct AddedIndices {
     pub spare_longs: [u32; 2],
     /// The function that passes a scheduling point. It takes the arguments of [`Call::Point`].
     pub point: u32,
+    /// The function that reports a watched access. It takes the arguments of [`Call::Plain`].
+    pub plain: u32,
     /// The function that calls the plan's `signal_entry` between any two instructions, if there is one.
     pub interrupt: Option<u32>,
     /// The table slot of the plan's `thread_entry`, if it has one.

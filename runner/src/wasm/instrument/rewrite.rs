@@ -4,17 +4,19 @@
 //! pointed at its wrapper. Custom sections are left out: symbols come from the original.
 
 use super::abi::{self, Call, Variant};
+use super::access::SpareLocals;
 use super::indices::AddedIndices;
 use super::instructions::{Patch, Patcher};
-use super::null_guard::{Guarded, NullGuard};
+use super::null_guard::{self, Guarded};
 use super::offsets::OffsetMap;
 use super::plan::Plan;
+use super::watch::Watcher;
 use super::work_counter;
 use super::writer::{self, Callee, Original, Surroundings};
 use crate::wasm::abi::linux::protocol::THREAD_START;
 use crate::wasm::module::error::Problem;
 use crate::wasm::module::parsed::ParsedModule;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::convert::Infallible;
 use wasm_encoder::reencode::{Error, Reencode};
 use wasm_encoder::{
@@ -35,6 +37,7 @@ struct Rewriter<'a> {
     variant: Variant,
     parsed: &'a ParsedModule<'a>,
     plan: &'a Plan,
+    watched: &'a BTreeMap<u32, u32>,
     /// How many imports are added. The module's own functions move up by as many.
     added_imports: u32,
     /// The new index of the wrapper of each hooked function.
@@ -58,7 +61,7 @@ impl Reencode for Rewriter<'_> {
 }
 
 /// The types that the rewriter adds, after those of the added imports.
-const HELPER_TYPES: [&str; 4] = ["p>", "pp>", "p>p", "pi>"];
+const HELPER_TYPES: [&str; 5] = ["p>", "pp>", "p>p", "pi>", "pii>"];
 
 /// The name and the signature of each.
 fn added_imports(plan: &Plan) -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -78,16 +81,17 @@ fn unshared(memory: wasmparser::MemoryType) -> wasmparser::MemoryType {
     wasmparser::MemoryType { shared: false, maximum, ..memory }
 }
 
-/// Gives the instrumented module and its map.
+/// Gives the instrumented module and its map. `watched` is as `watch::functions` gives it.
 pub fn rewrite(
     parsed: &ParsedModule,
     plan: &Plan,
     variant: Variant,
+    watched: &BTreeMap<u32, u32>,
 ) -> Result<(Vec<u8>, OffsetMap), Problem> {
     let added_imports = added_imports(plan).count() as u32;
     let first_wrapper = parsed.functions.len() as u32 + added_imports;
     let wrappers = plan.hooks.keys().copied().zip(first_wrapper..).collect();
-    let mut rewriter = Rewriter { variant, parsed, plan, added_imports, wrappers };
+    let mut rewriter = Rewriter { variant, parsed, plan, watched, added_imports, wrappers };
     let mut module = Module::new();
     let data = rewriter.data()?;
     rewriter.write_declarations(&mut module, data.len())?;
@@ -178,7 +182,7 @@ impl Rewriter<'_> {
             functions.function(parsed.functions.get(*function as usize).copied().unwrap_or(u32::MAX));
         }
         let indices = self.indices();
-        functions.function(indices.two_pointers + 2);
+        functions.function(indices.two_pointers + 3).function(indices.two_pointers + 2);
         if let Some(entry) = self.plan.signal_entry {
             functions.function(parsed.functions.get(entry as usize).copied().unwrap_or(u32::MAX));
         }
@@ -199,6 +203,10 @@ impl Rewriter<'_> {
         (0..3).for_each(|_| _ = globals.global(variable(ValType::I64), &ConstExpr::i64_const(0)));
         let pointer = variable(indices.width.value_type());
         (0..2).for_each(|_| _ = globals.global(pointer, &indices.width.initializer(0)));
+        globals.global(variable(ValType::I32), &ConstExpr::i32_const(0));
+        if !self.watched.is_empty() {
+            exports.export(abi::WATCHED, ExportKind::Global, indices.watched);
+        }
         if self.plan.checks_stacks {
             exports.export(abi::STACK_BOTTOM, ExportKind::Global, indices.stack_bottom);
         }
@@ -245,7 +253,8 @@ impl Rewriter<'_> {
         let stack_is_first = top > 4 * SPARE_STACK && parsed.data.iter().all(|(at, _)| *at >= top);
         let global = |nth: u32| parsed.globals.len() as u32 + nth;
         let helper_types = parsed.types.len() as u32 + self.added_imports;
-        let point = (parsed.functions.len() + self.wrappers.len()) as u32 + self.added_imports;
+        let plain = (parsed.functions.len() + self.wrappers.len()) as u32 + self.added_imports;
+        let point = plain + 1;
         AddedIndices {
             width: parsed.width(),
             first_import: parsed.imported_functions,
@@ -260,6 +269,8 @@ impl Rewriter<'_> {
             work: global(8),
             spare_pointer: global(9),
             stack_bottom: global(10),
+            watched: global(11),
+            plain,
             point,
             interrupt: self.plan.signal_entry.map(|_| point + 1),
             thread_entry: self.plan.thread_entry.and(parsed.tables.first()).map(|size| *size as u32),
@@ -274,7 +285,7 @@ impl Rewriter<'_> {
         let mut code = Vec::new();
         let indices = self.indices();
         let optional = [indices.interrupt, indices.thread_entry].into_iter().flatten().count();
-        (parsed.bodies.len() + self.wrappers.len() + 1 + optional).encode(&mut code);
+        (parsed.bodies.len() + self.wrappers.len() + 2 + optional).encode(&mut code);
         let mut offsets = OffsetMap::default();
         let (mut body, mut anchors) = (Vec::new(), Vec::new());
         let charges = work_counter::charges(parsed, self.plan);
@@ -295,7 +306,7 @@ impl Rewriter<'_> {
                 used_as,
                 last_subtraction: Default::default(),
             };
-            copy_body(&patcher, original, &mut body, &mut anchors)?;
+            copy_body(&patcher, original, self.watched.get(&function).copied(), &mut body, &mut anchors)?;
             body.len().encode(&mut code);
             offsets.anchors.extend(anchors.drain(..).map(|(new, old): (usize, usize)| {
                 ((code.len() + new) as u32, (old - parsed.code_start) as u32)
@@ -320,6 +331,7 @@ impl Rewriter<'_> {
             writer::function(surroundings, &original, &hook.write).encode(&mut code);
         }
         let taking = |params| Original { params, ..Original::default() };
+        writer::function(surroundings, &taking(3), &writer::plain).encode(&mut code);
         writer::function(surroundings, &taking(2), &writer::point).encode(&mut code);
         if let Some(entry) = self.plan.signal_entry.map(|entry| self.used_as(entry)) {
             writer::function(surroundings, &taking(0), &|w| writer::interrupt(w, entry)).encode(&mut code);
@@ -332,20 +344,24 @@ impl Rewriter<'_> {
 }
 
 /// Copies one body into `out`, with its patches. `anchors` gets an offset in `out` and one in the
-/// original module wherever a copied stretch begins, and at each added call.
+/// original module wherever a copied stretch begins, and at each added call. `first_id` is set if the function is watched.
 fn copy_body(
     patcher: &Patcher,
     body: &FunctionBody,
+    first_id: Option<u32>,
     out: &mut Vec<u8>,
     anchors: &mut Vec<(usize, usize)>,
 ) -> Result<(), Problem> {
     let bytes = patcher.parsed.bytes;
     let mut operators = body.get_operators_reader()?;
     let params = patcher.parsed.function_type(patcher.function).map_or(0, |ty| ty.params().len() as u32);
-    let null_guard = patcher.plan.guards_null.then(|| NullGuard::declare(body, params, out)).transpose()?;
+    let needs_locals = patcher.plan.guards_null || first_id.is_some();
+    let locals = needs_locals.then(|| SpareLocals::declare(body, params, out)).transpose()?;
+    let mut watcher =
+        locals.zip(first_id).map(|(locals, id)| Watcher::new(patcher.parsed, patcher.indices, locals, id));
     let mut copied = body.range().start;
     anchors.push((0, copied));
-    if null_guard.is_some() {
+    if needs_locals {
         copied = operators.original_position();
         anchors.push((out.len(), copied));
     }
@@ -358,7 +374,11 @@ fn copy_body(
             patch.get_or_insert_with(Patch::keeping).before.splice(..0, entry);
         }
         let is_kept = patch.as_ref().is_none_or(|patch| patch.kept);
-        let guarded = null_guard.as_ref().filter(|_| is_kept).and_then(|it| it.guard(own));
+        if let Some(report) = watcher.as_mut().and_then(|it| it.before(&operator, own)).filter(|_| is_kept) {
+            patch.get_or_insert_with(Patch::keeping).before.extend(report);
+        }
+        let guarded =
+            locals.filter(|_| is_kept && patcher.plan.guards_null).and_then(|it| null_guard::guard(own, it));
         if let Some(Guarded { before, .. }) = &guarded {
             patch.get_or_insert_with(Patch::keeping).before.extend_from_slice(before);
         }

@@ -84,6 +84,13 @@ pub fn point(w: &mut Writer) {
     w.code.end().end();
 }
 
+/// The code of [`AddedIndices::plain`].
+pub fn plain(w: &mut Writer) {
+    let watched = w.indices.watched;
+    w.args(3).call(Call::Plain).code.global_get(watched).i32_and().global_set(watched).if_(Empty);
+    w.call(Call::Switch).code.end();
+}
+
 /// The code of [`AddedIndices::interrupt`]. Like a kernel, it keeps all that the interrupted code has set aside.
 pub fn interrupt(w: &mut Writer, signal_entry: u32) {
     let AddedIndices { stack_pointer, spare_pointer, spare_words, spare_longs, .. } = *w.indices;

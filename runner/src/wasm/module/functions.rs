@@ -28,6 +28,10 @@ impl FunctionsByPath {
         self.0.get(path).map_or(&[], Vec::as_slice)
     }
 
+    pub fn all(&self) -> impl Iterator<Item = (&String, &Vec<u32>)> {
+        self.0.iter()
+    }
+
     pub fn helper(&self, parsed: &ParsedModule, helper: Helper) -> Option<u32> {
         let mut candidates = helper.paths.iter().flat_map(|path| self.named(path)).copied();
         candidates.find(|function| parsed.has_signature(*function, helper.signature))

@@ -11,4 +11,5 @@ pub mod ownership;
 pub mod parsed;
 pub mod role;
 pub mod symbols;
+mod unsafe_code;
 pub mod width;

@@ -1,7 +1,8 @@
 //! Tells the user's own code from std and dependencies.
 
-use super::names;
+use super::{names, unsafe_code};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 /// Parts of the paths of toolchains, and of what Cargo downloads.
 const FOREIGN_PATHS: &[&str] = &[
@@ -68,9 +69,22 @@ const FOREIGN_CRATES: &[&str] = &[
 pub struct Ownership {
     /// The directories of packages, each with whether it is the user's.
     pub packages: Vec<(PathBuf, bool)>,
+    has_unsafe_code: Arc<OnceLock<bool>>,
 }
 
 impl Ownership {
+    pub fn of(packages: Vec<(PathBuf, bool)>) -> Ownership {
+        Ownership { packages, ..Ownership::default() }
+    }
+
+    /// Whether the user's code may be other than safe Rust, as it may if there is no package to look at.
+    pub fn has_unsafe_code(&self) -> bool {
+        *self.has_unsafe_code.get_or_init(|| {
+            let mut own = self.packages.iter().filter(|(_, is_own)| *is_own).peekable();
+            own.peek().is_none() || own.any(|(directory, _)| unsafe_code::is_in(directory))
+        })
+    }
+
     pub fn owns_file(&self, path: &Path) -> bool {
         let holders = self.packages.iter().filter(|(directory, _)| path.starts_with(directory));
         let holder = holders.max_by_key(|(directory, _)| directory.as_os_str().len());

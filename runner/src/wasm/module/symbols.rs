@@ -12,6 +12,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 type Reader = EndianArcSlice<LittleEndian>;
 
+const TASK_SPAWN: &str = "(the spawn of the task)";
+
 /// A place in a source file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
@@ -43,6 +45,16 @@ impl Frame {
             own: false,
             is_helper: false,
         }
+    }
+
+    /// Ends the stack of an async task. It is no call that is under way, so it is never the user's.
+    pub fn task_spawn(place: Place) -> Frame {
+        Frame { function: Some(TASK_SPAWN.to_owned()), place: Some(place), own: false, is_helper: false }
+    }
+
+    /// Where the async task was spawned that `stack` is in.
+    pub fn spawn_of_task(stack: &[Frame]) -> Option<&Frame> {
+        stack.last().filter(|frame| frame.function.as_deref() == Some(TASK_SPAWN))
     }
 
     /// Whether `stack` is that of a child which is in none of the user's code, so that its site is its spawn.

@@ -49,6 +49,10 @@ pub enum Refusal {
     /// With the sentence that names the file.
     #[error("{0}")]
     Unrecorded(String),
+    #[error(
+        "it traps at some addresses only, although the package has no unsafe code; the fault is in a dependency, or in ndwasm"
+    )]
+    SuspectTrap,
     #[error("the other test of this world did not get through")]
     OtherTest,
     /// With the first error of a doctest.

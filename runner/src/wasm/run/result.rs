@@ -11,7 +11,7 @@ use ndwasm_kernel::trace::access_set::AccessSet;
 use ndwasm_kernel::trace::call_log::CallLog;
 use ndwasm_kernel::trace::choice_log::Traced;
 use ndwasm_kernel::trace::coverage::BlockCoverage;
-use ndwasm_kernel::trace::event::CodeAddress;
+use ndwasm_kernel::trace::event::{CodeAddress, Stack};
 use ndwasm_kernel::trace::thread_info::ThreadInfo;
 use ndwasm_model::{Deviation, Profile, Trace, World};
 
@@ -26,6 +26,9 @@ pub struct Recorders {
     pub access_log: bool,
     /// Fill [`Run::calls`].
     pub calls: bool,
+    /// Fill [`Run::races`], and [`Run::interleaving`].
+    pub races: bool,
+    pub interleaving: bool,
     pub values: Values,
     /// The one exception: the real clock and the mounted directories answer, and their answers are added to the world.
     pub is_real: bool,
@@ -81,6 +84,10 @@ pub struct Run {
     pub explicit_switches: Vec<Deviation>,
     pub access_set: AccessSet,
     pub access_log: Vec<Access>,
+    /// The ids of the two accesses of each data race, with the stack of the later one.
+    pub races: std::collections::BTreeMap<[u32; 2], Stack>,
+    /// A digest of the order in which its threads used what they share.
+    pub interleaving: u64,
     pub traced: Vec<Traced>,
     pub calls: CallLog,
     pub memory_digests: Vec<blake3::Hash>,

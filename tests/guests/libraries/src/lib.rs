@@ -151,9 +151,17 @@ async fn steady_tokio_timer() {
 
 #[test]
 fn flaky_tokio_select() {
-    let mut builder = tokio::runtime::Builder::new_current_thread(); // blame: random
+    let mut builder = tokio::runtime::Builder::new_current_thread();
     let first = builder.build().unwrap().block_on(async {
-        tokio::select! { () = async {} => true, () = async {} => false }
+        tokio::select! { () = async {} => true, () = async {} => false } // blame: random
     });
     assert!(first);
+}
+
+#[tokio::test]
+async fn flaky_tokio_task() {
+    let work = async {
+        tokio::select! { () = async {} => true, () = async {} => false } // blame: random
+    };
+    assert!(tokio::spawn(work).await.unwrap()); // site: spawn
 }

@@ -74,6 +74,7 @@ pub fn cases(
         let is_of_package = sandbox.inputs().package.is_some()
             || (module.source.recording.is_some() && sandbox.guest().is_test_binary());
         plan.allows_timings = is_of_package && own.sampling.compare.is_none();
+        plan.has_unsafe_code = sandbox.guest().ownership().has_unsafe_code();
         plan.has_other_tests = has_several && matches!(test.entry, Entry::Trial(_));
         cases.push(Case { module: Arc::clone(module), test, plan, baseline: None });
     }

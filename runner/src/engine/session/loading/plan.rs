@@ -57,6 +57,8 @@ impl Session<'_> {
             seed: worlds.seed.or(self.default_seed).unwrap_or(0),
             runs: sampling.runs,
             budget: sampling.budget.unwrap_or(DEFAULT_BUDGET),
+            may_stretch_budget: sampling.budget.is_none(),
+            has_unsafe_code: true,
             compare,
             allows_timings: false,
             saved: Vec::new(),

@@ -3,6 +3,7 @@
 //! The page holds the report as data, and its script draws only what is in view. It sets all text as text.
 
 use super::summary;
+use super::timing::TimingTable;
 use crate::report::{Milestone, Report, TestReport, findings, text};
 use serde_json::{Value, json};
 
@@ -28,7 +29,8 @@ fn prepare(value: &mut Value) {
 /// `history` is that of `reduce`, if this is its report.
 pub fn render(report: &Report, history: &[Milestone]) -> String {
     let mut groups = findings::grouped(report);
-    groups.sort_by_key(|group| !group[0].test.is_fatal());
+    let timing = TimingTable::of(report);
+    groups.sort_by_key(|group| (!group[0].test.is_fatal(), group.iter().all(|it| timing.stands_for(it))));
     let found = |it: &findings::ListedFinding| json!({ "test": it.at.0, "cause": it.at.1, "verdict": it.verdict(), "summary": it.summary() });
     let titled = |test: &TestReport| {
         let mut fields = json!(test);
@@ -39,6 +41,7 @@ pub fn render(report: &Report, history: &[Milestone]) -> String {
         "tests": Vec::from_iter(report.tests.iter().map(titled)),
         "unbuilt": Vec::from_iter(report.unbuilt.iter().filter(|target| target.is_fatal())),
         "groups": Vec::from_iter(groups.iter().map(|group| Vec::from_iter(group.iter().map(found)))),
+        "timing": timing.cells(report),
         "closing": summary::closing(report, None).trim_end(),
         "notes": summary::notes(report),
         "history": history,

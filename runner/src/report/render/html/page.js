@@ -1,7 +1,7 @@
 // Draws the report from its data. Text only ever becomes text nodes.
 
 /** @typedef {{ file: string | null, line: number | null, function: string | null, own?: boolean }} Frame */
-/** @typedef {Frame & { factor: string, label: string, column: number | null, source?: string }} Site */
+/** @typedef {Frame & { factor: string, label: string, column: number | null, source?: string, spawned_at?: Frame }} Site */
 /** @typedef {Frame & { process?: string, thread: string, thread_name?: string }} Actor */
 /** @typedef {Actor & { action: string, waits_for?: string }} Turn */
 /** @typedef {{ choices: (Frame & { answer: string })[], output: string[], ending?: string }} Side */
@@ -47,7 +47,7 @@ const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 /** @type {(id: string) => HTMLInputElement} */
 const field = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
-/** @type {{ tests: Test[], unbuilt: Unbuilt[], groups: ListedFinding[][], closing: string, notes: string[], history: { seconds: number, bytes: number }[] }} */
+/** @type {{ tests: Test[], unbuilt: Unbuilt[], groups: ListedFinding[][], timing: string[][], closing: string, notes: string[], history: { seconds: number, bytes: number }[] }} */
 const data = JSON.parse(byId("data").textContent ?? "");
 const factors = [...new Set(data.tests.flatMap((test) => Object.keys(test.factors)))].sort();
 const VERDICTS = ["flaky", "fails", "limit", "stable", "deterministic", "unsupported", "ignored"];
@@ -82,7 +82,8 @@ const button = (label, act) => {
 const source = (site) => {
   const line =
     !!site.source && h("span", h("span.dim", `${site.line} │ `), h("mark", site.source.trim()), "\n");
-  return h("div", h("h4", place(site)), h("pre", line, h("span.flaky", `${site.factor}: ${site.label}`)));
+  const task = site.spawned_at && `, in a task that is spawned at ${place(site.spawned_at)}`;
+  return h("div", h("h4", place(site), task), h("pre", line, h("span.flaky", `${site.factor}: ${site.label}`)));
 };
 
 /** @type {(cause: Cause) => Child} */
@@ -232,18 +233,21 @@ const card = ([first, ...others]) => {
   );
 };
 
-/** @type {(test: Test) => HTMLElement} */
-const row = (test) => {
-  const show = () => {
-    field("text").value = test.title;
+/** @type {(title: string) => HTMLElement} */
+const linkToTest = (title) =>
+  button(title, () => {
+    field("text").value = title;
     draw();
     byId("findings").firstElementChild?.scrollIntoView();
-  };
+  });
+
+/** @type {(test: Test) => HTMLElement} */
+const row = (test) => {
   const marks = factors.map((factor) => {
     const part = test.factors[factor];
     return Object.assign(h(`td.${part ?? ""}`, MARKS[part]), { title: `${factor}: ${part ?? "not known"}` });
   });
-  const name = VERDICTS.indexOf(test.verdict) < 3 ? button(test.title, show) : test.title;
+  const name = VERDICTS.indexOf(test.verdict) < 3 ? linkToTest(test.title) : test.title;
   const verdict = Object.assign(h(`td.${test.verdict}`, test.verdict), { title: test.reason ?? "" });
   return h("tr", h("td", name), verdict, h("td", `${test.runs}`), ...marks);
 };
@@ -288,6 +292,17 @@ byId("closing").append(data.closing);
 for (const target of data.unbuilt) {
   const title = h("h3", h("span.fails", "unbuilt: "), `${target.module} of ${target.package}`);
   byId("unbuilt").append(h("article", title, block("Did not build", target.reason)));
+}
+if (data.timing.length) {
+  const head = h("tr", ...["delay", "test", "held up at"].map((title) => h("th", title)));
+  const rows = data.timing.map(([delay, test, at]) =>
+    h("tr", h("td", delay), h("td", linkToTest(test)), h("td.dim", at)),
+  );
+  byId("timing").append(
+    h("h2", "Findings that need a delay ", h("small", `${rows.length}`)),
+    h("p.dim", "The shortest comes first. --max-pause sets the longest delay that is tried."),
+    h("div.scroll", h("table", head, ...rows)),
+  );
 }
 byId("head").append(h("tr", ...["test", "verdict", "worlds", ...factors].map((title) => h("th", title))));
 byId("verdict").append(

@@ -9,8 +9,8 @@ use crate::wasm::module::width::PointerWidth;
 use ndwasm_kernel::calls::wait::FutexResult;
 use ndwasm_kernel::personality::MACHINE_MEMORY;
 use ndwasm_kernel::process::table::FIRST_PROCESS;
-use ndwasm_kernel::trace::event::{AccessKind, CodeAddress, Event, Region, Resource};
-use ndwasm_kernel::{Capability, Error, Limit, Stop};
+use ndwasm_kernel::trace::event::{AccessKind, CodeAddress, Event, PlainAccess, Region, Resource};
+use ndwasm_kernel::{Capability, Context, Error, Limit, Stop};
 use wasmtime::{Linker, Result, WasmTy};
 
 type Caller<'a> = wasmtime::Caller<'a, StoreData>;
@@ -50,6 +50,12 @@ fn link_with_pointers<P: WasmTy + Into<u64> + Copy + Sync + 'static>(
     linker.func_wrap(MODULE, Call::Notify.name(), notify::<P>)?;
     linker.func_wrap(MODULE, Call::Point.name(), |caller: Caller, at: P, bits| {
         point(caller, at.into(), bits)
+    })?;
+    linker.func_wrap(MODULE, Call::Plain.name(), |caller: Caller, at: P, id, bits| {
+        plain(caller, at.into(), id, bits)
+    })?;
+    linker.func_wrap(MODULE, Call::Allocated.name(), |mut caller: Caller, at: P, size: P| {
+        note_allocated(&mut caller.data_mut().os(), at.into(), size.into());
     })?;
     linker.func_wrap(MODULE, Call::Grow.name(), move |caller: Caller, pages: P| {
         grow(caller, pages.into()).map(narrow)
@@ -143,9 +149,28 @@ fn point(mut caller: Caller, address: u64, bits: i32) -> Result<(u32, u32)> {
             abi::THREAD_LIFE => Resource::ThreadLife,
             _ => Resource::Memory { address: os.process.global_address(address), region },
         };
-        os.point(resource, if bits & abi::point::WRITES != 0 { AccessKind::Write } else { AccessKind::Read });
+        os.point(resource, kind_of(bits));
         Ok(((os.kernel.scheduler.current() != Some(os.thread.id)).into(), os.kernel.scheduler.stride()))
     })
+}
+
+fn kind_of(bits: i32) -> AccessKind {
+    if bits & abi::point::WRITES != 0 { AccessKind::Write } else { AccessKind::Read }
+}
+
+fn plain(mut caller: Caller, address: u64, id: u32, bits: i32) -> Result<(u32, i32)> {
+    host_call(&mut caller, |HostCall { os, .. }| {
+        let (address, bytes) = (os.process.global_address(address), (bits >> abi::point::SIZE_SHIFT) as u8);
+        let is_wanted = os.plain_access(PlainAccess { id, address, bytes, kind: kind_of(bits) });
+        let has_lost_turn = os.kernel.scheduler.current() != Some(os.thread.id);
+        Ok((has_lost_turn.into(), if is_wanted { abi::WATCH_ALL } else { 0 }))
+    })
+}
+
+/// Tells those who look for races that this memory has a new use.
+pub fn note_allocated(os: &mut Context, address: u64, size: u64) {
+    let start = os.process.global_address(address);
+    os.emit(Event::Allocated(start..start.saturating_add(size)));
 }
 
 /// The maximum of a shared memory is the limit, so a refusal is the limit's, unless Linux too would refuse that much.

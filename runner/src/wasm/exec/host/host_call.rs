@@ -1,7 +1,7 @@
 //! What happens round every call from the guest to the host, and how a call waits for another thread.
 
 use crate::wasm::exec::state::{HostCall, RunState};
-use crate::wasm::exec::store::{Memory, StoreData, collect_work, with_memory};
+use crate::wasm::exec::store::{Memory, StoreData, collect_work, watch_if_shared, with_memory};
 use ndwasm_kernel::Stop;
 use ndwasm_kernel::trace::event::CodeAddress;
 use std::task::Poll;
@@ -46,9 +46,14 @@ fn before_call(caller: &mut Caller<'_, StoreData>) {
 
 fn after_call(mut store: StoreContextMut<StoreData>) -> Result<()> {
     give_stack(store.as_context_mut());
+    watch_if_shared(store.as_context_mut())?;
     if std::mem::take(&mut store.data_mut().state().keeps_stack) {
         let (thread, stack) = (store.data().thread, engine_stack(store.as_context_mut()));
         store.data_mut().state().kept_stacks.insert(thread, stack);
+    }
+    if let Some(task) = store.data_mut().state().tasks.take_new() {
+        let stack = engine_stack(store.as_context_mut());
+        store.data_mut().state().tasks.note_spawn(task, stack);
     }
     if store.data_mut().state().has_new_child() {
         let callers = engine_stack(store.as_context_mut());
@@ -70,7 +75,11 @@ pub fn give_stack(mut store: StoreContextMut<StoreData>) {
     let of_runtime = with_memory(store.as_context_mut(), |state, memory| {
         state.guest.runtimes.iter().find_map(|runtime| runtime.own_stack(&state.locals, &memory))
     });
-    let stack = of_runtime.flatten().unwrap_or_else(|| engine_stack(store.as_context_mut()));
+    let mut stack = of_runtime.flatten().unwrap_or_else(|| engine_stack(store.as_context_mut()));
+    let thread = store.data().thread;
+    if let Some(spawn) = store.data_mut().state().tasks.spawn_of(thread) {
+        stack.extend([CodeAddress::TASK].iter().chain(spawn));
+    }
     store.data_mut().os().give_stack(stack);
 }
 

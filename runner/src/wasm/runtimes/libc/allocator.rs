@@ -6,7 +6,7 @@
 
 use super::helpers::{FREE, MALLOC, has_heap};
 use crate::wasm::exec::state::HostCall;
-use crate::wasm::instrument::abi::Heap;
+use crate::wasm::instrument::abi::{self, Call, Heap};
 use crate::wasm::instrument::hook::{Hooks, function};
 use crate::wasm::instrument::indices::HostFn;
 use crate::wasm::instrument::writer::Writer;
@@ -43,6 +43,8 @@ enum Allocation {
     Calloc,
     /// Its size is its last argument.
     Other,
+    /// The same, and it stores the block's address through its first argument.
+    ThroughPointer,
 }
 
 pub fn hooks(hooks: &mut Hooks) {
@@ -62,8 +64,11 @@ pub fn hooks(hooks: &mut Hooks) {
     hooks
         .add("other allocations", move |w| allocate(w, place, Allocation::Other))
         .on(function("realloc", "pp>p"))
-        .on(function("posix_memalign", "ppp>i"))
         .on(function("aligned_alloc", "pp>p"))
+        .only_if(has_heap);
+    hooks
+        .add("posix_memalign", move |w| allocate(w, place, Allocation::ThroughPointer))
+        .on(function("posix_memalign", "ppp>i"))
         .only_if(has_heap);
     hooks.add("free", free).on(function("free", "p>")).only_if(has_heap);
 }
@@ -92,13 +97,10 @@ fn allocate(w: &mut Writer, place: HostFn, allocation: Allocation) {
         w.get(0).size(MALLOC_ALIGNMENT as i32 + 1).is_less().code.i32_and().if_(Empty);
         w.size(fixed_block).code.return_().end();
     }
-    w.forward().code.return_().end();
+    report_block(w.forward(), allocation, block);
+    w.code.return_().end();
 
-    match allocation {
-        Allocation::Calloc => w.args(2).mul(),
-        _ => w.get(w.original.params - 1),
-    };
-    w.tee(size).widen().host(place).narrow().set(gap).set(fill).set(twins);
+    push_size(w, allocation).tee(size).widen().host(place).narrow().set(gap).set(fill).set(twins);
     w.code.block(Empty).loop_(Empty).local_get(twins).i32_eqz().br_if(1);
     add_decoy(w, size, decoys, block);
     w.code.local_get(twins).i32_const(1).i32_sub().local_set(twins).br(0).end().end();
@@ -115,6 +117,26 @@ fn allocate(w: &mut Writer, place: HostFn, allocation: Allocation) {
         w.get(block).get(fill).get(size).size(MOST_FILLED).get(size).size(MOST_FILLED).is_less();
         w.code.select().memory_fill(0).end().end();
     }
+}
+
+fn push_size<'a, 'b>(w: &'a mut Writer<'b>, allocation: Allocation) -> &'a mut Writer<'b> {
+    match allocation {
+        Allocation::Calloc => w.args(2).mul(),
+        _ => w.get(w.original.params - 1),
+    }
+}
+
+/// Tells the host of the new block in a run that looks for races. Such a run leaves the heap alone. The allocator's result
+/// is on the stack, and stays there.
+fn report_block(w: &mut Writer, allocation: Allocation, block: u32) {
+    if allocation != Allocation::ThroughPointer {
+        w.tee(block);
+    }
+    w.code.global_get(w.indices.watched).i32_const(abi::WATCH_ALL).i32_eq().if_(Empty);
+    if allocation == Allocation::ThroughPointer {
+        w.get(0).load(0).set(block);
+    }
+    push_size(w.get(block), allocation).call(Call::Allocated).code.end();
 }
 
 /// Allocates a decoy, and links it into the list `decoys` through its first word.

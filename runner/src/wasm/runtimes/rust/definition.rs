@@ -5,7 +5,9 @@ use super::libtest::progress::{Progress, TestEnd};
 use super::libtest::{facade, judge, listing};
 use super::mimic;
 use super::panics::{self, Panics};
-use super::{allocator, doctest, hash_keys, libraries, platform, refusals, seeding, test_libraries, threads};
+use super::{
+    allocator, doctest, hash_keys, libraries, platform, refusals, seeding, test_libraries, threads, tokio,
+};
 use crate::wasm::instrument::plan::Plan;
 use crate::wasm::module::features::{Features, SystemInterface};
 use crate::wasm::module::functions::FunctionIndex;
@@ -34,6 +36,8 @@ pub const DEFINITION: Definition = Definition {
         hooks.only_on(SystemInterface::Wasi, driver::hooks);
         hooks.only_on(SystemInterface::Linux, facade::hooks);
         hooks.only_on(SystemInterface::Linux, test_libraries::hooks);
+        // Released tokens, which are all for WASI, count the draws of the random source without these.
+        hooks.only_on(SystemInterface::Linux, tokio::hooks);
     },
     recognize,
     stands_alone: false,
@@ -42,8 +46,16 @@ pub const DEFINITION: Definition = Definition {
 };
 
 /// The starts of the paths of std's code that has statics of its own.
-const WITH_OWN_STATICS: &[&str] =
-    &["std::io::", "std::env::", "std::sys::env::", "std::thread::", "std::panicking::", "std::rt::"];
+const WITH_OWN_STATICS: &[&str] = &[
+    "std::io::",
+    "std::env::",
+    "std::sys::env::",
+    "std::thread::",
+    "std::panicking::",
+    "std::rt::",
+    "std::sys::pal::unix::stack_overflow::",
+    "std::sys::thread::unix::",
+];
 
 /// The exit code of a Rust program whose main thread has panicked and unwound.
 const PANIC_EXIT_CODE: i32 = 101;
@@ -213,7 +225,7 @@ impl Runtime for Rust {
     }
 
     fn describe_site(&self, factor: Factor, stack: &[Frame]) -> Option<SiteWords> {
-        test_libraries::describe_site(factor, stack)
+        tokio::describe_site(factor, stack).or_else(|| test_libraries::describe_site(factor, stack))
     }
 
     fn judge(&self, ending: &mut Ending) {

@@ -14,5 +14,6 @@ mod refusals;
 mod seeding;
 mod test_libraries;
 mod threads;
+mod tokio;
 
 pub use definition::DEFINITION;

@@ -115,7 +115,7 @@ impl TestDriver {
             Answer::After(_) => true,
             Answer::Beside { .. } => binary.can_run_beside,
             // Here the first of them that failed would end the run.
-            Answer::AfterAll(_) => false,
+            Answer::AfterAll(_) | Answer::BesideAll { .. } => false,
         };
         // After a rebuild the other test may be gone, and then the deviation is never reached.
         let other = wanted

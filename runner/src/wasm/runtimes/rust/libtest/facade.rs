@@ -18,6 +18,7 @@ use crate::wasm::type_map::TypeMap;
 use ndwasm_kernel::sched::scheduler::Pairing;
 use ndwasm_model::Oracle;
 use ndwasm_model::factors::order::{Answer, OTHER_TEST};
+use std::collections::VecDeque;
 use wasmtime::Result;
 
 #[path = "../../../../../sysroot/test/protocol.rs"]
@@ -32,8 +33,10 @@ const OWN_TEST: &str = "runner_own_test";
 struct Task {
     /// The test's place in the binary's list. `None` leaves the run to libtest.
     own: Option<u32>,
-    /// Set if the other test runs beside the own one.
+    /// Set if other tests run beside the own one.
     beside: Option<Answer>,
+    /// If they are several: where each that has a thread and has not begun is to be held back.
+    holds: VecDeque<u32>,
 }
 
 fn order(oracle: &Oracle) -> Option<&Answer> {
@@ -46,7 +49,7 @@ pub fn is_in(parsed: &ParsedModule) -> bool {
 
 pub fn begin_run(test: &Test, locals: &mut TypeMap) {
     let Entry::Direct { slot, .. } = test.entry else { return };
-    locals.insert(Task { own: Some(slot), beside: None });
+    locals.insert(Task { own: Some(slot), ..Task::default() });
 }
 
 pub fn hooks(hooks: &mut Hooks) {
@@ -58,8 +61,11 @@ pub fn hooks(hooks: &mut Hooks) {
     hooks.host("runner_take_other", take_other);
     hooks.host("runner_other_begins", |call: &mut HostCall| {
         call.os.begin_other_test();
-        if let Some(Answer::Beside { theirs, .. }) = call.locals.entry::<Task>().beside {
-            call.os.kernel.scheduler.recount_other(theirs);
+        let (task, scheduler) = (call.locals.entry::<Task>(), &mut call.os.kernel.scheduler);
+        if let Some(Answer::Beside { theirs, .. }) = task.beside {
+            scheduler.recount_other(theirs);
+        } else if let Some(accesses) = task.holds.pop_front() {
+            scheduler.hold_after(call.os.thread.id, accesses);
         }
         Ok(())
     });
@@ -89,6 +95,7 @@ fn other_name(HostCall { os, memory, locals, .. }: &mut HostCall, buffer: u64, r
 fn other_failed(call: &mut HostCall) -> Result<()> {
     let Progress { sequence, end, .. } = call.locals.entry::<Progress>();
     match order(&call.os.kernel.oracle) {
+        Some(Answer::BesideAll { .. }) => {}
         Some(Answer::AfterAll(_)) => _ = sequence.failed.insert(sequence.begun.saturating_sub(1)),
         _ if end.is_none() => return Err(Abort::Unsupported(Refusal::OtherTest).into()),
         _ => {}
@@ -99,20 +106,27 @@ fn other_failed(call: &mut HostCall) -> Result<()> {
 /// After a rebuild the other test may be gone. Then this is not called, and the deviation is never reached.
 fn take_other(HostCall { os, locals, .. }: &mut HostCall) -> Result<u32> {
     (locals.entry::<Progress>().has_other, os.kernel.has_other_test) = (true, true);
-    let is_beside = |answer: &&Answer| matches!(answer, Answer::Beside { .. });
-    let beside = &mut locals.entry::<Task>().beside;
+    let is_beside = |answer: &&Answer| matches!(answer, Answer::Beside { .. } | Answer::BesideAll { .. });
+    let place = locals.entry::<Progress>().sequence.begun.saturating_sub(1);
+    let Task { beside, holds, .. } = locals.entry::<Task>();
     *beside = os.as_test(|os| os.kernel.oracle.ask::<Answer>(OTHER_TEST).filter(is_beside).cloned());
+    if let Some(Answer::BesideAll { theirs, .. }) = beside {
+        holds.extend(theirs.get(place));
+    }
     Ok(if beside.is_some() { protocol::other::BESIDE } else { protocol::other::BEFORE })
 }
 
 fn begin_test(call: &mut HostCall) -> Result<()> {
     let HostCall { os, memory, locals, guest, .. } = call;
     let beside = locals.entry::<Task>().beside.clone();
-    if let (Some(Answer::Beside { theirs, ours, .. }), Some(other)) =
-        (beside, os.kernel.scheduler.newest_thread())
-    {
+    let scheduler = &mut os.kernel.scheduler;
+    match (beside, scheduler.newest_thread()) {
         // What std does to start the other thread was not counted when that test ran alone.
-        os.kernel.scheduler.pair(Pairing { other, theirs: theirs.map(|_| u32::MAX), ours });
+        (Some(Answer::Beside { theirs, ours, .. }), Some(other)) => {
+            scheduler.pair(Pairing { other, theirs: theirs.map(|_| u32::MAX), ours });
+        }
+        (Some(Answer::BesideAll { .. }), _) => scheduler.let_others_go_first(),
+        _ => {}
     }
     locals.entry::<Progress>().has_begun = true;
     os.begin_test(guest.statics(memory)?);
