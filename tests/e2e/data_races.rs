@@ -9,7 +9,7 @@ fn a_data_race_is_flaky_if_it_changes_the_result_and_replays() {
     let package = package_of("data_races", "");
     for target in ["wasm64-unknown-linux-musl", "wasm32-wasip1-threads"] {
         let report = json_in(&package, &["check", "--vary=schedule", "--runs=800", "--target", target]);
-        assert_eq!(items(&report["tests"]).len(), 6);
+        assert_eq!(items(&report["tests"]).len(), 7);
         assert_named_verdicts(&report);
         for (name, site) in
             [("flaky_with_a_lost_update", "addition"), ("flaky_through_an_accessor_of_std", "accessor")]

@@ -6,7 +6,7 @@ use crate::linux_runs::{assert_named_verdicts, package_of};
 #[test]
 fn a_hang_is_flaky_and_replays_and_a_long_run_is_no_hang() {
     let package = package_of("hangs", "");
-    let report = json_in(&package, &["check", "--vary=env,schedule", "--budget=300ms"]);
+    let report = json_in(&package, &["check", "--vary=env,schedule", "--budget", "300ms"]);
     assert_eq!(items(&report["tests"]).len(), 5);
     assert_named_verdicts(&report);
 
@@ -24,9 +24,6 @@ fn a_hang_is_flaky_and_replays_and_a_long_run_is_no_hang() {
     for cause in [spin, in_baseline] {
         let replayed = paste(&package, &format!("{} --verify", text(&cause["replay"])));
         assert_eq!(replayed.code, 1, "{replayed:?}");
-        assert_has(
-            &(replayed.stdout + &replayed.stderr),
-            &["it never ends", "a second run had the same memory"],
-        );
+        assert_has(&(replayed.stdout + &replayed.stderr), &["it hangs", "a second run had the same memory"]);
     }
 }

@@ -137,6 +137,13 @@ static POLLS: AtomicU32 = AtomicU32::new(0);
 static mut PLAIN: [u64; 40] = [0; 40];
 #[test] fn reads_plainly() { assert_eq!(unsafe { PLAIN[23] }, 0) }
 
+static mut VERBOSE: bool = false;
+#[test] fn is_verbose_briefly() { unsafe { VERBOSE = true; std::hint::black_box(VERBOSE); VERBOSE = false } }
+#[test] fn is_quiet() { assert!(!unsafe { VERBOSE }) }
+
+#[test] fn holds_the_port() { drop(std::net::TcpListener::bind("127.0.0.1:8080")) }
+#[test] fn needs_the_port() { std::net::TcpListener::bind("127.0.0.1:8080").unwrap(); }
+
 static PAUSED: AtomicBool = AtomicBool::new(false);
 #[test] fn pauses() { PAUSED.store(true, SeqCst) }
 #[test] fn waits() { while PAUSED.load(SeqCst) { std::thread::sleep(std::time::Duration::from_secs(1)) } }
@@ -161,7 +168,9 @@ fn a_panic_a_late_write_a_plain_static_and_several_tests_can_pollute() {
     });
     let wanted = [
         "counts: adds_first m_adds z_adds",
+        "is_quiet: is_verbose_briefly",
         "locks: poisons",
+        "needs_the_port: holds_the_port",
         "reads_late: sets_late",
         "reads_plainly: writes_23",
         "waits: pauses",

@@ -42,8 +42,8 @@ pub struct Kernel {
     pub refused: Option<Capability>,
     /// Whether a second test runs in this world, before the one that is checked or beside it.
     pub has_other_test: bool,
-    /// The ids of the accesses to plain memory that are scheduling points.
-    pub racy_accesses: Vec<u32>,
+    /// The ids of the accesses to plain memory that are scheduling points. An empty list stands for all.
+    pub racy_accesses: Option<Vec<u32>>,
     pub(crate) fs: FileSystem,
     pub(crate) descriptions: Descriptions,
     pub(crate) requests: Requests,

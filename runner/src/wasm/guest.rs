@@ -6,6 +6,7 @@ use super::exec::host::guest_info::GuestInfo;
 use super::exec::multi_threaded::MultiThreaded;
 use super::instrument::abi::Variant;
 use super::instrument::plan::Plan;
+use super::instrument::watch;
 use super::module::error::{LoadError, Problem};
 use super::module::features::Features;
 use super::module::missing::Missing;
@@ -111,6 +112,10 @@ impl Guest {
 
     pub fn ownership(&self) -> &Ownership {
         &self.info.symbols.ownership
+    }
+
+    pub fn has_plain_statics(&self) -> bool {
+        watch::has_plain_statics(self.features.system, &self.info.symbols)
     }
 
     pub fn is_test_binary(&self) -> bool {

@@ -40,7 +40,9 @@ pub use ndwasm_kernel::trace::access_log::Access;
 pub use ndwasm_kernel::trace::access_set::AccessSet;
 pub use ndwasm_kernel::trace::choice_log::Traced;
 pub use ndwasm_kernel::trace::coverage::BlockCoverage;
-pub use ndwasm_kernel::trace::event::{AccessKind, Call as LoggedCall, CallStage, CodeAddress, Piece};
+pub use ndwasm_kernel::trace::event::{
+    AccessKind, Call as LoggedCall, CallStage, CodeAddress, Piece, Resource,
+};
 pub use ndwasm_kernel::trace::thread_info::ThreadInfo;
 pub use ndwasm_kernel::{HostError, Limit, Limits, interrupt, real};
 pub use program::Program;

@@ -51,6 +51,17 @@ fn flaky_although_a_lock_orders_the_baseline() {
 }
 
 #[test]
+fn flaky_between_two_uses_of_a_lock() {
+    let (total, lock) = (Shared::default(), Mutex::new(()));
+    on_threads(2, |_| {
+        drop(lock.lock());
+        total.add_one();
+        drop(lock.lock());
+    });
+    assert_eq!(total.0.into_inner(), 2);
+}
+
+#[test]
 fn steady_under_a_lock() {
     let (total, lock) = (Shared::default(), Mutex::new(()));
     on_threads(2, |_| {

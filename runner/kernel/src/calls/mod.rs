@@ -3,6 +3,7 @@
 pub mod channels;
 pub mod descriptors;
 pub mod files;
+mod plain_memory;
 pub mod poll;
 pub mod processes;
 mod readiness;

@@ -10,13 +10,9 @@ use crate::process::table::ProcessIndex;
 use crate::sched::hang::{HangWatch, Progress};
 use crate::sched::scheduler::Point;
 use crate::sched::thread::Thread;
-use crate::trace::event::{AccessKind, Event, PlainAccess, Region, Resource};
+use crate::trace::event::{AccessKind, Event, Resource};
 use ndwasm_model::Requester;
 use ndwasm_model::factors::schedule;
-
-/// A thread is watched for this many accesses to plain memory. Each costs a call of the host, and a race that shows only
-/// later is rare.
-const MOST_WATCHED: u32 = 20_000;
 
 impl Context<'_> {
     /// A scheduling point: the thread is about to read or write `resource`, and another may run first.
@@ -44,31 +40,6 @@ impl Context<'_> {
         self.emit(Event::Access { resource, kind, deviates });
     }
 
-    /// The thread is about to use plain memory, which is a point if the world says that this access races. Gives whether its
-    /// later accesses are still wanted.
-    pub fn plain_access(&mut self, access: PlainAccess) -> bool {
-        let Thread { skips_points, is_reporting_failure, .. } = *self.thread;
-        if self.kernel.racy_accesses.contains(&access.id)
-            && self.may_be_switched_out()
-            && !(skips_points || is_reporting_failure)
-        {
-            let (Kernel { scheduler, oracle, clock, .. }, PlainAccess { address, kind, .. }) =
-                (&mut *self.kernel, access);
-            let point = Point { address, writes: kind == AccessKind::Write, is_racy: true };
-            scheduler.point(oracle, clock, self.thread.id, point);
-            let deviates = scheduler.deviated;
-            self.settle();
-            self.emit(Event::Access {
-                resource: Resource::Memory { address, region: Region::Other },
-                kind,
-                deviates,
-            });
-        }
-        self.emit(Event::Plain(access));
-        self.thread.watched_accesses += 1;
-        self.thread.watched_accesses < MOST_WATCHED
-    }
-
     /// The point that comes before a system call whose effect another thread could see. A call begins with this, before
     /// it changes anything, since it is made again after the point. It has one point, however often it is made.
     pub(crate) fn point_before_call(&mut self, resource: Resource) -> Result<()> {
@@ -84,7 +55,7 @@ impl Context<'_> {
         Err(Error::Restart)
     }
 
-    fn may_be_switched_out(&self) -> bool {
+    pub(super) fn may_be_switched_out(&self) -> bool {
         self.kernel.scheduler.has_spawned() && !self.thread.is_pinned()
     }
 

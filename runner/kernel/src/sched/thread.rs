@@ -42,8 +42,8 @@ pub struct Thread {
     /// Each scheduling point takes one from this, and only the point that takes it to zero is a real one. Then it is set to
     /// the scheduler's stride again. If it is zero to begin with, the thread's system calls have no points.
     pub point_countdown: u32,
-    /// How many of its accesses to plain memory have reached the kernel.
-    pub(crate) watched_accesses: u32,
+    /// What its watched accesses to plain memory have cost so far.
+    pub(crate) spent_on_watching: u32,
     /// What the next random bytes are for, where a runtime is known to seed itself first thing.
     pub next_random: Option<Seeding>,
     /// The seeding functions that it is in, innermost last.
@@ -74,7 +74,7 @@ impl Thread {
             skips_points: false,
             is_reporting_failure: false,
             point_countdown: 0,
-            watched_accesses: 0,
+            spent_on_watching: 0,
             next_random: None,
             seeding: Vec::new(),
             has_passed_point: false,

@@ -20,6 +20,8 @@ pub struct AccessSet {
     /// points at statics and files are counted.
     pub uses: Vec<(u32, u64)>,
     pub writes: BTreeSet<u64>,
+    /// The number of the last of those points that was a system call's.
+    pub last_call: u32,
     /// Digests of where the test left statics changed, and of those places with their values. `None` for no change.
     pub changed: Option<([u8; 8], [u8; 8])>,
     /// The runtime's own statics. No test can leave them in a bad state, and every test uses some.
@@ -73,7 +75,7 @@ impl Reader for AccessSet {
                 match resource {
                     Memory { region: Region::RuntimeStatic, address } => _ = self.of_runtime.insert(address),
                     Memory { .. } => self.note(resource, kind),
-                    _ => {}
+                    _ => self.last_call = self.points - 1,
                 }
             }
             Event::TestBegan { statics } => self.statics_before = statics.to_vec(),

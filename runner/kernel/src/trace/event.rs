@@ -210,6 +210,11 @@ impl Resource<'_> {
         }
     }
 
+    /// Whether `key` is that of something with a name, such as a path or a port.
+    pub fn is_named(key: u64) -> bool {
+        key >> 63 == 1
+    }
+
     /// Whether a scheduling point at it is one of those that are counted to interleave two tests.
     pub fn is_shared_by_tests(self) -> bool {
         matches!(

@@ -6,12 +6,12 @@
 use super::event::{AccessKind, Event, Origin, PlainAccess, Resource, Stack};
 use super::stream::Reader;
 use crate::sched::wait::ThreadId;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Memory is tracked in words of this many bytes.
 const WORD: u64 = 8;
 /// How many earlier accesses to one word are remembered.
-const MOST_A_WORD: usize = 8;
+const MOST_USES_OF_A_WORD: usize = 8;
 /// Each race costs a backtrace.
 const MOST_RACES: usize = 256;
 /// No more words and atomics than this are tracked, and no threads after these, which bounds the memory.
@@ -58,10 +58,18 @@ struct Use {
     writes: bool,
 }
 
+/// What one run has shown. Accesses are named by their ids.
+#[derive(Clone, Debug, Default)]
+pub struct Races {
+    /// The two accesses of each race, with the stack of the later one.
+    pub unordered: BTreeMap<[u32; 2], Stack>,
+    /// The accesses that conflict with another thread's, in order or not. In another schedule they may race.
+    pub conflicting: BTreeSet<u32>,
+}
+
 #[derive(Default)]
 pub struct RaceDetector {
-    /// The ids of the two accesses of each race, with the stack of the later one.
-    pub races: BTreeMap<[u32; 2], Stack>,
+    pub found: Races,
     without_stack: Vec<[u32; 2]>,
     threads: BTreeMap<ThreadId, ThreadState>,
     /// By atomic or channel: all that came before its writes.
@@ -91,16 +99,19 @@ impl RaceDetector {
         let uses = self.words.entry(address / WORD).or_default();
         for earlier in uses.iter().filter(|it| it.bytes & bytes != 0 && (it.writes || writes)) {
             let pair = [earlier.id, id];
+            if earlier.thread != thread && self.found.conflicting.len() < MOST_RACES {
+                self.found.conflicting.extend(pair);
+            }
             if earlier.step > clock.of(earlier.thread)
-                && self.races.len() < MOST_RACES
-                && !self.races.contains_key(&pair)
+                && self.found.unordered.len() < MOST_RACES
+                && !self.found.unordered.contains_key(&pair)
             {
-                self.races.insert(pair, Stack::default());
+                self.found.unordered.insert(pair, Stack::default());
                 self.without_stack.push(pair);
             }
         }
         uses.retain(|it| (it.thread, it.id, it.bytes) != (thread, id, bytes));
-        uses.drain(..(uses.len() + 1).saturating_sub(MOST_A_WORD));
+        uses.drain(..(uses.len() + 1).saturating_sub(MOST_USES_OF_A_WORD));
         uses.push(Use { thread, step: clock.of(thread), id, bytes, writes });
     }
 }
@@ -136,7 +147,7 @@ impl Reader for RaceDetector {
                     .for_each(drop);
             }
             Event::Stack(stack) => {
-                self.races.extend(self.without_stack.drain(..).map(|pair| (pair, stack.clone())))
+                self.found.unordered.extend(self.without_stack.drain(..).map(|pair| (pair, stack.clone())))
             }
             _ => {}
         }
@@ -173,7 +184,7 @@ mod tests {
                 &event,
             );
         }
-        !detector.races.is_empty()
+        !detector.found.unordered.is_empty()
     }
 
     #[test]

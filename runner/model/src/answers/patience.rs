@@ -24,6 +24,11 @@ impl Patience {
         Patience::LEAST.max(Patience { work: work.saturating_mul(MARGIN), time: time.saturating_mul(MARGIN) })
     }
 
+    /// An eighth of the work, which is still more than twice that of a run that ends.
+    pub fn hasty(self) -> Patience {
+        Patience { work: self.work / 8, ..self }
+    }
+
     pub(crate) fn max(self, other: Patience) -> Patience {
         Patience { work: self.work.max(other.work), time: self.time.max(other.time) }
     }

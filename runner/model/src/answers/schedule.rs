@@ -24,6 +24,10 @@ pub const PATIENCE: Question =
 /// Which accesses to plain memory are scheduling points. The sampler never draws this either.
 pub const RACY: Question = Question::new(Factor::Schedule, 6, Extent::Run).counting(CountsAsChoice::Never);
 
+/// Whether plain accesses to statics count among those at which two tests change places. Nor is this drawn.
+pub const PLAIN_STATICS: Question =
+    Question::new(Factor::Schedule, 7, Extent::Run).counting(CountsAsChoice::Never);
+
 /// A thread counts its points at racy accesses apart, under its name with this bit set. So they renumber no other point.
 pub const RACY_BIT: u32 = 1 << 31;
 
@@ -58,9 +62,11 @@ pub enum Answer {
     Spurious,
     Patience(Patience),
     /// The loads and stores with these ids are scheduling points. An id follows from a function's name and a place in it.
+    /// An empty list stands for all that can be watched.
     Racy(Vec<u32>),
     /// Each access gets a random priority from this seed, and a new one after an access that conflicts with it.
     PartialOrder(u32),
+    PlainStatics,
 }
 
 impl Describe for Answer {
@@ -70,6 +76,7 @@ impl Describe for Answer {
             Answer::Next(_) => NEXT,
             Answer::Priorities { .. } | Answer::PartialOrder(_) => PRIORITIES,
             Answer::Racy(_) => RACY,
+            Answer::PlainStatics => PLAIN_STATICS,
             Answer::WakeLast => WAKE,
             Answer::Spurious => SPURIOUS,
             Answer::Patience(_) => PATIENCE,
@@ -90,6 +97,7 @@ impl Describe for Answer {
             Answer::Stall(nanos) => {
                 format!("a thread is held up for {} while time passes", units::time(*nanos))
             }
+            Answer::PlainStatics => "tests can change places at a plain static".to_owned(),
             Answer::Next(_) => "the ready threads run in another order".to_owned(),
             Answer::Priorities { .. } | Answer::PartialOrder(_) => {
                 "the threads interleave in another way throughout".to_owned()

@@ -31,12 +31,17 @@ pub fn patience(oracle: &Oracle) -> Option<Patience> {
     oracle.answers(PATIENCE).filter_map(patience).reduce(Patience::max)
 }
 
-/// The ids of the accesses to plain memory that are points in a run's world.
-pub fn racy_accesses(oracle: &mut Oracle) -> Vec<u32> {
-    match oracle.cares_about(RACY).then(|| oracle.ask(RACY)) {
-        Some(Some(Answer::Racy(ids))) => ids.clone(),
-        _ => Vec::new(),
+/// The list of [`Answer::Racy`] in a run's world.
+pub fn racy_accesses(oracle: &mut Oracle) -> Option<Vec<u32>> {
+    match oracle.cares_about(RACY).then(|| oracle.ask(RACY))?? {
+        Answer::Racy(ids) => Some(ids.clone()),
+        _ => None,
     }
+}
+
+/// The deviation that lets the other threads run before each racy access.
+pub fn lockstep() -> Deviation {
+    Deviation::new(Answer::Preempt { to: None }, Span { start: u64::from(RACY_BIT) << 32, end: None })
 }
 
 /// Makes the choice at a point, and also gives that point's number.

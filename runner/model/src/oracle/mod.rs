@@ -10,7 +10,8 @@ use lookup::Lookup;
 use profile::Sample;
 
 /// The questions that have one answer in all worlds of a test, even its baseline.
-pub const OF_ALL_WORLDS: [Question; 3] = [clock::COMPUTING, schedule::PATIENCE, schedule::RACY];
+pub const OF_ALL_WORLDS: [Question; 4] =
+    [clock::COMPUTING, schedule::PATIENCE, schedule::RACY, schedule::PLAIN_STATICS];
 
 /// Which choices a run records for the report.
 #[derive(Clone, Debug, Default)]

@@ -26,6 +26,13 @@ fn general(cause: &engine::Cause) -> &'static str {
         cause.margin.is_some() && cause.thread_events.iter().any(|turn| turn.kind == AccessKind::Sleep);
     let is_schedule = cause.world.deviations.last().is_some_and(|it| it.factor() == Factor::Schedule);
     let has_child = cause.thread_events.iter().any(|turn| turn.thread.child.is_some());
+    let blocked_in = |function| {
+        cause
+            .blocked
+            .iter()
+            .filter(|it| engine::callee(&it.stack).is_some_and(|path| path.ends_with(function)))
+            .count()
+    };
     let is_racy = |it: &Deviation| it.question() == schedule::POINT && schedule::is_racy(it.span.start);
     match cause.world.deviations.last() {
         _ if cause.world.deviations.iter().any(is_racy) => {
@@ -37,6 +44,12 @@ fn general(cause: &engine::Cause) -> &'static str {
         }
         _ if is_schedule && has_child => {
             "a child runs at its own pace: wait for it to exit or to say that it is ready, or allow for either order"
+        }
+        _ if is_schedule && blocked_in("Condvar::wait") > 0 => {
+            "a notification is lost if nobody waits yet: change the condition under the mutex, and wait in a loop that checks it"
+        }
+        _ if is_schedule && blocked_in("Mutex::lock") > 1 => {
+            "threads wait for each other's locks: take them in one order everywhere"
         }
         _ if outlasts_sleep => {
             "the test sleeps to wait for a thread, or waits with a timeout: join it, or wait for its message"

@@ -268,10 +268,10 @@ fn other_tests(world: &World) -> &[String] {
 /// The report of one run of `test` that was given `world`.
 pub fn run(module: &str, test: &Test, sandbox: &Sandbox, world: &World, run: &Run) -> RunReport {
     let words = |deviation: &Deviation| format!("{}: {}", deviation.factor(), deviation.describe());
-    let unreached = world
-        .deviations
-        .iter()
-        .filter(|it| it.question() != schedule::PATIENCE && !run.consumed.deviations.contains(it));
+    let unreached = world.deviations.iter().filter(|it| {
+        ![schedule::PATIENCE, schedule::PLAIN_STATICS].contains(&it.question())
+            && !run.consumed.deviations.contains(it)
+    });
     let (outcome, reason) = outcome(&run.outcome, run.excuse());
     RunReport {
         format: FORMAT,

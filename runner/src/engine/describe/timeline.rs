@@ -40,7 +40,10 @@ fn action(turn: &engine::ThreadEvent, is_blocked: bool) -> String {
         (AccessKind::Wait | AccessKind::Sleep, None) => "ends".to_owned(),
         (AccessKind::Wait | AccessKind::Sleep, Some(callee)) => format!("waits in {callee}"),
         (_, None) if turn.deviates && turn.stack.first().is_some_and(|frame| frame.own) => {
-            "is switched out here".to_owned()
+            format!(
+                "is switched out before it {}",
+                if turn.kind == AccessKind::Write { "writes" } else { "reads" }
+            )
         }
         (_, None) if turn.deviates => "is switched out as it starts or ends".to_owned(),
         (_, Some(callee)) if turn.deviates => format!("is switched out in {callee}"),

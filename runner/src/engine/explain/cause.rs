@@ -8,9 +8,10 @@ use crate::engine::sample::context::{Disagreement, TestContext};
 use crate::engine::sample::sampling::{Budget, LEAST_WORLDS, SampleRequest};
 use crate::engine::sample::subject::own_frame;
 use crate::reduce;
-use crate::wasm::{HostError, Outcome, Recorders, Run};
+use crate::wasm::{Failure, HostError, Outcome, Recorders, Run};
 use ndwasm_model::factors::layout;
 use ndwasm_model::{Choice, Deviation, Extent, Factor, FactorSet, Span, Trace, World};
+use std::sync::Arc;
 
 /// The most worlds that are sampled without a factor, to see whether the cause needs it. It is a fraction
 /// of a full sample, since it is spent for each factor of each cause.
@@ -26,6 +27,25 @@ impl TestContext<'_> {
     /// Reduces a disagreeing world to its cause. `None` if another test only had the effect of a factor
     /// that is not being varied.
     pub fn explain(&self, world: World, disagreement: &Disagreement) -> Result<Option<Cause>, HostError> {
+        // Each run that hangs takes a second, so a hang is reduced with less patience, and then confirmed with all of it.
+        if self.is_about_a_hang(disagreement)
+            && let Some(hasty) = self.subject.hasty()
+            && let context =
+                (TestContext { subject: &*hasty, plan: self.plan, baseline: Arc::clone(&self.baseline) })
+            && let Ok(Some(cause)) = context.reduce_to_cause(world.clone(), disagreement)
+            && self.disagreement(&self.run(cause.world.clone())?).is_some_and(|it| it.is_like(disagreement))
+        {
+            return Ok(Some(cause));
+        }
+        self.reduce_to_cause(world, disagreement)
+    }
+
+    fn is_about_a_hang(&self, disagreement: &Disagreement) -> bool {
+        matches!(disagreement, Disagreement::Fails(Failure::Hang))
+            || self.baseline.outcome == Outcome::Fail(Failure::Hang)
+    }
+
+    fn reduce_to_cause(&self, world: World, disagreement: &Disagreement) -> Result<Option<Cause>, HostError> {
         let mut shrinker = Shrinker::new(self, disagreement, world)?;
         shrinker.shrink();
         while let Some(world) = self.with_fewer_factors(shrinker.world().factors(), disagreement)?

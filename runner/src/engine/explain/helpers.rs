@@ -9,6 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 /// So many of a run's accesses are searched for wrappers. One that matters is used early and often.
 const MOST_ACCESSES: usize = 4_096;
 
+/// The ends of the paths of the functions that take a lock.
+const LOCKING: [&str; 6] =
+    ["::lock", "_lock", "RwLock::read", "RwLock::write", "RwLock::try_read", "RwLock::try_write"];
+
 /// `run` is the cause's, with its access log.
 pub fn mark_helpers(subject: &dyn Subject, run: &Run, cause: &mut Cause) {
     let wrappers = lock_wrappers(subject, run);
@@ -47,7 +51,7 @@ fn lock_wrappers(subject: &dyn Subject, run: &Run) -> BTreeSet<String> {
     for access in run.access_log.iter().take(MOST_ACCESSES).filter(|access| !access.is_after_failure) {
         let (frames, lock) = (subject.frames(&access.stack), (access.actor.thread, access.key));
         let Some(callee) = callee(&frames) else { continue };
-        if callee.ends_with("lock") || callee.contains("RwLock::") {
+        if LOCKING.iter().any(|ending| callee.ends_with(ending)) {
             held.insert(lock, frames);
         } else if callee.contains("::drop")
             && let Some(taken_in) = held.remove(&lock)

@@ -129,7 +129,9 @@ impl Accesses<'_> {
         if others.iter().any(is_last) {
             others.retain(is_last);
         }
-        others.retain(|index| lines.insert((all[*index].actor.thread, self.line(*index))));
+        others.retain(|index| {
+            lines.insert((all[*index].actor.thread, self.line(*index), all[*index].kind == AccessKind::Write))
+        });
         others.truncate(MOST_OTHERS);
         let mut own = Vec::from_iter([earlier, Some(switch), later].into_iter().flatten());
         // If the other thread slept before its access, it probably meant to wait for this one, so show

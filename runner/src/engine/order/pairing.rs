@@ -3,7 +3,7 @@
 //! Trying every pair would cost the square of the number of tests. So each test runs once alone, to
 //! see what it reads and writes, and is paired with a bounded number of those that write what it uses.
 
-use crate::wasm::AccessSet;
+use crate::wasm::{AccessSet, Resource};
 use ndwasm_model::factors::order::Answer;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -29,7 +29,7 @@ pub struct TestAccesses<'a> {
     /// Whether it passes in such a way that another test could follow it.
     pub returns: bool,
     /// Whether it can be one of many that run beside a test at once.
-    pub fits_in_crowd: bool,
+    pub can_be_one_of_many: bool,
 }
 
 /// Orders `tests` as one of each kind, then a second of each, and so on, with the rarest kinds first.
@@ -80,7 +80,7 @@ pub fn pair_tests(tests: &[TestAccesses], has_atomics: bool, can_run_beside: boo
         let mut answers: Vec<_> = before.map(|other| Answer::After(tests[*other].name.to_owned())).collect();
         let beside = conflicting.iter().take(if can_run_beside { MOST_BESIDE } else { 0 });
         answers.extend(beside.flat_map(|other| interleavings(&test.access_set, &tests[**other])));
-        answers.extend(crowd(&test.access_set, conflicting.iter().map(|other| &tests[**other])));
+        answers.extend(beside_many(&test.access_set, conflicting.iter().map(|other| &tests[**other])));
         answers
     };
     tests.iter().enumerate().map(for_test).collect()
@@ -98,13 +98,13 @@ fn later_touches(access_set: &AccessSet, contested: &BTreeSet<u64>) -> Vec<u32> 
 }
 
 /// The world in which several other tests are halfway through when this one runs.
-fn crowd<'a>(own: &AccessSet, others: impl Iterator<Item = &'a TestAccesses<'a>>) -> Option<Answer> {
+fn beside_many<'a>(own: &AccessSet, others: impl Iterator<Item = &'a TestAccesses<'a>>) -> Option<Answer> {
     let halfway = |other: &TestAccesses| {
         let touches = later_touches(&other.access_set, &contested(own, &other.access_set));
         Some((other.name.to_owned(), *touches.get(touches.len().checked_sub(1)? / 2)?))
     };
     let (tests, theirs): (Vec<_>, _) =
-        others.filter(|other| other.fits_in_crowd).filter_map(halfway).take(MOST_AT_ONCE).unzip();
+        others.filter(|other| other.can_be_one_of_many).filter_map(halfway).take(MOST_AT_ONCE).unzip();
     (tests.len() > 1).then_some(Answer::BesideAll { tests, theirs })
 }
 
@@ -121,8 +121,12 @@ fn interleavings(own: &AccessSet, other: &TestAccesses) -> Vec<Answer> {
         touches.into_iter().map(Some)
     };
     let beside = |theirs, ours| Answer::Beside { test: other.name.to_owned(), theirs, ours };
+    // A port or a file lock is held from its last use until a close, which names nothing.
+    let last_named = theirs.uses.iter().rfind(|(_, key)| contested.contains(key) && Resource::is_named(*key));
+    let while_held = last_named.map(|(touch, _)| touch + 1..theirs.last_call + 1).unwrap_or_default();
+    let while_held = BTreeSet::from_iter(while_held.clone().take(2).chain(while_held.last()));
     places(own)
         .map(|ours| beside(None, ours))
-        .chain(places(theirs).map(|theirs| beside(theirs, None)))
+        .chain(places(theirs).chain(while_held.into_iter().map(Some)).map(|theirs| beside(theirs, None)))
         .collect()
 }

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The lists of earlier tests together are at most this many times as long as the suite. Each is reduced on its own, so
 /// this keeps the cost linear where one polluter has thousands of victims.
 const MOST_LISTS: usize = 64;
-/// A test can end the whole run, as by a hang. The rest then run in a new instance, at most this often for one order.
+/// A test can end the whole run, as by a hang. The order then starts again without that test, at most this often.
 const MOST_RESTARTS: usize = 8;
 
 /// The tests that failed after others, each by its place in the suite.
@@ -24,13 +24,11 @@ pub struct Suspects {
     pub left_out: BTreeSet<usize>,
 }
 
-/// What one order has shown.
-#[derive(Default)]
+/// What one run of a list of tests has shown.
 struct Pass {
     order: Vec<usize>,
-    /// For each failure, the part of `order` from the start of its instance up to it.
-    failures: Vec<std::ops::RangeInclusive<usize>>,
-    reached: usize,
+    /// The places in `order` of those that failed.
+    failures: Vec<usize>,
 }
 
 /// Each of `tests` passes alone.
@@ -38,13 +36,16 @@ pub fn find_suspects(sandbox: &Sandbox, tests: &[&Test], seed: u64) -> Result<Su
     let forwards = Vec::from_iter(0..tests.len());
     let (backwards, mut shuffled) = (forwards.iter().rev().copied().collect(), forwards.clone());
     shuffled.sort_by_key(|index| scramble(scramble(seed) ^ *index as u64));
-    let passes =
+    let orders =
         [forwards, backwards, shuffled].into_par_iter().map(|it| run_in_order(sandbox, tests, it.repeat(2)));
-    let passes: Vec<_> = passes.collect::<Result<_, _>>()?;
+    let (passes, unreached): (Vec<_>, Vec<_>) = orders.collect::<Result<_, _>>()?;
 
     // A failure in a test's first run is the likelier to be real, and has the shorter list.
     let mut failures = Vec::from_iter(
-        passes.iter().flat_map(|pass| pass.failures.iter().map(|it| (it.end(), &pass.order[it.clone()]))),
+        passes
+            .iter()
+            .flatten()
+            .flat_map(|pass| pass.failures.iter().map(|place| (place, &pass.order[..=*place]))),
     );
     failures.sort_by_key(|(place, _)| **place);
     let (mut suspects, mut room) = (Suspects::default(), MOST_LISTS * tests.len());
@@ -62,26 +63,35 @@ pub fn find_suspects(sandbox: &Sandbox, tests: &[&Test], seed: u64) -> Result<Su
         suspects.worlds.insert(*own, Answer::AfterAll(names.collect()));
         room = left;
     }
-    suspects.left_out.extend(passes.iter().flat_map(|pass| &pass.order[pass.reached..]));
+    suspects.left_out.extend(unreached.into_iter().flatten());
     suspects.left_out.retain(|test| !suspects.worlds.contains_key(test));
     Ok(suspects)
 }
 
-fn run_in_order(sandbox: &Sandbox, tests: &[&Test], order: Vec<usize>) -> Result<Pass, HostError> {
-    let mut pass = Pass::default();
-    for _ in 0..=MOST_RESTARTS {
-        let (start, Some((last, earlier))) = (pass.reached, order[pass.reached..].split_last()) else {
-            break;
-        };
+/// Also gives the tests that no run has reached.
+fn run_in_order(
+    sandbox: &Sandbox,
+    tests: &[&Test],
+    mut order: Vec<usize>,
+) -> Result<(Vec<Pass>, Vec<usize>), HostError> {
+    let (mut passes, mut unreached) = (Vec::new(), Vec::new());
+    while let Some((last, earlier)) = order.split_last().filter(|_| passes.len() <= MOST_RESTARTS) {
         let earlier = Answer::AfterAll(earlier.iter().map(|other| tests[*other].name.clone()).collect());
         let world = World::from_iter([Deviation::throughout(earlier), Deviation::from(Patience::LEAST)]);
         let run = sandbox.run(tests[*last], world, Recorders::default())?;
-        pass.reached = order.len().min(start + run.sequence.begun.max(1));
-        pass.failures.extend(run.sequence.failed.iter().map(|place| start..=start + place));
-        if matches!(run.outcome, Outcome::Fail(_) | Outcome::Unsupported(Refusal::OtherTest)) {
-            pass.failures.push(start..=pass.reached - 1);
+        let ended_at = run.sequence.begun.clamp(1, order.len()) - 1;
+        let has_failed = matches!(run.outcome, Outcome::Fail(_) | Outcome::Unsupported(Refusal::OtherTest));
+        let failures = run.sequence.failed.into_iter().filter(|place| *place < order.len());
+        passes.push(Pass {
+            order: order.clone(),
+            failures: failures.chain(has_failed.then_some(ended_at)).collect(),
+        });
+        unreached = order[ended_at + 1..].to_vec();
+        if unreached.is_empty() {
+            break;
         }
+        let culprit = order[ended_at];
+        order.retain(|test| *test != culprit);
     }
-    pass.failures.retain(|failure| *failure.end() < order.len());
-    Ok(Pass { order, ..pass })
+    Ok((passes, unreached))
 }

@@ -8,7 +8,7 @@ use super::subject::{Sandboxed, Subject};
 use crate::engine::finding::{Effect, Finding};
 use crate::wasm::{Failure, HostError, Outcome, Run};
 use ndwasm_model::factors::{clock, schedule};
-use ndwasm_model::{Deviation, Patience, World};
+use ndwasm_model::{Deviation, Factor, Patience, World};
 use std::borrow::Cow;
 
 const HANGS: Outcome = Outcome::Fail(Failure::Hang);
@@ -20,7 +20,7 @@ pub fn with_base<'a>(mut subject: Sandboxed<'a>, plan: &Plan) -> Result<Sandboxe
         // Only a world that ends can tell a hang from a slow test. Without one, the timeout decides.
         subject.baseline = Some(Cow::Owned(baseline));
         let patience = passing_run(&subject, plan)?.map(|run| Deviation::from(patience_after(&run)));
-        subject = subject.upon(patience.into_iter().collect())?;
+        subject = subject.upon(patience.into_iter().chain(subject.plain_statics()).collect())?;
         baseline = subject.baseline()?;
         if baseline.run.outcome == HANGS {
             return Ok(subject);
@@ -38,6 +38,7 @@ pub fn with_base<'a>(mut subject: Sandboxed<'a>, plan: &Plan) -> Result<Sandboxe
         }
     }
     base.deviations.push(patience_after(&baseline.run).into());
+    base.deviations.extend(subject.plain_statics());
     let mut subject = Sandboxed { base, ..subject };
     match racy_accesses(&subject, &baseline.run, plan)? {
         Some(racy) => subject = subject.upon(World::from_iter([racy]).upon(&subject.base))?,
@@ -46,12 +47,19 @@ pub fn with_base<'a>(mut subject: Sandboxed<'a>, plan: &Plan) -> Result<Sandboxe
     Ok(subject)
 }
 
-/// What the tokens of a finding need of `base`. Patience would only make those of other failures longer.
+/// What the tokens of a finding need of `base`. The rest would only make them longer.
 pub fn needed_by(finding: &Finding, mut base: World) -> World {
     let is_hang = |effect| matches!(effect, &Effect::Fails(Failure::Hang) | &Effect::Passes(Failure::Hang));
     let has_hang = finding.causes.iter().any(|cause| is_hang(&cause.effect))
         || finding.incident.as_ref().is_some_and(|incident| incident.outcome == HANGS);
-    base.deviations.retain(|it| has_hang || it.question() != schedule::PATIENCE);
+    let mut worlds =
+        finding.causes.iter().map(|cause| &cause.world).chain(finding.incident.iter().map(|it| &it.world));
+    let has_other_test = worlds.any(|world| world.factors().contains(Factor::Order));
+    base.deviations.retain(|it| match it.question() {
+        schedule::PATIENCE => has_hang,
+        schedule::PLAIN_STATICS => has_other_test,
+        _ => true,
+    });
     base
 }
 

@@ -72,7 +72,7 @@ fn rows(source: &str, target: &str, engines: &Engines) -> String {
     );
     let alone = Vec::from_iter(tests.iter().zip(&baselines).map(|(test, run)| TestAccesses {
         name: &test.name,
-        fits_in_crowd: false,
+        can_be_one_of_many: false,
         access_set: run.access_set.clone(),
         returns: run.outcome == Outcome::Pass
             && matches!(test.entry, Entry::Direct { should_panic: ShouldPanic::No, .. }),

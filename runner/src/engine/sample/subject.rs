@@ -3,6 +3,7 @@
 use crate::wasm::{
     CodeAddress, Entry, Frame, HostError, Recorders, Run, Sandbox, SiteWords, Test, function_path,
 };
+use ndwasm_model::factors::schedule;
 use ndwasm_model::{Deviation, Factor, Patience, World};
 use std::borrow::Cow;
 use std::path::Path;
@@ -26,6 +27,9 @@ pub trait Subject: Send + Sync {
     /// Whether ndwasm sees every choice that the test makes, and none that another test makes. Only then
     /// can the test be called deterministic.
     fn is_seen_in_full(&self) -> bool;
+
+    /// The same test, taken to hang after a small part of the work that a verdict needs. `None` if it has no such bound.
+    fn hasty(&self) -> Option<Box<dyn Subject + '_>>;
 
     /// The same test with another standard input or script, and no more than this counted `work` for a run.
     fn given(&self, input: &[u8], work: Duration) -> Box<dyn Subject + '_>;
@@ -61,10 +65,19 @@ impl<'a> Sandboxed<'a> {
 
     /// Its baseline is ended soon if it seems to hang. `with_base` tells whether it does.
     pub fn impatient(sandbox: Sandbox, test: &'a Test) -> Sandboxed<'a> {
+        let subject = Sandboxed::new(sandbox, test);
         Sandboxed {
-            base: World::from_iter([Deviation::from(Patience::LEAST)]),
-            ..Sandboxed::new(sandbox, test)
+            base: World::from_iter(subject.plain_statics().into_iter().chain([Patience::LEAST.into()])),
+            ..subject
         }
+    }
+
+    /// The deviation by which its plain statics count like atomic ones, if it may have any.
+    pub fn plain_statics(&self) -> Option<Deviation> {
+        self.sandbox
+            .guest()
+            .has_plain_statics()
+            .then(|| Deviation::throughout(schedule::Answer::PlainStatics))
     }
 
     pub fn timed_baseline(&self, recorders: Recorders) -> Result<TimedRun, HostError> {
@@ -99,6 +112,18 @@ impl Subject for Sandboxed<'_> {
 
     fn is_seen_in_full(&self) -> bool {
         self.sandbox.guest().features.gaps.is_empty() && self.test.entry != Entry::Libtest
+    }
+
+    fn hasty(&self) -> Option<Box<dyn Subject + '_>> {
+        let (index, patience) = self.base.deviations.iter().enumerate().find_map(|(index, it)| match (&it
+            .answer)
+            .try_into()
+        {
+            Ok(&schedule::Answer::Patience(patience)) => Some((index, patience.hasty())),
+            _ => None,
+        })?;
+        let base = self.base.with(index, patience.into());
+        Some(Box::new(Sandboxed { base, ..Sandboxed::new(self.sandbox.clone(), self.test) }))
     }
 
     fn given(&self, input: &[u8], work: Duration) -> Box<dyn Subject + '_> {

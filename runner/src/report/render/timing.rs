@@ -54,9 +54,14 @@ impl<'a> TimingTable<'a> {
         let lines =
             rows.iter().map(|[delay, test, place]| format!("{delay:>delays$}  {test:tests$}  {place}"));
         let title = format!("{} findings need a thread or a message to be held up", self.rows.len());
+        let has_tight = self.rows.iter().any(|(delay, _)| *delay < TIGHT);
+        let tight = if has_tight {
+            format!("those under {} follow in full; ", units::time(TIGHT))
+        } else {
+            String::new()
+        };
         let help = format!(
-            "`--max-pause` sets the longest delay that is tried; those under {} follow in full, and `--verbose` shows all",
-            units::time(TIGHT)
+            "{tight}`--verbose` explains each, and `--max-pause` sets the longest delay that is tried"
         );
         Some([title, Vec::from_iter(lines).join("\n"), help])
     }

@@ -250,7 +250,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         coverage: kernel.events.take(),
         access_set: kernel.events.take(),
         access_log,
-        races: kernel.events.take::<RaceDetector>().races,
+        races: kernel.events.take::<RaceDetector>().found,
         interleaving: kernel.events.take::<Interleaving>().digest(),
         calls: kernel.events.take(),
         traced: kernel.events.take::<ChoiceLog>().choices,

@@ -3,6 +3,7 @@
 use super::host::added_calls::note_allocated;
 use super::host::host_call::give_stack;
 use super::store::{StoreData, collect_work, watch_if_shared};
+use super::watching::Watching;
 use crate::wasm::instrument::abi;
 use ndwasm_kernel::process::table::FIRST_PROCESS;
 use ndwasm_model::Requester;
@@ -57,9 +58,9 @@ pub fn prepare(
     let (wants_points, has_threads) = (state.wants_points, state.guest.features.threads);
     let questions = [layout::PLACE, layout::CONTENT, layout::ALIGNMENT];
     let varies_heap = questions.into_iter().any(|question| state.system.kernel.oracle.cares_about(question));
-    let racy = state.system.kernel.racy_accesses.iter().fold(0, |bits, id| bits | abi::watch_bit(*id));
-    let bits = if state.finds_races { abi::WATCH_ALL } else { racy };
-    data.watch_when_shared = watched.filter(|_| bits != 0).map(|global| (global, bits));
+    let Watching { while_alone, among_threads } = state.watching;
+    data.watch_when_shared =
+        watched.filter(|_| among_threads != while_alone).map(|global| (global, among_threads));
     data.os().thread.point_countdown = (wants_points && has_threads).into();
     let thread = data.thread;
     if data.os().is_main_thread() {
@@ -74,9 +75,11 @@ pub fn prepare(
         set_address(store, stack_bottom, started.stack_bottom)?;
         set_address(store, stack_pointer, started.stack_top)?;
     }
-    for (global, value, is_wanted) in
-        [(heap, abi::Heap::Varied as i32, varies_heap), (points, 1, wants_points)]
-    {
+    for (global, value, is_wanted) in [
+        (heap, abi::Heap::Varied as i32, varies_heap),
+        (points, 1, wants_points),
+        (watched, while_alone, while_alone != 0),
+    ] {
         if let (Some(global), true) = (global, is_wanted) {
             global.set(&mut *store, Val::I32(value))?;
         }

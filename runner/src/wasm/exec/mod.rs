@@ -12,3 +12,4 @@ pub mod store;
 pub mod tasks;
 pub mod timer;
 pub mod turns;
+pub mod watching;

@@ -4,6 +4,7 @@ use super::host::guest_info::GuestInfo;
 use super::host::memory::GuestMemory;
 use super::tasks::Tasks;
 use super::timer::Timer;
+use super::watching::Watching;
 use crate::wasm::instrument::abi::Variant;
 use crate::wasm::module::features::SystemInterface;
 use crate::wasm::run::observed::Values;
@@ -67,8 +68,7 @@ pub struct RunState {
     pub starts_in_test_runner: bool,
     /// Whether a reader of events needs scheduling points even while there is only one thread.
     pub wants_points: bool,
-    /// Whether one needs all accesses to plain memory that can be watched.
-    pub finds_races: bool,
+    pub watching: Watching,
     pub values: Values,
     pub allocations: u64,
     /// The threads that a guest of the Linux target has started, until each has ended.
@@ -130,6 +130,7 @@ impl RunState {
         let oracle = Oracle::new(test.key(), world, recorders.trace);
         let boot = Boot { oracle, args, is_real: recorders.is_real, live_output: recorders.live_output };
         let (mut system, mut locals) = (System::boot(Arc::clone(&setup.config), boot), TypeMap::default());
+        let watching = Watching::of(&system.kernel, recorders.races, recorders.access_set);
         let events = &mut system.kernel.events;
         if is_traced {
             events.subscribe(ChoiceLog::default());
@@ -164,7 +165,7 @@ impl RunState {
             timer: Timer::start(),
             starts_in_test_runner: matches!(test.entry, Entry::Direct { .. }),
             wants_points: variant == Variant::MultiThreaded || recorders.access_set || recorders.access_log,
-            finds_races: recorders.races,
+            watching,
             values: recorders.values,
             allocations: 0,
             started: BTreeMap::new(),

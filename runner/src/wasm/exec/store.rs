@@ -138,7 +138,7 @@ fn with_shared<T>(
     act(state, memory)
 }
 
-/// A lone thread cannot race, so its accesses are not watched.
+/// Watches more accesses, if the process has just got its second thread.
 #[inline]
 pub fn watch_if_shared(mut store: StoreContextMut<StoreData>) -> wasmtime::Result<()> {
     let due = store.data().watch_when_shared;

@@ -15,7 +15,9 @@ pub const POINTS: &str = "ndwasm.points";
 /// An `i32` global. A watched access to plain memory reaches the host if its [`watch_bit`] is set here.
 pub const WATCHED: &str = "ndwasm.watched";
 /// With this value in [`WATCHED`], new blocks of the heap reach the host too.
-pub const WATCH_ALL: i32 = -1;
+pub const WATCH_ALL: i32 = i32::MAX;
+/// With this one, all accesses to statics reach the host, and no others.
+pub const WATCH_STATICS: i32 = -1;
 /// An `i64` global: the instructions that the guest has counted, and the host has not yet taken over.
 pub const WORK: &str = "ndwasm.work";
 /// The module's own stack pointer, where it has one.
@@ -38,7 +40,7 @@ pub const WORK_BETWEEN_CALLS: i64 = 1 << 22;
 
 /// Many ids share a bit, so the host has to look at the id too.
 pub fn watch_bit(id: u32) -> i32 {
-    1 << (id % i32::BITS)
+    1 << (id % WATCH_ALL.count_ones())
 }
 
 /// The two forms of a module that was built for threads. Any other module has only the first.

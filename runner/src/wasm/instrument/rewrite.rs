@@ -331,7 +331,8 @@ impl Rewriter<'_> {
             writer::function(surroundings, &original, &hook.write).encode(&mut code);
         }
         let taking = |params| Original { params, ..Original::default() };
-        writer::function(surroundings, &taking(3), &writer::plain).encode(&mut code);
+        writer::function(surroundings, &taking(3), &|w| writer::plain(w, &self.plan.statics))
+            .encode(&mut code);
         writer::function(surroundings, &taking(2), &writer::point).encode(&mut code);
         if let Some(entry) = self.plan.signal_entry.map(|entry| self.used_as(entry)) {
             writer::function(surroundings, &taking(0), &|w| writer::interrupt(w, entry)).encode(&mut code);

@@ -5,6 +5,7 @@
 use super::abi;
 use super::access::{Access, SpareLocals};
 use super::indices::AddedIndices;
+use crate::wasm::module::features::SystemInterface;
 use crate::wasm::module::functions::FunctionsByPath;
 use crate::wasm::module::parsed::ParsedModule;
 use crate::wasm::module::symbols::Symbols;
@@ -31,6 +32,15 @@ const ACCESSORS: &[&str] = &[
     "alloc::vec::Vec::push",
     "alloc::vec::Vec::pop",
     "alloc::vec::Vec::len",
+    "alloc::vec::Vec::set_len",
+    "alloc::vec::Vec::append",
+    "alloc::vec::Vec::insert",
+    "alloc::vec::Vec::remove",
+    "alloc::string::String::push",
+    "alloc::collections::vec_deque::VecDeque::push",
+    "alloc::collections::vec_deque::VecDeque::pop",
+    "hashbrown::raw::RawTable::insert",
+    "hashbrown::raw::RawTableInner::record_item_insert",
 ];
 
 /// The functions whose accesses are watched: the user's own, and std's accessors. Each comes with the id of its first
@@ -48,6 +58,11 @@ pub fn functions(parsed: &ParsedModule, by_path: &FunctionsByPath, symbols: &Sym
         watched.map(|function| (*function, u32::from_le_bytes(fingerprint(path.as_bytes()))))
     });
     watched.collect()
+}
+
+/// Whether the user's code may have statics that no atomic or lock guards, and ndwasm can pair tests by those.
+pub fn has_plain_statics(system: SystemInterface, symbols: &Symbols) -> bool {
+    system == SystemInterface::Linux && symbols.ownership.has_unsafe_code()
 }
 
 /// Patches the accesses of one function. It leaves out those to the function's own frame, which are most of them in

@@ -2,7 +2,7 @@
 //!
 //! A wrapper may call the guest's own functions and the host. The host never calls back, so a host call is a leaf.
 
-use super::abi::{Call, Heap};
+use super::abi::{self, Call, Heap};
 use super::indices::{AddedIndices, HostFn};
 use crate::wasm::module::functions::Helper;
 use crate::wasm::module::width::PointerWidth;
@@ -85,8 +85,18 @@ pub fn point(w: &mut Writer) {
 }
 
 /// The code of [`AddedIndices::plain`].
-pub fn plain(w: &mut Writer) {
+pub fn plain(w: &mut Writer, statics: &std::ops::Range<u32>) {
     let watched = w.indices.watched;
+    w.code.global_get(watched).i32_const(abi::WATCH_STATICS).i32_eq();
+    w.get(0)
+        .size(statics.start as i32)
+        .sub()
+        .size(statics.len() as i32)
+        .is_less()
+        .code
+        .i32_eqz()
+        .i32_and()
+        .br_if(0);
     w.args(3).call(Call::Plain).code.global_get(watched).i32_and().global_set(watched).if_(Empty);
     w.call(Call::Switch).code.end();
 }

@@ -81,7 +81,7 @@ impl Ownership {
     pub fn has_unsafe_code(&self) -> bool {
         *self.has_unsafe_code.get_or_init(|| {
             let mut own = self.packages.iter().filter(|(_, is_own)| *is_own).peekable();
-            own.peek().is_none() || own.any(|(directory, _)| unsafe_code::is_in(directory))
+            own.peek().is_none() || own.any(|(directory, _)| unsafe_code::package_has_any(directory))
         })
     }
 

@@ -7,7 +7,7 @@ use walkdir::{DirEntry, WalkDir};
 
 const C_ENDINGS: [&str; 4] = ["c", "cc", "cpp", "cxx"];
 
-pub fn is_in(package: &Path) -> bool {
+pub fn package_has_any(package: &Path) -> bool {
     // Cargo marks its target directories so.
     let is_cache =
         |entry: &DirEntry| entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists();
@@ -17,12 +17,12 @@ pub fn is_in(package: &Path) -> bool {
     };
     let mut files = WalkDir::new(package).into_iter().filter_entry(is_source).flatten();
     files.any(|file| match file.path().extension().and_then(|ending| ending.to_str()) {
-        Some("rs") => fs::read_to_string(file.path()).is_ok_and(|text| is_in_rust(&text)),
+        Some("rs") => fs::read_to_string(file.path()).is_ok_and(|text| rust_has_any(&text)),
         ending => ending.is_some_and(|ending| C_ENDINGS.contains(&ending)),
     })
 }
 
-fn is_in_rust(text: &str) -> bool {
+fn rust_has_any(text: &str) -> bool {
     text.contains("unsafe") && text.parse().ok().is_none_or(has_keyword)
 }
 
@@ -40,7 +40,9 @@ mod tests {
 
     #[test]
     fn only_the_keyword_counts() {
-        assert!(is_in_rust("fn f() { g(|| unsafe { h() }) }"));
-        assert!(!is_in_rust("#![forbid(unsafe_code)]\n/// Not unsafe.\nfn f() { g(\"unsafe\") } // unsafe"));
+        assert!(rust_has_any("fn f() { g(|| unsafe { h() }) }"));
+        assert!(!rust_has_any(
+            "#![forbid(unsafe_code)]\n/// Not unsafe.\nfn f() { g(\"unsafe\") } // unsafe"
+        ));
     }
 }

@@ -99,7 +99,9 @@ impl fmt::Display for Failure {
             Failure::Returned(text) if text.is_empty() => f.write_str("it returned a failure"),
             Failure::Returned(text) | Failure::Trap(text) => f.write_str(text),
             Failure::Deadlock => f.write_str("deadlock: every thread is blocked"),
-            Failure::Hang => f.write_str("it never ends, although some threads keep running"),
+            Failure::Hang => {
+                f.write_str("it hangs: threads keep running, far longer than in a world where it ends")
+            }
             Failure::Exit(code) => write!(f, "exit code {code}"),
             Failure::Abort(text) if text.is_empty() => f.write_str("it aborted"),
             Failure::Abort(text) => write!(f, "it aborted: {text}"),

@@ -11,7 +11,8 @@ use ndwasm_kernel::trace::access_set::AccessSet;
 use ndwasm_kernel::trace::call_log::CallLog;
 use ndwasm_kernel::trace::choice_log::Traced;
 use ndwasm_kernel::trace::coverage::BlockCoverage;
-use ndwasm_kernel::trace::event::{CodeAddress, Stack};
+use ndwasm_kernel::trace::event::CodeAddress;
+use ndwasm_kernel::trace::races::Races;
 use ndwasm_kernel::trace::thread_info::ThreadInfo;
 use ndwasm_model::{Deviation, Profile, Trace, World};
 
@@ -84,8 +85,7 @@ pub struct Run {
     pub explicit_switches: Vec<Deviation>,
     pub access_set: AccessSet,
     pub access_log: Vec<Access>,
-    /// The ids of the two accesses of each data race, with the stack of the later one.
-    pub races: std::collections::BTreeMap<[u32; 2], Stack>,
+    pub races: Races,
     /// A digest of the order in which its threads used what they share.
     pub interleaving: u64,
     pub traced: Vec<Traced>,

@@ -20,7 +20,7 @@ const SLOW_PARTNER_BUDGETS: u32 = 30;
 const SUITE_WORK: Duration = Duration::from_secs(2);
 
 /// Only tests with no more counted work than this run many at once, so that such a world takes a small part of a budget.
-const MOST_WORK_IN_A_CROWD: Duration = Duration::from_millis(20);
+const MOST_WORK_AMONG_MANY: Duration = Duration::from_millis(20);
 
 /// One test of the module.
 pub struct Member<'a> {
@@ -74,12 +74,12 @@ fn run_alone<'a>(member: &mut Member<'a>) -> Result<(TestAccesses<'a>, Duration)
     let returns = run.outcome == Outcome::Pass
         && (survives_panics(sandbox)
             || matches!(test.entry, Entry::Direct { should_panic: ShouldPanic::No, .. }));
-    let fits_in_crowd = survives_panics(sandbox) && run.work <= MOST_WORK_IN_A_CROWD;
+    let can_be_one_of_many = survives_panics(sandbox) && run.work <= MOST_WORK_AMONG_MANY;
     let accesses = TestAccesses {
         name: &test.name,
         access_set: std::mem::take(&mut run.access_set),
         returns,
-        fits_in_crowd,
+        can_be_one_of_many,
     };
     let (work, size) = (run.work, run.stdout.len() + run.stderr.len() + run.observed.len());
     *member.baseline = (work >= SLOW && size < MOST_KEPT && run.changes.is_empty()).then(|| Box::new(timed));

@@ -18,10 +18,13 @@ pub fn compile(
     variant: Variant,
     engines: &Engines,
 ) -> Result<Code, Problem> {
-    // The rest of the plan follows from the module.
+    // The rest of the plan follows from the module, and from whose code is whose.
     let mut recipe = blake3::Hasher::new();
     recipe.update(blake3::hash(parsed.bytes).as_bytes()).update(&[variant as u8]);
-    let watches = variant == Variant::MultiThreaded && parsed.shares_memory();
+    // One thread cannot race, but its plain statics show which tests to try together.
+    let watches = parsed.shares_memory()
+        && (variant == Variant::MultiThreaded || watch::has_plain_statics(parsed.system(), symbols));
+    recipe.update(&[watches.into()]);
     for (directory, is_own) in symbols.ownership.packages.iter().filter(|_| watches) {
         recipe.update(directory.as_os_str().as_encoded_bytes()).update(&[(*is_own).into()]);
     }

@@ -1,6 +1,7 @@
 //! The host's side of the calls that the rewriter adds to every module. `instrument/abi.rs` says what each is for.
 
 use super::abort::{Abort, at_limit};
+use super::guest_info::GuestInfo;
 use super::host_call::{Attempt, await_turn, host_call, link_system_call};
 use crate::wasm::exec::state::HostCall;
 use crate::wasm::exec::store::{Memory, StoreData, collect_work};
@@ -138,12 +139,9 @@ fn notify<P: Into<u64>>(mut caller: Caller, address: P, most: u32, offset: P) ->
 
 fn point(mut caller: Caller, address: u64, bits: i32) -> Result<(u32, u32)> {
     host_call(&mut caller, |HostCall { os, guest, .. }| {
-        // A child's statics end with it, so no other test can see them.
-        let is_static = u32::try_from(address).is_ok_and(|it| guest.features.statics.contains(&it));
-        let region = match is_static && os.process.index == FIRST_PROCESS {
-            true if bits & abi::point::IN_RUNTIME != 0 => Region::RuntimeStatic,
-            true => Region::Static,
-            false => Region::Other,
+        let region = match region(os, guest, address) {
+            Region::Static if bits & abi::point::IN_RUNTIME != 0 => Region::RuntimeStatic,
+            other => other,
         };
         let resource = match address {
             abi::THREAD_LIFE => Resource::ThreadLife,
@@ -154,16 +152,23 @@ fn point(mut caller: Caller, address: u64, bits: i32) -> Result<(u32, u32)> {
     })
 }
 
+/// A child's statics end with it, so no other test can see them.
+fn region(os: &Context, guest: &GuestInfo, address: u64) -> Region {
+    let is_static = u32::try_from(address).is_ok_and(|it| guest.features.statics.contains(&it));
+    if is_static && os.process.index == FIRST_PROCESS { Region::Static } else { Region::Other }
+}
+
 fn kind_of(bits: i32) -> AccessKind {
     if bits & abi::point::WRITES != 0 { AccessKind::Write } else { AccessKind::Read }
 }
 
 fn plain(mut caller: Caller, address: u64, id: u32, bits: i32) -> Result<(u32, i32)> {
-    host_call(&mut caller, |HostCall { os, .. }| {
+    host_call(&mut caller, |HostCall { os, guest, .. }| {
+        let region = region(os, guest, address);
         let (address, bytes) = (os.process.global_address(address), (bits >> abi::point::SIZE_SHIFT) as u8);
-        let is_wanted = os.plain_access(PlainAccess { id, address, bytes, kind: kind_of(bits) });
+        let is_wanted = os.plain_access(PlainAccess { id, address, bytes, kind: kind_of(bits) }, region);
         let has_lost_turn = os.kernel.scheduler.current() != Some(os.thread.id);
-        Ok((has_lost_turn.into(), if is_wanted { abi::WATCH_ALL } else { 0 }))
+        Ok((has_lost_turn.into(), if is_wanted { !0 } else { 0 }))
     })
 }
 

@@ -41,6 +41,7 @@ fn recognize(module: &FunctionIndex, plan: &mut Plan, features: &mut Features) -
         SystemInterface::Linux => linux::recognize(module, plan, features),
     }
     features.statics.end = features.statics.end.min(features.statics.start.saturating_add(MOST_STATICS));
+    plan.statics = features.statics.clone();
 
     let parsed = module.parsed;
     let grows = |function| parsed.operators(function).any(|it| matches!(it, Operator::MemoryGrow { .. }));
