@@ -49,7 +49,7 @@ fn each_test_ends_as_it_does_under_libtest() {
             assert_eq!(text(&result["name"]).contains(kind), result.to_string().contains(said), "{result}");
         }
     }
-    let frames = items(&test(&report, "fails_to_read_through_null")["incident"]["stack"]);
+    let frames = items(&test(&report, "fails_to_read_through_null")["stack"]);
     assert_eq!(frames[0]["line"], marked("tests/guests/programs/runner_on_linux.rs", "null"));
     let in_some_worlds = test(&report, "steady_with_a_function_that_is_missing_in_some_worlds");
     assert_has(text(&in_some_worlds["refused"]), &["`getppid`"]);

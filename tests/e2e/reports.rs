@@ -178,8 +178,10 @@ fn findings_come_last_by_shared_cause_and_the_likeliest_first() {
         "--budget=1h",
         "--filter=_name",
         "--filter=deadline",
+        "--verbose",
     ]);
-    let titles = Vec::from_iter(done.stdout.lines().filter(|line| line.starts_with(char::is_lowercase)));
+    let is_title = |line: &&str| line.starts_with("note: ") || line.starts_with("flaky: ");
+    let titles = Vec::from_iter(done.stdout.lines().filter(is_title));
     assert!(titles[0].starts_with("note: ") && titles.last().unwrap().ends_with("a_deadline"), "{titles:?}");
     assert_has(&ALL.1.stdout, &["same cause: 2 more tests"]);
 }

@@ -210,7 +210,10 @@ fn fails_to_free_twice_after_a_move() {
     unsafe {
         let [first, second, _] = [5_000; 3].map(|size| malloc(size));
         free(first);
-        realloc(second, 50_000);
+        // In some layouts there is room for it to stay.
+        if realloc(second, 50_000) == second {
+            free(second);
+        }
         free(second);
     }
 }
