@@ -83,7 +83,11 @@ const source = (site) => {
   const line =
     !!site.source && h("span", h("span.dim", `${site.line} │ `), h("mark", site.source.trim()), "\n");
   const task = site.spawned_at && `, in a task that is spawned at ${place(site.spawned_at)}`;
-  return h("div", h("h4", place(site), task), h("pre", line, h("span.flaky", `${site.factor}: ${site.label}`)));
+  return h(
+    "div",
+    h("h4", place(site), task),
+    h("pre", line, h("span.flaky", `${site.factor}: ${site.label}`)),
+  );
 };
 
 /** @type {(cause: Cause) => Child} */
