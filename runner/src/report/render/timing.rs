@@ -1,8 +1,8 @@
 //! Shows the findings that need a delay as one table, so that those which need a long one do not bury the rest.
 
-use crate::report::Report;
 use crate::report::findings::{self, ListedFinding};
 use crate::report::text::inline;
+use crate::report::{Report, Site};
 use ndwasm_model::units;
 
 /// A busy machine often stalls for less than this many nanoseconds, so such a finding is also shown in full.
@@ -34,12 +34,14 @@ impl<'a> TimingTable<'a> {
     /// The delay, the test and the place of each finding.
     pub fn cells(&self, report: &Report) -> Vec<[String; 3]> {
         let cells = |(delay, finding): &(u64, ListedFinding)| {
-            let place = finding.location(report);
-            [
-                units::time(*delay),
-                inline(&finding.test.full_name()),
-                inline(&format!("{}:{}", place.file, place.line)),
-            ]
+            // A location is relative to the repository, and the sites that are shown beside this are not.
+            let of_site = |site: &Site| Some(format!("{}:{}", site.frame.file.as_ref()?, site.frame.line?));
+            let place =
+                finding.cause.and_then(|cause| cause.sites.iter().find_map(of_site)).unwrap_or_else(|| {
+                    let place = finding.location(report);
+                    format!("{}:{}", place.file, place.line)
+                });
+            [units::time(*delay), inline(&finding.test.full_name()), inline(&place)]
         };
         self.rows.iter().map(cells).collect()
     }
