@@ -124,7 +124,7 @@ impl Describe for Answer {
             Answer::Date(moment) if moment.is_between_reads() => "read the clock once, and pass the value on",
             Answer::Date(_) => "pass the date in as an argument, and give the test a fixed one",
             Answer::Resolution(_) => {
-                "two reads can be equal: allow an elapsed time to be zero, and order events by a counter"
+                "a measured time can be zero, or a step too long: allow for both, and order events by a counter"
             }
             Answer::FileResolution(_) => "file times lag the clock and can be equal: set them in the test",
             Answer::Pause(_) => {
