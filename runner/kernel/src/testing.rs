@@ -33,6 +33,7 @@ pub fn boot_in(personality: Personality, world: World) -> System {
         personality,
         limits: Limits::default(),
         now: 0,
+        is_hurried: false,
         root: Contents { personality, ..Contents::default() }.root().unwrap(),
         stdin: Arc::default(),
         environment: Arc::default(),

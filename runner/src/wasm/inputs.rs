@@ -162,6 +162,7 @@ impl Inputs {
             personality,
             limits,
             now: self.now,
+            is_hurried: false,
             root: contents.root()?,
             stdin: Arc::clone(&self.stdin),
             environment: Arc::new(InitialEnvironment::new(variables, !self.is_bare)),

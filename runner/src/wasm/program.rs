@@ -30,7 +30,8 @@ pub struct Program {
 
 impl Program {
     pub fn link(guest: Guest, name: &str) -> Result<Arc<Program>, Problem> {
-        let linked = SingleThreaded::link(&guest.single_threaded, guest.plan.host_functions);
+        let linked =
+            SingleThreaded::link(&guest.single_threaded, guest.features.width, guest.plan.host_functions);
         let single_threaded = Arc::new(linked.map_err(|error| Problem::Refused(format!("{error:#}")))?);
         Ok(Arc::new(Program {
             guest,

@@ -87,6 +87,11 @@ impl Sandbox {
         Sandbox { setup: Arc::new(self.setup_with(|config| config.limits.timeout = timeout)), ..self.clone() }
     }
 
+    /// The same sandbox with a clock that leaps ahead while a test loops.
+    pub fn hurried(&self) -> Sandbox {
+        Sandbox { setup: Arc::new(self.setup_with(|config| config.is_hurried = true)), ..self.clone() }
+    }
+
     /// The same inputs and limits for another form of the program.
     pub fn running(&self, program: &Arc<Program>) -> Sandbox {
         Sandbox { program: Arc::clone(program), ..self.clone() }

@@ -14,12 +14,10 @@ const COST_OF_A_POINT: u32 = 10;
 impl Context<'_> {
     /// The thread is about to make this access. Gives whether its later ones are still wanted.
     pub fn plain_access(&mut self, access: PlainAccess, region: Region) -> bool {
-        let may_stop =
-            !(self.thread.skips_points || self.thread.is_reporting_failure || self.thread.is_pinned());
         let is_listed = |ids: &Vec<u32>| ids.is_empty() || ids.contains(&access.id);
         let is_racy = self.kernel.racy_accesses.as_ref().is_some_and(is_listed) && self.may_be_switched_out();
         let is_static = region == Region::Static && self.kernel.oracle.cares_about(PLAIN_STATICS);
-        if may_stop && (is_racy || is_static) {
+        if self.thread.stops_at_points() && (is_racy || is_static) {
             let (Kernel { scheduler, oracle, clock, .. }, PlainAccess { address, kind, .. }) =
                 (&mut *self.kernel, access);
             scheduler.deviated = false;

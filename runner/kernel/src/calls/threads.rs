@@ -23,7 +23,7 @@ impl Context<'_> {
         let Kernel { scheduler, oracle, clock, .. } = self.kernel;
         scheduler.count_point();
 
-        if self.thread.skips_points || self.thread.is_reporting_failure || self.thread.is_pinned() {
+        if !self.thread.stops_at_points() {
             return;
         }
         scheduler.deviated = false;
@@ -85,11 +85,18 @@ impl Context<'_> {
 
     /// The thread has been round its loops many times, and this is its memory. Gives whether the test hangs.
     pub fn hangs(&mut self, memory: &[u8]) -> bool {
-        let Kernel { oracle, scheduler, clock, work, hang_watch, .. } = self.kernel;
+        let Kernel { oracle, scheduler, clock, work, hang_watch, config, .. } = self.kernel;
         let Some(patience) = schedule::patience(oracle) else { return false };
         let deadlines = &mut scheduler.deadlines();
         let progress = Progress { work: work.own(), now: clock.elapsed(), deadlines, memory };
-        hang_watch.get_or_insert_with(|| HangWatch::new(patience, &progress)).hangs(progress)
+        let watch = hang_watch.get_or_insert_with(|| HangWatch::new(patience, &progress));
+        match config.is_hurried.then(|| watch.leap()).flatten() {
+            Some(leap) => {
+                clock.pass_until(progress.now.saturating_add(leap));
+                false
+            }
+            None => watch.hangs(progress),
+        }
     }
 
     /// Another test begins before the one that is checked. The work of those before it does not count towards a hang.

@@ -17,15 +17,16 @@ impl MemoryAccount {
         self.used
     }
 
+    pub fn has_room_for(&self, bytes: u64) -> bool {
+        self.used.saturating_add(bytes) <= self.limit
+    }
+
     /// Counts `bytes` more, and gives whether they fit.
     pub fn charge(&mut self, bytes: u64) -> bool {
-        let wanted = self.used.saturating_add(bytes);
-        if wanted > self.limit {
-            self.was_refused = true;
-            return false;
-        }
-        self.used = wanted;
-        true
+        let fits = self.has_room_for(bytes);
+        self.used += if fits { bytes } else { 0 };
+        self.was_refused |= !fits;
+        fits
     }
 
     /// Takes back bytes that were charged.

@@ -110,4 +110,8 @@ impl Thread {
     pub(crate) fn is_pinned(&self) -> bool {
         self.seeding.iter().any(|seeding| matches!(seeding, Seeding::Fixed | Seeding::SharedHashSeed))
     }
+
+    pub(crate) fn stops_at_points(&self) -> bool {
+        !(self.skips_points || self.is_reporting_failure || self.is_pinned())
+    }
 }

@@ -22,13 +22,13 @@ pub fn share_pause_budget(world: &mut Vec<Deviation>, k: u64) {
     }
 }
 
+pub fn patience_of(answer: &crate::Answer) -> Option<Patience> {
+    if let Ok(&Answer::Patience(patience)) = answer.try_into() { Some(patience) } else { None }
+}
+
 /// The patience of a run's world. One that was stored may bring a second.
 pub fn patience(oracle: &Oracle) -> Option<Patience> {
-    let patience = |answer: &crate::Answer| match answer.try_into() {
-        Ok(&Answer::Patience(patience)) => Some(patience),
-        _ => None,
-    };
-    oracle.answers(PATIENCE).filter_map(patience).reduce(Patience::max)
+    oracle.answers(PATIENCE).filter_map(patience_of).reduce(Patience::max)
 }
 
 /// The list of [`Answer::Racy`] in a run's world.

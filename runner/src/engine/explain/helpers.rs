@@ -19,18 +19,23 @@ pub fn mark_helpers(subject: &dyn Subject, run: &Run, cause: &mut Cause) {
     let is_stall =
         |it: &ndwasm_model::Deviation| it.factor() == Factor::Schedule && it.answer.delay().is_some();
     let has_stall = cause.world.deviations.iter().any(is_stall);
-    let sites = cause.sites.iter_mut().filter(|site| site.deviation.factor() == Factor::Schedule);
+    // A harness only calls the code that it checks, so there the line to change is the library's.
+    let sites = cause.sites.iter_mut().filter_map(|site| match site.deviation.factor() {
+        Factor::Schedule => Some((&mut site.stack, has_stall)),
+        _ if site.step.is_some() => None,
+        _ => site.deviation.answer.delay().map(|_| (&mut site.stack, true)),
+    });
     let events = cause.thread_events.iter_mut().chain(&mut cause.blocked);
-    for stack in sites.map(|site| &mut site.stack).chain(events.map(|event| &mut event.stack)) {
+    for (stack, is_delayed) in sites.chain(events.map(|event| (&mut event.stack, has_stall))) {
         let Some(outermost) = stack.iter().rposition(|frame| frame.own && frame.place.is_some()) else {
             continue;
         };
         let (inner, outer) = stack.split_at_mut(outermost);
-        // A stall can come at any line of a library, and what has to allow for it is the code that calls that.
+        // A delay can come at any line of a library, and what has to allow for it is the code that calls that.
         let file = |frame: &Frame| frame.place.as_ref().map(|place| place.path.clone());
         let is_in_child = inner.contains(&Frame::spawn());
         for frame in inner.iter_mut().filter(|frame| frame.own) {
-            frame.is_helper = (has_stall && !is_in_child && file(frame) != file(&outer[0]))
+            frame.is_helper = (is_delayed && !is_in_child && file(frame) != file(&outer[0]))
                 || name(frame).is_some_and(|name| wrappers.contains(&name));
         }
     }

@@ -19,7 +19,9 @@ pub fn with_base<'a>(mut subject: Sandboxed<'a>, plan: &Plan) -> Result<Sandboxe
     if baseline.run.outcome == HANGS {
         // Only a world that ends can tell a hang from a slow test. Without one, the timeout decides.
         subject.baseline = Some(Cow::Owned(baseline));
-        let patience = passing_run(&subject, plan)?.map(|run| Deviation::from(patience_after(&run)));
+        let only_waits = subject.passes_if_hurried(&World::BASELINE)?;
+        let passing = if only_waits { None } else { passing_run(&subject, plan)? };
+        let patience = passing.map(|run| Deviation::from(patience_after(&run)));
         subject = subject.upon(patience.into_iter().chain(subject.plain_statics()).collect())?;
         baseline = subject.baseline()?;
         if baseline.run.outcome == HANGS {
@@ -31,10 +33,11 @@ pub fn with_base<'a>(mut subject: Sandboxed<'a>, plan: &Plan) -> Result<Sandboxe
     // follows its counted work.
     let mut base = World::BASELINE;
     if matches!(baseline.run.outcome, Outcome::Fail(_)) && baseline.run.profile.count(clock::PAUSE) > 0 {
-        let slower = subject.upon(World::from_iter([Deviation::throughout(clock::Answer::Computing)]))?;
-        let with_time = slower.baseline()?;
+        let computing = World::from_iter([Deviation::throughout(clock::Answer::Computing)]);
+        let patient = World::from_iter([patience_after(&baseline.run).into()]).upon(&computing);
+        let with_time = subject.upon(patient)?.baseline()?;
         if with_time.run.outcome == Outcome::Pass {
-            (baseline, base) = (with_time, slower.base);
+            (baseline, base) = (with_time, computing);
         }
     }
     base.deviations.push(patience_after(&baseline.run).into());

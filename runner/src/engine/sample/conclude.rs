@@ -32,8 +32,10 @@ impl TestContext<'_> {
 
     /// The finding for a sample in which `causes` were found.
     pub fn finding(&self, causes: Vec<Cause>, result: SampleResult) -> Finding {
-        let suspect_trap = causes.iter().find_map(|cause| self.suspect_trap(cause));
-        let causes = Vec::from_iter(causes.into_iter().filter(|cause| self.suspect_trap(cause).is_none()));
+        let (mut causes, mut suspect_trap) = (causes, None);
+        causes.retain(|cause| {
+            self.suspect_trap(cause).map(|trap| _ = suspect_trap.get_or_insert(trap)).is_none()
+        });
         let facts = Facts {
             has_suspect_trap: suspect_trap.is_some(),
             baseline: Ending::of(&self.baseline),

@@ -114,6 +114,13 @@ impl<'a> TestContext<'a> {
         }
     }
 
+    /// The same for a run that may become a finding. A hang then has to outlast a hurried clock too.
+    pub fn confirmed_disagreement(&self, run: &Run) -> Result<Option<Disagreement>, HostError> {
+        let disagreement = self.disagreement(run);
+        let hangs = matches!(disagreement, Some(Disagreement::Fails(Failure::Hang)));
+        Ok(if hangs && self.subject.passes_if_hurried(&run.consumed)? { None } else { disagreement })
+    }
+
     /// Whether output is compared in a world that deviates in these factors. It is not if another test
     /// ran too, since that writes to the same streams.
     fn compares_output(&self, deviating: FactorSet) -> bool {

@@ -226,10 +226,12 @@ impl TestContext<'_> {
         may_want_more: bool,
     ) -> Result<WorldResult, HostError> {
         let start = Instant::now();
-        let interleaving =
-            self.plan.may_stretch_budget && Novelty::wants(k) && request.factors.contains(Factor::Schedule);
+        let interleaving = self.plan.may_stretch_budget
+            && Novelty::wants(k)
+            && request.factors.contains(Factor::Schedule)
+            && self.at_stake().contains(Factor::Schedule);
         let run = self.subject.run(sampler.world(k), Recorders { interleaving, ..Recorders::default() })?;
-        let disagreement = self.disagreement(&run);
+        let disagreement = self.confirmed_disagreement(&run)?;
         // A choice that is made while another test runs too may be caused by that test, so it does not
         // count.
         let has_other_test = run.consumed.factors().contains(Factor::Order);

@@ -34,7 +34,7 @@ impl TestContext<'_> {
                     && !OF_ALL_WORLDS.contains(&it.question())
                     && !run.consumed.deviations.contains(it)
             };
-            match self.disagreement(&run) {
+            match self.confirmed_disagreement(&run)? {
                 Some(disagreement) => saved.found.push((run.consumed, disagreement)),
                 None if matches!(run.outcome, Outcome::Limit(_)) => {
                     _ = saved.stopped.get_or_insert_with(|| self.incident(&run))

@@ -1,7 +1,7 @@
 //! All that the engine needs of a test: to run it in a world, and to turn a stack into source lines.
 
 use crate::wasm::{
-    CodeAddress, Entry, Frame, HostError, Recorders, Run, Sandbox, SiteWords, Test, function_path,
+    CodeAddress, Entry, Frame, HostError, Outcome, Recorders, Run, Sandbox, SiteWords, Test, function_path,
 };
 use ndwasm_model::factors::schedule;
 use ndwasm_model::{Deviation, Factor, Patience, World};
@@ -30,6 +30,9 @@ pub trait Subject: Send + Sync {
 
     /// The same test, taken to hang after a small part of the work that a verdict needs. `None` if it has no such bound.
     fn hasty(&self) -> Option<Box<dyn Subject + '_>>;
+
+    /// Whether a world that seems to hang passes if its clock leaps ahead. It then only polls until some distant time.
+    fn passes_if_hurried(&self, world: &World) -> Result<bool, HostError>;
 
     /// The same test with another standard input or script, and no more than this counted `work` for a run.
     fn given(&self, input: &[u8], work: Duration) -> Box<dyn Subject + '_>;
@@ -115,15 +118,17 @@ impl Subject for Sandboxed<'_> {
     }
 
     fn hasty(&self) -> Option<Box<dyn Subject + '_>> {
-        let (index, patience) = self.base.deviations.iter().enumerate().find_map(|(index, it)| match (&it
-            .answer)
-            .try_into()
-        {
-            Ok(&schedule::Answer::Patience(patience)) => Some((index, patience.hasty())),
-            _ => None,
-        })?;
+        let mut answers = self.base.deviations.iter().map(|it| &it.answer).enumerate();
+        let (index, patience) =
+            answers.find_map(|(index, it)| Some((index, schedule::patience_of(it)?.hasty())))?;
         let base = self.base.with(index, patience.into());
         Some(Box::new(Sandboxed { base, ..Sandboxed::new(self.sandbox.clone(), self.test) }))
+    }
+
+    fn passes_if_hurried(&self, world: &World) -> Result<bool, HostError> {
+        let run =
+            self.sandbox.hurried().run(self.test, world.clone().upon(&self.base), Recorders::default())?;
+        Ok(run.outcome == Outcome::Pass)
     }
 
     fn given(&self, input: &[u8], work: Duration) -> Box<dyn Subject + '_> {

@@ -328,7 +328,10 @@ fn incident<'a>(test: &TestReport, incident: &'a Incident) -> Group<'a> {
     if let Some(other) = incident.other_tests.first() {
         let words = match incident.other_tests.len() {
             1 => format!("this world has `{other}` before it or beside it"),
-            all => format!("this world has `{other}` and {} before it", count(all as u64 - 1, "more test")),
+            all => format!(
+                "this world has `{other}` and {} before it or beside it",
+                count(all as u64 - 1, "more test")
+            ),
         };
         group = with(group, "order", &words);
     }

@@ -291,7 +291,9 @@ fn outcome(state: &RunState, end: &ThreadEnd, is_out_of_memory: bool) -> Result<
     Ok(match end.error::<Trap>() {
         Some(Trap::StackOverflow) => Outcome::Limit(Limit::Stack(limits.stack)),
         Some(Trap::MemoryOutOfBounds) if state.guest.features.system == SystemInterface::Linux => {
-            Outcome::Fail(Failure::Trap("segmentation fault: it uses a null or invalid pointer".to_owned()))
+            Outcome::Fail(Failure::Trap(
+                "segmentation fault: it uses a null or invalid pointer, or writes to a constant".to_owned(),
+            ))
         }
         Some(trap) => Outcome::Fail(Failure::Trap(trap.to_string())),
         None if is_out_of_memory => Outcome::Limit(Limit::Memory(limits.memory)),

@@ -14,7 +14,6 @@ use super::store::{SharedKernel, StoreData, with_memory};
 use crate::wasm::abi::linux::protocol::THREAD_START;
 use crate::wasm::instrument::abi::{self, Variant};
 use crate::wasm::module::features::SystemInterface;
-use crate::wasm::module::width::PointerWidth;
 use ndwasm_kernel::ThreadId;
 use ndwasm_kernel::trace::event::{AccessKind, Event, Region, Resource};
 use std::rc::Rc;
@@ -33,6 +32,7 @@ pub struct MultiThreaded {
     module: Module,
     linker: Linker<StoreData>,
     exports: Exports,
+    is_memory64: bool,
 }
 
 /// The memory of one process, and its module with that memory as its import.
@@ -44,12 +44,13 @@ pub struct AddressSpace<'a> {
 
 impl MultiThreaded {
     pub fn link(guest: &Arc<GuestInfo>, module: &Module, of_hooks: &[HostFunction]) -> Result<MultiThreaded> {
-        let linker = imports::link(module, Variant::MultiThreaded, of_hooks)?.linker;
+        let linker = imports::link(module, guest.features.width, Variant::MultiThreaded, of_hooks)?.linker;
         Ok(MultiThreaded {
             guest: Arc::clone(guest),
             module: module.clone(),
             linker,
             exports: Exports::of(module),
+            is_memory64: module.imports().any(|it| it.ty().memory().is_some_and(MemoryType::is_64)),
         })
     }
 
@@ -62,7 +63,7 @@ impl MultiThreaded {
         os.map_memory(first * PAGE).map_err(at_limit)?;
 
         let mut ty = MemoryType::builder();
-        ty.shared(true).memory64(self.guest.features.width == PointerWidth::Bits64);
+        ty.shared(true).memory64(self.is_memory64);
         let memory = SharedMemory::new(engine, ty.min(first).max(Some(most)).build()?)?;
         let mut linker = self.linker.clone();
         linker.define(Store::new(engine, StoreData::default()), abi::MODULE, "memory", memory.clone())?;

@@ -9,6 +9,7 @@ use super::instance::{self, Exports};
 use super::state::RunState;
 use super::store::{Memory, StoreData, with_memory};
 use crate::wasm::instrument::abi::Variant;
+use crate::wasm::module::width::PointerWidth;
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::{Arc, Weak};
@@ -26,6 +27,7 @@ const LARGEST_COPIED: usize = 64 << 20;
 pub struct SingleThreaded {
     instance: InstancePre<StoreData>,
     exports: Exports,
+    width: PointerWidth,
     of_hooks: &'static [HostFunction],
     /// The imports that nothing provides.
     pub unknown_imports: Vec<String>,
@@ -55,7 +57,7 @@ impl Latest {
         if self.runs == RUNS_A_COPY + size / BYTES_A_RUN && size <= LARGEST_COPIED {
             self.copy = engines
                 .copy_for_worker(module)
-                .and_then(|copy| SingleThreaded::link(&copy, original.of_hooks).ok())
+                .and_then(|copy| SingleThreaded::link(&copy, original.width, original.of_hooks).ok())
                 .map(Rc::new);
         }
         self.copy.clone()
@@ -63,11 +65,16 @@ impl Latest {
 }
 
 impl SingleThreaded {
-    pub fn link(module: &Module, of_hooks: &'static [HostFunction]) -> Result<SingleThreaded> {
-        let Imports { linker, unknown } = imports::link(module, Variant::SingleThreaded, of_hooks)?;
+    pub fn link(
+        module: &Module,
+        width: PointerWidth,
+        of_hooks: &'static [HostFunction],
+    ) -> Result<SingleThreaded> {
+        let Imports { linker, unknown } = imports::link(module, width, Variant::SingleThreaded, of_hooks)?;
         Ok(SingleThreaded {
             instance: linker.instantiate_pre(module)?,
             exports: Exports::of(module),
+            width,
             of_hooks,
             unknown_imports: unknown,
         })

@@ -104,7 +104,7 @@ pub fn with_memory<T>(
     match store.data_mut() {
         &mut StoreData { memory: Some(Memory::Own(memory)), .. } => {
             let (bytes, data) = memory.data_and_store_mut(store);
-            let memory = GuestMemory::of(data.state().guest.features.system, bytes);
+            let memory = GuestMemory::of(&data.state().guest.features, bytes);
             Some(act(data.state(), memory))
         }
         StoreData { memory: Some(Memory::Shared(memory)), state: Some(state), .. } => {
@@ -134,7 +134,7 @@ fn with_shared<T>(
     // store and the memory from `act`, so it can neither call the guest nor get at the memory a second time.
     let bytes =
         unsafe { std::slice::from_raw_parts_mut(cells.as_ptr().cast::<u8>().cast_mut(), cells.len()) };
-    let memory = GuestMemory::of(state.guest.features.system, bytes);
+    let memory = GuestMemory::of(&state.guest.features, bytes);
     act(state, memory)
 }
 

@@ -109,7 +109,7 @@ calls! {
     /// Returns when this thread is the current one. It is apart from the calls that decide that, because a call which
     /// can suspend costs more, and most points switch nothing.
     Switch ">",
-    /// Stands for `memory.grow` on a shared memory, for which the engine asks no limiter.
+    /// Stands for `memory.grow` on a shared or a narrowed memory, where the engine would not ask the limiter.
     Grow "p>p",
     /// Takes the number of a `Capability` that the guest is being refused.
     Refuse "i>",

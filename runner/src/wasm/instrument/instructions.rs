@@ -1,6 +1,7 @@
 //! What takes the place of the instructions that instrumentation changes.
 
 use super::abi::{self, Call, Variant};
+use super::access::{Access, Family};
 use super::indices::AddedIndices;
 use super::plan::{Mark, Plan};
 use super::work_counter::{BYTES_SHIFT, Charge, Charges};
@@ -8,15 +9,8 @@ use crate::wasm::module::parsed::ParsedModule;
 use ndwasm_kernel::trace::event::CodeAddress;
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use wasm_encoder::{BlockType, Instruction};
-use wasmparser::{BinaryReader, Operator};
-
-const ATOMIC_PREFIX: u8 = 0xfe;
-/// The atomic loads, stores and updates come in groups of seven opcodes, one for each width.
-const ATOMIC_LOADS: u8 = 0x10;
-const ATOMIC_STORES: u8 = 0x17;
-const ATOMIC_COMPARE_EXCHANGES: u8 = 0x48;
-const IS_WIDE: [bool; 7] = [false, true, false, false, true, true, true];
+use wasm_encoder::{BlockType, Instruction, ValType};
+use wasmparser::Operator;
 
 /// A function makes its frame by subtracting from the stack pointer, and stores the result within this many bytes of code.
 const FRAME_SETUP: usize = 32;
@@ -197,16 +191,13 @@ impl Patcher<'_> {
     /// Before an atomic access: sets its operands aside to pass its address to the point function.
     fn point(&self, bytes: &[u8]) -> Option<Vec<Instruction<'static>>> {
         use Instruction::{GlobalGet, GlobalSet, I32Add, I32Const, I64Add};
-        let [ATOMIC_PREFIX, opcode @ ATOMIC_LOADS..=0x4e, memarg @ ..] = bytes else { return None };
-        let mut memarg = BinaryReader::new(memarg, 0);
-        // An alignment with this bit names another memory.
-        memarg.read_var_u32().ok().filter(|alignment| alignment & 0x40 == 0)?;
-        let offset = memarg.read_var_u64().ok()?;
-        let count = usize::from(*opcode >= ATOMIC_STORES) + usize::from(*opcode >= ATOMIC_COMPARE_EXCHANGES);
-        let AddedIndices { spare_pointer: address, spare_words: narrow, width, .. } = *self.indices;
-        let is_wide = IS_WIDE[usize::from(opcode - ATOMIC_LOADS) % IS_WIDE.len()];
-        let operands = &if is_wide { self.indices.spare_longs } else { narrow }[..count];
-        let bits = (if count > 0 { abi::point::WRITES } else { 0 })
+        let Access { family: Family::Atomic, writes, operands, offset, .. } = Access::of(bytes)? else {
+            return None;
+        };
+        let AddedIndices { spare_pointer: address, spare_words, spare_longs, width, .. } = *self.indices;
+        let operands =
+            &if operands.contains(&ValType::I64) { spare_longs } else { spare_words }[..operands.len()];
+        let bits = (if writes { abi::point::WRITES } else { 0 })
             | (if self.plan.runtime.contains(&self.function) { abi::point::IN_RUNTIME } else { 0 });
         let mut code = Vec::from_iter(operands.iter().rev().copied().map(GlobalSet));
         code.extend([

@@ -2,11 +2,13 @@
 
 pub mod abi;
 pub mod access;
+pub mod body;
 pub mod hook;
 pub mod indices;
 pub mod instructions;
-pub mod null_guard;
+mod narrow;
 pub mod offsets;
+mod operands;
 pub mod plan;
 pub mod rewrite;
 pub mod watch;

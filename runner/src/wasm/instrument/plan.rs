@@ -46,8 +46,8 @@ pub struct Plan {
     pub statics: std::ops::Range<u32>,
     /// Whether each new frame is compared with the bottom of its thread's stack.
     pub checks_stacks: bool,
-    /// Whether an access through a null pointer traps.
-    pub guards_null: bool,
+    /// Whether its 64-bit memory becomes a 32-bit one, in which bad accesses trap as `narrow.rs` says.
+    pub narrows: bool,
     /// The function of the guest's that runs the signal handlers which are due. It takes and gives nothing.
     pub signal_entry: Option<u32>,
     /// The code of a function of the type `i>i` to add to the table, so that a wrapper can start a thread in it.

@@ -4,27 +4,27 @@
 //! pointed at its wrapper. Custom sections are left out: symbols come from the original.
 
 use super::abi::{self, Call, Variant};
-use super::access::SpareLocals;
+use super::body::copy_body;
 use super::indices::AddedIndices;
-use super::instructions::{Patch, Patcher};
-use super::null_guard::{self, Guarded};
+use super::instructions::Patcher;
+use super::narrow;
 use super::offsets::OffsetMap;
 use super::plan::Plan;
-use super::watch::Watcher;
 use super::work_counter;
-use super::writer::{self, Callee, Original, Surroundings};
+use super::writer::{self, Callee, Original, Surroundings, Writer};
 use crate::wasm::abi::linux::protocol::THREAD_START;
 use crate::wasm::module::error::Problem;
-use crate::wasm::module::parsed::ParsedModule;
+use crate::wasm::module::parsed::{ParsedModule, constant};
+use crate::wasm::module::width::PointerWidth;
 use std::collections::{BTreeMap, HashMap};
 use std::convert::Infallible;
 use wasm_encoder::reencode::{Error, Reencode};
 use wasm_encoder::{
     ConstExpr, DataCountSection, DataSection, ElementSection, Elements, Encode, EntityType, ExportKind,
-    ExportSection, GlobalType, ImportSection, Instruction, MemorySection, Module, RawSection, SectionId,
-    TagKind, TagSection, TagType, ValType,
+    ExportSection, GlobalType, ImportSection, MemorySection, Module, RawSection, SectionId, TagKind,
+    TagSection, TagType, ValType,
 };
-use wasmparser::{ExternalKind, FunctionBody, Payload};
+use wasmparser::{DataKind, ExternalKind, Payload};
 
 /// Where a wrapper can run a function at a fixed address: near the far end of a stack that lies below all data.
 const SPARE_STACK: u32 = 1 << 14;
@@ -49,6 +49,25 @@ impl Reencode for Rewriter<'_> {
 
     fn function_index(&mut self, function: u32) -> Result<u32, Error> {
         Ok(self.used_as(function))
+    }
+
+    fn memory_type(&mut self, memory: wasmparser::MemoryType) -> Result<wasm_encoder::MemoryType, Error> {
+        let narrow = wasmparser::MemoryType {
+            memory64: false,
+            maximum: memory.maximum.map(|pages| pages.min(abi::MOST_PAGES)),
+            ..memory
+        };
+        Ok(wasm_encoder::reencode::utils::memory_type(self, if self.plan.narrows { narrow } else { memory }))
+    }
+
+    fn parse_data(&mut self, data: &mut DataSection, segment: wasmparser::Data) -> Result<(), Error> {
+        match &segment.kind {
+            DataKind::Active { offset_expr, .. } if self.plan.narrows => {
+                self.place(data, constant(offset_expr).unwrap_or(u32::MAX), segment.data);
+                Ok(())
+            }
+            _ => wasm_encoder::reencode::utils::parse_data(self, data, segment),
+        }
     }
 
     /// Makes room for the plan's `thread_entry`.
@@ -128,9 +147,14 @@ impl Rewriter<'_> {
         }
         let copied = if self.variant == Variant::SingleThreaded { parsed.copied_data } else { 0 };
         for (address, bytes) in &parsed.data[parsed.data.len() - copied..] {
-            data.active(0, &parsed.width().initializer(*address), bytes.iter().copied());
+            self.place(&mut data, *address, bytes);
         }
         Ok(data)
+    }
+
+    fn place(&self, data: &mut DataSection, address: u32, bytes: &[u8]) {
+        let width = if self.plan.narrows { PointerWidth::Bits32 } else { self.parsed.width() };
+        data.active(0, &width.initializer(address), bytes.iter().copied());
     }
 
     /// An export also allows a reference to its function, so one that is left out is declared in `elements`.
@@ -299,7 +323,6 @@ impl Rewriter<'_> {
                 plan: self.plan,
                 indices: &indices,
                 variant: self.variant,
-
                 function,
                 charges,
                 marks: &marks,
@@ -320,6 +343,14 @@ impl Rewriter<'_> {
             Some(Callee { itself: self.moved(function), wrapped: self.used_as(function) })
         };
         let surroundings = &Surroundings { indices: &indices, find, unwinds: parsed.has_exceptions() };
+        let mut add = |original: &Original, write: &dyn Fn(&mut Writer)| {
+            let mut body = writer::function(surroundings, original, write).into_raw_body();
+            if self.plan.narrows {
+                body = narrow::added_function(&body, original.params, &indices)?;
+            }
+            body.encode(&mut code);
+            Ok::<_, Problem>(())
+        };
         for (function, hook) in &self.plan.hooks {
             let ty = parsed.function_type(*function);
             let ty = ty.ok_or_else(|| Problem::Invalid(format!("function {function} has no type")))?;
@@ -328,75 +359,17 @@ impl Rewriter<'_> {
                 params: ty.params().len() as u32,
                 results: ty.results().to_vec(),
             };
-            writer::function(surroundings, &original, &hook.write).encode(&mut code);
+            add(&original, &hook.write)?;
         }
         let taking = |params| Original { params, ..Original::default() };
-        writer::function(surroundings, &taking(3), &|w| writer::plain(w, &self.plan.statics))
-            .encode(&mut code);
-        writer::function(surroundings, &taking(2), &writer::point).encode(&mut code);
+        add(&taking(3), &|w| writer::plain(w, &self.plan.statics))?;
+        add(&taking(2), &writer::point)?;
         if let Some(entry) = self.plan.signal_entry.map(|entry| self.used_as(entry)) {
-            writer::function(surroundings, &taking(0), &|w| writer::interrupt(w, entry)).encode(&mut code);
+            add(&taking(0), &|w| writer::interrupt(w, entry))?;
         }
         if let (Some(write), Some(_)) = (self.plan.thread_entry, indices.thread_entry) {
-            writer::function(surroundings, &taking(1), &write).encode(&mut code);
+            add(&taking(1), &write)?;
         }
         Ok((code, offsets))
     }
-}
-
-/// Copies one body into `out`, with its patches. `anchors` gets an offset in `out` and one in the
-/// original module wherever a copied stretch begins, and at each added call. `first_id` is set if the function is watched.
-fn copy_body(
-    patcher: &Patcher,
-    body: &FunctionBody,
-    first_id: Option<u32>,
-    out: &mut Vec<u8>,
-    anchors: &mut Vec<(usize, usize)>,
-) -> Result<(), Problem> {
-    let bytes = patcher.parsed.bytes;
-    let mut operators = body.get_operators_reader()?;
-    let params = patcher.parsed.function_type(patcher.function).map_or(0, |ty| ty.params().len() as u32);
-    let needs_locals = patcher.plan.guards_null || first_id.is_some();
-    let locals = needs_locals.then(|| SpareLocals::declare(body, params, out)).transpose()?;
-    let mut watcher =
-        locals.zip(first_id).map(|(locals, id)| Watcher::new(patcher.parsed, patcher.indices, locals, id));
-    let mut copied = body.range().start;
-    anchors.push((0, copied));
-    if needs_locals {
-        copied = operators.original_position();
-        anchors.push((out.len(), copied));
-    }
-    let mut entry = Some(patcher.entry()).filter(|code| !code.is_empty());
-    while !operators.eof() {
-        let (operator, start) = operators.read_with_offset()?;
-        let own = &bytes[start..operators.original_position()];
-        let mut patch = patcher.patch(&operator, own, start);
-        if let Some(entry) = entry.take() {
-            patch.get_or_insert_with(Patch::keeping).before.splice(..0, entry);
-        }
-        let is_kept = patch.as_ref().is_none_or(|patch| patch.kept);
-        if let Some(report) = watcher.as_mut().and_then(|it| it.before(&operator, own)).filter(|_| is_kept) {
-            patch.get_or_insert_with(Patch::keeping).before.extend(report);
-        }
-        let guarded =
-            locals.filter(|_| is_kept && patcher.plan.guards_null).and_then(|it| null_guard::guard(own, it));
-        if let Some(Guarded { before, .. }) = &guarded {
-            patch.get_or_insert_with(Patch::keeping).before.extend_from_slice(before);
-        }
-        let own = guarded.as_ref().map_or(own, |guarded| &guarded.access);
-        let Some(patch) = patch else { continue };
-        out.extend_from_slice(&bytes[copied..start]);
-        for (added, own) in [(patch.before, if patch.kept { own } else { &[] }), (patch.after, &[])] {
-            for instruction in added {
-                anchors.extend(matches!(instruction, Instruction::Call(_)).then_some((out.len(), start)));
-                instruction.encode(out);
-            }
-            anchors.extend((!own.is_empty()).then_some((out.len(), start)));
-            out.extend_from_slice(own);
-        }
-        copied = operators.original_position();
-        anchors.push((out.len(), copied));
-    }
-    out.extend_from_slice(&bytes[copied..body.range().end]);
-    Ok(())
 }

@@ -44,6 +44,9 @@ pub struct ParsedModule<'a> {
     /// whose threads share their memory.
     pub copied_data: usize,
     segments: Vec<&'a [u8]>,
+    /// The addresses of the data that no program may change, if the linker has named that.
+    pub constants: Range<u32>,
+    constant_segment: Option<u32>,
     pub bodies: Vec<FunctionBody<'a>>,
     /// DWARF addresses count from here.
     pub code_start: usize,
@@ -71,7 +74,7 @@ pub fn validate(bytes: &[u8]) -> Result<(), Problem> {
     Ok(())
 }
 
-fn constant(expression: &ConstExpr) -> Option<u32> {
+pub fn constant(expression: &ConstExpr) -> Option<u32> {
     match expression.get_operators_reader().read() {
         Ok(Operator::I32Const { value }) => Some(value as u32),
         Ok(Operator::I64Const { value }) => value.try_into().ok(),
@@ -97,7 +100,14 @@ impl<'a> ParsedModule<'a> {
             }
         }
         parsed.place_copied_data();
+        parsed.constants = parsed.place_of_constants().unwrap_or_default();
         Ok(parsed)
+    }
+
+    fn place_of_constants(&self) -> Option<Range<u32>> {
+        let segment = *self.segments.get(self.constant_segment? as usize)?;
+        let (address, _) = self.data.iter().find(|(_, bytes)| std::ptr::eq(*bytes, segment))?;
+        Some(*address..address.checked_add(segment.len() as u32)?)
     }
 
     /// A digest of all but the custom sections, which hold the directory of the build.
@@ -248,6 +258,9 @@ impl<'a> ParsedModule<'a> {
                 if let Name::Function(functions) = subsection {
                     let named = functions.into_iter().map_while(Result::ok);
                     self.names.extend(named.map(|naming| (naming.index, naming.name)));
+                } else if let Name::Data(segments) = subsection {
+                    let mut named = segments.into_iter().map_while(Result::ok);
+                    self.constant_segment = named.find(|it| it.name == ".rodata").map(|it| it.index);
                 }
             }
         } else if let KnownCustom::Linking(linking) = section.as_known() {

@@ -5,7 +5,7 @@ use super::syscall::Syscall;
 use crate::wasm::exec::host::host_call::Attempt;
 use crate::wasm::exec::host::memory::GuestMemory;
 use crate::wasm::exec::state::RunState;
-use crate::wasm::module::features::SystemInterface;
+use crate::wasm::module::features::{Features, SystemInterface};
 use ndwasm_kernel::System;
 
 /// The main thread of a run in which no guest runs.
@@ -25,7 +25,10 @@ impl LinuxPlayer {
     pub fn call(&mut self, number: i64, args: &[u64]) -> wasmtime::Result<i64> {
         let syscall =
             Syscall { number, args: std::array::from_fn(|index| args.get(index).copied().unwrap_or(0)) };
-        let memory = GuestMemory::of(SystemInterface::Linux, &mut self.memory);
+        let memory = GuestMemory::of(
+            &Features { system: SystemInterface::Linux, ..Features::default() },
+            &mut self.memory,
+        );
         let mut call = self.run.host_call(System::MAIN_THREAD, memory);
         loop {
             let attempt = dispatch::attempt(&mut call, syscall)?;

@@ -12,7 +12,7 @@ use ndwasm_kernel::personality::MACHINE_MEMORY;
 use ndwasm_kernel::process::table::FIRST_PROCESS;
 use ndwasm_kernel::trace::event::{AccessKind, CodeAddress, Event, PlainAccess, Region, Resource};
 use ndwasm_kernel::{Capability, Context, Error, Limit, Stop};
-use wasmtime::{Linker, Result, WasmTy};
+use wasmtime::{Linker, Result, SharedMemory, WasmTy};
 
 type Caller<'a> = wasmtime::Caller<'a, StoreData>;
 
@@ -178,9 +178,27 @@ pub fn note_allocated(os: &mut Context, address: u64, size: u64) {
     os.emit(Event::Allocated(start..start.saturating_add(size)));
 }
 
-/// The maximum of a shared memory is the limit, so a refusal is the limit's, unless Linux too would refuse that much.
-fn grow(mut caller: Caller, pages: u64) -> Result<u64> {
-    let Some(Memory::Shared(memory)) = &caller.data().memory else { return Ok(u64::MAX) };
+fn grow(caller: Caller, pages: u64) -> Result<u64> {
+    match caller.data().memory.clone() {
+        Some(Memory::Own(memory)) => grow_narrowed(caller, memory, pages),
+        Some(Memory::Shared(memory)) => grow_shared(caller, &memory, pages),
+        None => Ok(u64::MAX),
+    }
+}
+
+/// A refusal is a limit of ours, unless Linux too would refuse that much.
+fn grow_narrowed(mut caller: Caller, memory: wasmtime::Memory, pages: u64) -> Result<u64> {
+    let (desired, most) = (memory.size(&caller).saturating_add(pages), memory.ty(&caller).maximum());
+    let account = &mut caller.data_mut().os().process.memory;
+    if desired <= most.unwrap_or(abi::MOST_PAGES) && account.has_room_for(pages << 16) {
+        return memory.grow(caller, pages);
+    }
+    account.was_refused |= desired <= MACHINE_MEMORY >> 16;
+    Ok(u64::MAX)
+}
+
+/// The maximum of a shared memory is the limit, so the same holds for its refusal.
+fn grow_shared(mut caller: Caller, memory: &SharedMemory, pages: u64) -> Result<u64> {
     let before = memory.grow(pages);
     // A shared memory cannot move, and a host with little address space has reserved less than the maximum for it.
     if before.is_err()

@@ -17,14 +17,18 @@ pub struct Imports {
 }
 
 /// `of_hooks` are the functions that were added to the module for its wrappers.
-pub fn link(module: &Module, variant: Variant, of_hooks: &[HostFunction]) -> Result<Imports> {
+pub fn link(
+    module: &Module,
+    width: PointerWidth,
+    variant: Variant,
+    of_hooks: &[HostFunction],
+) -> Result<Imports> {
     let mut linker = Linker::new(module.engine());
-    // Only modules for the Linux target have a 64-bit memory.
-    let is_64 =
-        module.get_export("memory").is_some_and(|export| export.memory().is_some_and(|it| it.is_64()));
+    // Only modules for the Linux target have 64-bit pointers.
+    let is_64 = width == PointerWidth::Bits64;
     if is_64 { linux::link(&mut linker, variant) } else { wasi::link(&mut linker, variant) }?;
     let provides = if is_64 { linux::provides } else { wasi::provides };
-    added_calls::link(&mut linker, variant, PointerWidth::of_memory(is_64))?;
+    added_calls::link(&mut linker, variant, width)?;
     of_hooks.iter().try_for_each(|function| (function.link)(&mut linker))?;
 
     let is_added =
@@ -38,7 +42,6 @@ pub fn link(module: &Module, variant: Variant, of_hooks: &[HostFunction]) -> Res
         if let (false, Some(ty)) = (is_known, import.ty().func()) {
             unknown.push(name.clone());
             // On the Linux target, the linker makes an import of each function that it does not find.
-
             let refusal =
                 if is_64 { Refusal::Function(import.name().to_owned()) } else { Refusal::Import(name) };
             let abort = move |_: Caller<'_, StoreData>, _: &[_], _: &mut [_]| {

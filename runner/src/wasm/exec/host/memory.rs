@@ -1,13 +1,13 @@
 //! The guest's memory, as host code sees it. Addresses have 64 bits whatever the guest's pointers have, and every access
 //! is checked.
 
-use crate::wasm::module::features::SystemInterface;
+use crate::wasm::module::features::{Features, SystemInterface};
 use crate::wasm::module::width::PointerWidth;
 use std::ops::Range;
 
 /// The guest has passed an address that is not in its memory.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-#[error("{len} bytes at {address:#x} are outside its memory")]
+#[error("{len} bytes at {address:#x} are outside the memory that it may use")]
 pub struct BadPointer {
     address: u64,
     len: u64,
@@ -22,16 +22,19 @@ pub struct GuestMemory<'a> {
     bytes: &'a mut [u8],
     /// No byte below this address may be used.
     lowest: u64,
+    /// None of these may be written.
+    constants: Range<u32>,
 }
 
 impl<'a> GuestMemory<'a> {
     pub fn new(bytes: &'a mut [u8]) -> GuestMemory<'a> {
-        GuestMemory { bytes, lowest: 0 }
+        GuestMemory { bytes, lowest: 0, constants: 0..0 }
     }
 
-    /// The memory as a guest of this system interface may use it.
-    pub fn of(system: SystemInterface, bytes: &'a mut [u8]) -> GuestMemory<'a> {
-        GuestMemory { bytes, lowest: if system == SystemInterface::Linux { FIRST_PAGE } else { 0 } }
+    /// The memory as a guest with these features may use it.
+    pub fn of(features: &Features, bytes: &'a mut [u8]) -> GuestMemory<'a> {
+        let lowest = if features.system == SystemInterface::Linux { FIRST_PAGE } else { 0 };
+        GuestMemory { bytes, lowest, constants: features.constants.clone() }
     }
 
     /// All of it, for generated bindings that check their own accesses.
@@ -51,7 +54,11 @@ impl<'a> GuestMemory<'a> {
     }
 
     pub fn bytes_mut(&mut self, address: impl Into<u64>, len: impl Into<u64>) -> Result<&mut [u8]> {
-        let range = self.range(address.into(), len.into())?;
+        let (address, len) = (address.into(), len.into());
+        let range = self.range(address, len)?;
+        if range.start.max(self.constants.start as usize) < range.end.min(self.constants.end as usize) {
+            return Err(BadPointer { address, len });
+        }
         Ok(&mut self.bytes[range])
     }
 
@@ -109,9 +116,15 @@ mod tests {
     }
 
     #[test]
-    fn on_linux_a_null_pointer_is_bad_unless_nothing_is_read_through_it() {
+    fn on_linux_constants_cannot_be_written_and_null_is_bad_unless_nothing_is_read() {
         let mut bytes = [0; 8_192];
-        let memory = GuestMemory::of(SystemInterface::Linux, &mut bytes);
+        let features =
+            Features { system: SystemInterface::Linux, constants: 5_000..6_000, ..Features::default() };
+        let mut memory = GuestMemory::of(&features, &mut bytes);
+        assert_eq!(
+            [4_998_u64, 4_999, 5_999, 6_000].map(|at| memory.write(at, b"ab").is_ok()),
+            [true, false, false, true]
+        );
         assert!(memory.bytes(0_u64, 0_u64).is_ok() && memory.bytes(4_096_u64, 1_u64).is_ok());
         assert!(memory.bytes(4_095_u64, 2_u64).is_err() && memory.c_string(0_u64, 9).is_err());
     }

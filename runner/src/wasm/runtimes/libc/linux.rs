@@ -1,11 +1,11 @@
 //! What the Linux target's libc, which is `sysroot/libc/`, adds to the plan and the features of a module.
 
 use crate::wasm::abi::linux::protocol::{HANDLE_SIGNALS, REFRESH_ENVIRON};
+use crate::wasm::instrument::abi::MOST_PAGES;
 use crate::wasm::instrument::plan::{Mark, Plan};
 use crate::wasm::module::features::Features;
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::parsed::ParsedModule;
-use crate::wasm::module::width::PointerWidth;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use wasmparser::{ExternalKind, Operator};
@@ -19,7 +19,9 @@ const LOCK_MODULE: &str = "ndwasm_libc::lock::";
 pub fn recognize(module: &FunctionIndex, plan: &mut Plan, features: &mut Features) {
     features.statics = statics(module.parsed).unwrap_or_default();
     plan.checks_stacks = module.parsed.stack_pointer().is_some();
-    plan.guards_null = plan.checks_stacks && module.parsed.width() == PointerWidth::Bits64;
+    let fits = |memory: &wasmparser::MemoryType| memory.memory64 && memory.initial <= MOST_PAGES;
+    plan.narrows = plan.checks_stacks && matches!(&module.parsed.memories[..], [only] if fits(only));
+    features.constants = module.parsed.constants.clone();
     plan.allocator = module.matching(|path| {
         ALLOCATOR_FUNCTIONS.contains(&path) || ALLOCATOR_MODULES.iter().any(|start| path.starts_with(start))
     });
