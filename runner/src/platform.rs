@@ -17,6 +17,9 @@ pub const LIBRARY_PATH: &str = cfg_select! {
 /// Where the headers of system libraries are installed, on the systems that have such a place.
 pub const HEADERS: [&str; 3] = ["/usr/include", "/usr/local/include", "/opt/homebrew/include"];
 
+/// On Windows a fiber's stack is the system's own.
+pub const FIBERS_TAKE_ANY_STACK: bool = cfg!(unix);
+
 /// Unix permissions, where there are such.
 pub fn permissions(mode: u32) -> Option<Permissions> {
     cfg_select! {
@@ -70,8 +73,17 @@ pub fn survive_file_limit() {
 
 /// On Linux the engine keeps a module's first memory in a file of no name, which `ulimit -f` limits too.
 pub fn limits_file_size() -> bool {
+    has_limit("Max file size")
+}
+
+/// Whether `ulimit -v` is set, as far as that can be told.
+pub fn limits_address_space() -> bool {
+    has_limit("Max address space")
+}
+
+fn has_limit(name: &str) -> bool {
     let limits = std::fs::read_to_string("/proc/self/limits").unwrap_or_default();
-    let limit = limits.lines().find_map(|line| line.strip_prefix("Max file size"));
+    let limit = limits.lines().find_map(|line| line.strip_prefix(name));
     limit.is_some_and(|limit| !limit.trim_start().starts_with("unlimited"))
 }
 

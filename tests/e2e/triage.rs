@@ -44,3 +44,13 @@ fn a_lock_wrapper_is_shown_beneath_its_caller() {
     let traced = paste(&package, &format!("{} --trace", text(&cause("through_a_wrapper")["replay"])));
     assert_has(&traced.stdout, &[", from tests/wrappers.rs:"]);
 }
+
+#[test]
+fn a_pause_inside_the_library_is_shown_at_the_test() {
+    let library = "pub fn stopwatch() -> impl Fn() -> u128 { let start = std::time::Instant::now(); move || start.elapsed().as_millis() }";
+    let source = "#[test] fn is_quick() {\n assert!(timed::stopwatch()() < 100) }";
+    let directory =
+        package(&[("Cargo.toml", &manifest("timed")), ("src/lib.rs", library), ("tests/it.rs", source)]);
+    let shown = ndwasm_in(directory.path(), &["check"]).stdout;
+    assert_has(&shown, &["--> tests/it.rs:2:", "= inside: timed::stopwatch"]);
+}

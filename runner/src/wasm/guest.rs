@@ -4,6 +4,7 @@ use super::exec::compile::cached::compile;
 use super::exec::compile::engine::Engines;
 use super::exec::host::guest_info::GuestInfo;
 use super::exec::multi_threaded::MultiThreaded;
+use super::exec::reuse::image::Image;
 use super::instrument::abi::Variant;
 use super::instrument::plan::Plan;
 use super::instrument::watch;
@@ -153,10 +154,13 @@ fn link_multi_threaded(
 ) -> Result<MultiThreaded, Problem> {
     // A worker that waits for its share of a compilation takes up other work, which may need this code and would then
     // wait for itself. So a thread that is no worker does the waiting.
-    let compile = || compile(parsed, plan, &info.symbols, Variant::MultiThreaded, engines);
+    let refused = |error: wasmtime::Error| Problem::Refused(format!("{error:#}"));
+    let compile = || {
+        let code = compile(parsed, plan, &info.symbols, Variant::MultiThreaded, engines)?;
+        Ok::<_, Problem>((Image::of(parsed, &code.module, engines).map_err(refused)?, code))
+    };
     let compiled = std::thread::scope(|scope| scope.spawn(compile).join());
-    let code = compiled.map_err(|_| Problem::Refused("the compiler panicked".to_owned()))??;
+    let (image, code) = compiled.map_err(|_| Problem::Refused("the compiler panicked".to_owned()))??;
     info.offsets[Variant::MultiThreaded as usize].get_or_init(|| code.offsets);
-    MultiThreaded::link(info, &code.module, plan.host_functions)
-        .map_err(|error| Problem::Refused(format!("{error:#}")))
+    MultiThreaded::link(info, &code.module, image, plan.host_functions).map_err(refused)
 }

@@ -6,6 +6,7 @@ pub mod host;
 pub mod instance;
 pub mod limiter;
 pub mod multi_threaded;
+pub mod reuse;
 pub mod single_threaded;
 pub mod state;
 pub mod store;

@@ -9,6 +9,7 @@ use super::host::guest_info::GuestInfo;
 use super::host::host_function::HostFunction;
 use super::host::imports;
 use super::instance::{self, Exports};
+use super::reuse::image::Image;
 use super::state::RunState;
 use super::store::{SharedKernel, StoreData, with_memory};
 use crate::wasm::abi::linux::protocol::THREAD_START;
@@ -18,12 +19,7 @@ use ndwasm_kernel::ThreadId;
 use ndwasm_kernel::trace::event::{AccessKind, Event, Region, Resource};
 use std::rc::Rc;
 use std::sync::Arc;
-use wasmtime::{
-    AsContextMut, Instance, InstancePre, Linker, MemoryType, Module, Result, SharedMemory, Store,
-};
-
-/// The bytes in a page of WebAssembly.
-const PAGE: u64 = 1 << 16;
+use wasmtime::{AsContextMut, Instance, InstancePre, Linker, Module, Result, SharedMemory, Store};
 
 const WASI_THREAD_START: &str = "wasi_thread_start";
 
@@ -32,7 +28,7 @@ pub struct MultiThreaded {
     module: Module,
     linker: Linker<StoreData>,
     exports: Exports,
-    is_memory64: bool,
+    image: Image,
 }
 
 /// The memory of one process, and its module with that memory as its import.
@@ -43,28 +39,27 @@ pub struct AddressSpace<'a> {
 }
 
 impl MultiThreaded {
-    pub fn link(guest: &Arc<GuestInfo>, module: &Module, of_hooks: &[HostFunction]) -> Result<MultiThreaded> {
+    pub fn link(
+        guest: &Arc<GuestInfo>,
+        module: &Module,
+        image: Image,
+        of_hooks: &[HostFunction],
+    ) -> Result<MultiThreaded> {
         let linker = imports::link(module, guest.features.width, Variant::MultiThreaded, of_hooks)?.linker;
         Ok(MultiThreaded {
             guest: Arc::clone(guest),
             module: module.clone(),
             linker,
             exports: Exports::of(module),
-            is_memory64: module.imports().any(|it| it.ty().memory().is_some_and(MemoryType::is_64)),
+            image,
         })
     }
 
-    /// For the process of `thread`. The engine asks no limiter about a shared memory, so its maximum is the limit.
+    /// For the process of `thread`.
     pub fn new_address_space(&self, state: &mut RunState, thread: ThreadId) -> Result<AddressSpace<'_>> {
-        let (limits, mut os) = (state.setup.config.limits, state.system.context(thread));
-        limits.admit(self.guest.initial_memory).map_err(at_limit)?;
-        let (engine, pages) = (self.module.engine(), |bytes: u64| (bytes / PAGE).min(abi::MOST_PAGES));
-        let (first, most) = (pages(self.guest.first_memory), pages(limits.memory));
-        os.map_memory(first * PAGE).map_err(at_limit)?;
-
-        let mut ty = MemoryType::builder();
-        ty.shared(true).memory64(self.is_memory64);
-        let memory = SharedMemory::new(engine, ty.min(first).max(Some(most)).build()?)?;
+        state.setup.config.limits.admit(self.guest.initial_memory).map_err(at_limit)?;
+        state.system.context(thread).map_memory(self.guest.first_memory).map_err(at_limit)?;
+        let (engine, memory) = (self.module.engine(), self.image.new_memory()?);
         let mut linker = self.linker.clone();
         linker.define(Store::new(engine, StoreData::default()), abi::MODULE, "memory", memory.clone())?;
         Ok(AddressSpace { module: linker.instantiate_pre(&self.module)?, memory, exports: &self.exports })

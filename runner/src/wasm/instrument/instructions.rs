@@ -131,9 +131,9 @@ impl Patcher<'_> {
             Operator::I32Store8 { .. } if matches!(self.marks.get(&offset), Some(Mark::DroppedStore)) => {
                 instead([Drop, Drop])
             }
-            // An unshared memory starts from an image that has the data in it, so the start function need not copy that.
+            // A memory starts from an image that has the data in it, so the start function need not copy that.
             Operator::MemoryInit { .. } | Operator::MemoryFill { .. }
-                if is_start && self.parsed.copied_data > 0 && !is_shared =>
+                if is_start && self.parsed.copied_data > 0 =>
             {
                 instead([Drop, Drop, Drop])
             }

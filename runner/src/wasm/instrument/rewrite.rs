@@ -145,8 +145,8 @@ impl Rewriter<'_> {
                 self.parse_data_section(&mut data, segments.clone())?;
             }
         }
-        let copied = if self.variant == Variant::SingleThreaded { parsed.copied_data } else { 0 };
-        for (address, bytes) in &parsed.data[parsed.data.len() - copied..] {
+        // A shared memory is imported, and `exec/reuse/image.rs` fills it.
+        for (address, bytes) in parsed.copied().iter().filter(|_| self.variant == Variant::SingleThreaded) {
             self.place(&mut data, *address, bytes);
         }
         Ok(data)

@@ -149,6 +149,11 @@ impl<'a> ParsedModule<'a> {
         }
     }
 
+    /// The data that the start function copies into place. The rewriter puts it into the memory's image instead.
+    pub fn copied(&self) -> &[(u32, &'a [u8])] {
+        &self.data[self.data.len() - self.copied_data..]
+    }
+
     /// Whether most of its functions have no name.
     pub fn is_stripped(&self) -> bool {
         self.names.len() < self.bodies.len() / 2

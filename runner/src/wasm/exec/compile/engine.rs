@@ -3,6 +3,8 @@
 use super::cache::Cache;
 use super::code::Code;
 use crate::platform;
+use crate::wasm::exec::reuse::memories::Memories;
+use crate::wasm::exec::reuse::stacks::Stacks;
 use crate::wasm::instrument::abi::Variant;
 use crate::wasm::instrument::offsets::OffsetMap;
 use blake3::Hash;
@@ -23,6 +25,10 @@ const KEPT_RESIDENT: usize = 2 << 20;
 const POOLED_TABLE_ELEMENTS: usize = 200_000;
 const POOLED_INSTANCE_STATE: usize = 16 << 20;
 
+/// For each job, so many processes get their memory from a pool, and so many threads' stacks and heaps are kept.
+const POOLED_PROCESSES: usize = 4;
+const SPARE_THREADS: usize = 32;
+
 /// The host has too little memory or address space to start an engine.
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -33,10 +39,8 @@ pub struct EngineError(String);
 /// How memory is found for an instance, fastest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Allocation {
-    /// From slots reserved up front, and reused.
-    Pooled,
-    /// The same for one worker alone.
-    Own,
+    /// From this many slots, which are reserved up front and reused.
+    Pooled(usize),
     /// 4 GiB of address space for each instance, so that code needs no bounds checks.
     OnDemand,
     /// Little address space, and bounds checks.
@@ -51,7 +55,10 @@ pub struct Engines {
     cache: Cache,
     pooled: Option<Engine>,
     /// For hosts without room for a pool, and for modules that do not fit its slots.
-    unpooled: Arc<OnceLock<Engine>>,
+    unpooled: Arc<OnceLock<(Engine, Allocation)>>,
+    /// For code in the form for threads, and for the pool that its memories come from.
+    threads: Arc<OnceLock<Engine>>,
+    images: Arc<OnceLock<Option<Engine>>>,
     /// One for each worker, made when it first has use for it.
     own: Arc<[OnceLock<Option<Engine>>]>,
 }
@@ -60,23 +67,57 @@ impl Engines {
     /// Engines for `jobs` runs at a time, each with up to `max_stack` bytes of native stack.
     pub fn new(jobs: usize, max_stack: usize, cache: Cache) -> Result<Engines, EngineError> {
         let own = (0..jobs).map(|_| OnceLock::new()).collect();
-        let mut engines = Engines { jobs, max_stack, cache, pooled: None, unpooled: Arc::default(), own };
-        engines.pooled = engines.start(Allocation::Pooled).ok();
+        let (unpooled, threads, images) = Default::default();
+        let mut engines = Engines { jobs, max_stack, cache, pooled: None, unpooled, threads, images, own };
+        engines.pooled = engines.start(Allocation::Pooled(jobs + 1)).ok();
         if engines.pooled.is_none() {
             engines.unpooled().map_err(|error| EngineError(format!("{error:#}")))?;
         }
         Ok(engines)
     }
 
-    fn unpooled(&self) -> wasmtime::Result<&Engine> {
-        if let Some(engine) = self.unpooled.get() {
-            return Ok(engine);
-        }
-        let engine = self.start(Allocation::OnDemand).or_else(|_| self.start(Allocation::Small))?;
-        Ok(self.unpooled.get_or_init(|| engine))
+    pub fn unpooled(&self) -> wasmtime::Result<&Engine> {
+        Ok(&self.unpooled_with_allocation()?.0)
     }
 
-    fn start(&self, allocation: Allocation) -> wasmtime::Result<Engine> {
+    fn unpooled_with_allocation(&self) -> wasmtime::Result<&(Engine, Allocation)> {
+        if let Some(started) = self.unpooled.get() {
+            return Ok(started);
+        }
+        let start = |allocation| self.start(allocation).map(|engine| (engine, allocation));
+        let started = start(Allocation::OnDemand).or_else(|_| start(Allocation::Small))?;
+        Ok(self.unpooled.get_or_init(|| started))
+    }
+
+    /// Whether address space can be spent on what is not in use.
+    fn has_room(&self) -> bool {
+        self.pooled.is_some() && !platform::limits_address_space()
+    }
+
+    fn for_threads(&self) -> wasmtime::Result<&Engine> {
+        if let Some(engine) = self.threads.get() {
+            return Ok(engine);
+        }
+        let (unpooled, allocation) = self.unpooled_with_allocation()?;
+        let (mut config, spares) =
+            (self.config(*allocation), if self.has_room() { self.jobs * SPARE_THREADS } else { 0 });
+        // The engine can map an image only into a memory that it has made itself.
+        config.memory_init_cow(false).with_host_memory(Arc::new(Memories::of(unpooled.clone(), spares)));
+        if platform::FIBERS_TAKE_ANY_STACK {
+            config.with_host_stack(Arc::new(Stacks::keeping(spares)?));
+        }
+        let engine = Engine::new(&config)?;
+        Ok(self.threads.get_or_init(|| engine))
+    }
+
+    /// The engine whose memories become the shared ones of processes.
+    pub fn for_images(&self) -> wasmtime::Result<&Engine> {
+        let pool =
+            || self.has_room().then(|| self.start(Allocation::Pooled(self.jobs * POOLED_PROCESSES)).ok())?;
+        self.images.get_or_init(pool).as_ref().map_or_else(|| self.unpooled(), Ok)
+    }
+
+    fn config(&self, allocation: Allocation) -> Config {
         let mut config = Config::new();
         config
             .cranelift_nan_canonicalization(true)
@@ -90,13 +131,10 @@ impl Engines {
             .wasm_backtrace_details(WasmBacktraceDetails::Disable)
             .wasm_backtrace_max_frames(NonZeroUsize::new(MOST_FRAMES));
         match allocation {
-            Allocation::Pooled => {
+            Allocation::Pooled(slots) => {
                 config.allocation_strategy(InstanceAllocationStrategy::Pooling(pool(
-                    self.jobs.min(1 << 16) as u32 + 1,
+                    slots.min(1 << 16) as u32
                 )));
-            }
-            Allocation::Own => {
-                config.allocation_strategy(InstanceAllocationStrategy::Pooling(pool(1)));
             }
             Allocation::OnDemand => {}
             Allocation::Small => {
@@ -104,7 +142,11 @@ impl Engines {
                 config.memory_reservation_for_growth(64 << 20);
             }
         }
-        let engine = Engine::new(&config)?;
+        config
+    }
+
+    fn start(&self, allocation: Allocation) -> wasmtime::Result<Engine> {
+        let engine = Engine::new(&self.config(allocation))?;
         if allocation == Allocation::OnDemand {
             // Nothing is reserved until an instance needs it, so try what all jobs will hold.
             let mut store = Store::new(&engine, ());
@@ -119,20 +161,20 @@ impl Engines {
     /// the same objects and trade its slots, and so keep taking memory from each other's caches.
     pub fn copy_for_worker(&self, module: &Module) -> Option<Module> {
         let own = self.own.get(rayon::current_thread_index()?).filter(|_| self.pooled.is_some())?;
-        super::cache::copy(module, own.get_or_init(|| self.start(Allocation::Own).ok()).as_ref()?)
+        super::cache::copy(module, own.get_or_init(|| self.start(Allocation::Pooled(1)).ok()).as_ref()?)
     }
 
-    /// The engine of first choice. Threads do without the pool, which would need a slot for each thread of every job.
+    /// The engine of first choice.
     fn for_variant(&self, variant: Variant) -> wasmtime::Result<&Engine> {
-        self.pooled
-            .as_ref()
-            .filter(|_| variant == Variant::SingleThreaded)
-            .map_or_else(|| self.unpooled(), Ok)
+        match variant {
+            Variant::SingleThreaded => self.pooled.as_ref().map_or_else(|| self.unpooled(), Ok),
+            Variant::MultiThreaded => self.for_threads(),
+        }
     }
 
-    /// The engine for a module that `first` refuses, if there is another.
+    /// The engine for a module that `first` refuses, if that is because of its pool.
     fn fallback(&self, first: &Engine) -> wasmtime::Result<Option<&Engine>> {
-        Ok(Some(self.unpooled()?).filter(|unpooled| !Engine::same(unpooled, first)))
+        self.pooled.iter().find(|pooled| Engine::same(pooled, first)).map(|_| self.unpooled()).transpose()
     }
 
     pub fn recall(&self, variant: Variant, recipe: &Hash) -> Option<Code> {

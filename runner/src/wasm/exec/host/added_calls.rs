@@ -197,19 +197,16 @@ fn grow_narrowed(mut caller: Caller, memory: wasmtime::Memory, pages: u64) -> Re
     Ok(u64::MAX)
 }
 
-/// The maximum of a shared memory is the limit, so the same holds for its refusal.
+/// The engine asks no limiter about a shared memory, so the limit is kept here.
 fn grow_shared(mut caller: Caller, memory: &SharedMemory, pages: u64) -> Result<u64> {
-    let before = memory.grow(pages);
-    // A shared memory cannot move, and a host with little address space has reserved less than the maximum for it.
-    if before.is_err()
-        && memory.ty().maximum().is_some_and(|most| memory.size().saturating_add(pages) <= most)
-    {
-        return Err(at_limit(Limit::AddressSpace));
-    }
+    let most = (caller.data_mut().state().setup.config.limits.memory >> 16).min(abi::MOST_PAGES);
+    let fits = memory.size().saturating_add(pages) <= most;
+    // A shared memory cannot move, and a host with little address space has reserved less than the limit for it.
+    let before = fits.then(|| memory.grow(pages)).transpose().map_err(|_| at_limit(Limit::AddressSpace))?;
     let is_wide = caller.data_mut().state().guest.features.width == PointerWidth::Bits64;
     let is_past_machine = is_wide && pages > MACHINE_MEMORY >> 16;
-    caller.data_mut().os().process.memory.was_refused |= before.is_err() && !is_past_machine;
-    if before.is_ok() {
+    caller.data_mut().os().process.memory.was_refused |= !fits && !is_past_machine;
+    if fits {
         caller.data_mut().os().map_memory(pages << 16).map_err(at_limit)?;
     }
     Ok(before.unwrap_or(u64::MAX))
