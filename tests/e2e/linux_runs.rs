@@ -27,7 +27,7 @@ fn check(name: &str, profile: &str, options: &[&str]) -> Value {
 #[test]
 fn each_test_ends_as_it_does_under_libtest() {
     let report = check("runner_on_linux", "", &["--runs", "24"]);
-    assert_eq!(items(&report["tests"]).len(), 31);
+    assert_eq!(items(&report["tests"]).len(), 36);
     assert_named_verdicts(&report);
     for (name, site, message) in [
         ("fails_in_a_joined_thread", "joined", "in the worker"),
@@ -45,9 +45,11 @@ fn each_test_ends_as_it_does_under_libtest() {
     );
     assert_has(&test(&report, "fails_by_a_signal").to_string(), &["it was killed by SIGTERM"]);
     for result in items(&report["tests"]) {
-        for (kind, said) in [("through_null", "segmentation fault"), ("free_twice", "double free")] {
-            assert_eq!(text(&result["name"]).contains(kind), result.to_string().contains(said), "{result}");
-        }
+        let (name, said) = (text(&result["name"]), result.to_string());
+        let is_fault =
+            name.starts_with("fails") && ["through_", "constant"].iter().any(|kind| name.contains(kind));
+        assert_eq!(is_fault, said.contains("segmentation fault"), "{result}");
+        assert_eq!(name.contains("free_twice"), said.contains("double free"), "{result}");
     }
     let frames = items(&test(&report, "fails_to_read_through_null")["stack"]);
     assert_eq!(frames[0]["line"], marked("tests/guests/programs/runner_on_linux.rs", "null"));

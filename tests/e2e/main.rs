@@ -38,6 +38,7 @@ mod network;
 mod order;
 mod outputs;
 mod packages;
+mod progress;
 mod record;
 mod reduce;
 mod regressions;
@@ -47,6 +48,7 @@ mod runner;
 mod shards;
 mod shell;
 mod steps;
+mod stored_results;
 #[cfg(unix)]
 mod sysroot;
 mod targets;

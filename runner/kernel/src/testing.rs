@@ -60,8 +60,9 @@ impl ReadBuffer for Vec<u8> {
         64
     }
 
-    fn fill(&mut self, bytes: &[u8]) {
-        *self = bytes.to_vec();
+    fn fill_after(&mut self, filled: usize, bytes: &[u8]) {
+        self.truncate(filled);
+        self.extend_from_slice(bytes);
     }
 }
 

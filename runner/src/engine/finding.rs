@@ -81,6 +81,8 @@ pub struct Cause {
     pub sides: [ComparedRun; 2],
     /// How many choices deviated, after each stage of the reduction.
     pub sizes: Vec<u64>,
+    /// Whether the bound on reducing was reached before the world was a smallest one.
+    pub is_cut_short: bool,
 }
 
 /// One of two compared runs, from where they first differ.

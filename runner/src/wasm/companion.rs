@@ -4,6 +4,7 @@ use super::exec::compile::engine::Engines;
 use super::exec::host::abort::Abort;
 use super::exec::multi_threaded::MultiThreaded;
 use super::guest::Guest;
+use super::module::format;
 use super::module::ownership::Ownership;
 use super::run::refusal::Refusal;
 use ndwasm_kernel::process::program::ProgramId;
@@ -18,10 +19,18 @@ pub struct Companion {
     /// On the host, and for a package's program in the guest too. It is empty if only a build tells it.
     pub path: PathBuf,
     prepare: Box<Prepare>,
+    /// It is read once, so that its digest is that of the code which runs.
+    module: OnceLock<Result<ModuleBytes, Unavailable>>,
     code: OnceLock<Result<MultiThreaded, Unavailable>>,
 }
 
+struct ModuleBytes {
+    bytes: Arc<[u8]>,
+    digest: blake3::Hash,
+}
+
 /// Why a program cannot be started.
+#[derive(Clone)]
 pub enum Unavailable {
     /// With the first error.
     Unbuilt(String),
@@ -51,6 +60,15 @@ pub(super) struct Companions {
 }
 
 impl Companions {
+    /// That of another program's module, which is built first if need be. `None` if there is no such module.
+    pub fn digest(&self, program: ProgramId) -> Option<[u8; 32]> {
+        let companion = match program.tool() {
+            Some(_) => self.tools.as_ref(),
+            None => self.numbered.get((program.0 as usize).checked_sub(1)?),
+        };
+        Some(*companion?.module().ok()?.digest.as_bytes())
+    }
+
     pub fn code(
         &self,
         program: ProgramId,
@@ -82,12 +100,26 @@ impl Companion {
 
     /// One whose path is known only once it has been built.
     pub fn located(locate: impl Fn() -> Result<PathBuf, Unavailable> + Send + Sync + 'static) -> Companion {
-        Companion { path: PathBuf::new(), prepare: Box::new(locate), code: OnceLock::new() }
+        Companion {
+            path: PathBuf::new(),
+            prepare: Box::new(locate),
+            module: OnceLock::new(),
+            code: OnceLock::new(),
+        }
+    }
+
+    fn module(&self) -> Result<&ModuleBytes, Unavailable> {
+        let read = || {
+            let bytes = format::read(&(self.prepare)()?)
+                .map_err(|problem| Unavailable::Unloadable(problem.to_string()))?;
+            Ok(ModuleBytes { digest: blake3::hash(&bytes), bytes: bytes.into() })
+        };
+        self.module.get_or_init(read).as_ref().map_err(Unavailable::clone)
     }
 
     fn code(&self, name: &str, engines: &Engines, ownership: &Ownership) -> wasmtime::Result<&MultiThreaded> {
         let load = || {
-            let code = Guest::load_to_start(&(self.prepare)()?, engines, ownership.clone());
+            let code = Guest::load_to_start(&self.module()?.bytes, engines, ownership.clone());
             code.map_err(|problem| Unavailable::Unloadable(problem.to_string()))
         };
         let reason = match self.code.get_or_init(load) {

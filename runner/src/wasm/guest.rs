@@ -94,14 +94,13 @@ impl Guest {
 
     /// Loads a program that only ever runs as a child process, and so needs only that form.
     pub(super) fn load_to_start(
-        path: &Path,
+        bytes: &Arc<[u8]>,
         engines: &Engines,
         ownership: Ownership,
     ) -> Result<MultiThreaded, Problem> {
-        let bytes = Arc::from(format::read(path)?);
-        let parsed = ParsedModule::parse(&bytes)?;
+        let parsed = ParsedModule::parse(bytes)?;
         parsed.require_command()?;
-        let (info, plan) = analyze(&bytes, &parsed, ownership);
+        let (info, plan) = analyze(bytes, &parsed, ownership);
         link_multi_threaded(&parsed, &plan, &Arc::new(info), engines)
     }
 
@@ -109,6 +108,16 @@ impl Guest {
     pub fn require_command(path: &Path) -> Result<(), LoadError> {
         let checked = format::read(path).and_then(|bytes| ParsedModule::parse(&bytes)?.require_command());
         checked.map_err(|problem| LoadError { path: path.to_owned(), problem })
+    }
+
+    /// That of all the bytes that it was loaded from.
+    pub fn digest(&self) -> blake3::Hash {
+        blake3::hash(&self.bytes)
+    }
+
+    /// What [`Guest::digest`] would be for the file at `path`, if that can be read. It costs no compilation.
+    pub fn digest_of(path: &Path) -> Option<blake3::Hash> {
+        Some(blake3::hash(&format::read(path).ok()?))
     }
 
     pub fn ownership(&self) -> &Ownership {

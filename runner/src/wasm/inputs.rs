@@ -1,6 +1,7 @@
 //! Declared inputs: what the user gives a guest, the same in every world.
 
 use super::companion::{Companion, Companions, Installed};
+use super::dependencies::{Dependencies, DependencyLog};
 use super::module::features::SystemInterface;
 use super::test::Test;
 use ndwasm_kernel::config::Preopen;
@@ -37,6 +38,8 @@ pub struct Inputs {
     /// From a recording: what the mounts hold, and the directories that its variables name.
     pub saved: Arc<Snapshot>,
     pub directories: Vec<String>,
+    /// Gets what the runs use of the mounts and of the other programs.
+    pub log: Arc<DependencyLog>,
 }
 
 /// What `cargo test` gives a package's tests without their asking. Paths are the host's, and the
@@ -61,6 +64,16 @@ pub struct Package {
     pub doctests: Option<Vec<Test>>,
 }
 
+impl Package {
+    /// All that it gives a test, as text.
+    pub fn description(&self) -> String {
+        // A run marks a doctest that spawns, which changes no result.
+        let unmarked = |test: &Test| Test { spawns: Arc::default(), ..test.clone() };
+        let doctests = self.doctests.as_ref().map(|tests| tests.iter().map(unmarked).collect());
+        format!("{:?}", Package { doctests, ..self.clone() })
+    }
+}
+
 impl Default for Inputs {
     fn default() -> Self {
         Inputs {
@@ -77,6 +90,7 @@ impl Default for Inputs {
             installed: Installed::default(),
             saved: Arc::default(),
             directories: Vec::new(),
+            log: Arc::default(),
         }
     }
 }
@@ -91,6 +105,16 @@ impl Inputs {
         let mut bytes = postcard::to_stdvec(&all).unwrap_or_default();
         bytes.extend(self.is_bare.then_some(1));
         fingerprint(&bytes)
+    }
+
+    /// What all runs with these inputs have used so far. `None` if that does not settle their results.
+    pub fn dependencies(&self) -> Option<Dependencies> {
+        self.log.dependencies(&self.companions())
+    }
+
+    /// Whether runs with these inputs would find all of that as it was.
+    pub fn still_have(&self, dependencies: &Dependencies) -> bool {
+        dependencies.are_unchanged(&self.companions())
     }
 
     /// The environment variables that never vary: the package's, and the declared ones.
@@ -153,6 +177,7 @@ impl Inputs {
             directories: &directories,
             mounts: &mounts,
             saved: Arc::clone(&self.saved),
+            reads: Arc::clone(&self.log.reads),
             runfiles: self.runfiles.as_deref(),
             programs: &Vec::from_iter(
                 package.executable.as_deref().into_iter().chain(companions.iter().map(AsRef::as_ref)),

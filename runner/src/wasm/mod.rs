@@ -5,6 +5,7 @@
 
 mod abi;
 mod companion;
+mod dependencies;
 #[cfg(any(test, fuzzing))]
 pub mod equivalence;
 mod exec;
@@ -23,6 +24,7 @@ mod test;
 mod type_map;
 
 pub use companion::{Companion, Installed, Unavailable};
+pub use dependencies::Dependencies;
 pub use exec::compile::cache::{Cache, is_digest};
 pub use exec::compile::engine::{EngineError, Engines};
 pub use guest::Guest;

@@ -9,7 +9,8 @@ use super::exec::host::abort::Abort;
 use super::exec::multi_threaded::MultiThreaded;
 use super::exec::single_threaded::SingleThreaded;
 use super::exec::state::{RunRequest, RunState};
-use super::exec::{timer, turns};
+use super::exec::timer;
+use super::exec::turns::{self, Programs};
 use super::guest::Guest;
 use super::instrument::abi::Variant;
 use super::module::error::Problem;
@@ -79,7 +80,7 @@ impl Program {
         state
     }
 
-    pub(super) fn run(&self, mut request: RunRequest, companions: &Companions) -> Result<Run, HostError> {
+    pub(super) fn run(&self, mut request: RunRequest, programs: Programs) -> Result<Run, HostError> {
         if interrupt::has_halted() {
             return Err(HostError::interrupted());
         }
@@ -106,7 +107,7 @@ impl Program {
             test.spawns.fetch_or(kernel.oracle.is_baseline(), Ordering::Relaxed);
             (already_shown, request.world) = (kernel.console.written(), kernel.oracle.into_world());
         }
-        self.run_shared(request, companions, already_shown)
+        self.run_shared(request, programs, already_shown)
     }
 
     /// A run that finds no address space may have lost it to another job's. It begins again alone, so that its result is
@@ -114,7 +115,7 @@ impl Program {
     fn run_shared(
         &self,
         request: RunRequest,
-        companions: &Companions,
+        programs: Programs,
         already_shown: usize,
     ) -> Result<Run, HostError> {
         static ADDRESS_SPACE: RwLock<()> = RwLock::new(());
@@ -125,7 +126,7 @@ impl Program {
             let mut state =
                 self.start(Variant::MultiThreaded, RunRequest { args, world, recorders, ..request });
             state.system.kernel.console.already_shown = already_shown;
-            turns::run(state, &|program| self.code(program, companions))
+            turns::run(state, programs)
         };
         let among_others = ADDRESS_SPACE.read();
         let end = attempt(request.world, already_shown);

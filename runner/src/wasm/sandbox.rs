@@ -18,7 +18,7 @@ use ndwasm_kernel::fs::snapshot::Snapshot;
 use ndwasm_kernel::process::environment::InitialEnvironment;
 use ndwasm_kernel::process::program::ProgramId;
 use ndwasm_kernel::trace::event::CodeAddress;
-use ndwasm_kernel::{Config, HostError, Limits};
+use ndwasm_kernel::{Config, HostError, Limit, Limits};
 use ndwasm_model::World;
 use std::sync::Arc;
 use std::time::Duration;
@@ -198,9 +198,7 @@ impl Sandbox {
         {
             args[0].clone_from(path);
         }
-        let mut run = self
-            .program
-            .run(RunRequest { setup: &self.setup, test, args, world, recorders }, &self.companions)?;
+        let mut run = self.logged_run(RunRequest { setup: &self.setup, test, args, world, recorders })?;
         self.secrets.mask_run(&mut run);
         // Cutting comes after masking, or half a value could be left.
         if matches!(run.outcome, Outcome::Limit(_)) {
@@ -211,6 +209,21 @@ impl Sandbox {
                     *stream = [&stream[..KEPT_END], b"\n...\n", &stream[stream.len() - KEPT_END..]].concat();
                 }
             }
+        }
+        Ok(run)
+    }
+
+    fn logged_run(&self, request: RunRequest) -> Result<Run, HostError> {
+        let log = &self.inputs.log;
+        let code = |program| {
+            if program != ProgramId::OWN {
+                log.note_program(program);
+            }
+            self.program.code(program, &self.companions)
+        };
+        let run = self.program.run(request, &code)?;
+        if matches!(run.outcome, Outcome::Limit(Limit::Timeout { .. } | Limit::AddressSpace)) {
+            log.note_host_limit();
         }
         Ok(run)
     }
@@ -235,9 +248,7 @@ impl Listing for Sandbox {
                 Limits { memory: config.limits.memory.max(Limits::default().memory), ..Limits::default() };
         }));
         let (test, recorders) = (&Test::command(), Recorders::default());
-        let run = self
-            .program
-            .run(RunRequest { setup, test, args, world: World::BASELINE, recorders }, &self.companions)?;
+        let run = self.logged_run(RunRequest { setup, test, args, world: World::BASELINE, recorders })?;
         Ok(match run.outcome {
             Outcome::Pass => Ok(String::from_utf8_lossy(&run.stdout).into_owned()),
             _ => {

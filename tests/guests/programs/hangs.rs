@@ -61,3 +61,11 @@ fn steady_with_much_to_compute_in_some_worlds() {
     let count = if is_in_ci() { 60_000_000_u64 } else { 10 };
     assert!((0..count).map(black_box).max() < Some(count));
 }
+
+#[test]
+fn steady_with_an_hour_of_polling_in_some_worlds() {
+    let end = std::time::Instant::now() + Duration::from_secs(if is_in_ci() { 3_600 } else { 0 });
+    while std::time::Instant::now() < end {
+        thread::sleep(Duration::from_millis(1));
+    }
+}

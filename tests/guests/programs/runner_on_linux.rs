@@ -161,6 +161,7 @@ unsafe extern "C" {
     fn realloc(block: *mut u8, size: usize) -> *mut u8;
     fn free(block: *mut u8);
     fn memcpy(to: *mut u8, from: *const u8, count: usize) -> *mut u8;
+    fn read(fd: i32, to: *mut u8, count: usize) -> isize;
     fn memset(to: *mut u8, byte: i32, count: usize) -> *mut u8;
 }
 
@@ -187,6 +188,40 @@ fn fails_to_copy_through_null() {
 #[test]
 fn fails_to_fill_through_null() {
     unsafe { memset(near_null(), 1, 99) };
+}
+
+#[test]
+fn fails_to_update_an_atomic_through_null() {
+    unsafe { &*near_null::<std::sync::atomic::AtomicU64>() }
+        .fetch_add(1, std::sync::atomic::Ordering::SeqCst);
+}
+
+/// Cut to 32 bits, this would be the address of a real variable.
+#[test]
+fn fails_to_read_through_a_wild_pointer() {
+    let number = Box::new(7_u8);
+    assert_eq!(unsafe { *(&raw const *number).wrapping_add(1 << 32) }, 7);
+}
+
+fn literal() -> *mut u8 {
+    std::hint::black_box("a literal".as_ptr().cast_mut())
+}
+
+#[test]
+fn fails_to_write_to_a_constant() {
+    unsafe { *literal() = b'A' }
+}
+
+#[test]
+fn fails_to_fill_a_constant() {
+    unsafe { memset(literal(), 1, 9) };
+}
+
+#[test]
+fn steady_is_refused_a_read_into_a_constant() {
+    use std::os::fd::AsRawFd;
+    let zeros = std::fs::File::open("/dev/zero").unwrap();
+    assert_eq!(unsafe { read(zeros.as_raw_fd(), literal(), 9) }, -1);
 }
 
 #[test]

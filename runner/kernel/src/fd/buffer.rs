@@ -4,8 +4,12 @@
 pub trait ReadBuffer {
     fn capacity(&self) -> usize;
 
-    /// Puts `bytes`, which are no more than its capacity, at its start.
-    fn fill(&mut self, bytes: &[u8]);
+    /// Puts `bytes` after the `filled` ones that it has. Together they are no more than its capacity.
+    fn fill_after(&mut self, filled: usize, bytes: &[u8]);
+
+    fn fill(&mut self, bytes: &[u8]) {
+        self.fill_after(0, bytes);
+    }
 }
 
 /// The bytes of one write, in the pieces in which the guest has them.
@@ -54,7 +58,8 @@ impl ReadBuffer for HostBuffer {
         self.capacity
     }
 
-    fn fill(&mut self, bytes: &[u8]) {
-        self.bytes = bytes.to_vec();
+    fn fill_after(&mut self, filled: usize, bytes: &[u8]) {
+        self.bytes.truncate(filled);
+        self.bytes.extend_from_slice(bytes);
     }
 }

@@ -9,6 +9,8 @@ use ndwasm_model::factors::fs::Transfer;
 
 /// Linux gives no more in one read of `/dev/urandom`.
 const MOST_FROM_DEVICE: usize = 32 << 20;
+/// A large mounted file is read from the host in pieces of this size, so that only the guest holds all of it.
+const PIECE: usize = 1 << 20;
 
 pub(crate) struct File {
     node: NodeId,
@@ -52,10 +54,15 @@ impl Object for File {
         }
         let start = offset.unwrap_or(self.position);
         let available = self.size(services).saturating_sub(start).min(buffer.capacity() as u64);
-        let len = self.transfer(services, Transfer::FileRead, available as usize)?;
-        let bytes = services.fs.read(self.node, start, len)?;
-        buffer.fill(&bytes);
-        let len = bytes.len();
+        let (wanted, mut len) = (self.transfer(services, Transfer::FileRead, available as usize)?, 0);
+        loop {
+            let bytes = services.fs.read(self.node, start + len as u64, PIECE.min(wanted - len))?;
+            buffer.fill_after(len, &bytes);
+            len += bytes.len();
+            if bytes.len() < PIECE {
+                break;
+            }
+        }
         if offset.is_none() {
             self.position = start + len as u64;
         }

@@ -29,6 +29,9 @@ pub struct Args {
     /// Explain the world of this recording or token, and sample others only if it agrees with the baseline
     #[arg(long, value_name = "FILE")]
     from: Option<String>,
+    /// Check every module again, even if its stored result still holds
+    #[arg(long)]
+    fresh: bool,
     #[command(flatten)]
     filter: FilterArgs,
     #[command(flatten)]
@@ -119,6 +122,7 @@ pub fn execute(args: &Args, call: &Call, mode: CheckMode) -> Result<u8, Error> {
         regressions,
         request: cargo.request(session.cache_directory.clone()),
         confirm_native,
+        fresh: args.fresh || config.commands.fresh,
         job: format!("{:?}", (mode, since, stability)),
     };
     let Checked { report, took } = check_modules(&session, &sources, &options)?;

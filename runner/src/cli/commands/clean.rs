@@ -85,6 +85,7 @@ fn about(item: &Item) -> String {
         }
         Kind::Build(_) => "builds".to_owned(),
         Kind::Code => "compiled code".to_owned(),
+        Kind::Results => "stored results".to_owned(),
         Kind::Worlds => "worlds that were too long for a token".to_owned(),
         Kind::Store => "built once for all packages".to_owned(),
     }

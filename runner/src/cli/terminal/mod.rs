@@ -4,3 +4,4 @@ pub mod guest_output;
 pub mod print;
 pub mod progress;
 pub mod signals;
+mod test_progress;

@@ -3,6 +3,7 @@
 use super::guest_output::{GuestStream, Piped};
 use super::print::warn;
 use super::signals;
+use super::test_progress::TestProgress;
 use crate::cli::ci::detect::is_in_ci;
 use crate::engine::session::events::{EventSink, SessionEvent, Timing};
 use crate::report::render::human;
@@ -22,14 +23,15 @@ const QUIET_SECONDS: f64 = 5.0;
 pub struct Reporter {
     /// How to draw the progress, if at all.
     template: Option<&'static str>,
+    /// Whether findings and the tests that are left are shown as the work goes on.
+    follows_tests: bool,
     state: Mutex<State>,
 }
 
 struct State {
     /// It appears with the first event that needs it, so that it is not drawn over Cargo's output.
     bar: Option<ProgressBar>,
-    worlds: u64,
-    flaky: u64,
+    tests: Option<TestProgress>,
     /// The last size for which `reduce` printed a line.
     printed: Option<Milestone>,
     stdout: GuestStream<io::Stdout>,
@@ -41,6 +43,7 @@ impl Reporter {
     pub fn with_progress() -> Reporter {
         Reporter {
             template: Some("{elapsed:>4} [{bar:30}] {pos}/{len} tests  {wide_msg}"),
+            follows_tests: true,
             ..Reporter::plain(Piped::AsText)
         }
     }
@@ -55,12 +58,18 @@ impl Reporter {
         let (stdout, stderr) = (GuestStream::new(io::stdout(), piped), GuestStream::new(io::stderr(), piped));
         Reporter {
             template: None,
-            state: Mutex::new(State { bar: None, worlds: 0, flaky: 0, printed: None, stdout, stderr }),
+            follows_tests: false,
+            state: Mutex::new(State { bar: None, tests: None, printed: None, stdout, stderr }),
         }
     }
 
     fn bar(&self, state: &mut State) -> ProgressBar {
         state.bar.get_or_insert_with(|| self.template.map_or_else(ProgressBar::hidden, drawn)).clone()
+    }
+
+    fn tests<'a>(&self, state: &'a mut State) -> Option<&'a TestProgress> {
+        let bar = self.follows_tests.then(|| self.bar(state))?;
+        Some(state.tests.get_or_insert_with(|| TestProgress::on(bar)))
     }
 }
 
@@ -69,24 +78,29 @@ impl EventSink for Reporter {
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let is_quiet = Verbosity::Quiet.is_chosen();
         match event {
-            SessionEvent::ModuleLoading { name } => {
-                self.bar(state).set_message(format!("compiling {}", text::inline(name)))
-            }
+            SessionEvent::ModuleLoading { name } => match self.tests(state) {
+                Some(tests) => tests.loading(name),
+                None => self.bar(state).set_message(format!("compiling {}", text::inline(name))),
+            },
             SessionEvent::Interruptible => signals::allow_winding_up(),
             SessionEvent::TestsStarted { count } => {
-                let bar = self.bar(state);
-                bar.set_length(count as u64);
-                bar.set_message("");
+                self.tests(state).iter().for_each(|tests| tests.begin(count))
             }
-            SessionEvent::TestFinished { test, timing } => {
-                let bar = self.bar(state);
+            SessionEvent::TurnBegan { test } => state.tests.iter().for_each(|tests| tests.take_up(test)),
+            SessionEvent::TimeLeft(time) => state.tests.iter().for_each(|tests| tests.expect(time)),
+            SessionEvent::TestFinished { test, timing, is_news } => {
                 if let Some(line) = timing.and_then(|timing| time_line(test, &timing)) {
-                    bar.suspend(|| _ = writeln!(anstream::stderr(), "{line}"));
+                    self.bar(state).suspend(|| _ = writeln!(anstream::stderr(), "{line}"));
                 }
-                state.worlds += test.runs;
-                state.flaky += u64::from(test.verdict == Verdict::Flaky);
-                bar.set_message(format!("{} worlds, {} flaky", state.worlds, state.flaky));
-                bar.inc(1);
+                state.tests.iter().for_each(|tests| tests.finish(test, is_news));
+            }
+            SessionEvent::ResultsRecalled { .. } if is_quiet => {}
+            SessionEvent::ResultsRecalled { count } => {
+                let tests = units::count(count as u64, "test");
+                let note = format!(
+                    "stored results are used for {tests}, since nothing that they rest on has changed; `--fresh` checks again"
+                );
+                _ = write!(anstream::stderr(), "{}", human::paragraphs(&[note]));
             }
             SessionEvent::SequencesTried { harness, done, planned, discoveries } => {
                 let name = text::inline(harness);
@@ -105,7 +119,10 @@ impl EventSink for Reporter {
                     bar.suspend(|| _ = writeln!(io::stderr(), "{}", now.line()));
                 }
             }
-            SessionEvent::Finished => state.bar.take().iter().for_each(ProgressBar::finish_and_clear),
+            SessionEvent::Finished => {
+                state.tests = None;
+                state.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+            }
             SessionEvent::GuestOutput { stream: Stream::Stdout, bytes } => state.stdout.write(bytes),
             SessionEvent::GuestOutput { stream: Stream::Stderr, bytes } => state.stderr.write(bytes),
             SessionEvent::GuestEnded => {

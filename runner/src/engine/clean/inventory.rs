@@ -5,7 +5,7 @@
 
 use crate::cargo::Workspace;
 use crate::cargo::disk::records::{self, Record};
-use crate::engine::session::stored::tokens;
+use crate::engine::session::stored::{results, tokens};
 use crate::wasm::{Cache, is_digest};
 use std::collections::BTreeSet;
 use std::fs;
@@ -21,6 +21,7 @@ pub enum Kind {
     /// All builds of one checkout. Its root is known if the cache has a record of it.
     Build(Option<PathBuf>),
     Code,
+    Results,
     Worlds,
     /// What is built once for all packages, such as sysroots.
     Store,
@@ -92,6 +93,7 @@ impl Inventory {
         }
         if let Some(cache) = cache {
             inventory.add_files(Kind::Code, cache.join("code"), Cache::is_entry);
+            inventory.add_files(Kind::Results, cache.join(results::DIRECTORY), Cache::is_entry);
             inventory.add_files(Kind::Worlds, cache.join("worlds"), tokens::is_saved_world);
             inventory.add_stores(cache);
         }

@@ -48,7 +48,8 @@ impl TestContext<'_> {
     fn reduce_to_cause(&self, world: World, disagreement: &Disagreement) -> Result<Option<Cause>, HostError> {
         let mut shrinker = Shrinker::new(self, disagreement, world)?;
         shrinker.shrink();
-        while let Some(world) = self.with_fewer_factors(shrinker.world().factors(), disagreement)?
+        while !shrinker.is_spent()
+            && let Some(world) = self.with_fewer_factors(shrinker.world().factors(), disagreement)?
             && shrinker.adopt(world)
         {
             shrinker.shrink();
@@ -89,6 +90,7 @@ impl TestContext<'_> {
             margin,
             sides,
             sizes,
+            is_cut_short: shrinker.is_cut_short,
         };
         mark_helpers(self.subject, &run, &mut cause);
         Ok(Some(cause))
@@ -107,7 +109,7 @@ impl TestContext<'_> {
             let answer = layout::Answer::Place { seed: 1, which: layout::Which::All };
             let mut latest_first =
                 later.rev().take(LATER_BLOCKS).map(|block| Deviation::new(answer.clone(), Span::at(block)));
-            latest_first.any(|deviation| shrinker.adopt(World::from_iter([deviation])));
+            latest_first.any(|deviation| shrinker.polish(World::from_iter([deviation])));
         }
         Ok(())
     }
@@ -171,6 +173,9 @@ impl TestContext<'_> {
     fn margin(&self, shrinker: &mut Shrinker, index: usize) -> Option<String> {
         let world = shrinker.world().clone();
         let Deviation { answer, span } = &world.deviations[index];
+        if shrinker.is_spent() {
+            return None;
+        }
         let (words, scale) = (answer.margin()?, answer.scale(self.input())?);
         let mut holds_at = |position| {
             let answer = answer.scaled(position, self.input());

@@ -1,7 +1,7 @@
 //! Reduces a disagreeing world to its fewest and simplest deviations.
 //!
-//! Deleting deviations always runs to its end. *Polishing*, which replaces a deviation with a simpler
-//! one, has a budget.
+//! *Polishing*, which replaces a deviation with a simpler one, has a budget. Deleting deviations has a larger one, which
+//! only a slow test uses up.
 
 use crate::engine::sample::context::{Disagreement, TestContext};
 use crate::reduce::{self, Predicate, Reducer};
@@ -29,6 +29,10 @@ const SHORTER_SCHEDULES: usize = 128;
 const MOST_ROUNDS: usize = 6;
 /// After this much counted work, polishing stops, so that a slow test still gets its report soon.
 const POLISHING_WORK: Duration = Duration::from_secs(20);
+/// All reducing stops once it has had this much counted work and this many runs. That many take a usual world down to
+/// one deviation, and that to one of some thousand occurrences.
+const MOST_WORK: Duration = Duration::from_secs(30);
+const LEAST_RUNS: u64 = 40;
 
 /// The run of a world, if it disagrees in the same way as the original.
 type ProbeResult = Result<Option<Run>, HostError>;
@@ -46,6 +50,9 @@ pub struct Shrinker<'a> {
     pub fault: Option<HostError>,
     /// The counted work of all that was tried, in nanoseconds.
     work: AtomicU64,
+    runs: AtomicU64,
+    /// Whether the bound has ended a deletion early, so that the world may have needless deviations.
+    pub is_cut_short: bool,
     /// Whether the list reduction that is under way counts as polishing, and so must stop with its
     /// budget.
     is_polishing: bool,
@@ -63,6 +70,8 @@ impl<'a> Shrinker<'a> {
             refuted: HashSet::new(),
             fault: None,
             work: AtomicU64::new(0),
+            runs: AtomicU64::new(0),
+            is_cut_short: false,
             is_polishing: false,
         })
     }
@@ -86,6 +95,7 @@ impl<'a> Shrinker<'a> {
         };
         let run = self.context.run(world.clone())?;
         self.work.fetch_add(run.work.as_nanos() as u64, Ordering::Relaxed);
+        self.runs.fetch_add(1, Ordering::Relaxed);
         Ok(Some(run).filter(holds))
     }
 
@@ -110,12 +120,20 @@ impl<'a> Shrinker<'a> {
         self.best = run;
     }
 
+    fn work(&self) -> Duration {
+        Duration::from_nanos(self.work.load(Ordering::Relaxed))
+    }
+
     fn may_polish(&self) -> bool {
-        Duration::from_nanos(self.work.load(Ordering::Relaxed)) < POLISHING_WORK
+        self.work() < POLISHING_WORK
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.work() >= MOST_WORK && self.runs.load(Ordering::Relaxed) >= LEAST_RUNS
     }
 
     /// Like [`Shrinker::adopt`], while the budget for polishing lasts.
-    fn polish(&mut self, world: World) -> bool {
+    pub fn polish(&mut self, world: World) -> bool {
         self.may_polish() && self.adopt(world)
     }
 
@@ -129,7 +147,7 @@ impl<'a> Shrinker<'a> {
                 self.simplify(index);
                 self.lower(index);
             }
-            if *self.world() == before {
+            if *self.world() == before || self.is_spent() {
                 break;
             }
         }
@@ -155,13 +173,16 @@ impl<'a> Shrinker<'a> {
     /// effect, so of two that each suffice the later one stays, which is nearer to the failure.
     fn delete(&mut self, deviations: Vec<Deviation>) -> Vec<Deviation> {
         // The other workers are busy with other tests, so no candidates are tried speculatively.
-        Reducer::single_items(&deviations).jobs(1).run(self).value
+        let was_spent = self.is_spent();
+        let left = Reducer::single_items(&deviations).jobs(1).run(self).value;
+        self.is_cut_short |= !was_spent && self.is_spent();
+        left
     }
 
     /// Halves every span and deletes what is not needed, until only single occurrences are left.
     fn narrow(&mut self) {
         let mut pieces = self.world().deviations.clone();
-        while pieces.len() <= MOST_PIECES {
+        while pieces.len() <= MOST_PIECES && !self.is_spent() {
             let halves: Vec<_> = pieces.iter().flat_map(|piece| self.halves(piece)).collect();
             if halves == pieces {
                 break;
@@ -295,7 +316,7 @@ impl Predicate<Vec<Deviation>> for Shrinker<'_> {
     }
 
     fn is_over(&self) -> bool {
-        self.is_polishing && !self.may_polish()
+        self.is_spent() || (self.is_polishing && !self.may_polish())
     }
 }
 

@@ -23,8 +23,9 @@ const MOST_GUESSED: usize = 6;
 const MOST_GUESSED_WITHOUT_ATOMICS: usize = 24;
 
 /// One test, as it ran alone.
-pub struct TestAccesses<'a> {
-    pub name: &'a str,
+#[derive(Clone, Default)]
+pub struct TestAccesses {
+    pub name: String,
     pub access_set: AccessSet,
     /// Whether it passes in such a way that another test could follow it.
     pub returns: bool,
@@ -77,7 +78,7 @@ pub fn pair_tests(tests: &[TestAccesses], has_atomics: bool, can_run_beside: boo
         let in_turn = (0..=MOST_BEFORE).flat_map(|turn| lists.iter().filter_map(move |list| list.get(turn)));
         let conflicting: Vec<_> = in_turn.filter(|other| seen.insert(**other)).take(MOST_BEFORE).collect();
         let before = conflicting.iter().copied().chain(guessed.iter().filter(|other| seen.insert(**other)));
-        let mut answers: Vec<_> = before.map(|other| Answer::After(tests[*other].name.to_owned())).collect();
+        let mut answers: Vec<_> = before.map(|other| Answer::After(tests[*other].name.clone())).collect();
         let beside = conflicting.iter().take(if can_run_beside { MOST_BESIDE } else { 0 });
         answers.extend(beside.flat_map(|other| interleavings(&test.access_set, &tests[**other])));
         answers.extend(beside_many(&test.access_set, conflicting.iter().map(|other| &tests[**other])));
@@ -98,10 +99,10 @@ fn later_touches(access_set: &AccessSet, contested: &BTreeSet<u64>) -> Vec<u32> 
 }
 
 /// The world in which several other tests are halfway through when this one runs.
-fn beside_many<'a>(own: &AccessSet, others: impl Iterator<Item = &'a TestAccesses<'a>>) -> Option<Answer> {
+fn beside_many<'a>(own: &AccessSet, others: impl Iterator<Item = &'a TestAccesses>) -> Option<Answer> {
     let halfway = |other: &TestAccesses| {
         let touches = later_touches(&other.access_set, &contested(own, &other.access_set));
-        Some((other.name.to_owned(), *touches.get(touches.len().checked_sub(1)? / 2)?))
+        Some((other.name.clone(), *touches.get(touches.len().checked_sub(1)? / 2)?))
     };
     let (tests, theirs): (Vec<_>, _) =
         others.filter(|other| other.can_be_one_of_many).filter_map(halfway).take(MOST_AT_ONCE).unzip();
@@ -120,7 +121,7 @@ fn interleavings(own: &AccessSet, other: &TestAccesses) -> Vec<Answer> {
         }
         touches.into_iter().map(Some)
     };
-    let beside = |theirs, ours| Answer::Beside { test: other.name.to_owned(), theirs, ours };
+    let beside = |theirs, ours| Answer::Beside { test: other.name.clone(), theirs, ours };
     // A port or a file lock is held from its last use until a close, which names nothing.
     let last_named = theirs.uses.iter().rfind(|(_, key)| contested.contains(key) && Resource::is_named(*key));
     let while_held = last_named.map(|(touch, _)| touch + 1..theirs.last_call + 1).unwrap_or_default();

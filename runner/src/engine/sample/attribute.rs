@@ -1,7 +1,8 @@
 //! `attribute`: varies one factor at a time and then all together, and reports every cause that it finds.
 
 use super::context::{Disagreement, Plan, TestContext};
-use super::sampling::{Budget, SampleRequest, SampleResult};
+use super::progress::SampleResult;
+use super::sampling::{Budget, SampleRequest};
 use super::subject::{Subject, own_frame};
 use crate::engine::finding::{Cause, Finding, Rate};
 use crate::wasm::HostError;

@@ -1,12 +1,21 @@
 //! Turns the worlds that were tried into a test's finding.
 
 use super::context::TestContext;
-use super::sampling::SampleResult;
+use super::progress::SampleResult;
 use super::verdict::{Ending, Facts, Verdict};
 use crate::engine::finding::{Cause, Effect, Finding, Incident, Sensitivity};
 use crate::wasm::{Failure, HostError, Outcome, Refusal};
 use ndwasm_model::{Factor, FactorSet};
 use std::collections::BTreeMap;
+
+impl Finding {
+    /// What it would have been with [`Plan::lacks_other_tests`](super::context::Plan::lacks_other_tests).
+    pub fn lack_other_tests(&mut self) {
+        if matches!(self.verdict, Verdict::Deterministic | Verdict::Stable) {
+            (self.verdict, self.cut_short) = (Facts::of(Ending::Passes).verdict(), true);
+        }
+    }
+}
 
 impl TestContext<'_> {
     /// The finding, if the baseline neither passed nor failed. No other world is then worth trying.

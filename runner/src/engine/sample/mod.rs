@@ -8,6 +8,7 @@ pub mod context;
 #[cfg(test)]
 pub mod invariants;
 mod novelty;
+pub mod progress;
 mod races;
 pub mod sampling;
 mod saved;

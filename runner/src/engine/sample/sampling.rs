@@ -6,12 +6,11 @@
 
 use super::context::{Disagreement, TestContext};
 use super::novelty::Novelty;
-use crate::engine::finding::Incident;
-use crate::wasm::{HostError, Limit, Outcome, Recorders, Refusal, interrupt};
+use super::progress::{Covered, SampleResult, Sampling, Stride, WorldResult};
+use crate::wasm::{HostError, Limit, Outcome, Recorders, interrupt};
 use ndwasm_model::factors::env;
-use ndwasm_model::{Factor, FactorSet, Profile, Sampler, SamplerInput, World};
+use ndwasm_model::{Factor, FactorSet, Profile, Sampler, SamplerInput};
 use rayon::prelude::*;
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
@@ -21,16 +20,16 @@ pub const MOST_WORLDS: u64 = 5_000;
 /// A budget never cuts a test to fewer worlds than this, so that even a slow test meets each factor's
 /// first aimed worlds.
 pub const LEAST_WORLDS: u64 = 8;
+/// A sample can be paused after this many worlds, so that other tests get theirs first. One with less counted work left
+/// than this goes on, since to take it up again costs about as much.
+const FIRST_WORLDS: u64 = LEAST_WORLDS;
+const WORTH_A_PAUSE: Duration = Duration::from_millis(2);
 /// About how long a batch keeps each worker busy: long enough that waiting for its end costs little, and
 /// short enough that Ctrl-C and a disagreement end the sample soon.
 const BATCH_TIME: Duration = Duration::from_millis(20);
 /// Each worker's share of a batch is cut into this many pieces, so that an idle worker can take over
 /// some.
 const PIECES_PER_WORKER: usize = 32;
-/// The first this many disagreeing worlds are kept, and up to as many more that each disagree in a new
-/// way. That is more than the causes that a report shows, and it bounds the memory for a test that nearly
-/// always fails.
-const KEPT_WORLDS: usize = 12;
 
 /// How many worlds to try, the baseline not counted.
 #[derive(Clone, Copy, Debug)]
@@ -52,59 +51,11 @@ pub struct SampleRequest<'a> {
     pub stop_at: &'a (dyn Fn(&Disagreement) -> bool + Sync),
 }
 
-/// One shard's part of the worlds: every `count`th, after skipping the first `index`.
-#[derive(Clone, Copy, Debug)]
-pub struct Stride {
-    pub index: u64,
-    pub count: u64,
-}
-
-/// What `merge` needs to join the sample of one stride with those of the others.
-#[derive(Clone, Debug, Default)]
-pub struct Covered {
-    /// The number of the world that ended the sample early, if one did.
-    pub ended_at: Option<u64>,
-    /// The number of the first world that made a choice in each factor.
-    pub first_chosen: BTreeMap<Factor, u64>,
-}
-
-/// What a sample saw.
-#[derive(Default)]
-pub struct SampleResult {
-    pub runs: u64,
-    pub disagreed: u64,
-    /// Whether the budget or an interrupt ended it.
-    pub cut_short: bool,
-    /// Whether it had as many worlds as the baseline's choices are worth.
-    pub is_complete: bool,
-    /// The counted work of its worlds.
-    pub work: Duration,
-    /// The real time that its worlds took, summed over all cores.
-    pub spent: Duration,
-    /// The factors in which any world made a choice.
-    pub chosen: FactorSet,
-    /// Some of the disagreeing worlds, in order. The one that ended the sample is last.
-    pub found: Vec<(World, Disagreement)>,
-    /// The run that hit a limit.
-    pub stopped: Option<Box<Incident>>,
-    /// What first ended a world in which the test ran alone, so that the world had no result.
-    pub refusal: Option<Refusal>,
-    /// Set if it took only a stride of the worlds.
-    pub covered: Option<Covered>,
-}
-
-/// What one world of a sample showed.
-struct WorldResult {
-    disagreement: Option<(World, Disagreement)>,
-    stopped: Option<Box<Incident>>,
-    refusal: Option<Refusal>,
-    ends_sample: bool,
-    chosen: FactorSet,
-    /// How many worlds the choices of this run are worth.
-    worth: u64,
-    interleaving: u64,
-    work: Duration,
-    took: Duration,
+/// How far a sample has come.
+#[derive(PartialEq, Eq)]
+pub enum Reached {
+    End,
+    Pause,
 }
 
 impl TestContext<'_> {
@@ -133,82 +84,73 @@ impl TestContext<'_> {
     }
 
     pub fn sample(&self, request: &SampleRequest) -> Result<SampleResult, HostError> {
-        self.sample_part(request, None)
+        let mut sampling = self.begin_sample(request, None);
+        self.go_on(request, &mut sampling, false)?;
+        Ok(sampling.result)
     }
 
-    /// Samples one stride of the worlds. Only an exact number of worlds can be split: where a budget ends
+    /// A sample of one stride of the worlds. Only an exact number of worlds can be split: where a budget ends
     /// them, the end depends on the work of all worlds before it.
-    pub fn sample_part(
-        &self,
-        request: &SampleRequest,
-        stride: Option<Stride>,
-    ) -> Result<SampleResult, HostError> {
-        let start = Instant::now();
-        let sampler = Sampler::new(self.subject.name(), self.plan.seed, request.factors, self.input());
+    pub fn begin_sample(&self, request: &SampleRequest, stride: Option<Stride>) -> Sampling {
         let worth = self.worth(request.factors, &self.baseline.profile);
         let (mut wanted, least, mut most, budget) = match request.budget {
             Budget::Exactly(count) => (count, count, count, Duration::MAX),
             Budget::Within { least, most, work } => (worth.min(most), least, most, work),
         };
         let chosen = self.baseline.profile.chosen(&self.plan.scope);
-        let mut result = SampleResult {
-            chosen,
-            is_complete: wanted >= worth,
-            spent: start.elapsed(),
-            ..SampleResult::default()
-        };
+        let mut result = SampleResult { chosen, is_complete: wanted >= worth, ..SampleResult::default() };
         let stride = stride.filter(|_| matches!(request.budget, Budget::Exactly(_)));
-        let Stride { index, count } = stride.unwrap_or(Stride { index: 0, count: 1 });
-        if stride.is_some() {
+        if let Some(Stride { index, count }) = stride {
             most = most.saturating_sub(index).div_ceil(count);
             (wanted, result.covered) = (most, Some(Covered::default()));
         }
-        let number = |nth: u64| (nth - 1) * count + index + 1;
-        let mut novelty = Novelty::default();
-        while result.runs < wanted {
+        let stride = stride.unwrap_or(Stride { index: 0, count: 1 });
+        Sampling { result, wanted, least, most, budget, stride, novelty: Novelty::default() }
+    }
+
+    /// Runs the sample's next worlds. If it `may_pause`, it does so after its first few, unless little is left.
+    pub fn go_on(
+        &self,
+        request: &SampleRequest,
+        sampling: &mut Sampling,
+        may_pause: bool,
+    ) -> Result<Reached, HostError> {
+        let start = Instant::now();
+        let sampler = Sampler::new(self.subject.name(), self.plan.seed, request.factors, self.input());
+        sampling.result.spent += start.elapsed();
+        while sampling.result.runs < sampling.wanted {
             if interrupt::is_asked() {
-                return Ok(result.cut_short());
+                sampling.result.cut_short();
+                break;
             }
-            let last = wanted.min(result.runs + self.batch_size(result.runs, result.work));
+            let Sampling { wanted, most, stride, result: SampleResult { runs, work, .. }, .. } = *sampling;
+            let has_had_few = runs >= FIRST_WORLDS;
+            if may_pause && has_had_few && sampling.left_of(work) > WORTH_A_PAUSE {
+                return Ok(Reached::Pause);
+            }
+            let until = if may_pause && !has_had_few { wanted.min(FIRST_WORLDS) } else { wanted };
+            let last = until.min(runs + self.batch_size(runs, work));
             let end = AtomicU64::new(u64::MAX);
             let try_world = |k: u64| {
                 (k < end.load(Ordering::Relaxed)).then(|| {
-                    let tried = self.try_numbered_world(request, &sampler, number(k), wanted < most);
+                    let tried = self.try_numbered_world(request, &sampler, stride.number(k), wanted < most);
                     if tried.as_ref().map_or(true, |tried| tried.ends_sample) {
                         end.fetch_min(k, Ordering::Relaxed);
                     }
                     tried
                 })
             };
-            let batch = Vec::from_iter(result.runs + 1..=last);
+            let batch = Vec::from_iter(runs + 1..=last);
             let piece = batch.len().div_ceil(PIECES_PER_WORKER * rayon::current_num_threads());
             let batch_results: Vec<_> =
                 batch.into_par_iter().with_max_len(piece).filter_map(try_world).collect();
             for tried in batch_results {
-                let tried = tried?;
-                // A deviation can lead the test to choices that the baseline never made.
-                wanted = wanted.max(tried.worth.min(most));
-                if let Some(covered) = &mut result.covered {
-                    let k = number(result.runs + 1);
-                    tried
-                        .chosen
-                        .iter()
-                        .for_each(|factor| _ = covered.first_chosen.entry(factor).or_insert(k));
-                    covered.ended_at = tried.ends_sample.then_some(k);
-                }
-                novelty.note(tried.interleaving);
-                if result.add(tried) {
-                    return Ok(result);
-                }
-                if result.work >= budget
-                    && (least..wanted).contains(&result.runs)
-                    && !novelty.earns_more(result.runs, result.work, budget)
-                {
-                    return Ok(result.cut_short());
+                if sampling.add(tried?) {
+                    return Ok(Reached::End);
                 }
             }
         }
-        Ok(result)
+        Ok(Reached::End)
     }
 
     /// Batches start small, since most flaky tests show in the first few worlds.
@@ -266,49 +208,5 @@ impl TestContext<'_> {
             disagreement: disagreement.map(|disagreement| (run.consumed, disagreement)),
             took: start.elapsed().saturating_sub(run.loading),
         })
-    }
-}
-
-impl From<(World, Disagreement)> for SampleResult {
-    /// A sample of one world, which disagrees.
-    fn from(found: (World, Disagreement)) -> SampleResult {
-        SampleResult { runs: 1, disagreed: 1, found: vec![found], ..SampleResult::default() }
-    }
-}
-
-impl SampleResult {
-    fn cut_short(self) -> SampleResult {
-        SampleResult { cut_short: true, is_complete: false, ..self }
-    }
-
-    /// Adds the counts of a later sample.
-    pub fn absorb(&mut self, later: SampleResult) {
-        self.runs += later.runs;
-        self.disagreed += later.disagreed;
-        self.work += later.work;
-        self.spent += later.spent;
-        self.cut_short |= later.cut_short;
-        self.is_complete &= later.is_complete;
-        self.chosen = self.chosen.union(later.chosen);
-        self.stopped = later.stopped;
-        self.refusal = self.refusal.take().or(later.refusal);
-    }
-
-    /// Counts one world, and returns whether it ends the sample.
-    fn add(&mut self, tried: WorldResult) -> bool {
-        self.runs += 1;
-        self.work += tried.work;
-        self.spent += tried.took;
-        self.chosen = self.chosen.union(tried.chosen);
-        self.stopped = tried.stopped;
-        self.refusal = self.refusal.take().or(tried.refusal);
-        if let Some((world, disagreement)) = tried.disagreement {
-            self.disagreed += 1;
-            let is_new = !self.found.iter().any(|(_, known)| known.is_like(&disagreement));
-            if tried.ends_sample || self.found.len() < if is_new { 2 * KEPT_WORLDS } else { KEPT_WORLDS } {
-                self.found.push((world, disagreement));
-            }
-        }
-        tried.ends_sample
     }
 }

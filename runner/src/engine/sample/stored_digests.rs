@@ -71,7 +71,7 @@ fn rows(source: &str, target: &str, engines: &Engines) -> String {
         tests.iter().map(|test| sandbox.run(test, World::BASELINE, recorders.clone()).unwrap()),
     );
     let alone = Vec::from_iter(tests.iter().zip(&baselines).map(|(test, run)| TestAccesses {
-        name: &test.name,
+        name: test.name.clone(),
         can_be_one_of_many: false,
         access_set: run.access_set.clone(),
         returns: run.outcome == Outcome::Pass

@@ -9,6 +9,11 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+/// A run with less work than this is cheap to repeat.
+const WORTH_KEEPING: Duration = Duration::from_millis(5);
+/// One with more bytes of output and observed values than this takes too much memory.
+const MOST_KEPT: usize = 4 << 10;
+
 /// One test, ready to run.
 pub trait Subject: Send + Sync {
     fn name(&self) -> &str;
@@ -53,6 +58,16 @@ pub struct Sandboxed<'a> {
 pub struct TimedRun {
     pub run: Run,
     pub took: Duration,
+}
+
+impl TimedRun {
+    /// Whether it is worth holding on to, beside those of all other tests.
+    pub fn is_worth_keeping(&self) -> bool {
+        let Run { work, stdout, stderr, observed, changes, .. } = &self.run;
+        *work >= WORTH_KEEPING
+            && stdout.len() + stderr.len() + observed.len() < MOST_KEPT
+            && changes.is_empty()
+    }
 }
 
 impl<'a> Sandboxed<'a> {

@@ -1,6 +1,6 @@
 //! What a session tells its caller while it works. The result itself is returned, and is no event.
 
-use crate::report::{Milestone, TestReport};
+use crate::report::{Milestone, TestId, TestReport};
 use crate::wasm::Stream;
 use std::path::Path;
 use std::time::Duration;
@@ -17,10 +17,22 @@ pub enum SessionEvent<'a> {
     TestsStarted {
         count: usize,
     },
-    /// A test has its verdict. One that is ignored has no timing.
+    /// A test has its verdict. One that is ignored, or has waited for a slow test, has no timing.
     TestFinished {
         test: &'a TestReport,
         timing: Option<Timing>,
+        /// Whether it has a finding that is not accepted.
+        is_news: bool,
+    },
+    /// A worker has taken up this test.
+    TurnBegan {
+        test: &'a TestId,
+    },
+    /// The tests that are left are now expected to take this long.
+    TimeLeft(Duration),
+    /// This many tests are not checked again, since their stored results still hold.
+    ResultsRecalled {
+        count: usize,
     },
     /// The exploration of a harness has advanced.
     SequencesTried {

@@ -5,6 +5,7 @@ pub mod config;
 pub mod context;
 pub mod error;
 pub mod events;
+mod examine;
 pub mod live_output;
 pub mod loading;
 pub mod partition;

@@ -82,6 +82,17 @@ pub fn findings(report: &Report) -> String {
     out
 }
 
+/// A test's findings in short, for while other tests are still being checked.
+pub fn news(test: &TestReport) -> String {
+    let site = |site: &Site| format!("{} {}: {}", site.factor, whereabouts(&site.frame), site.label);
+    let causes =
+        test.causes.iter().map(|cause| cause.sites.first().map_or_else(|| cause.summary.clone(), site));
+    let lines =
+        causes.chain(test.reason.iter().map(|reason| reason.lines().next().unwrap_or_default().to_owned()));
+    let lines = String::from_iter(lines.map(|line| format!("  {}\n", inline(&text::cut(&line, 200)))));
+    format!("found {}: {}\n{lines}", test.verdict.name(), test.full_name())
+}
+
 /// One finding in full, without colours.
 pub fn plain(finding: ListedFinding) -> String {
     anstream::adapter::strip_str(shared(&[finding]).trim_end()).to_string()

@@ -15,7 +15,7 @@ type Reader = EndianArcSlice<LittleEndian>;
 const TASK_SPAWN: &str = "(the spawn of the task)";
 
 /// A place in a source file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct Place {
     /// Relative to the directory of the build, where it lies inside that.
     pub file: String,

@@ -1,12 +1,13 @@
 //! Where a mount's files come from: a recording if that has them, and else a directory of the host.
 
+use super::reads::{Answers, HostRead, HostReads, MountedDirectory, Query};
 use crate::fs::name;
 use crate::fs::node::window;
 use crate::fs::snapshot::{Kind, Seen, Snapshot};
-use crate::personality::Personality;
 use cap_std::fs::{Dir, File, FileType, Metadata};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
+use std::fmt::Debug;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,12 +21,51 @@ const MOST_KEPT: u64 = 256 << 20;
 
 /// One mount. Only a recording can do without the host's directory.
 pub struct MountSource {
-    pub directory: Option<Dir>,
-    /// The same directory, if it is among Bazel's runfiles. Each input is then a link, which the host follows.
-    pub runfiles: Option<PathBuf>,
-    pub saved: Arc<Snapshot>,
-    pub personality: Personality,
-    pub kept: AtomicU64,
+    directory: Option<Dir>,
+    mounted: MountedDirectory,
+    saved: Arc<Snapshot>,
+    reads: Arc<HostReads>,
+    kept: AtomicU64,
+}
+
+impl MountSource {
+    pub fn open(
+        mounted: MountedDirectory,
+        saved: &Arc<Snapshot>,
+        reads: &Arc<HostReads>,
+    ) -> io::Result<MountSource> {
+        let directory = match Dir::open_ambient_dir(&mounted.host, cap_std::ambient_authority()) {
+            Err(cause) if saved.0.is_empty() => return Err(cause),
+            directory => directory.ok(),
+        };
+        Ok(MountSource {
+            directory,
+            mounted,
+            saved: Arc::clone(saved),
+            reads: Arc::clone(reads),
+            kept: 0.into(),
+        })
+    }
+}
+
+/// Whether the host gives all these answers again.
+pub fn is_unchanged(answers: &Answers) -> bool {
+    let now = Arc::default();
+    for of_one_mount in answers.0.chunk_by(|one, other| one.0.mount == other.0.mount) {
+        let Ok(source) = MountSource::open(of_one_mount[0].0.mount.clone(), &Arc::default(), &now) else {
+            return false;
+        };
+        let root = Host::root(source, "");
+        for (HostRead { path, query, .. }, _) in of_one_mount {
+            let host = Host { path: path.clone(), ..root.clone() };
+            match *query {
+                Query::Look => _ = host.look(),
+                Query::List => _ = host.list(),
+                Query::Read { offset, len } => _ = host.read(offset, len, false),
+            }
+        }
+    }
+    now.answers().as_ref() == Some(answers)
 }
 
 /// A path inside a mount.
@@ -94,7 +134,7 @@ impl Host {
 
     /// A name in a path is never `..`, so only the links that Bazel made lead out.
     fn runfile(&self) -> Option<PathBuf> {
-        Some(self.source.runfiles.as_ref()?.join(&self.path))
+        self.source.mounted.is_runfiles.then(|| self.source.mounted.host.join(&self.path))
     }
 
     fn metadata(&self) -> io::Result<Metadata> {
@@ -112,7 +152,7 @@ impl Host {
     }
 
     fn is_linux(&self) -> bool {
-        self.source.personality == Personality::Linux
+        self.source.mounted.is_linux
     }
 
     /// WASI cannot name what is not UTF-8.
@@ -128,8 +168,44 @@ impl Host {
         self.source.saved.0.get(&self.guest)
     }
 
+    fn asking(&self, query: Query) -> HostRead {
+        HostRead { mount: self.source.mounted.clone(), path: self.path.clone(), query }
+    }
+
+    /// Notes an answer that is not a file's bytes.
+    fn note(&self, query: Query, answer: Result<impl Debug, &io::Error>) {
+        self.source
+            .reads
+            .note(self.asking(query), format!("{:?}", answer.map_err(io::Error::kind)).as_bytes());
+    }
+
     /// What is at this path, without its contents.
     pub fn look(&self) -> io::Result<Seen> {
+        let seen = self.look_unnoted();
+        self.note(Query::Look, seen.as_ref());
+        seen
+    }
+
+    /// A directory's entries, in the host's order.
+    pub fn list(&self) -> io::Result<Vec<(String, Kind)>> {
+        let entries = self.list_unnoted();
+        self.note(Query::List, entries.as_ref().map(|entries| BTreeMap::from_iter(entries.iter().cloned())));
+        entries
+    }
+
+    /// Up to `len` bytes of a file, from `offset`.
+    pub fn read(&self, offset: u64, len: u64, is_repeated: bool) -> io::Result<Vec<u8>> {
+        let (bytes, query) = (self.read_unnoted(offset, len), Query::Read { offset, len });
+        match &bytes {
+            // Each run reads a large file again, and the caller sees to it that the file has not changed.
+            Ok(_) if is_repeated && self.source.reads.has(&self.asking(query)) => {}
+            Ok(bytes) => self.source.reads.note(self.asking(query), bytes),
+            Err(error) => self.note(query, Err::<(), _>(error)),
+        }
+        bytes
+    }
+
+    fn look_unnoted(&self) -> io::Result<Seen> {
         match (self.saved(), self.source.saved.lists(&self.guest)) {
             (Some(Seen::File { size, executable, .. }), _) => return Ok(Seen::file(*size, *executable)),
             (Some(Seen::Directory { .. }), _) | (None, Some(Some(Kind::Directory))) => {
@@ -161,8 +237,7 @@ impl Host {
         })
     }
 
-    /// A directory's entries, in the host's order.
-    pub fn list(&self) -> io::Result<Vec<(String, Kind)>> {
+    fn list_unnoted(&self) -> io::Result<Vec<(String, Kind)>> {
         if let Some(Seen::Directory { entries: Some(entries) }) = self.saved() {
             return Ok(entries.clone().into_iter().collect());
         }
@@ -174,9 +249,9 @@ impl Host {
         for entry in listing? {
             let entry = entry?;
             let Some(name) = self.guest_name(&entry.file_name()) else { continue };
-            let kind = match self.source.runfiles {
-                Some(_) => self.join(&name).metadata().ok().and_then(|it| kind_of(it.file_type())),
-                None => kind_of(entry.file_type()?),
+            let kind = match self.source.mounted.is_runfiles {
+                true => self.join(&name).metadata().ok().and_then(|it| kind_of(it.file_type())),
+                false => kind_of(entry.file_type()?),
             };
             entries.extend(kind.map(|kind| (name, kind)));
         }
@@ -193,14 +268,13 @@ impl Host {
         Ok(self.metadata()?.modified()?.into_std())
     }
 
-    /// Up to `len` bytes of a file, from `offset`.
-    pub fn read(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {
+    fn read_unnoted(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {
         if let Some(Seen::File { bytes: Some(bytes), .. }) = self.saved() {
             return Ok(window(&bytes.0, offset, len as usize).to_vec());
         }
         let mut file = self.open()?;
         file.seek(SeekFrom::Start(offset))?;
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(len.min(LARGEST_KEPT) as usize);
         file.take(len).read_to_end(&mut bytes).map(|_| bytes)
     }
 

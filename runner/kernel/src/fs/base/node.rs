@@ -253,8 +253,9 @@ impl BaseNode {
         }
         // A file that is too large to keep is read by each run, and runs that saw other bytes would look flaky.
         let from_host = |offset, len| {
+            let is_repeated = modified.get().is_some();
             let first = *modified.get_or_init(|| self.modified());
-            let bytes = host.read(offset, len).map_err(|error| fault(&self.path, error))?;
+            let bytes = host.read(offset, len, is_repeated).map_err(|error| fault(&self.path, error))?;
             if self.modified() != first {
                 let path = &self.path;
                 return Err(Error::from(HostError(format!(

@@ -4,12 +4,12 @@ use super::host::MountSource;
 use super::layout::{Fixed, Layout};
 use super::linux;
 use super::node::BaseNode;
+use super::reads::{HostReads, MountedDirectory};
 use crate::fs::name;
 use crate::fs::node::Device;
 use crate::fs::snapshot::Snapshot;
 use crate::personality::Personality;
 use crate::process::program::ProgramId;
-use cap_std::fs::Dir;
 use ndwasm_model::factors::env;
 use std::io;
 use std::path::{Component, Path, PathBuf};
@@ -48,6 +48,8 @@ pub struct Contents<'a> {
     /// Of two at one path the last wins.
     pub mounts: &'a [Mount],
     pub saved: Arc<Snapshot>,
+    /// Gets all that is read of the mounts.
+    pub reads: Arc<HostReads>,
     pub runfiles: Option<&'a Path>,
     /// On Linux, the paths of the programs that can be started. The first is the guest's own.
     pub programs: &'a [&'a str],
@@ -59,8 +61,17 @@ pub struct Contents<'a> {
 
 impl Contents<'_> {
     pub fn root(self) -> Result<Arc<BaseNode>, MountError> {
-        let Contents { personality, directories, mounts, saved, runfiles, programs, aliases, installed } =
-            self;
+        let Contents {
+            personality,
+            directories,
+            mounts,
+            saved,
+            reads,
+            runfiles,
+            programs,
+            aliases,
+            installed,
+        } = self;
         let mut tree = Layout::default();
         directories.iter().for_each(|path| _ = tree.at(path));
         match personality {
@@ -68,16 +79,15 @@ impl Contents<'_> {
             Personality::Linux => linux::lay_out(&mut tree, programs, aliases, installed),
         }
         for Mount { host, guest } in mounts {
-            let directory = match Dir::open_ambient_dir(host, cap_std::ambient_authority()) {
-                Err(cause) if saved.0.is_empty() => {
-                    return Err(MountError::Directory { host: host.clone(), cause });
-                }
-                directory => directory.ok(),
+            let is_runfiles = runfiles.is_some_and(|runfiles| lies_in(host, runfiles));
+            let mounted = MountedDirectory {
+                host: host.clone(),
+                is_runfiles,
+                is_linux: personality == Personality::Linux,
             };
-            let runfiles = runfiles.filter(|runfiles| lies_in(host, runfiles)).map(|_| host.clone());
-            let saved = Arc::clone(&saved);
+            let source = MountSource::open(mounted, &saved, &reads);
             tree.at(guest).mount =
-                Some(MountSource { directory, runfiles, saved, personality, kept: 0.into() });
+                Some(source.map_err(|cause| MountError::Directory { host: host.clone(), cause })?);
         }
         if personality == Personality::Linux {
             linux::lock_roots_home(&mut tree);

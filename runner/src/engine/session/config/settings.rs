@@ -156,6 +156,7 @@ settings! {
         jobs: Option<u16> = "de::jobs",
         partition: Option<Partition> = "de::plain",
         from: Option<String> = "de::plain",
+        fresh: bool = "de::switch",
         confirm_native: bool = "de::switch",
         since: Option<String> = "de::plain",
         coverage: bool = "de::switch",

@@ -2,6 +2,8 @@
 
 use super::modules::Module;
 use super::other_tests::{Member, find_other_tests};
+use super::pace::Pace;
+use super::slow_tests::SlowTests;
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;
 use crate::engine::{Plan, TimedRun};
@@ -15,8 +17,11 @@ pub struct Case {
     pub module: Arc<Module>,
     pub test: Test,
     pub plan: Plan,
-    /// The run that pairing made, if that was too slow to repeat.
+    pub pace: Pace,
+    /// The run that pairing made, if that is worth keeping.
     pub baseline: Option<Box<TimedRun>>,
+    /// Set if its module has slow tests, with which it has yet to be paired.
+    pub slow_tests: Option<Arc<SlowTests>>,
 }
 
 impl Case {
@@ -76,16 +81,25 @@ pub fn cases(
         plan.allows_timings = is_of_package && own.sampling.compare.is_none();
         plan.has_unsafe_code = sandbox.guest().ownership().has_unsafe_code();
         plan.has_other_tests = has_several && matches!(test.entry, Entry::Trial(_));
-        cases.push(Case { module: Arc::clone(module), test, plan, baseline: None });
+        cases.push(Case {
+            module: Arc::clone(module),
+            test,
+            plan,
+            pace: Pace::Unknown,
+            baseline: None,
+            slow_tests: None,
+        });
     }
-    let members = cases.iter_mut().map(|Case { module, test, plan, baseline }| Member {
+    let members = cases.iter_mut().map(|Case { module, test, plan, pace, baseline, .. }| Member {
         is_selected: is_selected(test),
         sandbox: &module.sandbox,
         test,
         plan,
+        pace,
         baseline,
     });
-    find_other_tests(members)?;
+    let slow_tests = find_other_tests(members)?.map(Arc::new);
     cases.retain(|case| is_selected(&case.test));
+    cases.iter_mut().for_each(|case| case.slow_tests.clone_from(&slow_tests));
     Ok(cases)
 }

@@ -192,7 +192,7 @@ impl ModuleFiles {
             .filter(|it| !it.as_os_str().is_empty());
         report.folder = inside.map(|directory| directory.to_string_lossy().replace('\\', "/"));
         report.notes.extend(built.notes.iter().cloned());
-        report.unbuilt = self.unbuilt();
+        report.unbuilt.splice(..0, self.unbuilt());
     }
 
     /// The selected targets that did not build.
@@ -283,13 +283,38 @@ impl ModuleFile {
         let named = self.recording.as_ref().map_or(&self.path, |recording| &recording.module);
         let file_name = named.file_name().unwrap_or_default().to_string_lossy();
         let program = Program::link(guest, if self.package.is_some() { &self.name } else { &file_name });
+        let program = program.map_err(|problem| LoadError { path: self.path.clone(), problem })?;
+        self.load_from(&program, &session.settings().run, args, &self.surroundings(session)?)
+    }
+
+    /// The inputs that it has under any settings.
+    pub fn surroundings(&self, session: &Session) -> Result<Inputs, Error> {
         let tools = Some(Arc::clone(self.tools.as_ref().unwrap_or(&session.tools)));
-        self.load_from(
-            &program.map_err(|problem| LoadError { path: self.path.clone(), problem })?,
-            &session.settings().run,
-            args,
-            session.runfiles.clone(),
-            Installed { tools, declared: programs::checked(&session.config.programs)? },
+        Ok(Inputs {
+            package: self.package.clone(),
+            installed: Installed { tools, declared: programs::checked(&session.config.programs)? },
+            runfiles: session.runfiles.clone(),
+            ..Inputs::default()
+        })
+    }
+
+    /// All about it that can change its report, but for its bytes and its surroundings.
+    pub fn description(&self) -> String {
+        let ModuleFile {
+            name,
+            path,
+            target,
+            triple,
+            first_file,
+            words,
+            ownership,
+            package: _,
+            tools: _,
+            recording: _,
+        } = self;
+        format!(
+            "{:?}",
+            (name, path, target, triple, first_file, words, &ownership.packages, ownership.has_unsafe_code())
         )
     }
 
@@ -299,10 +324,10 @@ impl ModuleFile {
         program: &Arc<Program>,
         run: &RunSettings,
         args: &[String],
-        runfiles: Option<PathBuf>,
-        installed: Installed,
+        surroundings: &Inputs,
     ) -> Result<Module, Error> {
-        let inputs = Inputs { package: self.package.clone(), installed, ..run.inputs(args, runfiles)? };
+        let Inputs { package, installed, runfiles, log, .. } = surroundings.clone();
+        let inputs = Inputs { package, installed, log, ..run.inputs(args, runfiles)? };
         let (inputs, args) = match &self.recording {
             Some(recording) => (recording.inputs(inputs), if args == recording.args { &[] } else { args }),
             None => (inputs, args),
@@ -337,8 +362,7 @@ impl Module {
 
     /// The same with other arguments too.
     pub fn with_args(&self, run: &RunSettings, args: &[String]) -> Result<Module, Error> {
-        let Inputs { runfiles, installed, .. } = self.sandbox.inputs();
-        self.source.load_from(self.sandbox.program(), run, args, runfiles.clone(), installed.clone())
+        self.source.load_from(self.sandbox.program(), run, args, self.sandbox.inputs())
     }
 
     /// The test that a token is of. A recording may be of a whole test binary.

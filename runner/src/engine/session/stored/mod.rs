@@ -1,4 +1,4 @@
-//! The files that outlive a call: saved worlds, recordings, regressions, reports and reduced inputs.
+//! The files that outlive a call: saved worlds, recordings, regressions, results, reports and reduced inputs.
 
 pub mod earlier_report;
 pub mod files;
@@ -6,4 +6,5 @@ pub mod own_files;
 pub mod recording;
 pub mod reduced;
 pub mod regressions;
+pub mod results;
 pub mod tokens;

@@ -78,6 +78,13 @@ impl Regressions {
             .any(|(_, it)| it.origin.triple == triple && modules.contains(&it.origin.module))
     }
 
+    /// The lines that may be of the module of this test, sorted.
+    pub fn lines_of_module(&self, test: &TestId) -> BTreeSet<&str> {
+        let modules = module_fingerprints(test);
+        let lines = self.0.values().flatten().filter(|(_, token)| modules.contains(&token.origin.module));
+        lines.map(|(line, _)| line.as_str()).collect()
+    }
+
     /// Gives each case its saved worlds.
     pub fn give(&self, cases: &mut [Case]) {
         for case in cases {

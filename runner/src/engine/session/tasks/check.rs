@@ -1,7 +1,7 @@
 //! `check` and `attribute`, which differ only in the analysis that each test gets.
 
+use super::by_module::{Prepared, join, take_cases};
 use super::confirm::NativeTests;
-use super::examine::{Examined, examine};
 use super::revisit::OtherTargets;
 use crate::cargo::{self, Request};
 use crate::engine::coverage::changes::Changes;
@@ -12,14 +12,16 @@ use crate::engine::session::config::settings::{CargoSettings, FilterSettings, Re
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;
 use crate::engine::session::events::SessionEvent;
+use crate::engine::session::examine::{Examined, examine};
 use crate::engine::session::loading::cases::{Case, cases};
 use crate::engine::session::loading::modules::{ModuleFile, ModuleFiles};
 use crate::engine::session::partition::Partitioner;
 use crate::engine::session::stored::own_files::is_own_file;
 use crate::engine::session::stored::regressions::Regressions;
-use crate::engine::{Plan, Sandboxed, Subject, attribute, check_part, explain_world};
-use crate::report::{Report, Shard, ShardWorlds, TestId};
-use crate::wasm::{Engines, LibtestArgs, Test};
+use crate::engine::session::stored::results::{ModuleResult, Results};
+use crate::engine::{Plan, Sandboxed, Subject, attribute, check_in_turns, explain_world};
+use crate::report::{Report, Shard, ShardWorlds, TestId, Verdict};
+use crate::wasm::{Engines, LibtestArgs, Test, interrupt};
 use ndwasm_model::token::Token;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -47,6 +49,8 @@ pub struct CheckOptions {
     /// What Cargo was asked to build. It may have to build that for the host or for another target too.
     pub request: Request,
     pub confirm_native: bool,
+    /// Whether to check a module even if its stored result still holds.
+    pub fresh: bool,
     /// Describes the job, so that `merge` can tell the shards of different ones apart.
     pub job: String,
 }
@@ -65,16 +69,32 @@ pub fn check_modules(
     let start = Instant::now();
     let native_only = options.native_only(sources)?;
     let regressions = options.regressions.load(sources.root())?;
+    let results = options.results(session, sources, &regressions);
     let (cases, mut report) = session.with_workers(|engines| {
-        let (mut cases, notes) = options.cases(session, sources, &regressions, engines)?;
-        let mut examined = analyse(session, options, &mut cases)?;
-        examined.report.notes.extend(notes);
-        if !examined.report.interrupted {
-            add_coverage(&options.coverage, &cases, &mut examined)?;
+        let recall = |source| results.as_ref().filter(|_| !options.fresh)?.recall(source);
+        let prepare = |source| match recall(source) {
+            Some(result) => Ok(Prepared { result, ..Prepared::default() }),
+            None => options.prepare(session, sources, source, &regressions, engines),
+        };
+        let origin = options.token.as_ref().map(|token| &token.origin);
+        let candidates =
+            origin.map_or_else(|| Ok(sources.list.iter().collect()), |origin| sources.named_by(origin))?;
+        // Of several errors the first module's is reported, whichever worker was quicker.
+        let prepared: Vec<_> = candidates.into_par_iter().with_max_len(1).map(prepare).collect();
+        let mut modules = prepared.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let mut cases = take_cases(&mut modules);
+        if origin.is_some() && cases.is_empty() {
+            return Err(Error::usage(
+                "the test of `--from` is not in the module",
+                "name the module that it came from",
+            ));
         }
-        Ok((cases, examined.report))
+        regressions.give(&mut cases);
+        let report = analyse(session, options, &mut cases, modules, results.as_ref())?;
+        Ok((cases, report))
     })?;
     let took = start.elapsed();
+    let selected = report.shard.as_ref().map_or(cases.len() + report.tests.len(), |shard| shard.tests);
     if options.token.is_none() {
         let (request, args, selects) =
             (&options.request, &options.args, &|test: &_| options.filter.selects(test));
@@ -82,7 +102,6 @@ pub fn check_modules(
             .revisit(sources, &mut report)?;
     }
     sources.describe(&mut report);
-    report.unbuilt.extend(cases.iter().filter_map(Case::unbuilt));
     accept(session.config, &mut report);
     (report.from_cargo, report.native_only) = (sources.cargo.is_some(), native_only);
     if let (Some((workspace, _)), true, false) = (&sources.cargo, options.confirm_native, report.interrupted)
@@ -100,9 +119,7 @@ pub fn check_modules(
             report.notes.push(format!("nothing was confirmed natively: {error}"));
         }
     }
-    if report.shard.as_ref().map_or(cases.len(), |shard| shard.tests) == 0
-        && !options.filter.filter.is_empty()
-    {
+    if selected == 0 && !options.filter.filter.is_empty() {
         report.notes.push("no test matches `--filter`".to_owned());
     }
     report.find_namesakes();
@@ -120,71 +137,69 @@ impl CheckOptions {
         Ok(all.filter(|test| self.filter.selects(test) && by_args.selects(&test.name)).collect())
     }
 
-    /// The selected tests of all modules or, with the token of `--from`, its test. Then the notes on regressions.
-    fn cases(
+    /// The stored results, unless the call wants more of a module than its tests' verdicts.
+    fn results<'a>(
+        &self,
+        session: &'a Session,
+        sources: &'a ModuleFiles,
+        regressions: &'a Regressions,
+    ) -> Option<Results<'a>> {
+        let CheckOptions { mode, args, filter, partition, token, coverage, confirm_native, .. } = self;
+        let is_plain =
+            partition.is_none() && token.is_none() && !confirm_native && !coverage.applies_to(Verdict::Flaky);
+        is_plain
+            .then(|| Results::of(session, sources, regressions, &format!("{:?}", (mode, args, filter))))?
+    }
+
+    /// Loads a module, and finds its selected tests or, with the token of `--from`, that one's test.
+    fn prepare(
         &self,
         session: &Session,
         sources: &ModuleFiles,
+        source: &ModuleFile,
         regressions: &Regressions,
         engines: &Engines,
-    ) -> Result<(Vec<Case>, Vec<String>), Error> {
-        let token = self.token.as_ref();
-        let of_source = |source: &ModuleFile| {
-            if !source.may_have(|test| self.filter.selects(&source.id_of(&test.name))) {
-                return Ok((Vec::new(), Vec::new()));
-            }
-            session.emit(SessionEvent::ModuleLoading { name: &source.name });
-            let module = source.load(session, engines, &self.args)?;
-            if let Some(token) = token {
-                let test = Vec::from_iter(module.test_of(&token.origin)?);
-                return Ok::<_, Error>((cases(session, &module, test, |_| true)?, Vec::new()));
-            }
-            let by_name =
-                |tests: Vec<Test>| BTreeMap::from_iter(tests.into_iter().map(|it| (it.name.clone(), it)));
-            let selected = by_name(module.sandbox.tests()?);
-            // Arguments for the guest are a filter too.
-            let mut tests = if self.args.is_empty() {
-                BTreeMap::new()
-            } else {
-                by_name(module.sandbox.tests_selected_by(&[])?)
-            };
-            tests.extend(selected.clone());
-            let gone = regressions
-                .of_tests_that_are_gone(&module, tests.values().chain(sources.doctests_beside(source)));
-            let is_selected = |test: &Test| {
-                selected.contains_key(&test.name) && self.filter.selects(&source.id_of(&test.name))
-            };
-            Ok((cases(session, &module, tests.into_values().collect(), is_selected)?, gone))
+    ) -> Result<Prepared, Error> {
+        if !source.may_have(|test| self.filter.selects(&source.id_of(&test.name))) {
+            return Ok(Prepared::default());
+        }
+        session.emit(SessionEvent::ModuleLoading { name: &source.name });
+        let module = source.load(session, engines, &self.args)?;
+        if let Some(token) = &self.token {
+            let test = Vec::from_iter(module.test_of(&token.origin)?);
+            return Ok(Prepared { cases: cases(session, &module, test, |_| true)?, ..Prepared::default() });
+        }
+        let by_name =
+            |tests: Vec<Test>| BTreeMap::from_iter(tests.into_iter().map(|it| (it.name.clone(), it)));
+        let selected = by_name(module.sandbox.tests()?);
+        // Arguments for the guest are a filter too.
+        let mut tests = if self.args.is_empty() {
+            BTreeMap::new()
+        } else {
+            by_name(module.sandbox.tests_selected_by(&[])?)
         };
-        let (mut all, mut notes) = (Vec::new(), Vec::new());
-        // Of several errors the first module's is reported, whichever worker was quicker.
-        let candidates = token
-            .map_or_else(|| Ok(sources.list.iter().collect()), |token| sources.named_by(&token.origin))?;
-        for of_one in candidates.into_par_iter().with_max_len(1).map(of_source).collect::<Vec<_>>() {
-            let (cases, gone) = of_one?;
-            all.extend(cases);
-            notes.extend(gone);
-        }
-        // The doctests of one library may come from several modules.
-        all.chunk_by_mut(|one: &Case, other| {
-            one.module.source.target.is_some() && one.module.source.target == other.module.source.target
+        tests.extend(selected.clone());
+        let notes = regressions
+            .of_tests_that_are_gone(&module, tests.values().chain(sources.doctests_beside(source)));
+        let is_selected =
+            |test: &Test| selected.contains_key(&test.name) && self.filter.selects(&source.id_of(&test.name));
+        let cases = cases(session, &module, tests.into_values().collect(), is_selected)?;
+        Ok(Prepared {
+            module: Some(module),
+            cases,
+            result: ModuleResult { notes, ..ModuleResult::default() },
         })
-        .for_each(|cases| cases.sort_by(|one, other| one.test.name.cmp(&other.test.name)));
-        notes.sort();
-        notes.dedup();
-        if token.is_some() && all.is_empty() {
-            return Err(Error::usage(
-                "the test of `--from` is not in the module",
-                "name the module that it came from",
-            ));
-        }
-        regressions.give(&mut all);
-        Ok((all, notes))
     }
 }
 
-/// Drops the cases of other shards, and reports on the rest.
-fn analyse(session: &Session, options: &CheckOptions, cases: &mut Vec<Case>) -> Result<Examined, Error> {
+/// Drops the cases of other shards, and reports on the rest and on what is known of `modules`.
+fn analyse(
+    session: &Session,
+    options: &CheckOptions,
+    cases: &mut Vec<Case>,
+    modules: Vec<Prepared>,
+    results: Option<&Results>,
+) -> Result<Report, Error> {
     let (token, mut partitioner) =
         (options.token.as_ref(), options.partition.map(|it| Partitioner::new(it, &options.job)));
     // Worlds are split only under `--runs`. No shard could tell where a budget ends them without running them all.
@@ -192,52 +207,57 @@ fn analyse(session: &Session, options: &CheckOptions, cases: &mut Vec<Case>) -> 
         options.mode == CheckMode::Check && matches!(&cases[..], [only] if only.plan.runs.is_some());
     let stride = partitioner.as_ref().filter(|_| splits_worlds).map(|it| it.partition.stride());
     partitioner.iter_mut().for_each(|partitioner| partitioner.keep_ours(cases, stride.is_some()));
-    let (covered, remark) = (OnceLock::new(), OnceLock::new());
-    let analysis = |subject: &dyn Subject, plan: &Plan| {
+    let remark = OnceLock::new();
+    let analysis = |subject: &dyn Subject, plan: &Plan, paused: Option<_>| {
+        let token = token.filter(|_| paused.is_none());
         match token.map(|token| explain_world(subject, plan, &token.world)).transpose()? {
-            Some(Some(finding)) => return Ok(finding),
+            Some(Some(finding)) => return Ok(finding.into()),
             Some(None) => _ = remark.set("the world of `--from` agrees with the baseline, so it has no cause; other worlds were sampled"),
             None => {}
         }
-        if options.mode == CheckMode::Attribute {
-            return attribute(subject, plan);
+        match options.mode {
+            CheckMode::Attribute => attribute(subject, plan).map(Into::into),
+            CheckMode::Check => check_in_turns(subject, plan, stride, paused),
         }
-        let (finding, part) = check_part(subject, plan, stride)?;
-        _ = part.map(|part| covered.set(part));
-        Ok(finding)
     };
     let mut examined = examine(session, cases, &analysis)?;
-    let report = &mut examined.report;
-    report.notes.extend(remark.into_inner().map(str::to_owned));
-    let worlds =
-        covered.into_inner().map(|it| ShardWorlds { ended_at: it.ended_at, first_chosen: it.first_chosen });
+    let covered = examined.iter_mut().flatten().find_map(|test| test.covered.take());
+    let mut notes = Vec::from_iter(remark.into_inner().map(str::to_owned));
+    if !interrupt::is_asked() {
+        notes.extend(add_coverage(&options.coverage, cases, &mut examined)?);
+    }
+    let mut report = join(session, modules, cases, examined, results);
+    report.notes.extend(notes);
+    let worlds = covered.map(|it| ShardWorlds { ended_at: it.ended_at, first_chosen: it.first_chosen });
     report.shard = partitioner.map(|partitioner| Shard { worlds, ..partitioner.shard() });
-    Ok(examined)
+    Ok(report)
 }
 
-/// Runs some worlds of each test again, with probes. The report has one test for each case, in their order.
-fn add_coverage(options: &CoverageOptions, cases: &[Case], examined: &mut Examined) -> Result<(), Error> {
-    let Examined { report, worlds } = examined;
-    let tests =
-        cases.iter().zip(&*worlds).zip(&mut report.tests).map(|((case, worlds), test)| (case, worlds, test));
-    let mut tests = Vec::from_iter(tests.filter(|(.., test)| options.applies_to(test.verdict)));
-    let program = |case: &Case| Arc::as_ptr(case.module.sandbox.program());
+/// Runs some worlds of each test again, with probes. Gives the notes on that.
+fn add_coverage(
+    options: &CoverageOptions,
+    cases: &[Case],
+    examined: &mut [Option<Examined>],
+) -> Result<Vec<String>, Error> {
+    let tests = cases.iter().zip(examined).filter_map(|(case, test)| Some((case, test.as_mut()?)));
+    let mut tests = Vec::from_iter(tests.filter(|(_, test)| options.applies_to(test.report.verdict)));
+    let (program, mut notes) = (|case: &Case| Arc::as_ptr(case.module.sandbox.program()), Vec::new());
     for tests in tests.chunk_by_mut(|one, other| program(one.0) == program(other.0)) {
         let module = &tests[0].0.module;
         let probed = module.source.with_probes(module.sandbox.program())?;
         if probed.guest().blocks.is_empty() {
-            report.notes.push(format!(
+            notes.push(format!(
                 "{}: it has no lines of yours, so no coverage; build it with `-g`",
                 module.source.name
             ));
             continue;
         }
-        tests.par_iter_mut().try_for_each(|(case, worlds, test)| {
+        tests.par_iter_mut().try_for_each(|(case, test)| {
             let subject = Sandboxed::new(case.module.sandbox.running(&probed), &case.test);
-            options.measure(&probed, &subject, &case.plan, worlds, test)
+            options.measure(&probed, &subject, &case.plan, &test.worlds, &mut test.report)
         })?;
     }
-    Ok(())
+    Ok(notes)
 }
 
 /// What has changed since `revision`, in the repository of the manifest or else of the current directory.

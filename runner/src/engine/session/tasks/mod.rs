@@ -1,9 +1,9 @@
 //! The work of each subcommand. A task takes typed options, and returns a report.
 
 pub mod audit;
+mod by_module;
 pub mod check;
 pub mod confirm;
-pub mod examine;
 pub mod explore;
 pub mod record;
 pub mod reduce;

@@ -3,14 +3,14 @@
 //! A world means something only on its own target. So the Cargo targets that have such regressions are built for that one
 //! too, and no more than those worlds are tried there.
 
-use super::examine::examine;
 use crate::cargo::Request;
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;
+use crate::engine::session::examine::{examine, report_of};
 use crate::engine::session::loading::cases::cases;
 use crate::engine::session::loading::modules::ModuleFiles;
 use crate::engine::session::stored::regressions::Regressions;
-use crate::engine::{self, Plan, Subject};
+use crate::engine::{Plan, Subject, check_in_turns};
 use crate::report::{Report, TestId, TestReport, Verdict};
 use crate::wasm::Test;
 use ndwasm_model::Triple;
@@ -71,10 +71,10 @@ impl OtherTargets<'_> {
                 all.extend(cases(self.session, &module, module.sandbox.tests()?, is_selected)?);
             }
             self.regressions.give(&mut all);
-            let saved_only = |subject: &dyn Subject, plan: &Plan| {
-                engine::check(subject, &Plan { runs: Some(1), ..plan.clone() })
+            let saved_only = |subject: &dyn Subject, plan: &Plan, paused| {
+                check_in_turns(subject, &Plan { runs: Some(1), ..plan.clone() }, None, paused)
             };
-            Ok(examine(self.session, &all, &saved_only)?.report)
+            Ok(report_of(all.iter().zip(examine(self.session, &all, &saved_only)?), all.len()))
         })?;
 
         if !found.tests.is_empty() {

@@ -1,11 +1,11 @@
 //! `runner`: checks the tests that libtest's own arguments select in one test binary.
 
-use super::examine::examine;
-use crate::engine::check;
+use crate::engine::check_in_turns;
 use crate::engine::session::accepted::accept;
 use crate::engine::session::config::settings::RegressionSettings;
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;
+use crate::engine::session::examine::{examine, report_of};
 use crate::engine::session::loading::cases::cases;
 use crate::engine::session::loading::modules::{Module, ModuleFile};
 use crate::report::Report;
@@ -79,7 +79,9 @@ pub fn stand_in(
             }
         }
         RegressionSettings::default().load(package)?.give(&mut cases);
-        let mut report = examine(session, &cases, &check)?.report;
+        let examined =
+            examine(session, &cases, &|subject, plan, paused| check_in_turns(subject, plan, None, paused))?;
+        let mut report = report_of(cases.iter().zip(examined), cases.len());
         accept(session.config, &mut report);
         let filtered_out = module.sandbox.tests()?.len().saturating_sub(cases.len());
         Ok(RunnerOutcome::Tested(Box::new(Tested {

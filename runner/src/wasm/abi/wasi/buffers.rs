@@ -63,12 +63,9 @@ impl ReadBuffer for Scatter<'_> {
         total(&self.buffers) as usize
     }
 
-    fn fill(&mut self, mut bytes: &[u8]) {
-        for buffer in &self.buffers {
-            let (now, rest) = bytes.split_at(bytes.len().min(buffer.len as usize));
-            _ = self.memory.write(buffer.address, now);
-            bytes = rest;
-        }
+    fn fill_after(&mut self, filled: usize, bytes: &[u8]) {
+        let pieces = self.buffers.iter().map(|buffer| [buffer.address.into(), buffer.len.into()]);
+        self.memory.scatter(pieces, filled as u64, bytes);
     }
 }
 

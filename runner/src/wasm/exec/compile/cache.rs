@@ -1,5 +1,5 @@
-//! Compiled code kept between calls. The cache is only ever a shortcut: when it cannot be read or
-//! written, the module is compiled and nothing else changes.
+//! Compiled code and results that are kept between calls. The cache is only ever a shortcut: when it cannot be read or
+//! written, the work is done again and nothing else changes.
 
 use super::code::Code;
 use crate::platform;
@@ -9,12 +9,13 @@ use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::SystemTime;
 use wasmtime::{Engine, Module};
 
 const DRAFT: &str = ".ndwasm-draft-";
 
-/// A directory of compiled modules. Beside each lies a map, which has its name and its offsets. Every file ends in
+/// A directory of entries. Beside a compiled module lies a map, which has its name and its offsets. Every file ends in
 /// the BLAKE3 digest of the rest.
 #[derive(Clone, Debug)]
 pub struct Cache {
@@ -52,6 +53,19 @@ impl Cache {
         }
     }
 
+    /// What this executable has last kept under `key`.
+    pub fn get(&self, key: &Hash) -> Option<Vec<u8>> {
+        read(&self.directory.as_ref()?.join(name_of_own(key)?))
+    }
+
+    pub fn put(&self, entries: impl Iterator<Item = (Hash, Vec<u8>)>) {
+        let Some(directory) = &self.directory else { return };
+        let stored = entries.filter_map(|(key, bytes)| store(directory, &name_of_own(&key)?, &bytes).ok());
+        if stored.count() > 0 {
+            Cache::evict(directory, self.largest, Cache::is_entry);
+        }
+    }
+
     /// The code that was last kept for `recipe`, which names all that went into an instrumented module.
     /// That spares instrumenting it again only to find its entry.
     pub fn recall(&self, engine: &Engine, recipe: &Hash) -> Option<Code> {
@@ -70,7 +84,7 @@ impl Cache {
         offsets: &OffsetMap,
     ) -> wasmtime::Result<Module> {
         let Some(directory) = &self.directory else { return Module::from_binary(engine, wasm) };
-        let name = name(engine, &[wasm]);
+        let name = name(engine, wasm);
         let module = match load(engine, &directory.join(&name)) {
             Some(module) => module,
             None => {
@@ -92,18 +106,22 @@ pub fn is_digest(name: &str, digits: usize) -> bool {
     name.len() == digits && name.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
 }
 
-fn name(engine: &Engine, parts: &[&[u8]]) -> String {
+fn name(engine: &Engine, bytes: &[u8]) -> String {
     let settings =
         BuildHasherDefault::<DefaultHasher>::new().hash_one(engine.precompile_compatibility_hash());
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(&settings.to_le_bytes());
-    parts.iter().fold(&mut hasher, |hasher, part| hasher.update(part)).finalize().to_string()
+    blake3::Hasher::new().update(&settings.to_le_bytes()).update(bytes).finalize().to_string()
 }
 
-/// Another build of ndwasm may follow a recipe in another way, so a map is for one executable.
+/// Another build of ndwasm may do the same work in another way, so such a name is for one executable. That is the file
+/// which was there when this was first called, since a long call may outlast it.
+fn name_of_own(key: &Hash) -> Option<String> {
+    static EXECUTABLE: LazyLock<Option<String>> =
+        LazyLock::new(|| Some(platform::identity(&std::env::current_exe().and_then(fs::metadata).ok()?)));
+    Some(blake3::keyed_hash(key.as_bytes(), EXECUTABLE.as_ref()?.as_bytes()).to_string())
+}
+
 fn map_name(engine: &Engine, recipe: &Hash) -> Option<String> {
-    let executable = platform::identity(&std::env::current_exe().and_then(fs::metadata).ok()?);
-    Some(name(engine, &[recipe.as_bytes(), executable.as_bytes()]) + ".map")
+    Some(name(engine, name_of_own(recipe)?.as_bytes()) + ".map")
 }
 
 /// What `store` was given, if the file is whole.

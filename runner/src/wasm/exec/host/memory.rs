@@ -66,6 +66,17 @@ impl<'a> GuestMemory<'a> {
         self.bytes_mut(address, bytes.len() as u64).map(|place| place.copy_from_slice(bytes))
     }
 
+    /// Writes `bytes` across `pieces`, each an address and a length, after the first `skipped` bytes of those. The caller
+    /// has checked the pieces.
+    pub fn scatter(&mut self, pieces: impl Iterator<Item = [u64; 2]>, mut skipped: u64, mut bytes: &[u8]) {
+        for [address, len] in pieces {
+            let start = skipped.min(len);
+            let (now, rest) = bytes.split_at(bytes.len().min((len - start) as usize));
+            _ = self.write(address.saturating_add(start), now);
+            (skipped, bytes) = (skipped - start, rest);
+        }
+    }
+
     pub fn array<const N: usize>(&self, address: impl Into<u64>) -> Result<[u8; N]> {
         let bytes = self.bytes(address, N as u64)?;
         Ok(std::array::from_fn(|index| bytes[index]))

@@ -73,6 +73,13 @@ impl Buffers {
         }
         Ok(pieces)
     }
+
+    /// The same for buffers that the call writes to.
+    pub fn decode_to_fill(self, call: &mut HostCall) -> Result<Vec<[u64; 2]>> {
+        let pieces = self.decode(call)?;
+        pieces.iter().try_for_each(|&[address, len]| call.memory.bytes_mut(address, len).map(drop))?;
+        Ok(pieces)
+    }
 }
 
 /// Spreads what is read over pieces that have been checked.
@@ -86,12 +93,8 @@ impl ReadBuffer for Scatter<'_, '_> {
         self.pieces.iter().map(|[_, len]| *len as usize).sum()
     }
 
-    fn fill(&mut self, mut bytes: &[u8]) {
-        for &[address, len] in self.pieces {
-            let (now, rest) = bytes.split_at(bytes.len().min(len as usize));
-            _ = self.memory.write(address, now);
-            bytes = rest;
-        }
+    fn fill_after(&mut self, filled: usize, bytes: &[u8]) {
+        self.memory.scatter(self.pieces.iter().copied(), filled as u64, bytes);
     }
 }
 
@@ -100,7 +103,7 @@ fn transfer(call: &mut HostCall, mode: Mode, fd: u64, buffers: Buffers, at: Opti
     if at.is_some() && (call.os.file_type(fd)? == FileType::Pipe || call.os.is_channel(fd)) {
         return Err(Errno::Spipe.into());
     }
-    let pieces = match buffers.decode(call) {
+    let pieces = match if mode == Mode::READ { buffers.decode_to_fill(call) } else { buffers.decode(call) } {
         Ok(pieces) => pieces,
         Err(_) if !call.os.describe(fd)?.mode.contains(mode) => return Err(Errno::Badf.into()),
         Err(error) => return Err(error),

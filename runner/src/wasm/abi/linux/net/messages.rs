@@ -124,8 +124,8 @@ impl ReadBuffer for Rest<'_, '_> {
         self.pieces.iter().map(|[_, len]| *len as usize).sum()
     }
 
-    fn fill(&mut self, bytes: &[u8]) {
-        Scatter { memory: self.memory, pieces: &self.pieces }.fill(bytes);
+    fn fill_after(&mut self, filled: usize, bytes: &[u8]) {
+        Scatter { memory: self.memory, pieces: &self.pieces }.fill_after(filled, bytes);
     }
 }
 
@@ -143,7 +143,7 @@ fn receive(call: &mut HostCall, fd: Fd, buffers: Buffers, bits: u64) -> Result<R
     if bits & MSG_ERRQUEUE != 0 {
         return call.os.socket_state(fd).and(Err(Errno::Again.into()));
     }
-    let pieces = buffers.decode(call)?;
+    let pieces = buffers.decode_to_fill(call)?;
     call.os.receive(fd, &mut Rest { memory: &mut call.memory, pieces }, message_flags(bits))
 }
 
