@@ -95,8 +95,11 @@ pub fn ndwasm(args: &[&str]) -> Done {
     ndwasm_in(&root(""), args)
 }
 
+/// No stored result is used, or else a test that compares two calls would compare one with itself.
 pub fn ndwasm_in(directory: &Path, args: &[&str]) -> Done {
-    finish(command(NDWASM).current_dir(directory).args(args))
+    let (subcommand, rest) = args.split_at(args.len().min(1));
+    let fresh = matches!(subcommand, ["check" | "attribute"]).then_some("--fresh");
+    finish(command(NDWASM).current_dir(directory).args(subcommand).args(fresh).args(rest))
 }
 
 /// Runs a subcommand for its JSON. `check` and `attribute` get a budget that cuts no test short.

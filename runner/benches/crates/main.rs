@@ -1,21 +1,27 @@
-//! Runs `ndwasm check` on published packages, and prints how many of their native tests got a verdict.
+//! Runs `ndwasm check` on published packages, and prints how many of their native tests got a verdict, and how long that
+//! took beside nextest.
 //!
-//! `cargo bench --bench crates [-- NAME...]` gets each package with Cargo and builds it twice, so it is slow and no part
-//! of CI. It needs nextest. Each package's report is left beside its source, under `target/tmp/crates`.
+//! `cargo bench --bench crates [-- NAME...]` gets each package with Cargo and builds it twice from nothing, so it is slow and
+//! no part of CI. It needs nextest. Each package's report is left beside its source, under `target/tmp/crates`.
 
+mod commands;
 mod json;
 mod list;
 mod native;
-#[path = "../speed/published.rs"]
 mod published;
+#[allow(dead_code, reason = "it has figures that only the other benchmark needs")]
+#[path = "../speed/row.rs"]
+mod row;
+mod times;
 
+use commands::Commands;
 use list::Package;
 use native::NativeTest;
 use ndwasm::report::{Report, TestReport, Verdict};
 use std::path::Path;
-use std::process::{Command, ExitCode};
-use std::time::Instant;
+use std::process::ExitCode;
 use std::{env, fs, io};
+use times::Times;
 
 /// The least share of the native tests that must get a verdict, in percent.
 const LEAST_OF_ALL: usize = 97;
@@ -30,15 +36,14 @@ struct Row {
     fails: usize,
     /// Of those that fail, the ones that pass natively.
     fails_wrongly: usize,
-    seconds: u64,
 }
 
 impl Row {
-    fn print(&self, name: &str) {
-        let Row { native, checked, flaky, fails, fails_wrongly, seconds } = self;
+    fn print(&self, name: &str, times: &str) {
+        let Row { native, checked, flaky, fails, fails_wrongly } = self;
         let share = (1_000 * checked).checked_div(*native).unwrap_or(0) as f64 / 10.0;
         println!(
-            "| {name} | {native} | {checked} | {share:.1}% | {flaky} | {fails} | {fails_wrongly} | {seconds} |"
+            "| {name} | {native} | {checked} | {share:.1}% | {flaky} | {fails} | {fails_wrongly} | {times} |"
         );
     }
 
@@ -48,26 +53,11 @@ impl Row {
         self.flaky += other.flaky;
         self.fails += other.fails;
         self.fails_wrongly += other.fails_wrongly;
-        self.seconds += other.seconds;
     }
 
     fn meets(&self, percent: usize) -> bool {
         self.native > 0 && 100 * self.checked >= percent * self.native && self.fails_wrongly == 0
     }
-}
-
-/// The report, and the seconds that a check takes once the tests are built.
-fn check(package: &Package, directory: &Path) -> io::Result<(Report, u64)> {
-    let ndwasm = |args: &[&str]| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ndwasm"));
-        command.current_dir(directory).env("CARGO_TARGET_DIR", directory.with_file_name("target"));
-        command.args(["check", "--format=json", package.targets]).args(package.features).args(args).output()
-    };
-    ndwasm(&["--exact", "--filter", "no test has this name"])?;
-    let start = Instant::now();
-    let output = ndwasm(&[])?;
-    fs::write(directory.with_added_extension("json"), &output.stdout)?;
-    Ok((json::parse(&output)?, start.elapsed().as_secs()))
 }
 
 fn is_same(native: &NativeTest, test: &TestReport) -> bool {
@@ -76,7 +66,7 @@ fn is_same(native: &NativeTest, test: &TestReport) -> bool {
         && test.kind.is_some_and(|kind| kind.to_string() == native.kind)
 }
 
-fn measure(package: &Package) -> io::Result<Row> {
+fn measure(package: &Package) -> io::Result<(Row, Times)> {
     let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("crates");
     let directory = published::source(&scratch, package.name, package.version)?;
     if let Some(config) = package.config {
@@ -87,16 +77,18 @@ fn measure(package: &Package) -> io::Result<Row> {
     if package.is_lock_stale && !published_lock.exists() {
         fs::rename(directory.join("Cargo.lock"), published_lock)?;
     }
-    let tests = native::tests(package, &directory)?;
-    let (report, seconds) = check(package, &directory)?;
-    let mut row = Row { native: tests.len(), seconds, ..Row::default() };
+    let commands = Commands::new(package, &directory)?;
+    let (times, output) = Times::measure(&commands)?;
+    fs::write(directory.with_added_extension("json"), &output.stdout)?;
+    let (report, tests): (Report, _) = (json::parse(&output)?, native::tests(&commands)?);
+    let mut row = Row { native: tests.len(), ..Row::default() };
     for native in &tests {
         match report.tests.iter().find(|test| is_same(native, test)).map(|test| test.verdict) {
             Some(Verdict::Deterministic | Verdict::Stable) => {}
             Some(Verdict::Flaky) => row.flaky += 1,
             Some(Verdict::Fails) => {
                 row.fails += 1;
-                row.fails_wrongly += usize::from(native.passes(package, &directory)?);
+                row.fails_wrongly += usize::from(native.passes(&commands)?);
             }
             other => {
                 let why = other.map_or("not in the report".to_owned(), |verdict| format!("{verdict:?}"));
@@ -106,24 +98,32 @@ fn measure(package: &Package) -> io::Result<Row> {
         }
         row.checked += 1;
     }
-    Ok(row)
+    Ok((row, times))
 }
 
 fn main() -> ExitCode {
     let wanted: Vec<_> = env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let packages = list::LIBRARIES.iter().chain(list::APPLICATIONS_AND_SERVERS);
-    println!("| Package | Native tests | Checked | Share | Flaky | Fails | Only here | Seconds |");
-    println!("|---|--:|--:|--:|--:|--:|--:|--:|");
-    let (mut all, mut each_meets) = (Row::default(), true);
+    println!(
+        "| Package | Native tests | Checked | Share | Flaky | Fails | Only here | {} |",
+        times::COLUMNS.join(" | ")
+    );
+    println!("|---|{}", "--:|".repeat(6 + times::COLUMNS.len()));
+    let (mut all, mut all_times, mut each_meets) = (Row::default(), Vec::new(), true);
     for package in packages.filter(|it| wanted.is_empty() || wanted.iter().any(|name| name == it.name)) {
-        let row = measure(package).unwrap_or_else(|error| {
-            eprintln!("{}: {error}", package.name);
-            Row::default()
-        });
-        row.print(&format!("{} {}", package.name, package.version));
+        let (row, times) =
+            measure(package).inspect_err(|error| eprintln!("{}: {error}", package.name)).ok().unzip();
+        let row = row.unwrap_or_default();
+        row.print(
+            &format!("{} {}", package.name, package.version),
+            &times.as_ref().map(Times::cells).unwrap_or_default(),
+        );
         each_meets &= row.meets(LEAST_OF_EACH);
         all.add(&row);
+        all_times.extend(times);
     }
-    all.print("All");
+    all.print("All", "");
+    println!("\n{}", row::HEADING);
+    times::rows(&all_times).iter().for_each(|row| println!("{row}"));
     if each_meets && all.meets(LEAST_OF_ALL) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

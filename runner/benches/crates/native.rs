@@ -1,11 +1,9 @@
 //! A package's tests as nextest builds and lists them for the host.
 
-use crate::list::Package;
+use crate::commands::Commands;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
-use std::process::Command;
 
 pub struct NativeTest {
     /// The name and the kind of its Cargo target.
@@ -34,17 +32,9 @@ struct Case {
     ignored: bool,
 }
 
-fn nextest(subcommand: &str, package: &Package, directory: &Path) -> Command {
-    let mut command = Command::new("cargo");
-    command.args(["nextest", subcommand, package.targets]).args(package.features).current_dir(directory);
-    command.env("CARGO_TARGET_DIR", directory.with_file_name("native"));
-    command.env("CARGO_PROFILE_DEV_DEBUG", "0").env("CARGO_INCREMENTAL", "0");
-    command
-}
-
 /// Those that are not ignored.
-pub fn tests(package: &Package, directory: &Path) -> io::Result<Vec<NativeTest>> {
-    let output = nextest("list", package, directory).arg("--message-format=json").output()?;
+pub fn tests(commands: &Commands) -> io::Result<Vec<NativeTest>> {
+    let output = commands.nextest(&["list", "--message-format=json"]).output()?;
     let listing: Listing = crate::json::parse(&output)?;
     let mut tests = Vec::new();
     for (binary_id, suite) in listing.rust_suites {
@@ -61,8 +51,8 @@ pub fn tests(package: &Package, directory: &Path) -> io::Result<Vec<NativeTest>>
 
 impl NativeTest {
     /// Runs it outside any sandbox.
-    pub fn passes(&self, package: &Package, directory: &Path) -> io::Result<bool> {
+    pub fn passes(&self, commands: &Commands) -> io::Result<bool> {
         let filter = format!("binary_id(={}) & test(={})", self.binary_id, self.name);
-        Ok(nextest("run", package, directory).args(["-E", &filter]).output()?.status.success())
+        Ok(commands.nextest(&["run", "-E", &filter]).output()?.status.success())
     }
 }

@@ -1,6 +1,7 @@
 //! How long a second of `--budget` really takes, for tests that do different kinds of work.
 
-use crate::measure::{Figure, Row, THREADS, Target, call, compile, ndwasm, seconds};
+use crate::measure::{call, check, package, seconds};
+use crate::row::{Figure, Row, Target};
 
 /// Each takes some milliseconds. Its test also makes a hash set, a choice, so that only the budget ends its worlds.
 const KINDS: [(&str, &str); 7] = [
@@ -19,23 +20,18 @@ pub fn rows() -> Vec<Row> {
     };
     let tests = String::from_iter(KINDS.iter().enumerate().map(test));
     let source = format!("use std::{{collections::HashSet, hint::black_box}};\n{tests}");
-    let mut rows = Vec::new();
-    for (build, level) in [("unoptimised", 0), ("optimised", 3)] {
-        let options = ["--test", THREADS, &format!("-Copt-level={level}")];
-        let module = compile(&format!("budget{level}.wasm"), &source, &options);
-        for (index, (kind, _)) in KINDS.iter().enumerate() {
-            let filter = format!("--filter=kind_{index}");
-            let check = |budget| ndwasm(&["check", &module, &filter, "--fix=order", "--jobs=1", budget]);
-            // Both budgets lie between a test's least and most worlds, so the difference is 500 ms of budget.
-            let [short, long] =
-                seconds(["--budget=250ms", "--budget=750ms"].map(|budget| call(check(budget))));
-            rows.push(Row {
-                measure: format!("500 ms of `--budget`: {kind}, {build}"),
-                ours: Figure::Seconds(long - short),
-                peer: ("What was asked", Figure::Seconds(0.5)),
-                target: Target::Near(3.0),
-            });
+    let package = package("budget", "lib.rs", &source, "");
+    let row = |(index, (kind, _)): (usize, &(&str, &str))| {
+        let filter = format!("--filter=kind_{index}");
+        let check = |budget| call(check(&package, &[&filter, "--fix=order", "--jobs=1", budget]));
+        // Both budgets lie between a test's least and most worlds, so the difference is 500 ms of budget.
+        let [short, long] = seconds(["--budget=250ms", "--budget=750ms"].map(check));
+        Row {
+            measure: format!("500 ms of `--budget`: {kind}"),
+            ours: Figure::Seconds(long - short),
+            peer: ("What was asked", Figure::Seconds(0.5)),
+            target: Target::Near(3.0),
         }
-    }
-    rows
+    };
+    KINDS.iter().enumerate().map(row).collect()
 }

@@ -1,31 +1,25 @@
-//! ndwasm's speed and memory, each row beside its peer from the same run.
+//! ndwasm's speed and memory on the Linux target, each row beside its peer from the same run.
 //!
-//! `cargo bench --bench speed [-- ROW...]` needs `cargo nextest` and GNU `time`, and has Cargo get Shuttle
-//! and semver. Its guests are left under `target/tmp/speed`.
+//! `cargo bench --bench speed [-- ROW...]` needs `cargo nextest` and GNU `time`, and has Cargo get Shuttle, tokio and
+//! rayon. Its guests are left under `target/tmp/speed`. The rows for real crates are those of `--bench crates`.
 
 mod budget;
-mod floor;
 mod growth;
 mod measure;
-mod published;
+mod row;
 mod shuttle;
 mod suites;
 mod worlds;
 
-use measure::Row;
+use row::Row;
 
 type Rows = fn() -> Vec<Row>;
 
 const ROWS: &[(&str, Rows)] = &[
-    ("stress", worlds::beside_stress),
-    ("wasi", worlds::beside_wasi),
-    ("floor", worlds::beside_floor),
-    ("size", worlds::in_a_large_binary),
-    ("jobs", worlds::on_two_jobs),
-    ("compute", worlds::computing),
-    ("threads", worlds::with_threads),
+    ("small", worlds::small_tests),
+    ("kinds", worlds::of_each_kind),
     ("shuttle", shuttle::rows),
-    ("semver", suites::semver),
+    ("compute", worlds::computing),
     ("suite", suites::pure),
     ("mount", suites::mount),
     ("budget", budget::rows),
@@ -35,7 +29,7 @@ const ROWS: &[(&str, Rows)] = &[
 
 fn main() {
     let wanted = Vec::from_iter(std::env::args().skip(1).filter(|arg| !arg.starts_with('-')));
-    println!("| Measure | Ours | Peer | Its figure | Ratio | Target | Met |\n|---|---|---|---|---|---|---|");
+    println!("{}", row::HEADING);
     for (_, rows) in ROWS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name)) {
         rows().iter().for_each(|row| println!("{row}"));
     }

@@ -3,9 +3,10 @@
 //! Neither time includes starting a process or finding the cause. Ours is what `--verbose` gives for the worlds up
 //! to the first that disagrees, plus one world's worth for the baseline. Both are the median over some seeds.
 
-use crate::measure::Figure::Seconds;
-use crate::measure::Target::Ahead;
-use crate::measure::{Row, THREADS, command, compile, corpus, median, ndwasm, output, package};
+use crate::measure::{cargo, check, command, guest, output, package};
+use crate::row::Figure::Seconds;
+use crate::row::Target::Ahead;
+use crate::row::{Row, median};
 use ndwasm::report::{Report, Verdict};
 
 const SEEDS: u64 = 9;
@@ -38,12 +39,13 @@ fn port(source: &str, bugs: &[&str]) -> String {
         &program,
         "shuttle = \"=0.9.12\"\n[profile.dev.package.\"*\"]\nopt-level = 3",
     );
-    output(command("cargo", &["build", "--quiet"]).current_dir(directory));
+    output(&mut cargo(&directory, &["build", "--quiet"]));
     crate::measure::scratch("target/debug/ported").display().to_string()
 }
 
-fn ours(module: &str, bug: &str, seed: u64) -> f64 {
-    let mut check = ndwasm(&["check", module, "--exact", "--filter", bug, "--jobs=1", "--runs=5000"]);
+fn ours(bug: &str, seed: u64) -> f64 {
+    let mut check =
+        check(&guest("corpus"), &["--test=threads", "--exact", "--filter", bug, "--jobs=1", "--runs=5000"]);
     let done = check.args(["--format=json", "--verbose", &format!("--seed={seed}")]).output().unwrap();
     let test = serde_json::from_slice::<Report>(&done.stdout).unwrap().tests.remove(0);
     if test.verdict != Verdict::Flaky {
@@ -56,16 +58,16 @@ fn ours(module: &str, bug: &str, seed: u64) -> f64 {
 }
 
 pub fn rows() -> Vec<Row> {
-    let read = |file| std::fs::read_to_string(corpus().join(file)).unwrap();
+    let read = |file| std::fs::read_to_string(guest("corpus").join(file)).unwrap();
     let (source, labels) = (read("tests/threads.rs"), read("labels.tsv"));
     let bugs = Vec::from_iter(
         labels.lines().filter_map(|line| Some(line.strip_prefix("threads\t")?.split_once("\tflaky\t")?.0)),
     );
-    let (ported, module) = (port(&source, &bugs), compile("threads.wasm", &source, &["--test", THREADS]));
+    let ported = port(&source, &bugs);
     let both = |bug: &&str| {
         let theirs = |seed: u64| output(&mut command(&ported, &[bug, &seed.to_string()]));
-        let pairs = (0..SEEDS)
-            .map(|seed| (ours(&module, bug, seed), theirs(seed).trim().parse().unwrap_or(f64::INFINITY)));
+        let pairs =
+            (0..SEEDS).map(|seed| (ours(bug, seed), theirs(seed).trim().parse().unwrap_or(f64::INFINITY)));
         <[Vec<f64>; 2]>::from(pairs.unzip()).map(median)
     };
     let times = Vec::from_iter(bugs.iter().map(both));

@@ -1,48 +1,38 @@
 //! What a whole call costs.
 
-use crate::measure::Figure::Seconds;
-use crate::measure::Target::{Ahead, Within};
-use crate::measure::{
-    PLAIN, Row, Target, call, call_in, command, compile, ndwasm, package, scratch, seconds, write,
-};
-use crate::worlds::pure_tests;
-use std::path::Path;
+use crate::measure::{call, cargo, check, package, scratch, seconds, write};
+use crate::row::Figure::Seconds;
+use crate::row::Row;
+use crate::row::Target::{Ahead, Within};
+use std::path::PathBuf;
 
-fn beside_nextest(measure: &str, directory: &Path, target: Target) -> Vec<Row> {
-    let both = [ndwasm(&["check"]), command("cargo", &["nextest", "run", "--status-level=none"])];
-    let [ours, theirs] = seconds(both.map(|command| call_in(directory, command))).map(Seconds);
-    vec![Row { measure: measure.to_owned(), ours, peer: ("One `cargo nextest run`", theirs), target }]
+/// A package with this many tests, each of which has `body`.
+pub fn package_of_tests(name: &str, count: usize, body: &str) -> PathBuf {
+    let tests = String::from_iter(
+        (0..count).map(|n| format!("#[test] fn test_{n}() {{ let n = {n}_u64; {body} }}\n")),
+    );
+    let shared = "pub static SHARED: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);";
+    package(&format!("{name}{count}"), "lib.rs", &format!("{shared}\n{tests}"), "")
 }
 
-pub fn semver() -> Vec<Row> {
-    // Under the repository's own directory, Cargo would take it for a member of that workspace.
-    let directory =
-        crate::published::source(&std::env::temp_dir().join("ndwasm-speed"), "semver", "1.0.28").unwrap();
-    beside_nextest("Warm `check` of semver 1.0.28", &directory, Within(1.0))
-}
+pub const PURE: &str = "assert_eq!(n.to_string().parse(), Ok(n));";
 
 pub fn pure() -> Vec<Row> {
-    beside_nextest(
-        "Warm `check` of 3,000 pure tests",
-        &package("pure", "lib.rs", &pure_tests(3_000), ""),
-        Ahead(5.0),
-    )
+    let package = package_of_tests("pure", 3_000, PURE);
+    let both = [check(&package, &[]), cargo(&package, &["nextest", "run", "--status-level=none"])];
+    let [ours, theirs] = seconds(both.map(call)).map(Seconds);
+    let measure = "Warm `check` of 3,000 pure tests".to_owned();
+    vec![Row { measure, ours, peer: ("One `cargo nextest run`", theirs), target: Ahead(5.0) }]
 }
 
 pub fn mount() -> Vec<Row> {
     let reads = "#[test] fn reads() { _ = std::fs::read(\"/data/7\"); _ = std::time::SystemTime::now(); }";
-    let module = compile("reads.wasm", reads, &["--test", PLAIN]);
+    let package = package("reads", "lib.rs", reads, "");
     std::fs::create_dir_all(scratch("empty")).unwrap();
-    (0..100_000).for_each(|name| _ = write(&scratch("full").join(name.to_string()), "text"));
-    let [ours, empty] = seconds(
-        ["--dir=full::/data", "--dir=empty::/data"]
-            .map(|mount| call(ndwasm(&["check", &module, mount, "--runs=5000"]))),
-    )
-    .map(Seconds);
-    vec![Row {
-        measure: "`check` with 100,000 files mounted, and one read".to_owned(),
-        ours,
-        peer: ("An empty mount", empty),
-        target: Within(1.2),
-    }]
+    (0..100_000).for_each(|name| write(&scratch("full").join(name.to_string()), "text"));
+    let both = ["--dir=../full::/data", "--dir=../empty::/data"]
+        .map(|mount| call(check(&package, &[mount, "--runs=5000"])));
+    let [ours, empty] = seconds(both).map(Seconds);
+    let measure = "`check` with 100,000 files mounted, and one read".to_owned();
+    vec![Row { measure, ours, peer: ("An empty mount", empty), target: Within(1.2) }]
 }

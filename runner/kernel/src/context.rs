@@ -61,7 +61,7 @@ impl Context<'_> {
     }
 
     /// Whether the call that has just been made is wanted with the guest's stack, which is slow to get.
-    pub fn wants_stack(&self) -> bool {
+    pub fn wants_stack(&mut self) -> bool {
         self.kernel.oracle.has_traced() || self.kernel.events.wants_stack()
     }
 

@@ -24,5 +24,6 @@ pub use sample::base::{needed_by, with_base};
 pub use sample::check::{Paused, Step, check_in_turns, some_world_passes};
 pub use sample::context::Plan;
 pub use sample::progress::{Covered, Stride};
+pub use sample::sampling::LEAST_WORLDS;
 pub use sample::subject::{Sandboxed, Subject, TimedRun, callee, own_frame, telling_frame};
 pub use sample::verdict::{Ending, Facts, Verdict};

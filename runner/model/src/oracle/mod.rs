@@ -226,9 +226,9 @@ impl Oracle {
 
     /// Takes the choices traced since the last call.
     pub fn take_traced(&mut self) -> Vec<Asked> {
+        self.drop_untold();
         let mut asked = std::mem::take(&mut self.pending);
         if matches!(self.trace, Trace::Everything) {
-            asked.retain(|asked| asked.told.is_some() || asked.deviation.is_some());
             asked.truncate(Trace::LONGEST - self.traced);
             self.traced += asked.len();
             if self.traced == Trace::LONGEST {
@@ -238,8 +238,19 @@ impl Oracle {
         asked
     }
 
-    pub fn has_traced(&self) -> bool {
+    /// Whether the host call that has just ended has choices for [`Oracle::take_traced`]. Each such call costs a backtrace.
+    #[inline]
+    pub fn has_traced(&mut self) -> bool {
+        if !self.pending.is_empty() {
+            self.drop_untold();
+        }
         !self.pending.is_empty()
+    }
+
+    fn drop_untold(&mut self) {
+        if matches!(self.trace, Trace::Everything) {
+            self.pending.retain(|asked| asked.told.is_some() || asked.deviation.is_some());
+        }
     }
 
     /// Fills `bytes` from the stream that `factor` has for this seed and occurrence.

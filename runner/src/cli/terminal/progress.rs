@@ -67,6 +67,14 @@ impl Reporter {
         state.bar.get_or_insert_with(|| self.template.map_or_else(ProgressBar::hidden, drawn)).clone()
     }
 
+    /// Shows what a worker has taken up.
+    fn say(&self, state: &mut State, doing: &str) {
+        match self.tests(state) {
+            Some(tests) => tests.take_up(text::inline(doing)),
+            None => self.bar(state).set_message(text::inline(doing)),
+        }
+    }
+
     fn tests<'a>(&self, state: &'a mut State) -> Option<&'a TestProgress> {
         let bar = self.follows_tests.then(|| self.bar(state))?;
         Some(state.tests.get_or_insert_with(|| TestProgress::on(bar)))
@@ -78,15 +86,17 @@ impl EventSink for Reporter {
         let state = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let is_quiet = Verbosity::Quiet.is_chosen();
         match event {
-            SessionEvent::ModuleLoading { name } => match self.tests(state) {
-                Some(tests) => tests.loading(name),
-                None => self.bar(state).set_message(format!("compiling {}", text::inline(name))),
-            },
+            SessionEvent::ModuleLoading { name } => self.say(state, &format!("compiling {name}")),
+            SessionEvent::ModulePairing { name } => {
+                self.say(state, &format!("running each test of {name} once"))
+            }
             SessionEvent::Interruptible => signals::allow_winding_up(),
             SessionEvent::TestsStarted { count } => {
                 self.tests(state).iter().for_each(|tests| tests.begin(count))
             }
-            SessionEvent::TurnBegan { test } => state.tests.iter().for_each(|tests| tests.take_up(test)),
+            SessionEvent::TurnBegan { test } => {
+                self.say(state, &format!("now at {}::{}", test.module, test.name))
+            }
             SessionEvent::TimeLeft(time) => state.tests.iter().for_each(|tests| tests.expect(time)),
             SessionEvent::TestFinished { test, timing, is_news } => {
                 if let Some(line) = timing.and_then(|timing| time_line(test, &timing)) {

@@ -1,8 +1,7 @@
 //! Shows a check while it runs: each finding as it comes, and what is left, on the progress bar or else in a line now and then.
 
 use crate::report::render::human;
-use crate::report::text::inline;
-use crate::report::{TestId, TestReport, Verbosity, Verdict};
+use crate::report::{TestReport, Verbosity, Verdict};
 use indicatif::ProgressBar;
 use ndwasm_model::units::count;
 use std::io::Write;
@@ -62,18 +61,14 @@ impl TestProgress {
         TestProgress(tally)
     }
 
-    pub fn loading(&self, module: &str) {
-        lock(&self.0).doing = format!("compiling {}", inline(module));
-    }
-
     pub fn begin(&self, tests: usize) {
         let mut tally = lock(&self.0);
         tally.bar.set_length(tests as u64);
         (tally.tests, tally.doing) = (Some(tests), String::new());
     }
 
-    pub fn take_up(&self, test: &TestId) {
-        lock(&self.0).doing = inline(&format!("now at {}::{}", test.module, test.name));
+    pub fn take_up(&self, doing: String) {
+        lock(&self.0).doing = doing;
     }
 
     pub fn expect(&self, time_left: Duration) {

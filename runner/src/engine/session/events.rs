@@ -11,6 +11,10 @@ pub enum SessionEvent<'a> {
     ModuleLoading {
         name: &'a str,
     },
+    /// Its tests are being run once each, to see which could disturb which.
+    ModulePairing {
+        name: &'a str,
+    },
     /// From now on an interruption leaves something to report, so the caller should let the session wind up.
     Interruptible,
     /// This many tests are about to be checked, in parallel.

@@ -123,7 +123,6 @@ impl<'a> Examination<'a> {
         baseline: Option<Cow<'a, TimedRun>>,
     ) {
         let took = baseline.as_ref().map_or(Duration::ZERO, |baseline| baseline.took);
-        self.state().forecast.add_test();
         let turn = Turn { index, pace, plan, baseline, paused: None, took };
         self.queue.push(Rank::First(pace, index), Job::Turn(Box::new(turn)));
     }
@@ -132,7 +131,10 @@ impl<'a> Examination<'a> {
         for (index, case) in self.cases.iter().enumerate() {
             if let Some(reason) = &case.test.ignored {
                 self.finish(index, Examined::ignored(case, reason), None);
-            } else if case.pace != Pace::Slow {
+                continue;
+            }
+            self.state().forecast.add_test(case.pace);
+            if case.pace != Pace::Slow {
                 self.add_first_turn(
                     index,
                     case.pace,
@@ -197,12 +199,17 @@ impl<'a> Examination<'a> {
                 pairs.as_ref().map_or(Revision::Nothing, |pairs| pairs.revise(&case.test, &case.plan));
             let stage = std::mem::replace(&mut self.state().stages[index], Stage::Waiting);
             match (revision, stage) {
-                (Revision::Check(plan, baseline), _) => self.add_first_turn(
-                    index,
-                    case.pace,
-                    Cow::Owned(*plan),
-                    baseline.map(|it| Cow::Owned(*it)),
-                ),
+                (Revision::Check(plan, baseline), stage) => {
+                    if matches!(stage, Stage::Provisional(..)) {
+                        self.state().forecast.add_test(case.pace);
+                    }
+                    self.add_first_turn(
+                        index,
+                        case.pace,
+                        Cow::Owned(*plan),
+                        baseline.map(|it| Cow::Owned(*it)),
+                    );
+                }
                 (revision, Stage::Provisional(mut finding, base, covered)) => {
                     if matches!(revision, Revision::LacksOtherTests) {
                         finding.lack_other_tests();
@@ -222,7 +229,10 @@ impl<'a> Examination<'a> {
         if turn.pace == Pace::Unknown && turn.paused.is_none() && self.cases.len() > 1 {
             turn.baseline = quick_baseline(&module.sandbox, test, Recorders::default())?.map(Cow::Owned);
             if turn.baseline.is_none() {
-                self.state().slow.push(Turn { pace: Pace::Slow, ..turn });
+                let mut state = self.state();
+                state.forecast.remove_test(turn.pace);
+                state.forecast.add_test(Pace::Slow);
+                state.slow.push(Turn { pace: Pace::Slow, ..turn });
                 return Ok(());
             }
         }
@@ -238,7 +248,7 @@ impl<'a> Examination<'a> {
         let rest = if let Step::Paused(paused) = &step { paused.time_left() } else { Duration::ZERO };
         match expected {
             Some(expected) => self.state().forecast.note_second_turn(expected),
-            None => self.state().forecast.note_first_turn(took, rest),
+            None => self.state().forecast.note_first_turn(turn.pace, took, rest),
         }
 
         let Sandboxed { base, baseline, .. } = subject;

@@ -6,6 +6,7 @@ use super::pace::Pace;
 use super::slow_tests::SlowTests;
 use crate::engine::session::context::Session;
 use crate::engine::session::error::Error;
+use crate::engine::session::events::SessionEvent;
 use crate::engine::{Plan, TimedRun};
 use crate::report::{TestId, Unbuilt};
 use crate::wasm::{Entry, Outcome, Refusal, Test};
@@ -90,6 +91,7 @@ pub fn cases(
             slow_tests: None,
         });
     }
+    session.emit(SessionEvent::ModulePairing { name: &module.source.name });
     let members = cases.iter_mut().map(|Case { module, test, plan, pace, baseline, .. }| Member {
         is_selected: is_selected(test),
         sandbox: &module.sandbox,
