@@ -82,6 +82,12 @@ fn each_kind_of_option_ends_a_stored_result() {
     }
     assert!(!is_stored(&["--", "first"]));
 
+    fs::create_dir(here.join("unused")).unwrap();
+    assert!(!is_stored(&["--dir=unused"]));
+    fs::remove_dir(here.join("unused")).unwrap();
+    let args = ["check", "--runs=12", &module, "--stdin=input", "--dir=unused"];
+    assert!(finish(command(NDWASM).current_dir(here).args(args)).stderr.contains("cannot mount"));
+
     write("input", "two");
     assert!(!is_stored(&[]));
     for setting in [

@@ -60,11 +60,6 @@ impl Context<'_> {
         self.emit(Event::Access { resource, kind, deviates: false });
     }
 
-    /// Whether the call that has just been made is wanted with the guest's stack, which is slow to get.
-    pub fn wants_stack(&mut self) -> bool {
-        self.kernel.oracle.has_traced() || self.kernel.events.wants_stack()
-    }
-
     /// Says where in the guest that call was made, innermost frame first.
     pub fn give_stack(&mut self, stack: Vec<CodeAddress>) {
         let stack = Arc::from(stack);

@@ -109,6 +109,12 @@ impl Kernel {
         self.fs.changes()
     }
 
+    /// Whether the call that has just been made is wanted with the guest's stack, which is slow to get.
+    #[inline]
+    pub fn wants_stack(&mut self) -> bool {
+        self.oracle.has_traced() || self.events.wants_stack()
+    }
+
     /// Notes that the guest has tried something that the sandbox lacks.
     pub fn refuse(&mut self, capability: Capability) {
         self.refused.get_or_insert(capability);

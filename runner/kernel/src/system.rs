@@ -61,13 +61,20 @@ impl System {
     /// The context for calls that `thread` makes.
     #[inline]
     pub fn context(&mut self, thread: ThreadId) -> Context<'_> {
-        if let Some(newborn) = self.kernel.newborn.take() {
-            self.processes.push(newborn.0);
-            self.threads.push(newborn.1);
+        if self.kernel.newborn.is_some() {
+            self.adopt_newborn();
         }
         let thread = &mut self.threads[thread];
         self.kernel.oracle.requester = thread.requester;
         Context { kernel: &mut self.kernel, process: &mut self.processes[thread.process], thread }
+    }
+
+    #[cold]
+    fn adopt_newborn(&mut self) {
+        if let Some(newborn) = self.kernel.newborn.take() {
+            self.processes.push(newborn.0);
+            self.threads.push(newborn.1);
+        }
     }
 
     /// Adds a thread to the process of `parent`. It is ready, and the caller runs it when the scheduler picks it.

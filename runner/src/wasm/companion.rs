@@ -60,13 +60,15 @@ pub(super) struct Companions {
 }
 
 impl Companions {
-    /// That of another program's module, which is built first if need be. `None` if there is no such module.
+    /// That of another program's module, which is built first if need be. `None` if there is no such module, or it has not loaded.
     pub fn digest(&self, program: ProgramId) -> Option<[u8; 32]> {
         let companion = match program.tool() {
             Some(_) => self.tools.as_ref(),
             None => self.numbered.get((program.0 as usize).checked_sub(1)?),
         };
-        Some(*companion?.module().ok()?.digest.as_bytes())
+        // The host may have lacked the room to compile it, and may have that next time.
+        let companion = companion.filter(|it| !matches!(it.code.get(), Some(Err(_))))?;
+        Some(*companion.module().ok()?.digest.as_bytes())
     }
 
     pub fn code(

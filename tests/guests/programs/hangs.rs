@@ -69,3 +69,17 @@ fn steady_with_an_hour_of_polling_in_some_worlds() {
         thread::sleep(Duration::from_millis(1));
     }
 }
+
+/// Time that leapt during the first loop would end the stall that makes it hang.
+#[test]
+fn flaky_with_a_spin_on_what_was_read_too_early() {
+    static IS_READY: AtomicBool = AtomicBool::new(false);
+    thread::spawn(|| {
+        thread::sleep(Duration::from_secs(if is_in_ci() { 5 } else { 0 }));
+        IS_READY.store(true, SeqCst);
+    });
+    (0..200_000).for_each(|turn| _ = black_box(turn));
+    thread::sleep(Duration::from_secs(3));
+    let was_ready = IS_READY.load(SeqCst);
+    while !black_box(was_ready) {}
+}

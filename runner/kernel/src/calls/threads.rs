@@ -90,13 +90,13 @@ impl Context<'_> {
         let deadlines = &mut scheduler.deadlines();
         let progress = Progress { work: work.own(), now: clock.elapsed(), deadlines, memory };
         let watch = hang_watch.get_or_insert_with(|| HangWatch::new(patience, &progress));
-        match config.is_hurried.then(|| watch.leap()).flatten() {
-            Some(leap) => {
-                clock.pass_until(progress.now.saturating_add(leap));
-                false
-            }
-            None => watch.hangs(progress),
+        if !watch.has_leapt() && !watch.hangs(progress) {
+            return false;
         }
+        // Up to here a hurried run is like any other, so it has come to the same hang.
+        let leap = config.is_hurried.then(|| watch.leap()).flatten();
+        leap.into_iter().for_each(|leap| clock.pass_until(clock.elapsed().saturating_add(leap)));
+        leap.is_none()
     }
 
     /// Another test begins before the one that is checked. The work of those before it does not count towards a hang.

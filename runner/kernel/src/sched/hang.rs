@@ -15,7 +15,7 @@ const LOOK_EVERY: u32 = 8;
 const LONG_WAITS: u32 = 3;
 /// A timeout that is further off than 30 days stands for none.
 const NEVER: u64 = 30 * ndwasm_model::units::DAY;
-/// How far a hurried clock leaps at its first look. Each further leap is four times as long.
+/// How far a hurried clock leaps once the test seems to hang. Each further leap is four times as long.
 const FIRST_LEAP: u64 = 1_000_000_000;
 
 /// It watches one test, from the first time that it is reported to loop.
@@ -58,6 +58,10 @@ impl HangWatch {
             repeats: 0,
             next_leap: FIRST_LEAP,
         }
+    }
+
+    pub fn has_leapt(&self) -> bool {
+        self.next_leap > FIRST_LEAP
     }
 
     /// For a run that is hurried: the nanoseconds by which its clock leaps now, until weeks have passed.

@@ -50,17 +50,23 @@ impl Lookup {
         occurrence: u64,
     ) -> Option<usize> {
         let answers = |index: &usize| {
-            usize::from(self.questions[*index]) == question.index()
-                && deviations[*index].span.contains(occurrence)
-                && deviations[*index].answer.resource() == resource
+            deviations[*index].span.contains(occurrence) && deviations[*index].answer.resource() == resource
         };
-        (0..deviations.len().min(FEW)).find(answers).or_else(|| {
+        let asked = question.index() as u8;
+        let mut few = self
+            .questions
+            .iter()
+            .take(FEW)
+            .enumerate()
+            .filter(|(_, it)| **it == asked)
+            .map(|(index, _)| index);
+        few.find(answers).or_else(|| {
             let by_choice = self.by_choice.as_ref()?;
             let listed = |only: Option<u64>| {
                 by_choice.get(&by_choice.hasher().hash_one((question.index(), resource, only)))
             };
             let candidates = [Some(occurrence), None].into_iter().filter_map(listed).flatten();
-            candidates.copied().filter(answers).min()
+            candidates.copied().filter(|index| self.questions[*index] == asked).filter(answers).min()
         })
     }
 }

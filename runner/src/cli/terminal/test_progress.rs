@@ -17,9 +17,9 @@ const FIRST_LINE: Duration = Duration::from_secs(5);
 const BETWEEN_LINES: Duration = Duration::from_secs(30);
 
 /// It ticks on a thread of its own, until it is dropped.
-pub struct TestProgress(Arc<Mutex<Tally>>);
+pub struct TestProgress(Arc<Mutex<Status>>);
 
-struct Tally {
+struct Status {
     bar: ProgressBar,
     start: Instant,
     /// When the next line for a log is due, counted from the start.
@@ -39,7 +39,7 @@ struct Tally {
 
 impl TestProgress {
     pub fn on(bar: ProgressBar) -> TestProgress {
-        let tally = Arc::new(Mutex::new(Tally {
+        let status = Arc::new(Mutex::new(Status {
             bar,
             start: Instant::now(),
             next_line: FIRST_LINE,
@@ -51,20 +51,20 @@ impl TestProgress {
             news: Vec::new(),
             is_over: Verbosity::Quiet.is_chosen(),
         }));
-        let shared = Arc::clone(&tally);
+        let shared = Arc::clone(&status);
         // Without this thread the report is all that is shown, and that is whole.
         _ = thread::Builder::new().name("progress".to_owned()).spawn(move || {
             while lock(&shared).tick() {
                 thread::sleep(TICK);
             }
         });
-        TestProgress(tally)
+        TestProgress(status)
     }
 
     pub fn begin(&self, tests: usize) {
-        let mut tally = lock(&self.0);
-        tally.bar.set_length(tests as u64);
-        (tally.tests, tally.doing) = (Some(tests), String::new());
+        let mut status = lock(&self.0);
+        status.bar.set_length(tests as u64);
+        (status.tests, status.doing) = (Some(tests), String::new());
     }
 
     pub fn take_up(&self, doing: String) {
@@ -76,11 +76,11 @@ impl TestProgress {
     }
 
     pub fn finish(&self, test: &TestReport, is_news: bool) {
-        let mut tally = lock(&self.0);
-        tally.bar.inc(1);
-        tally.finished += 1;
-        tally.flaky += usize::from(test.verdict == Verdict::Flaky);
-        tally.news.extend(is_news.then(|| human::news(test)));
+        let mut status = lock(&self.0);
+        status.bar.inc(1);
+        status.finished += 1;
+        status.flaky += usize::from(test.verdict == Verdict::Flaky);
+        status.news.extend(is_news.then(|| human::news(test)));
     }
 }
 
@@ -90,8 +90,8 @@ impl Drop for TestProgress {
     }
 }
 
-fn lock(tally: &Mutex<Tally>) -> MutexGuard<'_, Tally> {
-    tally.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(status: &Mutex<Status>) -> MutexGuard<'_, Status> {
+    status.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn rounded(time: Duration) -> String {
@@ -101,7 +101,7 @@ fn rounded(time: Duration) -> String {
     }
 }
 
-impl Tally {
+impl Status {
     /// Gives whether to go on.
     fn tick(&mut self) -> bool {
         if self.is_over {

@@ -32,12 +32,14 @@ impl TestContext<'_> {
             && let Some(hasty) = self.subject.hasty()
             && let context =
                 (TestContext { subject: &*hasty, plan: self.plan, baseline: Arc::clone(&self.baseline) })
-            && let Ok(Some(cause)) = context.reduce_to_cause(world.clone(), disagreement)
-            && self.disagreement(&self.run(cause.world.clone())?).is_some_and(|it| it.is_like(disagreement))
+            && let Ok(Some(cause)) = context.reduce_to_cause(world.clone(), disagreement, false)
+            && self
+                .confirmed_disagreement(&self.run(cause.world.clone())?)?
+                .is_some_and(|it| it.is_like(disagreement))
         {
             return Ok(Some(cause));
         }
-        self.reduce_to_cause(world, disagreement)
+        self.reduce_to_cause(world, disagreement, true)
     }
 
     fn is_about_a_hang(&self, disagreement: &Disagreement) -> bool {
@@ -45,8 +47,14 @@ impl TestContext<'_> {
             || self.baseline.outcome == Outcome::Fail(Failure::Hang)
     }
 
-    fn reduce_to_cause(&self, world: World, disagreement: &Disagreement) -> Result<Option<Cause>, HostError> {
+    fn reduce_to_cause(
+        &self,
+        world: World,
+        disagreement: &Disagreement,
+        confirms_hangs: bool,
+    ) -> Result<Option<Cause>, HostError> {
         let mut shrinker = Shrinker::new(self, disagreement, world)?;
+        shrinker.confirms_hangs = confirms_hangs;
         shrinker.shrink();
         while !shrinker.is_spent()
             && let Some(world) = self.with_fewer_factors(shrinker.world().factors(), disagreement)?
@@ -57,6 +65,7 @@ impl TestContext<'_> {
         if !shrinker.world().factors().without(self.plan.factors).is_empty() {
             return Ok(None);
         }
+        let is_cut_short = shrinker.is_spent();
         self.move_blame_out_of_start_up(&mut shrinker)?;
         let world = shrinker.world().clone();
         let margin = (0..world.deviations.len()).rev().find_map(|index| self.margin(&mut shrinker, index));
@@ -90,7 +99,7 @@ impl TestContext<'_> {
             margin,
             sides,
             sizes,
-            is_cut_short: shrinker.is_cut_short,
+            is_cut_short,
         };
         mark_helpers(self.subject, &run, &mut cause);
         Ok(Some(cause))

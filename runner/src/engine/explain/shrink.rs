@@ -51,8 +51,8 @@ pub struct Shrinker<'a> {
     /// The counted work of all that was tried, in nanoseconds.
     work: AtomicU64,
     runs: AtomicU64,
-    /// Whether the bound has ended a deletion early, so that the world may have needless deviations.
-    pub is_cut_short: bool,
+    /// Whether a world that hangs counts only once that is confirmed, which takes a second run.
+    pub confirms_hangs: bool,
     /// Whether the list reduction that is under way counts as polishing, and so must stop with its
     /// budget.
     is_polishing: bool,
@@ -71,7 +71,7 @@ impl<'a> Shrinker<'a> {
             fault: None,
             work: AtomicU64::new(0),
             runs: AtomicU64::new(0),
-            is_cut_short: false,
+            confirms_hangs: true,
             is_polishing: false,
         })
     }
@@ -90,13 +90,15 @@ impl<'a> Shrinker<'a> {
         if world.deviations.is_empty() || self.fault.is_some() || self.refuted.contains(world) {
             return Ok(None);
         }
-        let holds = |run: &Run| {
-            self.context.disagreement(run).is_some_and(|disagreement| disagreement.is_like(self.target))
-        };
         let run = self.context.run(world.clone())?;
         self.work.fetch_add(run.work.as_nanos() as u64, Ordering::Relaxed);
         self.runs.fetch_add(1, Ordering::Relaxed);
-        Ok(Some(run).filter(holds))
+        let found = if self.confirms_hangs {
+            self.context.confirmed_disagreement(&run)?
+        } else {
+            self.context.disagreement(&run)
+        };
+        Ok(found.filter(|found| found.is_like(self.target)).map(|_| run))
     }
 
     fn record_probe(&mut self, world: World, tried: ProbeResult) -> Option<Run> {
@@ -173,10 +175,7 @@ impl<'a> Shrinker<'a> {
     /// effect, so of two that each suffice the later one stays, which is nearer to the failure.
     fn delete(&mut self, deviations: Vec<Deviation>) -> Vec<Deviation> {
         // The other workers are busy with other tests, so no candidates are tried speculatively.
-        let was_spent = self.is_spent();
-        let left = Reducer::single_items(&deviations).jobs(1).run(self).value;
-        self.is_cut_short |= !was_spent && self.is_spent();
-        left
+        Reducer::single_items(&deviations).jobs(1).run(self).value
     }
 
     /// Halves every span and deletes what is not needed, until only single occurrences are left.

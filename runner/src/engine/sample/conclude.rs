@@ -41,10 +41,9 @@ impl TestContext<'_> {
 
     /// The finding for a sample in which `causes` were found.
     pub fn finding(&self, causes: Vec<Cause>, result: SampleResult) -> Finding {
-        let (mut causes, mut suspect_trap) = (causes, None);
-        causes.retain(|cause| {
-            self.suspect_trap(cause).map(|trap| _ = suspect_trap.get_or_insert(trap)).is_none()
-        });
+        let (suspect, causes): (Vec<_>, Vec<_>) =
+            causes.into_iter().partition(|cause| self.suspect_trap(cause).is_some());
+        let suspect_trap = suspect.first().and_then(|cause| self.suspect_trap(cause));
         let facts = Facts {
             has_suspect_trap: suspect_trap.is_some(),
             baseline: Ending::of(&self.baseline),

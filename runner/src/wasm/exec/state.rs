@@ -237,7 +237,7 @@ impl RunState {
     pub fn end_program(&mut self, thread: ThreadId, stack: Option<Vec<CodeAddress>>) {
         let callers = std::mem::take(&mut self.children[self.running - 1].callers);
         let mut os = self.system.context(thread);
-        if os.wants_stack() {
+        if os.kernel.wants_stack() {
             os.give_stack(stack.unwrap_or(callers));
         }
         self.locals = TypeMap::default();

@@ -117,7 +117,10 @@ mod system {
 
 impl Host {
     pub fn root(source: MountSource, guest: &str) -> Host {
-        Host { source: Arc::new(source), path: PathBuf::from("."), guest: guest.to_owned() }
+        let root = Host { source: Arc::new(source), path: PathBuf::from("."), guest: guest.to_owned() };
+        // A result rests on the directory's being there, even if no run looks into it.
+        _ = root.look();
+        root
     }
 
     pub fn join(&self, name: &str) -> Host {

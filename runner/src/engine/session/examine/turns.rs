@@ -13,7 +13,7 @@ use crate::engine::{Covered, Finding, Paused, Plan, Sandboxed, Step, Subject, Ti
 use crate::wasm::{HostError, Recorders, interrupt};
 use ndwasm_model::World;
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -30,6 +30,8 @@ struct Turn<'a> {
     /// After its first turn: the deviations that all its worlds have, and how far it has come.
     paused: Option<(World, Box<Paused>)>,
     took: Duration,
+    /// Whether its result has to wait for the slow tests of its module.
+    is_provisional: bool,
 }
 
 enum Job<'a> {
@@ -64,8 +66,8 @@ struct Examination<'a> {
 
 struct State<'a> {
     stages: Vec<Stage>,
-    /// The first turns of the tests that have turned out to be slow.
-    slow: Vec<Turn<'a>>,
+    /// The first turns of slow tests, and of those that are to be tried with one.
+    postponed: Vec<Turn<'a>>,
     /// By the index of the case.
     faults: BTreeMap<usize, HostError>,
     forecast: Forecast,
@@ -82,12 +84,12 @@ pub fn examine(
     let stages = cases.iter().map(|_| Stage::Waiting).collect();
     let state = Mutex::new(State {
         stages,
-        slow: Vec::new(),
+        postponed: Vec::new(),
         faults: BTreeMap::new(),
         forecast: Forecast::default(),
     });
     let examination = Examination { session, cases, analysis, queue: Queue::new(), state };
-    for add_jobs in [Examination::add_quick_tests, Examination::add_slow_tests] {
+    for add_jobs in [Examination::add_quick_tests, Examination::add_pairing, Examination::add_postponed] {
         add_jobs(&examination);
         examination.queue.drain(|job| examination.work(job));
     }
@@ -110,21 +112,20 @@ pub fn examine(
     Ok(cases.iter().zip(stages).map(result).collect())
 }
 
+impl<'a> Turn<'a> {
+    fn first(index: usize, pace: Pace, plan: Cow<'a, Plan>, baseline: Option<Cow<'a, TimedRun>>) -> Turn<'a> {
+        let took = baseline.as_ref().map_or(Duration::ZERO, |baseline| baseline.took);
+        Turn { index, pace, plan, baseline, paused: None, took, is_provisional: false }
+    }
+}
+
 impl<'a> Examination<'a> {
     fn state(&self) -> MutexGuard<'_, State<'a>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn add_first_turn(
-        &self,
-        index: usize,
-        pace: Pace,
-        plan: Cow<'a, Plan>,
-        baseline: Option<Cow<'a, TimedRun>>,
-    ) {
-        let took = baseline.as_ref().map_or(Duration::ZERO, |baseline| baseline.took);
-        let turn = Turn { index, pace, plan, baseline, paused: None, took };
-        self.queue.push(Rank::First(pace, index), Job::Turn(Box::new(turn)));
+    fn add_first_turn(&self, turn: Turn<'a>) {
+        self.queue.push(Rank::First(turn.pace, turn.index), Job::Turn(Box::new(turn)));
     }
 
     fn add_quick_tests(&self) {
@@ -135,21 +136,23 @@ impl<'a> Examination<'a> {
             }
             self.state().forecast.add_test(case.pace);
             if case.pace != Pace::Slow {
-                self.add_first_turn(
+                let turn = Turn::first(
                     index,
                     case.pace,
                     Cow::Borrowed(&case.plan),
                     case.baseline.as_deref().map(Cow::Borrowed),
                 );
+                self.add_first_turn(Turn { is_provisional: case.slow_tests.is_some(), ..turn });
             }
         }
     }
 
-    fn add_slow_tests(&self) {
-        let slow = std::mem::take(&mut self.state().slow);
-        for turn in slow {
-            self.queue.push(Rank::First(Pace::Slow, turn.index), Job::Turn(Box::new(turn)));
-        }
+    fn add_postponed(&self) {
+        let postponed = std::mem::take(&mut self.state().postponed);
+        postponed.into_iter().for_each(|turn| self.add_first_turn(turn));
+    }
+
+    fn add_pairing(&self) {
         let mut open_by_module: BTreeMap<_, (_, Vec<_>)> = BTreeMap::new();
         for ((index, case), stage) in self.cases.iter().enumerate().zip(&self.state().stages) {
             if let Some(slow_tests) = &case.slow_tests
@@ -168,11 +171,11 @@ impl<'a> Examination<'a> {
     }
 
     fn work(&self, job: Job<'a>) {
-        // The call fails with the fault of the first case that has one, so later cases need not run.
         let index = match &job {
             Job::Turn(turn) => turn.index,
             Job::Pair(_, open) => open[0],
         };
+        // The call fails with the fault of the first case that has one, so later cases need not run.
         if interrupt::is_asked() || self.state().faults.range(..index).next().is_some() {
             return;
         }
@@ -188,27 +191,21 @@ impl<'a> Examination<'a> {
     }
 
     fn pair(&self, slow_tests: &SlowTests, open: &[usize]) -> Result<(), HostError> {
-        let names = BTreeSet::from_iter(open.iter().map(|index| self.cases[*index].test.name.as_str()));
         let slowest = open.iter().map(|index| &self.cases[*index]).max_by_key(|case| case.pace);
         slowest.into_iter().for_each(|case| self.session.emit(SessionEvent::TurnBegan { test: &case.id() }));
-        let pairs =
-            slow_tests.matter_to(|name| names.contains(name)).then(|| slow_tests.run()).transpose()?;
+        let pairs = slow_tests.run()?;
         for &index in open {
             let case = &self.cases[index];
-            let revision =
-                pairs.as_ref().map_or(Revision::Nothing, |pairs| pairs.revise(&case.test, &case.plan));
+            let revision = pairs.revise(&case.test, &case.plan);
             let stage = std::mem::replace(&mut self.state().stages[index], Stage::Waiting);
             match (revision, stage) {
                 (Revision::Check(plan, baseline), stage) => {
                     if matches!(stage, Stage::Provisional(..)) {
                         self.state().forecast.add_test(case.pace);
                     }
-                    self.add_first_turn(
-                        index,
-                        case.pace,
-                        Cow::Owned(*plan),
-                        baseline.map(|it| Cow::Owned(*it)),
-                    );
+                    let turn =
+                        Turn::first(index, case.pace, Cow::Owned(*plan), baseline.map(|it| Cow::Owned(*it)));
+                    self.state().postponed.push(turn);
                 }
                 (revision, Stage::Provisional(mut finding, base, covered)) => {
                     if matches!(revision, Revision::LacksOtherTests) {
@@ -232,7 +229,7 @@ impl<'a> Examination<'a> {
                 let mut state = self.state();
                 state.forecast.remove_test(turn.pace);
                 state.forecast.add_test(Pace::Slow);
-                state.slow.push(Turn { pace: Pace::Slow, ..turn });
+                state.postponed.push(Turn { pace: Pace::Slow, ..turn });
                 return Ok(());
             }
         }
@@ -260,8 +257,8 @@ impl<'a> Examination<'a> {
             }
             Step::Done(finding, covered) => {
                 let is_green = matches!(finding.verdict, Verdict::Stable | Verdict::Deterministic);
-                let is_revised = matches!(turn.plan, Cow::Owned(_)) || turn.pace == Pace::Slow;
-                if is_green && case.slow_tests.is_some() && !is_revised {
+                // `attribute` goes on after a first cause, and it alone measures rates.
+                if turn.is_provisional && (is_green || finding.rates.is_some()) {
                     self.state().stages[turn.index] = Stage::Provisional(finding, base, covered);
                 } else {
                     let timing = Timing { total: took, sampling: finding.spent };

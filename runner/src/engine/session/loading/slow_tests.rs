@@ -59,13 +59,6 @@ pub enum Revision {
 }
 
 impl SlowTests {
-    /// Whether the slow tests have to run for the sake of any test that `is_open`.
-    pub fn matter_to(&self, is_open: impl Fn(&str) -> bool) -> bool {
-        self.members.iter().any(|(sandbox, test, alone)| {
-            is_open(&test.name) && alone.as_ref().is_none_or(|alone| is_exposed(sandbox, &alone.accesses))
-        })
-    }
-
     pub fn run(&self) -> Result<LatePairs, HostError> {
         let all = self.members.par_iter().with_max_len(1);
         let all =
@@ -98,7 +91,7 @@ impl LatePairs {
             plan.scope.other_tests = worlds;
             return Revision::Check(Box::new(plan), baseline.clone());
         }
-        worlds.retain(|world| *is_exposed && world.tests().iter().any(|name| self.by_name[name].is_slow));
+        worlds.retain(|world| world.tests().iter().any(|name| self.by_name[name].is_slow));
         let lacks_some = self.costs.keep_affordable(&mut worlds, &plan);
         if worlds.is_empty() {
             return if lacks_some { Revision::LacksOtherTests } else { Revision::Nothing };

@@ -94,7 +94,8 @@ pub fn check_modules(
         Ok((cases, report))
     })?;
     let took = start.elapsed();
-    let selected = report.shard.as_ref().map_or(cases.len() + report.tests.len(), |shard| shard.tests);
+    let selected =
+        report.shard.as_ref().map_or(report.tests.len() + report.unfinished.len(), |shard| shard.tests);
     if options.token.is_none() {
         let (request, args, selects) =
             (&options.request, &options.args, &|test: &_| options.filter.selects(test));

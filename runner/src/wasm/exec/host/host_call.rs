@@ -29,6 +29,7 @@ pub fn host_call<T>(
     after.map(|()| value)
 }
 
+#[inline]
 fn before_call(caller: &mut Caller<'_, StoreData>) {
     // A start section runs before the host has seen the instance.
     if caller.data().memory.is_none() {
@@ -68,10 +69,15 @@ fn after_call(mut store: StoreContextMut<StoreData>) -> Result<()> {
 }
 
 /// Takes the guest's stack, if something that has just happened is wanted with it.
+#[inline]
 pub fn give_stack(mut store: StoreContextMut<StoreData>) {
-    if !store.data_mut().os().wants_stack() {
-        return;
+    if store.data_mut().state().system.kernel.wants_stack() {
+        take_stack(store);
     }
+}
+
+#[cold]
+fn take_stack(mut store: StoreContextMut<StoreData>) {
     let of_runtime = with_memory(store.as_context_mut(), |state, memory| {
         state.guest.runtimes.iter().find_map(|runtime| runtime.own_stack(&state.locals, &memory))
     });
