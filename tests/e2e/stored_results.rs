@@ -103,11 +103,12 @@ fn each_kind_of_option_ends_a_stored_result() {
     assert!(is_stored(&["--save"]));
     assert!(!is_stored(&[]), "there are regressions now");
 
-    let other_build = here.join(Path::new(NDWASM).file_name().unwrap());
     // A file that this process has open for writing could not be run while another test spawns.
-    assert_eq!(finish(command("cp").arg(NDWASM).arg(&other_build)).code, 0);
     let args = ["check", "--format=json", "--runs=12", &module, "--stdin=input"];
-    assert!(!outcome(command(other_build).current_dir(here).args(args)).1);
+    for (script, is_stored) in [("cp \"$0\" copy", true), ("echo >> copy", false)] {
+        assert_eq!(finish(command("sh").current_dir(here).args(["-c", script, NDWASM])).code, 0);
+        assert_eq!(outcome(command(here.join("copy")).current_dir(here).args(args)).1, is_stored, "{script}");
+    }
 }
 
 #[test]

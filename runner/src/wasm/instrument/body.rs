@@ -1,10 +1,10 @@
 //! Copies the body of one function, with the patches of all passes.
 
-use super::access::SpareLocals;
 use super::instructions::{Patch, Patcher};
-use super::narrow::{Narrowed, Narrower};
-use super::operands::Operands;
-use super::watch::Watcher;
+use super::memory::access::SpareLocals;
+use super::memory::narrow::{Narrowed, Narrower};
+use super::memory::operands::Operands;
+use super::memory::watch::Watcher;
 use crate::wasm::module::error::Problem;
 use wasm_encoder::{Encode, Instruction};
 use wasmparser::FunctionBody;

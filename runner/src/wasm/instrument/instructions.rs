@@ -1,8 +1,8 @@
 //! What takes the place of the instructions that instrumentation changes.
 
 use super::abi::{self, Call, Variant};
-use super::access::{Access, Family};
 use super::indices::AddedIndices;
+use super::memory::access::{Access, Family};
 use super::plan::{Mark, Plan};
 use super::work_counter::{BYTES_SHIFT, Charge, Charges};
 use crate::wasm::module::parsed::ParsedModule;

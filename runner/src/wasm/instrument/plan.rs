@@ -46,7 +46,7 @@ pub struct Plan {
     pub statics: std::ops::Range<u32>,
     /// Whether each new frame is compared with the bottom of its thread's stack.
     pub checks_stacks: bool,
-    /// Whether its 64-bit memory becomes a 32-bit one, in which bad accesses trap as `narrow.rs` says.
+    /// Whether its 64-bit memory becomes a 32-bit one, in which bad accesses trap as `memory/narrow.rs` says.
     pub narrows: bool,
     /// The function of the guest's that runs the signal handlers which are due. It takes and gives nothing.
     pub signal_entry: Option<u32>,

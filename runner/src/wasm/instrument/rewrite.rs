@@ -7,7 +7,7 @@ use super::abi::{self, Call, Variant};
 use super::body::copy_body;
 use super::indices::AddedIndices;
 use super::instructions::Patcher;
-use super::narrow;
+use super::memory::narrow;
 use super::offsets::OffsetMap;
 use super::plan::Plan;
 use super::work_counter;

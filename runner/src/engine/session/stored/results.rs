@@ -67,6 +67,7 @@ impl<'a> Results<'a> {
             options.update(blake3::hash(&inputs.stdin).as_bytes());
         }
         let cache = Cache { directory: Some(cache_directory.as_ref()?.join(DIRECTORY)), largest: ROOM };
+        options.update(&cache.digest_of_executable()?);
         Some(Results { session, sources, regressions, cache, options })
     }
 

@@ -9,7 +9,6 @@ use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::SystemTime;
 use wasmtime::{Engine, Module};
 
@@ -53,17 +52,26 @@ impl Cache {
         }
     }
 
-    /// What this executable has last kept under `key`.
     pub fn get(&self, key: &Hash) -> Option<Vec<u8>> {
-        read(&self.directory.as_ref()?.join(name_of_own(key)?))
+        read(&self.directory.as_ref()?.join(key.to_string()))
     }
 
     pub fn put(&self, entries: impl Iterator<Item = (Hash, Vec<u8>)>) {
         let Some(directory) = &self.directory else { return };
-        let stored = entries.filter_map(|(key, bytes)| store(directory, &name_of_own(&key)?, &bytes).ok());
-        if stored.count() > 0 {
+        if entries.filter(|(key, bytes)| store(directory, &key.to_string(), bytes).is_ok()).count() > 0 {
             Cache::evict(directory, self.largest, Cache::is_entry);
         }
+    }
+
+    /// That of ndwasm's own executable, which is the same wherever that is installed. It is computed once for each file.
+    pub fn digest_of_executable(&self) -> Option<Vec<u8>> {
+        let file = File::open(std::env::current_exe().ok()?).ok()?;
+        let key = blake3::hash(platform::identity(&file.metadata().ok()?).as_bytes());
+        self.get(&key).or_else(|| {
+            let digest = blake3::Hasher::new().update_reader(file).ok()?.finalize().as_bytes().to_vec();
+            self.put([(key, digest.clone())].into_iter());
+            Some(digest)
+        })
     }
 
     /// The code that was last kept for `recipe`, which names all that went into an instrumented module.
@@ -84,7 +92,7 @@ impl Cache {
         offsets: &OffsetMap,
     ) -> wasmtime::Result<Module> {
         let Some(directory) = &self.directory else { return Module::from_binary(engine, wasm) };
-        let name = name(engine, wasm);
+        let name = name(engine, &[wasm]);
         let module = match load(engine, &directory.join(&name)) {
             Some(module) => module,
             None => {
@@ -106,22 +114,18 @@ pub fn is_digest(name: &str, digits: usize) -> bool {
     name.len() == digits && name.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
 }
 
-fn name(engine: &Engine, bytes: &[u8]) -> String {
+fn name(engine: &Engine, parts: &[&[u8]]) -> String {
     let settings =
         BuildHasherDefault::<DefaultHasher>::new().hash_one(engine.precompile_compatibility_hash());
-    blake3::Hasher::new().update(&settings.to_le_bytes()).update(bytes).finalize().to_string()
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&settings.to_le_bytes());
+    parts.iter().fold(&mut hasher, |hasher, part| hasher.update(part)).finalize().to_string()
 }
 
-/// Another build of ndwasm may do the same work in another way, so such a name is for one executable. That is the file
-/// which was there when this was first called, since a long call may outlast it.
-fn name_of_own(key: &Hash) -> Option<String> {
-    static EXECUTABLE: LazyLock<Option<String>> =
-        LazyLock::new(|| Some(platform::identity(&std::env::current_exe().and_then(fs::metadata).ok()?)));
-    Some(blake3::keyed_hash(key.as_bytes(), EXECUTABLE.as_ref()?.as_bytes()).to_string())
-}
-
+/// Another build of ndwasm may follow a recipe in another way, so a map is for one executable.
 fn map_name(engine: &Engine, recipe: &Hash) -> Option<String> {
-    Some(name(engine, name_of_own(recipe)?.as_bytes()) + ".map")
+    let executable = platform::identity(&std::env::current_exe().and_then(fs::metadata).ok()?);
+    Some(name(engine, &[recipe.as_bytes(), executable.as_bytes()]) + ".map")
 }
 
 /// What `store` was given, if the file is whole.

@@ -3,9 +3,9 @@
 use super::code::Code;
 use super::engine::Engines;
 use crate::wasm::instrument::abi::Variant;
+use crate::wasm::instrument::memory::watch;
 use crate::wasm::instrument::plan::Plan;
 use crate::wasm::instrument::rewrite::rewrite;
-use crate::wasm::instrument::watch;
 use crate::wasm::module::error::Problem;
 use crate::wasm::module::parsed::{self, ParsedModule};
 use crate::wasm::module::symbols::Symbols;

@@ -4,10 +4,10 @@
 //! Pointers keep their 64 bits, and each access cuts its address down. One to the function's own frame needs nothing more.
 //! Any other gets an address in the guard pages if it is past 4 GiB, in the first page, or a write to a constant.
 
-use super::abi::Call;
 use super::access::{Access, SpareLocals};
-use super::indices::AddedIndices;
 use super::operands::Operand;
+use crate::wasm::instrument::abi::Call;
+use crate::wasm::instrument::indices::AddedIndices;
 use crate::wasm::module::error::Problem;
 use crate::wasm::module::width::PointerWidth;
 use std::ops::Range;

@@ -2,10 +2,10 @@
 //!
 //! Each access tests one bit of [`abi::WATCHED`], so that a run which watches none, or only a few, is hardly slower.
 
-use super::abi;
 use super::access::{Access, Family, SpareLocals};
-use super::indices::AddedIndices;
 use super::operands::Operands;
+use crate::wasm::instrument::abi;
+use crate::wasm::instrument::indices::AddedIndices;
 use crate::wasm::module::features::SystemInterface;
 use crate::wasm::module::functions::FunctionsByPath;
 use crate::wasm::module::parsed::ParsedModule;
