@@ -78,7 +78,7 @@ pub struct Cause {
     /// The threshold at which the result changes, if there is one. It completes "fails once ...".
     pub margin: Option<String>,
     /// The baseline's run and this world's, from where they first differ.
-    pub sides: [ComparedRun; 2],
+    pub run_diff: [ComparedRun; 2],
     /// How many choices deviated, after each stage of the reduction.
     pub sizes: Vec<u64>,
     /// Whether the bound on reducing was reached before the world was a smallest one.

@@ -60,7 +60,8 @@ pub(super) struct Companions {
 }
 
 impl Companions {
-    /// That of another program's module, which is built first if need be. `None` if there is no such module, or it has not loaded.
+    /// The digest of another program's module, which is built first if need be. `None` if it is missing, or has failed to
+    /// build or load.
     pub fn digest(&self, program: ProgramId) -> Option<[u8; 32]> {
         let companion = match program.tool() {
             Some(_) => self.tools.as_ref(),

@@ -8,7 +8,7 @@ use ndwasm_model::factors::schedule::PLAIN_STATICS;
 
 /// What a thread may spend on being watched. An access costs one, and one that is a point costs more. A race that shows
 /// only after that is rare.
-const WATCH_ALLOWANCE: u32 = 200_000;
+const WATCH_BUDGET: u32 = 200_000;
 const COST_OF_A_POINT: u32 = 10;
 
 impl Context<'_> {
@@ -34,6 +34,6 @@ impl Context<'_> {
         }
         self.emit(Event::Plain(access));
         self.thread.spent_on_watching += if is_racy { COST_OF_A_POINT } else { 1 };
-        self.thread.spent_on_watching < WATCH_ALLOWANCE
+        self.thread.spent_on_watching < WATCH_BUDGET
     }
 }

@@ -70,7 +70,7 @@ impl Socket {
 
 /// How much of a socket's buffer Linux counts for a message of `len` bytes, with its bookkeeping. It is why some 280 small
 /// messages fill a buffer of 208 KiB.
-pub(crate) fn footprint(len: usize) -> usize {
+pub(crate) fn buffer_cost(len: usize) -> usize {
     /// What Linux allocates together with the bytes, and what beside them.
     const TRAILER: usize = 320;
     const HEAD: usize = 256;

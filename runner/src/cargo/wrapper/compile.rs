@@ -79,8 +79,7 @@ pub fn compile(settings: &WrapperSettings, rustc: &Path, given: &Arguments) -> i
                 (None, true)
             }
             Some(error) if status.code().is_some_and(|code| code <= SIGNALLED) => {
-                // rustc reports the linker's exit status only as text.
-                if error.message.starts_with("linking with") && error.message.contains("failed: signal: ") {
+                if placeholder::is_killed_linker(error) {
                     return settings.report_killed("the linker", status);
                 }
                 let failure = of_dependency(given, &errors);

@@ -67,6 +67,11 @@ impl Failure {
     }
 }
 
+/// rustc reports the linker's exit status only as text.
+pub fn is_killed_linker(error: &Diagnostic) -> bool {
+    error.message.starts_with("linking with") && error.message.contains("failed: signal: ")
+}
+
 /// A compiler's error in one line.
 pub fn summary(diagnostic: &Diagnostic) -> String {
     let code = diagnostic.code.as_ref().map(|code| format!("[{}]", code.code)).unwrap_or_default();

@@ -158,7 +158,7 @@ impl Described<'_> {
                 .filter(|_| !baseline_fails)
                 .map(|it| it.answer.rarity())
                 .sum(),
-            sides: cause.sides.iter().map(Side::of).collect(),
+            sides: cause.run_diff.iter().map(Side::of).collect(),
             shrinking: Shrinking::of("deviating choices", &cause.sizes),
             advice: advice(cause),
             ..Cause::default()

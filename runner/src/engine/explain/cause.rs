@@ -81,7 +81,7 @@ impl TestContext<'_> {
             _ => return Err(HostError::two_results()),
         };
         let (thread_events, blocked) = (race::key_events(self.subject, &run), self.blocked(&run));
-        let (sides, sizes) = (self.diff_runs(&world)?, shrinker.sizes);
+        let (run_diff, sizes) = (self.diff_runs(&world)?, shrinker.sizes);
         let refusal = run.excuse().or(self.baseline.excuse()).cloned();
         let failure_stack = self.subject.frames(match effect {
             Effect::Fails(_) => &run.stack,
@@ -97,7 +97,7 @@ impl TestContext<'_> {
             thread_events,
             blocked,
             margin,
-            sides,
+            run_diff,
             sizes,
             is_cut_short,
         };

@@ -26,7 +26,7 @@ pub fn explain_world(
         return Ok(Some(finding));
     }
     let run = context.run_varied(world)?;
-    let result = match context.disagreement(&run) {
+    let result = match context.confirmed_disagreement(&run)? {
         Some(disagreement) => SampleResult::from((run.consumed, disagreement)),
         None if matches!(run.outcome, Outcome::Limit(_)) => {
             SampleResult { runs: 1, stopped: Some(context.incident(&run)), ..SampleResult::default() }

@@ -25,7 +25,7 @@ pub struct Suspects {
 }
 
 /// What one run of a list of tests has shown.
-struct Pass {
+struct SuiteRun {
     order: Vec<usize>,
     /// The places in `order` of those that failed.
     failures: Vec<usize>,
@@ -38,14 +38,11 @@ pub fn find_suspects(sandbox: &Sandbox, tests: &[&Test], seed: u64) -> Result<Su
     shuffled.sort_by_key(|index| scramble(scramble(seed) ^ *index as u64));
     let orders =
         [forwards, backwards, shuffled].into_par_iter().map(|it| run_in_order(sandbox, tests, it.repeat(2)));
-    let (passes, unreached): (Vec<_>, Vec<_>) = orders.collect::<Result<_, _>>()?;
+    let (runs, unreached): (Vec<_>, Vec<_>) = orders.collect::<Result<_, _>>()?;
 
     // A failure in a test's first run is the likelier to be real, and has the shorter list.
     let mut failures = Vec::from_iter(
-        passes
-            .iter()
-            .flatten()
-            .flat_map(|pass| pass.failures.iter().map(|place| (place, &pass.order[..=*place]))),
+        runs.iter().flatten().flat_map(|run| run.failures.iter().map(|place| (place, &run.order[..=*place]))),
     );
     failures.sort_by_key(|(place, _)| **place);
     let (mut suspects, mut room) = (Suspects::default(), MOST_LISTS * tests.len());
@@ -73,16 +70,16 @@ fn run_in_order(
     sandbox: &Sandbox,
     tests: &[&Test],
     mut order: Vec<usize>,
-) -> Result<(Vec<Pass>, Vec<usize>), HostError> {
-    let (mut passes, mut unreached) = (Vec::new(), Vec::new());
-    while let Some((last, earlier)) = order.split_last().filter(|_| passes.len() <= MOST_RESTARTS) {
+) -> Result<(Vec<SuiteRun>, Vec<usize>), HostError> {
+    let (mut runs, mut unreached) = (Vec::new(), Vec::new());
+    while let Some((last, earlier)) = order.split_last().filter(|_| runs.len() <= MOST_RESTARTS) {
         let earlier = Answer::AfterAll(earlier.iter().map(|other| tests[*other].name.clone()).collect());
         let world = World::from_iter([Deviation::throughout(earlier), Deviation::from(Patience::LEAST)]);
         let run = sandbox.run(tests[*last], world, Recorders::default())?;
         let ended_at = run.sequence.begun.clamp(1, order.len()) - 1;
         let has_failed = matches!(run.outcome, Outcome::Fail(_) | Outcome::Unsupported(Refusal::OtherTest));
         let failures = run.sequence.failed.into_iter().filter(|place| *place < order.len());
-        passes.push(Pass {
+        runs.push(SuiteRun {
             order: order.clone(),
             failures: failures.chain(has_failed.then_some(ended_at)).collect(),
         });
@@ -93,5 +90,5 @@ fn run_in_order(
         let culprit = order[ended_at];
         order.retain(|test| *test != culprit);
     }
-    Ok((passes, unreached))
+    Ok((runs, unreached))
 }

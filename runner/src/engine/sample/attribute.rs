@@ -100,7 +100,7 @@ impl KnownCauses {
             }
             let rest = self.causes.iter().fold(world, |rest, cause| rest.minus(&cause.world));
             let run = context.run(rest)?;
-            let Some(still) = context.disagreement(&run) else { return Ok(()) };
+            let Some(still) = context.confirmed_disagreement(&run)? else { return Ok(()) };
             (world, disagreement) = (run.consumed, still);
         }
         let cause = context.explain(world, &disagreement)?;

@@ -9,7 +9,7 @@ use crate::wasm::{HostError, Outcome};
 use std::time::Duration;
 
 /// Where one turn has taken the analysis of a test.
-pub enum Step {
+pub enum TurnResult {
     /// Without [`Covered`], the finding is that of all worlds and not of a stride.
     Done(Box<Finding>, Option<Covered>),
     Paused(Box<Paused>),
@@ -21,9 +21,9 @@ pub struct Paused {
     stale_worlds: usize,
 }
 
-impl From<Finding> for Step {
-    fn from(finding: Finding) -> Step {
-        Step::Done(Box::new(finding), None)
+impl From<Finding> for TurnResult {
+    fn from(finding: Finding) -> TurnResult {
+        TurnResult::Done(Box::new(finding), None)
     }
 }
 
@@ -38,8 +38,8 @@ pub fn check(subject: &dyn Subject, plan: &Plan) -> Result<Finding, HostError> {
     let mut paused = None;
     loop {
         match check_in_turns(subject, plan, None, paused)? {
-            Step::Done(finding, _) => return Ok(*finding),
-            Step::Paused(now) => paused = Some(now),
+            TurnResult::Done(finding, _) => return Ok(*finding),
+            TurnResult::Paused(now) => paused = Some(now),
         }
     }
 }
@@ -50,14 +50,14 @@ pub fn check_in_turns(
     plan: &Plan,
     stride: Option<Stride>,
     paused: Option<Box<Paused>>,
-) -> Result<Step, HostError> {
+) -> Result<TurnResult, HostError> {
     let context = TestContext::begin(subject, plan)?;
     if let Some(finding) = context.settled() {
         return Ok(finding.into());
     }
     let conclude = |mut result: SampleResult, stale_worlds| {
         let covered = result.covered.take();
-        Ok(Step::Done(Box::new(Finding { stale_worlds, ..context.conclude(result)? }), covered))
+        Ok(TurnResult::Done(Box::new(Finding { stale_worlds, ..context.conclude(result)? }), covered))
     };
     let request = SampleRequest { factors: plan.factors, budget: context.budget(), stop_at: &|_| true };
     let is_first_turn = paused.is_none();
@@ -81,7 +81,7 @@ pub fn check_in_turns(
         }
     };
     match context.go_on(&request, &mut paused.sampling, is_first_turn)? {
-        Reached::Pause => Ok(Step::Paused(paused)),
+        Reached::Pause => Ok(TurnResult::Paused(paused)),
         Reached::End => conclude(paused.sampling.result, paused.stale_worlds),
     }
 }

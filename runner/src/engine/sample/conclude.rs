@@ -29,8 +29,12 @@ impl TestContext<'_> {
 
     /// Explains the disagreement at which a sample ended, if there is one, and gives the finding.
     pub fn conclude(&self, mut result: SampleResult) -> Result<Finding, HostError> {
-        let cause = result.found.pop().map(|(world, disagreement)| self.explain(world, &disagreement));
-        let causes = Vec::from_iter(cause.transpose()?.flatten());
+        let cause = result.found.pop().map(|(world, found)| self.explain(world, &found)).transpose()?;
+        // The sample has ended at a world that turns out to be no finding, so the later ones are untried.
+        if matches!(cause, Some(None)) {
+            result.cut_short();
+        }
+        let causes = Vec::from_iter(cause.flatten());
 
         let ended_early = !causes.is_empty() || result.stopped.is_some();
         let mut finding = self.finding(causes, result);

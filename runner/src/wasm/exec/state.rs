@@ -37,7 +37,7 @@ pub struct RunSetup {
     pub config: Arc<Config>,
     /// What a harness is to do.
     pub script: Arc<[u8]>,
-    /// A reducer's candidate is stopped after this much counted work.
+    /// A run is stopped after this much counted work.
     pub most_work: Duration,
 }
 

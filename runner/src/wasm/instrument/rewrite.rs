@@ -206,12 +206,12 @@ impl Rewriter<'_> {
             functions.function(parsed.functions.get(*function as usize).copied().unwrap_or(u32::MAX));
         }
         let indices = self.indices();
-        functions.function(indices.two_pointers + 3).function(indices.two_pointers + 2);
+        functions.function(self.helper_type("pii>")).function(self.helper_type("pi>"));
         if let Some(entry) = self.plan.signal_entry {
             functions.function(parsed.functions.get(entry as usize).copied().unwrap_or(u32::MAX));
         }
         if let Some(slot) = indices.thread_entry {
-            functions.function(indices.two_pointers + 1);
+            functions.function(self.helper_type("p>p"));
             elements.active(
                 None,
                 &indices.width.initializer(slot),
@@ -219,6 +219,7 @@ impl Rewriter<'_> {
             );
         }
 
+        // These are declared in the order in which `indices` numbers them.
         let variable = |val_type| GlobalType { val_type, mutable: true, shared: false };
         globals.global(variable(ValType::I64), &ConstExpr::i64_const(0));
         globals.global(variable(ValType::I32), &ConstExpr::i32_const(abi::Heap::Counted as i32));
@@ -271,12 +272,17 @@ impl Rewriter<'_> {
         Ok(())
     }
 
+    /// The index of one of [`HELPER_TYPES`].
+    fn helper_type(&self, signature: &str) -> u32 {
+        let nth = HELPER_TYPES.iter().position(|it| *it == signature).expect("the signature is listed");
+        (self.parsed.types.len() + nth) as u32 + self.added_imports
+    }
+
     fn indices(&self) -> AddedIndices {
         let parsed = self.parsed;
         let (stack_pointer, top) = parsed.stack_pointer().unwrap_or_default();
         let stack_is_first = top > 4 * SPARE_STACK && parsed.data.iter().all(|(at, _)| *at >= top);
         let global = |nth: u32| parsed.globals.len() as u32 + nth;
-        let helper_types = parsed.types.len() as u32 + self.added_imports;
         let plain = (parsed.functions.len() + self.wrappers.len()) as u32 + self.added_imports;
         let point = plain + 1;
         AddedIndices {
@@ -298,8 +304,8 @@ impl Rewriter<'_> {
             point,
             interrupt: self.plan.signal_entry.map(|_| point + 1),
             thread_entry: self.plan.thread_entry.and(parsed.tables.first()).map(|size| *size as u32),
-            one_pointer: helper_types,
-            two_pointers: helper_types + 1,
+            one_pointer: self.helper_type("p>"),
+            two_pointers: self.helper_type("pp>"),
         }
     }
 

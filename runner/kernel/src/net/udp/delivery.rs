@@ -7,7 +7,7 @@ use crate::fd::readiness::Readiness;
 use crate::net::inet::route;
 use crate::net::network::Network;
 use crate::net::options::Setting;
-use crate::net::socket::{SocketId, footprint};
+use crate::net::socket::{SocketId, buffer_cost};
 use ndwasm_model::factors::net::{self, Fate};
 use std::net::SocketAddr;
 
@@ -33,7 +33,7 @@ fn members(net: &Network, from: SocketAddr, to: SocketAddr) -> Vec<SocketId> {
 /// As on Linux, a datagram for a full buffer is dropped without a word.
 fn enqueue(os: &mut Services, id: SocketId, datagram: Datagram, fate: Fate) -> Result<()> {
     let (size, room) =
-        (footprint(datagram.bytes.len()), os.net.sockets[id].options.size(Setting::ReceiveBuffer));
+        (buffer_cost(datagram.bytes.len()), os.net.sockets[id].options.size(Setting::ReceiveBuffer));
     let inbox = &mut os.net.udp[id];
     if fate == Fate::Lost || inbox.used > 0 && inbox.used + size > room {
         return Ok(());

@@ -11,7 +11,7 @@ use crate::net::inet::route::{self, Route};
 use crate::net::message::{Header, MessageFlags, Received};
 use crate::net::options::{Options, Setting};
 use crate::net::protocol::{Connecting, Outgoing, Protocol, Target};
-use crate::net::socket::{Shutdown, Socket, SocketId, footprint};
+use crate::net::socket::{Shutdown, Socket, SocketId, buffer_cost};
 use std::net::{IpAddr, SocketAddr};
 
 /// What is left of a packet of 65,535 bytes after the headers that count towards that.
@@ -217,8 +217,8 @@ impl Protocol for Udp {
         };
         if !flags.contains(MessageFlags::PEEK) {
             inbox.datagrams.arrived.pop_front();
-            inbox.used -= footprint(size);
-            os.buffers.release(footprint(size));
+            inbox.used -= buffer_cost(size);
+            os.buffers.release(buffer_cost(size));
         }
         Ok(received)
     }

@@ -8,7 +8,7 @@ use crate::net::address::SocketType;
 use crate::net::message::Passed;
 use crate::net::network::Network;
 use crate::net::options::Setting;
-use crate::net::socket::{SocketId, footprint};
+use crate::net::socket::{SocketId, buffer_cost};
 use std::mem::take;
 use std::sync::Arc;
 
@@ -57,9 +57,9 @@ pub(super) fn push(
     os.buffers.charge(RECORD_BYTES)?;
     os.net.unix[to].bytes.write(os.buffers, bytes, len)?;
     os.net.passed += passed.count();
-    os.net.unix[from].unread += footprint(len);
+    os.net.unix[from].unread += buffer_cost(len);
     let (sender, process) = (os.net.as_peer(from), os.thread.process);
-    let record = Record { len, footprint: footprint(len), sender, process, passed: take(&mut passed.0) };
+    let record = Record { len, buffer_cost: buffer_cost(len), sender, process, passed: take(&mut passed.0) };
     os.net.unix[to].records.push_back(record);
     os.wake(to, Readiness::READABLE | Readiness::PRIORITY);
     Ok(())
@@ -78,10 +78,10 @@ pub(super) fn consume(os: &mut Services, id: SocketId, len: usize) -> Vec<Descri
     os.net.passed -= passed.len();
     first.len -= len;
     state.bytes.consume(os.buffers, len);
-    if let Some(Record { footprint, sender, .. }) = state.records.pop_front_if(|first| first.len == 0) {
+    if let Some(Record { buffer_cost, sender, .. }) = state.records.pop_front_if(|first| first.len == 0) {
         os.buffers.release(RECORD_BYTES);
         if let Some(state) = os.net.unix.0.get_mut(&sender.id) {
-            state.unread -= footprint;
+            state.unread -= buffer_cost;
             if os.net.is_writable(sender.id) {
                 os.wake(sender.id, Readiness::WRITABLE);
             }

@@ -29,7 +29,7 @@ pub(crate) struct Record {
     /// How many of them have not been read.
     pub len: usize,
     /// What it takes of the sender's buffer until all are.
-    pub footprint: usize,
+    pub buffer_cost: usize,
     pub sender: Peer,
     pub process: usize,
     pub passed: Vec<DescriptionId>,

@@ -4,7 +4,7 @@ use super::dep_info::DepInfo;
 use crate::cargo::loss::linking::Linking;
 use crate::cargo::wrapper::arguments::Arguments;
 use crate::cargo::wrapper::compile::{adapted, command, of_dependency};
-use crate::cargo::wrapper::placeholder::summary;
+use crate::cargo::wrapper::placeholder::{is_killed_linker, summary};
 use crate::cargo::wrapper::settings::WrapperSettings;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use std::collections::BTreeSet;
@@ -69,8 +69,7 @@ pub fn error_of(args: &Arguments, output: &Output) -> Result<String, Fault> {
     let errors = errors_of(output);
     match errors.first() {
         _ if crate::platform::was_killed(output.status) => Err(Fault::Killed(output.status)),
-        // rustc reports the linker's exit status only as text.
-        Some(error) if error.message.contains("failed: signal: ") => Err(Fault::Killed(output.status)),
+        Some(error) if is_killed_linker(error) => Err(Fault::Killed(output.status)),
         Some(error) => Ok(of_dependency(args, &errors).map_or_else(|| summary(error), |it| it.reason())),
         None => Ok(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default().to_owned()),
     }

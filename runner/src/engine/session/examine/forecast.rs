@@ -10,7 +10,7 @@ pub struct Forecast {
     /// How many tests have not had their first turn, and what their first worlds are known to take.
     waiting: u32,
     of_waiting: Duration,
-    /// How many have, and what else they took or were then expected to take.
+    /// How many have had it, and the time that they take beyond their first worlds, measured or expected.
     begun: u32,
     of_begun: Duration,
     /// What is expected of the second turns that are still to come.

@@ -9,7 +9,9 @@ use crate::engine::session::events::{SessionEvent, Timing};
 use crate::engine::session::loading::cases::Case;
 use crate::engine::session::loading::pace::{Pace, quick_baseline};
 use crate::engine::session::loading::slow_tests::{Revision, SlowTests};
-use crate::engine::{Covered, Finding, Paused, Plan, Sandboxed, Step, Subject, TimedRun, Verdict, with_base};
+use crate::engine::{
+    Covered, Finding, Paused, Plan, Sandboxed, Subject, TimedRun, TurnResult, Verdict, with_base,
+};
 use crate::wasm::{HostError, Recorders, interrupt};
 use ndwasm_model::World;
 use std::borrow::Cow;
@@ -19,7 +21,7 @@ use std::time::{Duration, Instant};
 
 /// Takes a test's first turn, or the one after it was paused.
 pub type Analysis<'a> =
-    &'a (dyn Fn(&dyn Subject, &Plan, Option<Box<Paused>>) -> Result<Step, HostError> + Sync);
+    &'a (dyn Fn(&dyn Subject, &Plan, Option<Box<Paused>>) -> Result<TurnResult, HostError> + Sync);
 
 /// One turn of the case that has this index.
 struct Turn<'a> {
@@ -229,7 +231,7 @@ impl<'a> Examination<'a> {
                 let mut state = self.state();
                 state.forecast.remove_test(turn.pace);
                 state.forecast.add_test(Pace::Slow);
-                state.postponed.push(Turn { pace: Pace::Slow, ..turn });
+                state.postponed.push(Turn { pace: Pace::Slow, is_provisional: false, ..turn });
                 return Ok(());
             }
         }
@@ -242,7 +244,7 @@ impl<'a> Examination<'a> {
         let expected = paused.as_ref().map(|paused| paused.time_left());
         let step = (self.analysis)(&subject, &turn.plan, paused)?;
         let took = turn.took + start.elapsed();
-        let rest = if let Step::Paused(paused) = &step { paused.time_left() } else { Duration::ZERO };
+        let rest = if let TurnResult::Paused(paused) = &step { paused.time_left() } else { Duration::ZERO };
         match expected {
             Some(expected) => self.state().forecast.note_second_turn(expected),
             None => self.state().forecast.note_first_turn(turn.pace, took, rest),
@@ -250,14 +252,14 @@ impl<'a> Examination<'a> {
 
         let Sandboxed { base, baseline, .. } = subject;
         match step {
-            Step::Paused(paused) => {
+            TurnResult::Paused(paused) => {
                 let baseline = baseline.filter(|baseline| baseline.is_worth_keeping());
                 let next = Turn { baseline, paused: Some((base, paused)), took, ..turn };
                 self.queue.push(Rank::Second(rest, next.index), Job::Turn(Box::new(next)));
             }
-            Step::Done(finding, covered) => {
+            TurnResult::Done(finding, covered) => {
                 let is_green = matches!(finding.verdict, Verdict::Stable | Verdict::Deterministic);
-                // `attribute` goes on after a first cause, and it alone measures rates.
+                // A slow partner could still change a pass, or add a cause under `attribute`, which alone sets `rates`.
                 if turn.is_provisional && (is_green || finding.rates.is_some()) {
                     self.state().stages[turn.index] = Stage::Provisional(finding, base, covered);
                 } else {

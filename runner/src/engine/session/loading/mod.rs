@@ -1,6 +1,7 @@
 //! From settings and files to tests that are ready to run.
 
 pub mod cases;
+mod costs;
 pub mod inputs;
 pub mod modules;
 pub mod naming;

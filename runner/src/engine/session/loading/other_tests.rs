@@ -1,7 +1,8 @@
 //! Puts into the plan of each test of a module the other tests that could disturb it.
 
+use super::costs::{Costs, NEGLIGIBLE};
 use super::pace::{Alone, Pace, is_exposed, survives_panics};
-use super::slow_tests::{Costs, NEGLIGIBLE, SlowTests};
+use super::slow_tests::SlowTests;
 use crate::engine::{Plan, Suspects, TestAccesses, TimedRun, find_suspects, pair_tests};
 use crate::wasm::{Entry, HostError, Sandbox, Test};
 use ndwasm_model::Factor;
@@ -75,7 +76,9 @@ fn suspects(
     accesses: &[TestAccesses],
     work: &[Duration],
 ) -> Result<Option<Suspects>, HostError> {
-    let Member { sandbox, plan, .. } = &members[0];
+    // One test's override must not turn this off for all.
+    let Member { sandbox, plan, .. } =
+        members.iter().find(|it| it.plan.runs != Some(1)).unwrap_or(&members[0]);
     let leaves_traces = |it: &TestAccesses| {
         it.returns && (it.access_set.changed.is_some() || !it.access_set.writes.is_empty())
     };

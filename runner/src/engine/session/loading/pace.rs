@@ -5,8 +5,8 @@ use crate::wasm::{Entry, HostError, Limit, Outcome, Recorders, Sandbox, ShouldPa
 use std::time::Duration;
 
 /// A test is slow if one run takes more counted work than this. That run is ended, and the test waits until all others
-/// are done. It is the default budget, so a slow test is one that gets only the least number of worlds.
-pub const SLOW: Duration = Duration::from_secs(1);
+/// are done. So under the default budget a slow test is one that gets only the least number of worlds.
+pub const SLOW: Duration = super::plan::DEFAULT_BUDGET;
 /// Only tests with no more counted work than this run many at once, so that such a world takes a small part of a budget.
 const MOST_WORK_AMONG_MANY: Duration = Duration::from_millis(20);
 

@@ -14,7 +14,7 @@ use ndwasm_model::{Factor, FactorSet, Scope};
 use std::time::Duration;
 
 /// Small, so that a suite of hundreds of tests is checked in minutes.
-const DEFAULT_BUDGET: Duration = Duration::from_secs(1);
+pub(super) const DEFAULT_BUDGET: Duration = Duration::from_secs(1);
 
 impl WorldSettings {
     pub fn factors(&self) -> FactorSet {

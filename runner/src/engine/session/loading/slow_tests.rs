@@ -1,31 +1,12 @@
 //! Pairs a module's tests with its slow ones. That is done last, so that the others need not wait for a slow run.
 
+use super::costs::Costs;
 use super::pace::{Alone, is_exposed};
 use crate::engine::{Plan, TimedRun, pair_tests};
 use crate::wasm::{HostError, Sandbox, Test};
 use ndwasm_model::factors::order::Answer;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
-use std::time::Duration;
-
-/// A test that takes longer than another's whole budget is tried with that only if this many budgets pay for trying it
-/// with all. Otherwise one stress test in a module would be run again for each of the others.
-const SLOW_PARTNER_BUDGETS: u32 = 30;
-/// A test with no more counted work than this is a partner under any budget.
-pub(super) const NEGLIGIBLE: Duration = Duration::from_millis(5);
-
-/// The counted work of each test of a module, by its name.
-pub(super) struct Costs(pub BTreeMap<String, Duration>);
-
-impl Costs {
-    /// Leaves out the worlds whose other tests cost too much for `plan`, and gives whether there were any.
-    pub(super) fn keep_affordable(&self, worlds: &mut Vec<Answer>, plan: &Plan) -> bool {
-        let (wanted, budgets) = (worlds.len(), (SLOW_PARTNER_BUDGETS / self.0.len() as u32).max(1));
-        let most = plan.budget.saturating_mul(budgets).max(NEGLIGIBLE);
-        worlds.retain(|world| plan.runs.is_some() || world.tests().iter().all(|name| self.0[name] <= most));
-        worlds.len() < wanted
-    }
-}
 
 /// All tests of a module that has some slow ones.
 pub struct SlowTests {

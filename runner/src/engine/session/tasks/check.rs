@@ -167,8 +167,14 @@ impl CheckOptions {
         session.emit(SessionEvent::ModuleLoading { name: &source.name });
         let module = source.load(session, engines, &self.args)?;
         if let Some(token) = &self.token {
-            let test = Vec::from_iter(module.test_of(&token.origin)?);
-            return Ok(Prepared { cases: cases(session, &module, test, |_| true)?, ..Prepared::default() });
+            let Some(own) = module.test_of(&token.origin)? else { return Ok(Prepared::default()) };
+            // The others take part in pairing, as under a filter. A recording may be of a whole test binary.
+            let (name, all) = (own.name.clone(), module.sandbox.tests()?);
+            let tests = if all.iter().any(|test| test.name == name) { all } else { vec![own] };
+            return Ok(Prepared {
+                cases: cases(session, &module, tests, |test| test.name == name)?,
+                ..Prepared::default()
+            });
         }
         let by_name =
             |tests: Vec<Test>| BTreeMap::from_iter(tests.into_iter().map(|it| (it.name.clone(), it)));

@@ -64,7 +64,7 @@ fn link_with_pointers<P: WasmTy + Into<u64> + Copy + Sync + 'static>(
     Ok(())
 }
 
-/// Ends a reducer's candidate that has had its share of work.
+/// Ends a run that has passed its bound on counted work: a reducer's candidate, a slow test's first run, or a search for races.
 fn check_work(call: &HostCall) -> Result<()> {
     let most = call.setup.most_work;
     if call.os.kernel.work.so_far() > most { Err(at_limit(Limit::Work(most))) } else { Ok(()) }
@@ -204,7 +204,7 @@ fn grow_shared(mut caller: Caller, memory: &SharedMemory, pages: u64) -> Result<
     // A shared memory cannot move, and a host with little address space has reserved less than the limit for it.
     let before = fits.then(|| memory.grow(pages)).transpose().map_err(|_| at_limit(Limit::AddressSpace))?;
     let is_wide = caller.data_mut().state().guest.features.width == PointerWidth::Bits64;
-    let is_past_machine = is_wide && pages > MACHINE_MEMORY >> 16;
+    let is_past_machine = is_wide && memory.size().saturating_add(pages) > MACHINE_MEMORY >> 16;
     caller.data_mut().os().process.memory.was_refused |= !fits && !is_past_machine;
     if fits {
         caller.data_mut().os().map_memory(pages << 16).map_err(at_limit)?;

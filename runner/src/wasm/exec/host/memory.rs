@@ -1,6 +1,7 @@
 //! The guest's memory, as host code sees it. Addresses have 64 bits whatever the guest's pointers have, and every access
 //! is checked.
 
+use crate::wasm::instrument::abi::NULL_PAGE;
 use crate::wasm::module::features::{Features, SystemInterface};
 use crate::wasm::module::width::PointerWidth;
 use std::ops::Range;
@@ -14,9 +15,6 @@ pub struct BadPointer {
 }
 
 type Result<T> = std::result::Result<T, BadPointer>;
-
-/// Linux maps nothing in the first page, so that a null pointer is a bad one.
-const FIRST_PAGE: u64 = 4_096;
 
 pub struct GuestMemory<'a> {
     bytes: &'a mut [u8],
@@ -33,7 +31,7 @@ impl<'a> GuestMemory<'a> {
 
     /// The memory as a guest with these features may use it.
     pub fn of(features: &Features, bytes: &'a mut [u8]) -> GuestMemory<'a> {
-        let lowest = if features.system == SystemInterface::Linux { FIRST_PAGE } else { 0 };
+        let lowest = if features.system == SystemInterface::Linux { NULL_PAGE } else { 0 };
         GuestMemory { bytes, lowest, constants: features.constants.clone() }
     }
 

@@ -28,6 +28,8 @@ const LAST_ATOMIC: u32 = 0x4e;
 /// An alignment with this bit is followed by the index of a memory.
 const NAMES_MEMORY: u32 = 0x40;
 
+/// Counted from the first: 0 and 1 are operands, 2 is an address, 3 and 4 are floats, 5 and 6 are wide operands, 7 is a wide
+/// address, 8 a length, and 9 a vector.
 const ADDED_LOCALS: [(u32, ValType); 5] = [(3, I32), (1, F32), (1, F64), (4, I64), (1, V128)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@
 
 use super::access::{Access, SpareLocals};
 use super::operands::Operand;
-use crate::wasm::instrument::abi::Call;
+use crate::wasm::instrument::abi::{Call, NULL_PAGE};
 use crate::wasm::instrument::indices::AddedIndices;
 use crate::wasm::module::error::Problem;
 use crate::wasm::module::width::PointerWidth;
@@ -18,8 +18,6 @@ use wasm_encoder::Instruction::{
 use wasm_encoder::{Encode, ValType};
 use wasmparser::{BinaryReader, FunctionBody, Operator};
 
-/// The size of what a null pointer and its fields can reach. The linker puts nothing there.
-const NULL_PAGE: u64 = 4_096;
 /// With an offset of a page or more, this address is past any memory. It is aligned, or else an atomic would trap for that.
 const OUTSIDE: i64 = 0xffff_fff0;
 

@@ -100,6 +100,7 @@ fn as_libtest_says(stdout: &mut Vec<u8>) -> Outcome {
         Some(closing) if !closing[CLOSING.len()..].starts_with(b"1 passed") => {
             Outcome::Unsupported(Refusal::SkippedByLibtest)
         }
-        _ => Outcome::Pass,
+        Some(_) => Outcome::Pass,
+        None => Outcome::Unsupported(Refusal::EarlyExit),
     }
 }
