@@ -12,7 +12,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 use tempfile::TempDir;
 
-const CHECK: [&str; 4] = ["check", "tests/guests/modules/nan-bits.wat", "--format=json", "--budget=1h"];
+const CHECK: [&str; 5] =
+    ["check", "--fresh", "tests/guests/modules/nan-bits.wat", "--format=json", "--budget=1h"];
 
 /// What `CHECK` prints when nothing goes wrong.
 static REPORT: LazyLock<String> = LazyLock::new(|| ndwasm(&CHECK).stdout);

@@ -60,7 +60,7 @@ fn check_without_clang(root: &Path, options: &[&str]) -> (Done, Value) {
     }
     let mut check = command(NDWASM);
     check.current_dir(root.join("user")).env("PATH", bin).env_remove("CC");
-    let done = finish(check.args(["check", "--runs=30", "--format=json"]).args(options));
+    let done = finish(check.args(["check", "--fresh", "--runs=30", "--format=json"]).args(options));
     let report = serde_json::from_str(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"));
     (done, report)
 }

@@ -111,7 +111,7 @@ fn a_workspace_is_checked_as_it_is_and_left_as_it_was() {
     let check = |from: &str, args: &[&str]| {
         let mut ndwasm = command(NDWASM);
         ndwasm.env_remove("CARGO_TARGET_DIR").current_dir(directory.path().join(from));
-        finish(ndwasm.args(["check", "--runs=40"]).args(args))
+        finish(ndwasm.args(["check", "--fresh", "--runs=40"]).args(args))
     };
     let json = |from, args: &[&str]| {
         let done = check(from, &[args, &["--format=json"]].concat());

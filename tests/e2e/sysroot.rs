@@ -68,7 +68,7 @@ fn it_is_the_same_after_a_killed_call_and_two_at_once_whatever_the_user_has_set(
         1,
         "{both:?}"
     );
-    assert_eq!(finish(&mut check()).stderr, "");
+    assert_eq!(finish(check().arg("--fresh")).stderr, "");
 
     json_in(small().path(), &["check"]);
     let own =
