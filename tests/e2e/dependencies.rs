@@ -111,7 +111,13 @@ fn a_downloaded_crate_that_fails_is_tried_again_only_when_the_compilers_change()
     ]);
     let check = |variables: &[(&str, &str)]| {
         let mut check = command(NDWASM);
-        finish(check.current_dir(directory.path()).env_remove("CC").envs(variables.to_vec()).args(["check", "--fresh"]))
+        finish(
+            check
+                .current_dir(directory.path())
+                .env_remove("CC")
+                .envs(variables.to_vec())
+                .args(["check", "--fresh"]),
+        )
     };
     let [first, again] = [(); 2].map(|()| check(&[]));
     assert_eq!((first.code, again.code, again.stderr.as_str()), (0, 0, ""), "{first:?}");

@@ -100,7 +100,7 @@ impl Program {
                 recorders: request.recorders.clone(),
                 ..request
             });
-            if !matches!(end.last.error(), Some(Abort::Spawns)) {
+            if !matches!(end.last.error(), Some(Abort::NeedsThreads)) {
                 return conclude(end, test);
             }
             let kernel = end.state.system.kernel;

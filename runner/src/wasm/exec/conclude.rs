@@ -280,7 +280,7 @@ fn outcome(state: &RunState, end: &ThreadEnd, is_out_of_memory: bool) -> Result<
     if let Some(abort) = end.error::<Abort>() {
         return Ok(match abort {
             Abort::Unsupported(refusal) => Outcome::Unsupported(refusal.clone()),
-            Abort::Spawns => Outcome::Unsupported(Refusal::Capability(Capability::Thread)),
+            Abort::NeedsThreads => Outcome::Unsupported(Refusal::Capability(Capability::Thread)),
             Abort::UnknownImport(_) | Abort::Trap(_) => Outcome::Fail(Failure::Trap(abort.to_string())),
         });
     }

@@ -48,7 +48,7 @@ pub fn watch_bit(id: u32) -> i32 {
 /// The two forms of a module that was built for threads. Any other module has only the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variant {
-    /// It has a memory of its own, which a pool can hold, and stops if it spawns.
+    /// It has a memory of its own, which a pool can hold. It stops if it spawns, or calls code that is left out of it.
     SingleThreaded,
     /// It imports the memory that all its threads share.
     MultiThreaded,
@@ -122,4 +122,6 @@ calls! {
     Plain "pii>ii",
     /// Takes the address and the size of a new block of the heap.
     Allocated "pp>",
+    /// Stands for a function that the single-threaded form does without. It does not return.
+    LeftOut ">",
 }

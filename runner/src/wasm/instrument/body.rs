@@ -51,7 +51,7 @@ pub fn copy_body(
             {
                 patch.get_or_insert_with(Patch::keeping).before.extend(report);
             }
-            let narrow = |it: &Narrower| it.narrow(&operator, own, &|depth| operands.below(depth));
+            let narrow = |it: &Narrower| it.narrow(&operator, own, Some(operands));
             if let Some(Narrowed { before, itself, after }) =
                 narrower.as_ref().filter(|_| is_kept).and_then(narrow)
             {

@@ -5,6 +5,7 @@ pub mod body;
 pub mod hook;
 pub mod indices;
 pub mod instructions;
+pub mod left_out;
 pub mod memory;
 pub mod offsets;
 pub mod plan;

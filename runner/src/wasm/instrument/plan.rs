@@ -42,6 +42,8 @@ pub struct Plan {
     pub without_points: BTreeSet<u32>,
     /// The functions whose atomics work on the runtime's own statics.
     pub runtime: BTreeSet<u32>,
+    /// The functions that a run without threads is not expected to call. `left_out.rs` follows their calls.
+    pub unused_when_alone: BTreeSet<u32>,
     /// The addresses of the statics that can change.
     pub statics: std::ops::Range<u32>,
     /// Whether each new frame is compared with the bottom of its thread's stack.

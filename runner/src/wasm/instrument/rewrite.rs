@@ -7,6 +7,7 @@ use super::abi::{self, Call, Variant};
 use super::body::copy_body;
 use super::indices::AddedIndices;
 use super::instructions::Patcher;
+use super::left_out;
 use super::memory::narrow;
 use super::offsets::OffsetMap;
 use super::plan::Plan;
@@ -16,13 +17,13 @@ use crate::wasm::abi::linux::protocol::THREAD_START;
 use crate::wasm::module::error::Problem;
 use crate::wasm::module::parsed::{ParsedModule, constant};
 use crate::wasm::module::width::PointerWidth;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::convert::Infallible;
 use wasm_encoder::reencode::{Error, Reencode};
 use wasm_encoder::{
     ConstExpr, DataCountSection, DataSection, ElementSection, Elements, Encode, EntityType, ExportKind,
-    ExportSection, GlobalType, ImportSection, MemorySection, Module, RawSection, SectionId, TagKind,
-    TagSection, TagType, ValType,
+    ExportSection, Function, GlobalType, ImportSection, MemorySection, Module, RawSection, SectionId,
+    TagKind, TagSection, TagType, ValType,
 };
 use wasmparser::{DataKind, ExternalKind, Payload};
 
@@ -320,9 +321,19 @@ impl Rewriter<'_> {
         let (mut body, mut anchors) = (Vec::new(), Vec::new());
         let charges = work_counter::charges(parsed, self.plan);
         let marks = self.plan.markers.iter().flat_map(|marker| marker(parsed)).collect();
+        let left_out = match self.variant {
+            Variant::SingleThreaded => left_out::only_behind(parsed, &self.plan.unused_when_alone),
+            Variant::MultiThreaded => BTreeSet::new(),
+        };
+        let mut stand_in = Function::new([]);
+        stand_in.instructions().call(indices.call(Call::LeftOut)).unreachable().end();
         for ((original, charges), function) in
             parsed.bodies.iter().zip(&charges).zip(parsed.imported_functions..)
         {
+            if left_out.contains(&function) {
+                stand_in.encode(&mut code);
+                continue;
+            }
             let used_as = &|function| self.used_as(function);
             let patcher = Patcher {
                 parsed,

@@ -26,7 +26,7 @@ pub fn link(linker: &mut Linker<StoreData>, variant: Variant) -> Result<()> {
             linker.func_wrap(MODULE, SYSCALL, |caller: Caller, number, a, b, c, d, e, f| {
                 let syscall = Syscall { number, args: [a, b, c, d, e, f] };
                 match number {
-                    START_THREAD | SPAWN => Err(Abort::Spawns.into()),
+                    START_THREAD | SPAWN => Err(Abort::NeedsThreads.into()),
                     _ => call_alone(caller, &move |call| dispatch::attempt(call, syscall)),
                 }
             })

@@ -34,7 +34,7 @@ fn spawn_thread(mut caller: Caller<'_, StoreData>, argument: u32) -> Result<u32>
     let parent = caller.data().thread;
     let state = caller.data_mut().state();
     if state.variant == Variant::SingleThreaded {
-        return Err(Abort::Spawns.into());
+        return Err(Abort::NeedsThreads.into());
     }
     let spawned = state.system.spawn_thread(parent, argument.into());
     // A `HostCall` borrows one thread from the table of threads, so the spawn had to come before it. It is still needed, to

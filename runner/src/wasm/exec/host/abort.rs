@@ -9,9 +9,9 @@ pub enum Abort {
     Unsupported(Refusal),
     #[error("{0}")]
     UnknownImport(Refusal),
-    /// The run has to begin again, with a memory that threads can share.
+    /// The run has to begin again, in the form of the module for threads.
     #[error("it spawns a thread")]
-    Spawns,
+    NeedsThreads,
     /// The guest has done something that would crash it natively.
     #[error("{0}")]
     Trap(String),

@@ -29,6 +29,7 @@ pub fn link(linker: &mut Linker<StoreData>, variant: Variant, width: PointerWidt
     linker.func_wrap(MODULE, Call::Worked.name(), worked)?;
     linker.func_wrap(MODULE, Call::Refuse.name(), refuse)?;
     linker.func_wrap(MODULE, Call::Probe.name(), probe)?;
+    linker.func_wrap(MODULE, Call::LeftOut.name(), || Result::<()>::Err(Abort::NeedsThreads.into()))?;
     match variant {
         Variant::SingleThreaded => linker.func_wrap(MODULE, Call::Switch.name(), || ())?,
         Variant::MultiThreaded => {

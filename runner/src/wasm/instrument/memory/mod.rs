@@ -3,4 +3,5 @@
 pub mod access;
 pub mod narrow;
 pub mod operands;
+pub mod pointers;
 pub mod watch;

@@ -1,11 +1,11 @@
 //! Gives a Linux guest a memory with 32-bit addresses, and makes a bad access trap as it does on Linux.
 //!
 //! The engine checks the bounds of each access to a 64-bit memory, and of none to a 32-bit one, which ends in guard pages.
-//! Pointers keep their 64 bits, and each access cuts its address down. One to the function's own frame needs nothing more.
-//! Any other gets an address in the guard pages if it is past 4 GiB, in the first page, or a write to a constant.
+//! Pointers keep their 64 bits, and each access cuts its address down. One to the function's own frame needs nothing more,
+//! and nor does one through a pointer that has just been used. Any other gets an address in the guard pages if it is past 4 GiB, in the first page, or a write to a constant.
 
 use super::access::{Access, SpareLocals};
-use super::operands::Operand;
+use super::operands::{Operand, Operands};
 use crate::wasm::instrument::abi::{Call, NULL_PAGE};
 use crate::wasm::instrument::indices::AddedIndices;
 use crate::wasm::module::error::Problem;
@@ -41,13 +41,9 @@ pub struct Narrower<'a> {
 }
 
 impl Narrower<'_> {
-    /// `bytes` are the operator's own, and `below` gives the operand that has so many above it. `None` if it has no address.
-    pub fn narrow(
-        &self,
-        operator: &Operator,
-        bytes: &[u8],
-        below: &dyn Fn(usize) -> Operand,
-    ) -> Option<Narrowed> {
+    /// `bytes` are the operator's own. Without `operands`, nothing is known of those. `None` if it has no address.
+    pub fn narrow(&self, operator: &Operator, bytes: &[u8], operands: Option<&Operands>) -> Option<Narrowed> {
+        let below = &|depth| operands.map_or(Operand::Unknown, |it| it.below(depth));
         let kept = |before, after| Some(Narrowed { before, itself: bytes.to_vec(), after });
         match operator {
             Operator::MemorySize { .. } => kept(Vec::new(), vec![I64ExtendI32U]),
@@ -61,7 +57,8 @@ impl Narrower<'_> {
                 let address = [self.at_most(u32::MAX.into()), vec![I32WrapI64]].concat();
                 kept(self.under(&[ValType::I32; 2], address), Vec::new())
             }
-            _ => Access::of(bytes).map(|access| self.access(&access, below(access.operands.len()))),
+            _ => Access::of(bytes)
+                .map(|access| self.access(&access, operands.is_some_and(|it| it.is_sound(&access)))),
         }
     }
 
@@ -88,9 +85,9 @@ impl Narrower<'_> {
         ]
     }
 
-    fn access(&self, access: &Access, address: Operand) -> Narrowed {
+    fn access(&self, access: &Access, is_sound: bool) -> Narrowed {
         let (mut code, mut offset) = (Vec::new(), access.offset);
-        if address != Operand::Frame {
+        if !is_sound {
             // A page is moved from the address to the offset, so that a null pointer wraps round and is too large. A larger
             // offset may be the address of a static, and the operand then an index.
             if offset < NULL_PAGE {
@@ -157,8 +154,7 @@ pub fn added_function(body: &[u8], params: u32, indices: &AddedIndices) -> Resul
     while !operators.eof() {
         let (operator, start) = operators.read_with_offset()?;
         let own = &body[start..operators.original_position()];
-        let Some(Narrowed { before, itself, after }) = narrower.narrow(&operator, own, &|_| Operand::Unknown)
-        else {
+        let Some(Narrowed { before, itself, after }) = narrower.narrow(&operator, own, None) else {
             out.extend_from_slice(own);
             continue;
         };

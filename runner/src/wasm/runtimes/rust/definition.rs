@@ -90,6 +90,9 @@ fn recognize(module: &FunctionIndex, plan: &mut Plan, features: &mut Features) -
         }
         SystemInterface::Linux => {
             features.beside = facade::is_in(module.parsed);
+            if features.beside && features.threads {
+                plan.unused_when_alone = facade::entries_of_libtest(module.parsed);
+            }
             features.beside.then_some(Runner::Facade)
         }
     };

@@ -9,7 +9,6 @@ use crate::wasm::exec::state::HostCall;
 use crate::wasm::instrument::abi::{self, Call};
 use crate::wasm::instrument::hook::{Hooks, function};
 use crate::wasm::instrument::writer::Writer;
-
 use crate::wasm::module::parsed::ParsedModule;
 use crate::wasm::run::refusal::Refusal;
 use crate::wasm::runtimes::rust::panics::{self, Panics};
@@ -18,7 +17,7 @@ use crate::wasm::type_map::TypeMap;
 use ndwasm_kernel::sched::scheduler::Pairing;
 use ndwasm_model::Oracle;
 use ndwasm_model::factors::order::{Answer, OTHER_TEST};
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use wasmtime::Result;
 
 #[path = "../../../../../sysroot/test/protocol.rs"]
@@ -45,6 +44,20 @@ fn order(oracle: &Oracle) -> Option<&Answer> {
 
 pub fn is_in(parsed: &ParsedModule) -> bool {
     parsed.imports.iter().any(|import| (import.module, import.name) == (abi::MODULE, OWN_TEST))
+}
+
+/// The ways into the real libtest: its main function, and its functions in the table. Only a test binary that runs as a
+/// program needs them, and they lead to most of the code of a small one.
+pub fn entries_of_libtest(parsed: &ParsedModule) -> BTreeSet<u32> {
+    // A symbol has each crate's name after a hash, which tells libtest from a user's `tests/test.rs`.
+    let main = parsed.names.iter().find_map(|(function, symbol)| {
+        let of_crate = symbol.strip_prefix("_RNv")?.strip_suffix("16test_main_static")?;
+        of_crate.ends_with("_4test").then_some((*function, of_crate))
+    });
+    let Some((main, libtest)) = main else { return BTreeSet::new() };
+    let in_table = BTreeSet::from_iter(parsed.table.values());
+    let own = parsed.names.iter().filter(|(it, symbol)| in_table.contains(it) && symbol.contains(libtest));
+    own.map(|(function, _)| *function).chain([main]).collect()
 }
 
 pub fn begin_run(test: &Test, locals: &mut TypeMap) {
