@@ -46,18 +46,19 @@ pub fn is_in(parsed: &ParsedModule) -> bool {
     parsed.imports.iter().any(|import| (import.module, import.name) == (abi::MODULE, OWN_TEST))
 }
 
-/// The ways into the real libtest: its main function, and its functions in the table. Only a test binary that runs as a
-/// program needs them, and they lead to most of the code of a small one.
+/// The ways into the real libtest. Only a test binary that runs as a program needs that, and it is most of a small one's code.
 pub fn entries_of_libtest(parsed: &ParsedModule) -> BTreeSet<u32> {
+    /// Besides its main function, these parts are entered through the table.
+    const PARTS: [&str; 3] = ["10formatters", "4term", "8run_test"];
+
     // A symbol has each crate's name after a hash, which tells libtest from a user's `tests/test.rs`.
     let main = parsed.names.iter().find_map(|(function, symbol)| {
         let of_crate = symbol.strip_prefix("_RNv")?.strip_suffix("16test_main_static")?;
         of_crate.ends_with("_4test").then_some((*function, of_crate))
     });
     let Some((main, libtest)) = main else { return BTreeSet::new() };
-    let in_table = BTreeSet::from_iter(parsed.table.values());
-    let own = parsed.names.iter().filter(|(it, symbol)| in_table.contains(it) && symbol.contains(libtest));
-    own.map(|(function, _)| *function).chain([main]).collect()
+    let is_part = |symbol: &str| symbol.contains(libtest) && PARTS.iter().any(|part| symbol.contains(part));
+    parsed.names.iter().filter(|(_, symbol)| is_part(symbol)).map(|it| it.0).chain([main]).collect()
 }
 
 pub fn begin_run(test: &Test, locals: &mut TypeMap) {
