@@ -5,7 +5,7 @@ use super::exec::host::abort::Abort;
 use super::exec::multi_threaded::MultiThreaded;
 use super::guest::Guest;
 use super::module::format;
-use super::module::ownership::Ownership;
+use super::module::source::ownership::Ownership;
 use super::run::refusal::Refusal;
 use ndwasm_kernel::process::program::ProgramId;
 use ndwasm_kernel::{Capability, HostError, Stop};

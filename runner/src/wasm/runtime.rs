@@ -2,7 +2,7 @@
 //! has a default, so code outside those directories names no language.
 
 use super::exec::host::memory::GuestMemory;
-use super::module::symbols::{Frame, LineTable, Symbols};
+use super::module::source::symbols::{Frame, LineTable, Symbols};
 use super::run::observed::{HarnessRun, Observed};
 use super::run::outcome::{Failure, Outcome};
 use super::run::refusal::Refusal;

@@ -5,7 +5,7 @@ use super::exec::state::{RunRequest, RunSetup};
 use super::guest::Guest;
 use super::inputs::{Inputs, Package};
 use super::module::features::SystemInterface;
-use super::module::symbols::Frame;
+use super::module::source::symbols::Frame;
 use super::program::Program;
 use super::run::outcome::Outcome;
 use super::run::result::{Recorders, Run};

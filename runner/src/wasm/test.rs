@@ -1,6 +1,6 @@
 //! One unit of a guest that gets a verdict, and how it is run.
 
-use super::module::symbols::Place;
+use super::module::source::symbols::Place;
 use super::run::outcome::Outcome;
 use ndwasm_kernel::HostError;
 use std::sync::Arc;

@@ -213,6 +213,23 @@ fn fails_to_write_to_a_constant() {
 }
 
 #[test]
+fn fails_to_write_to_a_constant_that_it_has_read() {
+    let letter = literal();
+    unsafe { *letter ^= 1 }
+}
+
+#[test]
+fn fails_to_read_through_null_in_the_next_turn_of_a_loop() {
+    let mut pointer = literal();
+    let mut sum = unsafe { u32::from(*pointer) };
+    for _ in 0..std::hint::black_box(2) {
+        sum += unsafe { u32::from(*pointer) };
+        pointer = near_null();
+    }
+    std::hint::black_box(sum);
+}
+
+#[test]
 fn fails_to_fill_a_constant() {
     unsafe { memset(literal(), 1, 9) };
 }

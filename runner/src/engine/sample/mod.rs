@@ -5,14 +5,12 @@ pub mod base;
 pub mod check;
 mod conclude;
 pub mod context;
-#[cfg(test)]
-pub mod invariants;
 mod novelty;
 pub mod progress;
 mod races;
 pub mod sampling;
 mod saved;
-#[cfg(test)]
-pub mod stored_digests;
 pub mod subject;
+#[cfg(test)]
+pub mod tests;
 pub mod verdict;

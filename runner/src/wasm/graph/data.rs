@@ -5,9 +5,9 @@
 
 use super::code::{Code, Target};
 use super::node::{Edge, Node};
-use crate::wasm::module::names;
-use crate::wasm::module::ownership::Ownership;
 use crate::wasm::module::parsed::ParsedModule;
+use crate::wasm::module::source::names;
+use crate::wasm::module::source::ownership::Ownership;
 use std::collections::{BTreeMap, BTreeSet};
 use wasmparser::{Linking, Payload, RelocationType, SymbolInfo};
 

@@ -1,7 +1,7 @@
 //! The nodes and edges of the graph.
 
 use crate::wasm::module::role::Role;
-use crate::wasm::module::symbols::Frame;
+use crate::wasm::module::source::symbols::Frame;
 use crate::wasm::runtimes::sdk::markers::Remark;
 use ndwasm_kernel::trace::event::CodeAddress;
 

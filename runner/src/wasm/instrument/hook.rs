@@ -12,9 +12,9 @@ use super::writer::Writer;
 use crate::wasm::exec::host::host_function::{HostFunction, IntoHostFunction};
 use crate::wasm::module::features::SystemInterface;
 use crate::wasm::module::functions::FunctionIndex;
-use crate::wasm::module::names;
 use crate::wasm::module::parsed::ParsedModule;
 use crate::wasm::module::role::Role;
+use crate::wasm::module::source::names;
 
 /// The signature of a [`Pattern`] whose wrapper works for a function of any type.
 pub const ANY: &str = "*";

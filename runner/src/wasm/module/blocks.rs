@@ -1,7 +1,7 @@
 //! The stretches of the user's code that run whole or not at all, with their source lines.
 
 use super::parsed::ParsedModule;
-use super::symbols::{Place, Symbols};
+use super::source::symbols::{Place, Symbols};
 use ndwasm_kernel::trace::event::CodeAddress;
 use std::collections::BTreeMap;
 use wasmparser::Operator;

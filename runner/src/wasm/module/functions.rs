@@ -1,8 +1,8 @@
 //! Finds a module's functions by their paths.
 
-use super::names;
 use super::parsed::ParsedModule;
-use super::symbols::Symbols;
+use super::source::names;
+use super::source::symbols::Symbols;
 use crate::wasm::type_map::TypeMap;
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};

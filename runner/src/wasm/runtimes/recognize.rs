@@ -7,7 +7,7 @@ use crate::wasm::instrument::plan::Plan;
 use crate::wasm::module::features::Features;
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::parsed::ParsedModule;
-use crate::wasm::module::symbols::Symbols;
+use crate::wasm::module::source::symbols::Symbols;
 use crate::wasm::runtime::Runtime;
 use crate::wasm::type_map::TypeMap;
 use std::sync::LazyLock;

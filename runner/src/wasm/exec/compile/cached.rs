@@ -8,7 +8,7 @@ use crate::wasm::instrument::plan::Plan;
 use crate::wasm::instrument::rewrite::rewrite;
 use crate::wasm::module::error::Problem;
 use crate::wasm::module::parsed::{self, ParsedModule};
-use crate::wasm::module::symbols::Symbols;
+use crate::wasm::module::source::symbols::Symbols;
 use std::collections::BTreeMap;
 
 pub fn compile(

@@ -6,7 +6,7 @@ use crate::wasm::instrument::abi::Variant;
 use crate::wasm::instrument::offsets::OffsetMap;
 use crate::wasm::module::features::Features;
 use crate::wasm::module::missing::Missing;
-use crate::wasm::module::symbols::Symbols;
+use crate::wasm::module::source::symbols::Symbols;
 use crate::wasm::runtime::Runtime;
 use crate::wasm::type_map::TypeMap;
 use ndwasm_kernel::trace::event::CodeAddress;

@@ -9,7 +9,7 @@ use crate::wasm::instrument::indices::AddedIndices;
 use crate::wasm::module::features::SystemInterface;
 use crate::wasm::module::functions::FunctionsByPath;
 use crate::wasm::module::parsed::ParsedModule;
-use crate::wasm::module::symbols::Symbols;
+use crate::wasm::module::source::symbols::Symbols;
 use ndwasm_model::token::fingerprint;
 use std::collections::BTreeMap;
 use wasm_encoder::{BlockType, Instruction};

@@ -7,7 +7,7 @@ use crate::wasm::exec::host::memory::GuestMemory;
 use crate::wasm::instrument::plan::Plan;
 use crate::wasm::module::features::{Features, StartupEnvironment};
 use crate::wasm::module::functions::FunctionIndex;
-use crate::wasm::module::symbols::{Frame, LineTable};
+use crate::wasm::module::source::symbols::{Frame, LineTable};
 use crate::wasm::runtime::{Ending, Listing, Runtime, SiteWords};
 use crate::wasm::runtimes::definition::Definition;
 use crate::wasm::test::{Entry, ListingError, Test};

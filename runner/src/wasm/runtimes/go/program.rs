@@ -3,7 +3,7 @@
 use super::table::{Line, Table};
 use crate::wasm::module::functions::FunctionIndex;
 use crate::wasm::module::parsed::ParsedModule;
-use crate::wasm::module::symbols::{Frame, LineTable, Place};
+use crate::wasm::module::source::symbols::{Frame, LineTable, Place};
 use ndwasm_kernel::trace::event::CodeAddress;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};

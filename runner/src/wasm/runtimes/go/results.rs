@@ -1,7 +1,7 @@
 //! Reads how a Go test or command ended.
 
 use super::state::{GoState, MarkedFailure};
-use crate::wasm::module::symbols::{Frame, Place};
+use crate::wasm::module::source::symbols::{Frame, Place};
 use crate::wasm::run::outcome::{Failure, Outcome};
 use crate::wasm::run::refusal::Refusal;
 use crate::wasm::runtime::{Ending, Halt};

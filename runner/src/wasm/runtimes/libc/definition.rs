@@ -5,7 +5,7 @@ use super::{allocator, environment, linux, process, working_directory};
 use crate::wasm::instrument::plan::Plan;
 use crate::wasm::module::features::{Features, StartupEnvironment, SystemInterface};
 use crate::wasm::module::functions::FunctionIndex;
-use crate::wasm::module::names;
+use crate::wasm::module::source::names;
 use crate::wasm::runtime::Runtime;
 use crate::wasm::runtimes::definition::Definition;
 use ndwasm_kernel::calls::processes::wasi_child::DirectorySource;

@@ -1,18 +1,17 @@
 //! What Rust adds to the plan and the features of a module, and its part in each run.
 
+use super::crates::{libraries, test_libraries, tokio};
 use super::libtest::driver::{self, TestBinary, TestDriver};
 use super::libtest::progress::{Progress, TestEnd};
 use super::libtest::{facade, judge, listing};
 use super::mimic;
 use super::panics::{self, Panics};
-use super::{
-    allocator, doctest, hash_keys, libraries, platform, refusals, seeding, test_libraries, threads, tokio,
-};
+use super::{allocator, doctest, hash_keys, platform, refusals, seeding, threads};
 use crate::wasm::instrument::plan::Plan;
 use crate::wasm::module::features::{Features, SystemInterface};
 use crate::wasm::module::functions::FunctionIndex;
-use crate::wasm::module::names;
-use crate::wasm::module::symbols::Frame;
+use crate::wasm::module::source::names;
+use crate::wasm::module::source::symbols::Frame;
 use crate::wasm::run::outcome::{Failure, Outcome};
 use crate::wasm::run::refusal::Refusal;
 use crate::wasm::runtime::{Ending, Halt, Listing, Runtime, SiteWords};

@@ -7,8 +7,8 @@
 //! Positions are in 32-bit words unless they say otherwise. On the Linux target only those for panics, hash keys and times are used.
 
 use crate::wasm::module::functions::FunctionIndex;
-use crate::wasm::module::names;
 use crate::wasm::module::parsed::ParsedModule;
+use crate::wasm::module::source::names;
 use std::collections::BTreeSet;
 use wasmparser::Operator;
 

@@ -4,8 +4,8 @@
 //! a run. What the guest goes on to print is not, since any program can say "unsupported".
 
 use crate::wasm::instrument::plan::Mark;
-use crate::wasm::module::names;
 use crate::wasm::module::parsed::ParsedModule;
+use crate::wasm::module::source::names;
 use ndwasm_kernel::Capability;
 use std::collections::{BTreeMap, HashMap};
 use wasmparser::Operator;

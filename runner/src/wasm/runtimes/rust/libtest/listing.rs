@@ -7,7 +7,7 @@ use super::args::LibtestArgs;
 use super::descriptors::Descriptor;
 use super::driver::TestBinary;
 use super::facade::{self, protocol};
-use crate::wasm::module::symbols::Place;
+use crate::wasm::module::source::symbols::Place;
 use crate::wasm::runtime::{Listing, ListingSetup};
 use crate::wasm::test::{Entry, ListingError, ShouldPanic, Test};
 use ndwasm_kernel::HostError;

@@ -1,0 +1,6 @@
+//! What the SDK adds, and the subcommands that search or reduce.
+
+mod audit;
+mod explore;
+mod reduce;
+mod steps;
