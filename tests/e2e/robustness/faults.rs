@@ -12,8 +12,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 use tempfile::TempDir;
 
-const CHECK: [&str; 5] =
-    ["check", "--fresh", "tests/guests/modules/nan-bits.wat", "--format=json", "--budget=1h"];
+const CHECK: [&str; 4] = ["check", "tests/guests/modules/nan-bits.wat", "--format=json", "--budget=1h"];
 
 /// What `CHECK` prints when nothing goes wrong.
 static REPORT: LazyLock<String> = LazyLock::new(|| ndwasm(&CHECK).stdout);
@@ -22,6 +21,7 @@ static REPORT: LazyLock<String> = LazyLock::new(|| ndwasm(&CHECK).stdout);
 fn with_cache(cache: &Path, script: &str) -> Command {
     let mut shell = command("sh");
     shell.current_dir(root("")).env("NDWASM_CACHE_DIR", cache).args(["-c", script, "sh", NDWASM]).args(CHECK);
+    shell.arg("--fresh");
     shell
 }
 
