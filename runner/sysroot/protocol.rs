@@ -39,6 +39,8 @@ pub const TIME_ZONE: i64 = FIRST + 7;
 /// `posix_spawnattr_setflags`, the group, the default signals, the signal mask, and the address and count of the
 /// [`file_action`]s.
 pub const SPAWN: i64 = FIRST + 20;
+/// A flag of `posix_spawnattr_setflags` that ndwasm's std uses: `posix_spawnp` then looks on the `PATH` that the child gets.
+pub const SEARCHES_CHILDS_PATH: i16 = 0x4000;
 
 /// `(path, argv, envp, directories)`: `execve` for a program that is looked for in the same way.
 pub const EXEC_SEARCHING: i64 = FIRST + 21;

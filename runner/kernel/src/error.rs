@@ -146,6 +146,8 @@ pub enum Capability {
     /// Anything else that Linux has. The text follows "it needs".
     Feature(&'static str),
     Fork,
+    /// A file that may lie beside a mount on the host.
+    Unmounted,
     /// A program that is not there or is none of the guest's, as the guest has named it. The name is cut only when it is
     /// shown, so that a secret in it can be masked whole.
     Program(String),
@@ -187,10 +189,8 @@ impl fmt::Display for Capability {
             Capability::UnknownCall(number) => {
                 return write!(f, "it makes system call number {number}, which the sandbox lacks");
             }
-            Capability::Fork => {
-                "it calls `fork`, which the sandbox lacks; `Command` does so for `pre_exec`, `uid` or `gid`, and for a \
-                 bare program name together with `env_clear` or a changed `PATH`, where a path such as `/bin/sh` helps"
-            }
+            Capability::Unmounted => "it looks for a file outside the mounted directories; `--dir` mounts another",
+            Capability::Fork => "it calls `fork`, which the sandbox lacks; `Command` does so for `pre_exec`, `uid` or `gid`",
             Capability::Program(name) => {
                 return write!(f, "it starts `{name:.200}`, which the sandbox lacks; `[programs]` in ndwasm.toml can add a module by that name");
             }

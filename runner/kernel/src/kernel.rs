@@ -119,4 +119,9 @@ impl Kernel {
     pub fn refuse(&mut self, capability: Capability) {
         self.refused.get_or_insert(capability);
     }
+
+    /// What the run has been refused, once it has ended.
+    pub fn take_refusal(&mut self) -> Option<Capability> {
+        self.refused.take().or_else(|| self.fs.lacks_unmounted().then_some(Capability::Unmounted))
+    }
 }

@@ -68,7 +68,7 @@ impl Package {
     /// All that it gives a test, as text.
     pub fn description(&self) -> String {
         // A run marks a doctest that spawns, which changes no result.
-        let unmarked = |test: &Test| Test { spawns: Arc::default(), ..test.clone() };
+        let unmarked = |test: &Test| Test { needs_threads: Arc::default(), ..test.clone() };
         let doctests = self.doctests.as_ref().map(|tests| tests.iter().map(unmarked).collect());
         format!("{:?}", Package { doctests, ..self.clone() })
     }

@@ -23,6 +23,9 @@ mod secrets;
 mod test;
 mod type_map;
 
+#[cfg(any(test, fuzzing))]
+pub use abi::linux::by_hand::LinuxPlayer;
+pub use abi::linux::protocol as linux_protocol;
 pub use companion::{Companion, Installed, Unavailable};
 pub use dependencies::Dependencies;
 pub use exec::compile::cache::{Cache, is_digest};
@@ -62,7 +65,5 @@ pub use runtimes::{project_files, source_endings};
 pub use sandbox::Sandbox;
 pub use secrets::Secrets;
 pub use test::{Entry, ListingError, ShouldPanic, Test};
-#[cfg(any(test, fuzzing))]
-pub use {abi::linux::by_hand::LinuxPlayer, abi::linux::protocol as linux_protocol};
 #[cfg(any(test, fuzzing))]
 pub use {abi::wasi::Wasi, abi::wasi::calls::Call, abi::wasi::calls::Player, exec::state::RunState};

@@ -1,7 +1,7 @@
 //! A guest whose imports are linked.
 //!
-//! A run gets an instance from the pool, which is fast. If it then spawns a thread or a process, it begins again with a memory that
-//! threads can share. A run is a pure function, so the second start does just what the first did.
+//! A run gets an instance from the pool, which is fast. If it then spawns a thread or a process, or calls code that was left out, it
+//! begins again in the form for threads. A run is a pure function, so the second start does just what the first did.
 
 use super::companion::Companions;
 use super::exec::conclude::conclude;
@@ -94,7 +94,7 @@ impl Program {
         }
         let mut already_shown = 0;
         // The real machine would not answer a second start as it did the first.
-        if !test.spawns.load(Ordering::Relaxed) && !request.recorders.is_real {
+        if !test.needs_threads.load(Ordering::Relaxed) && !request.recorders.is_real {
             let end = run_alone(RunRequest {
                 args: request.args.clone(),
                 recorders: request.recorders.clone(),
@@ -104,7 +104,7 @@ impl Program {
                 return conclude(end, test);
             }
             let kernel = end.state.system.kernel;
-            test.spawns.fetch_or(kernel.oracle.is_baseline(), Ordering::Relaxed);
+            test.needs_threads.fetch_or(kernel.oracle.is_baseline(), Ordering::Relaxed);
             (already_shown, request.world) = (kernel.console.written(), kernel.oracle.into_world());
         }
         self.run_shared(request, programs, already_shown)

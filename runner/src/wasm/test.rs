@@ -17,8 +17,8 @@ pub struct Test {
     pub ignored: Option<String>,
     /// Where its name is in the source.
     pub declared: Option<Place>,
-    /// Set once its baseline has spawned a thread. It saves later runs a false start, and changes none.
-    pub(super) spawns: Arc<AtomicBool>,
+    /// Set once its baseline has needed the form for threads. It saves later runs a false start, and changes none.
+    pub(super) needs_threads: Arc<AtomicBool>,
 }
 
 /// How a test is run.
@@ -83,7 +83,7 @@ impl Test {
             entry: Entry::Command,
             ignored: None,
             declared: None,
-            spawns: Arc::default(),
+            needs_threads: Arc::default(),
         }
     }
 }

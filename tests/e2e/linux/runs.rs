@@ -29,7 +29,7 @@ fn check(name: &str, profile: &str, options: &[&str]) -> Value {
 #[test]
 fn each_test_ends_as_it_does_under_libtest() {
     let report = check("runner_on_linux", "", &["--runs", "24"]);
-    assert_eq!(items(&report["tests"]).len(), 38);
+    assert_eq!(items(&report["tests"]).len(), 39);
     assert_named_verdicts(&report);
     for (name, site, message) in [
         ("fails_in_a_joined_thread", "joined", "in the worker"),
@@ -142,4 +142,28 @@ fn an_sdk_that_does_not_know_the_target_is_refused() {
     let done = ndwasm_in(package(&files).path(), &["check"]);
     assert_eq!(done.code, 4, "{done:?}");
     assert_has(&(done.stdout + &done.stderr), &["older than the Linux target"]);
+}
+
+#[test]
+fn a_file_beside_the_package_is_refused_until_it_is_mounted() {
+    let source = r#"use std::fs;
+        #[test] fn reads() { fs::read("../fixtures/input").unwrap(); }
+        #[test] fn skips() { assert!(fs::read_dir("../fixtures").into_iter().flatten().count() < 9) }
+        #[test] fn misses_its_own() { fs::read("src/../absent").unwrap(); }
+        #[test] fn makes_one() { fs::write("../made", "").and(fs::remove_file("../made")).unwrap() }"#;
+    let files = [("own/Cargo.toml", &*manifest("own")), ("own/src/lib.rs", source), ("fixtures/input", "")];
+    let directory = package(&files);
+    let check = |options: &[&str]| {
+        json_in(&directory.path().join("own"), &[&["check", "--runs=9"], options].concat())
+    };
+    let report = check(&[]);
+    assert_eq!(test(&report, "reads")["verdict"], "unsupported");
+    assert_has(text(&test(&report, "skips")["refused"]), &["outside the mounted directories", "`--dir`"]);
+    assert_eq!(test(&report, "misses_its_own")["verdict"], "fails");
+    assert!(test(&report, "makes_one")["refused"].is_null(), "{report:#}");
+    let report = check(&["--dir=../fixtures"]);
+    assert!(
+        test(&report, "reads")["reason"].is_null() && test(&report, "skips")["refused"].is_null(),
+        "{report:#}"
+    );
 }

@@ -181,6 +181,16 @@ fn fails_to_write_through_null() {
 }
 
 #[test]
+fn fails_to_write_through_null_to_a_field_after_a_buffer() {
+    #[repr(C)]
+    struct Buffered {
+        _buffer: [u8; 500_000],
+        length: u32,
+    }
+    unsafe { (*near_null::<Buffered>()).length = 1 }
+}
+
+#[test]
 fn fails_to_copy_through_null() {
     unsafe { memcpy([0; 99].as_mut_ptr(), near_null(), 99) };
 }

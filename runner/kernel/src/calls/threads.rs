@@ -143,7 +143,7 @@ impl Context<'_> {
     pub fn begin_test(&mut self, statics: &[u8]) {
         self.emit(Event::TestBegan { statics });
         self.set_requester(Requester::TEST);
-        (self.kernel.refused, self.kernel.hang_watch) = (None, None);
+        (self.kernel.refused, self.kernel.fs.missed_outside, self.kernel.hang_watch) = (None, None, None);
         self.thread.children = 0;
         self.kernel.clock.begin_test();
     }

@@ -134,7 +134,7 @@ impl FileSystem {
             (true, Confinement::Beneath) => return Err(Errno::Perm.into()),
         };
         let (mut directory, mut slash, mut links) = (start, path.ends_with('/'), 0);
-        let mut rest = Vec::new();
+        let (mut rest, mut has_left_mount) = (Vec::new(), false);
         push(&mut rest, path);
         while let Some(name) = rest.pop() {
             let parent = self.parent(directory)?;
@@ -159,12 +159,16 @@ impl FileSystem {
                 "." => continue,
                 ".." if is_confined && Ok(directory) == base => return Err(Errno::Perm.into()),
                 ".." => {
+                    has_left_mount |= self.is_linux() && self.is_mounted(directory) == Some(true);
                     directory = parent;
                     continue;
                 }
                 _ if self.length(&name) > LONGEST_NAME => return Err(Errno::Nametoolong.into()),
                 _ => self.child(directory, &name)?,
             };
+            if has_left_mount && node.is_none() && self.is_mounted(directory) == Some(false) {
+                self.missed_outside = Some((directory, name.clone()));
+            }
             match node.and_then(|node| self.link_target(node)) {
                 Some(target) if follows => {
                     links += 1;

@@ -86,6 +86,8 @@ pub struct FileSystem {
     pub(super) max_files: u64,
     pub(super) max_bytes: u64,
     pub(crate) watches: Watches,
+    /// The last name that a path has lacked after it left a mount by `..`, with the directory that lacked it.
+    pub(crate) missed_outside: Option<(NodeId, String)>,
 }
 
 impl Node {
@@ -145,6 +147,7 @@ impl FileSystem {
             max_files: limits.files,
             max_bytes: limits.disk,
             watches: Watches::default(),
+            missed_outside: None,
         }
     }
 
@@ -190,6 +193,19 @@ impl FileSystem {
         self.node_mut(node).place = Place::In(id, Arc::clone(&name));
         self.directory(id)?.entries.insert(name, Some(Entry { node, born: 0 }));
         Ok(Some(node))
+    }
+
+    /// Whether a directory shows one of the host's. `None` for one that the guest has made.
+    pub(super) fn is_mounted(&self, id: NodeId) -> Option<bool> {
+        let Content::Directory(Directory { base, .. }) = &self.node(id).content else { return None };
+        base.as_ref().map(|base| base.is_mounted())
+    }
+
+    /// Whether the guest has looked beside a mount for something that the host may have, and has not made that itself.
+    pub(crate) fn lacks_unmounted(&self) -> bool {
+        self.missed_outside.as_ref().is_some_and(|(id, name)| {
+            matches!(&self.node(*id).content, Content::Directory(it) if !it.entries.contains_key(name.as_str()))
+        })
     }
 
     pub fn file_type(&self, id: NodeId) -> FileType {

@@ -6,7 +6,7 @@ use super::store::{Draft, link_into};
 use crate::cargo::invocation;
 use crate::cargo::toolchain::Toolchain;
 use crate::cargo::wrapper::flags::{libraries_of, target_of};
-use crate::cargo::wrapper::libc_source::SYSCALL;
+use crate::cargo::wrapper::patches::SYSCALL;
 use crate::cargo::wrapper::placeholder::summary;
 use crate::cargo::wrapper::settings::{Purpose, WrapperSettings};
 use cargo_metadata::diagnostic::Diagnostic;

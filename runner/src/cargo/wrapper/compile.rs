@@ -3,7 +3,7 @@
 use super::arguments::{Arguments, is_selected_package};
 use super::placeholder::{self, COMPILERS_VARIABLE, Failure};
 use super::settings::{Purpose, SETTINGS_VARIABLE, WrapperSettings};
-use super::{flags, libc_source, script};
+use super::{flags, patches, script};
 use crate::cargo::loss::linking::Linking;
 use crate::report::text;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
@@ -121,8 +121,8 @@ pub fn adapted(settings: &WrapperSettings, given: &Arguments) -> io::Result<(Arg
     args.cap_lints();
     let Some(triple) = given.triple() else { return Ok((args, Vec::new())) };
     flags::adapt(&mut args, triple, settings);
-    if let (Some(sysroot), Triple::Linux, "libc") = (&settings.sysroot, triple, given.crate_name()) {
-        libc_source::extend(&mut args, sysroot)?;
+    if let (Some(sysroot), Triple::Linux) = (&settings.sysroot, triple) {
+        patches::apply(&mut args, sysroot)?;
     }
     // No test can use a library that is for other languages, and it may well not link.
     let is_foreign = |crate_type: &str| matches!(crate_type, "cdylib" | "staticlib");

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 /// Part of the names of build directories and sysroots. Raise it when the wrapper comes to build anything in another
 /// way, since Cargo does not see that and would not rebuild.
-pub const REVISION: u32 = 4;
+pub const REVISION: u32 = 5;
 
 /// Hooks find functions by name, and some need the generic arguments that v0 mangling keeps.
 const GUEST: &[&str] = &["-Cstrip=none", "-Csymbol-mangling-version=v0"];

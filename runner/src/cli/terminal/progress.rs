@@ -21,8 +21,7 @@ const NOTICEABLE: Duration = Duration::from_millis(100);
 const QUIET_SECONDS: f64 = 5.0;
 
 pub struct Reporter {
-    /// How to draw the progress, if at all.
-    template: Option<&'static str>,
+    draws_progress: bool,
     /// Whether findings and the tests that are left are shown as the work goes on.
     follows_tests: bool,
     state: Mutex<State>,
@@ -41,30 +40,29 @@ struct State {
 impl Reporter {
     /// For a known number of tests.
     pub fn with_progress() -> Reporter {
-        Reporter {
-            template: Some("{elapsed:>4} [{bar:30}] {pos}/{len} tests  {wide_msg}"),
-            follows_tests: true,
-            ..Reporter::plain(Piped::AsText)
-        }
+        Reporter { draws_progress: true, follows_tests: true, ..Reporter::plain(Piped::AsText) }
     }
 
     /// For work whose length is not known.
     pub fn with_spinner() -> Reporter {
-        Reporter { template: Some("{elapsed:>4} {spinner} {wide_msg}"), ..Reporter::plain(Piped::AsText) }
+        Reporter { draws_progress: true, ..Reporter::plain(Piped::AsText) }
     }
 
     /// Shows no progress. `piped` says how a guest's output reaches a stream that is no terminal.
     pub fn plain(piped: Piped) -> Reporter {
         let (stdout, stderr) = (GuestStream::new(io::stdout(), piped), GuestStream::new(io::stderr(), piped));
         Reporter {
-            template: None,
+            draws_progress: false,
             follows_tests: false,
             state: Mutex::new(State { bar: None, tests: None, printed: None, stdout, stderr }),
         }
     }
 
     fn bar(&self, state: &mut State) -> ProgressBar {
-        state.bar.get_or_insert_with(|| self.template.map_or_else(ProgressBar::hidden, drawn)).clone()
+        state
+            .bar
+            .get_or_insert_with(|| if self.draws_progress { spinner() } else { ProgressBar::hidden() })
+            .clone()
     }
 
     /// Shows what a worker has taken up.
@@ -168,10 +166,9 @@ fn time_line(test: &TestReport, timing: &Timing) -> Option<String> {
 }
 
 /// It draws only where standard error is a terminal.
-fn drawn(template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template);
-    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
-    let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
+fn spinner() -> ProgressBar {
+    let style = ProgressStyle::with_template("{elapsed:>4} {spinner} {wide_msg}").expect("it is well formed");
+    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
     // Some CI systems give a job a terminal, and still keep all that is drawn on it.
     if Verbosity::Quiet.is_chosen() || is_in_ci() {
         bar.set_draw_target(indicatif::ProgressDrawTarget::hidden());

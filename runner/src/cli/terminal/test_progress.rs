@@ -2,7 +2,7 @@
 
 use crate::report::render::human;
 use crate::report::{TestReport, Verbosity, Verdict};
-use indicatif::ProgressBar;
+use indicatif::{ProgressBar, ProgressStyle};
 use ndwasm_model::units::count;
 use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -63,7 +63,9 @@ impl TestProgress {
 
     pub fn begin(&self, tests: usize) {
         let mut status = lock(&self.0);
+        let style = ProgressStyle::with_template("{elapsed:>4} [{bar:30}] {pos}/{len} tests  {wide_msg}");
         status.bar.set_length(tests as u64);
+        status.bar.set_style(style.expect("it is well formed").progress_chars("=> "));
         (status.tests, status.doing) = (Some(tests), String::new());
     }
 

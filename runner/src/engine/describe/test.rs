@@ -145,9 +145,12 @@ impl Described<'_> {
                 .max()
                 .filter(|_| !baseline_fails),
             failure: failure.map(message),
-            location: failure
-                .and_then(Failure::location)
-                .map(|panic| self.failed_at(panic, &cause.failure_stack)),
+            location: match failure {
+                Some(Failure::Trap(_)) => {
+                    own_frame(&cause.failure_stack).and_then(|it| it.place.as_ref()).map(location)
+                }
+                _ => failure.and_then(Failure::location).map(|it| self.failed_at(it, &cause.failure_stack)),
+            },
             step,
             refused: cause.refusal.as_ref().map(ToString::to_string),
             // A failure of the baseline needs no deviation, so it is not rare.
@@ -170,10 +173,7 @@ impl Described<'_> {
         let is_at = |place: &wasm::Place| panic.starts_with(&format!("{}:", place.path.display()));
         let is_foreign = stack.iter().any(|frame| !frame.own && frame.place.as_ref().is_some_and(is_at));
         let own = own_frame(stack).and_then(|frame| frame.place.as_ref()).or(self.expanded_at(stack));
-        own.filter(|_| is_foreign).map_or_else(
-            || panic.to_owned(),
-            |place| format!("{}:{}:{}", place.file, place.line, place.column.unwrap_or(1)),
-        )
+        own.filter(|_| is_foreign).map_or_else(|| panic.to_owned(), location)
     }
 
     /// The test's name in the source, if `stack` is in its function. Where a library's macro has written that function,
@@ -412,4 +412,8 @@ fn step(difference: &Difference) -> Step {
         },
         diff: diff(&difference.texts),
     }
+}
+
+fn location(place: &wasm::Place) -> String {
+    format!("{}:{}:{}", place.file, place.line, place.column.unwrap_or(1))
 }

@@ -90,7 +90,8 @@ pub fn news(test: &TestReport) -> String {
     let lines =
         causes.chain(test.reason.iter().map(|reason| reason.lines().next().unwrap_or_default().to_owned()));
     let lines = String::from_iter(lines.map(|line| format!("  {}\n", inline(&text::cut(&line, 200)))));
-    format!("found {}: {}\n{lines}", test.verdict.name(), test.full_name())
+    let at = failed_at(test).map(|location| format!(" at {}", inline(&location))).unwrap_or_default();
+    format!("found {}: {}{at}\n{lines}", test.verdict.name(), test.full_name())
 }
 
 /// One finding in full, without colours.
@@ -327,12 +328,19 @@ fn difference(step: &Step) -> String {
     )
 }
 
+/// Where a test that always fails does so. A trap has only its stack to tell.
+fn failed_at(test: &TestReport) -> Option<String> {
+    let Incident { location, stack, blocked, .. } = test.incident.as_ref()?;
+    let is_trap = test.verdict == Verdict::Fails && blocked.is_empty();
+    location.clone().or_else(|| stack.iter().filter(|frame| is_trap && frame.own).find_map(place))
+}
+
 fn incident<'a>(test: &TestReport, incident: &'a Incident) -> Group<'a> {
     // Beside a harness's causes, an incident is a run that was stopped.
     let verdict = if test.causes.is_empty() { test.verdict.name() } else { "stopped" };
     let mut group = titled(test, verdict, None);
-    if let Some(location) = &incident.location {
-        group = group.element(Origin::path(inline(location)));
+    if let Some(location) = failed_at(test) {
+        group = group.element(Origin::path(inline(&location)));
     }
     let name = if verdict == Verdict::Fails.name() { "fails with" } else { "stopped" };
     group = with(group, name, &first_lines(test.reason.as_deref().unwrap_or_default()));

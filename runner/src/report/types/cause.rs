@@ -36,7 +36,7 @@ pub struct Cause {
     /// How the failing world fails.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
-    /// Where it panics, as `file:line:column`.
+    /// Where it panics or traps, as `file:line:column`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<String>,
     /// What the sandbox refused the failing world on the way. Natively it would not have been.

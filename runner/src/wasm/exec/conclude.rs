@@ -4,6 +4,7 @@ use super::host::abort::Abort;
 use super::host::guest_info::GuestInfo;
 use super::instance::MAIN_STACK_BOTTOM;
 use super::state::{RunState, StartedThread};
+use crate::wasm::instrument::abi::UNMAPPED;
 use crate::wasm::module::features::SystemInterface;
 use crate::wasm::module::missing::miscalled_function;
 use crate::wasm::run::outcome::{Failure, Outcome};
@@ -125,7 +126,7 @@ impl ThreadEnd {
         match state.guest.features.system {
             SystemInterface::Linux => (trap == Trap::UnreachableCodeReached
                 && (pointer as i64) < MAIN_STACK_BOTTOM as i64)
-                .then_some(Limit::MainStack(top)),
+                .then_some(Limit::MainStack(top.saturating_sub(UNMAPPED))),
             // The stack lies below the data and grows down, so an overflow wraps round and is out of bounds.
             SystemInterface::Wasi => {
                 let is_at_end = pointer > top || (pointer < LAST_FRAME && top > 4 * LAST_FRAME);
@@ -187,7 +188,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         ..
     } = *state;
     let mut kernel = system.kernel;
-    let changes = kernel.take_file_changes();
+    let (refused, changes) = (kernel.take_refusal(), kernel.take_file_changes());
     let explicit_switches = kernel.scheduler.finish(&mut kernel.oracle);
     let (mut profile, consumed) = kernel.oracle.finish();
     profile.count_at_least(layout::PLACE, allocations);
@@ -208,7 +209,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         stack,
         refusal: match end.error() {
             Some(Abort::UnknownImport(refusal)) => Some(refusal.clone()),
-            _ => kernel.refused.take().map(Refusal::Capability),
+            _ => refused.map(Refusal::Capability),
         },
         own_failure: None,
         observed: Vec::new(),
@@ -288,13 +289,15 @@ fn outcome(state: &RunState, end: &ThreadEnd, is_out_of_memory: bool) -> Result<
         let stderr = state.system.kernel.console.stderr_end();
         return Ok(Outcome::Fail(Failure::Abort(stderr.lines().last().unwrap_or_default().to_owned())));
     }
+    let is_linux = state.guest.features.system == SystemInterface::Linux;
     Ok(match end.error::<Trap>() {
         Some(Trap::StackOverflow) => Outcome::Limit(Limit::Stack(limits.stack)),
-        Some(Trap::MemoryOutOfBounds) if state.guest.features.system == SystemInterface::Linux => {
-            Outcome::Fail(Failure::Trap(
-                "segmentation fault: it uses a null or invalid pointer, or writes to a constant".to_owned(),
-            ))
+        Some(Trap::IntegerDivisionByZero) if is_linux => {
+            Outcome::Fail(Failure::Trap("arithmetic exception: it divides by zero".to_owned()))
         }
+        Some(Trap::MemoryOutOfBounds) if is_linux => Outcome::Fail(Failure::Trap(
+            "segmentation fault: it uses a null or invalid pointer, or writes to a constant".to_owned(),
+        )),
         Some(trap) => Outcome::Fail(Failure::Trap(trap.to_string())),
         None if is_out_of_memory => Outcome::Limit(Limit::Memory(limits.memory)),
         None => return Err(HostError(error.root_cause().to_string())),

@@ -10,8 +10,8 @@ use ndwasm_model::Requester;
 use ndwasm_model::factors::layout;
 use wasmtime::{AsContextMut, Global, Instance, Module, ModuleExport, Store, Val};
 
-/// Where stacks are checked, the main thread's ends here. Below it are the page that counts as unmapped, and the spare stack.
-pub const MAIN_STACK_BOTTOM: u64 = 64 << 10;
+/// Where stacks are checked, the main thread's ends here. Below it are the spare stack, and then what counts as unmapped.
+pub const MAIN_STACK_BOTTOM: u64 = abi::UNMAPPED + (64 << 10);
 
 /// The exports that every run needs. Looking them up by name each time would be a good part of a small run.
 pub struct Exports {

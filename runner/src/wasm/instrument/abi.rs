@@ -27,8 +27,9 @@ pub const STACK_BOTTOM: &str = "ndwasm.stack_bottom";
 
 /// No memory has more pages, which make 4 GiB, however wide its addresses are.
 pub const MOST_PAGES: u64 = 1 << 16;
-/// The size of what a null pointer and its fields can reach. Linux maps nothing there, and the linker puts nothing there.
-pub const NULL_PAGE: u64 = 4_096;
+/// On Linux, addresses below this count as unmapped, so a null pointer traps with any field of a structure up to this
+/// size. The target's description adds as much to the size of the main stack, which comes first in memory.
+pub const UNMAPPED: u64 = 1 << 20;
 /// The address that [`Call::Point`] gets for the start or the end of a thread. No atomic lies there.
 pub const THREAD_LIFE: u64 = ndwasm_model::SharedAddresses::LIFE;
 

@@ -42,7 +42,8 @@ pub struct Plan {
     pub without_points: BTreeSet<u32>,
     /// The functions whose atomics work on the runtime's own statics.
     pub runtime: BTreeSet<u32>,
-    /// The functions that a run without threads is not expected to call. `left_out.rs` follows their calls.
+    /// The functions that a run without threads is not expected to call. `left_out.rs` follows their calls. It must be empty
+    /// unless the module has a form for threads to fall back on.
     pub unused_when_alone: BTreeSet<u32>,
     /// The addresses of the statics that can change.
     pub statics: std::ops::Range<u32>,

@@ -27,7 +27,7 @@ use wasm_encoder::{
 };
 use wasmparser::{DataKind, ExternalKind, Payload};
 
-/// Where a wrapper can run a function at a fixed address: near the far end of a stack that lies below all data.
+/// Where a wrapper can run a function at a fixed address: this far from the far end of a stack that lies below all data.
 const SPARE_STACK: u32 = 1 << 14;
 
 /// The compiler looks through all exports at each use of a global, so past this many only those stay that a run uses.
@@ -282,7 +282,8 @@ impl Rewriter<'_> {
     fn indices(&self) -> AddedIndices {
         let parsed = self.parsed;
         let (stack_pointer, top) = parsed.stack_pointer().unwrap_or_default();
-        let stack_is_first = top > 4 * SPARE_STACK && parsed.data.iter().all(|(at, _)| *at >= top);
+        let lowest = if self.plan.narrows { abi::UNMAPPED as u32 } else { 0 };
+        let stack_is_first = top > lowest + 4 * SPARE_STACK && parsed.data.iter().all(|(at, _)| *at >= top);
         let global = |nth: u32| parsed.globals.len() as u32 + nth;
         let plain = (parsed.functions.len() + self.wrappers.len()) as u32 + self.added_imports;
         let point = plain + 1;
@@ -290,7 +291,7 @@ impl Rewriter<'_> {
             width: parsed.width(),
             first_import: parsed.imported_functions,
             stack_pointer,
-            spare_stack: stack_is_first.then_some(SPARE_STACK),
+            spare_stack: stack_is_first.then_some(lowest + SPARE_STACK),
             allocations: global(0),
             heap: global(1),
             loop_turns: global(2),

@@ -19,6 +19,8 @@ pub struct Features {
     pub is_optimised: bool,
     /// The addresses of the statics that can change, but for libc's.
     pub statics: Range<u32>,
+    /// No address below this can be used.
+    pub unmapped: u64,
     /// On Linux, the addresses that are read-only.
     pub constants: Range<u32>,
     /// The functions in the table that take only the first of a signal handler's three arguments, with how many, by slot.

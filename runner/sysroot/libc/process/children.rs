@@ -48,6 +48,6 @@ unsafe extern "C" fn execvpe(
         file,
         arguments,
         variables,
-        directories_for(file, || environment::listed(b"PATH="))
+        directories_for(file, || environment::listed(environment::list(), b"PATH="))
     )
 }

@@ -21,13 +21,12 @@ pub unsafe fn list() -> *const *const c_char {
     environ.cast()
 }
 
-/// The value of the entry of `environ` that starts with `prefix`, or null.
-pub unsafe fn listed(prefix: &[u8]) -> *mut c_char {
-    let all = environ;
+/// The value of the entry of a list like `environ` that starts with `prefix`, or null.
+pub unsafe fn listed(all: *const *const c_char, prefix: &[u8]) -> *mut c_char {
     let mut entries = (0..).map(|index| *all.add(index)).take_while(|entry| !entry.is_null());
     entries
         .find(|entry| bytes(*entry).starts_with(prefix))
-        .map_or(null_mut(), |entry| entry.add(prefix.len()))
+        .map_or(null_mut(), |entry| entry.add(prefix.len()).cast_mut())
 }
 
 /// Another thread may be going through an earlier list, so none is ever freed.

@@ -1,15 +1,16 @@
 //! `posix_spawn`. Its attributes and file actions are only written down here, and the host carries them out.
 
+use super::environment;
 use crate::errno::{self, decode};
 use crate::heap;
 use crate::list::List;
-use crate::protocol::{SPAWN, file_action};
+use crate::protocol::{SEARCHES_CHILDS_PATH, SPAWN, file_action};
 use crate::text::strings::{self, bytes};
 use core::ptr::{NonNull, null};
 use libc::{EBADF, EINVAL, c_char, c_int, c_short, mode_t, pid_t, sigset_t};
 
-/// Every flag that `posix_spawnattr_setflags` takes is in the low byte.
-const KNOWN_FLAGS: c_short = 0xff;
+/// Every flag that `posix_spawnattr_setflags` takes on Linux is in the low byte.
+const KNOWN_FLAGS: c_short = 0xff | SEARCHES_CHILDS_PATH;
 
 /// What a `posix_spawnattr_t` holds.
 #[derive(Clone, Copy, Default)]
@@ -40,8 +41,13 @@ macro_rules! spawns {
             arguments: Texts,
             variables: Texts,
         ) -> c_int {
-            let options = options(actions.as_ref().map_or(&[], |it| it), attributes.as_ref().copied().unwrap_or_default());
-            let directories = if $searches { directories_for(path, || libc::getenv(c"PATH".as_ptr())) } else { null() };
+            let attributes = attributes.as_ref().copied().unwrap_or_default();
+            let options = options(actions.as_ref().map_or(&[], |it| it), attributes);
+            let search_path = || match attributes.flags & SEARCHES_CHILDS_PATH {
+                0 => libc::getenv(c"PATH".as_ptr()),
+                _ => environment::listed(variables, b"PATH="),
+            };
+            let directories = if $searches { directories_for(path, search_path) } else { null() };
             let child = decode(syscall!(SPAWN, path, arguments, variables, directories, options.as_ptr()));
             errno::number(child.map(|child| id.as_mut().map(|id| *id = child as pid_t)))
         }

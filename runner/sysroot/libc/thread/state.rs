@@ -1,6 +1,5 @@
 //! What the libc keeps about each thread. A `pthread_t` is the address of that.
 
-use crate::heap::PAGE;
 use core::arch::asm;
 use core::cell::{Cell, UnsafeCell};
 use core::mem::zeroed;
@@ -46,8 +45,11 @@ static MAIN: Main = unsafe { zeroed() };
 #[thread_local]
 pub static CURRENT: Cell<*mut Thread> = Cell::new(null_mut());
 
+/// What lies below that counts as unmapped.
+const MAIN_STACK: usize = 8 << 20;
+
 unsafe extern "C" {
-    /// The linker's name for the top of the main stack, which starts at address zero.
+    /// The linker's name for the top of the main stack.
     static __stack_high: u8;
 }
 
@@ -56,8 +58,8 @@ pub fn current() -> *mut Thread {
 }
 
 pub unsafe fn stack_of(thread: *const Thread) -> Range<usize> {
-    // The first page counts as unmapped.
-    if thread == MAIN.0.get() { PAGE..&raw const __stack_high as usize } else { (*thread).stack.clone() }
+    let top = &raw const __stack_high as usize;
+    if thread == MAIN.0.get() { top - MAIN_STACK..top } else { (*thread).stack.clone() }
 }
 
 /// Where the calling thread's thread-locals are.

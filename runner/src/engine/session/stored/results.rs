@@ -2,6 +2,8 @@
 //!
 //! A result is found by a digest of all that is known beforehand: ndwasm's executable, the module and the options. With it
 //! are stored the things that only the runs have shown to matter, and those are looked at again.
+//!
+//! Options are digested as their `Debug` text, so none of their types may have a `Debug` that leaves anything out.
 
 use super::regressions::Regressions;
 use crate::engine::session::config::settings::TestSettings;
@@ -55,12 +57,20 @@ impl<'a> Results<'a> {
         regressions: &'a Regressions,
         task: &str,
     ) -> Option<Self> {
-        let Session { config, typed, jobs, default_seed, cache_directory, runfiles: _, tools: _, events: _ } =
-            session;
+        let Session {
+            config,
+            typed,
+            jobs: _,
+            default_seed,
+            cache_directory,
+            runfiles: _,
+            tools: _,
+            events: _,
+        } = session;
         let mut options = blake3::Hasher::new();
         let all =
             (task, std::env::current_dir().ok()?, typed, &config.tests, &config.overrides, &config.variables);
-        options.update(format!("{all:?} {jobs:?} {default_seed:?}").as_bytes());
+        options.update(format!("{all:?} {default_seed:?}").as_bytes());
         let overrides = config.overrides.iter().map(|it| &it.settings);
         for TestSettings { run, .. } in [typed, &config.tests].into_iter().chain(overrides) {
             let inputs = run.inputs(&[], None).ok().filter(|inputs| inputs.secrets.is_empty())?;

@@ -145,7 +145,20 @@ impl CheckOptions {
         sources: &'a ModuleFiles,
         regressions: &'a Regressions,
     ) -> Option<Results<'a>> {
-        let CheckOptions { mode, args, filter, partition, token, coverage, confirm_native, .. } = self;
+        // Each field is named, so that a new one cannot be left out of the key unseen.
+        let CheckOptions {
+            mode,
+            args,
+            filter,
+            partition,
+            token,
+            coverage,
+            confirm_native,
+            regressions: _,
+            request: _,
+            fresh: _,
+            job: _,
+        } = self;
         let is_plain =
             partition.is_none() && token.is_none() && !confirm_native && !coverage.applies_to(Verdict::Flaky);
         is_plain

@@ -26,7 +26,7 @@ impl LinuxPlayer {
         let syscall =
             Syscall { number, args: std::array::from_fn(|index| args.get(index).copied().unwrap_or(0)) };
         let memory = GuestMemory::of(
-            &Features { system: SystemInterface::Linux, ..Features::default() },
+            &Features { system: SystemInterface::Linux, unmapped: 4_096, ..Features::default() },
             &mut self.memory,
         );
         let mut call = self.run.host_call(System::MAIN_THREAD, memory);

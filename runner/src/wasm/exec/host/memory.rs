@@ -1,8 +1,7 @@
 //! The guest's memory, as host code sees it. Addresses have 64 bits whatever the guest's pointers have, and every access
 //! is checked.
 
-use crate::wasm::instrument::abi::NULL_PAGE;
-use crate::wasm::module::features::{Features, SystemInterface};
+use crate::wasm::module::features::Features;
 use crate::wasm::module::width::PointerWidth;
 use std::ops::Range;
 
@@ -31,8 +30,7 @@ impl<'a> GuestMemory<'a> {
 
     /// The memory as a guest with these features may use it.
     pub fn of(features: &Features, bytes: &'a mut [u8]) -> GuestMemory<'a> {
-        let lowest = if features.system == SystemInterface::Linux { NULL_PAGE } else { 0 };
-        GuestMemory { bytes, lowest, constants: features.constants.clone() }
+        GuestMemory { bytes, lowest: features.unmapped, constants: features.constants.clone() }
     }
 
     /// All of it, for generated bindings that check their own accesses.
@@ -127,8 +125,7 @@ mod tests {
     #[test]
     fn on_linux_constants_cannot_be_written_and_null_is_bad_unless_nothing_is_read() {
         let mut bytes = [0; 8_192];
-        let features =
-            Features { system: SystemInterface::Linux, constants: 5_000..6_000, ..Features::default() };
+        let features = Features { unmapped: 4_096, constants: 5_000..6_000, ..Features::default() };
         let mut memory = GuestMemory::of(&features, &mut bytes);
         assert_eq!(
             [4_998_u64, 4_999, 5_999, 6_000].map(|at| memory.write(at, b"ab").is_ok()),

@@ -2,11 +2,11 @@
 //!
 //! The engine checks the bounds of each access to a 64-bit memory, and of none to a 32-bit one, which ends in guard pages.
 //! Pointers keep their 64 bits, and each access cuts its address down. One to the function's own frame needs nothing more,
-//! and nor does one through a pointer that has just been used. Any other gets an address in the guard pages if it is past 4 GiB, in the first page, or a write to a constant.
+//! and nor does one through a pointer that has just been used. Any other gets an address in the guard pages if it is past 4 GiB, below [`UNMAPPED`], or a write to a constant.
 
 use super::access::{Access, SpareLocals};
 use super::operands::{Operand, Operands};
-use crate::wasm::instrument::abi::{Call, NULL_PAGE};
+use crate::wasm::instrument::abi::{Call, UNMAPPED};
 use crate::wasm::instrument::indices::AddedIndices;
 use crate::wasm::module::error::Problem;
 use crate::wasm::module::width::PointerWidth;
@@ -18,7 +18,7 @@ use wasm_encoder::Instruction::{
 use wasm_encoder::{Encode, ValType};
 use wasmparser::{BinaryReader, FunctionBody, Operator};
 
-/// With an offset of a page or more, this address is past any memory. It is aligned, or else an atomic would trap for that.
+/// With an offset of [`UNMAPPED`] or more, this address is past any memory. It is aligned, or else an atomic would trap for that.
 const OUTSIDE: i64 = 0xffff_fff0;
 
 type Code = Vec<Instruction<'static>>;
@@ -88,14 +88,15 @@ impl Narrower<'_> {
     fn access(&self, access: &Access, is_sound: bool) -> Narrowed {
         let (mut code, mut offset) = (Vec::new(), access.offset);
         if !is_sound {
-            // A page is moved from the address to the offset, so that a null pointer wraps round and is too large. A larger
-            // offset may be the address of a static, and the operand then an index.
-            if offset < NULL_PAGE {
-                code.extend([I64Const(NULL_PAGE as i64), I64Sub]);
-                offset += NULL_PAGE;
+            // That much is moved from the address to the offset, so that a null pointer wraps round and is too large. A
+            // larger offset may be the address of a static, and the operand then an index.
+            if offset < UNMAPPED {
+                code.extend([I64Const(UNMAPPED as i64), I64Sub]);
+                offset += UNMAPPED;
             }
             code.extend(self.at_most(OUTSIDE));
             if access.writes {
+                // One unsigned comparison, of the distance from the first constant, tests both ends of their range.
                 let to_constants = offset.wrapping_sub(self.constants.start.into()) as i64;
                 code.extend([I64Const(OUTSIDE), LocalGet(self.address()), I64Const(to_constants), I64Add]);
                 code.extend([I64Const(self.constants.len() as i64), I64GeU, Select]);
@@ -124,8 +125,8 @@ impl Narrower<'_> {
                 return code;
             }
             code.extend([&[I32Const(0)], &narrow_length[..], &[I32Sub]].concat());
-            let usable = (1 << 32) - NULL_PAGE as i64;
-            code.extend([LocalGet(local), I64Const(NULL_PAGE as i64), I64Sub, I64Const(usable), I64LtU]);
+            let usable = (1 << 32) - UNMAPPED as i64;
+            code.extend([LocalGet(local), I64Const(UNMAPPED as i64), I64Sub, I64Const(usable), I64LtU]);
             if is_written {
                 code.extend([LocalGet(local), I64Const(self.constants.end.into()), I64GeU]);
                 code.extend([
@@ -145,7 +146,8 @@ impl Narrower<'_> {
     }
 }
 
-/// Narrows the whole body of a function that the rewriter has added, and which has this many parameters.
+/// Narrows the whole body of a function that the rewriter has added, and which has this many parameters. Such code never
+/// writes to a constant.
 pub fn added_function(body: &[u8], params: u32, indices: &AddedIndices) -> Result<Vec<u8>, Problem> {
     let (parsed, mut out) = (FunctionBody::new(BinaryReader::new(body, 0)), Vec::new());
     let narrower =

@@ -9,13 +9,13 @@ use crate::wasm::module::parsed::ParsedModule;
 use std::collections::{BTreeMap, HashMap};
 use wasmparser::Operator;
 
-/// A constant up to this size moves a pointer within a frame. No stack is larger.
+/// A constant up to this size moves a pointer within a frame. After a larger one, an access is checked.
 const LARGEST_FRAME: u64 = 1 << 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand {
     Constant(i64),
-    /// On every path it is the stack pointer, moved by constants.
+    /// It is the stack pointer, moved by constants. A local counts if it is set just once, as a compiler sets a frame's base.
     Frame,
     /// It was computed from the stack pointer, and a bad index may have taken it anywhere.
     FromFrame,
@@ -199,7 +199,7 @@ mod tests {
     }
 
     #[test]
-    fn only_what_is_in_the_frame_on_every_path_is_the_frame() {
+    fn only_a_constant_distance_from_the_stack_pointer_is_the_frame() {
         let frame = "(i64.sub (global.get 0) (i64.const 32))";
         assert_eq!(left_by(&format!("(local.set 1 {frame}) (block) (local.get 1)")), Operand::Frame);
         for code in [

@@ -7,8 +7,8 @@ use super::access::Access;
 use std::collections::{HashMap, HashSet};
 use wasmparser::Operator;
 
-/// Accesses up to this far from a pointer vouch for each other. It is well under a page, which is as exactly as Linux tells
-/// good addresses from bad.
+/// Accesses up to this far from a pointer vouch for each other. The fields of one object are all good or all bad, so only an
+/// overrun from right beside the constants can go unseen. Linux too sees one only if it happens to cross into another page.
 const NEAR: u64 = 1 << 10;
 
 /// A value that the function has got from somewhere, with a constant added.

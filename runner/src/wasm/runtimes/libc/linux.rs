@@ -1,7 +1,7 @@
 //! What the Linux target's libc, which is `sysroot/libc/`, adds to the plan and the features of a module.
 
 use crate::wasm::abi::linux::protocol::{HANDLE_SIGNALS, REFRESH_ENVIRON};
-use crate::wasm::instrument::abi::MOST_PAGES;
+use crate::wasm::instrument::abi::{MOST_PAGES, UNMAPPED};
 use crate::wasm::instrument::plan::{Mark, Plan};
 use crate::wasm::module::features::Features;
 use crate::wasm::module::functions::FunctionIndex;
@@ -21,6 +21,7 @@ pub fn recognize(module: &FunctionIndex, plan: &mut Plan, features: &mut Feature
     plan.checks_stacks = module.parsed.stack_pointer().is_some();
     let fits = |memory: &wasmparser::MemoryType| memory.memory64 && memory.initial <= MOST_PAGES;
     plan.narrows = plan.checks_stacks && matches!(&module.parsed.memories[..], [only] if fits(only));
+    features.unmapped = UNMAPPED;
     features.constants = module.parsed.constants.clone();
     plan.allocator = module.matching(|path| {
         ALLOCATOR_FUNCTIONS.contains(&path) || ALLOCATOR_MODULES.iter().any(|start| path.starts_with(start))

@@ -48,7 +48,7 @@ pub fn is_in(parsed: &ParsedModule) -> bool {
 
 /// The ways into the real libtest. Only a test binary that runs as a program needs that, and it is most of a small one's code.
 pub fn entries_of_libtest(parsed: &ParsedModule) -> BTreeSet<u32> {
-    /// Besides its main function, these parts are entered through the table.
+    /// Besides its main function, these parts are entered through the table. A symbol has each name after its length.
     const PARTS: [&str; 3] = ["10formatters", "4term", "8run_test"];
 
     // A symbol has each crate's name after a hash, which tells libtest from a user's `tests/test.rs`.

@@ -48,6 +48,16 @@ fn variables_and_the_directory_are_given() {
 }
 
 #[test]
+fn a_bare_name_is_looked_for_on_the_path_that_the_child_gets() {
+    let own = directory("own path");
+    symlink(CHILD, own.join("only-here")).unwrap();
+    show!(printed(Command::new("only-here").arg("variables").env_clear().env("PATH", ".").current_dir(&own)));
+    show!(done(Command::new("only-here").args(["exit", "0"]).env("PATH", &own).status()));
+    show!(printed(Command::new("env").env_clear().env("A", "1")));
+    show!(printed(Command::new("echo").arg("found").env_remove("PATH")));
+}
+
+#[test]
 fn each_way_to_end_has_its_status() {
     for args in [&["exit", "0"][..], &["exit", "259"], &["exit in a thread"], &["panic"], &["abort"]] {
         let status = child(args).current_dir("/").stderr(Stdio::null()).status().unwrap();
