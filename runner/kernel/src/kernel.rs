@@ -122,6 +122,6 @@ impl Kernel {
 
     /// What the run has been refused, once it has ended.
     pub fn take_refusal(&mut self) -> Option<Capability> {
-        self.refused.take().or_else(|| self.fs.lacks_unmounted().then_some(Capability::Unmounted))
+        self.refused.take().or_else(|| self.fs.missed_outside.take().map(|_| Capability::Unmounted))
     }
 }

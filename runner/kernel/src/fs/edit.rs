@@ -28,6 +28,7 @@ impl FileSystem {
 
     /// Puts a name into a directory. Each name that the guest makes counts as one file.
     fn add_name(&mut self, directory: NodeId, name: &str, node: NodeId, now: Stamp) -> Result<()> {
+        self.missed_outside.take_if(|(id, missed)| (*id, missed.as_str()) == (directory, name));
         self.created += 1;
         self.files += 1;
         let (name, entry) = (Arc::<str>::from(name), Entry { node, born: self.created });

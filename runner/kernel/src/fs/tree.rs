@@ -86,7 +86,8 @@ pub struct FileSystem {
     pub(super) max_files: u64,
     pub(super) max_bytes: u64,
     pub(crate) watches: Watches,
-    /// The last name that a path has lacked after it left a mount by `..`, with the directory that lacked it.
+    /// The last name that a path has lacked after it left a mount by `..`, with the directory that lacked it. The host may
+    /// have that. It is forgotten if the guest makes it.
     pub(crate) missed_outside: Option<(NodeId, String)>,
 }
 
@@ -199,13 +200,6 @@ impl FileSystem {
     pub(super) fn is_mounted(&self, id: NodeId) -> Option<bool> {
         let Content::Directory(Directory { base, .. }) = &self.node(id).content else { return None };
         base.as_ref().map(|base| base.is_mounted())
-    }
-
-    /// Whether the guest has looked beside a mount for something that the host may have, and has not made that itself.
-    pub(crate) fn lacks_unmounted(&self) -> bool {
-        self.missed_outside.as_ref().is_some_and(|(id, name)| {
-            matches!(&self.node(*id).content, Content::Directory(it) if !it.entries.contains_key(name.as_str()))
-        })
     }
 
     pub fn file_type(&self, id: NodeId) -> FileType {
