@@ -1,5 +1,6 @@
 //! Runs a Cargo command of the user's own for a guest's target, with ndwasm as its runner.
 
+use super::wrapper::arguments::Arguments;
 use super::wrapper::settings::Purpose;
 use super::{CargoError, Request, compiler};
 use ndwasm_model::Triple;
@@ -14,15 +15,15 @@ pub fn forward(
     args: &[OsString],
     cache: Option<PathBuf>,
 ) -> Result<ExitStatus, CargoError> {
-    let own = Vec::from_iter(
-        args.iter().take_while(|word| *word != "--").map(|it| it.to_string_lossy().into_owned()),
-    );
+    let own = args.iter().take_while(|word| *word != "--");
+    let own = Arguments(own.map(|word| word.to_string_lossy().into_owned()).collect());
     let triple =
-        value_of(&own, "--target").map(|name| name.parse().map_err(CargoError::Target)).transpose()?;
+        own.values("--target").next().map(|name| name.parse().map_err(CargoError::Target)).transpose()?;
+    let manifest_path = own.values("--manifest-path").next().map(PathBuf::from);
     let request = Request {
-        manifest_path: value_of(&own, "--manifest-path").map(PathBuf::from),
+        manifest_path,
         triple: triple.or(Some(Triple::Linux)),
-        settings: own,
+        settings: own.0,
         cache,
         ..Request::default()
     };
@@ -34,13 +35,6 @@ pub fn forward(
         settings.install(&mut cargo, "RUSTDOC").and_then(|()| set_runner(&mut cargo, compiler.triple));
     installed.map_err(|error| CargoError::Missing("ndwasm", error))?;
     cargo.arg(subcommand).args(args).status().map_err(|error| CargoError::Missing("cargo", error))
-}
-
-fn value_of<'a>(words: &'a [String], flag: &str) -> Option<&'a str> {
-    words.iter().enumerate().find_map(|(index, word)| match word.strip_prefix(flag)? {
-        "" => words.get(index + 1).map(String::as_str),
-        joined => joined.strip_prefix('='),
-    })
 }
 
 fn set_runner(cargo: &mut Command, triple: Triple) -> io::Result<()> {

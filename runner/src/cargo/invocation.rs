@@ -2,8 +2,9 @@
 
 use super::CargoError;
 use super::loss::notices::News;
+use crate::cargo::wrapper::placeholder::is_error;
 use crate::report::{Verbosity, text};
-use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use cargo_metadata::diagnostic::Diagnostic;
 use cargo_metadata::{Artifact, BuildScript, Message};
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -94,9 +95,7 @@ impl BuildLog {
         match message {
             Message::CompilerArtifact(artifact) => self.artifacts.push(artifact),
             Message::BuildScriptExecuted(script) => self.scripts.push(script),
-            Message::CompilerMessage(compiled)
-                if matches!(compiled.message.level, DiagnosticLevel::Error | DiagnosticLevel::Ice) =>
-            {
+            Message::CompilerMessage(compiled) if is_error(&compiled.message) => {
                 self.errors.push(compiled.message);
             }
             Message::TextLine(line) => self.other_messages.push(line),

@@ -16,6 +16,12 @@ use std::time::{Duration, Instant};
 /// The tests of one Cargo target, built for the host.
 pub struct NativeTarget(Harness);
 
+#[derive(Clone)]
+pub struct NativeTest {
+    pub name: String,
+    pub is_ignored: bool,
+}
+
 /// What runs them.
 enum Harness {
     Libtest(Binary),
@@ -111,25 +117,28 @@ impl NativeTarget {
         matches!(self.0, Harness::Own(_))
     }
 
-    /// The names of the tests that `args` select, each with whether it is ignored.
-    pub fn tests(&self, args: &[String]) -> Vec<(String, bool)> {
+    /// The tests that `args` select.
+    pub fn tests(&self, args: &[String]) -> Vec<NativeTest> {
         let given = LibtestArgs::of(args);
         match &self.0 {
             Harness::Libtest(binary) => {
                 let ignored = binary.listed_by_libtest(&["--ignored".to_owned()]);
                 let names = binary.listed_by_libtest(&given.selecting()).into_iter();
-                names.map(|name| (name.clone(), ignored.contains(&name))).collect()
+                names.map(|name| NativeTest { is_ignored: ignored.contains(&name), name }).collect()
             }
             Harness::Mimic(binary) => {
                 let trials = wasm::trials(binary, args).ok().flatten().unwrap_or_default();
-                trials.into_iter().map(|test| (test.name, test.ignored.is_some())).collect()
+                trials
+                    .into_iter()
+                    .map(|test| NativeTest { name: test.name, is_ignored: test.ignored.is_some() })
+                    .collect()
             }
-            Harness::Own(_) => vec![("main".to_owned(), false)],
+            Harness::Own(_) => vec![NativeTest { name: "main".to_owned(), is_ignored: false }],
             Harness::Rustdoc(library) => {
-                let is_selected = |(name, is_ignored): &&(String, bool)| {
+                let is_selected = |NativeTest { name, is_ignored }: &&NativeTest| {
                     given.matches(name) && (*is_ignored || !given.has(&["--ignored"]))
                 };
-                library.names.iter().filter(is_selected).cloned().collect()
+                library.tests.iter().filter(is_selected).cloned().collect()
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The user's workspace, as Cargo sees it without resolving dependencies.
 
+use super::wrapper::dep_info::DepInfo;
 use super::{CargoError, TargetId, manifest};
 use crate::report::Kind;
 use crate::wasm::Ownership;
@@ -114,8 +115,7 @@ impl Workspace {
             self.targets().filter(|(it, _)| it.package == package && it.name.replace('-', "_") == name);
         let mut named = Vec::from_iter(named.filter(|(it, _)| it.kind != Kind::Doc));
         if named.len() > 1 {
-            let list = std::fs::read_to_string(binary.with_extension("d")).ok()?.replace("\\ ", "\0");
-            let first = list.split_once(": ")?.1.split_whitespace().next()?.replace('\0', " ");
+            let first = DepInfo::read(&binary.with_extension("d")).files.into_iter().next()?;
             named.retain(|(_, source)| *source == self.root().join(&first));
         }
         named.pop().map(|(target, _)| target)

@@ -6,7 +6,7 @@ use super::clang::Clang;
 use super::musl::Musl;
 use crate::cargo::loss::linking::NO_DATA;
 use crate::cargo::sysroot::SysrootError;
-use crate::cargo::wrapper::placeholder::COMPILERS_VARIABLE;
+use crate::cargo::wrapper::dep_info::schedule_retry;
 use crate::cargo::wrapper::settings::WrapperSettings;
 use crate::platform;
 use crate::wasm::{self, Missing};
@@ -43,6 +43,7 @@ pub fn run(args: &[OsString]) -> io::Result<ExitCode> {
         // The first definition wins, and libc comes after the program. So natively too, C may bring its own `strndup`.
         let mut again = linker();
         again.arg("--allow-multiple-definition");
+        let sources = module.with_added_extension("d");
         let no_musl = match Clang::find(&settings.toolchain).map(|clang| Musl::provide(&settings, &clang)) {
             Ok(Ok(musl)) => {
                 again.arg("--start-lib").arg(musl.object()).arg("--end-lib");
@@ -50,11 +51,11 @@ pub fn run(args: &[OsString]) -> io::Result<ExitCode> {
             }
             Ok(Err(SysrootError::Fatal(error))) => return Err(io::Error::other(error)),
             Ok(Err(why)) => {
-                link_again_later(&module, false);
+                _ = schedule_retry(&sources, false);
                 Some(format!("{why}; each call tries again"))
             }
             Err(why) => {
-                link_again_later(&module, true);
+                _ = schedule_retry(&sources, true);
                 Some(format!("{why}; install clang or zig"))
             }
         };
@@ -104,16 +105,4 @@ fn explain(module: &Path, why: &str) -> io::Result<()> {
     let mut section = Vec::new();
     Missing { functions, ..Missing::default() }.append_to(&mut section)?;
     File::options().append(true).open(module)?.write_all(&section)
-}
-
-/// Edits rustc's list of sources, by which Cargo decides when to build the program again. Without the list, that is on the
-/// next call.
-fn link_again_later(module: &Path, waits_for_compiler: bool) {
-    let list = module.with_added_extension("d");
-    _ = match (fs::read_to_string(&list), std::env::var(COMPILERS_VARIABLE)) {
-        (Ok(sources), Ok(compilers)) if waits_for_compiler => {
-            fs::write(list, format!("{sources}\n# env-dep:{COMPILERS_VARIABLE}={compilers}\n"))
-        }
-        _ => fs::remove_file(list),
-    };
 }

@@ -1,5 +1,6 @@
 //! Lists and runs doctests for the host. rustdoc keeps no binary of them, so each question is a call of Cargo.
 
+use crate::cargo::native::NativeTest;
 use crate::cargo::toolchain::Toolchain;
 use crate::cargo::workspace::{Workspace, directory_of};
 use crate::cargo::{CargoError, Request, TargetId};
@@ -31,7 +32,7 @@ pub struct NativeDoctests {
 /// The doctests of one library.
 pub struct NativeLibrary {
     pub doctests: Arc<NativeDoctests>,
-    pub names: Vec<(String, bool)>,
+    pub tests: Vec<NativeTest>,
 }
 
 /// Builds the selected libraries in `directory`, and lists their doctests.
@@ -62,8 +63,12 @@ pub fn list(
         let Some(member) = holders.max_by_key(|member| directory_of(member)) else { continue };
         let mut targets = workspace.targets().map(|(target, _)| target);
         if let Some(target) = targets.find(|it| it.kind == Kind::Doc && member.name == it.package) {
-            let empty = || NativeLibrary { doctests: Arc::clone(&doctests), names: Vec::new() };
-            libraries.entry(target).or_insert_with(empty).names.push((name.clone(), *is_ignored));
+            let empty = || NativeLibrary { doctests: Arc::clone(&doctests), tests: Vec::new() };
+            libraries
+                .entry(target)
+                .or_insert_with(empty)
+                .tests
+                .push(NativeTest { name: name.clone(), is_ignored: *is_ignored });
         }
     }
     Ok(libraries)

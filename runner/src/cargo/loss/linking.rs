@@ -5,7 +5,7 @@ use super::cause::{Cause, Loss, with_advice};
 use super::record::{CrateRecord, ScriptRecord};
 use super::{libraries, objects};
 use crate::cargo::wrapper::arguments::Arguments;
-use crate::cargo::wrapper::doctests::dep_info::DepInfo;
+use crate::cargo::wrapper::dep_info::DepInfo;
 use crate::wasm::{Missing, undefined_functions};
 use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::BTreeSet;

@@ -3,6 +3,7 @@
 use cargo_metadata::cargo_platform::{Cfg, CfgExpr};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use syn::ext::IdentExt;
 use syn::{Attribute, Expr, Item, Lit, Meta};
 
 /// The attributes that make a function a test, by the last segment of their path.
@@ -101,7 +102,7 @@ impl SourceTests {
     fn module(&mut self, module: &syn::ItemMod, file: &Path, outer: &ModuleScope) {
         let scope = ModuleScope {
             prefix: format!("{}{}::", outer.prefix, module.ident),
-            directory: outer.directory.join(module.ident.to_string()),
+            directory: outer.directory.join(module.ident.unraw().to_string()),
             ..outer.with_conditions(&module.attrs)
         };
         match (&module.content, path_attribute(&module.attrs)) {
@@ -115,5 +116,19 @@ impl SourceTests {
                 self.file(&scope.directory.join("mod.rs"), &scope);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_module_named_like_a_keyword_is_read_from_the_file_without_the_prefix() {
+        let directory = tempfile::tempdir().unwrap();
+        std::fs::write(directory.path().join("lib.rs"), "mod r#async;").unwrap();
+        std::fs::write(directory.path().join("async.rs"), "#[test] fn polls() {}").unwrap();
+        let tests = SourceTests::of(&directory.path().join("lib.rs"));
+        assert_eq!(tests.under(&[]), BTreeSet::from(["r#async::polls"]));
     }
 }

@@ -8,8 +8,9 @@ use super::store::link_into;
 use crate::cargo::CargoError;
 use crate::cargo::toolchain::Toolchain;
 use crate::cargo::wrapper::flags::{self, libraries_of};
+use crate::cargo::wrapper::placeholder::is_error;
 use crate::platform;
-use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use cargo_metadata::diagnostic::Diagnostic;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -114,7 +115,7 @@ pub fn compile(rustc: &mut Command) -> Result<(), SysrootError> {
     }
     let stderr = String::from_utf8_lossy(&output.stderr);
     let mut diagnostics = stderr.lines().filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok());
-    Err(match diagnostics.find(|it| matches!(it.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)) {
+    Err(match diagnostics.find(is_error) {
         Some(error) => error_of(&error),
         None => SysrootError::Incompatible(format!("rustc ended with {}", output.status)),
     })

@@ -1,12 +1,12 @@
 //! One call of rustc or rustdoc.
 
 use super::arguments::{Arguments, is_selected_package};
-use super::placeholder::{self, COMPILERS_VARIABLE, Failure};
+use super::placeholder::{self, Failure};
 use super::settings::{Purpose, SETTINGS_VARIABLE, WrapperSettings};
-use super::{flags, patches, script};
+use super::{dep_info, flags, patches, script};
 use crate::cargo::loss::linking::Linking;
 use crate::report::text;
-use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use cargo_metadata::diagnostic::Diagnostic;
 use ndwasm_model::Triple;
 use std::collections::HashSet;
 use std::fs;
@@ -96,7 +96,7 @@ pub fn compile(settings: &WrapperSettings, rustc: &Path, given: &Arguments) -> i
         Some(_) if !may_be_replaced => return Ok(ExitCode::FAILURE),
         Some(failure) => {
             given.outputs().iter().try_for_each(|output| failure.write(output))?;
-            schedule_retry(&sources, is_lasting && !is_selected_package())?;
+            dep_info::schedule_retry(&sources, is_lasting && !is_selected_package())?;
         }
         None => {}
     }
@@ -148,9 +148,7 @@ fn run_until_linked(
         for line in child.stderr.take().into_iter().flat_map(|stderr| BufReader::new(stderr).split(b'\n')) {
             let line = [&line?, &b"\n"[..]].concat();
             let diagnostic = serde_json::from_slice::<Diagnostic>(&line).ok();
-            errors.extend(
-                diagnostic.filter(|it| matches!(it.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)),
-            );
+            errors.extend(diagnostic.filter(placeholder::is_error));
             if !errors.is_empty() {
                 held_back.extend(line);
             } else if !earlier.contains(&line) {
@@ -176,16 +174,4 @@ pub fn of_dependency(args: &Arguments, errors: &[Diagnostic]) -> Option<Failure>
         args.dependencies().filter(|(name, _)| error.message.contains(&format!("`{name}`")))
     });
     named.find_map(|(_, file)| Failure::read(file)).map(Failure::inherited)
-}
-
-/// Edits rustc's list of the crate's sources, by which Cargo decides when to build it again. Without the list, that is on
-/// every call. A failure that lasts waits for other compilers, since each try rebuilds all that depends on the crate.
-fn schedule_retry(sources: &Path, is_lasting: bool) -> io::Result<()> {
-    match (fs::read_to_string(sources), std::env::var(COMPILERS_VARIABLE)) {
-        (Ok(list), Ok(compilers)) if is_lasting => {
-            fs::write(sources, format!("{list}\n# env-dep:{COMPILERS_VARIABLE}={compilers}\n"))
-        }
-        (Ok(_), _) => fs::remove_file(sources),
-        (Err(_), _) => Ok(()),
-    }
 }

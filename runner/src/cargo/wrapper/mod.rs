@@ -5,6 +5,7 @@
 
 pub(super) mod arguments;
 mod compile;
+pub(super) mod dep_info;
 pub(super) mod doctests;
 pub(super) mod flags;
 mod mirror;

@@ -4,7 +4,7 @@
 //! use this one still builds, and one that does is replaced in its turn. A crate that merely had no items would not do:
 //! `use it::*` would compile, and the test would run without a part of itself.
 
-use cargo_metadata::diagnostic::Diagnostic;
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -65,6 +65,10 @@ impl Failure {
         fs::write(&draft, [MAGIC, &serde_json::to_vec(self)?].concat())?;
         fs::rename(draft, path)
     }
+}
+
+pub fn is_error(diagnostic: &Diagnostic) -> bool {
+    matches!(diagnostic.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)
 }
 
 /// rustc reports the linker's exit status only as text.

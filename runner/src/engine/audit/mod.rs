@@ -9,11 +9,17 @@ use std::collections::{BTreeMap, VecDeque};
 /// A chain of calls from a function to a source of nondeterminism.
 #[derive(Clone, Debug)]
 pub struct CallPath {
-    /// The line in each of the user's functions on the way, and whether the call that it makes is a
-    /// guess.
-    pub lines: Vec<(Frame, bool)>,
+    /// One in each of the user's functions on the way.
+    pub lines: Vec<CallLine>,
     /// The function of std or of a dependency at which the chain ends.
     pub source: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct CallLine {
+    pub frame: Frame,
+    /// Whether the call that it makes is an indirect one, and the callee only one that would fit.
+    pub is_guess: bool,
 }
 
 /// What one of the user's functions can reach.
@@ -178,7 +184,7 @@ impl Auditor<'_> {
             let (node, next) = (self.node(index), routes[index].and_then(|route| route.next));
             match self.line(index, next.and_then(|hop| hop.at)) {
                 Some(line) => {
-                    path.lines.push((line, false));
+                    path.lines.push(CallLine { frame: line, is_guess: false });
                     path.source.clear();
                 }
                 // A generic function such as `collect` tells the reader less than the function of std
@@ -255,7 +261,7 @@ impl Auditor<'_> {
         let last = std::iter::successors(Some(start), |index| Some(callers[*index]?.next?.to))
             .last()
             .unwrap_or(start);
-        if let Some((frame, is_guess)) = lines.last_mut() {
+        if let Some(CallLine { frame, is_guess }) = lines.last_mut() {
             *frame = self.line(last, calls.get(&last).copied()).unwrap_or(frame.clone());
             *is_guess = true;
         }

@@ -7,7 +7,7 @@ use crate::wasm::Remark;
 use std::collections::BTreeMap;
 
 fn routes(paths: &BTreeMap<Factor, audit::CallPath>) -> BTreeMap<Factor, Route> {
-    let hop = |(at, assumed): &(_, bool)| Hop { frame: frame(at), assumed: *assumed };
+    let hop = |line: &audit::CallLine| Hop { frame: frame(&line.frame), assumed: line.is_guess };
     let route = |path: &audit::CallPath| Route {
         lines: path.lines.iter().map(hop).collect(),
         source: path.source.clone(),

@@ -30,7 +30,7 @@ impl Explored<'_> {
         causes.sort_by_cached_key(|cause| (cause.factors.clone(), cause.places(), cause.steps.len()));
         let is_flaky = causes.iter().any(|cause| !cause.factors.is_empty());
         let has_stepped = found.taken.iter().any(|count| *count > 0);
-        let stopped = found.stopped.as_ref().map(|(.., incident)| &incident.outcome);
+        let stopped = found.stopped.as_ref().map(|stopped| &stopped.incident.outcome);
         let baseline = match stopped {
             _ if !causes.is_empty() => Ending::Fails,
             Some(Outcome::Limit(_)) => Ending::HitsLimit,
@@ -41,7 +41,7 @@ impl Explored<'_> {
         let verdict = Facts { worlds_disagree: is_flaky, nothing_varies, ..Facts::of(baseline) }.verdict();
         let blank = || self.described(&*(self.naming)(&[])).blank(verdict);
         let mut report = match &found.stopped {
-            Some((script, steps, incident)) => {
+            Some(explore::Stopped { script, steps, incident }) => {
                 let mut report = self.described(&*(self.naming)(script)).incident(incident, verdict);
                 let last = steps.iter().skip(steps.len().saturating_sub(LAST_STEPS));
                 let last: String =
@@ -125,7 +125,7 @@ impl Explored<'_> {
             steps: played.taken.iter().map(|it| self.description.line(&it.step, it.is_stored)).collect(),
             test: Writer { harness: &self.test.name, description: self.description }
                 .discovery(discovery, number),
-            probability: likelihood.map(|(asked, found)| Likelihood::of(asked, found)),
+            probability: likelihood.map(|(asked, found)| Likelihood::of(asked, found.is_met, found.share)),
             action,
             shrinking: Shrinking::of("steps", &discovery.sizes),
             ..cause

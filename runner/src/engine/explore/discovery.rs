@@ -1,8 +1,8 @@
 //! What exploring a harness finds, and when two findings are the same bug.
 
 use crate::engine::finding::{Cause, Effect, Incident};
+use crate::engine::input::reduction::Measured;
 use crate::engine::sample::subject::own_frame;
-use crate::reduce::Share;
 use crate::wasm::{Failure, HarnessRun, Outcome};
 use ndwasm_guest::wire::script::{Breach, Step};
 use ndwasm_model::FactorSet;
@@ -19,8 +19,8 @@ pub struct Discovery {
     pub culprit: Option<usize>,
     /// For a value that should have varied between worlds and did not: that value, as text.
     pub constant: Option<String>,
-    /// If a probability was asked for: whether it was met, and the measured share.
-    pub likelihood: Option<(bool, Share)>,
+    /// Only if a probability was asked for.
+    pub likelihood: Option<Measured>,
     /// How many steps it had, after each stage of the reduction.
     pub sizes: Vec<u64>,
 }
@@ -32,12 +32,19 @@ pub enum Discovered {
     Fails(Box<Incident>),
 }
 
+/// A run that hit a limit, or needed what the sandbox lacks.
+pub struct Stopped {
+    pub script: Vec<u8>,
+    pub steps: Vec<Step>,
+    pub incident: Box<Incident>,
+}
+
 /// The result of exploring one harness.
 #[derive(Default)]
 pub struct Exploration {
     pub discoveries: Vec<Discovery>,
-    /// The first run that hit a limit or needed what the sandbox lacks, with its script and steps.
-    pub stopped: Option<(Vec<u8>, Vec<Step>, Box<Incident>)>,
+    /// The first such run.
+    pub stopped: Option<Stopped>,
     pub sequences: u64,
     pub runs: u64,
     pub work: Duration,

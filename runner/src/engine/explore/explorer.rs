@@ -34,14 +34,19 @@ pub struct ExploreOptions {
     pub probability: Option<Probability>,
 }
 
+/// An action that would show a known bug again.
+pub(super) struct Avoided {
+    pub action: usize,
+    /// Those that must vary for the bug to show. A plain failure has none.
+    pub factors: FactorSet,
+}
+
 pub struct Explorer<'a> {
     pub(super) subject: &'a dyn Subject,
     pub(super) plan: &'a Plan,
     pub(super) options: &'a ExploreOptions,
     pub(super) description: &'a Description,
-    /// The actions that would show a known bug again, each with the factors that must vary for it to
-    /// show. The set is empty for a plain failure.
-    pub(super) avoided: Vec<(usize, FactorSet)>,
+    pub(super) avoided: Vec<Avoided>,
     /// Actions that are never taken: the user skipped them, or they hit a limit or a refusal.
     pub(super) barred: Vec<usize>,
     /// For each action, how often its value was suspected of being constant and proved to vary.

@@ -1,8 +1,9 @@
 //! Reduces a suspect sequence to a discovery, and notes what later sequences must avoid.
 
+use super::explorer::Avoided;
 use super::sequence::{ENOUGH_FALSE_ALARMS, Suspect, Suspicion};
 use super::steps::{Scripted, SequenceSpace};
-use super::{Discovered, Discovery, Explorer};
+use super::{Discovered, Discovery, Explorer, Stopped};
 use crate::engine::finding::Finding;
 use crate::engine::input::reduction::Goal;
 use crate::engine::input::same_bug::{Progress, SameBugPredicate, Witness};
@@ -47,7 +48,11 @@ impl Explorer<'_> {
                 Some(self.discovery(&script, Discovered::Fails(incident))?)
             }
             Suspicion::Stopped(incident) => {
-                self.found.stopped.get_or_insert((start.as_ref().to_vec(), start.steps, incident));
+                self.found.stopped.get_or_insert(Stopped {
+                    script: start.as_ref().to_vec(),
+                    steps: start.steps,
+                    incident,
+                });
                 self.barred.extend(last);
                 return Ok(last.is_some());
             }
@@ -61,10 +66,10 @@ impl Explorer<'_> {
         let culprit = discovery.culprit.filter(|action| *action < self.description.actions.len());
         // Reduction never adds a step, so reaching a probability may take a different sequence to start
         // from.
-        let share = |it: &Discovery| it.likelihood.map(|(is_met, share)| (is_met, share.hits));
-        let falls_short = share(&discovery).is_some_and(|(is_met, _)| !is_met) && self.fresh_starts > 0;
+        let share = |it: &Discovery| it.likelihood.map(|it| (it.is_met, it.share.hits));
+        let falls_short = discovery.likelihood.is_some_and(|it| !it.is_met) && self.fresh_starts > 0;
         self.fresh_starts -= u32::from(falls_short);
-        self.avoided.extend(culprit.filter(|_| !falls_short).map(|action| (action, factors)));
+        self.avoided.extend(culprit.filter(|_| !falls_short).map(|action| Avoided { action, factors }));
         match self.found.discoveries.iter_mut().find(|known| known.is_like(&discovery)) {
             Some(known) if share(known) < share(&discovery) => *known = discovery,
             Some(_) => {}

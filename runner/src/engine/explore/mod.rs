@@ -14,6 +14,6 @@ mod sequence;
 mod steps;
 mod suite;
 
-pub use discovery::{Discovered, Discovery, Exploration};
+pub use discovery::{Discovered, Discovery, Exploration, Stopped};
 pub use explorer::{ExploreOptions, Explorer, describe};
 pub use suite::Regression;

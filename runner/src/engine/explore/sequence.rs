@@ -1,5 +1,6 @@
 //! One generated sequence: which actions it may take, which worlds it gets, and what it shows.
 
+use super::explorer::Avoided;
 use super::{Exploration, Explorer};
 use crate::engine::finding::Incident;
 use crate::engine::input::same_bug::Witness;
@@ -100,7 +101,7 @@ impl Explorer<'_> {
     /// For each action, whether it is neither barred nor blamed for a known bug.
     pub fn unblamed_actions(&self) -> Vec<bool> {
         let is_unblamed =
-            |action| !self.barred.contains(&action) && self.avoided.iter().all(|it| it.0 != action);
+            |action| !self.barred.contains(&action) && self.avoided.iter().all(|it| it.action != action);
         (0..self.description.actions.len()).map(is_unblamed).collect()
     }
 
@@ -109,14 +110,14 @@ impl Explorer<'_> {
     /// Usually the blamed action is left out. Sometimes the factor is held fixed instead, or a known
     /// failure is risked, so that other bugs which need that action can still be found.
     fn avoiding(&self, k: u64) -> (Vec<bool>, FactorSet) {
-        let known = self.avoided.iter().fold(FactorSet::default(), |all, (_, factors)| all.union(*factors));
+        let known = self.avoided.iter().fold(FactorSet::default(), |all, it| all.union(it.factors));
         let fixed: FactorSet = known
             .iter()
             .filter(|factor| self.draw(k, draws::FIXED_FACTOR + *factor as u64).is_multiple_of(4))
             .collect();
         let mut allowed =
             Vec::from_iter((0..self.description.actions.len()).map(|it| !self.barred.contains(&it)));
-        for (action, factors) in &self.avoided {
+        for Avoided { action, factors } in &self.avoided {
             let is_risked =
                 factors.is_empty() && self.draw(k, draws::RISKED_ACTION + *action as u64).is_multiple_of(3);
             allowed[*action] &= is_risked || factors.without(fixed) != *factors;

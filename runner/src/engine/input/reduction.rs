@@ -41,12 +41,21 @@ pub struct Goal {
     pub deadline: Option<Instant>,
 }
 
+/// How a reduced input does against the probability that was asked for.
+#[derive(Clone, Copy, Debug)]
+pub struct Measured {
+    /// Whether it passed the reducer's test.
+    pub is_met: bool,
+    /// Of fresh worlds, those that show the bug.
+    pub share: Share,
+}
+
 pub struct Reduction<T> {
     pub input: T,
     pub calls: u64,
     pub cut_short: bool,
-    /// With a probability: whether it was met, and the share of fresh worlds that show the bug.
-    pub likelihood: Option<(bool, Share)>,
+    /// Only if a probability was asked for.
+    pub likelihood: Option<Measured>,
     /// What the reduced input does.
     pub finding: Finding,
 }
@@ -146,7 +155,7 @@ impl<'a> SameBugPredicate<'a> {
                 break (reduced.cut_short, is_met);
             }
         };
-        let likelihood = is_met.map(|is_met| (is_met, self.measure(input.as_ref(), goal)));
+        let likelihood = is_met.map(|is_met| Measured { is_met, share: self.measure(input.as_ref(), goal) });
         self.fault.take().map_or(Ok(()), Err)?;
         Ok(Reduction { finding: self.finding(input.as_ref())?, input, calls, cut_short, likelihood })
     }

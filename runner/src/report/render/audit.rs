@@ -67,7 +67,7 @@ fn violation(function: &AuditedFunction, factor: Factor, route: &Route) -> Strin
     let title = inline(&format!("`{}` must be deterministic, and reaches `{factor}`", function.name));
     let mut group =
         human::with(Group::with_title(Level::ERROR.primary_title(title)), "path", &route.words().join("\n"));
-    if route.cost().0 {
+    if route.is_assumed() {
         group = human::with(
             group,
             "note",

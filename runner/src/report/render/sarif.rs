@@ -4,6 +4,7 @@ use super::{json, summary};
 use crate::report::findings::{self, ListedFinding, Location};
 use crate::report::text::{inline, shown};
 use crate::report::{Report, Unbuilt, Verdict};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -11,6 +12,8 @@ const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 const UNBUILT: &str = "unbuilt";
+const ESCAPED_IN_PATHS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 pub fn render(report: &Report) -> String {
     // GitHub ignores `suppressions`, and closes an alert only once its result is gone.
@@ -110,12 +113,8 @@ fn result_of_unbuilt(report: &Report, target: &Unbuilt) -> Value {
 
 /// A column is left out, since ours count bytes and SARIF's do not.
 fn physical(location: &Location) -> Value {
-    let encoded = |byte: u8| match byte {
-        _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
     let scheme = if location.file.starts_with('/') { "file://" } else { "" };
-    let uri = String::from_iter([scheme.to_owned()].into_iter().chain(location.file.bytes().map(encoded)));
+    let uri = format!("{scheme}{}", utf8_percent_encode(&location.file, ESCAPED_IN_PATHS));
     json!({ "artifactLocation": { "uri": uri }, "region": { "startLine": location.line } })
 }
 

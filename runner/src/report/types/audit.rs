@@ -88,7 +88,11 @@ pub struct Assumption {
 impl Route {
     /// The better of two routes has no assumed hop, or else is shorter.
     pub(crate) fn cost(&self) -> (bool, usize) {
-        (self.lines.iter().any(|hop| hop.assumed), self.lines.len())
+        (self.is_assumed(), self.lines.len())
+    }
+
+    pub(crate) fn is_assumed(&self) -> bool {
+        self.lines.iter().any(|hop| hop.assumed)
     }
 }
 impl Audit {

@@ -22,7 +22,7 @@ pub struct Likelihood {
 
 impl Likelihood {
     /// `is_met` says whether the case passed its test.
-    pub(crate) fn of(asked: Probability, (is_met, share): (bool, Share)) -> Likelihood {
+    pub(crate) fn of(asked: Probability, is_met: bool, share: Share) -> Likelihood {
         let (target, interval) = (asked.target(), share.interval());
         Likelihood {
             target,

@@ -78,7 +78,7 @@ impl Graph {
             let mut node = Node { signature: parsed.signature(function), name, role, ..Node::default() };
             node.indirect = if own.is_some() || forwards { code.indirect } else { Vec::new() };
             node.own = own;
-            for (target, at, literal) in code.references {
+            for code::Reference { target, at, literal } in code.references {
                 if let code::Target::Address(address) = target {
                     node.mark = node.mark.take().or_else(|| sdk::mark_at(&parsed, address));
                 }

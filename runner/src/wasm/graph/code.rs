@@ -20,11 +20,17 @@ pub enum Target {
     Address(u32),
 }
 
+pub struct Reference {
+    pub target: Target,
+    pub at: CodeAddress,
+    /// For a call, the last string that was set up for it.
+    pub literal: Option<String>,
+}
+
 #[derive(Default)]
 pub struct Code {
     pub start: Option<CodeAddress>,
-    /// Each with where it is and, for a call, the last string that was set up for it.
-    pub references: Vec<(Target, CodeAddress, Option<String>)>,
+    pub references: Vec<Reference>,
     pub indirect: Vec<Indirect>,
 }
 
@@ -60,7 +66,7 @@ pub fn read(parsed: &ParsedModule, function: u32, thread_local_offsets: &HashSet
         {
             literal = None;
         }
-        let mut refer = |target, literal| code.references.push((target, at, literal));
+        let mut refer = |target, literal| code.references.push(Reference { target, at, literal });
         match operator {
             Operator::Call { function_index } | Operator::ReturnCall { function_index } => {
                 refer(Target::Call(function_index), literal.take());

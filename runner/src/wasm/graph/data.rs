@@ -3,7 +3,7 @@
 //! A module that kept its relocations says both exactly. In any other, an object runs from one address
 //! that something refers to up to the next, and its words are judged by their looks.
 
-use super::code::{Code, Target};
+use super::code::{Code, Reference, Target};
 use super::node::{Edge, Node};
 use crate::wasm::module::parsed::ParsedModule;
 use crate::wasm::module::source::names;
@@ -114,7 +114,7 @@ impl<'a> Objects<'a> {
         };
         let mut starts = BTreeSet::from_iter(segments().flat_map(|it| [it.start, it.end]));
         let mut explained = BTreeSet::from_iter(tests.iter().map(|test| *test as u32));
-        for (target, ..) in code.iter().flat_map(|code| &code.references) {
+        for Reference { target, .. } in code.iter().flat_map(|code| &code.references) {
             match target {
                 Target::Address(address) => _ = starts.insert(*address),
                 Target::Pointer(function) => _ = explained.insert(*function),
@@ -157,7 +157,7 @@ impl<'a> Objects<'a> {
             }
         }
         let targets = |function: u32| {
-            code.get(function as usize).into_iter().flat_map(|it| &it.references).map(|it| it.0)
+            code.get(function as usize).into_iter().flat_map(|it| &it.references).map(|it| it.target)
         };
         let of_std = BTreeSet::from_iter(foreign.iter().flat_map(|it| targets(*it)).filter_map(|target| {
             let Target::Address(address) = target else { return None };
@@ -168,7 +168,8 @@ impl<'a> Objects<'a> {
                 .any(|it| matches!(it, Target::Call(it) if closures.contains(&it) && foreign.contains(&it)))
         });
         for &address in addresses {
-            let is_length = matches!(self.words.get(&address.wrapping_sub(4)), Some(Target::Address(_)));
+            let is_length =
+                matches!(self.words.get(&address.wrapping_sub(self.step())), Some(Target::Address(_)));
             let is_believed = |function: &u32| {
                 !explained.contains(function)
                     && !foreign.contains(function)

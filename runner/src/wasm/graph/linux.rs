@@ -6,16 +6,17 @@ use crate::wasm::module::parsed::ParsedModule;
 use crate::wasm::module::role::Role;
 use ndwasm_model::Factor::{Clock, Env, Fs, Net, Pid, Random, Schedule};
 use std::collections::HashMap;
+use syscalls::x86_64::Sysno;
 use wasmparser::Operator;
 
 /// The numbers that code passes to `syscall` in place of calling these functions.
-const NUMBERS: &[(u32, &str)] = &[
-    (39, "getpid"),
-    (186, "gettid"),
-    (217, "readdir"),
-    (228, "clock_gettime"),
-    (318, "getrandom"),
-    (332, "stat"),
+const NUMBERS: &[(Sysno, &str)] = &[
+    (Sysno::getpid, "getpid"),
+    (Sysno::gettid, "gettid"),
+    (Sysno::getdents64, "readdir"),
+    (Sysno::clock_gettime, "clock_gettime"),
+    (Sysno::getrandom, "getrandom"),
+    (Sysno::statx, "stat"),
 ];
 
 /// `symbols` has the symbol of each function, and `path` is this one's.
@@ -33,7 +34,7 @@ pub fn role(parsed: &ParsedModule, symbols: &HashMap<u32, &str>, function: u32, 
         };
         let of_number = |operator| {
             let number = width.address(&operator)?;
-            of_name(NUMBERS.iter().find(|(known, _)| *known == number)?.1)
+            of_name(NUMBERS.iter().find(|(known, _)| *known as u32 == number)?.1)
         };
         let environ = parsed.exported_address("environ").map(u64::from);
         let reads_environ =

@@ -9,14 +9,20 @@ use crate::wasm::module::error::Problem;
 use wasm_encoder::{Encode, Instruction};
 use wasmparser::FunctionBody;
 
-/// Copies one body into `out`, with its patches. `anchors` gets an offset in `out` and one in the
-/// original module wherever a copied stretch begins, and at each added call. `first_id` is set if the function is watched.
+/// Where one instruction is: in the copy of its body, and in the original module.
+pub struct Anchor {
+    pub new: usize,
+    pub old: usize,
+}
+
+/// Copies one body into `out`, with its patches. `anchors` gets one wherever a copied stretch begins, and at each added
+/// call. `first_id` is set if the function is watched.
 pub fn copy_body(
     patcher: &Patcher,
     body: &FunctionBody,
     first_id: Option<u32>,
     out: &mut Vec<u8>,
-    anchors: &mut Vec<(usize, usize)>,
+    anchors: &mut Vec<Anchor>,
 ) -> Result<(), Problem> {
     let Patcher { parsed, plan, indices, function, .. } = *patcher;
     let (bytes, mut operators) = (parsed.bytes, body.get_operators_reader()?);
@@ -31,10 +37,10 @@ pub fn copy_body(
         constants: &parsed.constants,
     });
     let mut copied = body.range().start;
-    anchors.push((0, copied));
+    anchors.push(Anchor { new: 0, old: copied });
     if needs_locals {
         copied = operators.original_position();
-        anchors.push((out.len(), copied));
+        anchors.push(Anchor { new: out.len(), old: copied });
     }
     let mut entry = Some(patcher.entry()).filter(|code| !code.is_empty());
     while !operators.eof() {
@@ -67,14 +73,17 @@ pub fn copy_body(
         out.extend_from_slice(&bytes[copied..start]);
         for (added, own) in [(patch.before, if patch.kept { own } else { &[] }), (patch.after, &[])] {
             for instruction in added {
-                anchors.extend(matches!(instruction, Instruction::Call(_)).then_some((out.len(), start)));
+                anchors.extend(
+                    matches!(instruction, Instruction::Call(_))
+                        .then_some(Anchor { new: out.len(), old: start }),
+                );
                 instruction.encode(out);
             }
-            anchors.extend((!own.is_empty()).then_some((out.len(), start)));
+            anchors.extend((!own.is_empty()).then_some(Anchor { new: out.len(), old: start }));
             out.extend_from_slice(own);
         }
         copied = operators.original_position();
-        anchors.push((out.len(), copied));
+        anchors.push(Anchor { new: out.len(), old: copied });
     }
     out.extend_from_slice(&bytes[copied..body.range().end]);
     Ok(())

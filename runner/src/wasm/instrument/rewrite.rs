@@ -4,7 +4,7 @@
 //! pointed at its wrapper. Custom sections are left out: symbols come from the original.
 
 use super::abi::{self, Call, Variant};
-use super::body::copy_body;
+use super::body::{Anchor, copy_body};
 use super::indices::AddedIndices;
 use super::instructions::Patcher;
 use super::left_out;
@@ -349,9 +349,11 @@ impl Rewriter<'_> {
             };
             copy_body(&patcher, original, self.watched.get(&function).copied(), &mut body, &mut anchors)?;
             body.len().encode(&mut code);
-            offsets.anchors.extend(anchors.drain(..).map(|(new, old): (usize, usize)| {
-                ((code.len() + new) as u32, (old - parsed.code_start) as u32)
-            }));
+            offsets.anchors.extend(
+                anchors
+                    .drain(..)
+                    .map(|Anchor { new, old }| ((code.len() + new) as u32, (old - parsed.code_start) as u32)),
+            );
             code.append(&mut body);
         }
         offsets.wrappers = code.len();

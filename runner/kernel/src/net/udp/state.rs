@@ -15,6 +15,6 @@ pub(crate) struct Datagram {
 #[derive(Default)]
 pub(crate) struct Inbox {
     pub datagrams: Arrivals<Datagram>,
-    /// Their footprints together.
+    /// Their buffer costs together.
     pub used: usize,
 }

@@ -45,7 +45,7 @@ pub(crate) struct UnixState {
     pub peer_process: Option<usize>,
     pub bytes: Stream,
     pub records: VecDeque<Record>,
-    /// The footprints of what it has sent that has not been read.
+    /// The buffer cost of what it has sent that has not been read.
     pub unread: usize,
     /// For a listener: the connections that have not been accepted, and one less than how many there may be.
     pub queue: VecDeque<SocketId>,

@@ -5,7 +5,6 @@
 //! so that std and the library are compiled to machine code once.
 
 mod bundle;
-pub mod dep_info;
 mod extract;
 pub(super) mod forward;
 mod locate;

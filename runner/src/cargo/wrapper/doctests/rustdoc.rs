@@ -1,6 +1,5 @@
 //! Does what Cargo asks of `rustdoc --test`, up to running the doctests.
 
-use super::dep_info::DepInfo;
 use super::extract::{self, Doctest};
 use super::locate::Sources;
 use super::units::{Fault, Made, Unit, Units, error_of};
@@ -8,6 +7,7 @@ use super::{bundle, program};
 use crate::cargo::doctests::listing::{ListedDoctest, ListedModule, Listing, Status};
 use crate::cargo::wrapper::arguments::Arguments;
 use crate::cargo::wrapper::compile::command;
+use crate::cargo::wrapper::dep_info::DepInfo;
 use crate::cargo::wrapper::flags;
 use crate::cargo::wrapper::placeholder::Failure;
 use crate::cargo::wrapper::settings::WrapperSettings;

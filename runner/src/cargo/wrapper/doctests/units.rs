@@ -1,12 +1,12 @@
 //! Runs rustc on generated crates, and keeps what it makes for as long as nothing that went into it changes.
 
-use super::dep_info::DepInfo;
 use crate::cargo::loss::linking::Linking;
 use crate::cargo::wrapper::arguments::Arguments;
 use crate::cargo::wrapper::compile::{adapted, command, of_dependency};
-use crate::cargo::wrapper::placeholder::{is_killed_linker, summary};
+use crate::cargo::wrapper::dep_info::DepInfo;
+use crate::cargo::wrapper::placeholder::{is_error, is_killed_linker, summary};
 use crate::cargo::wrapper::settings::WrapperSettings;
-use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -61,7 +61,7 @@ fn digest(text: &str) -> String {
 fn errors_of(output: &Output) -> Vec<Diagnostic> {
     let lines = output.stderr.split(|byte| *byte == b'\n');
     let diagnostics = lines.filter_map(|line| serde_json::from_slice::<Diagnostic>(line).ok());
-    diagnostics.filter(|it| matches!(it.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)).collect()
+    diagnostics.filter(is_error).collect()
 }
 
 /// The first error of a compiler that has failed.

@@ -77,8 +77,10 @@ impl ReduceOptions {
         settings.run.stdin = Some(self.output.clone());
         let module = &module.with(&settings.run)?;
         let described = Described { test: &test, naming: &Named::of(module, &test) };
-        let likelihood =
-            goal.probability.zip(reduction.likelihood).map(|(asked, it)| Likelihood::of(asked, it));
+        let likelihood = goal
+            .probability
+            .zip(reduction.likelihood)
+            .map(|(asked, it)| Likelihood::of(asked, it.is_met, it.share));
         let test = described.finding(reduction.finding);
         let report = Reduction {
             format: FORMAT,

@@ -1,9 +1,12 @@
-//! Reads the file in which rustc lists what a crate was made from.
+//! The file in which rustc lists what a crate was made from.
 
+use super::placeholder::COMPILERS_VARIABLE;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct DepInfo {
+    /// The crate's root comes first.
     pub files: Vec<PathBuf>,
     /// The environment variables that it read, each with its value as rustc escapes it.
     variables: Vec<(String, Option<String>)>,
@@ -12,7 +15,7 @@ pub struct DepInfo {
 impl DepInfo {
     /// A file that is missing lists nothing.
     pub fn read(path: &Path) -> DepInfo {
-        DepInfo::parse(&std::fs::read_to_string(path).unwrap_or_default())
+        DepInfo::parse(&fs::read_to_string(path).unwrap_or_default())
     }
 
     fn parse(text: &str) -> DepInfo {
@@ -36,6 +39,18 @@ impl DepInfo {
         let escaped = |value: String| value.replace('\\', r"\\").replace('\n', r"\n").replace('\r', r"\r");
         self.files.iter().all(|file| changed(file).is_some_and(|time| Some(time) < changed(output)))
             && self.variables.iter().all(|(name, value)| std::env::var(name).ok().map(escaped) == *value)
+    }
+}
+
+/// Edits rustc's list of the crate's sources, by which Cargo decides when to build it again. Without the list, that is on
+/// every call. A failure that lasts waits for other compilers, since each try rebuilds all that depends on the crate.
+pub fn schedule_retry(sources: &Path, is_lasting: bool) -> io::Result<()> {
+    match (fs::read_to_string(sources), std::env::var(COMPILERS_VARIABLE)) {
+        (Ok(list), Ok(compilers)) if is_lasting => {
+            fs::write(sources, format!("{list}\n# env-dep:{COMPILERS_VARIABLE}={compilers}\n"))
+        }
+        (Ok(_), _) => fs::remove_file(sources),
+        (Err(_), _) => Ok(()),
     }
 }
 
