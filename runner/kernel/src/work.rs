@@ -37,6 +37,8 @@ pub struct Work {
     pub system_calls: u64,
     pub file_calls: u64,
     pub threads: u64,
+    /// The most that were alive at one time. It costs nothing.
+    pub most_threads: u64,
     pub processes: u64,
     pub switches: u64,
     pub traps: u64,

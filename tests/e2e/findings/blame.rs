@@ -1,6 +1,7 @@
 //! Causes name the right factor and the right line, however the test was built.
 
 use crate::driver::{assert_has, items, json, json_in, marked, program, root, test, text};
+use crate::fixtures::{manifest, package};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -106,4 +107,20 @@ fn a_stripped_module_degrades_with_a_note() {
 fn moved_and_unaligned_blocks_break_no_sound_test() {
     let report = check("-g", &["--extreme", "--vary", "layout", "--filter", "steady_", "--runs", "40"]);
     assert_blamed(&report, "tests/guests/programs/blame.rs");
+}
+
+#[test]
+fn a_timeout_that_a_coarse_clock_makes_late_is_shown_at_the_tests_call() {
+    let library = "pub fn wait(time: std::time::Duration) {\n    std::thread::park_timeout(time);\n}";
+    let source = "#[test] fn is_prompt() {
+        let start = std::time::Instant::now();
+        waits::wait(std::time::Duration::from_millis(350));
+        assert_ne!(start.elapsed().as_millis(), 359);
+    }";
+    let directory =
+        package(&[("Cargo.toml", &manifest("waits")), ("src/lib.rs", library), ("tests/it.rs", source)]);
+    let report = json_in(directory.path(), &["check", "--vary=clock"]);
+    let cause = &test(&report, "is_prompt")["causes"][0];
+    assert_has(text(&cause["summary"]), &["in steps of"]);
+    assert_eq!(cause["sites"][0]["file"], "tests/it.rs", "{cause}");
 }

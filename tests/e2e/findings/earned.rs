@@ -129,3 +129,29 @@ fn a_main_that_returns_an_exit_code_is_recognised() {
         &["flaky: exit_code_main::suffers", "it runs after `spoils`", "1 flaky, 1 deterministic"],
     );
 }
+
+#[test]
+fn threads_that_only_pile_up_are_no_limit_and_those_without_end_are_one() {
+    let source = "use std::thread;
+        fn short_lived(count: usize, stack: usize) {
+            let total = std::sync::Arc::new(std::sync::Mutex::new(0));
+            for _ in 0..count {
+                let total = total.clone();
+                thread::Builder::new().stack_size(stack).spawn(move || *total.lock().unwrap() += 1).unwrap();
+            }
+        }
+        #[test] fn many() { short_lived(600, 1 << 16) }
+        #[test] fn large() { short_lived(600, 3 << 20) }
+        #[test] fn runaway() {
+            while std::env::var_os(\"CI\").is_some() { thread::spawn(|| loop { thread::park() }); }
+        }";
+    let directory = package(&[("Cargo.toml", &manifest("crowds")), ("src/lib.rs", source)]);
+    // With room for all of its threads, `large` runs out of memory.
+    for (name, threads, verdict) in
+        [("many", "256", "stable"), ("large", "1000", "stable"), ("runaway", "256", "limit")]
+    {
+        let args = ["check", "--runs=200", "--vary=schedule,env", "--filter", name, "--max-threads", threads];
+        let report = json_in(directory.path(), &args);
+        assert_eq!(test(&report, name)["verdict"], verdict, "{report}");
+    }
+}

@@ -108,11 +108,13 @@ impl Context<'_> {
     pub(crate) fn new_thread(&mut self, process: ProcessIndex) -> std::result::Result<Thread, Limit> {
         let Context { kernel, thread: parent, .. } = self;
         let limit = kernel.config.limits.threads;
-        if kernel.scheduler.other_threads().count() as u64 + 1 >= limit {
+        let alive = kernel.scheduler.other_threads().count() as u64 + 1;
+        if alive >= limit {
             return Err(Limit::Threads(limit));
         }
         kernel.clock.note_block();
         kernel.work.threads += 1;
+        kernel.work.most_threads = kernel.work.most_threads.max(alive + 1);
         parent.children += 1;
         let requester = parent.requester.child(parent.children);
         let thread = kernel.scheduler.spawn(&mut kernel.oracle, requester.thread);

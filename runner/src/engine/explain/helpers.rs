@@ -13,6 +13,9 @@ const MOST_ACCESSES: usize = 4_096;
 const LOCKING: [&str; 6] =
     ["::lock", "_lock", "RwLock::read", "RwLock::write", "RwLock::try_read", "RwLock::try_write"];
 
+/// The same for those that wait for a time.
+const TIMED_WAITS: [&str; 3] = ["::sleep", "_timeout", "_timeout_while"];
+
 /// `run` is the cause's, with its access log.
 pub fn mark_helpers(subject: &dyn Subject, run: &Run, cause: &mut Cause) {
     let wrappers = lock_wrappers(subject, run);
@@ -23,6 +26,7 @@ pub fn mark_helpers(subject: &dyn Subject, run: &Run, cause: &mut Cause) {
     let sites = cause.sites.iter_mut().filter_map(|site| match site.deviation.factor() {
         Factor::Schedule => Some((&mut site.stack, has_stall)),
         _ if site.step.is_some() => None,
+        Factor::Clock if is_in_timed_wait(&site.stack) => Some((&mut site.stack, true)),
         _ => site.deviation.answer.delay().map(|_| (&mut site.stack, true)),
     });
     let events = cause.thread_events.iter_mut().chain(&mut cause.blocked);
@@ -39,6 +43,11 @@ pub fn mark_helpers(subject: &dyn Subject, run: &Run, cause: &mut Cause) {
                 || name(frame).is_some_and(|name| wrappers.contains(&name));
         }
     }
+}
+
+/// On a coarse clock such a wait ends late, which is a delay like any other.
+fn is_in_timed_wait(stack: &[Frame]) -> bool {
+    callee(stack).is_some_and(|callee| TIMED_WAITS.iter().any(|ending| callee.ends_with(ending)))
 }
 
 /// A closure counts as the function that it is in.

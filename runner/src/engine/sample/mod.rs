@@ -2,6 +2,7 @@
 
 pub mod attribute;
 pub mod base;
+mod capacity;
 pub mod check;
 mod conclude;
 pub mod context;

@@ -4,11 +4,11 @@
 //! how much work is wasted after the last world that counts. The budget is in counted work, not in real
 //! time, so a sample ends at the same world on any machine.
 
+use super::capacity;
 use super::context::{Disagreement, TestContext};
 use super::novelty::Novelty;
 use super::progress::{Covered, SampleResult, Sampling, Stride, WorldResult};
-use crate::wasm::{HostError, Limit, Outcome, Recorders, interrupt};
-use ndwasm_model::factors::env;
+use crate::wasm::{HostError, Outcome, Recorders, interrupt};
 use ndwasm_model::{Factor, FactorSet, Profile, Sampler, SamplerInput};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -177,18 +177,7 @@ impl TestContext<'_> {
         // A choice that is made while another test runs too may be caused by that test, so it does not
         // count.
         let has_other_test = run.consumed.factors().contains(Factor::Order);
-        let stopped = match run.outcome {
-            // A larger machine has room for its larger pools, so there these limits say nothing about the test.
-            Outcome::Limit(
-                Limit::Threads(_)
-                | Limit::Memory(_)
-                | Limit::Processes(_)
-                | Limit::TotalMemory(_)
-                | Limit::AddressSpace,
-            ) => !env::has_more_cpus(&run.consumed),
-            Outcome::Limit(_) => true,
-            _ => false,
-        };
+        let stopped = capacity::limit_counts(&run, &self.baseline);
         let refusal = match &run.outcome {
             Outcome::Unsupported(refusal) if !has_other_test => Some(refusal.clone()),
             _ => None,

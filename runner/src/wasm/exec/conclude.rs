@@ -235,6 +235,8 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         stack,
         blocked,
         threads,
+        spawned_threads: kernel.work.threads,
+        most_threads: kernel.work.most_threads,
         lost_thread: loops_since_lost_thread.is_some(),
         work: kernel.work.in_all(guest.initial_memory),
         own_work: kernel.work.own(),

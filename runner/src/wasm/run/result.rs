@@ -81,6 +81,9 @@ pub struct Run {
     pub blocked: Vec<(ThreadId, Vec<CodeAddress>)>,
     /// By [`ThreadId`]: who each thread is. It is empty for a run that exits well and has no access log.
     pub threads: Vec<ThreadInfo>,
+    /// How many threads it spawned, the first of each child process included, and the most that were alive at one time.
+    pub spawned_threads: u64,
+    pub most_threads: u64,
     /// The switches that a schedule by priorities made, as deviations of their own.
     pub explicit_switches: Vec<Deviation>,
     pub access_set: AccessSet,
