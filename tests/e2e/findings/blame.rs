@@ -124,3 +124,22 @@ fn a_timeout_that_a_coarse_clock_makes_late_is_shown_at_the_tests_call() {
     assert_has(text(&cause["summary"]), &["in steps of"]);
     assert_eq!(cause["sites"][0]["file"], "tests/it.rs", "{cause}");
 }
+
+#[test]
+fn a_delay_in_the_tests_closure_is_shown_there_and_not_in_the_pool_that_runs_it() {
+    let library = "pub fn run<T: Send + 'static>(job: fn() -> T) -> T {
+        std::thread::spawn(move || job()).join().unwrap()
+    }";
+    let source = "#[test] fn is_prompt() {
+        let took = pool::run(|| {
+            let start = std::time::Instant::now();
+            start.elapsed()
+        });
+        assert!(took.as_millis() < 100);
+    }";
+    let directory =
+        package(&[("Cargo.toml", &manifest("pool")), ("src/lib.rs", library), ("tests/it.rs", source)]);
+    let report = json_in(directory.path(), &["check", "--vary=clock"]);
+    let site = &test(&report, "is_prompt")["causes"][0]["sites"][0];
+    assert_eq!((text(&site["file"]), &site["line"]), ("tests/it.rs", &4.into()), "{site}");
+}

@@ -133,25 +133,23 @@ fn a_main_that_returns_an_exit_code_is_recognised() {
 #[test]
 fn threads_that_only_pile_up_are_no_limit_and_those_without_end_are_one() {
     let source = "use std::thread;
-        fn short_lived(count: usize, stack: usize) {
+        static BUSY: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
+        fn short_lived(count: usize, stack: usize, work_between: u32) {
             let total = std::sync::Arc::new(std::sync::Mutex::new(0));
             for _ in 0..count {
                 let total = total.clone();
                 thread::Builder::new().stack_size(stack).spawn(move || *total.lock().unwrap() += 1).unwrap();
+                for _ in 0..work_between { BUSY.fetch_add(1, std::sync::atomic::Ordering::SeqCst); }
             }
         }
-        #[test] fn many() { short_lived(600, 1 << 16) }
-        #[test] fn large() { short_lived(600, 3 << 20) }
+        #[test] fn many() { short_lived(600, 1 << 16, 0) }
+        #[test] fn large() { short_lived(200, 12 << 20, 60) }
         #[test] fn runaway() {
             while std::env::var_os(\"CI\").is_some() { thread::spawn(|| loop { thread::park() }); }
         }";
     let directory = package(&[("Cargo.toml", &manifest("crowds")), ("src/lib.rs", source)]);
-    // With room for all of its threads, `large` runs out of memory.
-    for (name, threads, verdict) in
-        [("many", "256", "stable"), ("large", "1000", "stable"), ("runaway", "256", "limit")]
-    {
-        let args = ["check", "--runs=200", "--vary=schedule,env", "--filter", name, "--max-threads", threads];
-        let report = json_in(directory.path(), &args);
-        assert_eq!(test(&report, name)["verdict"], verdict, "{report}");
+    let report = json_in(directory.path(), &["check", "--runs=200", "--vary=schedule,env"]);
+    for (name, verdict) in [("many", "stable"), ("large", "stable"), ("runaway", "limit")] {
+        assert_eq!(test(&report, name)["verdict"], verdict, "{}", test(&report, name));
     }
 }

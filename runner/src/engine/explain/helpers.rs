@@ -5,6 +5,7 @@ use crate::engine::sample::subject::{Subject, callee};
 use crate::wasm::{Frame, Run, function_path};
 use ndwasm_model::Factor;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 /// So many of a run's accesses are searched for wrappers. One that matters is used early and often.
 const MOST_ACCESSES: usize = 4_096;
@@ -31,18 +32,24 @@ pub fn mark_helpers(subject: &dyn Subject, run: &Run, cause: &mut Cause) {
     });
     let events = cause.thread_events.iter_mut().chain(&mut cause.blocked);
     for (stack, is_delayed) in sites.chain(events.map(|event| (&mut event.stack, has_stall))) {
-        let Some(outermost) = stack.iter().rposition(|frame| frame.own && frame.place.is_some()) else {
-            continue;
+        // The test's own code may run on a pool of the package's, whose frames then lie further out.
+        let outermost_where = |is_it: &dyn Fn(&Path) -> bool| {
+            stack.iter().rposition(|frame| frame.own && file(frame).is_some_and(is_it))
         };
+        let of_test = outermost_where(&|file| is_delayed && Some(file) == subject.file());
+        let Some(outermost) = of_test.or_else(|| outermost_where(&|_| true)) else { continue };
         let (inner, outer) = stack.split_at_mut(outermost);
         // A delay can come at any line of a library, and what has to allow for it is the code that calls that.
-        let file = |frame: &Frame| frame.place.as_ref().map(|place| place.path.clone());
         let is_in_child = inner.contains(&Frame::spawn());
         for frame in inner.iter_mut().filter(|frame| frame.own) {
             frame.is_helper = (is_delayed && !is_in_child && file(frame) != file(&outer[0]))
                 || name(frame).is_some_and(|name| wrappers.contains(&name));
         }
     }
+}
+
+fn file(frame: &Frame) -> Option<&Path> {
+    frame.place.as_ref().map(|place| &*place.path)
 }
 
 /// On a coarse clock such a wait ends late, which is a delay like any other.

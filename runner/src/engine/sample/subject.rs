@@ -18,6 +18,9 @@ const MOST_KEPT: usize = 4 << 10;
 pub trait Subject: Send + Sync {
     fn name(&self) -> &str;
 
+    /// The source file that declares it, if that is known.
+    fn file(&self) -> Option<&Path>;
+
     fn run(&self, world: World, recorders: Recorders) -> Result<Run, HostError>;
 
     /// Its run in the baseline world.
@@ -108,6 +111,10 @@ impl<'a> Sandboxed<'a> {
 impl Subject for Sandboxed<'_> {
     fn name(&self) -> &str {
         self.test.key()
+    }
+
+    fn file(&self) -> Option<&Path> {
+        self.test.declared.as_ref().map(|place| &*place.path)
     }
 
     fn run(&self, world: World, recorders: Recorders) -> Result<Run, HostError> {
