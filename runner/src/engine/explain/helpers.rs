@@ -5,7 +5,6 @@ use crate::engine::sample::subject::{Subject, callee};
 use crate::wasm::{Frame, Run, function_path};
 use ndwasm_model::Factor;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 /// So many of a run's accesses are searched for wrappers. One that matters is used early and often.
 const MOST_ACCESSES: usize = 4_096;
@@ -33,7 +32,7 @@ pub fn mark_helpers(subject: &dyn Subject, run: &Run, cause: &mut Cause) {
     let events = cause.thread_events.iter_mut().chain(&mut cause.blocked);
     for (stack, is_delayed) in sites.chain(events.map(|event| (&mut event.stack, has_stall))) {
         // The test's own code may run on a pool of the package's, whose frames then lie further out.
-        let outermost_where = |is_it: &dyn Fn(&Path) -> bool| {
+        let outermost_where = |is_it: &dyn Fn(&str) -> bool| {
             stack.iter().rposition(|frame| frame.own && file(frame).is_some_and(is_it))
         };
         let of_test = outermost_where(&|file| is_delayed && Some(file) == subject.file());
@@ -48,8 +47,8 @@ pub fn mark_helpers(subject: &dyn Subject, run: &Run, cause: &mut Cause) {
     }
 }
 
-fn file(frame: &Frame) -> Option<&Path> {
-    frame.place.as_ref().map(|place| &*place.path)
+fn file(frame: &Frame) -> Option<&str> {
+    frame.place.as_ref().map(|place| &*place.file)
 }
 
 /// On a coarse clock such a wait ends late, which is a delay like any other.

@@ -18,8 +18,8 @@ const MOST_KEPT: usize = 4 << 10;
 pub trait Subject: Send + Sync {
     fn name(&self) -> &str;
 
-    /// The source file that declares it, if that is known.
-    fn file(&self) -> Option<&Path>;
+    /// The source file that declares it, from the directory of the build.
+    fn file(&self) -> Option<&str>;
 
     fn run(&self, world: World, recorders: Recorders) -> Result<Run, HostError>;
 
@@ -113,8 +113,8 @@ impl Subject for Sandboxed<'_> {
         self.test.key()
     }
 
-    fn file(&self) -> Option<&Path> {
-        self.test.declared.as_ref().map(|place| &*place.path)
+    fn file(&self) -> Option<&str> {
+        self.test.declared.as_ref().map(|place| &*place.file)
     }
 
     fn run(&self, world: World, recorders: Recorders) -> Result<Run, HostError> {
