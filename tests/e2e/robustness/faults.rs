@@ -56,7 +56,8 @@ fn ctrl_c_reports_what_is_known() {
         interrupted(&["check", &module, "--runs=4000000000", "--jobs=1"], Duration::from_secs(3));
     assert_eq!((code, &report["interrupted"], items(&report["tests"]).len()), (Some(130), &true.into(), 2));
     assert_eq!(test(&report, "a_flaky")["verdict"], "flaky");
-    assert_eq!(test(&report, "b_stable")["cut_short"], true);
+    // Of the other two, the one that seems quicker goes on first.
+    assert_eq!(report["tests"][1]["cut_short"], true);
     assert_has(&report["notes"].to_string(), &["1 of 3 tests not finished"]);
     assert_eq!(items(&report["unfinished"]).len(), 1);
 

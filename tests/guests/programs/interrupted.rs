@@ -1,4 +1,4 @@
-//! With endless worlds and one worker, the first test ends, the second never does, and the third never starts.
+//! With endless worlds and one worker, the first test ends, one of the others never does, and the last waits for that.
 
 use std::collections::HashSet;
 
@@ -13,6 +13,6 @@ fn b_stable() {
 }
 
 #[test]
-fn c_unreached() {
+fn c_stable() {
     assert_eq!(HashSet::from([1]).len(), 1);
 }

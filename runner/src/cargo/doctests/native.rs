@@ -1,6 +1,6 @@
 //! Lists and runs doctests for the host. rustdoc keeps no binary of them, so each question is a call of Cargo.
 
-use crate::cargo::native::NativeTest;
+use crate::cargo::native::listed::NativeTest;
 use crate::cargo::toolchain::Toolchain;
 use crate::cargo::workspace::{Workspace, directory_of};
 use crate::cargo::{CargoError, Request, TargetId};

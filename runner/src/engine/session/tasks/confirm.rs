@@ -56,7 +56,7 @@ impl NativeTests<'_> {
                 TestReport::REMOVED
             };
             unbuilt.into_iter().for_each(|target| target.listed = true);
-            for native::NativeTest { name, is_ignored } in binary.tests(self.args) {
+            for native::listed::NativeTest { name, is_ignored } in binary.tests(self.args) {
                 if (self.selects)(&target.test(&name)) && !known.contains(&(target, name.clone())) {
                     let verdict =
                         Facts::of(if is_ignored { Ending::Skips } else { Ending::Refused }).verdict();

@@ -1,6 +1,8 @@
 //! Builds and runs the same tests for the host, to tell a broken test from one that fails only on
 //! WebAssembly.
 
+pub mod listed;
+
 use super::doctests::native::{self as doctests, NativeLibrary};
 use super::toolchain::Toolchain;
 use super::workspace::{Workspace, directory_of};
@@ -8,6 +10,7 @@ use super::wrapper::placeholder::summary;
 use super::{CargoError, Request, TargetId, invocation, manifest};
 use crate::platform;
 use crate::wasm::{self, Entry, HostError, LibtestArgs, Listing, ListingSetup, Package, Test};
+use listed::NativeTest;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -15,12 +18,6 @@ use std::time::{Duration, Instant};
 
 /// The tests of one Cargo target, built for the host.
 pub struct NativeTarget(Harness);
-
-#[derive(Clone)]
-pub struct NativeTest {
-    pub name: String,
-    pub is_ignored: bool,
-}
 
 /// What runs them.
 enum Harness {
