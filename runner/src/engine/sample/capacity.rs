@@ -1,7 +1,6 @@
 //! Tells a limit that a test runs into by a fault of its own from one that only shows how small the sandbox is.
 
 use crate::wasm::{Limit, Outcome, Run};
-use ndwasm_model::Factor;
 use ndwasm_model::factors::env;
 
 /// Fewer threads or processes than this do not use up the memory by their number alone.
@@ -17,14 +16,8 @@ pub fn limit_counts(run: &Run, baseline: &Run) -> bool {
         Outcome::Limit(_) => return true,
         _ => return false,
     };
+    // Threads that the test starts anyway only overlap more than in the baseline, as when their spawner goes first.
+    let has_piled_up = is_crowded && run.spawned_threads <= baseline.spawned_threads;
     // A larger machine has room for its larger pools.
-    !(env::has_more_cpus(&run.consumed) || is_crowded && has_piled_up(run, baseline))
-}
-
-/// Whether threads that the test starts anyway only overlap more than in the baseline, as when their spawner goes first.
-fn has_piled_up(run: &Run, baseline: &Run) -> bool {
-    let factors = run.consumed.factors();
-    // How many the other test starts by itself is not known.
-    let is_beside_another = factors.contains(Factor::Order) && factors.contains(Factor::Schedule);
-    run.spawned_threads <= baseline.spawned_threads || is_beside_another
+    !(has_piled_up || env::has_more_cpus(&run.consumed))
 }
