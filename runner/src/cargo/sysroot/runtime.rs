@@ -8,9 +8,8 @@ use super::store::link_into;
 use crate::cargo::CargoError;
 use crate::cargo::toolchain::Toolchain;
 use crate::cargo::wrapper::flags::{self, libraries_of};
-use crate::cargo::wrapper::placeholder::is_error;
+use crate::cargo::wrapper::placeholder::errors_of;
 use crate::platform;
-use cargo_metadata::diagnostic::Diagnostic;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -113,10 +112,8 @@ pub fn compile(rustc: &mut Command) -> Result<(), SysrootError> {
             CargoError::Killed("the compiler was killed while it built the sysroot".to_owned()).into()
         );
     }
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    let mut diagnostics = stderr.lines().filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok());
-    Err(match diagnostics.find(is_error) {
-        Some(error) => error_of(&error),
+    Err(match errors_of(&output).first() {
+        Some(error) => error_of(error),
         None => SysrootError::Incompatible(format!("rustc ended with {}", output.status)),
     })
 }

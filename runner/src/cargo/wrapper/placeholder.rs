@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
+use std::process::Output;
 
 const MAGIC: &[u8] = b"ndwasm: this crate does not build\n";
 
@@ -69,6 +70,12 @@ impl Failure {
 
 pub fn is_error(diagnostic: &Diagnostic) -> bool {
     matches!(diagnostic.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)
+}
+
+/// The errors of a compiler that was asked for JSON.
+pub fn errors_of(output: &Output) -> Vec<Diagnostic> {
+    let lines = output.stderr.split(|byte| *byte == b'\n');
+    lines.filter_map(|line| serde_json::from_slice(line).ok()).filter(is_error).collect()
 }
 
 /// rustc reports the linker's exit status only as text.

@@ -4,9 +4,8 @@ use crate::cargo::loss::linking::Linking;
 use crate::cargo::wrapper::arguments::Arguments;
 use crate::cargo::wrapper::compile::{adapted, command, of_dependency};
 use crate::cargo::wrapper::dep_info::DepInfo;
-use crate::cargo::wrapper::placeholder::{is_error, is_killed_linker, summary};
+use crate::cargo::wrapper::placeholder::{errors_of, is_killed_linker, summary};
 use crate::cargo::wrapper::settings::WrapperSettings;
-use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -56,12 +55,6 @@ pub struct Units {
 
 fn digest(text: &str) -> String {
     blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
-}
-
-fn errors_of(output: &Output) -> Vec<Diagnostic> {
-    let lines = output.stderr.split(|byte| *byte == b'\n');
-    let diagnostics = lines.filter_map(|line| serde_json::from_slice::<Diagnostic>(line).ok());
-    diagnostics.filter(is_error).collect()
 }
 
 /// The first error of a compiler that has failed.
