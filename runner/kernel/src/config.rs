@@ -12,7 +12,7 @@ pub struct Config {
     pub limits: Limits,
     /// What the wall clock says at the start of the baseline, in nanoseconds since 1970.
     pub now: u64,
-    /// Whether the clock leaps ahead once the test seems to hang. That tells a hang from polling until a distant time.
+    /// Whether the run is [hurried](crate::sched::hurry) once the test seems to hang. That tells a hang from a long wait.
     pub is_hurried: bool,
     /// The file system before any change.
     pub root: Arc<BaseNode>,

@@ -14,6 +14,7 @@ use crate::net::network::Network;
 use crate::process::state::Process;
 use crate::process::table::ProcessTable;
 use crate::sched::hang::HangWatch;
+use crate::sched::hurry::Hurry;
 use crate::sched::scheduler::Scheduler;
 use crate::sched::thread::Thread;
 use crate::sched::wait::ThreadId;
@@ -55,6 +56,8 @@ pub struct Kernel {
     /// The wait that can never end, in a run with one thread. The scheduler knows only those of runs with more.
     pub(crate) lone_deadlock: Option<WaitReason>,
     pub(crate) hang_watch: Option<HangWatch>,
+    /// From the time that a hurried run seems to hang.
+    pub hurry: Option<Hurry>,
     pub(crate) signals: Signals,
     pub(crate) buffers: Buffers,
     /// What has been written to pipes and sockets so far, as `Limits::traffic` counts it.
@@ -93,6 +96,7 @@ impl Kernel {
             locks: Locks::default(),
             lone_deadlock: None,
             hang_watch: None,
+            hurry: None,
             signals: Signals::default(),
             buffers: Buffers::new(config.limits.buffers),
             descriptions: Descriptions::default(),

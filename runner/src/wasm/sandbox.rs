@@ -87,7 +87,7 @@ impl Sandbox {
         Sandbox { setup: Arc::new(self.setup_with(|config| config.limits.timeout = timeout)), ..self.clone() }
     }
 
-    /// The same sandbox with a clock that leaps ahead once a test seems to hang.
+    /// The same sandbox, in which the clock and the counters of loops leap ahead once a test seems to hang.
     pub fn hurried(&self) -> Sandbox {
         Sandbox { setup: Arc::new(self.setup_with(|config| config.is_hurried = true)), ..self.clone() }
     }

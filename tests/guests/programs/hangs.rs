@@ -83,3 +83,52 @@ fn flaky_with_a_spin_on_what_was_read_too_early() {
     let was_ready = IS_READY.load(SeqCst);
     while !black_box(was_ready) {}
 }
+
+fn in_ci_or_one(count: u64) -> u64 {
+    if is_in_ci() {
+        count
+    } else {
+        1
+    }
+}
+
+#[test]
+fn steady_with_an_hour_of_counted_sleeps_in_some_worlds() {
+    let count = in_ci_or_one(3_600_000);
+    let mut slept = 0;
+    for _ in 0..count {
+        thread::sleep(Duration::from_millis(1));
+        slept += 1;
+    }
+    assert_eq!(slept, count);
+}
+
+#[test]
+fn steady_with_a_day_of_counted_seconds_beside_a_heartbeat() {
+    start_heartbeat();
+    let mut left = in_ci_or_one(24 * 3_600);
+    while left != 0 {
+        thread::sleep(Duration::from_secs(1));
+        left -= 1;
+    }
+}
+
+#[test]
+fn steady_with_a_long_count_within_a_deadline() {
+    let start = std::time::Instant::now();
+    for _ in 0..in_ci_or_one(1_200_000) {
+        thread::sleep(Duration::from_millis(1));
+        assert!(start.elapsed() < Duration::from_secs(3_600));
+    }
+}
+
+/// Its count ends nothing.
+#[test]
+fn flaky_with_a_poll_that_counts_its_turns_for_ever() {
+    let mut turns = 0_u32;
+    while is_in_ci() {
+        thread::sleep(Duration::from_millis(10));
+        turns += 1;
+    }
+    black_box(turns);
+}

@@ -84,24 +84,25 @@ impl Context<'_> {
     }
 
     /// The thread has been round its loops many times, and this is its memory. Gives whether the test hangs.
-    pub fn hangs(&mut self, memory: &[u8]) -> bool {
-        let Kernel { oracle, scheduler, clock, work, hang_watch, config, .. } = self.kernel;
+    pub fn hangs(&mut self, memory: &mut [u8]) -> bool {
+        let Kernel { oracle, scheduler, clock, work, hang_watch, hurry, config, .. } = self.kernel;
         let Some(patience) = schedule::patience(oracle) else { return false };
-        let deadlines = &mut scheduler.deadlines();
-        let progress = Progress { work: work.own(), now: clock.elapsed(), deadlines, memory };
-        let watch = hang_watch.get_or_insert_with(|| HangWatch::new(patience, &progress));
-        if !watch.has_leapt() && !watch.hangs(progress) {
-            return false;
+        if hurry.is_none() {
+            let deadlines = &mut scheduler.deadlines();
+            let progress = Progress { work: work.own(), now: clock.elapsed(), deadlines, memory };
+            if !hang_watch.get_or_insert_with(|| HangWatch::new(patience, &progress)).hangs(progress) {
+                return false;
+            }
         }
         // Up to here a hurried run is like any other, so it has come to the same hang.
-        let leap = config.is_hurried.then(|| watch.leap()).flatten();
-        leap.into_iter().for_each(|leap| clock.pass_until(clock.elapsed().saturating_add(leap)));
-        leap.is_none()
+        !config.is_hurried
+            || !hurry.get_or_insert_default().step(clock, work.own(), self.process.index, memory)
     }
 
     /// Another test begins before the one that is checked. The work of those before it does not count towards a hang.
     pub fn begin_other_test(&mut self) {
-        self.kernel.hang_watch = None;
+        (self.kernel.hang_watch, self.kernel.hurry) = (None, None);
+        self.kernel.clock.shortest_sleep = 0;
     }
 
     /// Gives a thread of `process` its name and its place in the queue.

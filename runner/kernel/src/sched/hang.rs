@@ -15,8 +15,6 @@ const LOOK_EVERY: u32 = 8;
 const LONG_WAITS: u32 = 3;
 /// A timeout that is further off than 30 days stands for none.
 const NEVER: u64 = 30 * ndwasm_model::units::DAY;
-/// How far a hurried clock leaps once the test seems to hang. Each further leap is four times as long.
-const FIRST_LEAP: u64 = 1_000_000_000;
 
 /// It watches one test, from the first time that it is reported to loop.
 pub struct HangWatch {
@@ -28,7 +26,6 @@ pub struct HangWatch {
     next_look: Duration,
     seen: Vec<(u64, blake3::Hash)>,
     repeats: u32,
-    next_leap: u64,
 }
 
 fn nanos(time: Duration) -> u64 {
@@ -56,19 +53,7 @@ impl HangWatch {
             next_look: patience.work / 4,
             seen: Vec::new(),
             repeats: 0,
-            next_leap: FIRST_LEAP,
         }
-    }
-
-    pub fn has_leapt(&self) -> bool {
-        self.next_leap > FIRST_LEAP
-    }
-
-    /// For a run that is hurried: the nanoseconds by which its clock leaps now, until weeks have passed.
-    pub fn leap(&mut self) -> Option<u64> {
-        let leap = Some(self.next_leap).filter(|leap| *leap < NEVER)?;
-        self.next_leap *= 4;
-        Some(leap)
     }
 
     pub fn hangs(&mut self, Progress { work, now, deadlines, memory }: Progress) -> bool {

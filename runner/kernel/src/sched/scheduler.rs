@@ -450,7 +450,7 @@ impl Scheduler {
             && self.release_held().is_none()
             && let Some(deadline) = self.next_deadline(clock)
         {
-            clock.pass_until(deadline);
+            clock.pass_until(deadline.max(clock.elapsed().saturating_add(clock.shortest_sleep)));
             self.wake_due(clock);
         }
     }

@@ -64,6 +64,8 @@ pub struct Clock {
     /// How much of that the clock has moved on by.
     charged: u64,
     last_read: Option<LastRead>,
+    /// When all threads sleep, at least this much time passes. Only a hurried run sets it.
+    pub(crate) shortest_sleep: u64,
     /// In a run that is recorded.
     real: Option<RealClock>,
     pub(crate) timers: Timers,
@@ -97,6 +99,7 @@ impl Clock {
             computed: 0,
             charged: 0,
             last_read: None,
+            shortest_sleep: 0,
             real,
             timers: Timers::default(),
         }

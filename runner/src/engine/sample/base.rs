@@ -2,6 +2,7 @@
 //! scheduling points.
 
 use super::context::{Plan, TestContext};
+use super::long_wait::end_of_long_wait;
 use super::races::racy_accesses;
 use super::sampling::{Budget, LEAST_WORLDS, SampleRequest};
 use super::subject::{Sandboxed, Subject};
@@ -18,8 +19,8 @@ pub fn with_base<'a>(mut subject: Sandboxed<'a>, plan: &Plan) -> Result<Sandboxe
     let mut baseline = subject.baseline()?;
     if baseline.run.outcome == HANGS {
         // Only a world that ends can tell a hang from a slow test. Without one, the timeout decides.
+        let only_waits = end_of_long_wait(&subject, &baseline.run)?.is_some();
         subject.baseline = Some(Cow::Owned(baseline));
-        let only_waits = subject.passes_if_hurried(&World::BASELINE)?;
         let passing = if only_waits { None } else { passing_run(&subject, plan)? };
         let patience = passing.map(|run| Deviation::from(patience_after(&run)));
         subject = subject.upon(patience.into_iter().chain(subject.plain_statics()).collect())?;

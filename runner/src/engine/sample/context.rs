@@ -1,6 +1,7 @@
 //! The test that is being checked: its plan, its baseline run, and what it means to disagree with that
 //! run.
 
+use super::long_wait::end_of_long_wait;
 use super::subject::Subject;
 use crate::engine::finding::{Incident, ThreadEvent};
 use crate::wasm::{
@@ -114,11 +115,14 @@ impl<'a> TestContext<'a> {
         }
     }
 
-    /// The same for a run that may become a finding. A hang then has to outlast a hurried clock too.
+    /// The same for a run that may become a finding. A hang then must not be a long wait.
     pub fn confirmed_disagreement(&self, run: &Run) -> Result<Option<Disagreement>, HostError> {
-        let disagreement = self.disagreement(run);
-        let hangs = matches!(disagreement, Some(Disagreement::Fails(Failure::Hang)));
-        Ok(if hangs && self.subject.passes_if_hurried(&run.consumed)? { None } else { disagreement })
+        Ok(if self.end_of_long_wait(run)?.is_some() { None } else { self.disagreement(run) })
+    }
+
+    /// If `run` disagrees by a hang that is only a long wait, the run that comes to its end.
+    pub fn end_of_long_wait(&self, run: &Run) -> Result<Option<Run>, HostError> {
+        if self.baseline.outcome == Outcome::Pass { end_of_long_wait(self.subject, run) } else { Ok(None) }
     }
 
     /// Whether output is compared in a world that deviates in these factors. It is not if another test

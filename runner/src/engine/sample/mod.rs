@@ -6,6 +6,7 @@ mod capacity;
 pub mod check;
 mod conclude;
 pub mod context;
+mod long_wait;
 mod novelty;
 pub mod progress;
 mod races;

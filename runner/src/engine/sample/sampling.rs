@@ -8,7 +8,7 @@ use super::capacity;
 use super::context::{Disagreement, TestContext};
 use super::novelty::Novelty;
 use super::progress::{Covered, SampleResult, Sampling, Stride, WorldResult};
-use crate::wasm::{HostError, Outcome, Recorders, interrupt};
+use crate::wasm::{HostError, Outcome, Recorders, Run, interrupt};
 use ndwasm_model::{Factor, FactorSet, Profile, Sampler, SamplerInput};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -173,7 +173,12 @@ impl TestContext<'_> {
             && request.factors.contains(Factor::Schedule)
             && self.at_stake().contains(Factor::Schedule);
         let run = self.subject.run(sampler.world(k), Recorders { interleaving, ..Recorders::default() })?;
-        let disagreement = self.confirmed_disagreement(&run)?;
+        let (disagreement, run) = match self.end_of_long_wait(&run)? {
+            Some(ended) => {
+                (None, Run { work: run.work + ended.work, interleaving: run.interleaving, ..ended })
+            }
+            None => (self.disagreement(&run), run),
+        };
         // A choice that is made while another test runs too may be caused by that test, so it does not
         // count.
         let has_other_test = run.consumed.factors().contains(Factor::Order);

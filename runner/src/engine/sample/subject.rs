@@ -1,7 +1,7 @@
 //! All that the engine needs of a test: to run it in a world, and to turn a stack into source lines.
 
 use crate::wasm::{
-    CodeAddress, Entry, Frame, HostError, Outcome, Recorders, Run, Sandbox, SiteWords, Test, function_path,
+    CodeAddress, Entry, Frame, HostError, Recorders, Run, Sandbox, SiteWords, Test, function_path,
 };
 use ndwasm_model::factors::schedule;
 use ndwasm_model::{Deviation, Factor, Patience, World};
@@ -39,8 +39,8 @@ pub trait Subject: Send + Sync {
     /// The same test, taken to hang after a small part of the work that a verdict needs. `None` if it has no such bound.
     fn hasty(&self) -> Option<Box<dyn Subject + '_>>;
 
-    /// Whether a world that seems to hang passes if its clock leaps ahead. It then only polls until some distant time.
-    fn passes_if_hurried(&self, world: &World) -> Result<bool, HostError>;
+    /// Runs a world that seems to hang, and hurries it from that point on.
+    fn run_hurried(&self, world: &World) -> Result<Run, HostError>;
 
     /// The same test with another standard input or script, and no more than this counted `work` for a run.
     fn given(&self, input: &[u8], work: Duration) -> Box<dyn Subject + '_>;
@@ -147,10 +147,8 @@ impl Subject for Sandboxed<'_> {
         Some(Box::new(Sandboxed { base, ..Sandboxed::new(self.sandbox.clone(), self.test) }))
     }
 
-    fn passes_if_hurried(&self, world: &World) -> Result<bool, HostError> {
-        let run =
-            self.sandbox.hurried().run(self.test, world.clone().upon(&self.base), Recorders::default())?;
-        Ok(run.outcome == Outcome::Pass)
+    fn run_hurried(&self, world: &World) -> Result<Run, HostError> {
+        self.sandbox.hurried().run(self.test, world.clone().upon(&self.base), Recorders::default())
     }
 
     fn given(&self, input: &[u8], work: Duration) -> Box<dyn Subject + '_> {

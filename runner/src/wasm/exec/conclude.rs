@@ -12,6 +12,7 @@ use crate::wasm::run::refusal::Refusal;
 use crate::wasm::run::result::Run;
 use crate::wasm::runtime::{Ending, Halt};
 use crate::wasm::test::Test;
+use ndwasm_kernel::sched::hurry::Hurry;
 use ndwasm_kernel::trace::access_log::AccessLog;
 use ndwasm_kernel::trace::choice_log::ChoiceLog;
 use ndwasm_kernel::trace::event::CodeAddress;
@@ -240,6 +241,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         lost_thread: loops_since_lost_thread.is_some(),
         work: kernel.work.in_all(guest.initial_memory),
         own_work: kernel.work.own(),
+        skipped_work: kernel.hurry.as_ref().map(Hurry::skipped).unwrap_or_default(),
         elapsed: Duration::from_nanos(kernel.clock.elapsed()),
         consumed,
         profile,

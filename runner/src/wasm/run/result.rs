@@ -56,6 +56,8 @@ pub struct Run {
     pub work: std::time::Duration,
     /// The part of that which is the same whatever is recorded.
     pub own_work: std::time::Duration,
+    /// The counted work that a hurried run has left out, by moving the counters of its loops.
+    pub skipped_work: std::time::Duration,
     /// The time that passed on its own clock.
     pub elapsed: std::time::Duration,
     /// The code with which it passed or failed, if it exited with one.

@@ -1,0 +1,36 @@
+//! Tells a long wait from a hang, in a run that has used up its patience.
+
+use super::subject::Subject;
+use crate::wasm::{Failure, HostError, Outcome, Recorders, Run};
+use ndwasm_kernel::sched::hurry::MOST_SKIPPED;
+use ndwasm_model::{Patience, World};
+
+/// The work that a hurried run has skipped is a rough figure, so the real run gets this many times as much.
+const MARGIN: u32 = 20;
+
+/// If `run` only seems to hang, the run of its world that passes or that reaches a limit on the way.
+pub fn end_of_long_wait(subject: &dyn Subject, run: &Run) -> Result<Option<Run>, HostError> {
+    if run.outcome != Outcome::Fail(Failure::Hang) {
+        return Ok(None);
+    }
+    let hurried = subject.run_hurried(&run.consumed)?;
+    let has_skipped = !hurried.skipped_work.is_zero();
+    match hurried.outcome {
+        Outcome::Pass if !has_skipped => return Ok(Some(hurried)),
+        // A word that was moved may have been no loop's counter, but a length or an index.
+        Outcome::Fail(Failure::Hang | Failure::Deadlock | Failure::Trap(_) | Failure::Abort(_)) => {
+            return Ok(None);
+        }
+        // Any other failure may come of the hurry itself: a deadline has passed, or a count is wrong.
+        Outcome::Pass | Outcome::Fail(_) => {}
+        _ => return Ok(None),
+    }
+    // The wait has an end. Only a run that waits it out shows what the test then does.
+    let most = 2 * MOST_SKIPPED;
+    let more = if has_skipped { most.min(hurried.skipped_work * MARGIN) } else { most };
+    let patience = Patience { work: hurried.own_work + more, ..Patience::LEAST };
+    let real = subject.run(World::from_iter([patience.into()]).upon(&run.consumed), Recorders::default())?;
+    let is_no_hang =
+        matches!((&real.outcome, &hurried.outcome), (Outcome::Pass, _) | (Outcome::Limit(_), Outcome::Pass));
+    Ok(is_no_hang.then_some(real))
+}
