@@ -55,7 +55,7 @@ pub use run::compare::{CheckpointId, Compare, Difference, Part, Position, Qualif
 pub use run::observed::{Digest, HarnessRun, Observed, TakenStep, Values};
 pub use run::outcome::{Failure, Outcome};
 pub use run::refusal::Refusal;
-pub use run::result::{Recorders, Run};
+pub use run::result::{Await, Awaiter, Recorders, Run};
 pub use runtime::{Listing, ListingSetup, SiteWords};
 pub use runtimes::rust::doctest::{DOCTEST_ENTRY, OWN_DOCTEST};
 pub use runtimes::rust::libtest::args::LibtestArgs;

@@ -24,9 +24,9 @@ impl Patience {
         Patience::LEAST.max(Patience { work: work.saturating_mul(MARGIN), time: time.saturating_mul(MARGIN) })
     }
 
-    /// An eighth of the work, which is still more than twice that of a run that ends.
+    /// An eighth of the work and the time, which is still more than twice that of a run that ends.
     pub fn hasty(self) -> Patience {
-        Patience { work: self.work / 8, ..self }
+        Patience { work: self.work / 8, time: self.time / 8 }
     }
 
     pub(crate) fn max(self, other: Patience) -> Patience {

@@ -7,7 +7,7 @@ use super::timeline::{self, ThreadLabels};
 use crate::engine::{self, Effect, Ending, Facts, Finding, Symptom, own_frame};
 use crate::report::{
     Cause, FORMAT, Frame, Incident, ObservedValue, Outcome, Qualifier, Rate, RunReport, Sensitivity,
-    Shrinking, Side, Site, Step, TestId, TestReport, TracedChoice, Verdict, source, text,
+    Shrinking, Side, Site, Step, TestId, TestReport, TracedChoice, Turn, Verdict, source, text,
 };
 use crate::wasm::{self, Difference, Entry, Failure, Run, Sandbox, Test};
 use ndwasm_guest::wire::Value;
@@ -95,11 +95,7 @@ impl Described<'_> {
             other_tests: other_tests(&incident.world).to_vec(),
             location: incident.outcome.location().map(|panic| self.failed_at(panic, &incident.stack)),
             stack: incident.stack.iter().map(frame).collect(),
-            blocked: incident
-                .blocked
-                .iter()
-                .map(|it| timeline::turn(it, self.labels(&incident.world), true))
-                .collect(),
+            blocked: self.blocked(&incident.blocked, self.labels(&incident.world)),
             stdout,
             stderr,
         };
@@ -131,7 +127,7 @@ impl Described<'_> {
             sites: self.sites(cause, labels),
             tests: other_tests(&cause.world).to_vec(),
             timeline: timeline::timeline(&cause.thread_events, labels),
-            blocked: cause.blocked.iter().map(|it| timeline::turn(it, labels, true)).collect(),
+            blocked: self.blocked(&cause.blocked, labels),
             replay: self.naming.replay(&failing),
             failing,
             passing: Some(passing),
@@ -197,6 +193,21 @@ impl Described<'_> {
         }
     }
 
+    /// Many tasks often wait at one line, which is then listed once.
+    fn blocked(&self, blocked: &[engine::ThreadEvent], labels: ThreadLabels) -> Vec<Turn> {
+        let mut turns = Vec::new();
+        for event in blocked {
+            let mut turn = timeline::turn(event, labels, true);
+            if let (true, Some(own)) = (is_in_hidden_executor(&event.stack), own_frame(&event.stack)) {
+                turn.frame = frame(&wasm::Frame { place: self.test.declared.clone(), ..own.clone() });
+            }
+            if !turns.contains(&turn) {
+                turns.push(turn);
+            }
+        }
+        turns
+    }
+
     /// A switch as a thread starts or ends has no source line, and neither has running another test first. In those cases
     /// the two sides of the race are shown in its place.
     fn sites(&self, cause: &engine::Cause, labels: ThreadLabels) -> Vec<Site> {
@@ -234,15 +245,12 @@ impl Described<'_> {
         let declared = self.test.declared.as_ref().filter(|_| site.stack.is_empty() || has_own_runner);
         let place = declared.or(self.expanded_at(&site.stack)).cloned();
         let test = wasm::Frame { function: Some(self.test.name.clone()), place, own: true, is_helper: false };
-        // `#[tokio::test]` gives its call of the executor the line of the test's last statement.
-        let is_hidden_executor = |own: &wasm::Frame| {
-            engine::telling_frame(&site.stack).is_none()
-                && own.place.as_ref().and_then(source::line).is_some_and(|line| !line.contains("block_on"))
-        };
         let declared = wasm::Frame { place: self.test.declared.clone(), ..test.clone() };
         let spawn = wasm::Frame::spawn_of_task(&site.stack).filter(|_| own_frame(&site.stack).is_some());
         let own = match own_frame(&site.stack) {
-            Some(own) if is_hidden_executor(own) && declared.place.is_some() => spawn.unwrap_or(&declared),
+            Some(_) if is_in_hidden_executor(&site.stack) && declared.place.is_some() => {
+                spawn.unwrap_or(&declared)
+            }
             own => own.unwrap_or(&test),
         };
         let label = || match wasm::Frame::ends_at_spawn(&site.stack) {
@@ -258,6 +266,12 @@ impl Described<'_> {
             stack: site.stack.iter().map(frame).collect(),
         }
     }
+}
+
+/// `#[tokio::test]` gives its call of the executor the line of the test's last statement.
+fn is_in_hidden_executor(stack: &[wasm::Frame]) -> bool {
+    let line = own_frame(stack).and_then(|own| source::line(own.place.as_ref()?));
+    engine::telling_frame(stack).is_none() && line.is_some_and(|line| !line.contains("block_on"))
 }
 
 fn other_tests(world: &World) -> &[String] {

@@ -3,7 +3,7 @@
 use super::frame::frame;
 use crate::engine::{self, own_frame};
 use crate::report::{Factor, Site, Turn, source};
-use crate::wasm::{AccessKind, Frame, ThreadInfo};
+use crate::wasm::{AccessKind, Awaiter, Frame, ThreadInfo};
 
 const DROP: &str = "a drop";
 
@@ -22,7 +22,26 @@ fn callee(turn: &engine::ThreadEvent) -> Option<String> {
     Some(path[start..].to_owned())
 }
 
+/// The future that the user's line awaits, as `Type` or `Type::method`. One that only wraps another says nothing.
+fn awaited(stack: &[Frame]) -> Option<String> {
+    let path =
+        engine::callee(stack).filter(|path| !path.starts_with("core::") && !path.contains("MaybeDone"))?;
+    let mut names = path.rsplit("::").filter(|name| !["{closure}", "poll"].contains(name));
+    let (name, owner) = (names.next()?, names.next().filter(|it| it.starts_with(char::is_uppercase)));
+    Some(owner.map_or_else(|| name.to_owned(), |owner| format!("{owner}::{name}")))
+}
+
+fn awaiting(stack: &[Frame]) -> String {
+    let future = awaited(stack).map(|name| format!(" `{name}`")).unwrap_or_default();
+    let spawn = Frame::spawn_of_task(stack).and_then(|frame| frame.place.as_ref());
+    let spawn = spawn.map(|at| format!(", and was spawned at {}:{}", at.file, at.line)).unwrap_or_default();
+    format!("awaits{future}{spawn}")
+}
+
 fn action(turn: &engine::ThreadEvent, is_blocked: bool) -> String {
+    if turn.awaiter.is_some() {
+        return awaiting(&turn.stack);
+    }
     let state = if turn.thread.is_blocked { "is blocked" } else { "keeps running" };
     if Frame::ends_at_spawn(&turn.stack) {
         let act = match (is_blocked, turn.deviates) {
@@ -67,6 +86,7 @@ pub fn turn(turn: &engine::ThreadEvent, labels: ThreadLabels, is_blocked: bool) 
     let ThreadInfo { child, number, name, waits_for, .. } = &turn.thread;
     let (thread, thread_name) = match (labels.other.filter(|_| turn.is_other_test && child.is_none()), number)
     {
+        _ if turn.awaiter == Some(Awaiter::Task) => ("a task".to_owned(), None),
         (Some(test), _) => (test.to_owned(), None),
         (None, 0) if labels.starts_in_test && child.is_none() => ("test".to_owned(), None),
         (None, 0) => ("main".to_owned(), None),
@@ -77,7 +97,7 @@ pub fn turn(turn: &engine::ThreadEvent, labels: ThreadLabels, is_blocked: bool) 
         thread,
         thread_name,
         action: action(turn, is_blocked),
-        waits_for: waits_for.clone().filter(|_| is_blocked),
+        waits_for: waits_for.clone().filter(|_| is_blocked && turn.awaiter.is_none()),
         frame: own_frame(&turn.stack).map(frame).unwrap_or_default(),
     }
 }

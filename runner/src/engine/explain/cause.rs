@@ -4,6 +4,7 @@ use super::helpers::mark_helpers;
 use super::race;
 use super::shrink::Shrinker;
 use crate::engine::finding::{Cause, Effect, Site};
+use crate::engine::sample::blocked::blocked;
 use crate::engine::sample::context::{Disagreement, TestContext};
 use crate::engine::sample::sampling::{Budget, LEAST_WORLDS, SampleRequest};
 use crate::engine::sample::subject::own_frame;
@@ -80,7 +81,7 @@ impl TestContext<'_> {
             }
             _ => return Err(HostError::two_results()),
         };
-        let (thread_events, blocked) = (race::key_events(self.subject, &run), self.blocked(&run));
+        let (thread_events, blocked) = (race::key_events(self.subject, &run), blocked(self.subject, &run));
         let (run_diff, sizes) = (self.diff_runs(&world)?, shrinker.sizes);
         let refusal = run.excuse().or(self.baseline.excuse()).cloned();
         let failure_stack = self.subject.frames(match effect {

@@ -46,6 +46,7 @@ pub fn key_events(subject: &dyn Subject, run: &Run) -> Vec<ThreadEvent> {
             kind,
             deviates,
             is_counterpart: counterparts.contains(&index),
+            awaiter: None,
             stack: subject.frames(stack),
         }
     };

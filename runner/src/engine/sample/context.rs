@@ -1,12 +1,11 @@
 //! The test that is being checked: its plan, its baseline run, and what it means to disagree with that
 //! run.
 
+use super::blocked::blocked;
 use super::long_wait::end_of_long_wait;
 use super::subject::Subject;
-use crate::engine::finding::{Incident, ThreadEvent};
-use crate::wasm::{
-    AccessKind, CheckpointId, Compare, Failure, HostError, Outcome, Part, Recorders, Refusal, Run,
-};
+use crate::engine::finding::Incident;
+use crate::wasm::{CheckpointId, Compare, Failure, HostError, Outcome, Part, Recorders, Refusal, Run};
 use ndwasm_model::{Factor, FactorSet, SamplerInput, Scope, World};
 use std::sync::Arc;
 use std::time::Duration;
@@ -134,19 +133,6 @@ impl<'a> TestContext<'a> {
         !(deviating.contains(Factor::Order) || (self.plan.allows_timings && moves_time))
     }
 
-    /// Where each thread of a deadlocked run is blocked.
-    pub fn blocked(&self, run: &Run) -> Vec<ThreadEvent> {
-        let event = |(thread, stack): &(usize, Vec<_>)| ThreadEvent {
-            thread: run.threads.get(*thread).cloned().unwrap_or_default(),
-            is_other_test: false,
-            kind: AccessKind::Wait,
-            deviates: false,
-            is_counterpart: false,
-            stack: self.subject.frames(stack),
-        };
-        run.blocked.iter().map(event).collect()
-    }
-
     pub fn incident(&self, run: &Run) -> Box<Incident> {
         let end = |bytes: &[u8]| bytes[bytes.len().saturating_sub(KEPT_OUTPUT)..].to_vec();
         Box::new(Incident {
@@ -154,7 +140,7 @@ impl<'a> TestContext<'a> {
             outcome: run.outcome.clone(),
             excuse: run.excuse().cloned(),
             stack: self.subject.frames(&run.stack),
-            blocked: self.blocked(run),
+            blocked: blocked(self.subject, run),
             output: [end(&run.stdout), end(&run.stderr)],
         })
     }

@@ -2,6 +2,7 @@
 
 pub mod attribute;
 pub mod base;
+pub mod blocked;
 mod capacity;
 pub mod check;
 mod conclude;

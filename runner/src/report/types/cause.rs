@@ -108,7 +108,8 @@ pub struct Turn {
     /// Its process, as `child N (program)` in the order of starting, unless that is the test's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub process: Option<String>,
-    /// `test`, a program's `main`, `thread N` in its process's order of spawning, or the other test's name.
+    /// `test`, a program's `main`, `thread N` in its process's order of spawning, or the other test's name. In a
+    /// deadlock, an async task is `a task`.
     pub thread: String,
     /// The first 15 bytes of the name that a spawned thread was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]

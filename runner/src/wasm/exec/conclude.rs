@@ -186,6 +186,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         kept_stacks,
         loops_since_lost_thread,
         timer,
+        tasks,
         ..
     } = *state;
     let mut kernel = system.kernel;
@@ -235,6 +236,7 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
         own_failure,
         stack,
         blocked,
+        awaits: tasks.into_awaits(),
         threads,
         spawned_threads: kernel.work.threads,
         most_threads: kernel.work.most_threads,

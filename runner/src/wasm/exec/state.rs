@@ -171,7 +171,7 @@ impl RunState {
             started: BTreeMap::new(),
             keeps_stack: false,
             kept_stacks: BTreeMap::new(),
-            tasks: Tasks::new(is_traced || recorders.access_log),
+            tasks: Tasks::new(is_traced || recorders.access_log, recorders.awaits),
             memory_digests: recorders.memory.then(MemoryDigests::default),
             loops_since_lost_thread: None,
         })

@@ -1,5 +1,6 @@
-//! Remembers where each async task was spawned, and which one each thread is polling.
+//! Remembers where each async task was spawned and what it awaits, and which one each thread is polling.
 
+use crate::wasm::run::result::{Await, Awaiter};
 use ndwasm_kernel::ThreadId;
 use ndwasm_kernel::trace::event::CodeAddress;
 use std::collections::BTreeMap;
@@ -8,37 +9,72 @@ use std::collections::BTreeMap;
 const MOST_TASKS: usize = 4_096;
 const MOST_CALLERS: usize = 64;
 
+/// What the stack of the call under way is wanted for.
+#[derive(Clone, Copy)]
+pub enum Wanted {
+    Spawn(u64),
+    Await,
+}
+
 /// A task is known by its address.
 #[derive(Default)]
 pub struct Tasks {
     /// It keeps nothing in a run whose stacks nobody reads.
     is_wanted: bool,
-    /// The task that the call under way has made.
-    new: Option<u64>,
+    wants_awaits: bool,
+    wanted: Option<Wanted>,
     spawned_at: BTreeMap<u64, Vec<CodeAddress>>,
     /// Innermost last.
     polled: BTreeMap<ThreadId, Vec<u64>>,
+    /// Where each task last took its waker, and each thread did outside any task.
+    awaits_of_tasks: BTreeMap<u64, Await>,
+    awaits_of_threads: BTreeMap<ThreadId, Await>,
 }
 
 impl Tasks {
-    pub fn new(is_wanted: bool) -> Tasks {
-        Tasks { is_wanted, ..Tasks::default() }
+    pub fn new(is_wanted: bool, wants_awaits: bool) -> Tasks {
+        Tasks { is_wanted: is_wanted || wants_awaits, wants_awaits, ..Tasks::default() }
     }
 
     pub fn note_new(&mut self, task: u64) {
         self.spawned_at.remove(&task);
-        self.new = (self.is_wanted && self.spawned_at.len() < MOST_TASKS).then_some(task);
+        self.wanted = (self.is_wanted && self.spawned_at.len() < MOST_TASKS).then_some(Wanted::Spawn(task));
     }
 
-    /// The task for which [`Tasks::note_spawn`] is due.
+    /// A future asks for its waker, as each does before it returns `Pending`.
+    pub fn note_waker(&mut self) {
+        self.wanted = self.wants_awaits.then_some(Wanted::Await);
+    }
+
+    pub fn note_end(&mut self, task: u64) {
+        self.awaits_of_tasks.remove(&task);
+    }
+
+    /// What [`Tasks::give_stack`] is due for.
     #[inline]
-    pub fn take_new(&mut self) -> Option<u64> {
-        self.new.take()
+    pub fn take_wanted(&mut self) -> Option<Wanted> {
+        self.wanted.take()
     }
 
-    pub fn note_spawn(&mut self, task: u64, mut stack: Vec<CodeAddress>) {
+    pub fn give_stack(&mut self, wanted: Wanted, thread: ThreadId, mut stack: Vec<CodeAddress>) {
         stack.truncate(MOST_CALLERS);
-        self.spawned_at.insert(task, stack);
+        match (wanted, self.task_of(thread)) {
+            (Wanted::Spawn(task), _) => _ = self.spawned_at.insert(task, stack),
+            (Wanted::Await, None) => {
+                self.awaits_of_threads.insert(thread, Await { awaiter: Awaiter::Thread, thread, stack });
+            }
+            (Wanted::Await, Some(task)) => {
+                let Some(spawn) = self.spawned_at.get(&task) else { return };
+                stack.extend([CodeAddress::TASK].iter().chain(spawn));
+                self.awaits_of_tasks.insert(task, Await { awaiter: Awaiter::Task, thread, stack });
+            }
+        }
+    }
+
+    /// At the end of a run. A task that is being polled is left out, since its thread's stack shows where it is.
+    pub fn into_awaits(mut self) -> Vec<Await> {
+        self.polled.values().flatten().for_each(|task| _ = self.awaits_of_tasks.remove(task));
+        self.awaits_of_threads.into_values().chain(self.awaits_of_tasks.into_values()).collect()
     }
 
     pub fn enter(&mut self, thread: ThreadId, task: u64) {
@@ -46,6 +82,7 @@ impl Tasks {
             let polled = self.polled.entry(thread).or_default();
             polled.truncate(MOST_CALLERS);
             polled.push(task);
+            self.awaits_of_tasks.remove(&task);
         }
     }
 
@@ -55,6 +92,10 @@ impl Tasks {
 
     /// Where the task was spawned that `thread` is polling.
     pub fn spawn_of(&self, thread: ThreadId) -> Option<&[CodeAddress]> {
-        self.spawned_at.get(self.polled.get(&thread)?.last()?).map(Vec::as_slice)
+        self.spawned_at.get(&self.task_of(thread)?).map(Vec::as_slice)
+    }
+
+    fn task_of(&self, thread: ThreadId) -> Option<u64> {
+        self.polled.get(&thread)?.last().copied()
     }
 }

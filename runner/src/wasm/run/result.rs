@@ -25,6 +25,8 @@ pub struct Recorders {
     /// Fill [`Run::access_set`], and [`Run::access_log`].
     pub access_set: bool,
     pub access_log: bool,
+    /// Fill [`Run::awaits`].
+    pub awaits: bool,
     /// Fill [`Run::calls`].
     pub calls: bool,
     /// Fill [`Run::races`], and [`Run::interleaving`].
@@ -44,6 +46,22 @@ pub struct Sequence {
     pub begun: usize,
     /// Those before it that have failed.
     pub failed: std::collections::BTreeSet<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Awaiter {
+    /// The future that a thread itself runs, as in `block_on`.
+    Thread,
+    Task,
+}
+
+/// Where async code last had to wait.
+#[derive(Clone, Debug)]
+pub struct Await {
+    pub awaiter: Awaiter,
+    /// The one that polled it.
+    pub thread: ThreadId,
+    pub stack: Vec<CodeAddress>,
 }
 
 /// The result of running one test in one world.
@@ -81,6 +99,8 @@ pub struct Run {
     pub own_failure: Option<Failure>,
     /// In a deadlock or a hang, each thread and where it is.
     pub blocked: Vec<(ThreadId, Vec<CodeAddress>)>,
+    /// One for each task that has not ended, and for each thread that has run a future.
+    pub awaits: Vec<Await>,
     /// By [`ThreadId`]: who each thread is. It is empty for a run that exits well and has no access log.
     pub threads: Vec<ThreadInfo>,
     /// How many threads it spawned, the first of each child process included, and the most that were alive at one time.

@@ -52,9 +52,9 @@ fn after_call(mut store: StoreContextMut<StoreData>) -> Result<()> {
         let (thread, stack) = (store.data().thread, engine_stack(store.as_context_mut()));
         store.data_mut().state().kept_stacks.insert(thread, stack);
     }
-    if let Some(task) = store.data_mut().state().tasks.take_new() {
-        let stack = engine_stack(store.as_context_mut());
-        store.data_mut().state().tasks.note_spawn(task, stack);
+    if let Some(wanted) = store.data_mut().state().tasks.take_wanted() {
+        let (thread, stack) = (store.data().thread, engine_stack(store.as_context_mut()));
+        store.data_mut().state().tasks.give_stack(wanted, thread, stack);
     }
     if store.data_mut().state().has_new_child() {
         let callers = engine_stack(store.as_context_mut());

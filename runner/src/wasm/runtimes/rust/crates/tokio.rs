@@ -1,4 +1,4 @@
-//! Hooks that give causes in async code a useful line: the `select!` that drew, and the call that spawned a task.
+//! Hooks that give causes in async code a useful line: the `select!` that drew, the call that spawned a task, and what it awaits.
 
 use crate::wasm::exec::state::HostCall;
 use crate::wasm::instrument::hook::{ANY, Hooks, function};
@@ -19,6 +19,7 @@ const DRAW: &str = "tokio::runtime::context::thread_rng_n";
 pub fn hooks(hooks: &mut Hooks) {
     select(hooks);
     tasks(hooks);
+    awaits(hooks);
 }
 
 /// Makes each draw a choice of its own. Otherwise the one choice would be the runtime's seed.
@@ -67,6 +68,26 @@ fn tasks(hooks: &mut Hooks) {
             polls.filter(|function| module.parsed.has_signature(*function, "p>")).collect()
         },
     );
+}
+
+fn awaits(hooks: &mut Hooks) {
+    let waker = hooks.host("waker_taken", |call: &mut HostCall| {
+        call.tasks.note_waker();
+        Ok(())
+    });
+    hooks
+        .add("future's waker", move |w| _ = w.host(waker).forward())
+        .on(function("core::task::wake::Context::waker", ANY));
+
+    // A task starts with its state, so both have one address.
+    let end = hooks.host("task_ends", |call: &mut HostCall, task: u64| {
+        call.tasks.note_end(call.os.process.global_address(task));
+        Ok(())
+    });
+    hooks.add("task's end", move |w| _ = w.get(0).host(end).forward()).found_by(|module| {
+        let ends = module.named("tokio::runtime::task::state::State::transition_to_complete").iter().copied();
+        ends.filter(|function| module.parsed.has_signature(*function, "p>p")).collect()
+    });
 }
 
 pub fn describe_site(factor: Factor, stack: &[Frame]) -> Option<SiteWords> {

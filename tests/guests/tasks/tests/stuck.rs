@@ -1,0 +1,72 @@
+//! Async tests that get stuck. A name starts with its verdict.
+
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::{mpsc, oneshot, Mutex, Notify};
+use tokio::time::sleep;
+
+async fn sleep_for_a_task_that_may_be_late(wait: Duration) {
+    let notify = Arc::new(Notify::new());
+    let of_task = Arc::clone(&notify);
+    let listen = async move {
+        of_task.notified().await; // site: notified
+    };
+    let task = tokio::spawn(listen); // site: spawn
+    sleep(wait).await;
+    notify.notify_waiters();
+    task.await.unwrap(); // site: join
+    assert_eq!(Arc::strong_count(&notify), 1);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn flaky_with_a_short_sleep_for_a_task() {
+    sleep_for_a_task_that_may_be_late(Duration::from_millis(5)).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 4)]
+async fn flaky_with_a_long_sleep_for_a_task() {
+    sleep_for_a_task_that_may_be_late(Duration::from_millis(500)).await;
+}
+
+#[tokio::test]
+async fn fails_in_a_join_whose_last_branch_has_finished() {
+    let finished = tokio::spawn(sleep(Duration::from_millis(1)));
+    finished.await.unwrap();
+    let (_sender, receiver) = oneshot::channel::<()>();
+    let nap = async {
+        sleep(Duration::from_millis(1)).await;
+    };
+    let (received, ()) = tokio::join!(receiver, nap); // site: both
+    received.unwrap();
+}
+
+#[tokio::test]
+async fn fails_with_many_tasks_at_one_lock() {
+    let lock = Arc::new(Mutex::new(()));
+    let _held = lock.lock().await;
+    let (sender, mut receiver) = mpsc::channel(1);
+    for _ in 0..20 {
+        let (lock, sender) = (Arc::clone(&lock), sender.clone());
+        tokio::spawn(async move {
+            let _held = lock.lock().await; // site: lock
+            sender.send(()).await.unwrap();
+        });
+    }
+    let received = receiver.recv().await; // site: receive
+    assert!(received.is_some());
+}
+
+#[tokio::test]
+async fn flaky_with_a_hang_beside_a_task_that_ticks() {
+    tokio::spawn(async {
+        loop {
+            sleep(Duration::from_millis(100)).await; // site: tick
+        }
+    });
+    let notify = Notify::new();
+    if std::env::var_os("CI").is_none() {
+        notify.notify_one();
+    }
+    notify.notified().await; // site: never
+    drop(notify);
+}
