@@ -8,6 +8,7 @@ mod data_races;
 pub mod earned;
 mod hangs;
 mod order;
+mod tasks;
 mod threads;
 mod triage;
 mod verdicts;

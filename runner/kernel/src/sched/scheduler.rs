@@ -11,7 +11,7 @@ use super::wait::{ThreadId, WaitReason, WakeCause};
 use crate::time::clock::Clock;
 use ndwasm_model::factors::clock::COMPUTING;
 use ndwasm_model::factors::schedule::{self, Answer, NEXT, PRIORITIES, SPURIOUS, WAKE};
-use ndwasm_model::{Deviation, Oracle, Requester, SharedAddresses, Span};
+use ndwasm_model::{Deviation, HeadStarts, Oracle, Requester, SharedAddresses, Span};
 use std::collections::BTreeMap;
 
 /// No more of a policy's switches are written down. The reducer works on that list, and could not get through a longer one.
@@ -49,6 +49,7 @@ pub struct Scheduler {
     explicit_switches: Vec<Deviation>,
     /// In a baseline, where threads met. Later worlds aim their switches there.
     shared_addresses: SharedAddresses,
+    head_starts: HeadStarts,
     /// Whether a deviation made the last decision.
     pub(crate) deviated: bool,
 }
@@ -64,6 +65,7 @@ impl Default for Scheduler {
             accesses_until_held: BTreeMap::new(),
             explicit_switches: Vec::new(),
             shared_addresses: SharedAddresses::default(),
+            head_starts: HeadStarts::default(),
             deviated: false,
         }
     }
@@ -123,6 +125,7 @@ impl Scheduler {
         if self.has_spawned() {
             let unfinished = self.queue.others().map(|thread| self.names[thread]);
             std::mem::take(&mut self.shared_addresses).report(oracle, unfinished);
+            std::mem::take(&mut self.head_starts).report(oracle);
         }
         std::mem::take(&mut self.explicit_switches)
     }
@@ -157,6 +160,7 @@ impl Scheduler {
         self.deviated = false;
         let (point, answer) = schedule::at_point(oracle, is_racy);
         if oracle.wants_samples() {
+            self.head_starts.note(address, writes, point);
             if thread == 0 && self.other_threads().next().is_none() {
                 self.shared_addresses.note_alone(address, writes, point);
             } else {
@@ -450,6 +454,7 @@ impl Scheduler {
             && self.release_held().is_none()
             && let Some(deadline) = self.next_deadline(clock)
         {
+            self.head_starts.note_sleep(deadline.saturating_sub(clock.elapsed()));
             clock.pass_until(deadline.max(clock.elapsed().saturating_add(clock.shortest_sleep)));
             self.wake_due(clock);
         }

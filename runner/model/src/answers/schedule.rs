@@ -28,6 +28,11 @@ pub const RACY: Question = Question::new(Factor::Schedule, 6, Extent::Run).count
 pub const PLAIN_STATICS: Question =
     Question::new(Factor::Schedule, 7, Extent::Run).counting(CountsAsChoice::Never);
 
+/// Nothing asks this. Its samples are the points that come before another thread's only because that sleeps, with the nanoseconds
+/// between the two.
+pub const HEAD_START: Question =
+    Question::new(Factor::Schedule, 8, Extent::Event).counting(CountsAsChoice::Never);
+
 /// A thread counts its points at racy accesses apart, under its name with this bit set. So they renumber no other point.
 pub const RACY_BIT: u32 = 1 << 31;
 

@@ -5,6 +5,7 @@
 //! access that races, and at the edges of its life.
 
 pub use crate::answers::schedule::*;
+pub use crate::strategies::stalls_at_head_starts;
 
 use crate::answers::clock;
 use crate::sampling::pause::{pause_at, pause_budget, rung_of};

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod hand_over;
+mod head_starts;
 mod pct;
 mod pos;
 mod shared;
@@ -9,6 +10,8 @@ mod starve;
 mod strategy;
 
 pub use addresses::SharedAddresses;
+pub use head_starts::HeadStarts;
+pub use starve::stalls_at_head_starts;
 
 use crate::answers::schedule::POINT;
 use crate::stream::Rng;

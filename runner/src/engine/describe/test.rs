@@ -226,7 +226,10 @@ impl Described<'_> {
                 || engine::telling_frame(&site.stack).is_some()
                 || !matches!(site.deviation.factor(), Factor::Schedule | Factor::Order)
         };
-        let mut sites: Vec<_> = cause.sites.iter().filter(is_shown).map(|site| self.site(site)).collect();
+        let stacks = cause.sites.iter().map(|site| &site.stack).chain([&cause.failure_stack]);
+        let has_lines = stacks.flatten().any(|frame| frame.own && frame.place.is_some());
+        let mut sites =
+            Vec::from_iter(cause.sites.iter().filter(is_shown).map(|site| self.site(site, has_lines)));
         for side in sides {
             if sites.len() < MOST_SITES
                 && sites.iter().all(|site| site.frame != side.frame || site.label != side.label)
@@ -237,12 +240,14 @@ impl Described<'_> {
         sites
     }
 
-    fn site(&self, site: &engine::Site) -> Site {
+    /// If the user's code `has_lines`, a stack without any of it is a library's own thread, and is shown at the test's name.
+    fn site(&self, site: &engine::Site, has_lines: bool) -> Site {
         // What is there from the start enters at the test itself. An optimised test without lines
         // is inlined into a closure of std's, and then only its name says where we are.
         // Where the binary's own test runner runs the test, a stack without the user's code is that runner's, at the start.
         let has_own_runner = matches!(self.test.entry, Entry::Pattern(_) | Entry::Doctest { .. });
-        let declared = self.test.declared.as_ref().filter(|_| site.stack.is_empty() || has_own_runner);
+        let declared =
+            self.test.declared.as_ref().filter(|_| site.stack.is_empty() || has_own_runner || has_lines);
         let place = declared.or(self.expanded_at(&site.stack)).cloned();
         let test = wasm::Frame { function: Some(self.test.name.clone()), place, own: true, is_helper: false };
         let declared = wasm::Frame { place: self.test.declared.clone(), ..test.clone() };

@@ -18,6 +18,12 @@ fn callee(turn: &engine::ThreadEvent) -> Option<String> {
     {
         return Some(format!("thread::{name}"));
     }
+    // A function that has a module of its own name is exported higher up.
+    if let [library, .., module, name] = path.split("::").collect::<Vec<_>>()[..]
+        && module == name
+    {
+        return Some(format!("{library}::{name}"));
+    }
     let start = path.rmatch_indices("::").nth(1).map_or(0, |(at, _)| at + 2);
     Some(path[start..].to_owned())
 }

@@ -144,6 +144,7 @@ impl<'a> Shrinker<'a> {
             let before = self.world().clone();
             self.delete_unneeded();
             self.redraw();
+            self.stall_alone();
             for index in (0..self.world().deviations.len()).rev() {
                 self.postpone(index);
                 self.simplify(index);
@@ -229,6 +230,17 @@ impl<'a> Shrinker<'a> {
             let mut lone = attempts
                 .filter_map(|(it, attempt)| Some(Deviation::new(stronger(&it.answer, attempt)?, it.span)));
             lone.any(|lone| self.polish(others.iter().cloned().chain([lone]).collect()));
+        }
+    }
+
+    /// A delay with switches round it, or with another test that only renumbers the points, may come to the same as one
+    /// thread that is late.
+    fn stall_alone(&mut self) {
+        let (world, context) = (self.world(), self.context);
+        let has_delay = world.deviations.iter().any(|it| it.answer.delay().is_some());
+        if has_delay && world.deviations.len() > 1 && context.plan.factors.contains(Factor::Schedule) {
+            schedule::stalls_at_head_starts(context.input())
+                .any(|stall| self.polish(World::from_iter([stall])));
         }
     }
 
