@@ -21,6 +21,7 @@ pub use order::pairing::{TestAccesses, pair_tests};
 pub use order::whole_suite::{Suspects, find_suspects};
 pub use sample::attribute::attribute;
 pub use sample::base::{needed_by, with_base};
+pub use sample::blocked::blocked;
 pub use sample::check::{Paused, TurnResult, check_in_turns, some_world_passes};
 pub use sample::context::Plan;
 pub use sample::progress::{Covered, Stride};

@@ -10,6 +10,7 @@ use super::instrument::memory::watch;
 use super::instrument::plan::Plan;
 use super::module::error::{LoadError, Problem};
 use super::module::features::Features;
+use super::module::loop_bounds::LoopBounds;
 use super::module::missing::Missing;
 use super::module::parsed::ParsedModule;
 use super::module::source::ownership::Ownership;
@@ -147,6 +148,7 @@ fn analyze(bytes: &Arc<[u8]>, parsed: &ParsedModule, ownership: Ownership) -> (G
         facts,
         symbols,
         missing: Missing::of(parsed),
+        bounds: LoopBounds::of(bytes),
         offsets: Default::default(),
         initial_memory: parsed.initial_memory(),
         first_memory: parsed.memories.first().map_or(0, |memory| memory.initial.saturating_mul(1 << 16)),

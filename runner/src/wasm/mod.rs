@@ -57,6 +57,7 @@ pub use run::outcome::{Failure, Outcome};
 pub use run::refusal::Refusal;
 pub use run::result::{Await, Awaiter, Recorders, Run};
 pub use runtime::{Listing, ListingSetup, SiteWords};
+pub use runtimes::rust::crates::executors;
 pub use runtimes::rust::doctest::{DOCTEST_ENTRY, OWN_DOCTEST};
 pub use runtimes::rust::libtest::args::LibtestArgs;
 pub use runtimes::rust::mimic::listing::trials;

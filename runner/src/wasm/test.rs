@@ -1,6 +1,7 @@
 //! One unit of a guest that gets a verdict, and how it is run.
 
-use super::module::source::symbols::Place;
+use super::module::source::names;
+use super::module::source::symbols::{Frame, Place};
 use super::run::outcome::Outcome;
 use ndwasm_kernel::HostError;
 use std::sync::Arc;
@@ -67,6 +68,16 @@ impl Test {
     /// What tokens know it by, and what its baseline's answers are drawn from.
     pub fn key(&self) -> &str {
         self.lasting_name.as_ref().unwrap_or(&self.name)
+    }
+
+    /// Whether a frame is in the test's code, and not in the code that it tests: in its file, and there in its module.
+    pub fn has_frame(&self, frame: &Frame) -> bool {
+        let is_in_file =
+            frame.place.as_ref().zip(self.declared.as_ref()).is_some_and(|(at, own)| at.file == own.file);
+        let module = self.name.rsplit_once("::").map(|(module, _)| format!("::{module}::"));
+        // An inlined function has no path.
+        let path = frame.function.as_deref().map(names::path).filter(|name| name.contains("::"));
+        frame.own && is_in_file && module.zip(path).is_none_or(|(module, path)| path.contains(&module))
     }
 
     /// What a child process is, if it starts this test's own program again. A doctest's has nothing else to run.

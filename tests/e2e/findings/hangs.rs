@@ -7,7 +7,7 @@ use crate::linux::runs::{assert_named_verdicts, package_of};
 fn a_hang_is_flaky_and_replays_and_a_long_run_is_no_hang() {
     let package = package_of("hangs", "");
     let report = json_in(&package, &["check", "--vary=env,schedule", "--budget", "300ms"]);
-    assert_eq!(items(&report["tests"]).len(), 11);
+    assert_eq!(items(&report["tests"]).len(), 13);
     assert_named_verdicts(&report);
 
     let cause = |name| &test(&report, name)["causes"][0];
@@ -21,9 +21,16 @@ fn a_hang_is_flaky_and_replays_and_a_long_run_is_no_hang() {
 
     let in_baseline = cause("flaky_with_a_baseline_that_polls_for_ever");
     assert_eq!(in_baseline["baseline_fails"], true);
+    for cause in [spin, in_baseline, cause("flaky_with_two_locks_beside_a_heartbeat")] {
+        let blocked = items(&cause["blocked"]);
+        assert!(!blocked.is_empty() && blocked.iter().all(|it| it["line"].is_number()), "{blocked:#?}");
+    }
     for cause in [spin, in_baseline] {
         let replayed = paste(&package, &format!("{} --verify", text(&cause["replay"])));
         assert_eq!(replayed.code, 1, "{replayed:?}");
-        assert_has(&(replayed.stdout + &replayed.stderr), &["it hangs", "a second run had the same memory"]);
+        assert_has(
+            &(replayed.stdout + &replayed.stderr),
+            &["it hangs", "blocked: test", "a second run had the same memory"],
+        );
     }
 }

@@ -54,3 +54,43 @@ fn a_pause_inside_the_library_is_shown_at_the_test() {
     let shown = ndwasm_in(directory.path(), &["check"]).stdout;
     assert_has(&shown, &["--> tests/it.rs:2:", "= inside: timed::stopwatch"]);
 }
+
+#[test]
+fn the_file_of_the_line_to_change_comes_first() {
+    let library = "use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+        pub static IS_UP: AtomicBool = AtomicBool::new(false);
+        pub fn start() { std::thread::spawn(|| IS_UP.store(true, SeqCst)); }";
+    let source =
+        "#[test] fn starts() { timed::start(); std::thread::sleep(std::time::Duration::from_millis(10));
+        assert!(timed::IS_UP.load(std::sync::atomic::Ordering::SeqCst)) }";
+    let directory =
+        package(&[("Cargo.toml", &manifest("timed")), ("src/lib.rs", library), ("tests/it.rs", source)]);
+    let shown = ndwasm_in(directory.path(), &["check", "--vary=schedule"]).stdout;
+    assert_has(&shown, &["--> tests/it.rs:", "::: src/lib.rs:3:"]);
+}
+
+#[test]
+fn a_delay_in_code_that_shares_a_file_with_its_tests_is_shown_at_the_test() {
+    let source = "use std::sync::{Arc, atomic::{AtomicBool, Ordering::SeqCst}};
+        use std::{thread, time::{Duration, Instant}};
+        pub fn start() -> Arc<AtomicBool> {
+            let (flag, theirs) = { let flag = Arc::new(AtomicBool::new(false)); (flag.clone(), flag) };
+            thread::spawn(move || { thread::sleep(Duration::from_millis(1)); theirs.store(true, SeqCst) });
+            flag
+        }
+        pub fn lap() -> Duration { Instant::now().elapsed() }
+        #[cfg(test)] mod tests { use super::*;
+            #[test] fn is_quick() { assert!(lap().as_millis() < 100) }
+            #[test] fn is_started() { let flag = start(); thread::sleep(Duration::from_millis(100)); assert!(flag.load(SeqCst)) }
+        }";
+    let directory = package(&[("Cargo.toml", &manifest("timed")), ("src/lib.rs", source)]);
+    for factor in ["clock", "schedule"] {
+        let report = json_in(directory.path(), &["check", "--vary", factor]);
+        let (name, line) =
+            if factor == "clock" { ("tests::is_quick", 10) } else { ("tests::is_started", 11) };
+        let cause = &test(&report, name)["causes"][0];
+        assert_eq!(cause["sites"][0]["line"], line, "{cause}");
+        let shown = ndwasm_in(directory.path(), &["check", "--vary", factor, "--filter", name]).stdout;
+        assert_has(&shown, &[&format!("--> src/lib.rs:{line}:")]);
+    }
+}

@@ -132,3 +132,20 @@ fn flaky_with_a_poll_that_counts_its_turns_for_ever() {
     }
     black_box(turns);
 }
+
+#[test]
+fn steady_with_a_count_that_ends_at_one_value() {
+    let mut turns = 0_u64;
+    while is_in_ci() && turns != 1_000_003 {
+        thread::sleep(Duration::from_millis(1));
+        turns += 1;
+    }
+}
+
+#[test]
+fn steady_with_a_pause_for_each_of_many_items() {
+    for item in &vec![0_u16; in_ci_or_one(1_000_000) as usize] {
+        thread::sleep(Duration::from_millis(1));
+        black_box(item);
+    }
+}

@@ -8,6 +8,7 @@ use crate::kernel::Kernel;
 use crate::limits::Limit;
 use crate::process::table::ProcessIndex;
 use crate::sched::hang::{HangWatch, Progress};
+use crate::sched::hurry::Running;
 use crate::sched::scheduler::Point;
 use crate::sched::thread::Thread;
 use crate::trace::event::{AccessKind, Event, Resource};
@@ -83,20 +84,21 @@ impl Context<'_> {
         }
     }
 
-    /// The thread has been round its loops many times, and this is its memory. Gives whether the test hangs.
-    pub fn hangs(&mut self, memory: &mut [u8]) -> bool {
-        let Kernel { oracle, scheduler, clock, work, hang_watch, hurry, config, .. } = self.kernel;
+    /// The thread has been round its loops many times, and this is its memory. Gives whether the test seems to hang.
+    pub fn hangs(&mut self, memory: &[u8]) -> bool {
+        let Kernel { oracle, scheduler, clock, work, hang_watch, hurry, .. } = self.kernel;
         let Some(patience) = schedule::patience(oracle) else { return false };
-        if hurry.is_none() {
-            let deadlines = &mut scheduler.deadlines();
-            let progress = Progress { work: work.own(), now: clock.elapsed(), deadlines, memory };
-            if !hang_watch.get_or_insert_with(|| HangWatch::new(patience, &progress)).hangs(progress) {
-                return false;
-            }
-        }
-        // Up to here a hurried run is like any other, so it has come to the same hang.
-        !config.is_hurried
-            || !hurry.get_or_insert_default().step(clock, work.own(), self.process.index, memory)
+        let deadlines = &mut scheduler.deadlines();
+        let progress = Progress { work: work.own(), now: clock.elapsed(), deadlines, memory };
+        hurry.is_some()
+            || hang_watch.get_or_insert_with(|| HangWatch::new(patience, &progress)).hangs(progress)
+    }
+
+    /// Takes the next step of a [hurry](crate::sched::hurry) in a test that seems to hang. Gives false if none is left.
+    pub fn hurry(&mut self, memory: &mut [u8], constants: &[u32]) -> bool {
+        let Kernel { clock, work, hurry, .. } = self.kernel;
+        let process = Running { index: self.process.index, memory, constants };
+        hurry.get_or_insert_default().step(clock, work.own(), process)
     }
 
     /// Another test begins before the one that is checked. The work of those before it does not count towards a hang.

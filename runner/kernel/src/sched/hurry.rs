@@ -14,21 +14,33 @@ const GROWTH: u32 = 4;
 /// The clock first leaps by a second, and by 16 days in all.
 const FIRST_LEAP: u64 = 1_000_000_000;
 const CLOCK_LEAPS: u32 = 11;
-/// Until the next leap, each sleep lasts at least this part of the last one. A thread with long sleeps then keeps up with a
-/// heartbeat. There are no more sleeps than this between two leaps, so they add no more time than the leap did.
+/// After a leap, each sleep lasts at least the leap divided by this, so that a thread with long sleeps wakes as often as a
+/// heartbeat. It is the most loop turns between two steps, so these sleeps add no more time than the leap did.
 const SLEEPS_A_LEAP: u64 = 32_768;
 /// Counters are looked for during the last leaps of the clock. A time then moves ever faster, and so is not taken for one.
 const LOOKS: u32 = 3;
 /// The counters skip no more than this counted work in all.
 pub const MOST_SKIPPED: Duration = Duration::from_secs(30);
+/// A counter needs a leap or two for each bound on its way. This many are enough for some twenty bounds.
+const MOST_COUNTER_LEAPS: u32 = 48;
 
 /// It takes a step each time that a process has been round its loops many times.
 #[derive(Default)]
 pub struct Hurry {
     steps: u32,
     work_at_last_step: Duration,
+    /// The counted work between two steps, when the counters were found.
+    pace: Duration,
     counters: BTreeMap<ProcessIndex, Counters>,
     skipped: Duration,
+}
+
+/// The process that is running.
+pub struct Running<'a> {
+    pub index: ProcessIndex,
+    pub memory: &'a mut [u8],
+    /// Those that its code tests for equality.
+    pub constants: &'a [u32],
 }
 
 impl Hurry {
@@ -38,35 +50,40 @@ impl Hurry {
     }
 
     /// Gives false if there is nothing more to try, and so the run hangs.
-    pub fn step(
-        &mut self,
-        clock: &mut Clock,
-        work: Duration,
-        process: ProcessIndex,
-        memory: &mut [u8],
-    ) -> bool {
+    pub fn step(&mut self, clock: &mut Clock, work: Duration, process: Running) -> bool {
         let step = self.steps;
         self.steps += 1;
         let since = work - std::mem::replace(&mut self.work_at_last_step, work);
         if (CLOCK_LEAPS - LOOKS..=CLOCK_LEAPS).contains(&step) {
-            let counters = self.counters.entry(process);
-            counters.and_modify(|it| it.look(memory)).or_insert_with(|| Counters::new(memory));
+            self.pace = since.max(Duration::from_micros(1));
+            let counters = self.counters.entry(process.index);
+            counters
+                .and_modify(|it| it.look(process.memory))
+                .or_insert_with(|| Counters::new(process.memory));
         }
-        if step < CLOCK_LEAPS {
-            let leap = FIRST_LEAP * u64::from(GROWTH.pow(step));
-            clock.pass_until(clock.elapsed().saturating_add(leap));
-            clock.shortest_sleep = leap / SLEEPS_A_LEAP;
-            return true;
+        match step.checked_sub(CLOCK_LEAPS) {
+            None => {
+                let leap = FIRST_LEAP * u64::from(GROWTH.pow(step));
+                clock.pass_until(clock.elapsed().saturating_add(leap));
+                clock.shortest_sleep = leap / SLEEPS_A_LEAP;
+                true
+            }
+            Some(leap) => {
+                clock.shortest_sleep = 0;
+                self.move_counters(leap, process)
+            }
         }
-        clock.shortest_sleep = 0;
-        if self.counters.values().all(Counters::is_empty) {
+    }
+
+    fn move_counters(&mut self, leap: u32, process: Running) -> bool {
+        let steps = GROWTH.saturating_pow(leap).min(MOST_SKIPPED.div_duration_f64(self.pace) as u32);
+        if leap == MOST_COUNTER_LEAPS || !self.counters.values().any(|it| it.are_behind(steps)) {
             return false;
         }
-        let since = since.max(Duration::from_micros(1));
-        let left = MOST_SKIPPED.saturating_sub(self.skipped).div_duration_f64(since) as u32;
-        let looks = GROWTH.saturating_pow(step - CLOCK_LEAPS).min(left);
-        self.counters.get(&process).into_iter().for_each(|it| it.skip(looks, memory));
-        self.skipped += since * looks;
-        looks > 0
+        if let Some(counters) = self.counters.get_mut(&process.index) {
+            counters.skip(steps, process.constants, process.memory);
+        }
+        self.skipped = self.pace * steps;
+        true
     }
 }

@@ -28,8 +28,8 @@ pub const RACY: Question = Question::new(Factor::Schedule, 6, Extent::Run).count
 pub const PLAIN_STATICS: Question =
     Question::new(Factor::Schedule, 7, Extent::Run).counting(CountsAsChoice::Never);
 
-/// Nothing asks this. Its samples are the points that come before another thread's only because that sleeps, with the nanoseconds
-/// between the two.
+/// Only a key for samples, and never asked. Each is a point that comes before another thread's only because that thread
+/// sleeps, with the nanoseconds between the two.
 pub const HEAD_START: Question =
     Question::new(Factor::Schedule, 8, Extent::Event).counting(CountsAsChoice::Never);
 
@@ -135,7 +135,9 @@ impl Describe for Answer {
 
     fn advice(&self) -> &'static str {
         match self {
-            Answer::Stall(_) => "nothing waits for this thread: join it, or wait for its message",
+            Answer::Stall(_) => {
+                "the test relies on this thread being in time: wait for it to end or for its message, with no tight timeout"
+            }
             Answer::Spurious => "wait in a loop that checks the condition, as `Condvar::wait_while` does",
             Answer::WakeLast => {
                 "waiters wake in no set order: use `notify_all`, and have each check its condition"

@@ -26,6 +26,8 @@ fn general(cause: &engine::Cause) -> &'static str {
         cause.margin.is_some() && cause.thread_events.iter().any(|turn| turn.kind == AccessKind::Sleep);
     let is_schedule = cause.world.deviations.last().is_some_and(|it| it.factor() == Factor::Schedule);
     let has_child = cause.thread_events.iter().any(|turn| turn.thread.child.is_some());
+    let is_test_held_up =
+        cause.thread_events.iter().rfind(|it| it.deviates).is_some_and(|it| it.thread.number == 0);
     let blocked_in = |function| {
         cause
             .blocked
@@ -48,11 +50,17 @@ fn general(cause: &engine::Cause) -> &'static str {
         _ if is_schedule && blocked_in("Condvar::wait") > 0 => {
             "a notification is lost if nobody waits yet: change the condition under the mutex, and wait in a loop that checks it"
         }
+        _ if is_schedule && blocked_in("Notified::poll") > 0 => {
+            "`notify_waiters` reaches only those that have called `notified()`: call that before the other side can notify, or use `notify_one`"
+        }
         _ if is_schedule && blocked_in("Mutex::lock") > 1 => {
             "threads wait for each other's locks: take them in one order everywhere"
         }
         _ if outlasts_sleep => {
             "the test sleeps to wait for a thread, or waits with a timeout: join it, or wait for its message"
+        }
+        Some(last) if is_schedule && last.answer.delay().is_some() && is_test_held_up => {
+            "a busy machine can stall the test too: do not rely on it being quicker than a timer or another thread"
         }
         last => last.map_or("", |it| it.answer.advice()),
     }

@@ -7,6 +7,7 @@ mod diff;
 pub mod exploration;
 mod frame;
 mod run_diff;
+mod sites;
 pub mod standalone;
 mod test;
 mod timeline;

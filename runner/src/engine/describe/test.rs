@@ -3,11 +3,12 @@
 use super::advice::advice;
 use super::diff::diff;
 use super::frame::{answer, frame};
+use super::sites::{expanded_at, sites};
 use super::timeline::{self, ThreadLabels};
-use crate::engine::{self, Effect, Ending, Facts, Finding, Symptom, own_frame};
+use crate::engine::{self, Effect, Ending, Facts, Finding, Sandboxed, Symptom, own_frame};
 use crate::report::{
     Cause, FORMAT, Frame, Incident, ObservedValue, Outcome, Qualifier, Rate, RunReport, Sensitivity,
-    Shrinking, Side, Site, Step, TestId, TestReport, TracedChoice, Turn, Verdict, source, text,
+    Shrinking, Side, Step, TestId, TestReport, TracedChoice, Verdict, text,
 };
 use crate::wasm::{self, Difference, Entry, Failure, Run, Sandbox, Test};
 use ndwasm_guest::wire::Value;
@@ -15,8 +16,6 @@ use ndwasm_model::factors::{order, schedule};
 use ndwasm_model::{Deviation, Factor, World};
 use std::collections::HashMap;
 
-/// The other sides of races are added to a cause's sites only up to this many. Its timeline has them all.
-const MOST_SITES: usize = 6;
 /// A traced choice has no more callers than this, so that it fits on a line.
 const MOST_CALLERS: usize = 3;
 /// A message or a value is cut here, so that a guest cannot make a report huge. `replay` shows all of it.
@@ -95,7 +94,7 @@ impl Described<'_> {
             other_tests: other_tests(&incident.world).to_vec(),
             location: incident.outcome.location().map(|panic| self.failed_at(panic, &incident.stack)),
             stack: incident.stack.iter().map(frame).collect(),
-            blocked: self.blocked(&incident.blocked, self.labels(&incident.world)),
+            blocked: timeline::blocked(self.test, &incident.blocked, labels(self.test, &incident.world)),
             stdout,
             stderr,
         };
@@ -120,14 +119,14 @@ impl Described<'_> {
         let margin = cause.margin.as_ref().map(|margin| format!("{verb} once {margin}"));
         let lead = if baseline_fails { "passes only when " } else { "" };
         let tail = margin.as_ref().map(|margin| format!("; {margin}")).unwrap_or_default();
-        let labels = self.labels(&cause.world);
+        let labels = labels(self.test, &cause.world);
         Cause {
             factors: cause.world.factors().iter().collect(),
             summary: format!("{lead}{}{tail}", clauses.join(", and ")),
-            sites: self.sites(cause, labels),
+            sites: sites(self.test, cause, labels),
             tests: other_tests(&cause.world).to_vec(),
             timeline: timeline::timeline(&cause.thread_events, labels),
-            blocked: self.blocked(&cause.blocked, labels),
+            blocked: timeline::blocked(self.test, &cause.blocked, labels),
             replay: self.naming.replay(&failing),
             failing,
             passing: Some(passing),
@@ -168,115 +167,20 @@ impl Described<'_> {
     fn failed_at(&self, panic: &str, stack: &[wasm::Frame]) -> String {
         let is_at = |place: &wasm::Place| panic.starts_with(&format!("{}:", place.path.display()));
         let is_foreign = stack.iter().any(|frame| !frame.own && frame.place.as_ref().is_some_and(is_at));
-        let own = own_frame(stack).and_then(|frame| frame.place.as_ref()).or(self.expanded_at(stack));
+        let own = own_frame(stack).and_then(|frame| frame.place.as_ref()).or(expanded_at(self.test, stack));
         own.filter(|_| is_foreign).map_or_else(|| panic.to_owned(), location)
-    }
-
-    /// The test's name in the source, if `stack` is in its function. Where a library's macro has written that function,
-    /// its frame has a line of the macro's.
-    fn expanded_at(&self, stack: &[wasm::Frame]) -> Option<&wasm::Place> {
-        let is_test = |frame: &wasm::Frame| {
-            let path = frame.function.as_deref().and_then(|function| function.split_once("::"));
-            path.is_some_and(|(_, name)| name == self.test.name)
-        };
-        self.test.declared.as_ref().filter(|_| stack.iter().any(is_test))
-    }
-
-    fn labels<'a>(&self, world: &'a World) -> ThreadLabels<'a> {
-        ThreadLabels {
-            starts_in_test: matches!(self.test.entry, Entry::Direct { .. }),
-            other: match other_tests(world) {
-                [] => None,
-                [only] => Some(only),
-                _ => Some("another test"),
-            },
-        }
-    }
-
-    /// Many tasks often wait at one line, which is then listed once.
-    fn blocked(&self, blocked: &[engine::ThreadEvent], labels: ThreadLabels) -> Vec<Turn> {
-        let mut turns = Vec::new();
-        for event in blocked {
-            let mut turn = timeline::turn(event, labels, true);
-            if let (true, Some(own)) = (is_in_hidden_executor(&event.stack), own_frame(&event.stack)) {
-                turn.frame = frame(&wasm::Frame { place: self.test.declared.clone(), ..own.clone() });
-            }
-            if !turns.contains(&turn) {
-                turns.push(turn);
-            }
-        }
-        turns
-    }
-
-    /// A switch as a thread starts or ends has no source line, and neither has running another test first. In those cases
-    /// the two sides of the race are shown in its place.
-    fn sites(&self, cause: &engine::Cause, labels: ThreadLabels) -> Vec<Site> {
-        let other = labels.other;
-        let factor = if other.is_some() { Factor::Order } else { Factor::Schedule };
-        let is_side =
-            |turn: &&engine::ThreadEvent| if turn.deviates { other.is_some() } else { turn.is_counterpart };
-        let sides: Vec<_> = cause
-            .thread_events
-            .iter()
-            .filter(is_side)
-            .filter_map(|it| timeline::side(it, factor, labels))
-            .collect();
-        let is_shown = |site: &&engine::Site| {
-            sides.is_empty()
-                || engine::telling_frame(&site.stack).is_some()
-                || !matches!(site.deviation.factor(), Factor::Schedule | Factor::Order)
-        };
-        let stacks = cause.sites.iter().map(|site| &site.stack).chain([&cause.failure_stack]);
-        let has_lines = stacks.flatten().any(|frame| frame.own && frame.place.is_some());
-        let mut sites =
-            Vec::from_iter(cause.sites.iter().filter(is_shown).map(|site| self.site(site, has_lines)));
-        for side in sides {
-            if sites.len() < MOST_SITES
-                && sites.iter().all(|site| site.frame != side.frame || site.label != side.label)
-            {
-                sites.push(side);
-            }
-        }
-        sites
-    }
-
-    /// If the user's code `has_lines`, a stack without any of it is a library's own thread, and is shown at the test's name.
-    fn site(&self, site: &engine::Site, has_lines: bool) -> Site {
-        // What is there from the start enters at the test itself. An optimised test without lines
-        // is inlined into a closure of std's, and then only its name says where we are.
-        // Where the binary's own test runner runs the test, a stack without the user's code is that runner's, at the start.
-        let has_own_runner = matches!(self.test.entry, Entry::Pattern(_) | Entry::Doctest { .. });
-        let declared =
-            self.test.declared.as_ref().filter(|_| site.stack.is_empty() || has_own_runner || has_lines);
-        let place = declared.or(self.expanded_at(&site.stack)).cloned();
-        let test = wasm::Frame { function: Some(self.test.name.clone()), place, own: true, is_helper: false };
-        let declared = wasm::Frame { place: self.test.declared.clone(), ..test.clone() };
-        let spawn = wasm::Frame::spawn_of_task(&site.stack).filter(|_| own_frame(&site.stack).is_some());
-        let own = match own_frame(&site.stack) {
-            Some(_) if is_in_hidden_executor(&site.stack) && declared.place.is_some() => {
-                spawn.unwrap_or(&declared)
-            }
-            own => own.unwrap_or(&test),
-        };
-        let label = || match wasm::Frame::ends_at_spawn(&site.stack) {
-            true => format!("in the child that this spawns, {}", site.deviation.describe()),
-            false => site.deviation.answer.point_out(site.deviation.span),
-        };
-        Site {
-            factor: site.deviation.factor(),
-            frame: Frame { own: true, ..frame(own) },
-            spawned_at: spawn.filter(|spawn| *spawn != own).map(frame),
-            label: site.words.and_then(|words| words.label).map_or_else(label, str::to_owned),
-            source: own.place.as_ref().and_then(source::line),
-            stack: site.stack.iter().map(frame).collect(),
-        }
     }
 }
 
-/// `#[tokio::test]` gives its call of the executor the line of the test's last statement.
-fn is_in_hidden_executor(stack: &[wasm::Frame]) -> bool {
-    let line = own_frame(stack).and_then(|own| source::line(own.place.as_ref()?));
-    engine::telling_frame(stack).is_none() && line.is_some_and(|line| !line.contains("block_on"))
+fn labels<'a>(test: &Test, world: &'a World) -> ThreadLabels<'a> {
+    ThreadLabels {
+        starts_in_test: matches!(test.entry, Entry::Direct { .. }),
+        other: match other_tests(world) {
+            [] => None,
+            [only] => Some(only),
+            _ => Some("another test"),
+        },
+    }
 }
 
 fn other_tests(world: &World) -> &[String] {
@@ -292,6 +196,7 @@ pub fn run(module: &str, test: &Test, sandbox: &Sandbox, world: &World, run: &Ru
             && !run.consumed.deviations.contains(it)
     });
     let (outcome, reason) = outcome(&run.outcome, run.excuse());
+    let blocked = engine::blocked(&Sandboxed::new(sandbox.clone(), test), world, run);
     RunReport {
         format: FORMAT,
         outcome,
@@ -301,6 +206,7 @@ pub fn run(module: &str, test: &Test, sandbox: &Sandbox, world: &World, run: &Ru
         guest_exit_code: run.exit_code,
         reason,
         stack: sandbox.frames(&run.stack).iter().filter(|_| outcome != Outcome::Pass).map(frame).collect(),
+        blocked: timeline::blocked(test, &blocked, labels(test, world)),
         deviations: run.consumed.deviations.iter().map(words).collect(),
         unreached: unreached.map(words).collect(),
         trace: None,

@@ -3,7 +3,7 @@
 use super::frame::frame;
 use crate::engine::{self, own_frame};
 use crate::report::{Factor, Site, Turn, source};
-use crate::wasm::{AccessKind, Awaiter, Frame, ThreadInfo};
+use crate::wasm::{AccessKind, Awaiter, Frame, Test, ThreadInfo};
 
 const DROP: &str = "a drop";
 
@@ -31,17 +31,17 @@ fn callee(turn: &engine::ThreadEvent) -> Option<String> {
 /// The future that the user's line awaits, as `Type` or `Type::method`. One that only wraps another says nothing.
 fn awaited(stack: &[Frame]) -> Option<String> {
     let path =
-        engine::callee(stack).filter(|path| !path.starts_with("core::") && !path.contains("MaybeDone"))?;
-    let mut names = path.rsplit("::").filter(|name| !["{closure}", "poll"].contains(name));
+        engine::callee(stack).filter(|path| !path.starts_with("core::") || path.contains("::Pending::"))?;
+    let mut names = path.rsplit("::").filter(|name| *name != "poll");
     let (name, owner) = (names.next()?, names.next().filter(|it| it.starts_with(char::is_uppercase)));
     Some(owner.map_or_else(|| name.to_owned(), |owner| format!("{owner}::{name}")))
 }
 
 fn awaiting(stack: &[Frame]) -> String {
-    let future = awaited(stack).map(|name| format!(" `{name}`")).unwrap_or_default();
+    let future = awaited(stack).map_or("a future".to_owned(), |name| format!("`{name}`"));
     let spawn = Frame::spawn_of_task(stack).and_then(|frame| frame.place.as_ref());
     let spawn = spawn.map(|at| format!(", and was spawned at {}:{}", at.file, at.line)).unwrap_or_default();
-    format!("awaits{future}{spawn}")
+    format!("awaits {future}{spawn}")
 }
 
 fn action(turn: &engine::ThreadEvent, is_blocked: bool) -> String {
@@ -128,4 +128,32 @@ pub fn timeline(turns: &[engine::ThreadEvent], labels: ThreadLabels) -> Vec<Turn
     let mut timeline: Vec<_> = turns.iter().map(|it| turn(it, labels, false)).collect();
     timeline.dedup();
     timeline
+}
+
+/// Where each thread and task waits. Many tasks often do so at one line, which is then listed once.
+pub fn blocked(test: &Test, blocked: &[engine::ThreadEvent], labels: ThreadLabels) -> Vec<Turn> {
+    let mut counted: Vec<(Turn, usize)> = Vec::new();
+    for event in blocked {
+        let mut turn = turn(event, labels, true);
+        if let (true, Some(own)) = (is_in_hidden_executor(&event.stack), own_frame(&event.stack)) {
+            turn.frame = frame(&Frame { place: test.declared.clone(), ..own.clone() });
+        }
+        match counted.iter_mut().find(|(known, _)| *known == turn) {
+            Some((_, more)) => *more += 1,
+            None => counted.push((turn, 0)),
+        }
+    }
+    let with_count = |(turn, more): (Turn, usize)| match more {
+        0 => turn,
+        _ => Turn { thread: format!("{} and {more} more", turn.thread), ..turn },
+    };
+    counted.into_iter().map(with_count).collect()
+}
+
+/// `#[tokio::test]` gives its calls of the executor the line of the test's last statement.
+pub fn is_in_hidden_executor(stack: &[Frame]) -> bool {
+    let Some(line) = own_frame(stack).and_then(|own| source::line(own.place.as_ref()?)) else { return false };
+    let callee = engine::callee(stack).unwrap_or_default();
+    let name = callee.rsplit("::").next().unwrap_or_default();
+    (name == "block_on" || callee.starts_with("tokio::runtime::builder::")) && !line.contains(name)
 }

@@ -81,12 +81,13 @@ impl TestContext<'_> {
             }
             _ => return Err(HostError::two_results()),
         };
-        let (thread_events, blocked) = (race::key_events(self.subject, &run), blocked(self.subject, &run));
+        let failing = if matches!(effect, Effect::Passes(_)) { &*self.baseline } else { &run };
+        let (thread_events, blocked) =
+            (race::key_events(self.subject, &run), blocked(self.subject, &failing.consumed, failing));
         let (run_diff, sizes) = (self.diff_runs(&world)?, shrinker.sizes);
         let refusal = run.excuse().or(self.baseline.excuse()).cloned();
         let failure_stack = self.subject.frames(match effect {
-            Effect::Fails(_) => &run.stack,
-            Effect::Passes(_) => &self.baseline.stack,
+            Effect::Fails(_) | Effect::Passes(_) => &failing.stack,
             Effect::Differs(_) => &[],
         });
         let mut cause = Cause {

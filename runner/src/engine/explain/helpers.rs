@@ -32,16 +32,16 @@ pub fn mark_helpers(subject: &dyn Subject, run: &Run, cause: &mut Cause) {
     let events = cause.thread_events.iter_mut().chain(&mut cause.blocked);
     for (stack, is_delayed) in sites.chain(events.map(|event| (&mut event.stack, has_stall))) {
         // The test's own code may run on a pool of the package's, whose frames then lie further out.
-        let outermost_where = |is_it: &dyn Fn(&str) -> bool| {
-            stack.iter().rposition(|frame| frame.own && file(frame).is_some_and(is_it))
-        };
-        let of_test = outermost_where(&|file| is_delayed && Some(file) == subject.file());
-        let Some(outermost) = of_test.or_else(|| outermost_where(&|_| true)) else { continue };
+        let of_test = stack.iter().rposition(|frame| is_delayed && subject.has_frame(frame));
+        let outermost_own = stack.iter().rposition(|frame| frame.own && frame.place.is_some());
+        let Some(outermost) = of_test.or(outermost_own) else { continue };
         let (inner, outer) = stack.split_at_mut(outermost);
         // A delay can come at any line of a library, and what has to allow for it is the code that calls that.
         let is_in_child = inner.contains(&Frame::spawn());
         for frame in inner.iter_mut().filter(|frame| frame.own) {
-            frame.is_helper = (is_delayed && !is_in_child && file(frame) != file(&outer[0]))
+            let is_library =
+                if of_test.is_some() { !subject.has_frame(frame) } else { file(frame) != file(&outer[0]) };
+            frame.is_helper |= (is_delayed && !is_in_child && is_library)
                 || name(frame).is_some_and(|name| wrappers.contains(&name));
         }
     }

@@ -233,8 +233,8 @@ impl<'a> Shrinker<'a> {
         }
     }
 
-    /// A delay with switches round it, or with another test that only renumbers the points, may come to the same as one
-    /// thread that is late.
+    /// Tries whether one stall has the effect of a world that has a delay among several deviations. The others often only lead
+    /// a thread to the place where it is late, and deleting them one by one cannot show that.
     fn stall_alone(&mut self) {
         let (world, context) = (self.world(), self.context);
         let has_delay = world.deviations.iter().any(|it| it.answer.delay().is_some());

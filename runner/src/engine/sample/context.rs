@@ -140,7 +140,7 @@ impl<'a> TestContext<'a> {
             outcome: run.outcome.clone(),
             excuse: run.excuse().cloned(),
             stack: self.subject.frames(&run.stack),
-            blocked: blocked(self.subject, run),
+            blocked: blocked(self.subject, &run.consumed, run),
             output: [end(&run.stdout), end(&run.stderr)],
         })
     }

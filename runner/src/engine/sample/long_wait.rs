@@ -17,15 +17,11 @@ pub fn end_of_long_wait(subject: &dyn Subject, run: &Run) -> Result<Option<Run>,
     let has_skipped = !hurried.skipped_work.is_zero();
     match hurried.outcome {
         Outcome::Pass if !has_skipped => return Ok(Some(hurried)),
-        // A word that was moved may have been no loop's counter, but a length or an index.
-        Outcome::Fail(Failure::Hang | Failure::Deadlock | Failure::Trap(_) | Failure::Abort(_)) => {
-            return Ok(None);
-        }
-        // Any other failure may come of the hurry itself: a deadline has passed, or a count is wrong.
-        Outcome::Pass | Outcome::Fail(_) => {}
-        _ => return Ok(None),
+        Outcome::Fail(Failure::Hang) | Outcome::Limit(_) => return Ok(None),
+        // Any other failure may come of the hurry itself: a deadline has passed, or a count or an index is wrong.
+        _ => {}
     }
-    // The wait has an end. Only a run that waits it out shows what the test then does.
+    // The wait may have an end. Only a run that waits it out shows what the test then does.
     let most = 2 * MOST_SKIPPED;
     let more = if has_skipped { most.min(hurried.skipped_work * MARGIN) } else { most };
     let patience = Patience { work: hurried.own_work + more, ..Patience::LEAST };

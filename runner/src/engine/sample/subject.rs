@@ -18,8 +18,8 @@ const MOST_KEPT: usize = 4 << 10;
 pub trait Subject: Send + Sync {
     fn name(&self) -> &str;
 
-    /// The source file that declares it, from the directory of the build.
-    fn file(&self) -> Option<&str>;
+    /// As [`Test::has_frame`].
+    fn has_frame(&self, frame: &Frame) -> bool;
 
     fn run(&self, world: World, recorders: Recorders) -> Result<Run, HostError>;
 
@@ -113,8 +113,8 @@ impl Subject for Sandboxed<'_> {
         self.test.key()
     }
 
-    fn file(&self) -> Option<&str> {
-        self.test.declared.as_ref().map(|place| &*place.file)
+    fn has_frame(&self, frame: &Frame) -> bool {
+        self.test.has_frame(frame)
     }
 
     fn run(&self, world: World, recorders: Recorders) -> Result<Run, HostError> {
@@ -169,11 +169,11 @@ pub fn own_frame(frames: &[Frame]) -> Option<&Frame> {
         .or_else(|| own().next())
 }
 
-/// The path of the function that [`own_frame`] calls.
+/// The path of the function that [`own_frame`] calls. The body of an `async fn` counts as that function.
 pub fn callee(frames: &[Frame]) -> Option<String> {
     let own = own_frame(frames)?;
     let inside = frames.iter().take_while(|frame| !std::ptr::eq(*frame, own)).last()?;
-    Some(function_path(inside.function.as_ref()?))
+    Some(function_path(inside.function.as_ref()?).trim_end_matches("::{closure}").to_owned())
 }
 
 /// The same frame, unless it only has an executor run. Such a line says nothing about the tasks, and under a macro such as

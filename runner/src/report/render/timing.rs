@@ -49,7 +49,7 @@ impl<'a> TimingTable<'a> {
     /// Its title, its lines, and what to do about them.
     pub fn words(&self, report: &Report) -> Option<[String; 3]> {
         self.rows.first()?;
-        let heading = ["delay", "test", "held up at"].map(str::to_owned);
+        let heading = ["delay", "test", "line"].map(str::to_owned);
         let rows = Vec::from_iter([heading].into_iter().chain(self.cells(report)));
         let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
         let (delays, tests) = (width(0), width(1));

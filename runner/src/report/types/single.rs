@@ -1,5 +1,6 @@
 //! The result of one run, from `replay` or `run`.
 
+use super::cause::Turn;
 use super::frame::Frame;
 use crate::report::Factor;
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,9 @@ pub struct RunReport {
     /// Where the guest was when it trapped or was stopped, innermost first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stack: Vec<Frame>,
+    /// In a deadlock or a hang, where each thread and task waits.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocked: Vec<Turn>,
     /// The deviations that answered a choice, in words.
     pub deviations: Vec<String>,
     /// The deviations of the token that answered none.

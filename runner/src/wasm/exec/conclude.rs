@@ -12,6 +12,7 @@ use crate::wasm::run::refusal::Refusal;
 use crate::wasm::run::result::Run;
 use crate::wasm::runtime::{Ending, Halt};
 use crate::wasm::test::Test;
+use ndwasm_kernel::process::program::ProgramId;
 use ndwasm_kernel::sched::hurry::Hurry;
 use ndwasm_kernel::trace::access_log::AccessLog;
 use ndwasm_kernel::trace::choice_log::ChoiceLog;
@@ -220,7 +221,11 @@ pub fn conclude(End { mut state, last, lost, mut blocked }: End, test: &Test) ->
     };
     guest.runtimes.iter().for_each(|runtime| runtime.explain(&mut ending));
     if (ending.outcome == Outcome::Fail(Failure::Deadlock) || end.is_hang()) && !ending.stack.is_empty() {
-        blocked.push((end.thread, ending.stack.clone()));
+        let mut stack = ending.stack.clone();
+        if end.is_hang() && stack[0].program == ProgramId::OWN {
+            stack[0] = guest.symbols.start_of_loop(stack[0]);
+        }
+        blocked.push((end.thread, stack));
     }
     blocked.sort_by_key(|(thread, _)| *thread);
     if is_out_of_memory && matches!(ending.outcome, Outcome::Fail(_)) {

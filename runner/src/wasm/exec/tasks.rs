@@ -13,7 +13,8 @@ const MOST_CALLERS: usize = 64;
 #[derive(Clone, Copy)]
 pub enum Wanted {
     Spawn(u64),
-    Await,
+    /// With the offset at which the future's `poll` starts.
+    Await(u32),
 }
 
 /// A task is known by its address.
@@ -26,7 +27,7 @@ pub struct Tasks {
     spawned_at: BTreeMap<u64, Vec<CodeAddress>>,
     /// Innermost last.
     polled: BTreeMap<ThreadId, Vec<u64>>,
-    /// Where each task last took its waker, and each thread did outside any task.
+    /// The future that each task polled last, and that each thread did outside any task.
     awaits_of_tasks: BTreeMap<u64, Await>,
     awaits_of_threads: BTreeMap<ThreadId, Await>,
 }
@@ -41,9 +42,9 @@ impl Tasks {
         self.wanted = (self.is_wanted && self.spawned_at.len() < MOST_TASKS).then_some(Wanted::Spawn(task));
     }
 
-    /// A future asks for its waker, as each does before it returns `Pending`.
-    pub fn note_waker(&mut self) {
-        self.wanted = self.wants_awaits.then_some(Wanted::Await);
+    /// The last future that a task polls before it stops is the one that it waits for.
+    pub fn note_poll(&mut self, start: u32) {
+        self.wanted = self.wants_awaits.then_some(Wanted::Await(start));
     }
 
     pub fn note_end(&mut self, task: u64) {
@@ -58,12 +59,16 @@ impl Tasks {
 
     pub fn give_stack(&mut self, wanted: Wanted, thread: ThreadId, mut stack: Vec<CodeAddress>) {
         stack.truncate(MOST_CALLERS);
+        // That function has not begun yet, so the stack ends at its caller.
+        if let (Wanted::Await(offset), Some(&caller)) = (wanted, stack.first()) {
+            stack.insert(0, CodeAddress { offset, ..caller });
+        }
         match (wanted, self.task_of(thread)) {
             (Wanted::Spawn(task), _) => _ = self.spawned_at.insert(task, stack),
-            (Wanted::Await, None) => {
+            (Wanted::Await(_), None) => {
                 self.awaits_of_threads.insert(thread, Await { awaiter: Awaiter::Thread, thread, stack });
             }
-            (Wanted::Await, Some(task)) => {
+            (Wanted::Await(_), Some(task)) => {
                 let Some(spawn) = self.spawned_at.get(&task) else { return };
                 stack.extend([CodeAddress::TASK].iter().chain(spawn));
                 self.awaits_of_tasks.insert(task, Await { awaiter: Awaiter::Task, thread, stack });

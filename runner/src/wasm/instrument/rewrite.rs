@@ -376,6 +376,9 @@ impl Rewriter<'_> {
             let ty = ty.ok_or_else(|| Problem::Invalid(format!("function {function} has no type")))?;
             let original = Original {
                 index: self.moved(*function),
+                start: parsed
+                    .body(*function)
+                    .map_or(0, |body| (body.range().start - parsed.code_start) as u32),
                 params: ty.params().len() as u32,
                 results: ty.results().to_vec(),
             };

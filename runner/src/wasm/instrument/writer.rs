@@ -21,6 +21,8 @@ const LOCALS: u32 = 4;
 #[derive(Default)]
 pub struct Original {
     pub index: u32,
+    /// Where its code starts, as the offset of a `CodeAddress`.
+    pub start: u32,
     pub params: u32,
     pub results: Vec<wasmparser::ValType>,
 }

@@ -5,6 +5,7 @@ pub mod error;
 pub mod features;
 pub mod format;
 pub mod functions;
+pub mod loop_bounds;
 pub mod missing;
 pub mod parsed;
 pub mod role;

@@ -70,3 +70,36 @@ async fn flaky_with_a_hang_beside_a_task_that_ticks() {
     notify.notified().await; // site: never
     drop(notify);
 }
+
+struct ForgetsItsWaker;
+
+impl std::future::Future for ForgetsItsWaker {
+    type Output = ();
+
+    fn poll(self: std::pin::Pin<&mut Self>, _: &mut std::task::Context) -> std::task::Poll<()> {
+        std::task::Poll::Pending
+    }
+}
+
+#[tokio::test]
+async fn fails_with_futures_that_take_no_waker() {
+    let task = tokio::spawn(async {
+        sleep(Duration::from_millis(1)).await;
+        std::future::pending::<()>().await; // site: pending
+    });
+    sleep(Duration::from_millis(1)).await;
+    ForgetsItsWaker.await; // site: forgets
+    drop(task);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn flaky_with_two_locks_in_two_orders() {
+    let take_both = |first: Arc<Mutex<()>>, second: Arc<Mutex<()>>| async move {
+        let _first = first.lock().await;
+        let _second = second.lock().await; // site: second
+    };
+    let (left, right) = (Arc::default(), Arc::default());
+    let one = tokio::spawn(take_both(Arc::clone(&left), Arc::clone(&right)));
+    let other = tokio::spawn(take_both(right, left));
+    assert!(tokio::try_join!(one, other).is_ok());
+}

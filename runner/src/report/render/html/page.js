@@ -298,7 +298,7 @@ for (const target of data.unbuilt) {
   byId("unbuilt").append(h("article", title, block("Did not build", target.reason)));
 }
 if (data.timing.length) {
-  const head = h("tr", ...["delay", "test", "held up at"].map((title) => h("th", title)));
+  const head = h("tr", ...["delay", "test", "line"].map((title) => h("th", title)));
   const rows = data.timing.map(([delay, test, at]) =>
     h("tr", h("td", delay), h("td", linkToTest(test)), h("td.dim", at)),
   );

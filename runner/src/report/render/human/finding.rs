@@ -71,7 +71,8 @@ fn cause<'a>(test: &TestReport, cause: &'a Cause) -> Group<'a> {
             _ => unplaced.push(site),
         }
     }
-    for (file, sites) in by_file {
+    let lead = cause.sites.first().and_then(|site| by_file.remove_entry(site.frame.file.as_ref()?));
+    for (file, sites) in lead.into_iter().chain(by_file) {
         group = group.element(snippet(file, sites));
     }
     for site in &unplaced {
@@ -154,6 +155,8 @@ fn snippet<'a>(
     file: &str,
     mut sites: Vec<(u32, &String, &Site)>,
 ) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
+    // The heading names the primary line, which is that of the first site.
+    let lead = sites.first().map(|(line, _, site)| (*line, site.frame.column));
     sites.sort_by_key(|(line, _, site)| (*line, site.frame.column));
     sites.dedup_by_key(|(line, _, site)| (*line, site.frame.column, &site.label));
     let first = sites.first().map_or(1, |(line, ..)| *line);
@@ -172,7 +175,12 @@ fn snippet<'a>(
         last = Some(line);
         let span = source::expression(source, site.frame.column);
         let label = inline(&format!("{}: {}", site.factor, site.label));
-        annotations.push(AnnotationKind::Primary.span(start + span.start..start + span.end).label(label));
+        let kind = if lead == Some((line, site.frame.column)) {
+            AnnotationKind::Primary
+        } else {
+            AnnotationKind::Context
+        };
+        annotations.push(kind.span(start + span.start..start + span.end).label(label));
     }
     Snippet::source(text).line_start(first as usize).path(inline(file)).annotations(annotations)
 }

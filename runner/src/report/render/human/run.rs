@@ -1,6 +1,6 @@
 //! The report of one run, from `replay` or `run`.
 
-use super::parts::{first_lines, paragraph, place, with, with_backtrace};
+use super::parts::{first_lines, paragraph, place, with, with_backtrace, with_turns};
 use crate::report::render::strace;
 use crate::report::text::{self, inline};
 use crate::report::{ObservedValue, Outcome, RunReport};
@@ -63,7 +63,8 @@ pub fn ending(report: &RunReport) -> String {
     if let Some(words) = &report.reason {
         group = with(group, reason, &first_lines(words));
     }
-    if report.guest_exit_code.is_none() {
+    group = with_turns(group, "blocked", &report.blocked);
+    if report.guest_exit_code.is_none() && report.blocked.is_empty() {
         group = with_backtrace(group, &report.stack);
     }
     if let Some(steps) = report.verified {

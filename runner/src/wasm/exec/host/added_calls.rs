@@ -81,7 +81,10 @@ fn looped(mut caller: Caller) -> Result<()> {
     }
     host_call(&mut caller, |call| {
         check_work(call)?;
-        if call.os.hangs(call.memory.whole()) {
+        // Up to here a hurried run is like any other, so it has come to the same hang.
+        if call.os.hangs(call.memory.whole())
+            && !(call.setup.config.is_hurried && call.os.hurry(call.memory.whole(), call.guest.bounds.get()))
+        {
             return Err(Stop::Hang.into());
         }
         call.os.note_loop_turns(abi::LOOP_TURNS as u64);

@@ -5,6 +5,7 @@ use super::memory::{BadPointer, GuestMemory};
 use crate::wasm::instrument::abi::Variant;
 use crate::wasm::instrument::offsets::OffsetMap;
 use crate::wasm::module::features::Features;
+use crate::wasm::module::loop_bounds::LoopBounds;
 use crate::wasm::module::missing::Missing;
 use crate::wasm::module::source::symbols::Symbols;
 use crate::wasm::runtime::Runtime;
@@ -19,6 +20,7 @@ pub struct GuestInfo {
     pub facts: TypeMap,
     pub symbols: Symbols,
     pub missing: Missing,
+    pub bounds: LoopBounds,
     /// The map of each [`Variant`] that has been compiled.
     pub offsets: [OnceLock<OffsetMap>; 2],
     /// The bytes that all its memories need at the start.

@@ -190,6 +190,16 @@ impl Symbols {
             .break_value()
     }
 
+    /// The head of a loop has no line. This is the first address from `head` on that has one, which is in that loop.
+    pub fn start_of_loop(&self, head: CodeAddress) -> CodeAddress {
+        let lazy = self.lazy();
+        let start = u64::from(head.offset);
+        let rows = lazy.context.as_ref().and_then(|it| it.find_location_range(start, u32::MAX.into()).ok());
+        let first = rows.into_iter().flatten().find(|(.., location)| location.line.is_some());
+        let found = first.map(|(offset, ..)| CodeAddress { offset: offset.max(start) as u32, ..head });
+        found.filter(|it| self.symbol_at(*it) == self.symbol_at(head)).unwrap_or(head)
+    }
+
     /// The symbol of the function that holds an address. This reads no debug information.
     pub fn symbol_at(&self, address: CodeAddress) -> Option<&str> {
         let after = self.functions.partition_point(|(start, _)| *start <= address.offset);

@@ -1,7 +1,7 @@
 //! Rust: std, libtest, and the libraries that seed themselves.
 
 mod allocator;
-mod crates;
+pub mod crates;
 mod definition;
 pub mod doctest;
 mod hash_keys;

@@ -71,13 +71,12 @@ fn tasks(hooks: &mut Hooks) {
 }
 
 fn awaits(hooks: &mut Hooks) {
-    let waker = hooks.host("waker_taken", |call: &mut HostCall| {
-        call.tasks.note_waker();
+    let poll = hooks.host("future_polled", |call: &mut HostCall, start: u32| {
+        call.tasks.note_poll(start);
         Ok(())
     });
-    hooks
-        .add("future's waker", move |w| _ = w.host(waker).forward())
-        .on(function("core::task::wake::Context::waker", ANY));
+    let announce = move |w: &mut Writer| _ = w.int(w.original.start as i32).host(poll).forward();
+    hooks.add("future's poll", announce).found_by(polls_of_futures);
 
     // A task starts with its state, so both have one address.
     let end = hooks.host("task_ends", |call: &mut HostCall, task: u64| {
@@ -88,6 +87,18 @@ fn awaits(hooks: &mut Hooks) {
         let ends = module.named("tokio::runtime::task::state::State::transition_to_complete").iter().copied();
         ends.filter(|function| module.parsed.has_signature(*function, "p>p")).collect()
     });
+}
+
+/// The implementations of `Future::poll`. Each chain of `.await` ends in one, and those of pointers never are its end.
+fn polls_of_futures(module: &FunctionIndex) -> Vec<u32> {
+    let is_pointer = |path: &str| path.starts_with("core::pin::") || path.starts_with('&');
+    let polls = module.matching(|path| path.ends_with("::poll") && !is_pointer(path));
+    let is_of_future = |name: String| {
+        name.ends_with(" as core::future::future::Future>::poll")
+            || name.contains("<impl core::future::future::Future for ")
+    };
+    let named = module.parsed.names.iter().filter(|(function, _)| polls.contains(function));
+    named.filter(|(_, symbol)| is_of_future(names::readable(symbol))).map(|(function, _)| *function).collect()
 }
 
 pub fn describe_site(factor: Factor, stack: &[Frame]) -> Option<SiteWords> {
