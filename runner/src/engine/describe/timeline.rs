@@ -18,14 +18,10 @@ fn callee(turn: &engine::ThreadEvent) -> Option<String> {
     {
         return Some(format!("thread::{name}"));
     }
-    // A function that has a module of its own name is exported higher up.
-    if let [library, .., module, name] = path.split("::").collect::<Vec<_>>()[..]
-        && module == name
-    {
-        return Some(format!("{library}::{name}"));
-    }
-    let start = path.rmatch_indices("::").nth(1).map_or(0, |(at, _)| at + 2);
-    Some(path[start..].to_owned())
+    // A function that has a module of its own name, as `io::copy::copy` does, is exported from the module above.
+    let mut names = Vec::from_iter(path.split("::"));
+    names.dedup();
+    Some(names[names.len().saturating_sub(2)..].join("::"))
 }
 
 /// The future that the user's line awaits, as `Type` or `Type::method`. One that only wraps another says nothing.

@@ -68,7 +68,7 @@ async fn flaky_with_a_hang_beside_a_task_that_ticks() {
         notify.notify_one();
     }
     notify.notified().await; // site: never
-    drop(notify);
+    notify.notify_waiters();
 }
 
 struct ForgetsItsWaker;
