@@ -94,3 +94,23 @@ fn a_delay_in_code_that_shares_a_file_with_its_tests_is_shown_at_the_test() {
         assert_has(&shown, &[&format!("--> src/lib.rs:{line}:")]);
     }
 }
+
+#[test]
+fn a_cause_with_many_switches_leads_with_the_line_that_fails() {
+    let step = "if last.swap(me, SeqCst) != me { changes.fetch_add(1, SeqCst); }\n";
+    let source = format!(
+        "use std::sync::atomic::{{AtomicU32, Ordering::SeqCst}};
+        #[test] fn takes_few_turns() {{ let (last, changes) = (&AtomicU32::new(0), &AtomicU32::new(0));
+        std::thread::scope(|scope| for me in 1..=3 {{ scope.spawn(move || {{\n{} }}); }});
+        assert!(changes.load(SeqCst) < 14) }}",
+        step.repeat(10)
+    );
+    let directory = package(&[("Cargo.toml", &manifest("turns")), ("src/lib.rs", &source)]);
+    let call = ["check", "--vary=schedule", "--runs=2000"];
+    let cause = &json_in(directory.path(), &call)["tests"][0]["causes"][0];
+    let sites = items(&cause["sites"]);
+    assert_eq!(sites[0]["line"], 15, "{cause}");
+    assert!((2..=6).contains(&sites.len()), "{cause}");
+    let shown = ndwasm_in(directory.path(), &call).stdout;
+    assert_has(&shown, &["--> src/lib.rs:15:", "switches between threads", "= ends with:"]);
+}

@@ -7,7 +7,7 @@ use crate::report::{Frame, Site, source};
 use crate::wasm::{self, Entry, Test};
 use ndwasm_model::Factor;
 
-/// The other sides of races are added to a cause's sites only up to this many. Its timeline has them all.
+/// Switches and the other sides of races are among a cause's sites only up to this many. Its timeline has more.
 const MOST_SITES: usize = 6;
 
 /// A switch as a thread starts or ends has no source line, and neither has running another test first. In those cases
@@ -30,6 +30,9 @@ pub fn sites(test: &Test, cause: &engine::Cause, labels: ThreadLabels) -> Vec<Si
     };
     let stacks = cause.sites.iter().map(|site| &site.stack).chain([&cause.failure_stack]);
     let has_lines = stacks.flatten().any(|frame| frame.own && frame.place.is_some());
+    if let Some(sites) = of_many_switches(test, cause, has_lines) {
+        return sites;
+    }
     let mut sites =
         Vec::from_iter(cause.sites.iter().filter(is_shown).map(|site| self::site(test, site, has_lines)));
     for side in sides {
@@ -43,12 +46,39 @@ pub fn sites(test: &Test, cause: &engine::Cause, labels: ThreadLabels) -> Vec<Si
     sites
 }
 
+fn is_switch(site: &engine::Site) -> bool {
+    site.deviation.factor() == Factor::Schedule && site.deviation.answer.delay().is_none()
+}
+
+/// No one of many switches is to blame. So the line that fails leads, and the switches nearest to the failure follow.
+fn of_many_switches(test: &Test, cause: &engine::Cause, has_lines: bool) -> Option<Vec<Site>> {
+    let (switches, others): (Vec<_>, Vec<_>) = cause.sites.iter().partition(|it| is_switch(it));
+    if switches.len() <= MOST_SITES {
+        return None;
+    }
+    let stacks = [&cause.failure_stack].into_iter().chain(cause.blocked.iter().map(|it| &it.stack));
+    let failing = stacks.flatten().find(|it| test.has_frame(it)).or(own_frame(&cause.failure_stack))?;
+    let label = format!("this takes {} switches between threads; the last are shown", switches.len());
+    let mut sites = vec![site_at(failing, Factor::Schedule, label)];
+    sites.extend(others.into_iter().map(|it| site(test, it, has_lines)));
+    let with_line = switches.into_iter().rev().filter(|it| engine::telling_frame(&it.stack).is_some());
+    for switch in with_line.map(|it| site(test, it, has_lines)) {
+        if sites.len() < MOST_SITES && sites.iter().all(|it| it.frame != switch.frame) {
+            sites.push(switch);
+        }
+    }
+    Some(sites)
+}
+
+/// A line of the test's that is shown though no choice was made there.
+fn site_at(own: &wasm::Frame, factor: Factor, label: String) -> Site {
+    let source = own.place.as_ref().and_then(source::line);
+    Site { factor, frame: frame(own), spawned_at: None, label, source, stack: Vec::new() }
+}
+
 /// A report leads with the first site. Otherwise they stay in the order of the run.
 fn lead_with_line_to_change(test: &Test, cause: &engine::Cause, sites: &mut Vec<Site>) {
     let blocked = Vec::from_iter(cause.blocked.iter().filter_map(|it| own_frame(&it.stack)).map(frame));
-    let is_switch = |site: &engine::Site| {
-        site.deviation.factor() == Factor::Schedule && site.deviation.answer.delay().is_none()
-    };
     if cause.sites.iter().all(is_switch) {
         // Of the switches that lead to a deadlock, the one at which a thread is then stuck says most.
         let switches = cause.sites.len().min(sites.len());
@@ -72,14 +102,11 @@ fn lead_with_line_to_change(test: &Test, cause: &engine::Cause, sites: &mut Vec<
     let Some(own) = in_test else { return };
     let lead = match sites.iter().position(|site| site.frame == frame(own)) {
         Some(index) => sites.remove(index),
-        None => Site {
-            factor: late.deviation.factor(),
-            frame: frame(own),
-            spawned_at: None,
-            label: "the test relies on another thread being in time".to_owned(),
-            source: own.place.as_ref().and_then(source::line),
-            stack: Vec::new(),
-        },
+        None => site_at(
+            own,
+            late.deviation.factor(),
+            "the test relies on another thread being in time".to_owned(),
+        ),
     };
     sites.insert(0, lead);
     sites.truncate(MOST_SITES);

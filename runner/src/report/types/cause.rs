@@ -15,7 +15,8 @@ pub struct Cause {
     pub factors: Vec<Factor>,
     /// What happens, in one line.
     pub summary: String,
-    /// One for each deviation and, for a race, one for its other side.
+    /// One for each deviation and, for a race, one for its other side. Of more than six switches between threads only
+    /// the last are here, after the line that fails.
     pub sites: Vec<Site>,
     /// The other tests that it needs.
     pub tests: Vec<String>,

@@ -100,7 +100,10 @@ fn cause<'a>(test: &TestReport, cause: &'a Cause) -> Group<'a> {
         let missed = if likelihood.met { "" } else { ", and was not shown to reach `--probability`" };
         group = with(group, "probability", &(likelihood.words() + missed));
     }
-    group = with_turns(group, "in order", &cause.timeline);
+    // Of a long timeline, the end is nearest to the failure.
+    let skipped = cause.timeline.len().saturating_sub(MOST_LINES);
+    group =
+        with_turns(group, if skipped == 0 { "in order" } else { "ends with" }, &cause.timeline[skipped..]);
     group = with_turns(group, "blocked", &cause.blocked);
     if cause.baseline_fails {
         group = with(group, "note", "it passes only when this happens, and fails in the baseline");
@@ -141,7 +144,14 @@ fn spawn(site: &Site) -> Option<String> {
 /// The helper or wrapper of the user's in which a site really lies, if its line is that of a caller.
 fn helper(site: &Site) -> Option<String> {
     let inner = site.stack.iter().find(|frame| frame.own).filter(|frame| **frame != site.frame)?;
-    Some(format!("{} at {}", inner.function.as_ref()?, place(inner)?))
+    let function = inner.function.as_ref()?;
+    // A site at a test's name is not inside a call of that test.
+    let is_same = site
+        .frame
+        .function
+        .as_ref()
+        .is_some_and(|name| function.split_once("::").is_some_and(|(_, path)| path == name));
+    (!is_same).then_some(format!("{function} at {}", place(inner)?))
 }
 
 /// Another action of a harness that is flaky at the same lines.
