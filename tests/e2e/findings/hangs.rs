@@ -7,7 +7,7 @@ use crate::linux::runs::{assert_named_verdicts, package_of};
 fn a_hang_is_flaky_and_replays_and_a_long_run_is_no_hang() {
     let package = package_of("hangs", "");
     let report = json_in(&package, &["check", "--vary=env,schedule", "--budget", "300ms"]);
-    assert_eq!(items(&report["tests"]).len(), 13);
+    assert_eq!(items(&report["tests"]).len(), 15);
     assert_named_verdicts(&report);
 
     let cause = |name| &test(&report, name)["causes"][0];

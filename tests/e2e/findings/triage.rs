@@ -114,3 +114,19 @@ fn a_cause_with_many_switches_leads_with_the_line_that_fails() {
     let shown = ndwasm_in(directory.path(), &call).stdout;
     assert_has(&shown, &["--> src/lib.rs:15:", "switches between threads", "= ends with:"]);
 }
+
+#[test]
+fn a_clash_on_a_port_does_not_lead_with_a_closing_brace() {
+    let binds = |name| {
+        format!(
+            "#[test] fn {name}() {{\nlet _held = std::net::TcpListener::bind(\"127.0.0.1:7878\").unwrap();\n}}\n"
+        )
+    };
+    let directory =
+        package(&[("Cargo.toml", &manifest("ports")), ("src/lib.rs", &(binds("a") + &binds("b")))]);
+    let report = json_in(directory.path(), &["check", "--vary=order"]);
+    for name in ["a", "b"] {
+        let cause = &test(&report, name)["causes"][0];
+        assert_has(text(&cause["sites"][0]["source"]), &["bind"]);
+    }
+}

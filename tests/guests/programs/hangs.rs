@@ -149,3 +149,23 @@ fn steady_with_a_pause_for_each_of_many_items() {
         black_box(item);
     }
 }
+
+#[test]
+fn flaky_with_a_wait_for_silence_beside_a_heartbeat() {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let is_beating = is_in_ci();
+    thread::spawn(move || {
+        while is_beating && sender.send(()).is_ok() {
+            thread::sleep(Duration::from_millis(100));
+        }
+    });
+    while receiver.recv_timeout(Duration::from_secs(5)).is_ok() {}
+}
+
+#[test]
+fn steady_with_a_deadline_just_past_the_patience() {
+    let end = std::time::Instant::now() + Duration::from_secs(if is_in_ci() { 500 } else { 0 });
+    while std::time::Instant::now() < end {
+        thread::sleep(Duration::from_millis(1));
+    }
+}

@@ -42,6 +42,8 @@ pub fn sites(test: &Test, cause: &engine::Cause, labels: ThreadLabels) -> Vec<Si
             sites.push(side);
         }
     }
+    // The end of a block, where its values are dropped, is no line to change.
+    sites.sort_by_key(|site| site.source.as_ref().is_some_and(|line| line.trim() == "}"));
     lead_with_line_to_change(test, cause, &mut sites);
     sites
 }

@@ -14,7 +14,7 @@ use crate::wasm::{self, Difference, Entry, Failure, Run, Sandbox, Test};
 use ndwasm_guest::wire::Value;
 use ndwasm_model::factors::{order, schedule};
 use ndwasm_model::{Deviation, Factor, World};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// A traced choice has no more callers than this, so that it fits on a line.
 const MOST_CALLERS: usize = 3;
@@ -114,8 +114,9 @@ impl Described<'_> {
             let mut sites = cause.sites.iter().filter(|site| site.deviation == *deviation);
             sites.find_map(|site| site.words?.label).map_or_else(|| deviation.describe(), str::to_owned)
         };
-        let mut clauses: Vec<_> = cause.world.deviations.iter().map(clause).collect();
-        clauses.dedup();
+        let mut said = HashSet::new();
+        let clauses =
+            Vec::from_iter(cause.world.deviations.iter().map(clause).filter(|it| said.insert(it.clone())));
         let margin = cause.margin.as_ref().map(|margin| format!("{verb} once {margin}"));
         let lead = if baseline_fails { "passes only when " } else { "" };
         let tail = margin.as_ref().map(|margin| format!("; {margin}")).unwrap_or_default();
