@@ -156,10 +156,10 @@ fn flaky_with_a_wait_for_silence_beside_a_heartbeat() {
     let is_beating = is_in_ci();
     thread::spawn(move || {
         while is_beating && sender.send(()).is_ok() {
-            thread::sleep(Duration::from_millis(100));
+            thread::sleep(Duration::from_secs(1));
         }
     });
-    while receiver.recv_timeout(Duration::from_secs(5)).is_ok() {}
+    while receiver.recv_timeout(Duration::from_secs(2)).is_ok() {}
 }
 
 #[test]

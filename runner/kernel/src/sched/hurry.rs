@@ -9,9 +9,13 @@ use crate::time::clock::Clock;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-/// Each leap is this many times as long as the one before.
+/// Whether a leap fires an idle timeout depends on where it finds the threads. So these short ones come first, of so many
+/// nanoseconds, and a wait that a leap only cuts off most likely ends soon, where an unhurried run can show that up.
+const SHORT_LEAPS: u32 = 12;
+const SHORT_LEAP: u64 = 32_000_000_000;
+/// After those, each leap is this many times as long as the one before.
 const GROWTH: u32 = 4;
-/// The clock first leaps by a second, and by 16 days in all.
+/// The clock then leaps by a second, and by 16 days in all.
 const FIRST_LEAP: u64 = 1_000_000_000;
 const CLOCK_LEAPS: u32 = 11;
 /// After a leap, each sleep lasts at least the leap divided by this, so that a thread with long sleeps wakes as often as a
@@ -51,9 +55,13 @@ impl Hurry {
 
     /// Gives false if there is nothing more to try, and so the run hangs.
     pub fn step(&mut self, clock: &mut Clock, work: Duration, process: Running) -> bool {
-        let step = self.steps;
+        let step = self.steps.checked_sub(SHORT_LEAPS);
         self.steps += 1;
         let since = work - std::mem::replace(&mut self.work_at_last_step, work);
+        let Some(step) = step else {
+            clock.pass_until(clock.elapsed().saturating_add(SHORT_LEAP));
+            return true;
+        };
         if (CLOCK_LEAPS - LOOKS..=CLOCK_LEAPS).contains(&step) {
             self.pace = since.max(Duration::from_micros(1));
             let counters = self.counters.entry(process.index);

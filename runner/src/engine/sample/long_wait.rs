@@ -8,7 +8,7 @@ use ndwasm_model::{Patience, World};
 /// The work that a hurried run has skipped is a rough figure, so the real run gets this many times as much.
 const MARGIN: u32 = 20;
 /// A wait that the clock's leaps end within this many times the time so far is cheap enough to be waited out.
-const NEAR: u32 = 4;
+const NEAR: u32 = 5;
 
 /// If `run` only seems to hang, the run of its world that passes or that reaches a limit on the way.
 pub fn end_of_long_wait(subject: &dyn Subject, run: &Run) -> Result<Option<Run>, HostError> {
