@@ -41,6 +41,6 @@ pub use sampling::input::SamplerInput;
 pub use sampling::rules::Scale;
 pub use sampling::sampler::Sampler;
 pub use scope::Scope;
-pub use strategies::{HeadStarts, SharedAddresses};
+pub use strategies::{HeadStarts, Leads, SharedAddresses};
 pub use stream::scramble;
 pub use triple::Triple;

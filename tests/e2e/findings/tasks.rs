@@ -1,6 +1,6 @@
 //! Async tests that get stuck: the cause, and what each task awaits.
 
-use crate::driver::{assert_has, items, json_in, marked, paste, root, test, text};
+use crate::driver::{assert_has, items, json_in, json_with_defaults, marked, paste, root, test, text};
 use crate::linux::runs::assert_named_verdicts;
 use serde_json::Value;
 
@@ -72,4 +72,21 @@ fn tasks_that_wait_for_each_others_locks_are_shown_at_a_lock() {
     let cause = &check(&["--filter=two_locks", "--vary=schedule"])["tests"][0]["causes"][0];
     assert_eq!(cause["sites"][0]["line"], line("second"), "{cause}");
     assert_has(text(&cause["advice"]), &["in one order"]);
+}
+
+#[test]
+fn a_wakeup_that_is_lost_on_a_branch_which_the_baseline_skips_is_found_at_each_seed() {
+    for seed in ["0", "1", "2"] {
+        let report = json_with_defaults(
+            &root("tests/guests/tasks"),
+            &["check", "--locked", "--filter=stale_check", "--seed", seed],
+        );
+        assert_eq!(items(&report["tests"]).len(), 2);
+        assert_named_verdicts(&report);
+        for result in items(&report["tests"]) {
+            let cause = &result["causes"][0];
+            assert_eq!(cause["sites"][0]["line"], line("too late"), "{cause}");
+            assert_has(text(&cause["advice"]), &["`notify_waiters`"]);
+        }
+    }
 }

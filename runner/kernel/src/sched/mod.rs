@@ -6,6 +6,7 @@
 mod counters;
 pub mod hang;
 pub mod hurry;
+pub mod overtake;
 pub mod pct;
 pub mod policy;
 pub mod pos;

@@ -2,6 +2,7 @@
 //!
 //! A deviation of the `schedule` factor decides first, then the policy, and then the time slice.
 
+use super::overtake::Overtake;
 use super::pct::Pct;
 use super::policy::{Fifo, Policy};
 use super::pos::Pos;
@@ -11,7 +12,7 @@ use super::wait::{ThreadId, WaitReason, WakeCause};
 use crate::time::clock::Clock;
 use ndwasm_model::factors::clock::COMPUTING;
 use ndwasm_model::factors::schedule::{self, Answer, NEXT, PRIORITIES, SPURIOUS, WAKE};
-use ndwasm_model::{Deviation, HeadStarts, Oracle, Requester, SharedAddresses, Span};
+use ndwasm_model::{Deviation, HeadStarts, Leads, Oracle, Requester, SharedAddresses, Span};
 use std::collections::BTreeMap;
 
 /// No more of a policy's switches are written down. The reducer works on that list, and could not get through a longer one.
@@ -50,6 +51,7 @@ pub struct Scheduler {
     /// In a baseline, where threads met. Later worlds aim their switches there.
     shared_addresses: SharedAddresses,
     head_starts: HeadStarts,
+    leads: Leads,
     /// Whether a deviation made the last decision.
     pub(crate) deviated: bool,
 }
@@ -66,6 +68,7 @@ impl Default for Scheduler {
             explicit_switches: Vec::new(),
             shared_addresses: SharedAddresses::default(),
             head_starts: HeadStarts::default(),
+            leads: Leads::default(),
             deviated: false,
         }
     }
@@ -126,6 +129,7 @@ impl Scheduler {
             let unfinished = self.queue.others().map(|thread| self.names[thread]);
             std::mem::take(&mut self.shared_addresses).report(oracle, unfinished);
             std::mem::take(&mut self.head_starts).report(oracle);
+            std::mem::take(&mut self.leads).report(oracle);
         }
         std::mem::take(&mut self.explicit_switches)
     }
@@ -139,6 +143,7 @@ impl Scheduler {
             self.policy = match answer {
                 Answer::Priorities { seed, changes } => Box::new(Pct::new(*seed, changes.clone())),
                 Answer::PartialOrder(seed) => Box::new(Pos::new(*seed)),
+                Answer::Overtake { point, accesses } => Box::new(Overtake::new(*point, *accesses)),
                 _ => Box::new(Fifo),
             };
             self.names.iter().enumerate().for_each(|(thread, name)| self.policy.thread_added(thread, *name));
@@ -161,6 +166,7 @@ impl Scheduler {
         let (point, answer) = schedule::at_point(oracle, is_racy);
         if oracle.wants_samples() {
             self.head_starts.note(address, writes, point);
+            self.leads.note(address, writes, point, !self.queue.ready().is_empty());
             if thread == 0 && self.other_threads().next().is_none() {
                 self.shared_addresses.note_alone(address, writes, point);
             } else {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub const POINT: Question = Question::new(Factor::Schedule, 0, Extent::Event).per_thread();
 /// Which thread runs when this one blocks, yields or ends.
 pub const NEXT: Question = Question::new(Factor::Schedule, 1, Extent::Each).per_thread();
-/// Whether threads run by priority. It is asked once, at the first spawn.
+/// Whether threads run by a policy, such as priorities. It is asked once, at the first spawn.
 pub const PRIORITIES: Question = Question::new(Factor::Schedule, 2, Extent::Run);
 /// Which waiters a notification wakes, where it does not wake all.
 pub const WAKE: Question = Question::new(Factor::Schedule, 3, Extent::Each).per_thread();
@@ -32,6 +32,9 @@ pub const PLAIN_STATICS: Question =
 /// sleeps, with the nanoseconds between the two.
 pub const HEAD_START: Question =
     Question::new(Factor::Schedule, 8, Extent::Event).counting(CountsAsChoice::Never);
+
+/// Likewise. Each is a point that another thread could have overtaken with a conflicting access, with its address.
+pub const LEAD: Question = Question::new(Factor::Schedule, 9, Extent::Event).counting(CountsAsChoice::Never);
 
 /// A thread counts its points at racy accesses apart, under its name with this bit set. So they renumber no other point.
 pub const RACY_BIT: u32 = 1 << 31;
@@ -72,6 +75,12 @@ pub enum Answer {
     /// Each access gets a random priority from this seed, and a new one after an access that conflicts with it.
     PartialOrder(u32),
     PlainStatics,
+    /// The thread that comes to `point` waits until others have made this many accesses that conflict with its own. It runs
+    /// again at the next point after those.
+    Overtake {
+        point: u64,
+        accesses: u32,
+    },
 }
 
 impl Describe for Answer {
@@ -79,7 +88,7 @@ impl Describe for Answer {
         match self {
             Answer::Preempt { .. } | Answer::Stall(_) => POINT,
             Answer::Next(_) => NEXT,
-            Answer::Priorities { .. } | Answer::PartialOrder(_) => PRIORITIES,
+            Answer::Priorities { .. } | Answer::PartialOrder(_) | Answer::Overtake { .. } => PRIORITIES,
             Answer::Racy(_) => RACY,
             Answer::PlainStatics => PLAIN_STATICS,
             Answer::WakeLast => WAKE,
@@ -107,6 +116,7 @@ impl Describe for Answer {
             Answer::Priorities { .. } | Answer::PartialOrder(_) => {
                 "the threads interleave in another way throughout".to_owned()
             }
+            Answer::Overtake { .. } => "one thread just overtakes another".to_owned(),
             Answer::Racy(_) => "a thread can be switched out where it races on plain memory".to_owned(),
             Answer::WakeLast => "a notification wakes the thread that waited last".to_owned(),
             Answer::Spurious => "a wait ends with no notification".to_owned(),

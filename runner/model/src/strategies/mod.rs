@@ -3,6 +3,8 @@
 mod addresses;
 mod hand_over;
 mod head_starts;
+mod leads;
+mod overtake;
 mod pct;
 mod pos;
 mod shared;
@@ -11,6 +13,7 @@ mod strategy;
 
 pub use addresses::SharedAddresses;
 pub use head_starts::HeadStarts;
+pub use leads::Leads;
 pub use starve::stalls_at_head_starts;
 
 use crate::answers::schedule::POINT;
@@ -18,8 +21,14 @@ use crate::stream::Rng;
 use crate::{Deviation, SamplerInput};
 use strategy::Strategy;
 
-const STRATEGIES: [&dyn Strategy; 5] =
-    [&pct::Pct, &starve::Starve, &shared::SharedSwitches, &hand_over::HandOver, &pos::Pos];
+const STRATEGIES: [&dyn Strategy; 6] = [
+    &pct::Pct,
+    &starve::Starve,
+    &shared::SharedSwitches,
+    &hand_over::HandOver,
+    &pos::Pos,
+    &overtake::Overtake,
+];
 
 /// The aimed worlds of all strategies, interleaved, with a random world after each round. A test that
 /// gets only a few worlds then meets every strategy.

@@ -1,5 +1,6 @@
 //! Async tests that get stuck. A name starts with its verdict.
 
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::{mpsc, oneshot, Mutex, Notify};
@@ -102,4 +103,32 @@ async fn flaky_with_two_locks_in_two_orders() {
     let one = tokio::spawn(take_both(Arc::clone(&left), Arc::clone(&right)));
     let other = tokio::spawn(take_both(right, left));
     assert!(tokio::try_join!(one, other).is_ok());
+}
+
+/// In the baseline the flag is set before the task looks at it, so the task never waits.
+async fn stop_a_task(is_set: impl Fn() -> bool + Send + 'static, set: impl Fn()) {
+    let notify = Arc::new(Notify::new());
+    let of_task = Arc::clone(&notify);
+    let task = tokio::spawn(async move {
+        if !is_set() {
+            of_task.notified().await; // site: too late
+        }
+    });
+    set();
+    notify.notify_waiters();
+    task.await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn flaky_with_a_stale_check_of_an_atomic() {
+    let flag = Arc::new(AtomicBool::new(false));
+    let of_task = Arc::clone(&flag);
+    stop_a_task(move || of_task.load(SeqCst), || flag.store(true, SeqCst)).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 4)]
+async fn flaky_with_a_stale_check_under_a_lock() {
+    let flag = Arc::new(std::sync::Mutex::new(false));
+    let of_task = Arc::clone(&flag);
+    stop_a_task(move || *of_task.lock().unwrap(), || *flag.lock().unwrap() = true).await;
 }

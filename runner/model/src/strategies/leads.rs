@@ -1,0 +1,79 @@
+//! Finds the leads of a baseline run: accesses that another thread follows with a conflicting one, and could have overtaken.
+
+use crate::answers::schedule::{LEAD, thread_at};
+use crate::oracle::profile::Sample;
+use crate::{Oracle, SharedAddresses};
+use std::collections::BTreeMap;
+
+/// Bounds the memory of a run that touches ever new addresses.
+const MOST_ADDRESSES: usize = 4_096;
+/// An address keeps this many leads. Later ones are usually turns of a loop.
+const MOST_AT_ADDRESS: usize = 4;
+
+#[derive(Default)]
+struct Address {
+    /// The thread that came last, and whether it has written since another did anything.
+    thread: u32,
+    is_written: bool,
+    /// The first of that thread's points since then at which another was ready.
+    open: Option<u64>,
+    leads: Vec<u64>,
+    accesses: u64,
+}
+
+#[derive(Default)]
+pub struct Leads {
+    addresses: BTreeMap<u64, Address>,
+}
+
+impl Leads {
+    /// The thread of `point` touches `address` there.
+    pub fn note(&mut self, address: u64, writes: bool, point: u64, is_another_ready: bool) {
+        let is_full = self.addresses.len() >= MOST_ADDRESSES && !self.addresses.contains_key(&address);
+        if is_full || address == SharedAddresses::LIFE {
+            return;
+        }
+        let at = self.addresses.entry(address).or_default();
+        if at.thread != thread_at(point) {
+            let is_kept = (at.is_written || writes) && at.leads.len() < MOST_AT_ADDRESS;
+            at.leads.extend(at.open.take().filter(|_| is_kept));
+            (at.thread, at.is_written) = (thread_at(point), false);
+        }
+        at.open = at.open.or(is_another_ready.then_some(point));
+        at.is_written |= writes;
+        at.accesses += 1;
+    }
+
+    /// Stores them in the profile, those of the least used addresses first.
+    pub fn report(self, oracle: &mut Oracle) {
+        let mut addresses = Vec::from_iter(self.addresses.into_iter().filter(|(_, at)| !at.leads.is_empty()));
+        addresses.sort_by_key(|(_, at)| at.accesses);
+        for (detail, at) in addresses {
+            at.leads.into_iter().for_each(|occurrence| oracle.sample(LEAD, Sample { occurrence, detail }));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Trace, World};
+
+    #[test]
+    fn a_lead_needs_a_ready_thread_and_a_later_conflict() {
+        let (mut leads, test, worker) = (Leads::default(), 1 << 32, 2 << 32);
+        let (lock, flag, constant, own, set_up) = (0x10, 0x20, 0x30, 0x40, 0x50);
+        leads.note(set_up, true, test, false);
+        (1..3).for_each(|point| leads.note(lock, true, test + point, true));
+        leads.note(flag, true, test + 3, true);
+        leads.note(constant, false, test + 4, true);
+        leads.note(own, true, test + 5, true);
+        for (point, address) in (worker..).zip([set_up, lock, flag, constant]) {
+            leads.note(address, false, point, true);
+        }
+        let mut oracle = Oracle::new("test", World::BASELINE, Trace::Nothing);
+        leads.report(&mut oracle);
+        let points = Vec::from_iter(oracle.finish().0.samples(LEAD).iter().map(|it| it.occurrence));
+        assert_eq!(points, [test + 3, test + 1]);
+    }
+}

@@ -1,0 +1,40 @@
+//! Reverses one pair of conflicting accesses, and leaves no time after the one that now comes first.
+//!
+//! The kernel's `sched/overtake.rs` has the policy. Its point and the number of accesses are drawn here.
+
+use super::shared::any_point;
+use super::strategy::Strategy;
+use crate::answers::schedule::{Answer, LEAD, POINT};
+use crate::stream::Rng;
+use crate::{Deviation, SamplerInput};
+
+/// How many leads get aimed worlds. Those beyond are at busy addresses, which are mostly a runtime's own.
+const MOST_AIMED: usize = 64;
+/// A check is one access if it is an atomic, and two if it takes a lock and releases it.
+const AIMED_ACCESSES: [u32; 2] = [1, 2];
+/// The most that are drawn. An async lock takes several accesses each way.
+const MOST_ACCESSES: u64 = 8;
+
+pub struct Overtake;
+
+fn overtake(point: u64, accesses: u32) -> Deviation {
+    Deviation::throughout(Answer::Overtake { point, accesses })
+}
+
+impl Strategy for Overtake {
+    fn weight(&self, input: SamplerInput) -> u64 {
+        if input.profile.samples(POINT).is_empty() { 0 } else { 2 }
+    }
+
+    fn aimed(&self, _: &mut Rng, input: SamplerInput) -> Vec<Vec<Deviation>> {
+        let leads = input.profile.samples(LEAD).iter().take(MOST_AIMED);
+        leads.flat_map(|lead| AIMED_ACCESSES.map(|count| vec![overtake(lead.occurrence, count)])).collect()
+    }
+
+    fn draw(&self, rng: &mut Rng, input: SamplerInput, world: &mut Vec<Deviation>) {
+        let lead = rng.pick(input.profile.samples(LEAD)).filter(|_| rng.one_in(2));
+        let point = lead.map(|it| it.occurrence).or_else(|| any_point(rng, input));
+        let most = 1 + rng.below(MOST_ACCESSES);
+        world.extend(point.map(|point| overtake(point, 1 + rng.below(most) as u32)));
+    }
+}
