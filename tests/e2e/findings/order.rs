@@ -176,6 +176,10 @@ fn a_panic_a_late_write_a_plain_static_and_several_tests_can_pollute() {
         "waits: pauses",
     ];
     assert_eq!(Vec::from_iter(found), wanted);
+    let cause = |name| &test(&report, name)["causes"][0];
+    assert_has(text(&cause("locks")["advice"]), &["poisons it"]);
+    assert_has(text(&cause("needs_the_port")["advice"]), &["port 0"]);
+    assert_eq!(cause("counts")["timeline"][0]["thread"], cause("counts")["tests"][2]);
     assert_eq!(paste(directory.path(), text(&test(&report, "counts")["causes"][0]["replay"])).code, 1);
 }
 

@@ -130,3 +130,25 @@ fn a_clash_on_a_port_does_not_lead_with_a_closing_brace() {
         assert_has(text(&cause["sites"][0]["source"]), &["bind"]);
     }
 }
+
+#[test]
+fn a_file_that_is_read_while_it_is_rewritten_leads_with_the_write() {
+    let source = r#"#![cfg(test)] use std::{env, fs, io::Write, path::Path, thread};
+        fn race(rewrite: fn(&Path)) {
+            let path = env::temp_dir().join("state");
+            fs::write(&path, "one").unwrap();
+            thread::scope(|scope| {
+                scope.spawn(|| rewrite(&path));
+                assert_eq!(fs::read(&path).unwrap().len(), 3);
+            });
+        }
+        #[test] fn in_one_call() { race(|path| fs::write(path, "two").unwrap()) }
+        #[test] fn in_two_calls() { race(|path| fs::File::create(path).unwrap().write_all(b"two").unwrap()) }"#;
+    let directory = package(&[("Cargo.toml", &manifest("rewrites")), ("src/lib.rs", source)]);
+    let report = json_in(directory.path(), &["check", "--vary=schedule"]);
+    for (name, line) in [("in_one_call", 10), ("in_two_calls", 11)] {
+        let cause = &test(&report, name)["causes"][0];
+        assert_eq!(cause["sites"][0]["line"], line, "{cause:#}");
+        assert_has(text(&cause["advice"]), &["rename"]);
+    }
+}

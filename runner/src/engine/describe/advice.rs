@@ -1,5 +1,6 @@
 //! What to try about a cause, where that takes more than its last deviation to say.
 
+use super::mistakes::{half_rewritten_file, shares_a_port, unwraps_poison};
 use crate::engine::{self, Effect};
 use crate::wasm::{self, AccessKind, Difference};
 use ndwasm_model::factors::schedule;
@@ -39,6 +40,16 @@ fn general(cause: &engine::Cause) -> &'static str {
     match cause.world.deviations.last() {
         _ if cause.world.deviations.iter().any(is_racy) => {
             "threads use this memory with no order between them: guard it with one lock, or make it atomic"
+        }
+        _ if shares_a_port(cause) => {
+            "both tests bind one port: bind port 0, and ask the socket for its `local_addr`"
+        }
+        _ if cause.world.factors().contains(Factor::Order) && unwraps_poison(cause) => {
+            "a test that panics while it holds a lock poisons it: release it first, or take it with \
+             `unwrap_or_else(PoisonError::into_inner)`"
+        }
+        _ if is_schedule && half_rewritten_file(cause).is_some() => {
+            "the file is empty between its opening and the write: write another file and rename it, or have the reader wait"
         }
         _ if is_schedule && cause.thread_events.iter().any(is_between_spawn_and_exec) => {
             "until its exec a child has a copy of each descriptor: unlock or shut down before closing, or \

@@ -6,6 +6,7 @@ mod calls;
 mod diff;
 pub mod exploration;
 mod frame;
+mod mistakes;
 mod run_diff;
 mod sites;
 pub mod standalone;

@@ -1,6 +1,7 @@
 //! Picks the lines at which a cause is shown, and the one that leads.
 
 use super::frame::frame;
+use super::mistakes::half_rewritten_file;
 use super::timeline::{self, ThreadLabels, is_in_hidden_executor};
 use crate::engine::{self, own_frame};
 use crate::report::{Frame, Site, source};
@@ -13,10 +14,10 @@ const MOST_SITES: usize = 6;
 /// A switch as a thread starts or ends has no source line, and neither has running another test first. In those cases
 /// the two sides of the race are shown in its place.
 pub fn sites(test: &Test, cause: &engine::Cause, labels: ThreadLabels) -> Vec<Site> {
-    let other = labels.other;
-    let factor = if other.is_some() { Factor::Order } else { Factor::Schedule };
+    let has_other_test = !labels.others.is_empty();
+    let factor = if has_other_test { Factor::Order } else { Factor::Schedule };
     let is_side =
-        |turn: &&engine::ThreadEvent| if turn.deviates { other.is_some() } else { turn.is_counterpart };
+        |turn: &&engine::ThreadEvent| if turn.deviates { has_other_test } else { turn.is_counterpart };
     let sides: Vec<_> = cause
         .thread_events
         .iter()
@@ -87,6 +88,9 @@ fn lead_with_line_to_change(test: &Test, cause: &engine::Cause, sites: &mut Vec<
         sites[..switches].sort_by_key(|site| {
             !blocked.iter().any(|at| (&at.file, at.line) == (&site.frame.file, site.frame.line))
         });
+        if let Some(write) = half_rewritten_file(cause).and_then(|it| own_frame(&it.stack)).map(frame) {
+            sites[..switches].sort_by_key(|site| site.frame != write);
+        }
     }
 
     // A thread of the package's own can be late at any line, and what has to allow for that is the test.

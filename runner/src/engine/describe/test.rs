@@ -174,14 +174,7 @@ impl Described<'_> {
 }
 
 fn labels<'a>(test: &Test, world: &'a World) -> ThreadLabels<'a> {
-    ThreadLabels {
-        starts_in_test: matches!(test.entry, Entry::Direct { .. }),
-        other: match other_tests(world) {
-            [] => None,
-            [only] => Some(only),
-            _ => Some("another test"),
-        },
-    }
+    ThreadLabels { starts_in_test: matches!(test.entry, Entry::Direct { .. }), others: other_tests(world) }
 }
 
 fn other_tests(world: &World) -> &[String] {

@@ -3,7 +3,7 @@
 use super::frame::frame;
 use crate::engine::{self, own_frame};
 use crate::report::{Factor, Site, Turn, source};
-use crate::wasm::{AccessKind, Awaiter, Frame, Test, ThreadInfo};
+use crate::wasm::{AccessKind, Awaiter, Frame, Test, ThreadInfo, function_path};
 
 const DROP: &str = "a drop";
 
@@ -80,14 +80,31 @@ fn action(turn: &engine::ThreadEvent, is_blocked: bool) -> String {
 pub struct ThreadLabels<'a> {
     /// Whether the first thread runs a test function, and not the `main` of a program.
     pub starts_in_test: bool,
-    /// The name of the world's other test, if it has one.
-    pub other: Option<&'a str>,
+    /// The names of the world's other tests.
+    pub others: &'a [String],
+}
+
+impl ThreadLabels<'_> {
+    /// The other test whose act this is. One of several is known by its function in the stack.
+    fn other_test(&self, act: &engine::ThreadEvent) -> Option<&str> {
+        let is_in_stack = |name: &&String| {
+            let mut paths = act.stack.iter().filter_map(|frame| frame.function.as_deref()).map(function_path);
+            paths.any(|path| {
+                path.split_once("::").is_some_and(|(_, rest)| rest.trim_end_matches("::{closure}") == *name)
+            })
+        };
+        match self.others {
+            _ if !act.is_other_test || act.thread.child.is_some() => None,
+            [] => None,
+            [only] => Some(only),
+            several => Some(several.iter().find(is_in_stack).map_or("another test", String::as_str)),
+        }
+    }
 }
 
 pub fn turn(turn: &engine::ThreadEvent, labels: ThreadLabels, is_blocked: bool) -> Turn {
     let ThreadInfo { child, number, name, waits_for, .. } = &turn.thread;
-    let (thread, thread_name) = match (labels.other.filter(|_| turn.is_other_test && child.is_none()), number)
-    {
+    let (thread, thread_name) = match (labels.other_test(turn), number) {
         _ if turn.awaiter == Some(Awaiter::Task) => ("a task".to_owned(), None),
         (Some(test), _) => (test.to_owned(), None),
         (None, 0) if labels.starts_in_test && child.is_none() => ("test".to_owned(), None),

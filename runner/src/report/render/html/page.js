@@ -121,8 +121,7 @@ const lanes = (title, turns) => {
       "td",
       turn.action,
       turn.waits_for && `, waiting for ${turn.waits_for}`,
-      " ",
-      h("span.dim", place(turn)),
+      h("div.dim", place(turn)),
     );
   const rows = turns.map((turn) =>
     h("tr", ...threads.map((it) => (isSame(it, turn) ? cell(turn) : h("td")))),
