@@ -1,7 +1,9 @@
 //! What the engine finds out about one test, as typed data for the report to render.
 
 use super::sample::verdict::Verdict;
-use crate::wasm::{AccessKind, Awaiter, Difference, Failure, Frame, Outcome, Refusal, ThreadInfo};
+use crate::wasm::{
+    AccessKind, AccessResult, Awaiter, Difference, Failure, Frame, Outcome, Refusal, ThreadInfo,
+};
 use ndwasm_model::{Asked, Deviation, Factor, World};
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -115,6 +117,8 @@ pub struct ThreadEvent {
     /// Whether this is what the switched-out thread raced with. A report shows it beside the site of the
     /// switch.
     pub is_counterpart: bool,
+    /// Set if this is a bind that found another test on its port, or a truncation that another thread saw.
+    pub mistake: Option<AccessResult>,
     /// In a deadlock: who awaits, if `stack` is that of an `.await` and not of the thread.
     pub awaiter: Option<Awaiter>,
     pub stack: Vec<Frame>,

@@ -46,7 +46,7 @@ pub use ndwasm_kernel::trace::access_set::AccessSet;
 pub use ndwasm_kernel::trace::choice_log::Traced;
 pub use ndwasm_kernel::trace::coverage::BlockCoverage;
 pub use ndwasm_kernel::trace::event::{
-    AccessKind, Call as LoggedCall, CallStage, CodeAddress, Piece, Resource,
+    AccessKind, AccessResult, Call as LoggedCall, CallStage, CodeAddress, Piece, Resource,
 };
 pub use ndwasm_kernel::trace::thread_info::ThreadInfo;
 pub use ndwasm_kernel::{HostError, Limit, Limits, interrupt, real};

@@ -209,3 +209,35 @@ fn tests_that_share_nothing_are_not_tried_together() {
     let report = json_with_defaults(directory.path(), &["check", "--vary=order"]);
     assert_eq!(Vec::from_iter(items(&report["tests"]).iter().map(|test| &test["runs"])), [1; 5]);
 }
+
+#[test]
+fn a_port_and_a_poisoned_lock_are_blamed_only_if_they_are_the_fault() {
+    let source = r#"#![cfg(test)] use std::net::{TcpListener, TcpStream}; use std::sync::{Mutex, atomic::{AtomicU8, Ordering::SeqCst}};
+        fn serve() {
+            let listener = std::thread::spawn(|| TcpListener::bind("127.0.0.1:8080").unwrap()).join().unwrap();
+            drop((TcpStream::connect("127.0.0.1:8080"), listener.accept()));
+        }
+        #[test] fn serves() { serve() }
+        #[test] fn serves_too() { serve() }
+
+        static TURNS: Mutex<u8> = Mutex::new(0);
+        fn take_turn() { let mut turns = TURNS.lock().unwrap(); drop(TcpListener::bind("127.0.0.1:9090")); *turns += 1; assert_eq!(*turns, 1) }
+        #[test] fn counts() { take_turn() }
+        #[test] fn counts_too() { take_turn() }
+
+        static DIVISOR: AtomicU8 = AtomicU8::new(1);
+        #[test] fn zeroes() { DIVISOR.store(0, SeqCst) }
+        #[test] fn divides() {
+            let own = Mutex::new(4);
+            _ = std::panic::catch_unwind(|| { let mut held = own.lock().unwrap(); *held /= DIVISOR.load(SeqCst) });
+            assert_eq!(*own.lock().unwrap(), 4);
+        }"#;
+    let directory = package(&[("Cargo.toml", &manifest("mistakes")), ("src/lib.rs", source)]);
+    let report = json_with_defaults(directory.path(), &["check"]);
+    let cause = |name| &test(&report, name)["causes"][0];
+    assert_eq!(cause("serves")["sites"][0]["line"], 3, "{:#}", cause("serves"));
+    assert_has(text(&cause("serves")["advice"]), &["port 0"]);
+    for name in ["counts", "divides"] {
+        assert_has(text(&cause(name)["advice"]), &["set up what it needs"]);
+    }
+}

@@ -81,7 +81,7 @@ fn a_wakeup_that_is_lost_on_a_branch_which_the_baseline_skips_is_found_at_each_s
             &root("tests/guests/tasks"),
             &["check", "--locked", "--filter=stale_check", "--seed", seed],
         );
-        assert_eq!(items(&report["tests"]).len(), 2);
+        assert_eq!(items(&report["tests"]).len(), 3);
         assert_named_verdicts(&report);
         for result in items(&report["tests"]) {
             let cause = &result["causes"][0];

@@ -143,12 +143,20 @@ fn a_file_that_is_read_while_it_is_rewritten_leads_with_the_write() {
             });
         }
         #[test] fn in_one_call() { race(|path| fs::write(path, "two").unwrap()) }
-        #[test] fn in_two_calls() { race(|path| fs::File::create(path).unwrap().write_all(b"two").unwrap()) }"#;
+        #[test] fn in_two_calls() { race(|path| fs::File::create(path).unwrap().write_all(b"two").unwrap()) }
+        #[test] fn by_options() { race(|path| fs::File::options().write(true).truncate(true).open(path).unwrap().write_all(b"two").unwrap()) }
+        #[test] fn beside_a_log() {
+            let count = std::sync::Mutex::new(0);
+            let add = |name| { let old = *count.lock().unwrap(); _ = fs::File::create(env::temp_dir().join(name)); *count.lock().unwrap() = old + 1 };
+            thread::scope(|scope| { scope.spawn(|| add("one")); add("two") });
+            assert_eq!(count.into_inner().unwrap(), 2);
+        }"#;
     let directory = package(&[("Cargo.toml", &manifest("rewrites")), ("src/lib.rs", source)]);
     let report = json_in(directory.path(), &["check", "--vary=schedule"]);
-    for (name, line) in [("in_one_call", 10), ("in_two_calls", 11)] {
+    for (name, line) in [("in_one_call", 10), ("in_two_calls", 11), ("by_options", 12)] {
         let cause = &test(&report, name)["causes"][0];
         assert_eq!(cause["sites"][0]["line"], line, "{cause:#}");
         assert_has(text(&cause["advice"]), &["rename"]);
     }
+    assert_has(text(&test(&report, "beside_a_log")["causes"][0]["advice"]), &["make the steps one"]);
 }

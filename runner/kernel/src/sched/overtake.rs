@@ -7,6 +7,10 @@ use super::policy::Policy;
 use super::wait::ThreadId;
 use std::collections::VecDeque;
 
+/// How often the overtaken thread is put first. It may have to wait for the other to leave a lock, and an async lock has
+/// further locks inside.
+const MOST_SWITCHES_BACK: u32 = 12;
+
 #[derive(Clone, Copy, Default)]
 struct Access {
     address: u64,
@@ -23,7 +27,7 @@ impl Access {
 enum Stage {
     Before,
     Waiting { thread: ThreadId, access: Access },
-    Overtaken(ThreadId),
+    Overtaken { thread: ThreadId, switches: u32 },
     Over,
 }
 
@@ -60,13 +64,14 @@ impl Policy for Overtake {
             Stage::Waiting { thread, access } if access.conflicts_with(self.next) => {
                 self.accesses = self.accesses.saturating_sub(1);
                 if self.accesses == 0 {
-                    self.stage = Stage::Overtaken(thread);
+                    self.stage = Stage::Overtaken { thread, switches: 0 };
                 }
             }
-            Stage::Overtaken(_) => {
-                let overtaken = self.pick(ready);
-                self.stage = Stage::Over;
-                return overtaken;
+            Stage::Overtaken { thread, switches }
+                if switches < MOST_SWITCHES_BACK && ready.contains(&thread) =>
+            {
+                self.stage = Stage::Overtaken { thread, switches: switches + 1 };
+                return Some(thread);
             }
             _ => {}
         }
@@ -81,12 +86,8 @@ impl Policy for Overtake {
     }
 
     fn pick(&self, ready: &VecDeque<ThreadId>) -> Option<ThreadId> {
-        let mut ready = ready.iter().copied();
-        match self.stage {
-            Stage::Waiting { thread, .. } => ready.find(|it| *it != thread),
-            Stage::Overtaken(thread) => ready.find(|it| *it == thread),
-            Stage::Before | Stage::Over => None,
-        }
+        let Stage::Waiting { thread, .. } = self.stage else { return None };
+        ready.iter().copied().find(|it| *it != thread)
     }
 }
 
@@ -116,11 +117,12 @@ mod tests {
     }
 
     #[test]
-    fn the_switch_back_comes_once_and_just_after_enough_conflicts() {
+    fn the_switches_back_begin_just_after_enough_conflicts_and_are_few() {
         let steps = [(OTHER, true), (FLAG, false), (OTHER, true), (FLAG, true), (OTHER, false), (FLAG, true)];
-        assert_eq!(switches(waiting(true, 1), &steps), [2]);
-        assert_eq!(switches(waiting(true, 2), &steps), [4]);
-        assert_eq!(switches(waiting(false, 1), &steps), [4]);
+        assert_eq!(switches(waiting(true, 1), &steps), [2, 3, 4, 5]);
+        assert_eq!(switches(waiting(true, 2), &steps), [4, 5]);
+        assert_eq!(switches(waiting(false, 1), &steps), [4, 5]);
+        assert_eq!(switches(waiting(true, 1), &[(FLAG, true); 100]).len(), MOST_SWITCHES_BACK as usize);
     }
 
     #[test]

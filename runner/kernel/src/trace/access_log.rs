@@ -1,6 +1,6 @@
 //! Keeps who accessed what, in order and with stacks. It is what shows both sides of a race.
 
-use super::event::{AccessKind, Actor, Event, Origin, Stack};
+use super::event::{AccessKind, AccessResult, Actor, Event, Origin, Resource, Stack};
 use super::stream::Reader;
 use std::collections::VecDeque;
 
@@ -24,6 +24,7 @@ pub struct Access {
     pub deviates: bool,
     /// Whether the test had already failed, so that this is only a part of cleaning up.
     pub is_after_failure: bool,
+    pub result: Option<AccessResult>,
     pub stack: Stack,
 }
 
@@ -85,11 +86,21 @@ impl Reader for AccessLog {
                     key: resource.key(),
                     deviates,
                     is_after_failure: self.has_panicked,
+                    result: None,
                     stack: Stack::default(),
                 });
                 self.without_stack += 1;
                 if deviates {
                     self.calls_to_keep = KEPT_AFTER;
+                }
+            }
+            Event::AccessResult(result) => {
+                // The umask is read before a path is written, and its directory is written after it.
+                let of_call = self.recent.iter_mut().rev().take(self.without_stack);
+                if let Some(access) =
+                    of_call.filter(|it| Resource::is_named(it.key) && it.kind == AccessKind::Write).last()
+                {
+                    access.result = Some(result);
                 }
             }
             Event::Stack(stack) => {

@@ -42,6 +42,8 @@ pub enum Event<'a> {
         resource: Resource<'a>,
         kind: AccessKind,
     },
+    /// What came of the path or the port that the current call has named.
+    AccessResult(AccessResult),
     Plain(PlainAccess),
     /// These addresses have been handed out afresh, so their earlier uses no longer matter.
     Allocated(std::ops::Range<u64>),
@@ -76,6 +78,15 @@ pub enum Event<'a> {
         bytes: &'a [u8],
         kind: ValueKind,
     },
+}
+
+/// The few results of a call that help to explain a failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccessResult {
+    Bound,
+    PortInUse,
+    /// Opening the file has emptied it.
+    Truncated,
 }
 
 /// A load or a store that is not atomic.

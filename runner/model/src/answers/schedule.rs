@@ -75,8 +75,8 @@ pub enum Answer {
     /// Each access gets a random priority from this seed, and a new one after an access that conflicts with it.
     PartialOrder(u32),
     PlainStatics,
-    /// The thread that comes to `point` waits until others have made this many accesses that conflict with its own. It runs
-    /// again at the next point after those.
+    /// The thread that comes to `point` waits until others have made this many accesses that conflict with its own. From the
+    /// next point on, it goes first.
     Overtake {
         point: u64,
         accesses: u32,

@@ -5,3 +5,4 @@ pub mod input;
 pub mod pause;
 pub mod rules;
 pub mod sampler;
+mod turns;

@@ -30,7 +30,7 @@ const STRATEGIES: [&dyn Strategy; 6] = [
     &overtake::Overtake,
 ];
 
-/// The aimed worlds of all strategies, interleaved, with a random world after each round. A test that
+/// The aimed worlds of all strategies, interleaved, with a gap for a random world after each round. A test that
 /// gets only a few worlds then meets every strategy.
 pub fn aimed(rng: &mut Rng, input: SamplerInput) -> Vec<Vec<Deviation>> {
     if input.profile.samples(POINT).is_empty() {
@@ -41,9 +41,7 @@ pub fn aimed(rng: &mut Rng, input: SamplerInput) -> Vec<Vec<Deviation>> {
     let mut worlds = Vec::new();
     while lists.iter().any(|list| list.len() > 0) {
         worlds.extend(lists.iter_mut().filter_map(Iterator::next));
-        let mut drawn = Vec::new();
-        draw(rng, input, &mut drawn);
-        worlds.push(drawn);
+        worlds.push(Vec::new());
     }
     worlds
 }

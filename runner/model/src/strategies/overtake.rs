@@ -9,10 +9,10 @@ use crate::stream::Rng;
 use crate::{Deviation, SamplerInput};
 
 /// How many leads get aimed worlds. Those beyond are at busy addresses, which are mostly a runtime's own.
-const MOST_AIMED: usize = 64;
-/// A check is one access if it is an atomic, and two if it takes a lock and releases it.
+const MOST_AIMED: usize = 128;
+/// A check has begun after one access, or after two if it first looks whether a lock is free.
 const AIMED_ACCESSES: [u32; 2] = [1, 2];
-/// The most that are drawn. An async lock takes several accesses each way.
+/// The most that are drawn, for a thread that checks several times.
 const MOST_ACCESSES: u64 = 8;
 
 pub struct Overtake;
@@ -28,7 +28,8 @@ impl Strategy for Overtake {
 
     fn aimed(&self, _: &mut Rng, input: SamplerInput) -> Vec<Vec<Deviation>> {
         let leads = input.profile.samples(LEAD).iter().take(MOST_AIMED);
-        leads.flat_map(|lead| AIMED_ACCESSES.map(|count| vec![overtake(lead.occurrence, count)])).collect()
+        let with = |count| leads.clone().map(move |lead| vec![overtake(lead.occurrence, count)]);
+        AIMED_ACCESSES.into_iter().flat_map(with).collect()
     }
 
     fn draw(&self, rng: &mut Rng, input: SamplerInput, world: &mut Vec<Deviation>) {

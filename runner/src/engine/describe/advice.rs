@@ -1,8 +1,7 @@
 //! What to try about a cause, where that takes more than its last deviation to say.
 
-use super::mistakes::{half_rewritten_file, shares_a_port, unwraps_poison};
 use crate::engine::{self, Effect};
-use crate::wasm::{self, AccessKind, Difference};
+use crate::wasm::{self, AccessKind, AccessResult, Difference};
 use ndwasm_model::factors::schedule;
 use ndwasm_model::{Deviation, Factor};
 
@@ -17,6 +16,14 @@ pub fn opaque_field(difference: &Difference) -> Option<String> {
 fn is_between_spawn_and_exec(turn: &engine::ThreadEvent) -> bool {
     let callee = turn.stack.first().and_then(|frame| frame.function.as_deref()).unwrap_or_default();
     turn.deviates && turn.kind == AccessKind::Read && callee.starts_with("posix_spawn")
+}
+
+/// Whether the test fails by unwrapping a poisoned lock, which another test took. The error's type is in the name of that `unwrap`.
+fn is_poisoned_by_other_test(cause: &engine::Cause) -> bool {
+    let in_std = cause.failure_stack.iter().take_while(|frame| !frame.own);
+    let mut theirs = cause.thread_events.iter().filter(|it| it.is_other_test).flat_map(|it| &it.stack);
+    in_std.filter_map(|it| it.function.as_deref()).any(|name| name.contains("::PoisonError<"))
+        && theirs.any(|it| it.function.as_deref().is_some_and(|name| name.contains("std::sync::poison::")))
 }
 
 fn general(cause: &engine::Cause) -> &'static str {
@@ -36,19 +43,22 @@ fn general(cause: &engine::Cause) -> &'static str {
             .filter(|it| engine::callee(&it.stack).is_some_and(|path| path.ends_with(function)))
             .count()
     };
+    let mistake = cause.thread_events.iter().find_map(|it| it.mistake);
+    let is_at_sleep =
+        cause.sites.last().and_then(|it| engine::callee(&it.stack)).is_some_and(|it| it.ends_with("::sleep"));
     let is_racy = |it: &Deviation| it.question() == schedule::POINT && schedule::is_racy(it.span.start);
     match cause.world.deviations.last() {
         _ if cause.world.deviations.iter().any(is_racy) => {
             "threads use this memory with no order between them: guard it with one lock, or make it atomic"
         }
-        _ if shares_a_port(cause) => {
+        _ if mistake == Some(AccessResult::PortInUse) => {
             "both tests bind one port: bind port 0, and ask the socket for its `local_addr`"
         }
-        _ if cause.world.factors().contains(Factor::Order) && unwraps_poison(cause) => {
+        _ if is_poisoned_by_other_test(cause) => {
             "a test that panics while it holds a lock poisons it: release it first, or take it with \
              `unwrap_or_else(PoisonError::into_inner)`"
         }
-        _ if is_schedule && half_rewritten_file(cause).is_some() => {
+        _ if is_schedule && mistake == Some(AccessResult::Truncated) => {
             "the file is empty between its opening and the write: write another file and rename it, or have the reader wait"
         }
         _ if is_schedule && cause.thread_events.iter().any(is_between_spawn_and_exec) => {
@@ -72,6 +82,9 @@ fn general(cause: &engine::Cause) -> &'static str {
         }
         Some(last) if is_schedule && last.answer.delay().is_some() && is_test_held_up => {
             "a busy machine can stall the test too: do not rely on it being quicker than a timer or another thread"
+        }
+        Some(last) if last.factor() == Factor::Clock && last.answer.delay().is_some() && is_at_sleep => {
+            "a sleep can end late: put no upper bound on it, and do not order threads by their sleeps"
         }
         last => last.map_or("", |it| it.answer.advice()),
     }

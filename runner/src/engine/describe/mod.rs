@@ -6,7 +6,6 @@ mod calls;
 mod diff;
 pub mod exploration;
 mod frame;
-mod mistakes;
 mod run_diff;
 mod sites;
 pub mod standalone;

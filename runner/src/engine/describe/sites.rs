@@ -1,11 +1,10 @@
 //! Picks the lines at which a cause is shown, and the one that leads.
 
 use super::frame::frame;
-use super::mistakes::half_rewritten_file;
 use super::timeline::{self, ThreadLabels, is_in_hidden_executor};
 use crate::engine::{self, own_frame};
 use crate::report::{Frame, Site, source};
-use crate::wasm::{self, Entry, Test};
+use crate::wasm::{self, AccessResult, Entry, Test};
 use ndwasm_model::Factor;
 
 /// Switches and the other sides of races are among a cause's sites only up to this many. Its timeline has more.
@@ -54,13 +53,24 @@ fn is_switch(site: &engine::Site) -> bool {
 }
 
 /// No one of many switches is to blame. So the line that fails leads, and the switches nearest to the failure follow.
+/// In a deadlock that is a line at which a thread was switched out and is then stuck, if there is one.
 fn of_many_switches(test: &Test, cause: &engine::Cause, has_lines: bool) -> Option<Vec<Site>> {
     let (switches, others): (Vec<_>, Vec<_>) = cause.sites.iter().partition(|it| is_switch(it));
     if switches.len() <= MOST_SITES {
         return None;
     }
     let stacks = [&cause.failure_stack].into_iter().chain(cause.blocked.iter().map(|it| &it.stack));
-    let failing = stacks.flatten().find(|it| test.has_frame(it)).or(own_frame(&cause.failure_stack))?;
+    let in_test = stacks.filter(|it| !is_in_hidden_executor(it)).flatten().find(|it| test.has_frame(it));
+    let line = |frame: &wasm::Frame| frame.place.as_ref().map(|at| (at.file.clone(), at.line));
+    let has_switch = |at: &&wasm::Frame| {
+        at.place.is_some()
+            && switches
+                .iter()
+                .filter_map(|it| engine::telling_frame(&it.stack))
+                .any(|it| line(it) == line(at))
+    };
+    let stuck = cause.blocked.iter().rev().filter_map(|it| engine::telling_frame(&it.stack)).find(has_switch);
+    let failing = stuck.or(in_test).or(own_frame(&cause.failure_stack))?;
     let label = format!("this takes {} switches between threads; the last are shown", switches.len());
     let mut sites = vec![site_at(failing, Factor::Schedule, label)];
     sites.extend(others.into_iter().map(|it| site(test, it, has_lines)));
@@ -88,8 +98,9 @@ fn lead_with_line_to_change(test: &Test, cause: &engine::Cause, sites: &mut Vec<
         sites[..switches].sort_by_key(|site| {
             !blocked.iter().any(|at| (&at.file, at.line) == (&site.frame.file, site.frame.line))
         });
-        if let Some(write) = half_rewritten_file(cause).and_then(|it| own_frame(&it.stack)).map(frame) {
-            sites[..switches].sort_by_key(|site| site.frame != write);
+        let truncation = cause.thread_events.iter().find(|it| it.mistake == Some(AccessResult::Truncated));
+        if let Some(open) = truncation.and_then(|it| own_frame(&it.stack)).map(frame) {
+            sites.sort_by_key(|site| site.frame != open);
         }
     }
 

@@ -2,8 +2,9 @@
 
 pub mod cause;
 mod helpers;
+pub mod mistakes;
 pub mod race;
 pub mod recorded;
-pub mod run_diff;
+mod run_diff;
 pub mod shrink;
 pub mod value_diff;

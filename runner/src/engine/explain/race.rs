@@ -1,5 +1,6 @@
 //! Picks the few accesses that show a race, from everything that the threads or tests of a run did.
 
+use super::mistakes::{port_clash, read_of_emptied_file};
 use crate::engine::finding::ThreadEvent;
 use crate::engine::sample::subject::{Subject, telling_frame};
 use crate::wasm::{Access, AccessKind, Run};
@@ -38,14 +39,24 @@ pub fn key_events(subject: &dyn Subject, run: &Run) -> Vec<ThreadEvent> {
         shown.extend(accesses.state_left_by_other_test().into_iter().flatten());
         counterparts.clone_from(&shown);
     }
+    let has_lines = |pair: &[usize; 2]| pair.iter().all(|index| accesses.can_be_shown(*index));
+    let mut mistake = None;
+    if let Some(binds @ [_, refused]) = port_clash(access_log).filter(has_lines) {
+        (shown, counterparts, mistake) = (binds.into(), binds.into(), Some(refused));
+    } else if let Some(pair @ [emptied, _]) = read_of_emptied_file(access_log).filter(has_lines) {
+        shown.extend(pair);
+        counterparts.insert(emptied);
+        mistake = Some(emptied);
+    }
     let event = |index: usize| {
-        let Access { actor, kind, deviates, ref stack, .. } = access_log[index];
+        let Access { actor, kind, deviates, result, ref stack, .. } = access_log[index];
         ThreadEvent {
             thread: run.threads[actor.thread].clone(),
             is_other_test: actor.is_other_test,
             kind,
             deviates,
             is_counterpart: counterparts.contains(&index),
+            mistake: result.filter(|_| mistake == Some(index)),
             awaiter: None,
             stack: subject.frames(stack),
         }

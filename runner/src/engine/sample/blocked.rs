@@ -13,6 +13,7 @@ pub fn blocked(subject: &dyn Subject, world: &World, run: &Run) -> Vec<ThreadEve
         kind: AccessKind::Wait,
         deviates: false,
         is_counterpart: false,
+        mistake: None,
         awaiter,
         stack: subject.frames(stack),
     };

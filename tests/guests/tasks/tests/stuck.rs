@@ -105,30 +105,55 @@ async fn flaky_with_two_locks_in_two_orders() {
     assert!(tokio::try_join!(one, other).is_ok());
 }
 
+enum Flag {
+    Atomic(AtomicBool),
+    Locked(std::sync::Mutex<bool>),
+    Awaited(Mutex<bool>),
+}
+
+impl Flag {
+    async fn is_set(&self) -> bool {
+        match self {
+            Flag::Atomic(flag) => flag.load(SeqCst),
+            Flag::Locked(flag) => *flag.lock().unwrap(),
+            Flag::Awaited(flag) => *flag.lock().await,
+        }
+    }
+
+    async fn set(&self) {
+        match self {
+            Flag::Atomic(flag) => flag.store(true, SeqCst),
+            Flag::Locked(flag) => *flag.lock().unwrap() = true,
+            Flag::Awaited(flag) => *flag.lock().await = true,
+        }
+    }
+}
+
 /// In the baseline the flag is set before the task looks at it, so the task never waits.
-async fn stop_a_task(is_set: impl Fn() -> bool + Send + 'static, set: impl Fn()) {
-    let notify = Arc::new(Notify::new());
-    let of_task = Arc::clone(&notify);
+async fn stop_a_task(flag: Flag) {
+    let shared = Arc::new((flag, Notify::new()));
+    let of_task = Arc::clone(&shared);
     let task = tokio::spawn(async move {
-        if !is_set() {
-            of_task.notified().await; // site: too late
+        if !of_task.0.is_set().await {
+            of_task.1.notified().await; // site: too late
         }
     });
-    set();
-    notify.notify_waiters();
+    shared.0.set().await;
+    shared.1.notify_waiters();
     task.await.unwrap();
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[tokio::test(flavor = "multi_thread")]
 async fn flaky_with_a_stale_check_of_an_atomic() {
-    let flag = Arc::new(AtomicBool::new(false));
-    let of_task = Arc::clone(&flag);
-    stop_a_task(move || of_task.load(SeqCst), || flag.store(true, SeqCst)).await;
+    stop_a_task(Flag::Atomic(false.into())).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 4)]
 async fn flaky_with_a_stale_check_under_a_lock() {
-    let flag = Arc::new(std::sync::Mutex::new(false));
-    let of_task = Arc::clone(&flag);
-    stop_a_task(move || *of_task.lock().unwrap(), || *flag.lock().unwrap() = true).await;
+    stop_a_task(Flag::Locked(false.into())).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn flaky_with_a_stale_check_under_an_async_lock() {
+    stop_a_task(Flag::Awaited(false.into())).await;
 }

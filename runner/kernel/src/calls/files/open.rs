@@ -12,7 +12,7 @@ use crate::fd::table::Fd;
 use crate::fs::node::{Access, DirectoryEntry, FileType, Seals, Special};
 use crate::fs::open::{OpenFlags, Opening};
 use crate::fs::watches::Events;
-use crate::trace::event::AccessKind;
+use crate::trace::event::{AccessKind, AccessResult, Event};
 
 #[derive(Clone, Copy)]
 pub struct OpenOptions {
@@ -59,6 +59,9 @@ impl Context<'_> {
         let kind =
             if changes && !how.contains(OpenFlags::UNNAMED) { AccessKind::Write } else { AccessKind::Read };
         let node = self.on_paths([path], kind, |fs, [at], now| fs.open(at, opening, now))?;
+        if how.contains(OpenFlags::TRUNCATE) {
+            self.emit(Event::AccessResult(AccessResult::Truncated));
+        }
         let fs = &self.kernel.fs;
         let object: Box<dyn Object> = match (fs.descriptor(node), fs.special(node), fs.file_type(node)) {
             (Some(fd), ..) => {

@@ -14,7 +14,7 @@ use crate::net::socket::{Shutdown, SocketId};
 use crate::net::tcp::protocol::Tcp;
 use crate::net::udp::protocol::Udp;
 use crate::net::unix::{self, protocol::Unix};
-use crate::trace::event::{AccessKind, Resource};
+use crate::trace::event::{AccessKind, AccessResult, Event, Resource};
 use std::any::Any;
 use std::sync::Arc;
 
@@ -118,7 +118,15 @@ impl Context<'_> {
             (address, self.kernel.net.sockets[id].domain)
         else {
             self.note_port(address, AccessKind::Write);
-            return protocol.bind(&mut self.services(), id, address);
+            let result = protocol.bind(&mut self.services(), id, address);
+            match result {
+                Ok(()) => self.emit(Event::AccessResult(AccessResult::Bound)),
+                Err(Error::Errno(Errno::Addrinuse)) => {
+                    self.emit(Event::AccessResult(AccessResult::PortInUse))
+                }
+                Err(_) => {}
+            }
+            return result;
         };
         let permissions = self.unnamed_permissions(fd)?;
         let node = self.make_socket_node(path, permissions, self.kernel.net.is_named(id))?;
