@@ -75,16 +75,17 @@ fn tasks_that_wait_for_each_others_locks_are_shown_at_a_lock() {
 }
 
 #[test]
-fn a_wakeup_that_is_lost_on_a_branch_which_the_baseline_skips_is_found_at_each_seed() {
+fn a_wakeup_that_is_lost_after_a_stale_check_is_found_at_each_seed() {
     for seed in ["0", "1", "2"] {
         let report = json_with_defaults(
             &root("tests/guests/tasks"),
             &["check", "--locked", "--filter=stale_check", "--seed", seed],
         );
-        assert_eq!(items(&report["tests"]).len(), 3);
+        assert_eq!(items(&report["tests"]).len(), 4);
         assert_named_verdicts(&report);
         for result in items(&report["tests"]) {
             let cause = &result["causes"][0];
+            assert_eq!(cause["factors"], serde_json::json!(["schedule"]), "{cause}");
             assert_eq!(cause["sites"][0]["line"], line("too late"), "{cause}");
             assert_has(text(&cause["advice"]), &["`notify_waiters`"]);
         }

@@ -55,6 +55,11 @@ impl Disagreement {
     /// checkpoint.
     pub fn is_like(&self, other: &Disagreement) -> bool {
         match (self, other) {
+            // Any thread that ticks in the background, even another test's, turns a deadlock into a hang.
+            (
+                Disagreement::Fails(Failure::Hang | Failure::Deadlock),
+                Disagreement::Fails(Failure::Hang | Failure::Deadlock),
+            ) => true,
             (Disagreement::Fails(one), Disagreement::Fails(other)) => one.is_like(other),
             (Disagreement::Checkpoint(one), Disagreement::Checkpoint(other)) => one == other,
             (Disagreement::Passes, Disagreement::Passes) => true,

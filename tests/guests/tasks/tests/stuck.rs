@@ -129,17 +129,22 @@ impl Flag {
     }
 }
 
+async fn wait_unless_set(shared: Arc<(Flag, Notify)>) {
+    if !shared.0.is_set().await {
+        shared.1.notified().await; // site: too late
+    }
+}
+
+async fn set_and_notify(shared: Arc<(Flag, Notify)>) {
+    shared.0.set().await;
+    shared.1.notify_waiters();
+}
+
 /// In the baseline the flag is set before the task looks at it, so the task never waits.
 async fn stop_a_task(flag: Flag) {
     let shared = Arc::new((flag, Notify::new()));
-    let of_task = Arc::clone(&shared);
-    let task = tokio::spawn(async move {
-        if !of_task.0.is_set().await {
-            of_task.1.notified().await; // site: too late
-        }
-    });
-    shared.0.set().await;
-    shared.1.notify_waiters();
+    let task = tokio::spawn(wait_unless_set(Arc::clone(&shared)));
+    set_and_notify(shared).await;
     task.await.unwrap();
 }
 
@@ -156,4 +161,13 @@ async fn flaky_with_a_stale_check_under_a_lock() {
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn flaky_with_a_stale_check_under_an_async_lock() {
     stop_a_task(Flag::Awaited(false.into())).await;
+}
+
+/// In the baseline one worker runs both tasks, so no two threads share their flag or their `Notify`.
+#[tokio::test(flavor = "multi_thread", worker_threads = 4)]
+async fn flaky_with_a_stale_check_between_two_tasks() {
+    let shared = Arc::new((Flag::Atomic(false.into()), Notify::new()));
+    let task = tokio::spawn(wait_unless_set(Arc::clone(&shared)));
+    tokio::spawn(set_and_notify(shared));
+    task.await.unwrap();
 }
