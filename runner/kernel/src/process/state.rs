@@ -53,9 +53,14 @@ impl Process {
         }
     }
 
-    /// How many bytes its heap and its stack are moved by, so that two runs of one program have different addresses.
-    pub fn address_offset(&self) -> u32 {
+    /// How many bytes its stack is moved by, so that two runs of one program have different addresses.
+    pub fn stack_offset(&self) -> u32 {
         MALLOC_ALIGNMENT * (self.index % 256) as u32
+    }
+
+    /// The same for its heap. `layout` moves a small block by some KiB, which must not put it where another process has its own.
+    pub fn heap_offset(&self) -> u32 {
+        (64 << 10) * (self.index % 16) as u32 + self.stack_offset()
     }
 
     /// Tells its addresses from the same ones in another process. No memory reaches past 4 GiB.

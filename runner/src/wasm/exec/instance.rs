@@ -91,7 +91,7 @@ pub fn prepare(
 /// Moves the stack as the world says. That is the last choice before a test runner's code, which makes none.
 fn prepare_main_thread(store: &mut Store<StoreData>, stack_pointer: Option<Global>) -> wasmtime::Result<()> {
     let data = store.data_mut();
-    let offset = layout::stack_offset(&mut data.os().kernel.oracle) + data.os().process.address_offset();
+    let offset = layout::stack_offset(&mut data.os().kernel.oracle) + data.os().process.stack_offset();
     if data.state().starts_in_test_runner && data.os().process.index == FIRST_PROCESS {
         data.os().set_requester(Requester::RUNTIME);
     }

@@ -31,7 +31,7 @@ pub fn serve(call: &mut HostCall, syscall: Syscall) -> Option<Answer> {
     Some(match (syscall.number, syscall.known()) {
         (SPAWN, _) => spawn(call, [a, b, c, d], e),
         (EXEC_SEARCHING, _) => exec(call, [a, b, c, d]),
-        (ADDRESS_OFFSET, _) => Ok(call.os.process.address_offset().into()),
+        (ADDRESS_OFFSET, _) => Ok(call.os.process.heap_offset().into()),
         (_, Some(Sysno::execve)) => exec(call, [a, b, c, 0]),
         _ => return None,
     })
