@@ -154,7 +154,7 @@ fn they_get_the_same_with_little_address_space_and_few_file_descriptors() {
 fn peak_memory(runs: u64, args: &[&str]) -> u64 {
     let output = tempfile::NamedTempFile::new().unwrap();
     let mut check = command(NDWASM);
-    check.args(["check", "--format=json", &format!("--runs={runs}")]).args(args);
+    check.args(["check", "--fresh", "--format=json", &format!("--runs={runs}")]).args(args);
     let mut child = check.stdout(output.reopen().unwrap()).spawn().unwrap();
     let mut peak = 0;
     while child.try_wait().unwrap().is_none() {
