@@ -117,12 +117,7 @@ const lanes = (title, turns) => {
   const groups = processes.map((process) => firsts.filter((it) => it.process === process));
   const threads = groups.flat();
   const cell = (/** @type {Turn} */ turn) =>
-    h(
-      "td",
-      turn.action,
-      turn.waits_for && `, waiting for ${turn.waits_for}`,
-      h("div.dim", place(turn)),
-    );
+    h("td", turn.action, turn.waits_for && `, waiting for ${turn.waits_for}`, h("div.dim", place(turn)));
   const rows = turns.map((turn) =>
     h("tr", ...threads.map((it) => (isSame(it, turn) ? cell(turn) : h("td")))),
   );
