@@ -4,6 +4,7 @@
 //! only a few of its points, so that a busy lock cannot crowd out a quiet one. Likewise only a few of a pool's workers
 //! keep theirs.
 
+use super::by_address::entry_of;
 use crate::Oracle;
 use crate::answers::schedule::{POINT, thread_at};
 use crate::oracle::profile::Sample;
@@ -13,8 +14,6 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Of one thread's points at one address, this many are kept from the start and from the end. Those
 /// between are usually turns of a loop, and add nothing new.
 const EACH_END: usize = 6;
-/// Bounds the memory of a run that touches ever new addresses.
-const MOST_ADDRESSES: usize = 4_096;
 /// A thread that had not finished when the run ended is assumed to have this many more points, since it
 /// may get further in another schedule. It is as many as one address keeps.
 const UNSEEN_POINTS: u64 = 12;
@@ -49,12 +48,9 @@ impl SharedAddresses {
 
     /// Records that the thread of `point` touches `address` there.
     pub fn note(&mut self, address: u64, writes: bool, point: u64) {
-        if self.uses.len() >= MOST_ADDRESSES && !self.uses.contains_key(&address) {
-            return;
-        }
+        let Some(uses) = entry_of(&mut self.uses, address) else { return };
         let rank = self.ranks.len() as u64;
         self.ranks.entry(thread_at(point)).or_insert(rank);
-        let uses = self.uses.entry(address).or_default();
         uses.is_written |= writes;
         let points = uses.by_thread.entry(thread_at(point)).or_default();
         if points.len() == 2 * EACH_END {

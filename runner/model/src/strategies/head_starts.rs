@@ -3,13 +3,12 @@
 //! A test that sleeps to wait for a thread or a task relies on such a head start. No switch can take it away, since the sleeper is
 //! not ready, and few stalls do: one of a pool's workers that is held up anywhere else leaves the work to the next.
 
+use super::by_address::entry_of;
 use crate::Oracle;
 use crate::answers::schedule::{HEAD_START, thread_at};
 use crate::oracle::profile::Sample;
 use std::collections::BTreeMap;
 
-/// Bounds the memory of a run that touches ever new addresses.
-const MOST_ADDRESSES: usize = 4_096;
 /// An address keeps this many head starts. Later ones are usually turns of a loop.
 const MOST_AT_ADDRESS: usize = 4;
 
@@ -45,11 +44,10 @@ impl HeadStarts {
 
     /// The thread of `point` touches `address` there.
     pub fn note(&mut self, address: u64, writes: bool, point: u64) {
-        if self.addresses.len() >= MOST_ADDRESSES && !self.addresses.contains_key(&address) {
-            return;
-        }
         let (thread, slept) = (thread_at(point), self.slept);
-        let Address { bursts, head_starts, accesses } = self.addresses.entry(address).or_default();
+        let Some(Address { bursts, head_starts, accesses }) = entry_of(&mut self.addresses, address) else {
+            return;
+        };
         *accesses += 1;
         let is_ahead =
             |other: &u32, it: &mut Burst| *other != thread && it.slept < slept && (writes || it.writes);

@@ -3,13 +3,12 @@
 //! In the baseline one worker of a pool often does all the jobs, so what two jobs share looks like that thread's own. An
 //! address that a spawned thread writes and comes back to has a lead too.
 
+use super::by_address::entry_of;
 use crate::answers::schedule::{LEAD, thread_at};
 use crate::oracle::profile::Sample;
 use crate::{Oracle, Requester, SharedAddresses};
 use std::collections::BTreeMap;
 
-/// Bounds the memory of a run that touches ever new addresses.
-const MOST_ADDRESSES: usize = 4_096;
 /// An address keeps this many leads. Later ones are usually turns of a loop.
 const MOST_AT_ADDRESS: usize = 4;
 
@@ -33,11 +32,10 @@ pub struct Leads {
 impl Leads {
     /// The thread of `point` touches `address` there.
     pub fn note(&mut self, address: u64, writes: bool, point: u64, is_another_ready: bool) {
-        let is_full = self.addresses.len() >= MOST_ADDRESSES && !self.addresses.contains_key(&address);
-        if is_full || address == SharedAddresses::LIFE {
+        if address == SharedAddresses::LIFE {
             return;
         }
-        let at = self.addresses.entry(address).or_default();
+        let Some(at) = entry_of(&mut self.addresses, address) else { return };
         at.has_come_back = at.thread == thread_at(point);
         if !at.has_come_back {
             let is_kept = (at.is_written || writes) && at.leads.len() < MOST_AT_ADDRESS;

@@ -1,6 +1,7 @@
 //! The strategies for drawing a schedule, one in each file, and the choice between them.
 
 mod addresses;
+mod by_address;
 mod hand_over;
 mod head_starts;
 mod leads;
