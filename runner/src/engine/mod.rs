@@ -24,7 +24,9 @@ pub use sample::base::{needed_by, with_base};
 pub use sample::blocked::blocked;
 pub use sample::check::{Paused, TurnResult, check_in_turns, some_world_passes};
 pub use sample::context::Plan;
-pub use sample::progress::{Covered, Stride};
 pub use sample::sampling::LEAST_WORLDS;
-pub use sample::subject::{Sandboxed, Subject, TimedRun, callee, own_frame, telling_frame};
+pub use sample::sampling::progress::{Covered, Stride};
+pub use sample::subject::{
+    Sandboxed, Subject, TimedRun, callee, enclosing_function, own_frame, telling_frame,
+};
 pub use sample::verdict::{Ending, Facts, Verdict};

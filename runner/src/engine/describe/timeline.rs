@@ -3,7 +3,7 @@
 use super::frame::frame;
 use crate::engine::{self, own_frame};
 use crate::report::{Factor, Site, Turn, source};
-use crate::wasm::{AccessKind, Awaiter, Frame, Test, ThreadInfo, function_path};
+use crate::wasm::{AccessKind, Awaiter, Frame, Test, ThreadInfo};
 
 const DROP: &str = "a drop";
 
@@ -88,10 +88,8 @@ impl ThreadLabels<'_> {
     /// The other test whose act this is. One of several is known by its function in the stack.
     fn other_test(&self, act: &engine::ThreadEvent) -> Option<&str> {
         let is_in_stack = |name: &&String| {
-            let mut paths = act.stack.iter().filter_map(|frame| frame.function.as_deref()).map(function_path);
-            paths.any(|path| {
-                path.split_once("::").is_some_and(|(_, rest)| rest.trim_end_matches("::{closure}") == *name)
-            })
+            let mut paths = act.stack.iter().filter_map(engine::enclosing_function);
+            paths.any(|path| path.split_once("::").is_some_and(|(_, rest)| rest == *name))
         };
         match self.others {
             _ if !act.is_other_test || act.thread.child.is_some() => None,

@@ -1,8 +1,8 @@
 //! Marks the frames of a cause that are the user's, and yet not the line to change.
 
 use crate::engine::finding::Cause;
-use crate::engine::sample::subject::{Subject, callee};
-use crate::wasm::{Frame, Run, function_path};
+use crate::engine::sample::subject::{Subject, callee, enclosing_function};
+use crate::wasm::{Frame, Run};
 use ndwasm_model::Factor;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -42,7 +42,7 @@ pub fn mark_helpers(subject: &dyn Subject, run: &Run, cause: &mut Cause) {
             let is_library =
                 if of_test.is_some() { !subject.has_frame(frame) } else { file(frame) != file(&outer[0]) };
             frame.is_helper |= (is_delayed && !is_in_child && is_library)
-                || name(frame).is_some_and(|name| wrappers.contains(&name));
+                || enclosing_function(frame).is_some_and(|name| wrappers.contains(&name));
         }
     }
 }
@@ -56,13 +56,8 @@ fn is_in_timed_wait(stack: &[Frame]) -> bool {
     callee(stack).is_some_and(|callee| TIMED_WAITS.iter().any(|ending| callee.ends_with(ending)))
 }
 
-/// A closure counts as the function that it is in.
-fn name(frame: &Frame) -> Option<String> {
-    Some(function_path(frame.function.as_ref()?).trim_end_matches("::{closure}").to_owned())
-}
-
 fn own_functions(frames: &[Frame]) -> impl Iterator<Item = String> {
-    frames.iter().filter(|frame| frame.own).filter_map(name)
+    frames.iter().filter(|frame| frame.own).filter_map(enclosing_function)
 }
 
 /// The user's functions that take a lock and return with it held.

@@ -2,7 +2,7 @@
 
 pub mod cause;
 mod helpers;
-pub mod mistakes;
+mod mistakes;
 pub mod race;
 pub mod recorded;
 mod run_diff;

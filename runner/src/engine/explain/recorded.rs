@@ -3,7 +3,7 @@
 
 use crate::engine::finding::Finding;
 use crate::engine::sample::context::{Plan, TestContext};
-use crate::engine::sample::progress::SampleResult;
+use crate::engine::sample::sampling::progress::SampleResult;
 use crate::engine::sample::subject::Subject;
 use crate::reduce::Reducer;
 use crate::wasm::{HostError, Outcome, Recorders, Run};

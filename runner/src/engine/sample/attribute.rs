@@ -1,7 +1,7 @@
 //! `attribute`: varies one factor at a time and then all together, and reports every cause that it finds.
 
 use super::context::{Disagreement, Plan, TestContext};
-use super::progress::SampleResult;
+use super::sampling::progress::SampleResult;
 use super::sampling::{Budget, SampleRequest};
 use super::subject::{Subject, own_frame};
 use crate::engine::finding::{Cause, Finding, Rate};

@@ -1,7 +1,7 @@
 //! `check`: varies all factors together, and explains the first world that disagrees.
 
 use super::context::{Plan, TestContext};
-use super::progress::{Covered, SampleResult, Sampling, Stride};
+use super::sampling::progress::{Covered, SampleResult, Sampling, Stride};
 use super::sampling::{Reached, SampleRequest};
 use super::subject::Subject;
 use crate::engine::finding::Finding;

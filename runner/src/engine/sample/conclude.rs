@@ -1,7 +1,7 @@
 //! Turns the worlds that were tried into a test's finding.
 
 use super::context::TestContext;
-use super::progress::SampleResult;
+use super::sampling::progress::SampleResult;
 use super::verdict::{Ending, Facts, Verdict};
 use crate::engine::finding::{Cause, Effect, Finding, Incident, Sensitivity};
 use crate::wasm::{Failure, HostError, Outcome, Refusal};

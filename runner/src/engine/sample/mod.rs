@@ -1,4 +1,7 @@
 //! Runs a test in its baseline and in sampled worlds, and decides its verdict.
+//!
+//! Start at `check` or `attribute`. Each takes a `subject` with its `base`, runs worlds through `sampling`, and has `conclude`
+//! turn them into a finding.
 
 pub mod attribute;
 pub mod base;
@@ -8,9 +11,6 @@ pub mod check;
 mod conclude;
 pub mod context;
 mod long_wait;
-mod novelty;
-pub mod progress;
-mod races;
 pub mod sampling;
 mod saved;
 pub mod subject;

@@ -173,7 +173,12 @@ pub fn own_frame(frames: &[Frame]) -> Option<&Frame> {
 pub fn callee(frames: &[Frame]) -> Option<String> {
     let own = own_frame(frames)?;
     let inside = frames.iter().take_while(|frame| !std::ptr::eq(*frame, own)).last()?;
-    Some(function_path(inside.function.as_ref()?).trim_end_matches("::{closure}").to_owned())
+    enclosing_function(inside)
+}
+
+/// The path of a frame's function. A closure counts as the function that it is in.
+pub fn enclosing_function(frame: &Frame) -> Option<String> {
+    Some(function_path(frame.function.as_ref()?).trim_end_matches("::{closure}").to_owned())
 }
 
 /// The same frame, unless it only has an executor run. Such a line says nothing about the tasks, and under a macro such as

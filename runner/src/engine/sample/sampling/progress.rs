@@ -1,8 +1,8 @@
 //! What a sample has seen so far, and where it ends.
 
-use super::context::Disagreement;
 use super::novelty::Novelty;
 use crate::engine::finding::Incident;
+use crate::engine::sample::context::Disagreement;
 use crate::wasm::Refusal;
 use ndwasm_model::{Factor, FactorSet, World};
 use std::collections::BTreeMap;
@@ -128,7 +128,7 @@ impl From<(World, Disagreement)> for SampleResult {
 }
 
 impl SampleResult {
-    pub(super) fn cut_short(&mut self) {
+    pub fn cut_short(&mut self) {
         (self.cut_short, self.is_complete) = (true, false);
     }
 

@@ -1,15 +1,17 @@
 //! Finds the deviations that all worlds of one test get: its patience, and for a few tests another clock or more
 //! scheduling points.
 
+mod races;
+
 use super::context::{Plan, TestContext};
 use super::long_wait::end_of_long_wait;
-use super::races::racy_accesses;
 use super::sampling::{Budget, LEAST_WORLDS, SampleRequest};
 use super::subject::{Sandboxed, Subject};
 use crate::engine::finding::{Effect, Finding};
 use crate::wasm::{Failure, HostError, Outcome, Run};
 use ndwasm_model::factors::{clock, schedule};
 use ndwasm_model::{Deviation, Factor, Patience, World};
+use races::racy_accesses;
 use std::borrow::Cow;
 
 const HANGS: Outcome = Outcome::Fail(Failure::Hang);

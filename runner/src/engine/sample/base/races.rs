@@ -1,7 +1,7 @@
 //! Finds the accesses to plain memory that race, so that a test's worlds can switch threads there.
 
-use super::context::Plan;
-use super::subject::{Sandboxed, Subject};
+use crate::engine::sample::context::Plan;
+use crate::engine::sample::subject::{Sandboxed, Subject};
 use crate::wasm::{Frame, HostError, Recorders, Run, function_path};
 use ndwasm_model::factors::schedule::{Answer, PRIORITIES, lockstep};
 use ndwasm_model::{Deviation, Factor, World};

@@ -4,12 +4,15 @@
 //! how much work is wasted after the last world that counts. The budget is in counted work, not in real
 //! time, so a sample ends at the same world on any machine.
 
+mod novelty;
+pub mod progress;
+
 use super::capacity;
 use super::context::{Disagreement, TestContext};
-use super::novelty::Novelty;
-use super::progress::{Covered, SampleResult, Sampling, Stride, WorldResult};
 use crate::wasm::{HostError, Outcome, Recorders, Run, interrupt};
 use ndwasm_model::{Factor, FactorSet, Profile, Sampler, SamplerInput};
+use novelty::Novelty;
+use progress::{Covered, SampleResult, Sampling, Stride, WorldResult};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
